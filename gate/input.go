@@ -1,0 +1,106 @@
+// Package gate decides whether a streaming endpoint got slower, or whether
+// another model is answering. It uses no network, files or clock.
+//
+// All durations are in milliseconds.
+package gate
+
+import "time"
+
+// A Sample is one warm request. Cold runs are not samples.
+type Sample struct {
+	// Run numbers the request in its round. It pairs the two arms of a paired round.
+	Run int
+	// Failure is empty when the request was answered.
+	Failure Failure
+
+	// Model is the model that answered, or the requested one where the server names none.
+	Model string
+	// Digest identifies the weights, where the server tells.
+	Digest string
+	// Signals are weaker signs of identity, such as a provider or a fingerprint.
+	// A change in them is a note, never a reroute.
+	Signals map[string]string
+
+	// TTFT is the wait for the first content. On a timeout it is the time waited, if known.
+	TTFT float64
+	// Gen is the time from the first content to the end of the stream, Gap the
+	// mean and Stall the longest time between two chunks. Nil is unmeasured.
+	Gen, Gap, Stall *float64
+
+	// Chunks and the token counts are 0 when unknown. An estimate counts as unknown.
+	// OutputTokens leaves out reasoning that was not streamed.
+	Chunks, InputTokens, OutputTokens int
+}
+
+// A Failure says why a request gave no timings.
+type Failure string
+
+// The failures that the gate tells apart.
+const (
+	Failed      Failure = "failed"
+	TimedOut    Failure = "timeout"
+	RateLimited Failure = "rate_limited"
+)
+
+// A Round is the samples of one probe from one invocation.
+type Round struct {
+	ID   string
+	Time time.Time
+	// Model is the model that was asked for.
+	Model   string
+	Request Request
+	// Versions are the versions of the parts behind the endpoint, as the suite names them.
+	Versions map[string]string
+	// Incomplete marks a round that stopped before all its requests were sent.
+	Incomplete bool
+	Samples    []Sample
+	// Confirmation holds the samples of a second attempt, if there was one.
+	Confirmation []Sample
+}
+
+// A Request identifies what a probe asks for. Empty fields are unknown.
+type Request struct {
+	PromptSHA  string
+	RequestSHA string
+	MaxTokens  int
+}
+
+// Differs reports whether the two requests disagree on a field that both know.
+func (r Request) Differs(other Request) bool {
+	return bothKnownAndUnequal(r.PromptSHA, other.PromptSHA) ||
+		bothKnownAndUnequal(r.RequestSHA, other.RequestSHA) ||
+		bothKnownAndUnequal(r.MaxTokens, other.MaxTokens)
+}
+
+func bothKnownAndUnequal[T comparable](a, b T) bool {
+	var unknown T
+	return a != unknown && b != unknown && a != b
+}
+
+// A Probe is one comparison to make.
+type Probe struct {
+	Name    string
+	Current Round
+	// Baseline holds the accepted rounds, oldest first.
+	Baseline []Round
+	// Against is the base arm of a paired round. When it is set, Baseline is not used.
+	Against *Round
+}
+
+// Options tune the verdict. Start from DefaultOptions: a zero field means zero.
+type Options struct {
+	// Tolerance is the relative slowdown below which nothing fails.
+	Tolerance float64
+	// Drift is the spread between rounds that is assumed until the baseline shows its own.
+	Drift float64
+	// Alpha is the chance of a false alarm allowed for all probes and metrics together.
+	Alpha float64
+}
+
+// DefaultOptions returns the settings that the tokenlag command starts from.
+func DefaultOptions() Options {
+	return Options{Tolerance: 0.10, Drift: 0.10, Alpha: 0.05}
+}
+
+// MinRuns is the least number of good warm runs that the gate will judge.
+const MinRuns = 10

@@ -1,0 +1,114 @@
+package gate
+
+// A Result is the outcome of a check.
+type Result struct {
+	Verdict Verdict       `json:"verdict"`
+	Probes  []ProbeResult `json:"probes"`
+}
+
+// A Verdict is what the gate says of a probe or of a whole check.
+type Verdict string
+
+// The verdicts. Across probes, each outranks those above it.
+const (
+	Pass         Verdict = "pass"
+	Reroute      Verdict = "reroute"
+	Inconclusive Verdict = "inconclusive"
+	Regression   Verdict = "regression"
+)
+
+// A ProbeResult is the outcome for one probe. In its sentences, backticks
+// enclose text that came from a server or a user.
+type ProbeResult struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+
+	BaselineModels []string `json:"baseline_models"`
+	Models         []string `json:"models"`
+	// Silent marks a reroute although the requested model is unchanged.
+	Silent bool `json:"silent"`
+	// ReroutedShare is the share of answers from a model that the baseline lacks.
+	ReroutedShare float64 `json:"rerouted_share,omitempty"`
+	// IdentityUnverified marks an endpoint that may only echo the requested model.
+	IdentityUnverified bool `json:"identity_unverified,omitempty"`
+
+	// Cause says in one sentence why the verdict is what it is; it may be empty on a pass.
+	Cause string `json:"cause"`
+	// Reason is the kind of Cause, for programs.
+	Reason Reason   `json:"reason,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
+
+	// Runs counts the good warm runs of the attempt that Metrics describes.
+	Runs           int                     `json:"runs"`
+	BaselineRounds int                     `json:"baseline_rounds"`
+	Metrics        map[Metric]MetricResult `json:"metrics"`
+	// FirstAttempt is set when there was a confirmation, which Metrics then describes.
+	FirstAttempt map[Metric]MetricResult `json:"first_attempt,omitempty"`
+	// Creep compares the round with the baseline's first rounds alone, once it has later ones.
+	Creep map[Metric]MetricResult `json:"creep,omitempty"`
+	// Recordable marks a pass that may join the baseline without a person looking at it.
+	Recordable bool `json:"recordable"`
+}
+
+// A Reason classifies a cause.
+type Reason string
+
+// The reasons for a regression.
+const (
+	ReasonWait       Reason = "wait"
+	ReasonTail       Reason = "tail"
+	ReasonGeneration Reason = "generation"
+	ReasonStall      Reason = "stall"
+	ReasonBuffering  Reason = "buffering"
+	ReasonLonger     Reason = "longer"
+	ReasonErrors     Reason = "errors"
+	ReasonCreep      Reason = "creep"
+)
+
+// The reasons for an inconclusive verdict.
+const (
+	ReasonNoBaseline     Reason = "no_baseline"
+	ReasonRequestChanged Reason = "request_changed"
+	ReasonTooFewRuns     Reason = "too_few_runs"
+	ReasonRateLimited    Reason = "rate_limited"
+	ReasonIncomplete     Reason = "incomplete"
+)
+
+// A Metric is a gated figure.
+type Metric string
+
+// The gated metrics. TTFT, Gap and Stall are in milliseconds, the others are shares.
+const (
+	TTFT     Metric = "ttft"
+	Gap      Metric = "gap"
+	PathTax  Metric = "path_tax"
+	Stall    Metric = "stall"
+	TTFTTail Metric = "ttft_tail"
+	Errors   Metric = "errors"
+)
+
+// A MetricResult compares one metric. Figures that do not apply are zero.
+type MetricResult struct {
+	Status   Status  `json:"status"`
+	Baseline float64 `json:"baseline"`
+	Current  float64 `json:"current"`
+	// Ratio is current over baseline, and CI its interval.
+	Ratio float64    `json:"ratio,omitzero"`
+	CI    [2]float64 `json:"ci,omitzero"`
+	// P is the one-sided p-value, before alpha is shared out.
+	P float64 `json:"p"`
+	// Detectable is the least ratio that this check would usually have caught.
+	Detectable float64 `json:"detectable,omitzero"`
+}
+
+// A Status is what the gate says of one metric.
+type Status string
+
+// The statuses. Only Regressed fails a check.
+const (
+	Regressed  Status = "regression"
+	Suspect    Status = "suspect"
+	Same       Status = "same"
+	Improved   Status = "improved"
+	Unmeasured Status = "unmeasured"
+)

@@ -1,0 +1,118 @@
+// Package ledger holds the request rows: it appends them to a JSON Lines file,
+// reads them back and groups them into rounds.
+package ledger
+
+import "time"
+
+// Version is the format that this release writes.
+const Version = 1
+
+// DefaultTag is the vantage point of rows that name none.
+const DefaultTag = "local"
+
+// A Row is one request. It never holds a prompt, an answer or a key.
+// Times are in milliseconds from dispatch.
+type Row struct {
+	V     int       `json:"v"`
+	Round string    `json:"round"`
+	Time  time.Time `json:"time,omitzero"`
+	Tag   string    `json:"tag"`
+	Probe string    `json:"probe"`
+	Run   int       `json:"run"`
+	Cold  bool      `json:"cold"`
+	Arm   Arm       `json:"arm,omitempty"`
+	// Attempt is ConfirmationAttempt on the rows of a re-run, else 0.
+	Attempt int `json:"attempt,omitempty"`
+	// PlannedRuns (warm runs a probe) and PlannedProbes say what the attempt set
+	// out to send, so that a reader can tell that it stopped early.
+	PlannedRuns   int `json:"planned_runs,omitempty"`
+	PlannedProbes int `json:"planned_probes,omitempty"`
+
+	OK     bool      `json:"ok"`
+	Status int       `json:"status"`
+	Error  ErrorKind `json:"error,omitempty"`
+
+	Model       string `json:"model,omitempty"`
+	ServedModel string `json:"served_model,omitempty"`
+	ModelDigest string `json:"model_digest,omitempty"`
+	// Signals are the weaker signs of identity, such as a provider or a fingerprint.
+	Signals map[string]string `json:"signals,omitempty"`
+
+	PromptSHA  string `json:"prompt_sha,omitempty"`
+	RequestSHA string `json:"request_sha,omitempty"`
+	MaxTokens  int    `json:"max_tokens,omitempty"`
+	// Cache is the probe's cache mode: bust, reuse or cold.
+	Cache string `json:"cache,omitempty"`
+
+	TTFT      Optional[float64] `json:"ttft_ms,omitzero"`
+	FirstText Optional[float64] `json:"first_text_ms,omitzero"`
+	LastToken Optional[float64] `json:"last_token_ms,omitzero"`
+	Gen       Optional[float64] `json:"gen_ms,omitzero"`
+	// Total is, on a failed row, how long the request took to fail.
+	Total   Optional[float64] `json:"total_ms,omitzero"`
+	PathTax Optional[float64] `json:"path_tax,omitzero"`
+	GapMean Optional[float64] `json:"gap_mean_ms,omitzero"`
+	GapMax  Optional[float64] `json:"gap_max_ms,omitzero"`
+	Chunks  []float64         `json:"chunks_ms,omitempty"`
+
+	// InputTokens is the whole prompt, CachedTokens included.
+	InputTokens  Optional[int] `json:"input_tokens,omitzero"`
+	CachedTokens Optional[int] `json:"cached_tokens,omitzero"`
+	// OutputTokens is the whole answer, ReasoningTokens included.
+	OutputTokens Optional[int] `json:"output_tokens,omitzero"`
+	// ReasoningTokens counts those spent on reasoning that was not streamed.
+	ReasoningTokens Optional[int] `json:"hidden_reasoning_tokens,omitzero"`
+	TokensEstimated bool          `json:"tokens_estimated"`
+
+	DNS        Optional[float64] `json:"dns_ms,omitzero"`
+	Connect    Optional[float64] `json:"tcp_ms,omitzero"`
+	TLS        Optional[float64] `json:"tls_ms,omitzero"`
+	FirstByte  Optional[float64] `json:"first_byte_ms,omitzero"`
+	ConnReused Optional[bool]    `json:"conn_reused,omitzero"`
+
+	TraceID string `json:"trace_id,omitempty"`
+	// Stages are durations that the server reported, by name.
+	Stages   map[string]float64 `json:"stages_ms,omitempty"`
+	Labels   map[string]string  `json:"labels,omitempty"`
+	Versions map[string]string  `json:"versions,omitempty"`
+
+	// Load is set on the rows of a load test, which never enter a sequential baseline.
+	Load *Load `json:"load,omitempty"`
+}
+
+// ConfirmationAttempt marks the re-run that a live check makes before it fails.
+const ConfirmationAttempt = 2
+
+// An Arm is one side of a paired round.
+type Arm string
+
+// The two arms.
+const (
+	ArmBase Arm = "base"
+	ArmHead Arm = "head"
+)
+
+// An ErrorKind says how a request failed.
+type ErrorKind string
+
+// The kinds of failure.
+const (
+	ErrorConnect     ErrorKind = "connect"
+	ErrorTimeout     ErrorKind = "timeout"
+	ErrorIdle        ErrorKind = "idle"
+	ErrorHTTP        ErrorKind = "http"
+	ErrorRateLimited ErrorKind = "rate_limited"
+	ErrorStream      ErrorKind = "stream"
+	ErrorTruncated   ErrorKind = "truncated"
+	ErrorEmpty       ErrorKind = "empty"
+	ErrorTooLarge    ErrorKind = "too_large"
+	ErrorCanceled    ErrorKind = "canceled"
+)
+
+// The names under which inference servers' own timings stand in Row.Stages.
+const (
+	StageQueue      = "queue"
+	StageLoad       = "load"
+	StagePrefill    = "prefill"
+	StageGeneration = "generation"
+)

@@ -1,0 +1,30 @@
+// Package stats holds the centres, quantiles and tests that tokenlag uses, built on gonum.
+package stats
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Sorted returns the values in rising order, and leaves the argument as it is.
+func Sorted(values []float64) []float64 {
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	return sorted
+}
+
+// Quantile interpolates the q-th quantile (0 to 1) of sorted values linearly,
+// as R and NumPy do. It is NaN when there are none.
+func Quantile(sorted []float64, q float64) float64 {
+	if len(sorted) == 0 {
+		return math.NaN()
+	}
+	return stat.Quantile(q, stat.Linear, sorted, nil)
+}
+
+// Median returns the median of values in any order. It is NaN when there are none.
+func Median(values []float64) float64 {
+	return Quantile(Sorted(values), 0.5)
+}
