@@ -1,0 +1,102 @@
+// Package sim is the scripted endpoint behind the demo, the simulate command and
+// the tests. It speaks the OpenAI Chat Completions stream, and no model is behind it.
+package sim
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"time"
+)
+
+// DefaultChunks is the length of an answer when the Config gives none.
+const DefaultChunks = 20
+
+// A Config is the script. Its zero value answers at once and never fails.
+type Config struct {
+	// Model is the ID in the answers. When empty, the requested one is echoed.
+	Model string
+	// Key, when set, is the bearer token that a request must carry.
+	Key string
+
+	// TTFT is the time from getting a slot to the first content.
+	TTFT time.Duration
+	// PerPromptToken is added to TTFT for each token of the prompt.
+	PerPromptToken time.Duration
+	// Gap is the time from one content chunk to the next.
+	Gap time.Duration
+	// Stall is one extra pause, halfway through the answer.
+	Stall time.Duration
+	// UsageDelay is the time from the last content to the usage and the end marker.
+	UsageDelay time.Duration
+	// Chunks is the length of an answer, one token a chunk, unless max_tokens cuts it short.
+	Chunks int
+
+	// Jitter is the spread of each request's TTFT and gap, as the standard
+	// deviation of their logs: 0.05 is about 5% either way. Medians stay as scripted.
+	Jitter float64
+	// Seed fixes the jitter and the failures, for a given order of requests.
+	Seed uint64
+
+	// Slots is how many answers are produced at once, while the rest queue in
+	// order of arrival. 0 is no limit.
+	Slots int
+	// ServerTiming reports queue and prefill in a Server-Timing header. The
+	// response then starts when the request has its slot, and not at once.
+	ServerTiming bool
+
+	// FailShare is the share of requests answered with FailStatus (500 by default).
+	FailShare  float64
+	FailStatus int
+
+	// OnAnswer is told the true times of each whole answer, just before its end
+	// marker is sent. It is called from many goroutines.
+	OnAnswer func(Answer)
+}
+
+// An Answer holds the true times of one stream, counted from the request's arrival.
+type Answer struct {
+	// Header is the request's, to pair the answer with what the client measured.
+	Header http.Header
+	Queue  time.Duration
+	// Writes are the moments at which the content chunks were handed to the connection.
+	Writes []time.Duration
+}
+
+// A script is what one request drew from the Config.
+type script struct {
+	fails  bool
+	ttft   time.Duration
+	gap    time.Duration
+	stall  time.Duration
+	chunks int
+}
+
+func (c Config) draw(serial uint64, request chatRequest) script {
+	random := rand.New(rand.NewPCG(c.Seed, serial))
+	jittered := func(d time.Duration) time.Duration {
+		return time.Duration(float64(d) * math.Exp(c.Jitter*random.NormFloat64()))
+	}
+	chunks := cmp.Or(c.Chunks, DefaultChunks)
+	if limit := request.tokenLimit(); limit > 0 {
+		chunks = min(chunks, limit)
+	}
+	return script{
+		ttft:   jittered(c.TTFT + c.PerPromptToken*time.Duration(request.promptTokens())),
+		gap:    jittered(c.Gap),
+		stall:  c.Stall,
+		chunks: chunks,
+		fails:  random.Float64() < c.FailShare,
+	}
+}
+
+// due is the deadline of a chunk, counted from getting a slot. Deadlines are
+// absolute so that one late timer does not delay the chunks after it.
+func (s script) due(chunk int) time.Duration {
+	due := s.ttft + time.Duration(chunk)*s.gap
+	if chunk > 0 && chunk >= s.chunks/2 {
+		due += s.stall
+	}
+	return due
+}
