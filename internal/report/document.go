@@ -44,6 +44,13 @@ type List []string
 // Preformatted is text in a fixed-width font, such as a command to copy.
 type Preformatted string
 
+// A Link is a line that points to a page. Its URL must be one that tokenlag
+// built, never text from a probed server.
+type Link struct {
+	Text string
+	URL  string
+}
+
 // A Table has a header and rows of the same length. Columns of figures align right.
 type Table struct {
 	Header []string
@@ -76,6 +83,7 @@ func (Heading) block()      {}
 func (Paragraph) block()    {}
 func (List) block()         {}
 func (Preformatted) block() {}
+func (Link) block()         {}
 func (Table) block()        {}
 func (Details) block()      {}
 func (Figure) block()       {}
