@@ -1,0 +1,98 @@
+package report
+
+import (
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"html/template"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/tokenlag/tokenlag/internal/chart"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+var (
+	//go:embed page/*.html
+	pageFiles embed.FS
+	//go:embed page/page.css
+	pageCSS string
+	//go:embed page/page.js
+	pageJS string
+)
+
+var pageTemplates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"kind":     htmlKind,
+		"sentence": htmlSentence,
+		"lines":    func(text Preformatted) string { return safe.Lines(string(text)) },
+		"tone":     htmlTone,
+		"columns":  htmlColumns,
+	}).ParseFS(pageFiles, "page/*.html"))
+})
+
+// WriteHTML writes the document as one page that needs no network. Its policy
+// lets only the page's own style and script run.
+func WriteHTML(w io.Writer, document Document) error {
+	css, js := asBrowsersRead(pageCSS+chart.CSS), asBrowsersRead(pageJS)
+	return pageTemplates().ExecuteTemplate(w, "page", map[string]any{
+		"Document": document,
+		"Title":    strings.ReplaceAll(safe.Line(document.Headline), "`", ""),
+		"Policy": fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s",
+			policyHash(css), policyHash(js)),
+		"CSS": template.CSS(css),
+		"JS":  template.JS(js),
+	})
+}
+
+// asBrowsersRead drops the carriage returns of a checkout on Windows, which a
+// browser would drop before it compares the policy's hash.
+func asBrowsersRead(source string) string { return strings.ReplaceAll(source, "\r", "") }
+
+func policyHash(source string) string {
+	sum := sha256.Sum256([]byte(source))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// htmlKind names a block's type for the template.
+func htmlKind(block Block) string {
+	return strings.TrimPrefix(fmt.Sprintf("%T", block), "report.")
+}
+
+func htmlSentence(text any) template.HTML {
+	var out strings.Builder
+	for _, span := range splitSpans(safe.Line(fmt.Sprint(text))) {
+		if span.code {
+			out.WriteString("<code>" + html.EscapeString(span.text) + "</code>")
+		} else {
+			out.WriteString(html.EscapeString(span.text))
+		}
+	}
+	return template.HTML(out.String())
+}
+
+func htmlTone(tone Tone) string {
+	return map[Tone]string{Good: "good", Warning: "warning", Bad: "bad"}[tone]
+}
+
+// longCell is the length above which a cell is prose, and may wrap.
+const longCell = 28
+
+// htmlColumns returns the class of each column.
+func htmlColumns(table Table) []string {
+	classes := make([]string, len(table.Header))
+	for column := range classes {
+		if table.holdsFigures(column) {
+			classes[column] = "num"
+		}
+		for _, row := range table.Rows {
+			if len(row.Cells[column]) > longCell {
+				classes[column] = "prose"
+			}
+		}
+	}
+	return classes
+}
