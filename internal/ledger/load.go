@@ -1,8 +1,49 @@
 package ledger
 
-// Load says under which offered load a request was sent.
+// Load says under which offered load a request was sent. It holds all that is
+// needed to work out a load test's result from its rows alone.
 type Load struct {
+	// Step counts from 1. The cold runs before the first step have step 0.
 	Step int `json:"step"`
+	// Sweep is SweepSearch or SweepConfirm on the rows of a sweep.
+	Sweep string `json:"sweep,omitempty"`
 	// Rate is the offered requests a second over all shards; 0 at a fixed concurrency.
 	Rate float64 `json:"rate,omitempty"`
+	// Arrivals is the pattern of an open-loop step, and Burst the size of its bursts.
+	Arrivals string `json:"arrivals,omitempty"`
+	Burst    int    `json:"burst,omitempty"`
+	// Concurrency is the number of requests kept open over all shards, when no rate is set.
+	Concurrency int     `json:"concurrency,omitempty"`
+	Duration    float64 `json:"duration_ms,omitempty"`
+
+	// Shard counts from 1 to Shards. Both are 0 on a test from one process.
+	Shard  int `json:"shard,omitempty"`
+	Shards int `json:"shards,omitempty"`
+	// Planned is how many rows this shard has in this step if it runs to its end.
+	// At a fixed concurrency only the last row can tell.
+	Planned int `json:"planned,omitempty"`
+
+	// Due is when the request was to leave, from the start of its step, and Lag how much later it left.
+	Due float64 `json:"due_ms"`
+	Lag float64 `json:"lag_ms"`
+	// Open counts this shard's open requests at dispatch, this one included.
+	Open int `json:"open,omitempty"`
+
+	LoadTargets
 }
+
+// LoadTargets are what a load test is judged by. A target of 0 is not set.
+type LoadTargets struct {
+	TTFT float64 `json:"ttft_target_ms,omitempty"`
+	Gap  float64 `json:"gap_target_ms,omitempty"`
+	// Percentile (0 to 100) is the TTFT percentile that is held to the target.
+	Percentile float64 `json:"percentile,omitempty"`
+	// Headroom is the share of a sweep's capacity that its recommendation leaves unused.
+	Headroom float64 `json:"headroom,omitempty"`
+}
+
+// The parts of a sweep.
+const (
+	SweepSearch  = "search"
+	SweepConfirm = "confirm"
+)
