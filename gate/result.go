@@ -72,6 +72,7 @@ const (
 	ReasonTooFewRuns     Reason = "too_few_runs"
 	ReasonRateLimited    Reason = "rate_limited"
 	ReasonIncomplete     Reason = "incomplete"
+	ReasonInvalidOptions Reason = "invalid_options"
 )
 
 // A Metric is a gated figure.

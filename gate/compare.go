@@ -1,0 +1,68 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// Compare judges each probe, and gives the gravest of their verdicts as that of
+// the check. All the probes of a check belong in one call, because they share
+// Options.Alpha. The order of a round's samples does not matter, and the
+// arguments are left as they are.
+//
+// A probe that regressed and has a Confirmation stays a regression unless the
+// second attempt could be measured and no longer shows the slowdown.
+//
+// No probes, or options out of range, are Inconclusive.
+func Compare(probes []Probe, options Options) Result {
+	result := Result{Verdict: Inconclusive, Probes: make([]ProbeResult, len(probes))}
+	if len(probes) == 0 {
+		return result
+	}
+
+	trials := make([]trial, len(probes))
+	var tests []stats.Test
+	gated := 0
+	for i, probe := range probes {
+		trials[i] = newTrial(probe, options)
+		if trials[i].gated() {
+			gated++
+			tests = append(tests, trials[i].first.tests()...)
+		}
+	}
+	totalWeight := float64(max(gated, 1))
+	levels := levels{
+		spent:    stats.HolmLevel(tests, totalWeight, options.Alpha),
+		promised: options.Alpha / totalWeight,
+	}
+
+	result.Verdict = Pass
+	for i, trial := range trials {
+		result.Probes[i] = trial.judge(levels)
+		result.Verdict = graver(result.Verdict, result.Probes[i].Verdict)
+	}
+	return result
+}
+
+// levels say how much of alpha a test gets for each unit of its weight.
+type levels struct {
+	// spent includes what significant tests hand on to the others.
+	spent float64
+	// promised is what a test gets when it is the only one to find something.
+	promised float64
+}
+
+// weights share out a probe's part of alpha. With creepWeights they add up to 1.
+// The part of an unmeasured metric goes unspent, so that the verdict on TTFT
+// does not depend on which other figures the rows happen to hold.
+var (
+	weights      = map[Metric]float64{TTFT: 0.30, Gap: 0.20, TTFTTail: 0.15, Errors: 0.15, Stall: 0.05, PathTax: 0.05}
+	creepWeights = map[Metric]float64{TTFT: 0.05, Gap: 0.03, Stall: 0.02}
+)
+
+var verdictsByGravity = []Verdict{Pass, Reroute, Inconclusive, Regression}
+
+func graver(a, b Verdict) Verdict {
+	return verdictsByGravity[max(slices.Index(verdictsByGravity, a), slices.Index(verdictsByGravity, b))]
+}

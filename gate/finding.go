@@ -1,0 +1,110 @@
+package gate
+
+import (
+	"math"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+const (
+	// intervalTail is what the 95% interval leaves out on each side.
+	intervalTail = 0.025
+	// missRate is how often a slowdown of the size stated as detectable would be missed.
+	missRate = 0.2
+)
+
+// A finding is a measured metric, before alpha is shared out.
+type finding struct {
+	shift
+	// baseline and current are the metric in its own unit.
+	baseline, current float64
+	// worse and better mark a change that is large enough to matter.
+	worse, better bool
+	// ratioOf turns a shift into a ratio to the baseline. It is nil for a share.
+	ratioOf func(size float64) float64
+	// least is the smallest shift that matters.
+	least float64
+}
+
+// findings are those of one attempt against one reference. An unmeasured metric has none.
+type findings map[Metric]finding
+
+func (found findings) tests(weights map[Metric]float64) []stats.Test {
+	var tests []stats.Test
+	for metric, weight := range weights {
+		if found[metric].worse {
+			tests = append(tests, stats.Test{P: found[metric].p, Weight: weight})
+		}
+	}
+	return tests
+}
+
+// A bar gives the p-value at or below which a metric fails.
+type bar func(Metric) float64
+
+func weighted(weights map[Metric]float64, level float64) bar {
+	return func(metric Metric) float64 { return weights[metric] * level }
+}
+
+// unreachable is the bar of a comparison that is shown and not gated.
+func unreachable(Metric) float64 { return 0 }
+
+// results judges the metrics that have a weight.
+func (found findings) results(weights map[Metric]float64, fails, promised bar) map[Metric]MetricResult {
+	results := make(map[Metric]MetricResult, len(weights))
+	for metric := range weights {
+		results[metric] = MetricResult{Status: Unmeasured, P: 1}
+		if f, measured := found[metric]; measured {
+			results[metric] = f.result(fails(metric), promised(metric))
+		}
+	}
+	return results
+}
+
+func (f finding) result(fails, promised float64) MetricResult {
+	result := MetricResult{Status: f.status(fails), Baseline: tidy(f.baseline), Current: tidy(f.current), P: tidy(f.p)}
+	if f.ratioOf == nil {
+		return result
+	}
+	reach := stats.Deviations(intervalTail) * f.noise
+	result.Ratio = tidy(f.ratioOf(f.size()))
+	result.CI = [2]float64{tidy(f.ratioOf(f.size() - reach)), tidy(f.ratioOf(f.size() + reach))}
+	if promised > 0 {
+		failsFrom := max(f.least, stats.Deviations(promised)*f.noise)
+		result.Detectable = tidy(f.ratioOf(failsFrom + stats.Deviations(missRate)*f.noise))
+	}
+	return result
+}
+
+func (f finding) status(fails float64) Status {
+	switch {
+	case f.worse && fails > 0 && f.p <= fails:
+		return Regressed
+	case f.worse:
+		return Suspect
+	case f.better && f.p >= 1-intervalTail:
+		return Improved
+	default:
+		return Same
+	}
+}
+
+// tidy keeps six digits, so that 200 does not come back from its log as 199.99999999999991.
+func tidy(value float64) float64 {
+	if math.Abs(value) < 1e-300 {
+		return 0
+	}
+	scale := math.Pow(10, 5-math.Floor(math.Log10(math.Abs(value))))
+	return math.Round(value*scale) / scale
+}
+
+func anyRegressed(results ...map[Metric]MetricResult) bool {
+	for _, metrics := range results {
+		for _, metric := range metrics {
+			if metric.Status == Regressed {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,80 @@
+package stats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// student has tails somewhat heavier than the normal's, as real timings do. With
+// the few degrees of freedom of a small baseline it would see nothing at all.
+var student = distuv.StudentsT{Sigma: 1, Nu: 30}
+
+// Tail returns the chance that noise alone rises by more than so many standard deviations.
+func Tail(deviations float64) float64 { return student.Survival(deviations) }
+
+// Deviations is the inverse of Tail.
+func Deviations(tail float64) float64 { return -student.Quantile(tail) }
+
+// SignedRank returns Wilcoxon's one-sided p-value for differences lying above
+// zero. Raising a difference never raises it. There must be at least one.
+func SignedRank(differences []float64) float64 {
+	negated := make([]float64, len(differences))
+	for i, difference := range differences {
+		negated[i] = -difference
+	}
+	// The mean of a pair is positive when one member exceeds the other's negative.
+	positive := wins(differences, negated)
+	for _, difference := range differences {
+		positive += wins([]float64{difference}, []float64{0})
+	}
+	n := float64(len(differences))
+	share := positive / (n * (n + 1))
+	return distuv.UnitNormal.CDF((0.5 - share) / signedRankDeviation(len(differences)))
+}
+
+// MannWhitney returns the one-sided p-value for after lying above before, by
+// the normal approximation. Neither may be empty.
+func MannWhitney(before, after []float64) float64 {
+	m, n := float64(len(before)), float64(len(after))
+	const continuity = 0.5
+	return distuv.UnitNormal.CDF((m*n/2 + continuity - wins(after, before)) / math.Sqrt(m*n*(m+n+1)/12))
+}
+
+// wins counts the pairs in which a value exceeds a rival. A tie counts half.
+func wins(values, rivals []float64) float64 {
+	rivals = Sorted(rivals)
+	count := 0
+	for _, value := range values {
+		below, _ := slices.BinarySearch(rivals, value)
+		notAbove, _ := slices.BinarySearch(rivals, math.Nextafter(value, math.Inf(1)))
+		count += below + notAbove
+	}
+	return float64(count) / 2
+}
+
+// A Test is a p-value with its claim on the chance of a false alarm.
+type Test struct {
+	P, Weight float64
+}
+
+// HolmLevel shares alpha over tests by Holm's weighted method. A test is
+// significant when its P is at most its Weight times the level returned.
+// The total weight may exceed that of the tests; the rest goes unspent.
+func HolmLevel(tests []Test, totalWeight, alpha float64) float64 {
+	tests = slices.SortedFunc(slices.Values(tests), func(a, b Test) int {
+		return cmp.Or(cmp.Compare(a.P/a.Weight, b.P/b.Weight), cmp.Compare(a.Weight, b.Weight))
+	})
+	level := alpha / totalWeight
+	for _, test := range tests {
+		next := alpha / max(totalWeight, test.Weight)
+		if test.P > test.Weight*next {
+			break
+		}
+		level = next
+		totalWeight -= test.Weight
+	}
+	return level
+}
