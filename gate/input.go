@@ -51,6 +51,9 @@ type Round struct {
 	Request Request
 	// Versions are the versions of the parts behind the endpoint, as the suite names them.
 	Versions map[string]string
+	// Stages are the medians of the durations that the server reported, by name.
+	// They are kept as evidence for reports, and never gated.
+	Stages map[string]float64
 	// Incomplete marks a round that stopped before all its requests were sent.
 	Incomplete bool
 	Samples    []Sample
