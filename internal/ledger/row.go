@@ -107,6 +107,8 @@ const (
 	ErrorEmpty       ErrorKind = "empty"
 	ErrorTooLarge    ErrorKind = "too_large"
 	ErrorCanceled    ErrorKind = "canceled"
+	// ErrorUnknown is what the reader calls a failure that its row does not explain.
+	ErrorUnknown ErrorKind = "unknown"
 )
 
 // The names under which inference servers' own timings stand in Row.Stages.

@@ -1,0 +1,71 @@
+package ledger
+
+import (
+	"math"
+	"net/http"
+)
+
+// statusOverloaded is Anthropic's counterpart of 429.
+const statusOverloaded = 529
+
+// Derive fills in the figures that a good row lacks and that follow from those it has.
+func (r *Row) Derive() {
+	if !r.OK {
+		return
+	}
+	r.deriveFromChunks()
+	if !r.TTFT.Known {
+		return
+	}
+	if r.Total.Known {
+		fill(&r.Gen, r.Total.Value-r.TTFT.Value)
+	} else if r.Gen.Known {
+		fill(&r.Total, r.TTFT.Value+r.Gen.Value)
+	}
+	if r.Total.Value > 0 {
+		fill(&r.PathTax, 1-r.Gen.Value/r.Total.Value)
+	}
+}
+
+func (r *Row) deriveFromChunks() {
+	n := len(r.Chunks)
+	if n == 0 {
+		return
+	}
+	fill(&r.TTFT, r.Chunks[0])
+	fill(&r.LastToken, r.Chunks[n-1])
+	if n == 1 {
+		return
+	}
+	longest := 0.0
+	for i := 1; i < n; i++ {
+		longest = max(longest, r.Chunks[i]-r.Chunks[i-1])
+	}
+	fill(&r.GapMean, (r.Chunks[n-1]-r.Chunks[0])/float64(n-1))
+	fill(&r.GapMax, longest)
+}
+
+// fill sets an unknown figure, without the last digits that binary arithmetic adds.
+func fill(figure *Optional[float64], value float64) {
+	if !figure.Known {
+		*figure = Some(math.Round(max(value, 0)*1e6) / 1e6)
+	}
+}
+
+// RateLimited reports whether the server turned the request away for its rate or its load.
+func (r *Row) RateLimited() bool {
+	return !r.OK && (r.Error == ErrorRateLimited || r.Status == http.StatusTooManyRequests || r.Status == statusOverloaded)
+}
+
+// TimedOut reports whether the client gave up waiting.
+func (r *Row) TimedOut() bool {
+	return !r.OK && (r.Error == ErrorTimeout || r.Error == ErrorIdle)
+}
+
+// AnsweredBy returns the served model, or the requested one where the server names none.
+func (r *Row) AnsweredBy() string {
+	if r.ServedModel == "" && r.OK {
+		return r.Model
+	}
+	return r.ServedModel
+}

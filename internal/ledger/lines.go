@@ -1,0 +1,149 @@
+package ledger
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
+)
+
+// padding may surround a row: white space, the byte-order mark of a file that was
+// joined on, and the zeros that a file system leaves after a power cut.
+const padding = " \t\r\n\x00" + textfile.ByteOrderMark
+
+var (
+	errNotJSON  = errors.New("this line is not a JSON object: a ledger holds one a line; mend or delete it")
+	errTooLong  = fmt.Errorf("a row is longer than the limit of %s: check that this is a ledger", textfile.Size(maxRowSize))
+	errTooDeep  = fmt.Errorf("a row is nested deeper than the limit of %d levels: check that this is a ledger", maxNesting)
+	pythonFloat = regexp.MustCompile(`(":\s*)NaN\b`)
+)
+
+func (s *scanner) scanLines(text io.Reader) error {
+	source := &errorKeeper{source: text}
+	lines := bufio.NewScanner(source)
+	lines.Buffer(make([]byte, 64<<10), maxRowSize)
+	// After a failed read the Scanner still yields its half line, which is no torn row.
+	for lines.Scan() && source.err == nil {
+		s.line++
+		if err := s.scanLine(lines.Text()); err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		s.line++
+		return s.refuse(errTooLong)
+	}
+	return lines.Err()
+}
+
+type errorKeeper struct {
+	source io.Reader
+	err    error
+}
+
+func (k *errorKeeper) Read(p []byte) (int, error) {
+	n, err := k.source.Read(p)
+	if !errors.Is(err, io.EOF) {
+		k.err = err
+	}
+	return n, err
+}
+
+func (s *scanner) scanLine(line string) error {
+	if nestsTooDeep(line) {
+		return s.refuse(errTooDeep)
+	}
+	if gjson.Valid(line) {
+		return s.row(line)
+	}
+	if textfile.IsConflictMarker(line) {
+		return s.refuse(fmt.Errorf("%w; in a ledger, keep the rows of both sides", textfile.ErrConflict))
+	}
+	return s.salvage(pythonFloat.ReplaceAllString(line, "${1}null"))
+}
+
+// salvage reads a line that is not one JSON value. It accepts rows that were
+// joined without a line break and rows that were cut short, and nothing else.
+func (s *scanner) salvage(line string) error {
+	for {
+		if line = strings.Trim(line, padding); line == "" {
+			return nil
+		}
+		if line[0] != '{' {
+			return s.refuse(errNotJSON)
+		}
+		length, err := firstValue(line)
+		if err == nil {
+			if err := s.row(line[:length]); err != nil {
+				return err
+			}
+			line = strings.TrimPrefix(line[length:], ",")
+			continue
+		}
+		// A writer that does not look before it appends puts its row right behind a torn one.
+		torn := line
+		if next := rowStart.FindStringIndex(line[1:]); next != nil {
+			torn = line[:1+next[0]]
+		}
+		if _, err := firstValue(strings.TrimRight(torn, padding)); !errors.Is(err, io.ErrUnexpectedEOF) {
+			return s.refuse(errNotJSON)
+		}
+		s.warnTorn()
+		line = line[len(torn):]
+	}
+}
+
+var rowStart = regexp.MustCompile(`\{"(v|run)":`)
+
+func (s *scanner) warnTorn() {
+	s.warnf("skipped a torn row, as an interrupted write leaves it")
+}
+
+// firstValue returns the length of the JSON value that text starts with.
+func firstValue(text string) (int, error) {
+	var value json.RawMessage
+	err := json.NewDecoder(strings.NewReader(text)).Decode(&value)
+	return len(value), err
+}
+
+// nestsTooDeep guards gjson, which recurses.
+func nestsTooDeep(text string) bool {
+	if strings.Count(text, "{")+strings.Count(text, "[") <= maxNesting {
+		return false
+	}
+	var nest nesting
+	for i := range len(text) {
+		if nest.step(text[i]); nest.depth > maxNesting {
+			return true
+		}
+	}
+	return false
+}
+
+// nesting follows the brackets of JSON text, a byte at a time.
+type nesting struct {
+	depth             int
+	inString, escaped bool
+}
+
+func (n *nesting) step(c byte) {
+	switch {
+	case n.escaped:
+		n.escaped = false
+	case n.inString:
+		n.escaped, n.inString = c == '\\', c != '"'
+	case c == '"':
+		n.inString = true
+	case c == '{', c == '[':
+		n.depth++
+	case c == '}', c == ']':
+		n.depth--
+	}
+}

@@ -1,0 +1,139 @@
+package ledger
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
+)
+
+// The limits on a ledger.
+const (
+	maxFileSize = 16 << 30
+	maxRowSize  = 16 << 20
+	maxNesting  = 32
+	// maxWarnings bounds what is said of one file.
+	maxWarnings = 10
+)
+
+// Read returns the rows of the ledgers, in order. See Scan.
+func Read(paths []string, warn func(string)) ([]Row, error) {
+	var rows []Row
+	err := ScanAll(paths, warn, func(row Row) error {
+		rows = append(rows, row)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+// Scan hands each row of a ledger to use, in order, and holds few in memory.
+// Every row has a round, a tag and a probe, and all the figures that can be derived.
+// Rows may share their Signals, Labels and Versions, which must not be changed.
+// warn, which may be nil, hears of what was skipped.
+func Scan(path string, warn func(string), use func(Row) error) error {
+	return ScanAll([]string{path}, warn, use)
+}
+
+// ScanAll is Scan for several ledgers. A file that is named twice is read once.
+func ScanAll(paths []string, warn func(string), use func(Row) error) error {
+	var read []os.FileInfo
+	issuedIDs := map[string]int{}
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return fmt.Errorf("cannot read the ledger: %w", err)
+		}
+		if slices.ContainsFunc(read, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+			continue
+		}
+		read = append(read, info)
+		if err := scanFile(path, newScanner(path, warn, issuedIDs, use)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func scanFile(path string, s *scanner) error {
+	file, err := textfile.Open(path, maxFileSize)
+	if err != nil {
+		return fmt.Errorf("cannot read the ledger: %w", err)
+	}
+	defer file.Close()
+	return s.scan(file)
+}
+
+// A scanner reads one file. Each row passes from the decoder through neighbours,
+// probeNamer and roundNamer, which supply what plain rows leave out.
+type scanner struct {
+	name     string
+	line     int
+	warn     func(string)
+	warnings int
+
+	decoder    *decoder
+	neighbours neighbours
+	probes     probeNamer
+	rounds     roundNamer
+}
+
+func newScanner(name string, warn func(string), issuedIDs map[string]int, use func(Row) error) *scanner {
+	s := &scanner{name: name, warn: warn, decoder: newDecoder()}
+	s.rounds = roundNamer{issued: issuedIDs, open: map[string]*plainRound{}, next: use}
+	s.probes = probeNamer{firstPrompts: map[string]string{}, warn: s.warnf}
+	s.neighbours.next = func(row *Row) error {
+		s.probes.name(row)
+		return s.rounds.add(row)
+	}
+	return s
+}
+
+func (s *scanner) scan(source io.Reader) error {
+	text := bufio.NewReaderSize(source, 64<<10)
+	head, err := text.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if isDocument(head) {
+		err = s.scanDocument(text)
+	} else {
+		err = s.scanLines(text)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.neighbours.flush(nil); err != nil {
+		return err
+	}
+	return s.rounds.flush()
+}
+
+// row takes one valid JSON value.
+func (s *scanner) row(text string) error {
+	row, err := s.decoder.decode(text)
+	if err != nil {
+		return s.refuse(err)
+	}
+	return s.neighbours.add(row)
+}
+
+func (s *scanner) refuse(err error) error {
+	return fmt.Errorf("%s:%d: %w", s.name, s.line, err)
+}
+
+func (s *scanner) warnf(format string, args ...any) {
+	switch s.warnings++; {
+	case s.warn == nil:
+	case s.warnings <= maxWarnings:
+		s.warn(fmt.Sprintf("%s:%d: %s", s.name, s.line, fmt.Sprintf(format, args...)))
+	case s.warnings == maxWarnings+1:
+		s.warn(s.name + ": further warnings are not shown")
+	}
+}

@@ -1,0 +1,153 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+// A Round is the rows of one invocation at one vantage point.
+type Round struct {
+	ID, Tag string
+	// Time is the earliest dispatch, or zero if the rows have no times.
+	Time time.Time
+	Rows []Row
+	// Incomplete says how the rows show that the round stopped early, as a clause
+	// such as "a request was canceled". It is empty for a complete round.
+	Incomplete string
+}
+
+// Rounds groups rows by round ID and tag, wherever they stand. The rounds come oldest
+// first: by time if all have one, else as they first appear. It leaves out the rows
+// of load tests, and copies of a row, as ledgers that overlap hold them.
+func Rounds(rows []Row) []Round {
+	type roundKey struct{ id, tag string }
+	var members [][]*Row
+	places := map[roundKey]int{}
+	for i := range rows {
+		row := &rows[i]
+		if row.Load != nil {
+			continue
+		}
+		place, known := places[roundKey{row.Round, row.Tag}]
+		if !known {
+			place = len(members)
+			places[roundKey{row.Round, row.Tag}] = place
+			members = append(members, nil)
+		}
+		members[place] = append(members[place], row)
+	}
+	rounds := make([]Round, len(members))
+	for i := range members {
+		rounds[i] = newRound(members[i])
+	}
+	if !slices.ContainsFunc(rounds, func(r Round) bool { return r.Time.IsZero() }) {
+		slices.SortStableFunc(rounds, func(a, b Round) int { return a.Time.Compare(b.Time) })
+	}
+	return rounds
+}
+
+func newRound(rows []*Row) Round {
+	type request struct {
+		series         seriesKey
+		run            int
+		dispatch       int64
+		ttft, total    float64
+		model, traceID string
+	}
+	round := Round{ID: rows[0].Round, Tag: rows[0].Tag, Rows: make([]Row, 0, len(rows))}
+	seen := map[request]bool{}
+	for _, row := range rows {
+		// Without a time, equal rows may well be two requests.
+		if !row.Time.IsZero() {
+			key := request{seriesOf(row), row.Run, row.Time.UnixNano(), row.TTFT.Value, row.Total.Value, row.Model, row.TraceID}
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
+			if round.Time.IsZero() || row.Time.Before(round.Time) {
+				round.Time = row.Time
+			}
+		}
+		round.Rows = append(round.Rows, *row)
+	}
+	round.Incomplete = shortfall(round.Rows)
+	return round
+}
+
+// Probes returns the names of the round's probes, as they first appear.
+func (r Round) Probes() []string {
+	var names []string
+	seen := map[string]bool{}
+	for i := range r.Rows {
+		if name := r.Rows[i].Probe; !seen[name] {
+			seen[name] = true
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Paired reports whether the round has a base arm to compare its head with.
+func (r Round) Paired() bool {
+	return slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Arm == ArmBase })
+}
+
+// progress is how far one probe got, in one arm and attempt.
+type progress struct {
+	key                        seriesKey
+	plannedRuns, plannedProbes int
+	warmRuns                   map[int]bool
+}
+
+// shortfall says how the rows fall short of what they set out to send, if they do.
+func shortfall(rows []Row) string {
+	var all []*progress
+	bySeries := map[seriesKey]*progress{}
+	probesBegun := map[seriesKey]int{}
+	for i := range rows {
+		row := &rows[i]
+		if row.Error == ErrorCanceled {
+			return "a request was canceled"
+		}
+		key := seriesOf(row)
+		series := bySeries[key]
+		if series == nil {
+			series = &progress{key: key, warmRuns: map[int]bool{}}
+			bySeries[key], all = series, append(all, series)
+			probesBegun[key.withoutProbe()]++
+		}
+		series.plannedRuns = max(series.plannedRuns, row.PlannedRuns)
+		series.plannedProbes = max(series.plannedProbes, row.PlannedProbes)
+		if row.Run > 0 {
+			series.warmRuns[row.Run] = true
+		}
+	}
+	for _, series := range all {
+		if sent := len(series.warmRuns); sent < series.plannedRuns {
+			return fmt.Sprintf("probe %s has %d of %d runs%s", safe.Code(series.key.probe), sent, series.plannedRuns, series.key.place())
+		}
+		if begun := probesBegun[series.key.withoutProbe()]; begun < series.plannedProbes {
+			return fmt.Sprintf("it has %d of %d probes%s", begun, series.plannedProbes, series.key.place())
+		}
+	}
+	return ""
+}
+
+func (k seriesKey) withoutProbe() seriesKey {
+	k.probe = ""
+	return k
+}
+
+func (k seriesKey) place() string {
+	place := ""
+	if k.arm != "" {
+		place = " on the " + string(k.arm) + " arm"
+	}
+	if k.confirm {
+		place += " in the confirmation"
+	}
+	return place
+}

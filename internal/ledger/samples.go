@@ -1,0 +1,78 @@
+package ledger
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+)
+
+// Gate returns one probe's warm runs as the gate takes them. Rows without an arm
+// count as the head, so ArmHead serves for any round that is not paired.
+func (r Round) Gate(probe string, arm Arm) gate.Round {
+	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != ""}
+	var prompts, requests []string
+	for i := range r.Rows {
+		row := &r.Rows[i]
+		if row.Probe != probe || (row.Arm == ArmBase) != (arm == ArmBase) {
+			continue
+		}
+		round.Model = cmp.Or(round.Model, row.Model)
+		round.Request.MaxTokens = max(round.Request.MaxTokens, row.MaxTokens)
+		prompts, requests = append(prompts, row.PromptSHA), append(requests, row.RequestSHA)
+		if round.Versions == nil {
+			round.Versions = row.Versions
+		}
+		switch {
+		case row.Cold, row.Error == ErrorCanceled:
+		case row.Attempt >= ConfirmationAttempt:
+			round.Confirmation = append(round.Confirmation, row.sample())
+		default:
+			round.Samples = append(round.Samples, row.sample())
+		}
+	}
+	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)
+	return round
+}
+
+// commonHash returns the hash that the rows share. Rows that disagree get one that
+// matches only the same mix, so that they do not pass for any one of their requests.
+func commonHash(hashes []string) string {
+	slices.Sort(hashes)
+	hashes = slices.DeleteFunc(slices.Compact(hashes), func(hash string) bool { return hash == "" })
+	if len(hashes) <= 1 {
+		return strings.Join(hashes, "")
+	}
+	sum := sha256.Sum256([]byte(strings.Join(hashes, " ")))
+	return fmt.Sprintf("mixed-%x", sum[:3])
+}
+
+func (r *Row) sample() gate.Sample {
+	sample := gate.Sample{Run: r.Run, Model: r.AnsweredBy(), Digest: r.ModelDigest, Signals: r.Signals}
+	switch {
+	case r.RateLimited():
+		sample.Failure = gate.RateLimited
+	case r.TimedOut():
+		sample.Failure, sample.TTFT = gate.TimedOut, max(r.Total.Value, r.TTFT.Value)
+	case !r.OK:
+		sample.Failure = gate.Failed
+	default:
+		sample.TTFT, sample.Chunks = r.TTFT.Value, len(r.Chunks)
+		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)
+		if !r.TokensEstimated {
+			sample.InputTokens = r.InputTokens.Value
+			sample.OutputTokens = max(r.OutputTokens.Value-r.ReasoningTokens.Value, 0)
+		}
+	}
+	return sample
+}
+
+func pointer(figure Optional[float64]) *float64 {
+	if !figure.Known {
+		return nil
+	}
+	return &figure.Value
+}
