@@ -1,0 +1,112 @@
+// Package github keeps tokenlag's traces in a repository: the comment on a pull
+// request, the nightly issue and proposed baselines. It works through the REST
+// API alone, since the Action's image has no git.
+package github
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	maxRedirects   = 5
+	pageSize       = 100
+	maxPages       = 100
+)
+
+// A Client acts on one repository. It is not safe for concurrent use.
+type Client struct {
+	api         *gh.Client
+	owner, name string
+	retrier
+	// login is the token's user once it was asked for, and "" for an app's token.
+	login *string
+}
+
+// New returns a client for the repository "owner/name" at the API's address.
+func New(apiURL, repository, token string) (*Client, error) {
+	owner, name, _ := strings.Cut(repository, "/")
+	if owner == "" || name == "" {
+		return nil, fmt.Errorf("GITHUB_REPOSITORY is %q, not owner/name", repository)
+	}
+	base, err := url.Parse(strings.TrimSuffix(apiURL, "/") + "/")
+	if err != nil || base.Host == "" {
+		return nil, fmt.Errorf("GITHUB_API_URL is %q, not an address", apiURL)
+	}
+	if token == "" {
+		return nil, errors.New("the github-token input is empty")
+	}
+	api := gh.NewClient(&http.Client{Timeout: requestTimeout, CheckRedirect: stayOnHost}).WithAuthToken(token)
+	api.BaseURL, api.UserAgent = base, "tokenlag"
+	return &Client{api: api, owner: owner, name: name, retrier: retrier{sleep: sleep}}, nil
+}
+
+var errRedirect = errors.New("the API redirected to another host, or too often")
+
+// stayOnHost follows the redirects of a renamed repository and no others:
+// go-github would send the token along to any host.
+func stayOnHost(next *http.Request, via []*http.Request) error {
+	first := via[0].URL
+	if next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {
+		return errRedirect
+	}
+	return nil
+}
+
+// Refused reports whether GitHub denied a request for want of a permission.
+// It answers 404 for what the token may not see.
+func Refused(err error) bool {
+	if _, limited := rateLimitWait(err); limited {
+		return false
+	}
+	code := status(err)
+	return code == http.StatusUnauthorized || code == http.StatusForbidden || code == http.StatusNotFound
+}
+
+// status returns the HTTP status behind an error, or 0.
+func status(err error) int {
+	if response := responseOf(err); response != nil {
+		return response.StatusCode
+	}
+	return 0
+}
+
+func responseOf(err error) *http.Response {
+	if plain, ok := errors.AsType[*gh.ErrorResponse](err); ok {
+		return plain.Response
+	}
+	if primary, ok := errors.AsType[*gh.RateLimitError](err); ok {
+		return primary.Response
+	}
+	if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
+		return secondary.Response
+	}
+	return nil
+}
+
+// find pages through a list and returns the first item that matches, or nil.
+func find[T any](list func(gh.ListOptions) ([]*T, *gh.Response, error), matches func(*T) bool) (*T, error) {
+	page := gh.ListOptions{PerPage: pageSize}
+	for range maxPages {
+		items, response, err := list(page)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if matches(item) {
+				return item, nil
+			}
+		}
+		if page.Page = response.NextPage; page.Page == 0 {
+			break
+		}
+	}
+	return nil, nil
+}
