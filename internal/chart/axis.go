@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 )
 
@@ -107,11 +108,14 @@ func (s *scale) include(value float64) {
 	}
 }
 
-// label leaves out a value that would read the same as its neighbour.
+// idleZeros matches decimals that end in zero, as in "20.0 ms" and "0.50 ms".
+var idleZeros = regexp.MustCompile(`(\d)(?:\.0+|(\.\d*[1-9])0+)(\D|$)`)
+
+// label leaves out a value that would read the same as its neighbour, or as nothing.
 func (a Axis) label(values []float64) []Tick {
 	var ticks []Tick
 	for _, value := range values {
-		if label := a.format(value); len(ticks) == 0 || label != ticks[len(ticks)-1].Label {
+		if label := idleZeros.ReplaceAllString(a.format(value), "$1$2$3"); label != "" && (len(ticks) == 0 || label != ticks[len(ticks)-1].Label) {
 			ticks = append(ticks, Tick{value, label})
 		}
 	}

@@ -66,15 +66,14 @@ func (b Bars) HTML() template.HTML {
 			c.add(`<div class="bar-label">%v</div>`, bar.Label)
 		}
 		c.add(`<svg height="%v">`, barHeight)
-		keys = append(keys, c.stack(bar.Segments, b.X, x, inks, 0, barHeight)...)
+		keys = append(keys, c.stack(bar.Segments, b.X, x, inks, barHeight)...)
 		if b.Target.drawn() {
 			c.vertical("target", x.percent(b.Target.Value), -3, barHeight+3)
 		}
 		c.add(`</svg><div class="bar-note">%v</div>`, cmp.Or(bar.Note, b.X.format(bar.sum())))
 	}
-	c.add(`<svg class="bar-axis" height="%v" aria-hidden="true">`, axisHeight)
-	c.bottomAxis(x, 1)
-	c.add(`</svg></div>`)
+	c.barAxis(x)
+	c.add(`</div>`)
 	c.axisTitle("x", b.X.Title)
 	if b.Target.drawn() {
 		keys = append(keys, key{"target", b.Target.Label})
@@ -85,7 +84,7 @@ func (b Bars) HTML() template.HTML {
 }
 
 // stack draws segments end to end from zero, and returns their keys.
-func (c *canvas) stack(segments []Segment, axis Axis, x scale, inks palette, top, height float64) []key {
+func (c *canvas) stack(segments []Segment, axis Axis, x scale, inks palette, height float64) []key {
 	var keys []key
 	start := 0.0
 	for _, segment := range segments {
@@ -94,11 +93,17 @@ func (c *canvas) stack(segments []Segment, axis Axis, x scale, inks palette, top
 		}
 		ink := inks.ink(segment.Name, segment.Ink)
 		left, right := x.percent(start), x.percent(start+segment.Value)
-		c.add(`<rect class="segment %v" x="%v%%" y="%v" width="%v%%" height="%v">`, ink, left, top, right-left, height)
+		c.add(`<rect class="segment %v" x="%v%%" width="%v%%" height="%v">`, ink, left, right-left, height)
 		c.tip(cmp.Or(segment.Detail, segment.Name+": "+axis.format(segment.Value)))
 		c.add(`</rect>`)
 		keys = append(keys, key{"box " + string(ink), segment.Name})
 		start += segment.Value
 	}
 	return keys
+}
+
+func (c *canvas) barAxis(x scale) {
+	c.add(`<svg class="bar-axis" height="%v" aria-hidden="true">`, axisHeight)
+	c.bottomAxis(x, 1)
+	c.add(`</svg>`)
 }

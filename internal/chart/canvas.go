@@ -29,6 +29,7 @@ type Ink string
 // readers with any common colour blindness can tell apart.
 const (
 	Auto  Ink = ""
+	Main  Ink = "ink0"
 	Muted Ink = "muted"
 	Alert Ink = "alert"
 )
