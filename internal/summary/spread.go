@@ -1,0 +1,101 @@
+package summary
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// A Spread is the distribution of one figure.
+type Spread struct {
+	N   int     `json:"n"`
+	Min float64 `json:"min"`
+	P50 float64 `json:"p50"`
+	P90 float64 `json:"p90"`
+	P95 float64 `json:"p95"`
+	P99 float64 `json:"p99"`
+	Max float64 `json:"max"`
+	// SupportedUpTo is the highest of these percentiles that has at least one
+	// whole value beyond it, or 0: p95 takes 20 values and p99 takes 100.
+	SupportedUpTo int `json:"supported_up_to"`
+
+	// Shape holds evenly spaced values in rising order, enough to draw from.
+	Shape []float64 `json:"-"`
+}
+
+const shapeSize = 1000
+
+// Median is NaN for a figure that was not measured.
+func (s *Spread) Median() float64 {
+	if s == nil {
+		return math.NaN()
+	}
+	return s.P50
+}
+
+// newSpread describes n values, of which at returns the one of each rank.
+func newSpread(n int, at func(rank int) float64) *Spread {
+	if n == 0 {
+		return nil
+	}
+	quantile := func(q float64) float64 {
+		rank, between := math.Modf(q * float64(n-1))
+		return tidy(stats.Quantile([]float64{at(int(rank)), at(min(int(rank)+1, n-1))}, between))
+	}
+	s := &Spread{N: n, Min: quantile(0), P50: quantile(0.5), P90: quantile(0.9), P95: quantile(0.95), P99: quantile(0.99), Max: quantile(1)}
+	for _, percentile := range []int{50, 90, 95, 99} {
+		if n*(100-percentile) >= 100 {
+			s.SupportedUpTo = percentile
+		}
+	}
+	s.Shape = make([]float64, min(n, shapeSize))
+	for i := range s.Shape {
+		s.Shape[i] = at((2*i + 1) * n / (2 * len(s.Shape)))
+	}
+	return s
+}
+
+// tidy drops the dust of floating-point sums, far below any timer's resolution.
+func tidy(value float64) float64 {
+	if value > 1e9 {
+		return value
+	}
+	return math.Round(value*1e6) / 1e6
+}
+
+// A column is one figure of many requests.
+type column []float64
+
+func (c *column) addIf(value float64, known bool) {
+	if known {
+		*c = append(*c, value)
+	}
+}
+
+func (c column) spread() *Spread {
+	slices.Sort(c)
+	return newSpread(len(c), func(rank int) float64 { return c[rank] })
+}
+
+// gapCounts counts single gaps by their length in microseconds, the ledger's
+// resolution. A million answers have far more gaps than lengths of gap.
+type gapCounts map[int64]int
+
+func (g gapCounts) add(arrivals []float64) {
+	for i := 1; i < len(arrivals); i++ {
+		g[int64(min(arrivals[i]-arrivals[i-1], 1e15)*1000+0.5)]++
+	}
+}
+
+func (g gapCounts) spread() *Spread {
+	lengths := slices.Sorted(maps.Keys(g))
+	upTo, n := make([]int, len(lengths)), 0
+	for i, length := range lengths {
+		n += g[length]
+		upTo[i] = n
+	}
+	return newSpread(n, func(rank int) float64 { return float64(lengths[sort.SearchInts(upTo, rank+1)]) / 1000 })
+}
