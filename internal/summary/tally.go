@@ -55,10 +55,10 @@ func tokensPerSecond(row *ledger.Row) (float64, bool) {
 
 func failureKind(row *ledger.Row) string {
 	switch {
+	case row.RateLimited():
+		return string(ledger.ErrorRateLimited)
 	case row.Error != "" && row.Error != ledger.ErrorHTTP:
 		return string(row.Error)
-	case row.Status == http.StatusTooManyRequests:
-		return string(ledger.ErrorRateLimited)
 	case row.Status >= http.StatusMultipleChoices:
 		return "http_" + strconv.Itoa(row.Status)
 	default:

@@ -32,4 +32,78 @@ function setUpTips() {
   document.addEventListener("scroll", () => { tip.hidden = true; });
 }
 
+// Without scripts every panel shows. With them, one does.
+function setUpSwitch(panels) {
+  const sections = [...panels.children];
+  if (sections.length < 2) return;
+  const names = sections.map((section) => section.querySelector("h3").textContent);
+  const mostButtons = 6;
+  const bar = document.createElement("div");
+  bar.className = "switch";
+
+  function choose(chosen) {
+    sections.forEach((section, i) => { section.hidden = i !== chosen; });
+    bar.querySelectorAll("button").forEach((button, i) => button.setAttribute("aria-pressed", i === chosen));
+  }
+  if (sections.length <= mostButtons) {
+    sections.forEach((section, i) => {
+      const button = bar.appendChild(document.createElement("button"));
+      button.textContent = names[i];
+      if (section.dataset.tone) button.className = section.dataset.tone;
+      button.addEventListener("click", () => choose(i));
+    });
+  } else {
+    const signs = { good: "✓ ", warning: "! ", bad: "✕ " };
+    const select = bar.appendChild(document.createElement("select"));
+    select.setAttribute("aria-label", "Probe");
+    sections.forEach((section, i) => select.add(new Option((signs[section.dataset.tone] ?? "") + names[i])));
+    select.addEventListener("change", () => choose(select.selectedIndex));
+  }
+  panels.prepend(bar);
+  choose(0);
+}
+
+const placeholder = (
+  "This text stands in for the answer, which tokenlag never stores. Only the timing is real: " +
+  "the words appear when the chunks of the measured call arrived. Both sides finish at the same moment, " +
+  "yet one gives you something to read while the other keeps you waiting. " +
+  "That is why the first token counts for more than the last."
+).split(" ");
+
+// The words to come take up their room unseen, so that the page does not jump.
+function showWords(screen, count) {
+  const unsent = document.createElement("span");
+  unsent.className = "unsent";
+  unsent.textContent = " " + placeholder.slice(count).join(" ");
+  screen.replaceChildren(placeholder.slice(0, count).join(" "), unsent);
+}
+
+function setUpReplay(replay) {
+  const steps = replay.dataset.steps.split(" ").map(Number);
+  const end = Number(replay.dataset.end);
+  const [button, clock, spinner, streamed] = ["button", ".clock", ".spinner", ".streamed"].map((name) => replay.querySelector(name));
+  let frame;
+
+  function draw(elapsed) {
+    const over = elapsed >= end;
+    const arrived = steps.filter((step) => over || step <= elapsed).length;
+    showWords(streamed, Math.ceil(placeholder.length * arrived / steps.length));
+    showWords(spinner, over ? placeholder.length : 0);
+    spinner.classList.toggle("waiting", !over);
+    clock.textContent = (Math.min(elapsed, end) / 1000).toFixed(2) + " s";
+    return over;
+  }
+  button.addEventListener("click", () => {
+    cancelAnimationFrame(frame);
+    const start = performance.now();
+    (function step() {
+      if (!draw(performance.now() - start)) frame = requestAnimationFrame(step);
+    })();
+  });
+  for (const part of replay.querySelectorAll("[hidden]")) part.hidden = false;
+  draw(end);
+}
+
 setUpTips();
+document.querySelectorAll(".panels").forEach(setUpSwitch);
+document.querySelectorAll(".replay").forEach(setUpReplay);

@@ -1,0 +1,122 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/chart"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// A medianCall is the request that stands for one side.
+type medianCall struct {
+	name string
+	row  *ledger.Row
+}
+
+// callFigures draws the timeline of the calls, and the replay of the last.
+func callFigures(calls ...medianCall) []Block {
+	if calls[len(calls)-1].row == nil {
+		return nil
+	}
+	timeline := chart.Timeline{Format: Millis}
+	for _, call := range calls {
+		if call.row != nil {
+			timeline.Calls = append(timeline.Calls, chart.Call{
+				Label: call.name, Wait: waitPhases(call.row), Stream: callEnd(call.row) - call.row.TTFT.Value, Chunks: call.row.Chunks,
+			})
+		}
+	}
+	return []Block{
+		subheading("The median call"),
+		Figure{Caption: "From dispatch to the end of the stream", HTML: timeline.HTML()},
+		grid{
+			{Caption: "Zoom: the wait for the first token", HTML: timeline.ZoomHTML()},
+			{Caption: "How it feels: first token (dot) to the end", HTML: timeline.LimitsHTML()},
+		},
+		subheading("Replay"),
+		newReplay(calls[len(calls)-1]),
+	}
+}
+
+func callEnd(row *ledger.Row) float64 {
+	return max(row.Total.Value, row.LastToken.Value, row.TTFT.Value)
+}
+
+// A phase is a part of the wait for the first token.
+type phase struct {
+	name    string
+	ms      float64
+	meaning string
+}
+
+const serverReported = "as the server reported it"
+
+// waitPhases divides a call's TTFT into parts that add up to it.
+func waitPhases(row *ledger.Row) []chart.Segment {
+	ttft := row.TTFT.Value
+	phases := []phase{
+		{"DNS", row.DNS.Value, "looking up the host"},
+		{"TCP", row.Connect.Value, "opening the connection"},
+		{"TLS", row.TLS.Value, "the handshake"},
+	}
+	if totalOfPhases(phases) > ttft {
+		phases = nil
+	}
+	connected := totalOfPhases(phases)
+	rest := phase{"waiting", 0, "network, queue and prefill, which the client cannot tell apart"}
+	if stages := serverPhases(row.Stages, ttft-connected); totalOfPhases(stages) > 0 {
+		phases = append(phases, stages...)
+		rest = phase{"other waiting", 0, "the network, and server time that no stage accounts for"}
+	} else if firstByte := row.FirstByte.Value; firstByte > connected && firstByte < ttft {
+		phases = append(phases, phase{"until the first byte", firstByte - connected, "from sending the request to the start of the response"})
+		rest = phase{"first byte to first token", 0, "the response has begun, and holds no content yet"}
+	}
+	rest.ms = ttft - totalOfPhases(phases)
+
+	var segments []chart.Segment
+	for _, p := range append(phases, rest) {
+		segments = append(segments, chart.Segment{
+			Name: p.name, Value: p.ms,
+			Detail: fmt.Sprintf("%s: %s, %s of the wait (%s)", p.name, Millis(p.ms), Percent(p.ms/ttft), p.meaning),
+		})
+	}
+	segments[len(segments)-1].Ink = chart.Muted
+	return segments
+}
+
+// serverPhases returns the stages that fit in the room before the first token.
+// Stages come without their times of day, so when they add up to more, they
+// overlap or reach into the stream, and only the well-known ones are trusted.
+func serverPhases(stages map[string]float64, room float64) []phase {
+	const mostStages = 6
+	ranks := map[string]int{ledger.StageLoad: 1, ledger.StageQueue: 2, ledger.StagePrefill: 3}
+	names := slices.SortedFunc(maps.Keys(stages), func(a, b string) int {
+		return cmp.Or(cmp.Compare(ranks[a], ranks[b]), cmp.Compare(a, b))
+	})
+	var all, known []phase
+	for _, name := range names {
+		stage := phase{fmt.Sprintf("%.60s", name), stages[name], serverReported}
+		if name != ledger.StageGeneration {
+			all = append(all, stage)
+		}
+		if ranks[name] > 0 {
+			known = append(known, stage)
+		}
+	}
+	for _, phases := range [][]phase{all, known} {
+		if len(phases) <= mostStages && totalOfPhases(phases) <= room {
+			return phases
+		}
+	}
+	return nil
+}
+
+func totalOfPhases(phases []phase) (ms float64) {
+	for _, p := range phases {
+		ms += p.ms
+	}
+	return ms
+}
