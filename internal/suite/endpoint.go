@@ -1,14 +1,170 @@
 package suite
 
-import "time"
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
 
 // Endpoint is the [endpoint] section.
 type Endpoint struct {
 	URL string `toml:"url"`
+	// ExactURL keeps the protocol's usual path from being added to URL.
+	ExactURL bool `toml:"exact_url"`
 	// Protocol is empty when it is to be inferred from the URL.
 	Protocol string `toml:"protocol"`
 	Model    string `toml:"model"`
 	// APIKeyEnv names the variable that holds the key. When it is set, the key is required.
 	APIKeyEnv string        `toml:"api_key_env"`
 	Timeout   time.Duration `toml:"timeout"`
+	// IdleTimeout is the longest silence in a response. Zero derives it from Timeout.
+	IdleTimeout time.Duration `toml:"idle_timeout"`
+	Connections string        `toml:"connections"`
+	// CAFile is relative to the suite. The reader puts its certificates in CA.
+	CAFile string `toml:"ca_file"`
+	CA     []byte `toml:"-"`
+	// Headers may take values from the environment, as ${NAME}.
+	Headers   map[string]string `toml:"headers"`
+	ExtraBody map[string]any    `toml:"extra_body"`
+	// ModelHeader names a response header that holds the served model.
+	ModelHeader string `toml:"model_header"`
+	// Region is the AWS region to sign for, where the URL does not show it.
+	Region string `toml:"region"`
+
+	// Servers disagree on these three. Left unset, each follows what the server accepts.
+	TokenLimitField string `toml:"token_limit_field"`
+	StreamOptions   *bool  `toml:"stream_options"`
+	SendTemperature *bool  `toml:"send_temperature"`
+
+	// The remaining keys describe a custom endpoint. Body is a JSON template.
+	Body             string `toml:"body"`
+	Format           string `toml:"format"`
+	ContentPath      string `toml:"content_path"`
+	ContentEvent     string `toml:"content_event"`
+	ModelPath        string `toml:"model_path"`
+	EndMarker        string `toml:"end_marker"`
+	EndPath          string `toml:"end_path"`
+	ErrorPath        string `toml:"error_path"`
+	InputTokensPath  string `toml:"input_tokens_path"`
+	OutputTokensPath string `toml:"output_tokens_path"`
+}
+
+// DefaultTimeout bounds one request, from dispatch to the end of its stream.
+const DefaultTimeout = 120 * time.Second
+
+// The values of protocol.
+const (
+	ProtocolOpenAI    = "openai"
+	ProtocolResponses = "responses"
+	ProtocolAnthropic = "anthropic"
+	ProtocolGemini    = "gemini"
+	ProtocolOllama    = "ollama"
+	ProtocolBedrock   = "bedrock"
+	ProtocolCustom    = "custom"
+)
+
+// The values of connections.
+const (
+	ConnectionsKept  = "kept"
+	ConnectionsFresh = "fresh"
+)
+
+// The values of token_limit_field.
+const (
+	FieldMaxTokens           = "max_tokens"
+	FieldMaxCompletionTokens = "max_completion_tokens"
+)
+
+// The values of format.
+const (
+	FormatSSE    = "sse"
+	FormatNDJSON = "ndjson"
+	FormatText   = "text"
+)
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	headerName   = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+)
+
+func (e *Endpoint) setDefaults() {
+	e.Timeout = DefaultTimeout
+	e.Connections = ConnectionsKept
+}
+
+// validate leaves the URL and the model alone: flags and the environment may still supply them.
+func (e *Endpoint) validate() error {
+	if e.Timeout < time.Millisecond {
+		return badKey("timeout", `must be a duration of 1ms or more, such as "120s"`)
+	}
+	if e.IdleTimeout != 0 && e.IdleTimeout < time.Millisecond {
+		return badKey("idle_timeout", `must be a duration of 1ms or more, such as "60s"`)
+	}
+	if e.APIKeyEnv != "" && !variableName.MatchString(e.APIKeyEnv) {
+		// The value is not quoted, since it may well be the key.
+		return badKey("api_key_env", `must be the name of an environment variable, such as "API_KEY", never the key itself`)
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
+		if !headerName.MatchString(name) {
+			return badKey("headers", "%q is not a header name", name)
+		}
+	}
+	return firstError(
+		checkChoice("protocol", e.Protocol, ProtocolOpenAI, ProtocolResponses, ProtocolAnthropic,
+			ProtocolGemini, ProtocolOllama, ProtocolBedrock, ProtocolCustom),
+		checkChoice("connections", e.Connections, ConnectionsKept, ConnectionsFresh),
+		checkChoice("token_limit_field", e.TokenLimitField, FieldMaxTokens, FieldMaxCompletionTokens),
+		checkChoice("format", e.Format, FormatSSE, FormatNDJSON, FormatText),
+		checkExtraBody(e.ExtraBody),
+		e.checkCustomKeys(),
+	)
+}
+
+// Check validates an endpoint that flags built or changed.
+func (e Endpoint) Check() error { return e.validate() }
+
+// checkCustomKeys refuses a key that would otherwise be ignored.
+func (e *Endpoint) checkCustomKeys() error {
+	custom := e.Protocol == ProtocolCustom || e.Protocol == "" && e.Body != ""
+	if custom && strings.TrimSpace(e.Body) == "" {
+		return badKey("protocol", `"custom" needs a body template, such as body = '{"question": "{{prompt}}"}'`)
+	}
+	for _, setting := range []struct {
+		key, value  string
+		needsEvents bool
+	}{
+		{"body", e.Body, false},
+		{"format", e.Format, false},
+		{"end_marker", e.EndMarker, false},
+		{"content_path", e.ContentPath, true},
+		{"content_event", e.ContentEvent, true},
+		{"model_path", e.ModelPath, true},
+		{"end_path", e.EndPath, true},
+		{"error_path", e.ErrorPath, true},
+		{"input_tokens_path", e.InputTokensPath, true},
+		{"output_tokens_path", e.OutputTokensPath, true},
+	} {
+		switch {
+		case setting.value == "":
+		case !custom:
+			return badKey(setting.key, `applies only to protocol = "custom"; to add fields to a request, use extra_body`)
+		case setting.needsEvents && e.Format == FormatText:
+			return badKey(setting.key, `does not apply to format = "text", which has no events; remove it, or use "sse" or "ndjson"`)
+		}
+	}
+	return nil
+}
+
+func (e *Endpoint) readFiles(read func(name string) ([]byte, error)) error {
+	if e.CAFile == "" {
+		return nil
+	}
+	certificates, err := read(e.CAFile)
+	if err != nil {
+		return badKey("ca_file", "%v", err)
+	}
+	e.CA = certificates
+	return nil
 }

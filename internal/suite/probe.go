@@ -1,14 +1,170 @@
 package suite
 
+import (
+	"cmp"
+	"math"
+	"strings"
+	"unicode"
+)
+
 // A Probe is one [[probe]]: a fixed request shape.
 type Probe struct {
-	Name   string `toml:"name"`
+	Name string `toml:"name"`
+	// Shape selects a built-in shape of work, which the other keys may adjust.
+	Shape  string `toml:"shape"`
 	Prompt string `toml:"prompt"`
 	// PromptFile is relative to the suite. The reader puts its text in Prompt.
 	PromptFile string `toml:"prompt_file"`
-	MaxTokens  int    `toml:"max_tokens"`
-	Cache      string `toml:"cache"`
+	// PromptTokens asks for a generated document of about that size, put before Prompt.
+	PromptTokens int       `toml:"prompt_tokens"`
+	Messages     []Message `toml:"messages"`
+	System       string    `toml:"system"`
+	// Tools are tables of name, description and parameters, bare or wrapped as OpenAI writes them.
+	Tools       []map[string]any `toml:"tools"`
+	ToolChoice  string           `toml:"tool_choice"`
+	MaxTokens   int              `toml:"max_tokens"`
+	Temperature float64          `toml:"temperature"`
+	ExtraBody   map[string]any   `toml:"extra_body"`
+	Cache       string           `toml:"cache"`
 	// Weight is the probe's share of a load test's mix.
 	Weight float64           `toml:"weight"`
 	Labels map[string]string `toml:"labels"`
+}
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role    string `toml:"role" json:"role"`
+	Content string `toml:"content" json:"content"`
+}
+
+// The values of a message's role.
+const (
+	RoleSystem    = "system"
+	RoleUser      = "user"
+	RoleAssistant = "assistant"
+)
+
+// The values of cache.
+const (
+	CacheBust  = "bust"
+	CacheReuse = "reuse"
+	CacheCold  = "cold"
+)
+
+const (
+	toolChoiceAuto     = "auto"
+	toolChoiceRequired = "required"
+
+	defaultMaxTokens = 128
+	// maxTokensUnset lets validate tell a missing key, whose default depends on the shape, from a 0.
+	maxTokensUnset  = math.MinInt32
+	maxPromptTokens = 2_000_000
+)
+
+func (p *Probe) setDefaults() {
+	p.MaxTokens = maxTokensUnset
+	p.Cache = CacheBust
+	p.Weight = 1
+}
+
+// validate also fills in the defaults that depend on the shape.
+func (p *Probe) validate() error {
+	p.Name = cmp.Or(p.Name, p.Shape)
+	if p.MaxTokens == maxTokensUnset {
+		p.MaxTokens = cmp.Or(shapes[p.Shape].maxTokens, defaultMaxTokens)
+	}
+	return firstError(
+		checkChoice("shape", p.Shape, ShapeLongAnswer, ShapeLongPrompt, ShapeToolCall),
+		p.checkName(),
+		p.checkPrompt(),
+		p.checkMessages(),
+		p.checkTools(),
+		p.checkNumbers(),
+		checkChoice("cache", p.Cache, CacheBust, CacheReuse, CacheCold),
+		checkExtraBody(p.ExtraBody),
+	)
+}
+
+func (p *Probe) checkName() error {
+	if strings.TrimSpace(p.Name) == "" {
+		return badKey("name", `every probe needs one, such as name = "short-question"`)
+	}
+	if strings.ContainsFunc(p.Name, unicode.IsControl) {
+		return badKey("name", "%q holds a line break or a control character", p.Name)
+	}
+	return nil
+}
+
+func (p *Probe) checkPrompt() error {
+	hasPrompt := strings.TrimSpace(p.Prompt) != ""
+	switch {
+	case hasPrompt && p.PromptFile != "":
+		return badKey("prompt_file", "give prompt or prompt_file, not both")
+	case len(p.Messages) > 0 && (hasPrompt || p.PromptFile != "" || p.PromptTokens != 0 || p.Shape != ""):
+		return badKey("messages", "cannot be combined with prompt, prompt_file, prompt_tokens or shape")
+	case !hasPrompt && p.PromptFile == "" && len(p.Messages) == 0 && p.PromptTokens == 0 && p.Shape == "":
+		return badKey("prompt", "probe %q has nothing to ask: give prompt, prompt_file, messages, prompt_tokens or shape", p.Name)
+	}
+	return nil
+}
+
+func (p *Probe) checkMessages() error {
+	begun := false
+	for i, message := range p.Messages {
+		switch {
+		case message.Role != RoleSystem && message.Role != RoleUser && message.Role != RoleAssistant:
+			return badKey("messages", "message %d has the role %q; use system, user or assistant", i+1, message.Role)
+		case strings.TrimSpace(message.Content) == "":
+			return badKey("messages", "message %d has no content", i+1)
+		case message.Role == RoleSystem && begun:
+			return badKey("messages", "message %d is a system message; those must come first", i+1)
+		}
+		begun = message.Role != RoleSystem
+	}
+	if len(p.Messages) > 0 && !begun {
+		return badKey("messages", "add a user message after the system message")
+	}
+	return nil
+}
+
+func (p *Probe) checkTools() error {
+	for i, table := range p.Tools {
+		if _, err := readTool(table); err != nil {
+			return badKey("tools", "tool %d %v", i+1, err)
+		}
+	}
+	if p.ToolChoice == toolChoiceRequired && len(p.Tools) == 0 && p.Shape != ShapeToolCall {
+		return badKey("tool_choice", `"required" needs tools`)
+	}
+	return checkChoice("tool_choice", p.ToolChoice, toolChoiceAuto, toolChoiceRequired)
+}
+
+func (p *Probe) checkNumbers() error {
+	switch {
+	case p.MaxTokens < 1 || p.MaxTokens > math.MaxInt32:
+		return badKey("max_tokens", "must be from 1 to %d, not %d", math.MaxInt32, p.MaxTokens)
+	case p.PromptTokens < 0 || p.PromptTokens > maxPromptTokens:
+		return badKey("prompt_tokens", "must be from 1 to %d, not %d", maxPromptTokens, p.PromptTokens)
+	case math.IsNaN(p.Temperature) || p.Temperature < 0 || p.Temperature > 2:
+		return badKey("temperature", "must be from 0 to 2, not %v", p.Temperature)
+	case math.IsNaN(p.Weight) || math.IsInf(p.Weight, 0) || p.Weight <= 0:
+		return badKey("weight", "must be a number above 0, not %v", p.Weight)
+	}
+	return nil
+}
+
+func (p *Probe) readFiles(read func(name string) ([]byte, error)) error {
+	if p.PromptFile == "" {
+		return nil
+	}
+	text, err := read(p.PromptFile)
+	if err != nil {
+		return badKey("prompt_file", "%v", err)
+	}
+	// A checkout on Windows must ask for the same thing as one on Linux.
+	p.Prompt = strings.ReplaceAll(string(text), "\r\n", "\n")
+	if strings.TrimSpace(p.Prompt) == "" {
+		return badKey("prompt_file", "%s is empty", p.PromptFile)
+	}
+	return nil
 }
