@@ -1,0 +1,44 @@
+package scaffold
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestUsesPickWorkflows(t *testing.T) {
+	for uses, want := range map[string][]string{
+		"":                 {"tokenlag-pr.yml", "tokenlag-nightly.yml", "tokenlag-release.yml", BaselineWorkflow},
+		"Pull-Request pr":  {"tokenlag-pr.yml", BaselineWorkflow},
+		"paired":           {"tokenlag-paired.yml"},
+		"paired   nightly": {"tokenlag-paired.yml", "tokenlag-nightly.yml", BaselineWorkflow},
+	} {
+		files, err := Files(Options{Uses: strings.Fields(uses)})
+		must(t, err)
+		var got []string
+		for _, file := range files[1:] {
+			got = append(got, filepath.Base(file.Path))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("--for %q writes %v", uses, got)
+		}
+	}
+}
+
+func TestEntryPoints(t *testing.T) {
+	for action, want := range map[string][2]string{
+		"":                   {DefaultAction, "tokenlag/tokenlag/runner@v1"},
+		"v1.2.3":             {"tokenlag/tokenlag@v1.2.3", "tokenlag/tokenlag/runner@v1.2.3"},
+		"acme/fork@try/this": {"acme/fork@try/this", "acme/fork/runner@try/this"},
+		"./":                 {"./", "./runner"},
+		"./tools/tokenlag":   {"./tools/tokenlag", "./tools/tokenlag/runner"},
+		"acme/fork":          {},
+		"acme/fork@v1\nx: y": {},
+	} {
+		container, runner, err := entryPoints(action)
+		if got := [2]string{container, runner}; got != want || (err != nil) != (want[0] == "") {
+			t.Errorf("entryPoints(%q) = %q, %v", action, got, err)
+		}
+	}
+}
