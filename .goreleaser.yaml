@@ -24,4 +24,7 @@ git:
   ignore_tags: [v0, v1, v2]
 
 release:
+  github:
+    owner: tokenlag
+    name: tokenlag
   prerelease: auto
