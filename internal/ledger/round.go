@@ -20,21 +20,22 @@ type Round struct {
 }
 
 // Rounds groups rows by round ID and tag, wherever they stand. The rounds come oldest
-// first: by time if all have one, else as they first appear. It leaves out the rows
-// of load tests, and copies of a row, as ledgers that overlap hold them.
+// first: by time if all have one, else as they first appear. It leaves out
+// copies of a row, as ledgers that overlap hold them. A load test is a round of its own.
 func Rounds(rows []Row) []Round {
-	type roundKey struct{ id, tag string }
+	type roundKey struct {
+		id, tag string
+		load    bool
+	}
 	var members [][]*Row
 	places := map[roundKey]int{}
 	for i := range rows {
 		row := &rows[i]
-		if row.Load != nil {
-			continue
-		}
-		place, known := places[roundKey{row.Round, row.Tag}]
+		key := roundKey{row.Round, row.Tag, row.Load != nil}
+		place, known := places[key]
 		if !known {
 			place = len(members)
-			places[roundKey{row.Round, row.Tag}] = place
+			places[key] = place
 			members = append(members, nil)
 		}
 		members[place] = append(members[place], row)
@@ -73,16 +74,24 @@ func newRound(rows []*Row) Round {
 		}
 		round.Rows = append(round.Rows, *row)
 	}
-	round.Incomplete = shortfall(round.Rows)
+	if rows[0].Load != nil {
+		round.Incomplete = LoadShortfall(round.Rows)
+	} else {
+		round.Incomplete = shortfall(round.Rows)
+	}
 	return round
 }
 
-// Probes returns the names of the round's probes, as they first appear.
+// Probes returns the ProbeKey of each of the round's probes, as they first appear.
 func (r Round) Probes() []string {
 	var names []string
 	seen := map[string]bool{}
 	for i := range r.Rows {
-		if name := r.Rows[i].Probe; !seen[name] {
+		row := &r.Rows[i]
+		if row.Load != nil && row.Cold {
+			continue // it precedes every offered load
+		}
+		if name := row.ProbeKey(); !seen[name] {
 			seen[name] = true
 			names = append(names, name)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // Gate returns one probe's warm runs as the gate takes them. Rows without an arm
@@ -15,9 +16,10 @@ import (
 func (r Round) Gate(probe string, arm Arm) gate.Round {
 	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != ""}
 	var prompts, requests []string
+	stages := map[string][]float64{}
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		if row.Probe != probe || (row.Arm == ArmBase) != (arm == ArmBase) {
+		if row.ProbeKey() != probe || (row.Arm == ArmBase) != (arm == ArmBase) {
 			continue
 		}
 		round.Model = cmp.Or(round.Model, row.Model)
@@ -32,10 +34,32 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 			round.Confirmation = append(round.Confirmation, row.sample())
 		default:
 			round.Samples = append(round.Samples, row.sample())
+			row.addStagesTo(stages)
 		}
 	}
 	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)
+	round.Stages = medians(stages)
 	return round
+}
+
+func (r *Row) addStagesTo(stages map[string][]float64) {
+	if !r.OK {
+		return
+	}
+	for name, duration := range r.Stages {
+		stages[name] = append(stages[name], duration)
+	}
+}
+
+func medians(stages map[string][]float64) map[string]float64 {
+	if len(stages) == 0 {
+		return nil
+	}
+	medians := make(map[string]float64, len(stages))
+	for name, durations := range stages {
+		medians[name] = stats.Median(durations)
+	}
+	return medians
 }
 
 // commonHash returns the hash that the rows share. Rows that disagree get one that
