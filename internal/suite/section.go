@@ -13,10 +13,23 @@ type section interface {
 type keyError struct {
 	key     string
 	message string
+	// item counts from 1 in an array of tables, and is 0 for the key as a whole.
+	item int
 }
 
 func (e *keyError) Error() string { return e.key + ": " + e.message }
 
 func badKey(key, format string, args ...any) error {
 	return &keyError{key: key, message: fmt.Sprintf(format, args...)}
+}
+
+// badItem blames one table of an array of tables, counted from 0.
+func badItem(key string, index int, format string, args ...any) error {
+	return &keyError{key: key, item: index + 1, message: fmt.Sprintf(format, args...)}
+}
+
+// A fileUser is a section that names files. The reader calls readFiles after validate;
+// read takes a name as the suite gives it and returns the file's text.
+type fileUser interface {
+	readFiles(read func(name string) ([]byte, error)) error
 }

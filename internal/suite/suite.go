@@ -1,6 +1,12 @@
 // Package suite reads, validates and defaults the TOML file that says what to probe.
 package suite
 
+import (
+	"reflect"
+
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
 // A Suite is the whole file, with defaults filled in.
 type Suite struct {
 	Endpoint Endpoint `toml:"endpoint"`
@@ -13,4 +19,30 @@ type Suite struct {
 	Labels map[string]string `toml:"labels"`
 	// Versions name the parts behind the endpoint, such as an index or a tokenizer.
 	Versions map[string]string `toml:"versions"`
+}
+
+// maxProbes is far above real use: a check sends every probe some thirty times.
+const maxProbes = 1000
+
+// Default returns the suite of an empty file: every default, and no probe.
+func Default() Suite {
+	var suite Suite
+	applyDefaults(reflect.ValueOf(&suite).Elem())
+	return suite
+}
+
+func (s *Suite) setDefaults() {}
+
+func (s *Suite) validate() error {
+	if len(s.Probes) > maxProbes {
+		return badItem("probe", maxProbes, "the suite has %d probes, and the limit is %d: split it", len(s.Probes), maxProbes)
+	}
+	named := map[string]bool{}
+	for i, probe := range s.Probes {
+		if named[probe.Name] {
+			return badItem("probe", i, "a second probe is named %s: give each its own name", safe.Code(probe.Name))
+		}
+		named[probe.Name] = true
+	}
+	return nil
 }

@@ -1,0 +1,192 @@
+package suite
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A keyID numbers a key, or an item of an array, within the file. The file itself is 0.
+type keyID int
+
+type child struct {
+	parent keyID
+	// name is a key, or itemName of an index.
+	name string
+}
+
+func itemName(index int) string { return "\x00" + strconv.Itoa(index) }
+
+// keyLines holds the line of every key. The TOML library keeps its positions to
+// itself, and only one for all the tables of an array.
+type keyLines struct {
+	ids   map[child]keyID
+	lines []int
+}
+
+// find returns a child's ID, or its parent's if it is not in the file.
+func (k *keyLines) find(parent keyID, name string) keyID {
+	if id, known := k.ids[child{parent, name}]; known {
+		return id
+	}
+	return parent
+}
+
+// A locator skims TOML for its keys. It does not judge the syntax, and ends on any input.
+type locator struct {
+	keyLines
+	rest string
+	line int
+	// tables counts the tables so far of each array of tables.
+	tables    map[keyID]int
+	tooDeepAt int
+}
+
+// locateKeys also returns the first line that nests past the limit, or 0.
+// It runs before the parser, which recurses without bound.
+func locateKeys(text string) (lines *keyLines, tooDeepAt int) {
+	l := &locator{keyLines: keyLines{ids: map[child]keyID{}, lines: []int{1}}, rest: text, line: 1, tables: map[keyID]int{}}
+	var table keyID
+	var depth int
+	for l.skipBlank(); l.rest != ""; l.skipBlank() {
+		switch {
+		case l.take("[["):
+			table, depth = l.key(0, 0)
+			l.tables[table]++
+			table = l.note(table, itemName(l.tables[table]-1))
+		case l.take("["):
+			table, depth = l.key(0, 0)
+		default:
+			l.pair(table, depth)
+		}
+		l.skipUntil("\n")
+	}
+	return &l.keyLines, l.tooDeepAt
+}
+
+func (l *locator) note(parent keyID, name string) keyID {
+	id, known := l.ids[child{parent, name}]
+	if !known {
+		id = keyID(len(l.lines))
+		l.ids[child{parent, name}], l.lines = id, append(l.lines, l.line)
+	}
+	return id
+}
+
+// key reads a dotted key. On the way, an array of tables stands for its latest table.
+func (l *locator) key(id keyID, depth int) (keyID, int) {
+	for {
+		l.skipSpace()
+		name := l.quoted()
+		if name == "" {
+			name = l.skipUntil(" \t\n.=[]{},#")
+		} else if unquoted, err := strconv.Unquote(name); err == nil {
+			name = unquoted
+		} else {
+			name = strings.Trim(name, `'"`)
+		}
+		id, depth = l.note(id, name), depth+1
+		if l.skipSpace(); !l.fits(depth) || !l.take(".") {
+			return id, depth
+		}
+		if n := l.tables[id]; n > 0 {
+			id = l.note(id, itemName(n-1))
+		}
+	}
+}
+
+func (l *locator) pair(table keyID, depth int) {
+	if id, depth := l.key(table, depth); l.take("=") {
+		l.skipSpace()
+		l.value(id, depth)
+	}
+}
+
+func (l *locator) value(id keyID, depth int) {
+	switch {
+	case !l.fits(depth):
+	case l.take("["):
+		l.items("]", func(index int) {
+			item := id
+			if l.rest[0] == '{' || l.rest[0] == '[' {
+				item = l.note(id, itemName(index))
+			}
+			l.value(item, depth+1)
+		})
+	case l.take("{"):
+		l.items("}", func(int) { l.pair(id, depth) })
+	case l.quoted() == "":
+		l.skipUntil("\n,]}#")
+	}
+}
+
+func (l *locator) items(closer string, read func(index int)) {
+	index := 0
+	for l.skipBlank(); l.rest != "" && !l.take(closer); l.skipBlank() {
+		if l.take(",") {
+			index++
+			continue
+		}
+		before := len(l.rest)
+		if read(index); len(l.rest) == before {
+			l.advance(1)
+		}
+	}
+}
+
+func (l *locator) fits(depth int) bool {
+	if depth > maxNesting && l.tooDeepAt == 0 {
+		l.tooDeepAt, l.rest = l.line, ""
+	}
+	return depth <= maxNesting
+}
+
+// quoted skips a string of any of TOML's four kinds, if one is next, and returns it with its quotes.
+func (l *locator) quoted() string {
+	for _, quote := range []string{`"""`, `'''`, `"`, `'`} {
+		if !strings.HasPrefix(l.rest, quote) {
+			continue
+		}
+		end := len(quote)
+		for ; end < len(l.rest) && !strings.HasPrefix(l.rest[end:], quote); end++ {
+			if l.rest[end] == '\\' && quote[0] == '"' {
+				end++
+			}
+		}
+		// Text of several lines may end in quotes of its own.
+		for len(quote) > 1 && end < len(l.rest) && strings.HasPrefix(l.rest[end+1:], quote) {
+			end++
+		}
+		return l.advance(min(end+len(quote), len(l.rest)))
+	}
+	return ""
+}
+
+func (l *locator) skipBlank() {
+	for {
+		l.advance(len(l.rest) - len(strings.TrimLeft(l.rest, " \t\n")))
+		if !l.take("#") {
+			return
+		}
+		l.skipUntil("\n")
+	}
+}
+
+func (l *locator) skipSpace() { l.rest = strings.TrimLeft(l.rest, " \t") }
+
+func (l *locator) skipUntil(stops string) string {
+	if end := strings.IndexAny(l.rest, stops); end >= 0 {
+		return l.advance(end)
+	}
+	return l.advance(len(l.rest))
+}
+
+func (l *locator) take(prefix string) (found bool) {
+	l.rest, found = strings.CutPrefix(l.rest, prefix)
+	return found
+}
+
+func (l *locator) advance(n int) string {
+	skipped := l.rest[:n]
+	l.rest, l.line = l.rest[n:], l.line+strings.Count(skipped, "\n")
+	return skipped
+}

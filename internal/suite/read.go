@@ -1,0 +1,126 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
+)
+
+// The limits on a suite.
+const (
+	maxSuiteSize = 4 << 20
+	maxNesting   = 64
+	// maxNamedSize bounds the files that a suite names, each and together.
+	maxNamedSize = 64 << 20
+)
+
+// Read reads a suite and the files that it names. For a missing suite, and only
+// for that, the error matches fs.ErrNotExist.
+func Read(path string) (Suite, error) {
+	data, err := textfile.Read(path, maxSuiteSize)
+	if err != nil {
+		return Suite{}, fmt.Errorf("cannot read the suite: %w", err)
+	}
+	return Parse(path, data, func(name string) ([]byte, error) {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(filepath.Dir(path), name)
+		}
+		return textfile.Read(name, maxNamedSize)
+	})
+}
+
+// Parse is Read for a suite that came from elsewhere; name is for messages. readFile
+// fetches a file by the name that the suite gives it: relative to the suite, with slashes.
+func Parse(name string, data []byte, readFile func(name string) ([]byte, error)) (Suite, error) {
+	text, err := cleanText(name, data, maxSuiteSize)
+	if err != nil {
+		return Suite{}, err
+	}
+	lines, tooDeepAt := locateKeys(text)
+	if tooDeepAt > 0 {
+		return Suite{}, fmt.Errorf("%s:%d: nested deeper than the limit of %d levels: flatten it", name, tooDeepAt, maxNesting)
+	}
+	var table map[string]any
+	if _, err := toml.Decode(text, &table); err != nil {
+		return Suite{}, syntaxError(name, text, err)
+	}
+	files := namedFiles{fetch: readFile, texts: map[string][]byte{}}
+	d := decoder{name: name, lines: lines, readFile: files.read}
+	suite := Default()
+	if err := d.decode(place{}, table, reflect.ValueOf(&suite).Elem()); err != nil {
+		return Suite{}, err
+	}
+	return suite, nil
+}
+
+// cleanText gives the same text however the file was saved.
+func cleanText(name string, data []byte, limit int64) (string, error) {
+	data, err := textfile.Decode(data, limit)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	if !utf8.ValidString(text) {
+		return "", fmt.Errorf("%s:%d: this line is in an older encoding: save the file as UTF-8", name, firstInvalidLine(text))
+	}
+	if line := textfile.ConflictLine(text); line > 0 {
+		return "", fmt.Errorf("%s:%d: %w (or indent it, if a prompt is meant to hold one)", name, line, textfile.ErrConflict)
+	}
+	return text, nil
+}
+
+func firstInvalidLine(text string) (number int) {
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) {
+			break
+		}
+	}
+	return number
+}
+
+// namedFiles reads the files that a suite names, each once.
+type namedFiles struct {
+	fetch func(name string) ([]byte, error)
+	texts map[string][]byte
+	// size counts every use, since each probe keeps its own copy.
+	size int
+}
+
+func (f *namedFiles) read(name string) ([]byte, error) {
+	name = strings.ReplaceAll(name, `\`, "/")
+	text, known := f.texts[name]
+	if !known {
+		var err error
+		if text, err = f.load(name); err != nil {
+			return nil, err
+		}
+		f.texts[name] = text
+	}
+	if f.size += len(text); f.size > maxNamedSize {
+		return nil, fmt.Errorf("the files that the suite names exceed the limit of %s together: split the suite", textfile.Size(maxNamedSize))
+	}
+	return text, nil
+}
+
+func (f *namedFiles) load(name string) ([]byte, error) {
+	if strings.Contains(name, "\n") {
+		return nil, errors.New("must be the name of a file, not its text")
+	}
+	data, err := f.fetch(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no file %s; the name is relative to the suite", name)
+	} else if err != nil {
+		return nil, err
+	}
+	text, err := cleanText(name, data, maxNamedSize)
+	// Editors add and drop these unseen, and the request must not change with them.
+	return []byte(strings.TrimLeft(strings.TrimRight(text, " \t\n"), "\n")), err
+}
