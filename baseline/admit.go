@@ -1,0 +1,129 @@
+package baseline
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+// admit says why a round may not join the accepted ones, if it may not.
+func admit(round gate.Round, accepted []gate.Round) error {
+	if round.Incomplete {
+		return ErrIncomplete
+	}
+	if err := checkFigures(round); err != nil {
+		return err
+	}
+	if good := len(answers(round)); good < gate.MinRuns {
+		return fmt.Errorf("%w: %d, where %d are needed", ErrTooFewRuns, good, gate.MinRuns)
+	}
+	for _, old := range accepted {
+		if sameRound(old, round) {
+			return ErrDuplicate
+		}
+		if old.Request.Differs(round.Request) {
+			return fmt.Errorf("%w: %s", ErrRequestChanged, describeChange(old.Request, round.Request))
+		}
+	}
+	return checkModels(round, accepted)
+}
+
+// sameRound looks at more than the ID, since people's scripts reuse IDs such as "1".
+func sameRound(a, b gate.Round) bool {
+	if a.ID != b.ID || !a.Time.Equal(b.Time) {
+		return false
+	}
+	return a.ID != "" && !a.Time.IsZero() || slices.Equal(sortedTTFTs(a), sortedTTFTs(b))
+}
+
+func sortedTTFTs(round gate.Round) []float64 {
+	var ttfts []float64
+	for _, sample := range round.Samples {
+		ttfts = append(ttfts, sample.TTFT)
+	}
+	slices.Sort(ttfts)
+	return ttfts
+}
+
+func answers(round gate.Round) []gate.Sample {
+	return slices.DeleteFunc(slices.Concat(round.Samples, round.Confirmation), func(s gate.Sample) bool { return s.Failure != "" })
+}
+
+func describeChange(old, now gate.Request) string {
+	switch {
+	case gate.Request{MaxTokens: old.MaxTokens}.Differs(now):
+		return fmt.Sprintf("max_tokens was %d and is %d", old.MaxTokens, now.MaxTokens)
+	case gate.Request{PromptSHA: old.PromptSHA}.Differs(now):
+		return "the prompt differs"
+	default:
+		return "a setting of the probe differs"
+	}
+}
+
+// checkModels follows the gate: a name or a digest that either side lacks is no evidence of a change.
+func checkModels(round gate.Round, accepted []gate.Round) error {
+	digests := map[string][]string{}
+	for _, old := range accepted {
+		for _, sample := range answers(old) {
+			known := digests[sample.Model]
+			if sample.Digest != "" && !slices.Contains(known, sample.Digest) {
+				known = append(known, sample.Digest)
+			}
+			digests[sample.Model] = known
+		}
+	}
+	if delete(digests, ""); len(digests) == 0 {
+		return nil
+	}
+	for _, sample := range answers(round) {
+		switch known, named := digests[sample.Model]; {
+		case sample.Model == "":
+		case !named:
+			return fmt.Errorf("%w: %s answered, and the baseline has %s",
+				ErrModelChanged, safe.Code(sample.Model), listNames(slices.Sorted(maps.Keys(digests))))
+		case sample.Digest != "" && len(known) > 0 && !slices.Contains(known, sample.Digest):
+			return fmt.Errorf("%w: %s has the digest %s, and the baseline has %s",
+				ErrModelChanged, safe.Code(sample.Model), safe.Code(sample.Digest), listNames(known))
+		}
+	}
+	return nil
+}
+
+func listNames(names []string) string {
+	const shown = 5
+	var quoted []string
+	for _, name := range names[:min(len(names), shown)] {
+		quoted = append(quoted, safe.Code(name))
+	}
+	if len(names) > shown {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
+func checkFigures(round gate.Round) error {
+	for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
+		if !slices.Contains([]gate.Failure{"", gate.Failed, gate.TimedOut, gate.RateLimited}, sample.Failure) {
+			return fmt.Errorf("run %d has a failure other than %q, %q and %q", sample.Run, gate.Failed, gate.TimedOut, gate.RateLimited)
+		}
+		for _, duration := range []*float64{&sample.TTFT, sample.Gen, sample.Gap, sample.Stall} {
+			if duration != nil && !isDuration(*duration) {
+				return fmt.Errorf("run %d has %v for a duration", sample.Run, *duration)
+			}
+		}
+	}
+	for name, duration := range round.Stages {
+		if !isDuration(duration) {
+			return fmt.Errorf("stage %s has %v for a duration", safe.Code(name), duration)
+		}
+	}
+	return nil
+}
+
+func isDuration(ms float64) bool { return ms >= 0 && !math.IsInf(ms, 0) }

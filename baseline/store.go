@@ -1,0 +1,111 @@
+package baseline
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
+)
+
+const (
+	lockPatience = time.Minute
+	lockRetry    = 10 * time.Millisecond
+)
+
+// Load reads a baseline file, also as an editor or a script has re-saved it.
+// If there is none, the error matches fs.ErrNotExist.
+func Load(path string) (*File, error) {
+	data, err := textfile.Read(path, maxSize)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	return parse(path+":", string(data))
+}
+
+// Save replaces the file: after any failure it is the old one or the new one, whole.
+// Where another process may write it too, use Update.
+func (f *File) Save(path string) error {
+	data, err := f.Bytes()
+	if err != nil {
+		return err
+	}
+	// Past a limit the file could be written, but never read again.
+	if _, err := Parse(data); err != nil {
+		return fmt.Errorf("cannot write %s, which is left as it was: %w", path, err)
+	}
+	return textfile.WriteAtomic(path, data)
+}
+
+// Update loads the file, or starts an empty one, lets change alter it and saves it,
+// all under a lock, so that updates from several processes all land. If change
+// fails or alters nothing, the file is not touched.
+func Update(path string, change func(*File) error) error {
+	lock, err := acquire(path)
+	if err != nil {
+		return fmt.Errorf("cannot lock the baseline %s: %w", path, err)
+	}
+	defer lock.Close()
+	file, err := Load(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		file, err = new(File), nil
+	}
+	if err != nil {
+		return err
+	}
+	before, err := file.Bytes()
+	if err != nil {
+		return err
+	}
+	if err := change(file); err != nil {
+		return err
+	}
+	if after, err := file.Bytes(); err != nil || bytes.Equal(before, after) {
+		return err
+	}
+	return file.Save(path)
+}
+
+// acquire locks the baseline's directory: the file itself is replaced by each save, and a
+// lock file would litter the repository. Where a directory cannot be locked, as on Windows
+// and NFS, a file in the temporary directory serves the processes of this machine.
+func acquire(path string) (*flock.Flock, error) {
+	target, err := textfile.Target(path)
+	if err == nil {
+		target, err = filepath.Abs(target)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if runtime.GOOS != "windows" {
+		lock := flock.New(filepath.Dir(target), flock.SetFlag(os.O_RDONLY))
+		if err := await(lock); err == nil || errors.Is(err, errLockHeld) {
+			return lock, err
+		}
+	}
+	name := sha256.Sum256([]byte(strings.ToLower(target)))
+	lock := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("tokenlag-%x.lock", name[:8])))
+	return lock, await(lock)
+}
+
+var errLockHeld = errors.New("another process has held the lock for a minute: wait for it or end it, then try again")
+
+func await(lock *flock.Flock) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, lockRetry)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errLockHeld
+	}
+	return err
+}
