@@ -52,7 +52,8 @@ type phase struct {
 	meaning string
 }
 
-const serverReported = "as the server reported it"
+// unexplained names the part of a wait that nothing accounts for.
+const unexplained = "waiting"
 
 // waitPhases divides a call's TTFT into parts that add up to it.
 func waitPhases(row *ledger.Row) []chart.Segment {
@@ -66,10 +67,10 @@ func waitPhases(row *ledger.Row) []chart.Segment {
 		phases = nil
 	}
 	connected := totalOfPhases(phases)
-	rest := phase{"waiting", 0, "network, queue and prefill, which the client cannot tell apart"}
+	rest := phase{unexplained, 0, "network, queue and prefill, which the client cannot tell apart"}
 	if stages := serverPhases(row.Stages, ttft-connected); totalOfPhases(stages) > 0 {
 		phases = append(phases, stages...)
-		rest = phase{"other waiting", 0, "the network, and server time that no stage accounts for"}
+		rest.meaning = "the network, and server time that no stage accounts for"
 	} else if firstByte := row.FirstByte.Value; firstByte > connected && firstByte < ttft {
 		phases = append(phases, phase{"until the first byte", firstByte - connected, "from sending the request to the start of the response"})
 		rest = phase{"first byte to first token", 0, "the response has begun, and holds no content yet"}
@@ -83,7 +84,9 @@ func waitPhases(row *ledger.Row) []chart.Segment {
 			Detail: fmt.Sprintf("%s: %s, %s of the wait (%s)", p.name, Millis(p.ms), Percent(p.ms/ttft), p.meaning),
 		})
 	}
-	segments[len(segments)-1].Ink = chart.Muted
+	if rest.name == unexplained {
+		segments[len(segments)-1].Ink = chart.Muted
+	}
 	return segments
 }
 
@@ -98,7 +101,7 @@ func serverPhases(stages map[string]float64, room float64) []phase {
 	})
 	var all, known []phase
 	for _, name := range names {
-		stage := phase{fmt.Sprintf("%.60s", name), stages[name], serverReported}
+		stage := phase{fmt.Sprintf("%.60s", name), stages[name], "as the server reported it"}
 		if name != ledger.StageGeneration {
 			all = append(all, stage)
 		}

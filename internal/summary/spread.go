@@ -28,13 +28,19 @@ type Spread struct {
 
 const shapeSize = 1000
 
-// Median is NaN for a figure that was not measured.
-func (s *Spread) Median() float64 {
+// Percentiles are those that a Spread holds.
+var Percentiles = []int{50, 90, 95, 99}
+
+// Percentile returns one of Percentiles. It is NaN for a figure that was not measured.
+func (s *Spread) Percentile(percentile int) float64 {
 	if s == nil {
 		return math.NaN()
 	}
-	return s.P50
+	return []float64{s.P50, s.P90, s.P95, s.P99}[slices.Index(Percentiles, percentile)]
 }
+
+// Median is NaN for a figure that was not measured.
+func (s *Spread) Median() float64 { return s.Percentile(50) }
 
 // newSpread describes n values, of which at returns the one of each rank.
 func newSpread(n int, at func(rank int) float64) *Spread {
@@ -46,7 +52,7 @@ func newSpread(n int, at func(rank int) float64) *Spread {
 		return tidy(stats.Quantile([]float64{at(int(rank)), at(min(int(rank)+1, n-1))}, between))
 	}
 	s := &Spread{N: n, Min: quantile(0), P50: quantile(0.5), P90: quantile(0.9), P95: quantile(0.95), P99: quantile(0.99), Max: quantile(1)}
-	for _, percentile := range []int{50, 90, 95, 99} {
+	for _, percentile := range Percentiles {
 		if n*(100-percentile) >= 100 {
 			s.SupportedUpTo = percentile
 		}
