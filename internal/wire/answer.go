@@ -1,0 +1,145 @@
+package wire
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// An Answer is what a stream said about itself, and when. It keeps none of the content.
+type Answer struct {
+	// Arrivals holds the time of every event with content.
+	Arrivals []time.Duration
+	// FirstText is the arrival of the first visible text, if TextBytes is above 0.
+	FirstText time.Duration
+	// End is the arrival of the end marker or, without one, the end of the body.
+	End time.Duration
+
+	TextBytes, ReasoningBytes, ToolBytes int
+
+	Model string
+	// Signals are the weaker signs of identity.
+	Signals map[string]string
+	// Stages are the server's own timings, in milliseconds.
+	Stages map[string]float64
+
+	// InputTokens includes CachedTokens, and OutputTokens includes ReasoningTokens.
+	InputTokens, CachedTokens, OutputTokens, ReasoningTokens ledger.Optional[int]
+
+	// HitLimit is set when the answer stopped at the token limit.
+	HitLimit bool
+	// Failure is nil for a stream that ended properly, with or without content.
+	Failure *Failure
+
+	// finished is set by a finish reason, after which usage or an error may
+	// still follow, and ended by the end marker, after which nothing counts.
+	finished, ended bool
+	// Anthropic and Bedrock report the prompt in parts.
+	uncachedTokens, cacheWriteTokens ledger.Optional[int]
+}
+
+// The names of the weaker signs of identity.
+const (
+	SignalFingerprint = "fingerprint"
+	signalProvider    = "provider"
+	signalServiceTier = "service_tier"
+	signalDeployment  = "deployment"
+	signalModelGroup  = "model_group"
+	signalAPIBase     = "api_base"
+	signalFallbacks   = "fallbacks"
+)
+
+// maxNameBytes keeps a server from filling the ledger through a model's name.
+const maxNameBytes = 256
+
+// ContentBytes is the size of all content so far.
+func (a *Answer) ContentBytes() int { return a.TextBytes + a.ReasoningBytes + a.ToolBytes }
+
+func (a *Answer) setModel(name string) {
+	if name != "" && name != a.Model {
+		a.Model = keep(name, maxNameBytes)
+	}
+}
+
+func (a *Answer) setSignal(name, value string) {
+	if value == "" || value == a.Signals[name] {
+		return
+	}
+	if a.Signals == nil {
+		a.Signals = map[string]string{}
+	}
+	a.Signals[name] = keep(value, maxNameBytes)
+}
+
+// setStage records a duration that the server gave in that unit.
+func (a *Answer) setStage(name string, value gjson.Result, unit time.Duration) {
+	if value.Type == gjson.Number {
+		a.setStageMillis(name, value.Num*float64(unit)/float64(time.Millisecond))
+	}
+}
+
+// maxStageMillis, a day, rules out a timestamp given in place of a duration.
+const maxStageMillis = 24 * 60 * 60 * 1000
+
+func (a *Answer) setStageMillis(name string, millis float64) {
+	if math.IsNaN(millis) || millis < 0 || millis > maxStageMillis {
+		return
+	}
+	if a.Stages == nil {
+		a.Stages = map[string]float64{}
+	}
+	a.Stages[name] = math.Round(millis*1000) / 1000
+}
+
+// setCount keeps the last count that a stream reports; counts are never summed over events.
+func setCount(count *ledger.Optional[int], value gjson.Result) {
+	if value.Type == gjson.Number && value.Num >= 0 && value.Num <= math.MaxInt32 {
+		*count = ledger.Some(int(value.Num))
+	}
+}
+
+// setSplitInput takes a prompt's size from protocols that count its cached tokens apart.
+func (a *Answer) setSplitInput(uncached, cacheRead, cacheWrite gjson.Result) {
+	setCount(&a.uncachedTokens, uncached)
+	setCount(&a.CachedTokens, cacheRead)
+	setCount(&a.cacheWriteTokens, cacheWrite)
+	if a.uncachedTokens.Known {
+		a.InputTokens = ledger.Some(a.uncachedTokens.Value + a.CachedTokens.Value + a.cacheWriteTokens.Value)
+	}
+}
+
+// keep copies the start of a text out of the read buffer, which the next read overwrites.
+func keep(text string, limit int) string {
+	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limit)], ""))
+}
+
+// each visits the elements of a JSON array without building a slice of them.
+func each(array gjson.Result, visit func(element gjson.Result)) {
+	if !array.IsArray() {
+		return
+	}
+	array.ForEach(func(_, element gjson.Result) bool {
+		visit(element)
+		return true
+	})
+}
+
+// isSet tells a value that says something from a missing, null, false or empty one.
+func isSet(value gjson.Result) bool {
+	switch value.Type {
+	case gjson.True:
+		return true
+	case gjson.String:
+		return value.Str != ""
+	case gjson.Number:
+		return value.Num != 0
+	case gjson.JSON:
+		return strings.Trim(value.Raw, "{}[] \t\r\n") != ""
+	default:
+		return false
+	}
+}

@@ -1,0 +1,90 @@
+package wire
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// anthropic is the Messages API.
+type anthropic struct{}
+
+const anthropicPath = "/messages"
+
+// complete adds the version too, because Anthropic's SDKs leave it out of a base URL.
+func (anthropic) complete(address *url.URL, _ string) {
+	path := trimmedPath(address)
+	if !strings.HasSuffix(path, anthropicPath) {
+		path = strings.TrimSuffix(path, "/v1") + "/v1" + anthropicPath
+	}
+	setPath(address, path)
+}
+
+func (anthropic) setHeaders(header http.Header, _ *url.URL, key string) {
+	header.Set("Anthropic-Version", "2023-06-01")
+	setKey(header, "X-Api-Key", "", key)
+}
+
+func (anthropic) body(request Request) object {
+	request = request.prefixed()
+	body := request.withTemperature(object{
+		"model": request.Model, "messages": request.Messages, "max_tokens": request.MaxTokens, "stream": true,
+	})
+	if request.System != "" {
+		body["system"] = request.System
+	}
+	if len(request.Tools) > 0 {
+		body["tools"] = request.toolObjects("input_schema")
+	}
+	if request.RequireTool {
+		body["tool_choice"] = object{"type": "any"}
+	}
+	return body
+}
+
+func (anthropic) framer(string) framer { return &sseFramer{} }
+
+func (anthropic) decode(e event, answer *Answer) {
+	payload, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	switch payload.Get("type").Str {
+	case "message_start":
+		answer.setModel(payload.Get("message.model").Str)
+		answer.readMessageUsage(payload.Get("message.usage"))
+	case "content_block_start":
+		answer.readBlock(payload.Get("content_block"))
+	case "content_block_delta":
+		answer.readBlock(payload.Get("delta"))
+	case "message_delta":
+		answer.HitLimit = payload.Get("delta.stop_reason").Str == "max_tokens"
+		answer.readMessageUsage(payload.Get("usage"))
+	case "message_stop":
+		answer.ended = true
+	}
+}
+
+func (a *Answer) readBlock(block gjson.Result) {
+	block.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "text":
+			a.TextBytes += len(value.Str)
+		case "thinking":
+			a.ReasoningBytes += len(value.Str)
+		case "name", "partial_json":
+			a.ToolBytes += len(value.Str)
+		case "to": // A fallback block: another model answers from here on.
+			a.setModel(value.Get("model").Str)
+		}
+		return true
+	})
+}
+
+func (a *Answer) readMessageUsage(usage gjson.Result) {
+	a.setSplitInput(usage.Get("input_tokens"), usage.Get("cache_read_input_tokens"), usage.Get("cache_creation_input_tokens"))
+	setCount(&a.OutputTokens, usage.Get("output_tokens"))
+	a.setSignal(signalServiceTier, usage.Get("service_tier").Str)
+}

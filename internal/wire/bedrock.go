@@ -1,0 +1,89 @@
+package wire
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// bedrock is ConverseStream.
+type bedrock struct{}
+
+var (
+	bedrockPath = regexp.MustCompile(`/model/(.+)/converse(?:-stream)?$`)
+	bedrockHost = regexp.MustCompile(`(?:^|\.)bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.`)
+)
+
+// BedrockRegion returns the AWS region that a URL's host names, if any.
+func BedrockRegion(address *url.URL) string {
+	if match := bedrockHost.FindStringSubmatch(address.Hostname()); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// complete escapes the colons and slashes of a model ID or an ARN, as the AWS SDKs do.
+func (bedrock) complete(address *url.URL, model string) {
+	base := bedrockPath.ReplaceAllString(trimmedPath(address), "")
+	setPath(address, base+"/model/"+strings.ReplaceAll(url.PathEscape(model), ":", "%3A")+"/converse-stream")
+}
+
+func (bedrock) setHeaders(header http.Header, _ *url.URL, key string) { setBearer(header, key) }
+
+func (bedrock) body(request Request) object {
+	request = request.prefixed()
+	messages := make([]object, len(request.Messages))
+	for i, message := range request.Messages {
+		messages[i] = object{"role": message.Role, "content": textParts(message.Content)}
+	}
+	body := object{
+		"messages":        messages,
+		"inferenceConfig": request.withTemperature(object{"maxTokens": request.MaxTokens}),
+	}
+	if request.System != "" {
+		body["system"] = textParts(request.System)
+	}
+	if tools := request.toolObjects("inputSchema"); len(tools) > 0 {
+		for i, tool := range tools {
+			tool["inputSchema"] = object{"json": tool["inputSchema"]}
+			tools[i] = object{"toolSpec": tool}
+		}
+		config := object{"tools": tools}
+		if request.RequireTool {
+			config["toolChoice"] = object{"any": object{}}
+		}
+		body["toolConfig"] = config
+	}
+	return body
+}
+
+func (bedrock) framer(string) framer { return &awsFramer{} }
+
+func (bedrock) decode(e event, answer *Answer) {
+	if code, isException := strings.CutPrefix(string(e.name), awsException); isException {
+		answer.failWithCode(code, strings.TrimSuffix(code+": "+ErrorText(e.data), ": "))
+		return
+	}
+	payload, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	switch string(e.name) {
+	case "contentBlockStart":
+		answer.ToolBytes += len(payload.Get("start.toolUse.name").Str)
+	case "contentBlockDelta":
+		delta := payload.Get("delta")
+		answer.TextBytes += len(delta.Get("text").Str)
+		answer.ReasoningBytes += len(delta.Get("reasoningContent.text").Str)
+		answer.ToolBytes += len(delta.Get("toolUse.input").Str)
+	case "messageStop":
+		answer.finished, answer.HitLimit = true, payload.Get("stopReason").Str == "max_tokens"
+	case "metadata":
+		usage := payload.Get("usage")
+		answer.setSplitInput(usage.Get("inputTokens"), usage.Get("cacheReadInputTokens"), usage.Get("cacheWriteInputTokens"))
+		setCount(&answer.OutputTokens, usage.Get("outputTokens"))
+		answer.setModel(payload.Get("trace.promptRouter.invokedModelId").Str)
+		answer.ended = answer.finished
+	}
+}

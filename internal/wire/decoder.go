@@ -1,0 +1,191 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// The limits of one response, far above any real answer.
+const (
+	maxEventBytes  = 16 << 20
+	maxStreamBytes = 128 << 20
+	maxChunks      = 500_000
+)
+
+var (
+	errEventTooLarge = fmt.Errorf("one event is larger than %d MiB", maxEventBytes>>20)
+	heartbeat        = regexp.MustCompile(`(?i)^\W*(ping|keep.?alive|heartbeat)\W*$`)
+	htmlPage         = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body)\b`)
+)
+
+// An event is one message of a stream. Its bytes are valid only until the next one.
+type event struct {
+	name, data []byte
+}
+
+// A framer cuts a response into events.
+type framer interface {
+	// next takes bytes from input until an event is whole. Without one, it has taken them all.
+	next(input []byte) (e event, whole bool, rest []byte, err error)
+	// last returns the event that a body ends with when it lacks its final line end.
+	last() (e event, whole bool)
+	// stray returns the start of the bytes that belonged to no event.
+	stray() []byte
+}
+
+// A Decoder turns the bytes of one response into an Answer.
+type Decoder struct {
+	Answer
+
+	api          *API
+	framer       framer
+	events, size int
+	lastRead     time.Duration
+}
+
+// NewDecoder returns a decoder for a response of that Content-Type.
+func (a *API) NewDecoder(contentType string) *Decoder {
+	return &Decoder{api: a, framer: a.protocol.framer(contentType)}
+}
+
+// Done reports whether the end marker has come or the stream has failed.
+func (d *Decoder) Done() bool { return d.ended || d.Failure != nil }
+
+// Feed decodes bytes that arrived at that time. It does not keep input.
+func (d *Decoder) Feed(input []byte, at time.Duration) {
+	d.size += len(input)
+	d.lastRead = at
+	for len(input) > 0 && !d.Done() {
+		e, whole, rest, err := d.framer.next(input)
+		switch {
+		case errors.Is(err, errEventTooLarge):
+			d.fail(Failure{Kind: ledger.ErrorTooLarge, Reason: err.Error()})
+		case err != nil && d.events == 0:
+			d.failAsNoStream()
+		case err != nil:
+			d.fail(Failure{Kind: ledger.ErrorStream, Reason: err.Error()})
+		case whole:
+			d.decode(e, at)
+		}
+		input = rest
+	}
+	if d.size > maxStreamBytes || len(d.Arrivals) > maxChunks {
+		reason := fmt.Sprintf("the stream is longer than %d MiB or %d chunks", maxStreamBytes>>20, maxChunks)
+		d.fail(Failure{Kind: ledger.ErrorTooLarge, Reason: reason})
+	}
+}
+
+func (d *Decoder) decode(e event, at time.Duration) {
+	d.events++
+	content, text := d.ContentBytes(), d.TextBytes
+	d.api.protocol.decode(e, &d.Answer)
+	if d.ContentBytes() > content {
+		d.Arrivals = append(d.Arrivals, at)
+	}
+	if text == 0 && d.TextBytes > 0 {
+		d.FirstText = at
+	}
+	d.End = at
+}
+
+// Finish judges the stream at the end of its body. It is broken if the
+// connection was cut, and not closed as HTTP asks.
+func (d *Decoder) Finish(at time.Duration, broken bool) {
+	if d.Done() {
+		return
+	}
+	if e, whole := d.framer.last(); whole && !broken {
+		d.decode(e, d.lastRead)
+	}
+	if d.Done() {
+		return
+	}
+	d.End = at
+	own, isCustom := d.api.protocol.(*custom)
+	switch report := d.strayError(); {
+	case isSet(report):
+		d.failWith(report)
+	case d.events == 0 && len(d.framer.stray()) > 0 && !broken:
+		d.failAsNoStream()
+	case d.finished, isCustom && !own.hasEnd() && !broken:
+	case d.size == 0 && !broken:
+		d.fail(Failure{Kind: ledger.ErrorEmpty, Reason: "the response has no body"})
+	case len(d.Arrivals) == 0 && !broken:
+		reason := fmt.Sprintf("the stream closed with no content and no end marker of the %s protocol", d.api.Protocol)
+		d.fail(Failure{Kind: ledger.ErrorTruncated, Reason: reason})
+	default:
+		d.fail(Failure{Kind: ledger.ErrorTruncated, Reason: "the stream was cut off before the answer ended"})
+	}
+}
+
+// strayError finds an error sent as bare JSON outside the events, as Gemini does.
+func (d *Decoder) strayError() gjson.Result {
+	stray := gjson.ParseBytes(d.framer.stray())
+	if stray.IsArray() {
+		stray = stray.Get("0")
+	}
+	if !stray.IsObject() {
+		return gjson.Result{}
+	}
+	return stray.Get("error")
+}
+
+func (d *Decoder) failAsNoStream() {
+	if report := d.strayError(); isSet(report) {
+		d.failWith(report)
+		return
+	}
+	what := "something else"
+	switch stray := bytes.TrimSpace(d.framer.stray()); {
+	case bytes.HasPrefix(stray, []byte("<")):
+		what = "a web page"
+	case bytes.HasPrefix(stray, []byte("{")), bytes.HasPrefix(stray, []byte("[")):
+		what = "plain JSON"
+	case bytes.HasPrefix(stray, []byte("data:")), bytes.HasPrefix(stray, []byte("event:")):
+		what = "server-sent events"
+	}
+	reason := fmt.Sprintf("the endpoint answered with %s, not a stream of the %s protocol", what, d.api.Protocol)
+	d.fail(Failure{Kind: ledger.ErrorStream, Reason: reason, NotAStream: true})
+}
+
+// text views the event's data without copying it. What is kept of it must go through keep.
+func (e event) text() string {
+	return unsafe.String(unsafe.SliceData(e.data), len(e.data))
+}
+
+func (e event) named(name string) bool { return string(e.name) == name }
+
+// isDone recognises OpenAI's end marker, which gateways add to other protocols too.
+func (e event) isDone() bool { return string(bytes.TrimSpace(e.data)) == "[DONE]" }
+
+func (e event) isHeartbeat() bool { return heartbeat.Match(e.name) || heartbeat.Match(e.data) }
+
+// parse returns the event's JSON. It returns false for an event that carries
+// none, and records the failure if that event is an error or is malformed.
+func (a *Answer) parse(e event) (gjson.Result, bool) {
+	if !json.Valid(e.data) {
+		switch {
+		case e.named("error"):
+			a.failWithCode("", e.text())
+		case !e.isDone() && !e.isHeartbeat() && len(bytes.TrimSpace(e.data)) > 0:
+			a.fail(Failure{Kind: ledger.ErrorStream, Reason: "the stream holds an event that is not valid JSON"})
+		}
+		return gjson.Result{}, false
+	}
+	payload := gjson.Parse(e.text())
+	if report := payload.Get("error"); isSet(report) {
+		a.failWith(report)
+	} else if e.named("error") {
+		a.failWith(payload)
+	}
+	return payload, true
+}

@@ -1,0 +1,83 @@
+package wire
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// A Failure says why a stream gave no complete answer.
+type Failure struct {
+	Kind ledger.ErrorKind
+	// Reason is in our own words.
+	Reason string
+	// ServerText is in the server's words, and may echo a key or a prompt.
+	ServerText string
+	// NotAStream marks a response that is not of the protocol at all.
+	NotAStream bool
+}
+
+const (
+	maxServerText = 2 << 10
+	// maxErrorDepth bounds the search through errors that gateways wrap in errors.
+	maxErrorDepth = 4
+)
+
+var rateLimitCode = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|overloaded|throttl|resource_exhausted|insufficient_quota|too_many_requests`)
+
+// fail records the first failure, which ends the stream.
+func (a *Answer) fail(failure Failure) {
+	if a.Failure == nil {
+		failure.ServerText = keep(failure.ServerText, maxServerText)
+		a.Failure = &failure
+	}
+}
+
+// failWith records an error that the server sent inside the stream.
+func (a *Answer) failWith(report gjson.Result) {
+	codes := report.Get("[code,type,status,status_code]").Raw
+	a.failWithCode(codes, errorText(report, 0))
+}
+
+func (a *Answer) failWithCode(code, text string) {
+	if rateLimitCode.MatchString(code) {
+		a.fail(Failure{Kind: ledger.ErrorRateLimited, Reason: "the stream reported a rate limit", ServerText: text})
+		return
+	}
+	a.fail(Failure{Kind: ledger.ErrorStream, Reason: "the stream reported an error", ServerText: text})
+}
+
+// ErrorText finds the message in the body of an error response. It may echo a key or a prompt.
+func ErrorText(body []byte) string {
+	text := strings.TrimSpace(string(body))
+	switch {
+	case strings.HasPrefix(text, "<"):
+		return "" // A page of markup says less than its status.
+	case strings.HasPrefix(text, "{"), strings.HasPrefix(text, "["):
+		text = errorText(gjson.Parse(text), 0)
+	}
+	return keep(text, maxServerText)
+}
+
+// errorText takes only the message of an error: other fields may quote the request or the answer.
+func errorText(report gjson.Result, depth int) string {
+	switch {
+	case report.Type != gjson.JSON || depth > maxErrorDepth:
+		return report.Str
+	case report.IsArray():
+		var texts []string
+		each(report, func(element gjson.Result) { texts = append(texts, errorText(element, depth+1)) })
+		return strings.Join(texts, "; ")
+	case report.Get("loc").IsArray(): // A validation error of FastAPI.
+		return report.Get("loc|@reverse|0").String() + ": " + report.Get("msg").Str
+	}
+	for _, field := range []string{"error.message", "message", "Message", "detail", "error", "errorText", "code"} {
+		if text := errorText(report.Get(field), depth+1); text != "" {
+			return text
+		}
+	}
+	return ""
+}

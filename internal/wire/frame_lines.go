@@ -1,0 +1,158 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+)
+
+// maxStrayBytes is enough to hold an error message or to recognise a web page.
+const maxStrayBytes = 8 << 10
+
+var (
+	byteOrderMark = []byte("\xef\xbb\xbf")
+	errNotJSON    = errors.New("the stream holds a line that is not JSON")
+)
+
+// A lineReader cuts lines that end in CRLF, LF or CR, wherever the reads fall.
+type lineReader struct {
+	partial []byte
+	afterCR bool
+	begun   bool
+}
+
+func (r *lineReader) next(input []byte) (line []byte, whole bool, rest []byte, err error) {
+	if r.afterCR {
+		input, r.afterCR = bytes.TrimPrefix(input, []byte("\n")), false
+	}
+	end := bytes.IndexAny(input, "\r\n")
+	if end < 0 {
+		end = len(input)
+	}
+	if len(r.partial)+end > maxEventBytes {
+		return nil, false, nil, errEventTooLarge
+	}
+	if end == len(input) {
+		r.partial = append(r.partial, input...)
+		return nil, false, nil, nil
+	}
+	r.afterCR = input[end] == '\r'
+	return r.close(input[:end]), true, input[end+1:], nil
+}
+
+// close ends the current line with tail.
+func (r *lineReader) close(tail []byte) []byte {
+	line := tail
+	if len(r.partial) > 0 {
+		line = append(r.partial, tail...)
+		r.partial = line[:0]
+	}
+	if !r.begun {
+		line, r.begun = bytes.TrimPrefix(line, byteOrderMark), true
+	}
+	return line
+}
+
+// strayLines collects the start of what belongs to no event.
+type strayLines []byte
+
+func (s *strayLines) add(line []byte) {
+	*s = append(*s, line[:min(len(line), maxStrayBytes-len(*s))]...)
+}
+
+func (s *strayLines) stray() []byte { return *s }
+
+// An sseFramer reads server-sent events.
+type sseFramer struct {
+	strayLines
+	lines      lineReader
+	name, data []byte
+	hasData    bool
+}
+
+func (f *sseFramer) next(input []byte) (event, bool, []byte, error) {
+	for len(input) > 0 {
+		line, whole, rest, err := f.lines.next(input)
+		if !whole {
+			return event{}, false, nil, err
+		}
+		input = rest
+		if len(line) > 0 {
+			f.readField(line)
+		} else if e, whole := f.dispatch(); whole {
+			return e, true, input, nil
+		}
+		if len(f.data) > maxEventBytes {
+			return event{}, false, nil, errEventTooLarge
+		}
+	}
+	return event{}, false, nil, nil
+}
+
+func (f *sseFramer) readField(line []byte) {
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	value = bytes.TrimPrefix(value, []byte(" "))
+	switch string(field) {
+	case "data":
+		if f.hasData {
+			f.data = append(f.data, '\n')
+		}
+		f.data, f.hasData = append(f.data, value...), true
+	case "event":
+		f.name = append(f.name[:0], value...)
+	case "", "id", "retry":
+	default:
+		f.add(line)
+	}
+}
+
+// dispatch also passes on an event with a name and no data, which some servers use as their end marker.
+func (f *sseFramer) dispatch() (event, bool) {
+	e, whole := event{name: f.name, data: f.data}, f.hasData || len(f.name) > 0
+	f.name, f.data, f.hasData = f.name[:0], f.data[:0], false
+	return e, whole
+}
+
+// last keeps an event that lacks only its blank line, since hand-written servers often end so.
+func (f *sseFramer) last() (event, bool) {
+	line := f.lines.close(nil)
+	f.readField(line)
+	e, whole := f.dispatch()
+	return e, whole && (len(line) == 0 || e.isDone() || json.Valid(e.data))
+}
+
+// An ndjsonFramer reads one JSON value a line.
+type ndjsonFramer struct {
+	strayLines
+	lines lineReader
+	// marker is a line that need not be JSON.
+	marker string
+	begun  bool
+}
+
+func (f *ndjsonFramer) next(input []byte) (event, bool, []byte, error) {
+	line, whole, rest, err := f.lines.next(input)
+	e := event{data: bytes.TrimSpace(line)}
+	if !whole || len(e.data) == 0 {
+		return event{}, false, rest, err
+	}
+	if !f.begun && !f.accepts(e) {
+		f.add(e.data)
+		return event{}, false, nil, errNotJSON
+	}
+	f.begun = true
+	return e, true, rest, nil
+}
+
+func (f *ndjsonFramer) accepts(e event) bool {
+	return json.Valid(e.data) || e.isDone() || e.isHeartbeat() || string(e.data) == f.marker
+}
+
+func (f *ndjsonFramer) last() (event, bool) {
+	e := event{data: bytes.TrimSpace(f.lines.close(nil))}
+	if len(e.data) > 0 && f.accepts(e) {
+		return e, true
+	}
+	f.add(e.data)
+	return event{}, false
+}

@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// gemini is streamGenerateContent, on Google's own API and on Vertex AI.
+type gemini struct{}
+
+var geminiPath = regexp.MustCompile(`/models/([^/]+):(?:streamG|g)enerateContent$`)
+
+// complete replaces a model that the URL names, so that the one in the rows is the one asked for.
+func (gemini) complete(address *url.URL, model string) {
+	base := strings.TrimSuffix(geminiPath.ReplaceAllString(trimmedPath(address), "/models"), "/models")
+	if trimmedPath(address) == "" {
+		base = "/v1beta"
+	}
+	setPath(address, base+"/models/"+url.PathEscape(strings.TrimPrefix(model, "models/"))+":streamGenerateContent")
+	query := address.Query()
+	query.Set("alt", "sse")
+	address.RawQuery = query.Encode()
+}
+
+func (gemini) setHeaders(header http.Header, _ *url.URL, key string) {
+	if strings.HasPrefix(key, "ya29.") { // An OAuth token, as Vertex AI takes.
+		setBearer(header, key)
+		return
+	}
+	setKey(header, "X-Goog-Api-Key", "", key)
+}
+
+func (gemini) body(request Request) object {
+	request = request.prefixed()
+	contents := make([]object, len(request.Messages))
+	for i, message := range request.Messages {
+		contents[i] = object{"role": "user", "parts": textParts(message.Content)}
+		if message.Role == suite.RoleAssistant {
+			contents[i]["role"] = "model"
+		}
+	}
+	body := object{
+		"contents":         contents,
+		"generationConfig": request.withTemperature(object{"maxOutputTokens": request.MaxTokens}),
+	}
+	if request.System != "" {
+		body["systemInstruction"] = object{"parts": textParts(request.System)}
+	}
+	if len(request.Tools) > 0 {
+		body["tools"] = []object{{"functionDeclarations": request.toolObjects("parametersJsonSchema")}}
+	}
+	if request.RequireTool {
+		body["toolConfig"] = object{"functionCallingConfig": object{"mode": "ANY"}}
+	}
+	return body
+}
+
+func textParts(text string) []object { return []object{{"text": text}} }
+
+func (gemini) framer(string) framer { return &sseFramer{} }
+
+// decode never ends the stream: Gemini has no end marker, and may go on after a finish reason.
+func (gemini) decode(e event, answer *Answer) {
+	payload, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	answer.setModel(payload.Get("modelVersion").Str)
+	each(payload.Get("candidates"), answer.readCandidate)
+	answer.readGeminiUsage(payload.Get("usageMetadata"))
+	if reason := payload.Get("promptFeedback.blockReason").Str; reason != "" {
+		answer.fail(Failure{Kind: ledger.ErrorStream, Reason: "the endpoint blocked the prompt", ServerText: reason})
+	}
+}
+
+func (a *Answer) readCandidate(candidate gjson.Result) {
+	before := a.ContentBytes()
+	each(candidate.Get("content.parts"), func(part gjson.Result) {
+		if text := part.Get("text").Str; part.Get("thought").Bool() {
+			a.ReasoningBytes += len(text)
+		} else {
+			a.TextBytes += len(text)
+		}
+		if call := part.Get("functionCall"); isSet(call) {
+			a.ToolBytes += len(call.Raw)
+		}
+	})
+	if reason := candidate.Get("finishReason").Str; reason != "" || a.ContentBytes() > before {
+		a.finished, a.HitLimit = reason != "", reason == "MAX_TOKENS"
+	}
+}
+
+func (a *Answer) readGeminiUsage(usage gjson.Result) {
+	setCount(&a.InputTokens, usage.Get("promptTokenCount"))
+	setCount(&a.CachedTokens, usage.Get("cachedContentTokenCount"))
+	var visible, thoughts ledger.Optional[int]
+	setCount(&visible, usage.Get("candidatesTokenCount"))
+	setCount(&thoughts, usage.Get("thoughtsTokenCount"))
+	if visible.Known || thoughts.Known {
+		a.ReasoningTokens = cmp.Or(thoughts, a.ReasoningTokens)
+		a.OutputTokens = ledger.Some(visible.Value + a.ReasoningTokens.Value)
+	}
+}

@@ -1,0 +1,106 @@
+package wire
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// ollama is Ollama's native API.
+type ollama struct{}
+
+const (
+	ollamaPath        = "/api/chat"
+	ollamaFingerprint = "fp_ollama"
+)
+
+var ollamaRoutes = regexp.MustCompile(`(/api(/chat)?|/v1(/chat/completions|/messages|/responses)?)$`)
+
+func (ollama) complete(address *url.URL, _ string) {
+	setPath(address, ollamaRoot(address)+ollamaPath)
+}
+
+func ollamaRoot(address *url.URL) string {
+	return ollamaRoutes.ReplaceAllString(trimmedPath(address), "")
+}
+
+// OllamaURL returns the URL of another route of the same Ollama server, such as /api/tags.
+func OllamaURL(address *url.URL, route string) *url.URL {
+	other := *address
+	setPath(&other, ollamaRoot(address)+route)
+	return &other
+}
+
+// IsOllama reports whether Ollama gave the answer, on its own route or a compatible one.
+func (a *API) IsOllama(answer *Answer) bool {
+	return a.Protocol == suite.ProtocolOllama || answer.Signals[SignalFingerprint] == ollamaFingerprint ||
+		a.Protocol != suite.ProtocolCustom && a.URL.Port() == ollamaPort
+}
+
+// OllamaDigest finds a model in the list that /api/tags or /api/ps returns.
+func OllamaDigest(list []byte, model string) (digest string, listed bool) {
+	each(gjson.GetBytes(list, "models"), func(entry gjson.Result) {
+		for _, name := range []string{entry.Get("name").Str, entry.Get("model").Str} {
+			if strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") {
+				digest, listed = keep(entry.Get("digest").Str, maxNameBytes), true
+			}
+		}
+	})
+	return digest, listed
+}
+
+func (ollama) setHeaders(header http.Header, _ *url.URL, key string) { setBearer(header, key) }
+
+func (ollama) body(request Request) object {
+	request = request.prefixed()
+	body := object{
+		"model": request.Model, "messages": request.chatMessages(), "stream": true,
+		"options": request.withTemperature(object{"num_predict": request.MaxTokens}),
+	}
+	if len(request.Tools) > 0 {
+		body["tools"] = request.functionTools()
+	}
+	return body
+}
+
+func (ollama) framer(string) framer { return &ndjsonFramer{} }
+
+func (ollama) decode(e event, answer *Answer) {
+	line, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	answer.setModel(line.Get("model").Str)
+	message := line.Get("message")
+	answer.TextBytes += len(message.Get("content").Str)
+	answer.ReasoningBytes += len(message.Get("thinking").Str)
+	if calls := message.Get("tool_calls"); isSet(calls) {
+		answer.ToolBytes += len(calls.Raw)
+	}
+	if line.Get("done").Bool() {
+		answer.ended, answer.HitLimit = true, line.Get("done_reason").Str == "length"
+		setCount(&answer.InputTokens, line.Get("prompt_eval_count"))
+		setCount(&answer.OutputTokens, line.Get("eval_count"))
+		answer.readOllamaTimings(line)
+	}
+}
+
+// readOllamaTimings calls queue what is left of the total, since Ollama does not report its wait.
+func (a *Answer) readOllamaTimings(line gjson.Result) {
+	load, prefill, generation := line.Get("load_duration"), line.Get("prompt_eval_duration"), line.Get("eval_duration")
+	a.setStage(ledger.StageLoad, load, time.Nanosecond)
+	a.setStage(ledger.StagePrefill, prefill, time.Nanosecond)
+	a.setStage(ledger.StageGeneration, generation, time.Nanosecond)
+	// Ollama's cloud gives the total alone, and that is not a queue.
+	if total := line.Get("total_duration"); total.Exists() && generation.Exists() {
+		left := max(0, total.Num-load.Num-prefill.Num-generation.Num)
+		a.setStageMillis(ledger.StageQueue, left/float64(time.Millisecond))
+	}
+}

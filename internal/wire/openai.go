@@ -1,0 +1,149 @@
+package wire
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// openAI is Chat Completions, as OpenAI and the many servers that follow it speak it.
+type openAI struct{}
+
+const openAIPath = "/chat/completions"
+
+var azurePath = regexp.MustCompile(`/openai/deployments/([^/]+)`)
+
+func isAzure(address *url.URL) bool {
+	return strings.HasSuffix(address.Hostname(), ".azure.com") || azurePath.MatchString(address.Path)
+}
+
+func openAIRoot(address *url.URL) string {
+	if isAzure(address) {
+		return "/openai/v1"
+	}
+	return "/v1"
+}
+
+func (openAI) complete(address *url.URL, _ string) {
+	completePath(address, openAIRoot(address), openAIPath)
+}
+
+func (openAI) setHeaders(header http.Header, address *url.URL, key string) {
+	// Azure takes its keys in a header of its own, and Entra's tokens, which are JWTs, as bearers.
+	if isAzure(address) && !strings.HasPrefix(key, "eyJ") {
+		setKey(header, "Api-Key", "", key)
+		return
+	}
+	setBearer(header, key)
+}
+
+func (openAI) body(request Request) object {
+	request = request.prefixed()
+	body := request.withTemperature(object{"model": request.Model, "messages": request.chatMessages(), "stream": true})
+	body[request.Dialect.tokenLimitField] = request.MaxTokens
+	if request.Dialect.streamOptions {
+		body["stream_options"] = object{"include_usage": true}
+	}
+	if len(request.Tools) > 0 {
+		body["tools"] = request.functionTools()
+	}
+	if request.RequireTool {
+		body["tool_choice"] = "required"
+	}
+	return body
+}
+
+func (openAI) framer(string) framer { return &sseFramer{} }
+
+func (openAI) decode(e event, answer *Answer) {
+	answer.ended = e.isDone()
+	chunk, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	chunk.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "choices":
+			each(value, answer.readChoice)
+		case "model":
+			answer.setModel(value.Str)
+		case "system_fingerprint":
+			answer.setSignal(SignalFingerprint, value.Str)
+		case "provider":
+			answer.setSignal(signalProvider, value.Str)
+		case "service_tier":
+			answer.setSignal(signalServiceTier, value.Str)
+		case "usage":
+			answer.readChatUsage(value)
+		case "timings":
+			answer.readLlamaTimings(value)
+		case "x_groq":
+			answer.readChatUsage(value.Get("usage"))
+			if report := value.Get("error"); isSet(report) {
+				answer.failWith(report)
+			}
+		case "object":
+			if value.Str == "error" { // Older vLLM.
+				answer.failWith(chunk)
+			}
+		}
+		return true
+	})
+}
+
+func (a *Answer) readChoice(choice gjson.Result) {
+	choice.Get("delta").ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "content", "refusal":
+			a.TextBytes += len(value.Str)
+			each(value, a.readContentPart)
+		case "reasoning", "reasoning_content":
+			a.ReasoningBytes += len(value.Str)
+		case "tool_calls":
+			each(value, func(call gjson.Result) {
+				a.ToolBytes += len(call.Get("function.name").Str) + len(call.Get("function.arguments").Str)
+			})
+		}
+		return true
+	})
+	switch reason := choice.Get("finish_reason").Str; reason {
+	case "":
+	case "error", "abort":
+		a.failWithCode(choice.Get("error.code").Raw, "finish_reason is "+reason)
+	default:
+		a.finished, a.HitLimit = true, reason == "length"
+	}
+}
+
+// readContentPart reads the parts that Mistral sends in place of a string.
+func (a *Answer) readContentPart(part gjson.Result) {
+	a.TextBytes += len(part.Get("text").Str)
+	each(part.Get("thinking"), func(thought gjson.Result) { a.ReasoningBytes += len(thought.Get("text").Str) })
+}
+
+func (a *Answer) readChatUsage(usage gjson.Result) {
+	if !usage.IsObject() {
+		return
+	}
+	setCount(&a.InputTokens, usage.Get("prompt_tokens"))
+	setCount(&a.CachedTokens, usage.Get("prompt_cache_hit_tokens"))
+	setCount(&a.CachedTokens, usage.Get("prompt_tokens_details.cached_tokens"))
+	setCount(&a.OutputTokens, usage.Get("completion_tokens"))
+	setCount(&a.ReasoningTokens, usage.Get("completion_tokens_details.reasoning_tokens"))
+	// Groq's timings.
+	a.setStage(ledger.StageQueue, usage.Get("queue_time"), time.Second)
+	a.setStage(ledger.StagePrefill, usage.Get("prompt_time"), time.Second)
+	a.setStage(ledger.StageGeneration, usage.Get("completion_time"), time.Second)
+}
+
+func (a *Answer) readLlamaTimings(timings gjson.Result) {
+	a.setStage(ledger.StagePrefill, timings.Get("prompt_ms"), time.Millisecond)
+	a.setStage(ledger.StageGeneration, timings.Get("predicted_ms"), time.Millisecond)
+	setCount(&a.CachedTokens, timings.Get("cache_n"))
+}

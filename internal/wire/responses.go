@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"net/http"
+	"net/url"
+
+	"github.com/tidwall/gjson"
+)
+
+// responses is OpenAI's Responses API.
+type responses struct{}
+
+const responsesPath = "/responses"
+
+func (responses) complete(address *url.URL, _ string) {
+	completePath(address, openAIRoot(address), responsesPath)
+}
+
+func (responses) setHeaders(header http.Header, address *url.URL, key string) {
+	openAI{}.setHeaders(header, address, key)
+}
+
+func (responses) body(request Request) object {
+	request = request.prefixed()
+	body := request.withTemperature(object{
+		"model": request.Model, "input": request.Messages, "max_output_tokens": request.MaxTokens,
+		"stream": true, "store": false,
+	})
+	if request.System != "" {
+		body["instructions"] = request.System
+	}
+	if tools := request.toolObjects("parameters"); len(tools) > 0 {
+		for _, tool := range tools {
+			// Strict is the default here alone, and refuses schemas that the other protocols take.
+			tool["type"], tool["strict"] = "function", false
+		}
+		body["tools"] = tools
+	}
+	if request.RequireTool {
+		body["tool_choice"] = "required"
+	}
+	return body
+}
+
+func (responses) framer(string) framer { return &sseFramer{} }
+
+// decode goes by the JSON's type, since OpenRouter names no events.
+func (responses) decode(e event, answer *Answer) {
+	payload, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	switch payload.Get("type").Str {
+	case "response.output_text.delta", "response.refusal.delta":
+		answer.TextBytes += len(payload.Get("delta").Str)
+	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta":
+		answer.ReasoningBytes += len(payload.Get("delta").Str)
+	case "response.function_call_arguments.delta":
+		answer.ToolBytes += len(payload.Get("delta").Str)
+	case "response.output_item.added":
+		if payload.Get("item.type").Str == "function_call" {
+			answer.ToolBytes += len(payload.Get("item.name").Str)
+		}
+	case "response.created", "response.in_progress":
+		answer.setModel(payload.Get("response.model").Str)
+	case "response.completed", "response.incomplete":
+		answer.readResponse(payload.Get("response"))
+		answer.readLlamaTimings(payload.Get("timings"))
+		answer.ended = true
+	case "response.failed":
+		answer.readResponse(payload.Get("response"))
+		answer.failWith(payload.Get("response.error"))
+	case "error":
+		answer.failWith(payload)
+	}
+}
+
+func (a *Answer) readResponse(response gjson.Result) {
+	a.setModel(response.Get("model").Str)
+	a.setSignal(signalServiceTier, response.Get("service_tier").Str)
+	a.HitLimit = response.Get("incomplete_details.reason").Str == "max_output_tokens"
+	usage := response.Get("usage")
+	setCount(&a.InputTokens, usage.Get("input_tokens"))
+	setCount(&a.CachedTokens, usage.Get("input_tokens_details.cached_tokens"))
+	setCount(&a.OutputTokens, usage.Get("output_tokens"))
+	setCount(&a.ReasoningTokens, usage.Get("output_tokens_details.reasoning_tokens"))
+}

@@ -1,0 +1,124 @@
+package wire
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// A template is the JSON body of a custom endpoint, cut at its placeholders.
+type template []piece
+
+// A piece is literal text and the placeholder, if any, that follows it.
+type piece struct {
+	literal     string
+	placeholder string
+	inString    bool
+}
+
+const (
+	placeModel       = "model"
+	placeCachePrefix = "cache_prefix"
+	placePrompt      = "prompt"
+	placeMessages    = "messages"
+	placeSystem      = "system"
+	placeTools       = "tools"
+)
+
+var placeholders = map[string]func(Request) any{
+	placePrompt:      func(r Request) any { return r.Prompt() },
+	placeMessages:    func(r Request) any { return r.chatMessages() },
+	placeModel:       func(r Request) any { return r.Model },
+	placeCachePrefix: func(r Request) any { return r.CachePrefix },
+	placeSystem:      func(r Request) any { return r.System },
+	placeTools:       func(r Request) any { return r.functionTools() },
+	"max_tokens":     func(r Request) any { return r.MaxTokens },
+	"temperature":    func(r Request) any { return r.Temperature },
+}
+
+var placeholderPattern = regexp.MustCompile(`\{\{\s*([\w.-]+)\s*\}\}`)
+
+func parseTemplate(text string) (template, error) {
+	var pieces template
+	inString, start := false, 0
+	for _, match := range placeholderPattern.FindAllStringSubmatchIndex(text, -1) {
+		literal, name := text[start:match[0]], text[match[2]:match[3]]
+		if placeholders[name] == nil {
+			known := strings.Join(slices.Sorted(maps.Keys(placeholders)), "}}, {{")
+			return nil, fmt.Errorf("body in [endpoint] has the unknown placeholder {{%s}}; use {{%s}}", name, known)
+		}
+		inString = endsInString(literal, inString)
+		pieces, start = append(pieces, piece{literal, name, inString}), match[1]
+	}
+	pieces = append(pieces, piece{literal: text[start:]})
+	if _, err := pieces.render(Request{Work: suite.DefaultProbe().Work()}); err != nil {
+		return nil, fmt.Errorf("body in [endpoint] is not a JSON object: %w", err)
+	}
+	if !pieces.places(placePrompt) && !pieces.places(placeMessages) {
+		return nil, errors.New("body in [endpoint] never sends the probe's prompt: add {{prompt}} or {{messages}}")
+	}
+	return pieces, nil
+}
+
+func endsInString(literal string, inString bool) bool {
+	for i := 0; i < len(literal); i++ {
+		switch literal[i] {
+		case '\\':
+			i++
+		case '"':
+			inString = !inString
+		}
+	}
+	return inString
+}
+
+func (t template) places(name string) bool {
+	return slices.ContainsFunc(t, func(p piece) bool { return p.placeholder == name })
+}
+
+// fill cannot fail: values are escaped, so a template that rendered once always does.
+func (t template) fill(request Request) object {
+	body, _ := t.render(request)
+	return body
+}
+
+func (t template) render(request Request) (object, error) {
+	var text strings.Builder
+	for _, p := range t {
+		text.WriteString(p.literal)
+		if p.placeholder != "" {
+			text.Write(encodeValue(placeholders[p.placeholder](request), p.inString))
+		}
+	}
+	// Unmarshal refuses trailing text, and only a Decoder keeps large numbers exact.
+	var raw json.RawMessage
+	if err := json.Unmarshal([]byte(text.String()), &raw); err != nil {
+		return nil, err
+	}
+	if raw[0] != '{' {
+		return nil, errors.New("it does not start with {")
+	}
+	decoder := json.NewDecoder(strings.NewReader(text.String()))
+	decoder.UseNumber()
+	var body object
+	err := decoder.Decode(&body)
+	return body, err
+}
+
+// encodeValue writes a JSON value or, between quotes, its escaped text.
+func encodeValue(value any, inString bool) []byte {
+	encoded, _ := json.Marshal(value)
+	if !inString {
+		return encoded
+	}
+	if _, isText := value.(string); !isText {
+		encoded, _ = json.Marshal(string(encoded))
+	}
+	return encoded[1 : len(encoded)-1]
+}
