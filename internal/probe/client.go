@@ -1,0 +1,139 @@
+// Package probe sends the requests of a suite and stamps what comes back.
+package probe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/wire"
+)
+
+// minDefaultIdle leaves a reasoning model time to think in silence.
+const minDefaultIdle = 60 * time.Second
+
+// A Client probes one endpoint. It is safe for concurrent use.
+type Client struct {
+	api           *wire.API
+	transport     *http.Transport
+	header        http.Header
+	signer        *awsSigner
+	key           string
+	secrets       []string
+	names         SettingNames
+	timeout, idle time.Duration
+	prefixes      *prefixSource
+	digest        digestCache
+
+	mutex sync.Mutex
+	route route
+}
+
+// A route is the part of a request that the client adapts when a server objects.
+type route struct {
+	url       *url.URL
+	dialect   wire.Dialect
+	redirects int
+}
+
+// SettingNames say where the user sets each thing, for the messages that ask to check one.
+type SettingNames struct {
+	URL, Model, Key string
+}
+
+// An Option adjusts a new client.
+type Option func(*Client)
+
+// WithDialer makes the client open its connections with dial.
+func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
+	return func(c *Client) { c.transport.DialContext = dial }
+}
+
+// WithSettingNames replaces those of the default names that are not empty in names.
+func WithSettingNames(names SettingNames) Option {
+	return func(c *Client) {
+		c.names = SettingNames{
+			URL: cmp.Or(names.URL, c.names.URL), Model: cmp.Or(names.Model, c.names.Model), Key: cmp.Or(names.Key, c.names.Key),
+		}
+	}
+}
+
+// NewClient checks the endpoint and sends nothing. The key may be empty. Through
+// getenv it reads the variables that headers name, and those of AWS for Bedrock.
+func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, options ...Option) (*Client, error) {
+	endpoint.Timeout = cmp.Or(endpoint.Timeout, suite.DefaultTimeout)
+	endpoint.Protocol = strings.ToLower(strings.TrimSpace(endpoint.Protocol))
+	if err := endpoint.Check(); err != nil {
+		return nil, err
+	}
+	api, err := wire.New(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := newTransport(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	client := &Client{
+		api:       api,
+		transport: transport,
+		names: SettingNames{
+			URL: "url in [endpoint] (or --url)", Model: "model in [endpoint] (or --model)", Key: cmp.Or(endpoint.APIKeyEnv, "API_KEY"),
+		},
+		timeout:  endpoint.Timeout,
+		idle:     cmp.Or(endpoint.IdleTimeout, max(minDefaultIdle, endpoint.Timeout/2)),
+		prefixes: newPrefixSource(),
+		route:    route{url: api.URL, dialect: api.Dialect(endpoint)},
+	}
+	for _, option := range options {
+		option(client)
+	}
+	if err := client.setCredentials(endpoint, strings.TrimSpace(key), getenv); err != nil {
+		return nil, err
+	}
+	client.secrets = slices.DeleteFunc(client.secrets, func(secret string) bool { return secret == "" })
+	return client, nil
+}
+
+// URL returns the full URL of the endpoint, without credentials or query.
+func (c *Client) URL() string { return wire.DisplayURL(c.api.URL) }
+
+// Model returns the model that the client asks for.
+func (c *Client) Model() string { return c.api.Model }
+
+// Protocol returns the protocol, as given or as inferred from the URL.
+func (c *Client) Protocol() string { return c.api.Protocol }
+
+// Close closes the kept connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// Check refuses a probe that the protocol cannot send as it is written.
+func (c *Client) Check(probe suite.Probe) error {
+	if err := c.api.Check(probe.Work()); err != nil {
+		return fmt.Errorf("probe %q: %w", probe.Name, err)
+	}
+	return nil
+}
+
+func (c *Client) currentRoute() route {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.route
+}
+
+// reroute changes the route, unless another request has done so since this one was sent.
+func (c *Client) reroute(from, to route) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.route == from {
+		c.route = to
+	}
+}

@@ -1,0 +1,83 @@
+package probe
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+var (
+	variableReference = regexp.MustCompile(`\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)`)
+	secretName        = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|sig|code`)
+)
+
+// setCredentials builds the headers of every request, and notes what no message may show.
+func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func(string) string) error {
+	isBedrock := c.api.Protocol == suite.ProtocolBedrock
+	if isBedrock {
+		key = cmp.Or(key, strings.TrimSpace(getenv("AWS_BEARER_TOKEN_BEDROCK")))
+	}
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return fmt.Errorf("the key in %s holds a line break or a control character: set it again, on one line", c.names.Key)
+	}
+	c.header, c.key, c.secrets = c.api.Header(key), key, []string{key}
+	c.header.Set("User-Agent", "tokenlag")
+	c.takeURLCredentials()
+	if err := c.setExtraHeaders(endpoint.Headers, getenv); err != nil {
+		return err
+	}
+	if isBedrock && c.header.Get("Authorization") == "" {
+		return c.setSigner(endpoint.Region, getenv)
+	}
+	return nil
+}
+
+func (c *Client) takeURLCredentials() {
+	for name, values := range c.api.URL.Query() {
+		if name != "api-version" && name != "alt" {
+			c.secrets = append(c.secrets, values...)
+		}
+	}
+	user := c.api.URL.User
+	if user == nil {
+		return
+	}
+	password, _ := user.Password()
+	basic := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
+	c.secrets = append(c.secrets, cmp.Or(password, user.Username()), basic)
+	if c.header.Get("Authorization") == "" {
+		c.header.Set("Authorization", "Basic "+basic)
+	}
+}
+
+func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) string) error {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		var missing string
+		value := variableReference.ReplaceAllStringFunc(headers[name], func(reference string) string {
+			variable := strings.Trim(reference, "${}")
+			value := strings.TrimSpace(getenv(variable))
+			if value == "" {
+				missing = variable
+			}
+			c.secrets = append(c.secrets, value)
+			return value
+		})
+		switch {
+		case missing != "":
+			return fmt.Errorf("the header %s in [endpoint] needs the environment variable %s, which is not set", name, missing)
+		case strings.ContainsFunc(value, unicode.IsControl):
+			return fmt.Errorf("the header %s in [endpoint] holds a line break or a control character", name)
+		case value == headers[name] && secretName.MatchString(name):
+			c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
+		}
+		c.header.Set(name, value)
+	}
+	return nil
+}

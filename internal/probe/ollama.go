@@ -1,0 +1,107 @@
+package probe
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/wire"
+)
+
+const (
+	digestTimeout = 5 * time.Second
+	// digestTries bounds the lookups on a server that does not list its models.
+	digestTries    = 3
+	unloadPoll     = 50 * time.Millisecond
+	modelListBytes = 4 << 20
+)
+
+// A digestCache holds the digest of the model's weights. Ollama echoes the name
+// that was asked for, so only the digest shows other weights under that name.
+type digestCache struct {
+	mutex  sync.Mutex
+	digest string
+	tries  int
+}
+
+// forget makes the next good request look the digest up again.
+func (d *digestCache) forget() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.digest, d.tries = "", 0
+}
+
+// modelDigest is called after a request's last stamp, so the lookup is never timed.
+func (c *Client) modelDigest(ctx context.Context) string {
+	c.digest.mutex.Lock()
+	defer c.digest.mutex.Unlock()
+	if c.digest.digest == "" && c.digest.tries < digestTries {
+		c.digest.tries++
+		ctx, cancel := context.WithTimeout(ctx, digestTimeout)
+		defer cancel()
+		c.digest.digest, _ = c.findModel(ctx, "/api/tags")
+	}
+	return c.digest.digest
+}
+
+// findModel looks for the model in one of Ollama's lists. A list that cannot be read has none.
+func (c *Client) findModel(ctx context.Context, list string) (digest string, listed bool) {
+	response, err := c.callOllama(ctx, http.MethodGet, list, nil)
+	if err != nil {
+		return "", false
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, modelListBytes))
+	return wire.OllamaDigest(body, c.api.Model)
+}
+
+func (c *Client) callOllama(ctx context.Context, method, route string, body []byte) (*http.Response, error) {
+	request, err := c.newRequest(ctx, method, wire.OllamaURL(c.currentRoute().url, route), body)
+	if err != nil {
+		return nil, err
+	}
+	return c.transport.RoundTrip(request)
+}
+
+// unload takes the model out of memory, and waits until it has gone: Ollama answers before it has.
+func (x *exchange) unload() *Failure {
+	deadline := time.AfterFunc(x.timeout, func() { x.cancel(errTimeout) })
+	defer deadline.Stop()
+	if failure := x.requestUnload(); failure != nil {
+		failure.what = "cannot unload the model: " + failure.what
+		return failure
+	}
+	for x.ctx.Err() == nil {
+		if _, loaded := x.findModel(x.ctx, "/api/ps"); !loaded {
+			break
+		}
+		_ = sleep(x.ctx, unloadPoll) // The loop sees the same error.
+	}
+	failure := x.interruption()
+	if failure != nil && failure.cause == causeTimeout {
+		// Not a timeout row, which the gate would take for a slow answer.
+		failure.kind, failure.what = ledger.ErrorHTTP, fmt.Sprintf("the model was still loaded after %s", x.timeout)
+		failure.mend = `cache = "cold" needs a server that nothing else is using`
+	}
+	return failure
+}
+
+func (x *exchange) requestUnload() *Failure {
+	body, _ := json.Marshal(map[string]any{"model": x.api.Model, "keep_alive": 0})
+	response, err := x.callOllama(x.ctx, http.MethodPost, "/api/generate", body)
+	if err != nil {
+		return x.transportFailure(err, false)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		x.row.Status = response.StatusCode
+		return x.statusFailure(response)
+	}
+	_, _ = io.CopyN(io.Discard, response.Body, drainBytes) // Only to keep the connection.
+	return nil
+}

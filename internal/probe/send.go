@@ -1,0 +1,146 @@
+package probe
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/wire"
+)
+
+var (
+	errTimeout = errors.New("timeout")
+	errIdle    = errors.New("idle")
+)
+
+// An exchange is one request and its response.
+type exchange struct {
+	*Client
+	work suite.Work
+	sent route
+	row  ledger.Row
+	// answer is nil until a response has been decoded.
+	answer *wire.Answer
+
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// start is t0, the dispatch.
+	start time.Time
+}
+
+// Send makes exactly one timed request. The Failure is nil when the row is good.
+// The row's Time keeps its monotonic reading, and its place in a round is the caller's to set.
+func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Failure) {
+	x := c.newExchange(ctx, probe)
+	defer x.cancel(nil)
+	failure := x.run()
+	if failure != nil {
+		x.row.Error = failure.kind
+		return x.row, failure
+	}
+	x.row.OK = true
+	x.row.Derive()
+	if c.api.IsOllama(x.answer) {
+		x.row.ModelDigest = c.modelDigest(ctx)
+	}
+	return x.row, nil
+}
+
+func (c *Client) newExchange(ctx context.Context, probe suite.Probe) *exchange {
+	work := probe.Work()
+	x := &exchange{Client: c, work: work, sent: c.currentRoute(), row: ledger.Row{
+		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
+		PromptSHA: work.PromptSHA(), RequestSHA: work.RequestSHA(), MaxTokens: work.MaxTokens, Cache: work.Cache,
+	}}
+	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
+		x.row.Cache = suite.CacheReuse
+	}
+	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	return x
+}
+
+func (x *exchange) run() *Failure {
+	var phases phases
+	request, err := x.buildRequest(httptrace.WithClientTrace(x.ctx, phases.trace()))
+	if err != nil {
+		return &Failure{kind: ledger.ErrorConnect, cause: causeRequest, what: x.hideSecrets(err.Error()), Err: err}
+	}
+	if x.work.Cache == suite.CacheCold {
+		if failure := x.unload(); failure != nil {
+			return failure
+		}
+	}
+	deadline := time.AfterFunc(x.timeout, func() { x.cancel(errTimeout) })
+	defer deadline.Stop()
+
+	x.start = time.Now()
+	response, err := x.transport.RoundTrip(request)
+	x.row.Time, x.row.Total = x.start, millis(time.Since(x.start))
+	connected := phases.record(&x.row, x.start)
+	if err != nil {
+		return x.transportFailure(err, connected)
+	}
+	defer response.Body.Close()
+	x.row.Status = response.StatusCode
+	if response.StatusCode/100 != 2 {
+		return x.statusFailure(response)
+	}
+	return x.readStream(response)
+}
+
+// buildRequest does all the work that must not be timed.
+func (x *exchange) buildRequest(ctx context.Context) (*http.Request, error) {
+	if err := x.api.Check(x.work); err != nil {
+		return nil, err
+	}
+	var prefix string
+	if x.row.Cache == suite.CacheBust {
+		prefix = x.prefixes.next()
+	}
+	body, err := x.api.Body(x.work, prefix, x.sent.dialect)
+	if err != nil {
+		return nil, err
+	}
+	request, err := x.newRequest(ctx, http.MethodPost, x.sent.url, body)
+	if err != nil {
+		return nil, err
+	}
+	if x.signer != nil {
+		if err := x.signer.sign(request, body); err != nil {
+			return nil, err
+		}
+	}
+	// After the signature, because a proxy that traces will rewrite it.
+	var ids [24]byte
+	_, _ = rand.Read(ids[:]) // It never fails.
+	x.row.TraceID = hex.EncodeToString(ids[:16])
+	request.Header.Set("Traceparent", "00-"+x.row.TraceID+"-"+hex.EncodeToString(ids[16:])+"-01")
+	return request, nil
+}
+
+func (c *Client) newRequest(ctx context.Context, method string, address *url.URL, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	// With no way to rewind the body, the transport cannot send a request again unrecorded.
+	request.GetBody = nil
+	request.Header = c.header.Clone()
+	if host := c.header.Get("Host"); host != "" {
+		request.Host = host
+	}
+	return request, nil
+}
+
+// millis rounds to the microsecond.
+func millis(d time.Duration) ledger.Optional[float64] {
+	return ledger.Some(float64(d.Round(time.Microsecond).Microseconds()) / 1000)
+}

@@ -1,0 +1,132 @@
+package probe
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/wire"
+)
+
+const (
+	statusOverloaded = 529
+	maxRedirects     = 3
+
+	// The status is the result, so the body of an error is not worth a long wait.
+	errorBodyTime  = 2 * time.Second
+	errorBodyBytes = 64 << 10
+)
+
+var (
+	blamesKey   = regexp.MustCompile(`(?i)api.?key|unauthenticated|unauthorized`)
+	blamesModel = regexp.MustCompile(`(?i)(model|deployment).*(not found|not exist|is invalid)|(invalid|unknown|no such|not a valid) model`)
+	// Waiting does not mend an empty account, though it comes as a 429.
+	outOfCredit = regexp.MustCompile(`"insufficient_quota"`)
+)
+
+func (x *exchange) statusFailure(response *http.Response) *Failure {
+	body := x.readErrorBody(response)
+	text, status := wire.ErrorText(body), response.StatusCode
+	answered := fmt.Sprintf("HTTP %d%s", status, x.serverSays(text))
+	failure := &Failure{kind: ledger.ErrorHTTP, cause: causeRequest}
+	switch {
+	case status == http.StatusTooManyRequests && outOfCredit.Match(body):
+		failure.kind, failure.what = ledger.ErrorRateLimited, "the account has no quota left: "+answered
+		failure.mend = "check the billing of the key in " + x.names.Key
+	case status == http.StatusTooManyRequests, status == statusOverloaded:
+		failure.kind, failure.cause, failure.what = ledger.ErrorRateLimited, causeRateLimit, "rate limited: "+answered
+		failure.retryAfter = retryAfter(response.Header)
+	case status/100 == 3:
+		x.explainRedirect(failure, response)
+	case status/100 != 4, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusFailedDependency:
+		failure.cause, failure.what = causeServer, "the server failed: "+answered
+	default:
+		x.explainRefusal(failure, status, text)
+		failure.what += ": " + answered
+	}
+	return failure
+}
+
+func (x *exchange) readErrorBody(response *http.Response) []byte {
+	limit := time.AfterFunc(errorBodyTime, func() { x.cancel(errIdle) })
+	defer limit.Stop()
+	reader, err := decompressed(response.Body, response.Header.Get("Content-Encoding"))
+	if err != nil {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(reader, errorBodyBytes)) // Any part of it may help.
+	return body
+}
+
+func (x *exchange) explainRefusal(failure *Failure, status int, text string) {
+	dialect, settings := x.sent.dialect.Adapt(text, x.work)
+	switch {
+	case status == http.StatusProxyAuthRequired:
+		failure.what, failure.mend = "the proxy asks for credentials", "check HTTPS_PROXY and HTTP_PROXY"
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(text):
+		failure.what, failure.mend = "the endpoint refused the key", "check the API key in "+x.names.Key
+		if len(x.secrets) == 0 {
+			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.names.Key
+		}
+	case len(settings) > 0:
+		next := x.sent
+		next.dialect = dialect
+		x.reroute(x.sent, next)
+		failure.cause, failure.what = causeAdapted, "the endpoint refused a field"
+		failure.mend = "going on with " + strings.Join(settings, " and ") + ", which [endpoint] can set from the start"
+	case blamesModel.MatchString(text):
+		failure.what, failure.mend = fmt.Sprintf("the endpoint does not serve the model %q", x.api.Model), "check "+x.names.Model
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
+		failure.what = fmt.Sprintf("%s is not an endpoint of the %s protocol, or lacks the model", x.URL(), x.api.Protocol)
+		failure.mend = "check " + x.names.URL + " and " + x.names.Model
+	default:
+		failure.what, failure.mend = "the endpoint refused the request", "check the probe and [endpoint] in the suite"
+	}
+}
+
+// explainRedirect never follows one: the hop would be timed as the model, and it might
+// take the key elsewhere. Later requests go straight to a new path on the same server.
+func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
+	status := response.StatusCode
+	target, err := response.Location()
+	if err != nil {
+		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.names.URL
+		return
+	}
+	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(wire.DisplayURL(target)), status)
+	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
+	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
+	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {
+		failure.mend = "the key was not sent there; if that is the endpoint, put it in " + x.names.URL
+		return
+	}
+	x.reroute(x.sent, route{url: target, dialect: x.sent.dialect, redirects: x.sent.redirects + 1})
+	failure.cause, failure.mend = causeAdapted, "going on with that URL"
+}
+
+// retryAfter is nil when the headers name no wait.
+func retryAfter(header http.Header) *time.Duration {
+	if wait := parseWait(header.Get("Retry-After-Ms"), time.Millisecond); wait != nil {
+		return wait
+	}
+	date, err := http.ParseTime(header.Get("Retry-After"))
+	if err != nil {
+		return parseWait(header.Get("Retry-After"), time.Second)
+	}
+	return new(max(0, time.Until(date)))
+}
+
+func parseWait(text string, unit time.Duration) *time.Duration {
+	const longest = 365 * 24 * time.Hour // Far from an overflow.
+	count, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(count) || count < 0 {
+		return nil
+	}
+	return new(time.Duration(min(count*float64(unit), float64(longest))))
+}

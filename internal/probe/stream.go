@@ -1,0 +1,123 @@
+package probe
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/wire"
+)
+
+const (
+	// A load test has a thousand read buffers, so each grows only when a read fills it.
+	minReadBuffer = 2 << 10
+	maxReadBuffer = 64 << 10
+
+	// A connection can be kept only once its body is read to the end. These
+	// bound the wait for that end after the end marker.
+	drainTime  = 200 * time.Millisecond
+	drainBytes = 64 << 10
+)
+
+// A stampedReader notes when the bytes of a body arrive, before anything decodes them.
+type stampedReader struct {
+	body  io.Reader
+	start time.Time
+	// at is when the latest read returned.
+	at       time.Duration
+	idle     time.Duration
+	watchdog *time.Timer
+}
+
+func (r *stampedReader) Read(buffer []byte) (int, error) {
+	n, err := r.body.Read(buffer)
+	r.at = time.Since(r.start)
+	r.watchdog.Reset(r.idle)
+	return n, err
+}
+
+func (x *exchange) readStream(response *http.Response) *Failure {
+	source := &stampedReader{body: response.Body, start: x.start, at: time.Since(x.start), idle: x.idle}
+	source.watchdog = time.AfterFunc(x.idle, func() { x.cancel(errIdle) })
+	defer source.watchdog.Stop()
+
+	decoder := x.api.NewDecoder(response.Header.Get("Content-Type"))
+	failure := x.decode(source, response.Header.Get("Content-Encoding"), decoder)
+	if failure == nil || failure.kind == ledger.ErrorRateLimited {
+		source.watchdog.Reset(drainTime)
+		_, _ = io.CopyN(io.Discard, response.Body, drainBytes) // The answer stands however this ends.
+	}
+	decoder.ReadHeaders(response.Header, response.Trailer)
+	x.answer = &decoder.Answer
+	x.recordIdentityAndUsage()
+	if failure != nil {
+		x.row.Total = millis(source.at)
+		return failure
+	}
+	x.row.Total = millis(decoder.End)
+	if len(decoder.Arrivals) == 0 {
+		return x.emptyFailure()
+	}
+	x.recordContent()
+	return nil
+}
+
+func (x *exchange) decode(source *stampedReader, encoding string, decoder *wire.Decoder) *Failure {
+	body, err := decompressed(source, encoding)
+	buffer := make([]byte, minReadBuffer)
+	for err == nil && !decoder.Done() {
+		var n int
+		n, err = body.Read(buffer)
+		decoder.Feed(buffer[:n], source.at)
+		if n == len(buffer) && n < maxReadBuffer {
+			buffer = make([]byte, 2*n)
+		}
+	}
+	if !decoder.Done() {
+		broken := !errors.Is(err, io.EOF)
+		if failure := cmp.Or(x.interruption(), encodingFailure(err)); broken && failure != nil {
+			return failure
+		}
+		decoder.Finish(source.at, broken)
+	}
+	return x.streamFailure(decoder.Failure)
+}
+
+func (x *exchange) recordIdentityAndUsage() {
+	row, answer := &x.row, x.answer
+	row.ServedModel = x.withoutCredentials(answer.Model)
+	for name, value := range answer.Signals {
+		answer.Signals[name] = x.withoutCredentials(value)
+	}
+	row.Signals, row.Stages = answer.Signals, answer.Stages
+	row.InputTokens, row.CachedTokens, row.OutputTokens = answer.InputTokens, answer.CachedTokens, answer.OutputTokens
+	if hidden := answer.ReasoningTokens; hidden.Value > 0 && answer.ReasoningBytes == 0 {
+		row.ReasoningTokens = hidden
+		if hidden.Value > row.OutputTokens.Value { // xAI leaves reasoning out of the total.
+			row.OutputTokens = ledger.Some(row.OutputTokens.Value + hidden.Value)
+		}
+	}
+}
+
+func (x *exchange) recordContent() {
+	row, answer := &x.row, x.answer
+	row.Chunks = make([]float64, len(answer.Arrivals))
+	for i, at := range answer.Arrivals {
+		row.Chunks[i] = millis(at).Value
+	}
+	if answer.TextBytes > 0 {
+		row.FirstText = millis(answer.FirstText)
+	}
+	// Some gateways fill usage with zeros, which cannot be true of an answer.
+	if row.InputTokens.Value == 0 {
+		row.InputTokens, row.TokensEstimated = ledger.Some(max(x.work.InputTokens(), row.CachedTokens.Value)), true
+	}
+	if row.OutputTokens.Value == 0 {
+		estimate := max(len(row.Chunks), suite.EstimateTokens(answer.ContentBytes()))
+		row.OutputTokens, row.TokensEstimated = ledger.Some(estimate), true
+	}
+}
