@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
+)
+
+const (
+	maxPageBytes  = 64 << 20
+	scrapeTimeout = 15 * time.Second
+)
+
+// IsURL reports whether a source is to be fetched rather than opened.
+func IsURL(source string) bool {
+	source = strings.ToLower(strings.TrimSpace(source))
+	return strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://")
+}
+
+// Load reads a metrics page from a file or a URL.
+func Load(ctx context.Context, source string) (Snapshot, error) {
+	if IsURL(source) {
+		return scrape(ctx, strings.TrimSpace(source))
+	}
+	text, err := textfile.Read(source, maxPageBytes)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return parse(source, string(text))
+}
+
+func scrape(ctx context.Context, address string) (Snapshot, error) {
+	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return Snapshot{}, errors.New("the metrics URL is not valid; it looks like http://localhost:8000/metrics")
+	}
+	if request.URL.Path == "" || request.URL.Path == "/" {
+		request.URL.Path = "/metrics"
+	}
+	// A password or a query may be a secret.
+	source := request.URL.Scheme + "://" + request.URL.Host + request.URL.Path
+	text, err := fetch(request)
+	if err != nil {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return Snapshot{}, fmt.Errorf("cannot read the metrics at %s: %w", source, err)
+	}
+	return parse(source, text)
+}
+
+func fetch(request *http.Request) (string, error) {
+	request.Header.Set("Accept", "text/plain")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("the server answered HTTP %d", response.StatusCode)
+	}
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxPageBytes+1))
+	if len(text) > maxPageBytes {
+		return "", fmt.Errorf("the page is over the limit of %s", textfile.Size(maxPageBytes))
+	}
+	return string(text), err
+}

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The metrics that are read.
+const (
+	TTFT         = "ttft"
+	Queue        = "queue"
+	Prefill      = "prefill"
+	Inference    = "inference"
+	PromptTokens = "prompt_tokens"
+)
+
+type metric struct {
+	name string
+	// families are vLLM's names for it, newest first. A release that has two counts each request in both.
+	families []string
+	unit     string
+	scale    float64
+}
+
+var metrics = []metric{
+	{TTFT, []string{"time_to_first_token_seconds"}, "ms", 1000},
+	{Queue, []string{"request_queue_time_seconds", "time_in_queue_requests"}, "ms", 1000},
+	{Prefill, []string{"request_prefill_time_seconds"}, "ms", 1000},
+	{Inference, []string{"request_inference_time_seconds"}, "ms", 1000},
+	{PromptTokens, []string{"request_prompt_tokens"}, "tokens", 1},
+}
+
+// A Snapshot is one reading of a metrics page.
+type Snapshot struct {
+	source string
+	// families holds each histogram's series by their labels.
+	families map[string]map[string]*histogram
+}
+
+// Five histograms need only these two patterns. Prometheus's own parser would
+// bring protobuf into an image that is rebuilt for every job.
+var (
+	// Ray Serve and the OpenTelemetry Collector pass the names on with "ray_" or "vllm_".
+	sampleName = regexp.MustCompile(`(?i)^(?:ray_)?vllm[:_](\w+)_(bucket|sum|count)\b\s*`)
+	labelPair  = regexp.MustCompile(`^\s*(\w+)\s*=\s*"((?:[^"\\]|\\.)*)"\s*,?`)
+)
+
+// maxValue is far above any real counter, and keeps sums finite.
+const maxValue = 1e18
+
+// parse reads the Prometheus text format, or OpenMetrics. The source is for messages.
+func parse(source, text string) (Snapshot, error) {
+	snapshot := Snapshot{source: source, families: map[string]map[string]*histogram{}}
+	seen := map[sampleKey]bool{}
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		sample, ok, err := parseSample(strings.TrimSpace(line))
+		switch {
+		case err != nil:
+			return Snapshot{}, fmt.Errorf("%s:%d: %w", source, number, err)
+		case ok && seen[sample.sampleKey]:
+			return Snapshot{}, fmt.Errorf("%s:%d: this sample appears twice; keep each reading of /metrics in a file of its own", source, number)
+		case ok:
+			seen[sample.sampleKey] = true
+			snapshot.add(sample)
+		}
+	}
+	if len(snapshot.families) == 0 {
+		return Snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds; it should be the server's /metrics page", source)
+	}
+	return snapshot, nil
+}
+
+type sampleKey struct {
+	family, part, labels string
+	bound                float64
+}
+
+type sample struct {
+	sampleKey
+	value float64
+}
+
+// parseSample reports false for a line that is about something else.
+func parseSample(line string) (sample, bool, error) {
+	name := sampleName.FindStringSubmatch(line)
+	if name == nil {
+		return sample{}, false, nil
+	}
+	s := sample{sampleKey: sampleKey{family: strings.ToLower(name[1]), part: strings.ToLower(name[2])}}
+	if !slices.ContainsFunc(metrics, func(m metric) bool { return slices.Contains(m.families, s.family) }) {
+		return sample{}, false, nil
+	}
+	labels, bound, rest := splitLabels(line[len(name[0]):])
+	s.labels = labels
+	// A timestamp or an exemplar may follow the value.
+	fields := append(strings.Fields(rest), "")
+	var err error
+	if s.value, err = strconv.ParseFloat(fields[0], 64); err != nil || !(s.value >= 0 && s.value < maxValue) {
+		return sample{}, false, fmt.Errorf("the sample of %s is cut short or is not a count", s.family)
+	}
+	if s.part == "bucket" {
+		if s.bound, err = strconv.ParseFloat(bound, 64); err != nil || !(s.bound >= 0 && s.bound < maxValue || math.IsInf(s.bound, 1)) {
+			return sample{}, false, fmt.Errorf(`the bucket of %s has no bound in an "le" label`, s.family)
+		}
+	}
+	return s, true, nil
+}
+
+// splitLabels returns the labels that name a series, the bucket's bound, and the text after them.
+func splitLabels(text string) (labels, bound, rest string) {
+	rest, found := strings.CutPrefix(text, "{")
+	if !found {
+		return "", "", text
+	}
+	var pairs []string
+	for pair := labelPair.FindStringSubmatch(rest); pair != nil; pair = labelPair.FindStringSubmatch(rest) {
+		if strings.EqualFold(pair[1], "le") {
+			bound = pair[2]
+		} else {
+			pairs = append(pairs, pair[1]+"="+pair[2])
+		}
+		rest = rest[len(pair[0]):]
+	}
+	slices.Sort(pairs)
+	return strings.Join(pairs, "\n"), bound, strings.TrimPrefix(strings.TrimSpace(rest), "}")
+}
+
+func (s Snapshot) add(sample sample) {
+	if s.families[sample.family] == nil {
+		s.families[sample.family] = map[string]*histogram{}
+	}
+	series := s.families[sample.family][sample.labels]
+	if series == nil {
+		series = newHistogram()
+		s.families[sample.family][sample.labels] = series
+	}
+	switch sample.part {
+	case "bucket":
+		series.buckets[sample.bound] = sample.value
+	case "sum":
+		series.sum = sample.value
+	default:
+		series.count = sample.value
+	}
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Summary is what the engine says of the requests that it served.
+type Summary struct {
+	// SinceStart is set when there was one reading, which covers the engine's whole life.
+	SinceStart bool     `json:"since_start"`
+	Metrics    []Metric `json:"metrics"`
+}
+
+// A Metric is one histogram, over all of the server's engines and models. Its
+// count and mean are exact; its percentiles are only as fine as the buckets.
+type Metric struct {
+	Name  string  `json:"name"`
+	Unit  string  `json:"unit"`
+	Count int     `json:"count"`
+	Mean  float64 `json:"mean"`
+	// Median and AtPercentile are bucket estimates.
+	Median       Estimate `json:"p50"`
+	AtPercentile Estimate `json:"at_percentile"`
+}
+
+// Summarize describes the requests between two readings, or up to a single one.
+// A metric that counted none is left out.
+func Summarize(readings []Snapshot, percentile float64) (Summary, error) {
+	summary := Summary{SinceStart: len(readings) == 1, Metrics: []Metric{}}
+	before, after := Snapshot{}, readings[len(readings)-1]
+	if !summary.SinceStart {
+		before = readings[0]
+	}
+	for _, metric := range metrics {
+		at := slices.IndexFunc(metric.families, func(family string) bool { return after.families[family] != nil })
+		family := metric.families[max(at, 0)]
+		total, ok := difference(before.families[family], after.families[family])
+		if !ok {
+			return Summary{}, fmt.Errorf("the counts in %s do not follow on from those in %s: give the earlier reading first, and take both from one server that did not restart in between",
+				after.source, before.source)
+		}
+		if total.count >= 1 {
+			summary.Metrics = append(summary.Metrics, Metric{
+				Name: metric.name, Unit: metric.unit, Count: int(total.count), Mean: total.sum / total.count * metric.scale,
+				Median: total.quantile(0.5, metric.scale), AtPercentile: total.quantile(percentile/100, metric.scale),
+			})
+		}
+	}
+	return summary, nil
+}
+
+// difference adds up what each series gained. It reports false when one lost counts or went away.
+func difference(before, after map[string]*histogram) (*histogram, bool) {
+	total := newHistogram()
+	for _, labels := range slices.Sorted(maps.Keys(after)) {
+		total.add(after[labels], 1)
+	}
+	for _, labels := range slices.Sorted(maps.Keys(before)) {
+		if later := after[labels]; later == nil || !later.follows(before[labels]) {
+			return nil, false
+		}
+		total.add(before[labels], -1)
+	}
+	return total, true
+}
