@@ -91,17 +91,17 @@ func (b *Budget) validateBands() error {
 func (b *Budget) validateStages() error {
 	names := map[string]bool{}
 	claimedBy := map[string]string{}
-	for _, stage := range b.Stages {
+	for i, stage := range b.Stages {
 		if names[FoldName(stage.Name)] {
-			return badKey("stage", "two stages are named %q; rename one", stage.Name)
+			return badItem("stage", i, "two stages are named %q; rename one", stage.Name)
 		}
 		if other := stage.ParallelWith; other != "" && !names[FoldName(other)] {
-			return badKey("stage", "%q has parallel_with = %q, but no stage above it has that name", stage.Name, other)
+			return badItem("stage", i, "%q has parallel_with = %q, but no stage above it has that name", stage.Name, other)
 		}
 		names[FoldName(stage.Name)] = true
 		for _, span := range stage.SpanNames() {
 			if other, claimed := claimedBy[FoldName(span)]; claimed && other != stage.Name {
-				return badKey("stage", "%q and %q both count the span %q; give it to one of them", other, stage.Name, span)
+				return badItem("stage", i, "%q and %q both count the span %q; give it to one of them", other, stage.Name, span)
 			}
 			claimedBy[FoldName(span)] = stage.Name
 		}

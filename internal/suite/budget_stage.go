@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 // A Stage is one [[budget.stage]]: a part of the wait with someone to answer for it.
@@ -67,14 +68,7 @@ var kindHints = []struct {
 
 // FoldName drops what differs between spellings of one name, so that the stage
 // "prompt assembly" finds the Server-Timing entry "Prompt_Assembly".
-func FoldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r == '_' || r == '.' || unicode.IsSpace(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
-}
+func FoldName(name string) string { return strings.ReplaceAll(textfile.FoldKey(name), ".", "") }
 
 // ResolvedKind returns Kind, or else the kind that the stage's name suggests.
 func (s Stage) ResolvedKind() string {
