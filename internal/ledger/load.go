@@ -47,3 +47,7 @@ const (
 	SweepSearch  = "search"
 	SweepConfirm = "confirm"
 )
+
+// ErrorGenerator marks a request that a load test's own machine could not send,
+// for want of file descriptors or ports.
+const ErrorGenerator ErrorKind = "generator"

@@ -36,17 +36,36 @@ type ShardCount struct {
 	shards  int
 	rows    map[int]int
 	planned map[int]int
+	runs    map[int]bool
 }
 
-// Add counts one row of the step.
-func (c *ShardCount) Add(load *Load) {
-	if c.rows == nil {
-		c.rows, c.planned = map[int]int{}, map[int]int{}
+// Add counts one row of the step, and reports whether its run is new: a ledger
+// that is given twice must not stand in for rows that are missing.
+func (c *ShardCount) Add(row *Row) bool {
+	if c.runs == nil {
+		c.rows, c.planned, c.runs = map[int]int{}, map[int]int{}, map[int]bool{}
 	}
-	shard := max(load.Shard, 1)
-	c.shards = max(c.shards, load.Shards, 1)
-	c.rows[shard]++
-	c.planned[shard] = max(c.planned[shard], load.Planned)
+	if c.runs[row.Run] {
+		return false
+	}
+	c.runs[row.Run] = true
+	shard := max(row.Load.Shard, 1)
+	c.shards = max(c.shards, row.Load.Shards, 1)
+	c.planned[shard] = max(c.planned[shard], row.Load.Planned)
+	if row.Error != ErrorCanceled {
+		c.rows[shard]++
+	}
+	return true
+}
+
+// AnyWhole reports whether at least one shard ran to its end.
+func (c *ShardCount) AnyWhole() bool {
+	for shard, planned := range c.planned {
+		if planned > 0 && c.rows[shard] >= planned {
+			return true
+		}
+	}
+	return false
 }
 
 // Shortfall says which rows are missing, and is empty when none are.
@@ -56,9 +75,10 @@ func (c *ShardCount) Shortfall() string {
 		if c.shards > 1 {
 			who = fmt.Sprintf("shard %d/%d", shard, c.shards)
 		}
-		switch rows, planned := c.rows[shard], c.planned[shard]; {
-		case rows == 0:
-			return who + " has no rows"
+		planned, seen := c.planned[shard]
+		switch rows := c.rows[shard]; {
+		case !seen:
+			return who + " is missing"
 		case planned == 0:
 			return who + " stopped early"
 		case rows < planned:
@@ -75,14 +95,14 @@ func LoadShortfall(rows []Row) string {
 	byStep := map[int]*ShardCount{}
 	for i := range rows {
 		row := &rows[i]
-		if row.Load == nil || row.Cold || row.Error == ErrorCanceled {
+		if row.Load == nil || row.Cold {
 			continue
 		}
 		if byStep[row.Load.Step] == nil {
 			byStep[row.Load.Step] = &ShardCount{}
 			counts = append(counts, byStep[row.Load.Step])
 		}
-		byStep[row.Load.Step].Add(row.Load)
+		byStep[row.Load.Step].Add(row)
 	}
 	for _, count := range counts {
 		if shortfall := count.Shortfall(); shortfall != "" {
