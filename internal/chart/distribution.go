@@ -35,6 +35,9 @@ const (
 	maxCurveValues = 1000
 	// leastValue stands in for zero, which has no logarithm.
 	leastValue = 0.001
+	// leastReach is the ratio that the axis spans at least, to either side, so
+	// that a change of a few percent does not look like a large one.
+	leastReach = 1.25
 )
 
 // A density is a sample's logarithms, smoothed with a Gaussian kernel.
@@ -91,6 +94,10 @@ func (d Distribution) HTML() template.HTML {
 			densities = append(densities, density)
 			ends = append(ends, math.Exp(density.logs[0]-density.bandwidth), math.Exp(slices.Max(density.logs)+density.bandwidth))
 		}
+	}
+	if len(ends) > 0 {
+		middle := math.Sqrt(slices.Min(ends) * slices.Max(ends))
+		ends = append(ends, middle/leastReach, middle*leastReach)
 	}
 	axis := Axis{Format: d.Format, Log: true}
 	x := axis.fit(ends)

@@ -1,10 +1,8 @@
 package summary
 
 import (
-	"maps"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
@@ -84,24 +82,4 @@ func (c *column) addIf(value float64, known bool) {
 func (c column) spread() *Spread {
 	slices.Sort(c)
 	return newSpread(len(c), func(rank int) float64 { return c[rank] })
-}
-
-// gapCounts counts single gaps by their length in microseconds, the ledger's
-// resolution. A million answers have far more gaps than lengths of gap.
-type gapCounts map[int64]int
-
-func (g gapCounts) add(arrivals []float64) {
-	for i := 1; i < len(arrivals); i++ {
-		g[int64(min(arrivals[i]-arrivals[i-1], 1e15)*1000+0.5)]++
-	}
-}
-
-func (g gapCounts) spread() *Spread {
-	lengths := slices.Sorted(maps.Keys(g))
-	upTo, n := make([]int, len(lengths)), 0
-	for i, length := range lengths {
-		n += g[length]
-		upTo[i] = n
-	}
-	return newSpread(n, func(rank int) float64 { return float64(lengths[sort.SearchInts(upTo, rank+1)]) / 1000 })
 }

@@ -57,6 +57,24 @@ func TestPercentilesAreThoseOfAllTheValues(t *testing.T) {
 	})
 }
 
+func TestCountedGapsGiveTheSamePercentilesAsListedOnes(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	var kept gaps
+	var all []float64
+	for range 2 * listedGaps {
+		// One in fourteen is too long to be counted.
+		length := math.Round(math.Exp(15*random.Float64())) / 1000
+		kept.add([]float64{50, 50 + length})
+		all = append(all, length)
+	}
+	if diff := cmp.Diff(column(all).spread(), kept.spread()); diff != "" {
+		t.Error(diff)
+	}
+	if len(kept.listed) > len(all)/10 {
+		t.Errorf("%d of %d gaps are still listed", len(kept.listed), len(all))
+	}
+}
+
 func TestColdRunsAndFailuresStayOutOfTheWarmFigures(t *testing.T) {
 	failed := func(status int, kind ledger.ErrorKind, cold bool) ledger.Row {
 		return ledger.Row{Tag: "local", Probe: "p", Status: status, Error: kind, Cold: cold, Total: ledger.Some(9000.0)}

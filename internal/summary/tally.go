@@ -11,14 +11,14 @@ import (
 // A tally collects the numbers behind Runs.
 type tally struct {
 	failures map[string]int
-	gaps     gapCounts
+	gaps     gaps
 
 	ttft, gen, total, gap, stall, pathTax column
 	tokensPerSecond, inputTokens          column
 	queue, load, prefill                  column
 }
 
-func newTally() *tally { return &tally{failures: map[string]int{}, gaps: gapCounts{}} }
+func newTally() *tally { return &tally{failures: map[string]int{}} }
 
 func (t *tally) add(row *ledger.Row) {
 	if !row.OK {
