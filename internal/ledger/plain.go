@@ -136,3 +136,7 @@ func (p *probeNamer) name(row *Row) {
 		}
 	}
 }
+
+func (r *Row) hasDefaultProbe() bool {
+	return r.Probe == DefaultProbe || r.Probe == DefaultProbe+"-"+r.PromptSHA
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash"
 	"math"
-	"strings"
 )
 
 // A roundNamer finds the rounds of rows that name none. A round's ID is a hash of
@@ -80,7 +79,7 @@ func (n *roundNamer) roundOf(row *Row) *plainRound {
 func (r *plainRound) endsBefore(row *Row) bool {
 	seen := r.series[seriesOf(row)]
 	if seen == nil {
-		return row.Run == 0 && row.Arm == "" && row.Attempt < ConfirmationAttempt && strings.HasPrefix(row.Probe, DefaultProbe)
+		return row.Run == 0 && row.Arm == "" && row.Attempt < ConfirmationAttempt && row.hasDefaultProbe()
 	}
 	return row.Run == 0 && *seen != runsSeen{} || row.Run == 1 && seen.one && seen.later
 }
