@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,14 +9,22 @@ import (
 	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
-// A decoder turns JSON objects into rows, in one pass over each.
+// A decoder turns the pairs of JSON objects into rows.
 type decoder struct {
 	draft draft
+	// slots remember the last row's keys and names by position, which the next row mostly repeats.
+	slots [64]slot
+	slot  *slot
 	// The caches hold what repeats from row to row.
 	fields  cache[field]
 	strings cache[string]
 	maps    cache[map[string]string]
 	loads   cache[*Load]
+}
+
+type slot struct {
+	key, name string
+	set       field
 }
 
 // A draft is a row with what is known of it only while it is decoded.
@@ -33,29 +39,33 @@ func newDecoder() *decoder {
 	return &decoder{fields: cache[field]{}, strings: cache[string]{}, maps: cache[map[string]string]{}, loads: cache[*Load]{}}
 }
 
-// decode takes valid JSON. The row is good until the next call.
-func (d *decoder) decode(text string) (*Row, error) {
-	object := gjson.Parse(text)
-	if !object.IsObject() {
-		return nil, errNotJSON
-	}
+// pairsOf appends the pairs of a valid JSON object, and stops past the limit.
+func pairsOf(pairs []pair, object string) []pair {
+	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
+		pairs = append(pairs, pair{key.Str, value})
+		return len(pairs) <= maxKeys
+	})
+	return pairs
+}
+
+// decode returns a row that is good until the next call.
+func (d *decoder) decode(pairs []pair) (*Row, error) {
 	d.draft = draft{}
 	var fault error
-	object.ForEach(func(key, value gjson.Result) bool {
-		set, known := d.fields[key.Str]
-		if !known {
-			set = fieldsByFoldedKey[textfile.FoldKey(key.Str)]
-			d.fields.put(key.Str, set)
+	for i := range pairs {
+		key, value := pairs[i].key, &pairs[i].value
+		d.slot = &d.slots[i%len(d.slots)]
+		if d.slot.key != key {
+			d.slot.key, d.slot.set = key, d.fieldOf(key)
 		}
-		if set == nil || value.Type == gjson.Null {
-			return true
+		if d.slot.set == nil || value.Type == gjson.Null {
+			continue
 		}
 		// Decoding goes on after a fault, because a newer version would explain it.
-		if err := set(d, value); err != nil && fault == nil {
-			fault = fmt.Errorf("%s %w", strings.TrimSpace(key.Str), err)
+		if err := d.slot.set(d, value); err != nil && fault == nil {
+			fault = fmt.Errorf("%s %w", strings.TrimSpace(key), err)
 		}
-		return true
-	})
+	}
 	if d.draft.V > Version {
 		return nil, fmt.Errorf("the row is of ledger version %d, and this tokenlag reads version %d: upgrade tokenlag", d.draft.V, Version)
 	}
@@ -65,146 +75,11 @@ func (d *decoder) decode(text string) (*Row, error) {
 	return &d.draft.Row, d.draft.finish()
 }
 
-// A field stores the value of one key in the decoder's draft.
-type field func(*decoder, gjson.Result) error
-
-var fieldsByFoldedKey = func() map[string]field {
-	folded := make(map[string]field, len(fields))
-	for key, set := range fields {
-		folded[textfile.FoldKey(key)] = set
-	}
-	return folded
-}()
-
-var fields = map[string]field{
-	"v":              func(d *decoder, v gjson.Result) error { return count(v, &d.draft.V) },
-	"round":          func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.Round) },
-	"time":           (*decoder).time,
-	"tag":            func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.Tag) },
-	"probe":          func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.Probe) },
-	"run":            func(d *decoder, v gjson.Result) error { return optionalCount(v, &d.draft.run) },
-	"cold":           func(d *decoder, v gjson.Result) error { return flag(v, &d.draft.cold) },
-	"arm":            (*decoder).arm,
-	"attempt":        func(d *decoder, v gjson.Result) error { return count(v, &d.draft.Attempt) },
-	"planned_runs":   func(d *decoder, v gjson.Result) error { return count(v, &d.draft.PlannedRuns) },
-	"planned_probes": func(d *decoder, v gjson.Result) error { return count(v, &d.draft.PlannedProbes) },
-
-	"ok":     func(d *decoder, v gjson.Result) error { return flag(v, &d.draft.ok) },
-	"status": (*decoder).status,
-	"error":  (*decoder).errorKind,
-
-	"model":        func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.Model) },
-	"served_model": func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.ServedModel) },
-	"model_digest": func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.ModelDigest) },
-	"signals":      func(d *decoder, v gjson.Result) error { return d.names(v, &d.draft.Signals) },
-
-	"prompt_sha":  func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.PromptSHA) },
-	"request_sha": func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.RequestSHA) },
-	"max_tokens":  func(d *decoder, v gjson.Result) error { return count(v, &d.draft.MaxTokens) },
-	"cache":       func(d *decoder, v gjson.Result) error { return d.name(v, &d.draft.Cache) },
-
-	"ttft_ms":       func(d *decoder, v gjson.Result) error { return number(v, &d.draft.TTFT) },
-	"first_text_ms": func(d *decoder, v gjson.Result) error { return number(v, &d.draft.FirstText) },
-	"last_token_ms": func(d *decoder, v gjson.Result) error { return number(v, &d.draft.LastToken) },
-	"gen_ms":        func(d *decoder, v gjson.Result) error { return number(v, &d.draft.Gen) },
-	"total_ms":      func(d *decoder, v gjson.Result) error { return number(v, &d.draft.Total) },
-	"path_tax":      func(d *decoder, v gjson.Result) error { return number(v, &d.draft.PathTax) },
-	"gap_mean_ms":   func(d *decoder, v gjson.Result) error { return number(v, &d.draft.GapMean) },
-	"gap_max_ms":    func(d *decoder, v gjson.Result) error { return number(v, &d.draft.GapMax) },
-	"chunks_ms":     func(d *decoder, v gjson.Result) error { return numbers(v, &d.draft.Chunks) },
-
-	"input_tokens":            func(d *decoder, v gjson.Result) error { return optionalCount(v, &d.draft.InputTokens) },
-	"cached_tokens":           func(d *decoder, v gjson.Result) error { return optionalCount(v, &d.draft.CachedTokens) },
-	"output_tokens":           func(d *decoder, v gjson.Result) error { return optionalCount(v, &d.draft.OutputTokens) },
-	"hidden_reasoning_tokens": func(d *decoder, v gjson.Result) error { return optionalCount(v, &d.draft.ReasoningTokens) },
-	"tokens_estimated":        (*decoder).tokensEstimated,
-
-	"dns_ms":        func(d *decoder, v gjson.Result) error { return number(v, &d.draft.DNS) },
-	"tcp_ms":        func(d *decoder, v gjson.Result) error { return number(v, &d.draft.Connect) },
-	"tls_ms":        func(d *decoder, v gjson.Result) error { return number(v, &d.draft.TLS) },
-	"first_byte_ms": func(d *decoder, v gjson.Result) error { return number(v, &d.draft.FirstByte) },
-	"conn_reused":   func(d *decoder, v gjson.Result) error { return flag(v, &d.draft.ConnReused) },
-
-	"trace_id":  (*decoder).traceID,
-	"stages_ms": (*decoder).stages,
-	"labels":    func(d *decoder, v gjson.Result) error { return d.names(v, &d.draft.Labels) },
-	"versions":  func(d *decoder, v gjson.Result) error { return d.names(v, &d.draft.Versions) },
-	"load":      (*decoder).load,
-}
-
-func (d *decoder) arm(value gjson.Result) error {
-	switch strings.ToLower(strings.TrimSpace(value.String())) {
-	case "":
-	case string(ArmBase):
-		d.draft.Arm = ArmBase
-	case string(ArmHead):
-		d.draft.Arm = ArmHead
-	default:
-		return errors.New(`must be "base" or "head"`)
-	}
-	return nil
-}
-
-// status also takes the word that some scripts write where there was no HTTP status.
-func (d *decoder) status(value gjson.Result) error {
-	if count(value, &d.draft.Status) != nil && d.draft.Error == "" {
-		return d.errorKind(value)
-	}
-	return nil
-}
-
-// errorKind keeps a kind. A script's own message, which may quote a prompt or a key, is only classified.
-func (d *decoder) errorKind(value gjson.Result) error {
-	const longestKind = 24
-	switch text := strings.ToLower(strings.TrimSpace(value.Str)); {
-	case strings.Contains(text, "timeout"), strings.Contains(text, "timed out"):
-		d.draft.Error = ErrorTimeout
-	case text != "" && len(text) <= longestKind && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_") == "":
-		d.draft.Error = ErrorKind(d.intern(text))
-	}
-	return nil
-}
-
-func (d *decoder) tokensEstimated(value gjson.Result) error {
-	var estimated Optional[bool]
-	err := flag(value, &estimated)
-	d.draft.TokensEstimated = estimated.Value
-	return err
-}
-
-func (d *decoder) traceID(value gjson.Result) error {
-	d.draft.TraceID = strings.Clone(strings.TrimSpace(value.String()))
-	return nil
-}
-
-func (d *decoder) stages(value gjson.Result) (err error) {
-	if !value.IsObject() {
-		return errors.New(`must be an object, such as {"queue":12.5}`)
-	}
-	d.draft.Stages = map[string]float64{}
-	value.ForEach(func(name, value gjson.Result) bool {
-		var duration Optional[float64]
-		if err = number(value, &duration); duration.Known {
-			d.draft.Stages[d.intern(name.Str)] = duration.Value
-		}
-		return err == nil
-	})
-	return err
-}
-
-// load leaves alone a key of that name that is no object: it is then some script's own.
-func (d *decoder) load(value gjson.Result) error {
-	if !value.IsObject() {
-		return nil
-	}
-	load, known := d.loads[value.Raw]
+func (d *decoder) fieldOf(key string) field {
+	set, known := d.fields[key]
 	if !known {
-		load = new(Load)
-		if json.Unmarshal([]byte(value.Raw), load) != nil {
-			return errors.New("is not as `tokenlag load` writes it")
-		}
-		d.loads.put(value.Raw, load)
+		set = fieldsByFoldedKey[textfile.FoldKey(key)]
+		d.fields.put(key, set)
 	}
-	d.draft.Load = load
-	return nil
+	return set
 }

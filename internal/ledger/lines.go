@@ -57,6 +57,10 @@ func (k *errorKeeper) Read(p []byte) (int, error) {
 }
 
 func (s *scanner) scanLine(line string) error {
+	var quick bool
+	if s.pairs, quick = quickPairs(s.pairs[:0], line); quick {
+		return s.decodePairs()
+	}
 	if nestsTooDeep(line) {
 		return s.refuse(errTooDeep)
 	}

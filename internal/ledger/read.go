@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
@@ -16,6 +18,7 @@ const (
 	maxFileSize = 16 << 30
 	maxRowSize  = 16 << 20
 	maxNesting  = 32
+	maxKeys     = 1000
 	// maxWarnings bounds what is said of one file.
 	maxWarnings = 10
 )
@@ -78,6 +81,7 @@ type scanner struct {
 	warn     func(string)
 	warnings int
 
+	pairs      []pair
 	decoder    *decoder
 	neighbours neighbours
 	probes     probeNamer
@@ -117,7 +121,17 @@ func (s *scanner) scan(source io.Reader) error {
 
 // row takes one valid JSON value.
 func (s *scanner) row(text string) error {
-	row, err := s.decoder.decode(text)
+	if !gjson.Parse(text).IsObject() {
+		return s.refuse(errNotJSON)
+	}
+	if s.pairs = pairsOf(s.pairs[:0], text); len(s.pairs) > maxKeys {
+		return s.refuse(fmt.Errorf("a row has more than the limit of %d keys: check that this is a ledger", maxKeys))
+	}
+	return s.decodePairs()
+}
+
+func (s *scanner) decodePairs() error {
+	row, err := s.decoder.decode(s.pairs)
 	if err != nil {
 		return s.refuse(err)
 	}

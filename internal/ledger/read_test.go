@@ -303,7 +303,7 @@ func FuzzScan(f *testing.F) {
 
 func BenchmarkScan(b *testing.B) {
 	row := fullRow()
-	row.Load, row.Stages, row.Chunks = nil, nil, nil
+	row.Load, row.Stages, row.Chunks, row.ServedModel = nil, nil, nil, "m-1"
 	for i := range 64 {
 		row.Chunks = append(row.Chunks, float64(600_123+i*14_017)/1000)
 	}

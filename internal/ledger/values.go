@@ -18,7 +18,7 @@ var (
 )
 
 // number reads a number, also in quotes. Null and an empty string are unknown.
-func number(value gjson.Result, into *Optional[float64]) error {
+func number(value *gjson.Result, into *Optional[float64]) error {
 	switch value.Type {
 	case gjson.Null:
 		return nil
@@ -38,32 +38,39 @@ func number(value gjson.Result, into *Optional[float64]) error {
 	return errNotNumber
 }
 
-// numbers splits the list itself: most of a ledger's bytes are here, and gjson takes twice as long.
-func numbers(value gjson.Result, into *[]float64) error {
-	// PowerShell saves a list of one as its item.
-	list := strings.Trim(strings.TrimSuffix(strings.TrimPrefix(value.Raw, "["), "]"), " \t\r\n")
-	if list == "" || list == `""` {
-		return nil
-	}
-	if value.Type == gjson.String && strings.Contains(list, ",") {
-		return errNotNumbers
-	}
-	parsed := make([]float64, 0, strings.Count(list, ",")+1)
-	for item := range strings.SplitSeq(list, ",") {
-		n, err := strconv.ParseFloat(strings.TrimSpace(item), 64)
-		if err != nil {
-			n, err = strconv.ParseFloat(strings.Trim(item, "\" \t\r\n"), 64)
+// numbers takes a single number for a list of one, as PowerShell saves it.
+func numbers(value *gjson.Result, into *[]float64) error {
+	list := make([]float64, 0, strings.Count(value.Raw, ",")+1)
+	for i := 0; value.Raw[0] == '[' && i >= 0; {
+		var n float64
+		n, i = quickNumber(value.Raw, skipSpaces(value.Raw, i+1))
+		if list = append(list, n); at(value.Raw, i) == ']' {
+			*into = list
+			return nil
+		} else if at(value.Raw, i) != ',' {
+			break
 		}
-		if err != nil {
-			return errNotNumbers
-		}
-		parsed = append(parsed, n)
 	}
-	*into = parsed
-	return nil
+	return anyNumbers(value, list[:0], into)
 }
 
-func optionalCount(value gjson.Result, into *Optional[int]) error {
+func anyNumbers(value *gjson.Result, list []float64, into *[]float64) (err error) {
+	value.ForEach(func(_, item gjson.Result) bool {
+		var n Optional[float64]
+		if number(&item, &n) != nil || value.IsObject() || value.IsArray() && !n.Known {
+			err = errNotNumbers
+		} else if n.Known {
+			list = append(list, n.Value)
+		}
+		return err == nil
+	})
+	if len(list) > 0 {
+		*into = list
+	}
+	return err
+}
+
+func optionalCount(value *gjson.Result, into *Optional[int]) error {
 	var n Optional[float64]
 	if number(value, &n) != nil || n.Value < 0 || n.Value > math.MaxInt32 || n.Value != math.Trunc(n.Value) {
 		return errNotCount
@@ -72,14 +79,18 @@ func optionalCount(value gjson.Result, into *Optional[int]) error {
 	return nil
 }
 
-func count(value gjson.Result, into *int) error {
+func count(value *gjson.Result, into *int) error {
 	var n Optional[int]
 	err := optionalCount(value, &n)
 	*into = n.Value
 	return err
 }
 
-func flag(value gjson.Result, into *Optional[bool]) error {
+func flag(value *gjson.Result, into *Optional[bool]) error {
+	if value.IsBool() {
+		*into = Some(value.Type == gjson.True)
+		return nil
+	}
 	text := strings.TrimSpace(value.String())
 	if text == "" {
 		return nil
@@ -93,15 +104,18 @@ func flag(value gjson.Result, into *Optional[bool]) error {
 }
 
 // name reads a string. A number, such as a round numbered 7, counts as its digits.
-func (d *decoder) name(value gjson.Result, into *string) error {
+func (d *decoder) name(value *gjson.Result, into *string) error {
 	if value.Type == gjson.JSON {
 		return errors.New("must be a string")
 	}
-	*into = d.intern(strings.TrimSpace(value.String()))
+	if value.Type != gjson.String || value.Str != d.slot.name {
+		d.slot.name = d.intern(strings.TrimSpace(value.String()))
+	}
+	*into = d.slot.name
 	return nil
 }
 
-func (d *decoder) names(value gjson.Result, into *map[string]string) error {
+func (d *decoder) names(value *gjson.Result, into *map[string]string) error {
 	if !value.IsObject() {
 		return errors.New(`must be an object, such as {"region":"eu"}`)
 	}
@@ -127,7 +141,7 @@ var timeLayouts = []string{
 }
 
 // time reads a date, or seconds or milliseconds since 1970.
-func (d *decoder) time(value gjson.Result) error {
+func (d *decoder) time(value *gjson.Result) error {
 	text := strings.TrimSpace(value.String())
 	for _, layout := range timeLayouts {
 		if parsed, err := time.Parse(layout, text); err == nil {

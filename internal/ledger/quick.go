@@ -1,0 +1,158 @@
+package ledger
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// This file is a shortcut for rows as programs write them. It checks and splits a line
+// in one pass, several times faster than gjson's two, which is what a million rows need.
+// It may decline any line, which gjson then reads; a fuzz test holds the two to one result.
+
+// A pair is a key of an object and its value.
+type pair struct {
+	key   string
+	value gjson.Result
+}
+
+// quickPairs appends the pairs of a line that is exactly one valid object.
+func quickPairs(pairs []pair, line string) (_ []pair, ok bool) {
+	i := 0
+	for opener := byte('{'); at(line, i) == opener; opener = ',' {
+		keyStart := skipSpaces(line, i+1)
+		keyEnd := endOfPlainString(line, keyStart)
+		if keyEnd < 0 || at(line, keyEnd) != ':' || len(pairs) == maxKeys {
+			return pairs, false
+		}
+		pairs = append(pairs, pair{key: line[keyStart+1 : keyEnd-1]})
+		if i = quickValue(line, skipSpaces(line, keyEnd+1), &pairs[len(pairs)-1].value); i < 0 {
+			return pairs, false
+		}
+	}
+	return pairs, i > 0 && line[i:] == "}"
+}
+
+// quickValue reads the value at start and returns its end, or -1.
+func quickValue(line string, start int, value *gjson.Result) (end int) {
+	switch rest := line[start:]; at(line, start) {
+	case '"':
+		if end = endOfPlainString(line, start); end >= 0 {
+			value.Type, value.Str = gjson.String, line[start+1:end-1]
+		}
+	case '[':
+		value.Type, end = gjson.JSON, endOfNumbers(line, start)
+	case '{':
+		value.Type, end = gjson.JSON, start+strings.IndexByte(rest, '}')+1
+		if object := line[start:end]; nestsTooDeep(object) || !gjson.Valid(object) {
+			return -1
+		}
+	case 't':
+		value.Type, end = gjson.True, endOfWord(line, start, "true")
+	case 'f':
+		value.Type, end = gjson.False, endOfWord(line, start, "false")
+	case 'n':
+		value.Type, end = gjson.Null, endOfWord(line, start, "null")
+	default:
+		value.Type = gjson.Number
+		value.Num, end = quickNumber(line, start)
+	}
+	if end >= 0 {
+		value.Raw = line[start:end]
+	}
+	return end
+}
+
+// at returns 0 past the end.
+func at(text string, i int) byte {
+	if uint(i) < uint(len(text)) {
+		return text[i]
+	}
+	return 0
+}
+
+func skipSpaces(text string, i int) int {
+	for at(text, i) == ' ' {
+		i++
+	}
+	return i
+}
+
+func endOfWord(text string, start int, word string) int {
+	if !strings.HasPrefix(text[start:], word) {
+		return -1
+	}
+	return start + len(word)
+}
+
+// endOfPlainString returns the end of a string without escapes, or -1.
+func endOfPlainString(text string, start int) int {
+	if at(text, start) != '"' {
+		return -1
+	}
+	for i := start + 1; i < len(text); i++ {
+		if c := text[i]; c == '"' {
+			return i + 1
+		} else if c < ' ' || c == '\\' {
+			break
+		}
+	}
+	return -1
+}
+
+// endOfNumbers returns the end of a list of one or more numbers, or -1.
+func endOfNumbers(text string, i int) int {
+	for {
+		if i = endOfNumber(text, skipSpaces(text, i+1)); at(text, i) == ']' {
+			return i + 1
+		} else if at(text, i) != ',' {
+			return -1
+		}
+	}
+}
+
+// endOfNumber returns the end of digits with an optional fraction, or -1.
+func endOfNumber(text string, start int) int {
+	i := skipDigits(text, start)
+	if i == start || i > start+1 && text[start] == '0' {
+		return -1
+	}
+	if at(text, i) != '.' {
+		return i
+	}
+	if end := skipDigits(text, i+1); end > i+1 {
+		return end
+	}
+	return -1
+}
+
+func skipDigits(text string, i int) int {
+	for at(text, i)-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
+var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+
+// quickNumber returns the number at start and its end, or -1.
+func quickNumber(text string, start int) (number float64, end int) {
+	if end = endOfNumber(text, start); end < 0 {
+		return 0, -1
+	}
+	if end-start > len(powersOfTen) {
+		number, _ = strconv.ParseFloat(text[start:end], 64) // too large is infinite, as in gjson
+		return number, end
+	}
+	// Fifteen digits and their power of ten are exact as floats, so one division rounds correctly.
+	digits, decimals := int64(0), 0
+	for i := start; i < end; i++ {
+		if text[i] == '.' {
+			decimals = end - i - 1
+		} else {
+			digits = digits*10 + int64(text[i]-'0')
+		}
+	}
+	return float64(digits) / powersOfTen[decimals], end
+}
