@@ -144,7 +144,7 @@ func TestOnlyAMissingSuiteIsNotExist(t *testing.T) {
 func TestFaultsNameTheirLineAndMend(t *testing.T) {
 	const secret = "skSECRET0123456789abcdefABCDEF"
 	for _, test := range []struct{ old, with, want string }{
-		{"tolerance = 0.25", "tolerence = 0.25 #!", `unknown key "tolerence" in [gate]; the nearest known key is "tolerance"`},
+		{"tolerance = 0.25", "tolerantz = 0.25 #!", `unknown key "tolerantz" in [gate]; the nearest known key is "tolerance"`},
 		{"[labels]", "[lables] #!", `nearest known key is "labels"`},
 		{"url =", "base_url = '' #!\nurl =", `nearest known key is "url"`},
 		{"max_tokens = 64", "runs = 5 #!", "in [[probe]]; the nearest known key is"},
@@ -182,7 +182,7 @@ func TestFaultsNameTheirLineAndMend(t *testing.T) {
 		{"", "[[probe]]\nprompt = 'x'\ncache = 'none' #!\nname = 'c'\n[[probe]]\ncache = 'bust'", "probe.cache"},
 		{"", "[[probe]] #!\nprompt = 'x'", "probe.name"},
 		{"", "[[probe]] #!\nname = 'short'\nprompt = 'x'", "a second probe is named `short`"},
-		{"", "[[budget.stage.substage]]\nname = 'a'\n[[budget.stage.substage]]\nnmae = 'b' #!", "in [[budget.stage.substage]]"},
+		{"", "[[budget.stage.substage]]\nname = 'a'\n[[budget.stage.substage]]\nnaam = 'b' #!", "in [[budget.stage.substage]]"},
 		{"", "x = " + strings.Repeat("[", 1<<20) + " #!", "nested deeper than the limit"},
 		{"", strings.Repeat("a.", 1<<19) + "a = 1 #!", "nested deeper than the limit"},
 	} {
