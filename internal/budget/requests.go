@@ -21,7 +21,14 @@ type Requests struct {
 	plan     *plan
 	traces   *trace.Set
 	list     []request
+	seen     map[rowKey]bool
 	coverage Coverage
+}
+
+type rowKey struct {
+	traceID string
+	time    int64
+	run     int
 }
 
 // Coverage says what became of the rows and traces that were read.
@@ -60,12 +67,9 @@ type request struct {
 
 // NewRequests starts an empty collection. The traces may be nil.
 func NewRequests(budget suite.Budget, traces *trace.Set) *Requests {
-	r := &Requests{plan: newPlan(budget), traces: traces}
+	r := &Requests{plan: newPlan(budget), traces: traces, seen: map[rowKey]bool{}}
 	if traces != nil {
-		for _, t := range traces.Traces() {
-			r.coverage.Traces++
-			r.coverage.Spans += len(t.Spans)
-		}
+		r.coverage.Traces, r.coverage.Spans = len(traces.Traces()), traces.Spans()
 	}
 	return r
 }
@@ -73,6 +77,7 @@ func NewRequests(budget suite.Budget, traces *trace.Set) *Requests {
 // AddRow takes in a ledger row, joined to its trace if it has one.
 func (r *Requests) AddRow(row ledger.Row) {
 	switch probes := r.plan.Probes; {
+	case r.isCopy(row):
 	case row.Arm == ledger.ArmBase, len(probes) > 0 && !slices.Contains(probes, row.Probe):
 		r.coverage.OutOfScope++
 	case row.Cold:
@@ -82,6 +87,17 @@ func (r *Requests) AddRow(row ledger.Row) {
 	default:
 		r.add(requestOf(row), r.findTrace(row.TraceID), row.Stages)
 	}
+}
+
+// isCopy finds a row that overlapping ledgers both hold. Only one with a trace ID can be told from its like.
+func (r *Requests) isCopy(row ledger.Row) bool {
+	if row.TraceID == "" {
+		return false
+	}
+	key := rowKey{row.TraceID, row.Time.UnixNano(), row.Run}
+	seen := r.seen[key]
+	r.seen[key] = true
+	return seen
 }
 
 // timedOut also counts a gateway that gave up on the client's behalf.

@@ -131,12 +131,12 @@ func TestEachDelayIsBlamedOnItsOwner(t *testing.T) {
 	}
 }
 
-func TestRequestsWithoutATraceStillCountAndAreSaid(t *testing.T) {
+func TestEachRequestCountsOnceWithOrWithoutATrace(t *testing.T) {
 	spans, ttft := ragTrace(0, 0, 0)
 	requests := withTraces(t, exampleBudget(t), traceFile(t, spans))
 	withHeader := tracedRow(1, ttft)
 	withHeader.Stages = times{"transit": 4, "rerank": 99}
-	for _, row := range []ledger.Row{withHeader, tracedRow(2, 5000), {OK: true, TTFT: ledger.Some(5000.0)}} {
+	for _, row := range []ledger.Row{withHeader, withHeader, tracedRow(2, 5000), {OK: true, TTFT: ledger.Some(5000.0)}} {
 		requests.AddRow(row)
 	}
 	result := evaluate(t, requests)

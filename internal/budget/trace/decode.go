@@ -123,7 +123,9 @@ func (d *decoder) span(node object, from origin) error {
 		return nil
 	}
 	d.spans++
-	d.set.add(traceID, span)
+	if d.set.add(traceID, span); d.set.spans > maxSpans {
+		return fmt.Errorf("the traces hold more than the limit of %d spans; export a shorter time", maxSpans)
+	}
 	return nil
 }
 

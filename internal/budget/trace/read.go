@@ -12,8 +12,14 @@ import (
 	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
-// maxFileBytes bounds one file's text. JSON Lines are read a line at a time, and any other file whole.
-const maxFileBytes = 1 << 30
+// The limits. A JSON value, which is a line of JSON Lines or else the whole file, is held in memory.
+const (
+	maxFileBytes  = 4 << 30
+	maxValueBytes = 128 << 20
+	maxSpans      = 2_000_000
+)
+
+var errValueTooLarge = fmt.Errorf("one JSON value is over the limit of %s; export a shorter time, or split it over files or lines", textfile.Size(maxValueBytes))
 
 // ReadFile adds the spans of a file, whose format it tells from the content.
 func (s *Set) ReadFile(path string, warn func(string)) error {
@@ -42,6 +48,8 @@ func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
 			return fmt.Errorf("%s:%d: the file ends in the middle of its JSON; export it again", name, line)
 		case errors.As(err, &syntax):
 			return fmt.Errorf("%s:%d: not JSON (%w); traces are read as OTLP JSON or Jaeger JSON, not as protobuf", name, line, err)
+		case errors.Is(err, errValueTooLarge):
+			return fmt.Errorf("%s:%d: %w", name, line, err)
 		case err != nil:
 			return err
 		}
@@ -63,22 +71,37 @@ func (d *decoder) finish(name string, warn func(string)) error {
 
 // A valueReader splits a stream into JSON values, and knows their lines.
 type valueReader struct {
+	text    io.Reader
 	decoder *json.Decoder
 	// unread holds the text that the decoder has taken in and not yet returned.
-	unread *bytes.Buffer
+	unread bytes.Buffer
 	offset int64
 	line   int
 }
 
 func newValueReader(text io.Reader) *valueReader {
-	unread := new(bytes.Buffer)
-	return &valueReader{decoder: json.NewDecoder(io.TeeReader(text, unread)), unread: unread, line: 1}
+	r := &valueReader{text: text, line: 1}
+	r.decoder = json.NewDecoder(r)
+	return r
+}
+
+// Read feeds the decoder, in pieces small enough to stop near the limit.
+func (r *valueReader) Read(into []byte) (int, error) {
+	if r.unread.Len() > maxValueBytes {
+		return 0, errValueTooLarge
+	}
+	n, err := r.text.Read(into[:min(len(into), 1<<20)])
+	r.unread.Write(into[:n])
+	return n, err
 }
 
 // next returns a value and the line it starts on, or an error and the line at fault.
 func (r *valueReader) next() (gjson.Result, int, error) {
 	if err := r.decoder.Decode(new(skipped)); err != nil {
-		return gjson.Result{}, r.line + lineBreaks(validStart(r.unread.Bytes())), err
+		if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+			return gjson.Result{}, r.line + lineBreaks(validStart(r.unread.Bytes())), err
+		}
+		return gjson.Result{}, r.line + lineBreaks(bytes.TrimRight(r.unread.Bytes(), " \r\n")), err
 	}
 	text := r.unread.Next(int(r.decoder.InputOffset() - r.offset))
 	value := bytes.TrimSpace(text)

@@ -55,6 +55,7 @@ type Set struct {
 	byID   map[string]*Trace
 	seen   map[[2]string]bool
 	keep   map[string]bool
+	spans  int
 }
 
 // NewSet returns an empty Set that keeps only the named attributes. The others,
@@ -70,6 +71,9 @@ func NewSet(attributes []string) *Set {
 // Traces returns every trace, in the order they were first met.
 func (s *Set) Traces() []*Trace { return s.traces }
 
+// Spans counts the spans of every trace.
+func (s *Set) Spans() int { return s.spans }
+
 // Find returns the trace with an ID in any spelling, or nil.
 func (s *Set) Find(id string) *Trace { return s.byID[canonicalID(id)] }
 
@@ -84,6 +88,7 @@ func (s *Set) add(traceID string, span Span) {
 	if key := [2]string{trace.ID, span.ID}; span.ID == "" || !s.seen[key] {
 		s.seen[key] = true
 		trace.Spans = append(trace.Spans, span)
+		s.spans++
 	}
 }
 

@@ -3,6 +3,7 @@ package trace
 import (
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -146,6 +147,20 @@ func TestBadFilesAreRefusedWithTheLine(t *testing.T) {
 		if err := NewSet(nil).Read("f", strings.NewReader(text), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	const span = `{"traceId":"1","spanId":"1","startTimeUnixNano":1,"endTimeUnixNano":2}`
+	full := NewSet(nil)
+	full.spans = maxSpans
+	if err := full.Read("f", strings.NewReader(span), nil); err == nil || !strings.Contains(err.Error(), "limit of 2000000 spans") {
+		t.Errorf("one span too many: %v", err)
+	}
+	values := newValueReader(strings.NewReader(span))
+	values.unread = *bytes.NewBuffer(make([]byte, maxValueBytes+1))
+	if _, err := values.Read(make([]byte, 1)); !errors.Is(err, errValueTooLarge) {
+		t.Errorf("one byte too many: %v", err)
 	}
 }
 
