@@ -40,12 +40,10 @@ func sentence(clause string) string { return string(clause[0]-'a'+'A') + clause[
 
 func (c comparison) waitCause() (Reason, string) {
 	ttft, tail := c.found[TTFT], c.found[TTFTTail]
-	// The centre follows a slow third of the requests, and the median does not.
-	mostAreSlower := c.now.ttft/c.before.ttft >= math.Sqrt(ttft.current/ttft.baseline) && tail.current > 0.5
 	switch {
-	case tail.worse && (!ttft.worse || !mostAreSlower && c.now.ttft < c.before.ttft*markedly):
+	case tail.worse && !grew(ttft.baseline, ttft.current):
 		return ReasonTail, fmt.Sprintf("some requests wait far longer for the first token: %s took over %s, against %s in %s",
-			percent(tail.current), millis(c.tailLine), percent(tail.baseline), c.referenceName())
+			percent(tail.current), millis(tail.tailLine), percent(tail.baseline), c.referenceName())
 	case grew(c.before.inputTokens, c.now.inputTokens):
 		return ReasonLonger, fmt.Sprintf("the prompt got longer (%.0f tokens, was %.0f) and the wait before the first token grew %s",
 			c.now.inputTokens, c.before.inputTokens, fromTo(ttft))

@@ -24,6 +24,8 @@ type finding struct {
 	ratioOf func(size float64) float64
 	// least is the smallest shift that matters.
 	least float64
+	// tailLine is, for the tail, the TTFT at which it starts.
+	tailLine float64
 }
 
 // findings are those of one attempt against one reference. An unmeasured metric has none.

@@ -3,6 +3,8 @@ package gate
 import (
 	"math"
 	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // The least changes, in milliseconds, that timers and schedulers do not cause alone.
@@ -31,9 +33,7 @@ type comparison struct {
 	paired    bool
 
 	before, now profile
-	// tailLine is the TTFT beyond which a request is in the tail.
-	tailLine float64
-	found    findings
+	found       findings
 }
 
 // measure fills in the findings. Failures are counted in all that was sent,
@@ -54,7 +54,6 @@ func (c comparison) measure(sent []Sample) comparison {
 	keep(Gap)(c.gapFinding())
 	keep(Stall)(c.stallFinding())
 	keep(PathTax)(c.pathTaxFinding())
-	c.tailLine = c.findTailLine()
 	keep(TTFTTail)(c.tailFinding())
 	keep(Errors)(c.errorsFinding(sent))
 	return c
@@ -77,7 +76,15 @@ func (c comparison) logShift(f figure, current []Sample, driftFactor float64) (s
 	if c.paired {
 		return pairedLogShift(f, c.reference[0], current)
 	}
-	return logShift(f, c.reference, current, driftFactor*c.options.Drift)
+	drift := driftFactor * c.options.Drift
+	s, measured := logShift(f, stats.MedianCentre, c.reference, current, drift)
+	// Each centre leaps at a mix of fast and slow requests where the other holds
+	// still, so a slowdown has to show in both.
+	if measured && s.size() >= math.Log1p(c.options.Tolerance) {
+		second, _ := logShift(f, stats.HodgesLehmann, c.reference, current, drift)
+		s.p = max(s.p, second.p)
+	}
+	return s, measured
 }
 
 func (c comparison) durationFinding(f figure, current []Sample, driftFactor, timerNoise float64) (finding, bool) {

@@ -12,16 +12,13 @@ const (
 	shareDrift = 0.07
 	// leastEvents keeps a request or two from failing a short round.
 	leastEvents = 3
-	// The least rises that matter, as shares of all requests.
-	leastTailRise  = 0.15
+	// leastErrorRise is the rise in the share of failures that has to be exceeded.
 	leastErrorRise = 0.10
-
-	// The tail starts at this quantile of the reference, moved up by tailDeviations
-	// of the noise between rounds, and at tailFactor times its centre or more.
-	tailQuantile   = 0.9
-	tailDeviations = 2.5
-	tailFactor     = 2
 )
+
+// tails start at a multiple of the reference's median. A healthy endpoint has
+// spells of somewhat slow requests, so it takes more of those to count.
+var tails = []struct{ factor, leastRise float64 }{{3, 0.15}, {2, 0.30}}
 
 // A tally counts the requests of a round to which something happened.
 type tally struct{ events, requests int }
@@ -64,32 +61,47 @@ func (c comparison) shareFinding(tallyOf func([]Sample) tally, current []Sample,
 	}, true
 }
 
-func (c comparison) findTailLine() float64 {
-	// Each round's own tail is measured from its own middle, so a wild round has no say.
+// tailFinding looks at each of the tails, and reports the one that grew most surely.
+func (c comparison) tailFinding() (finding, bool) {
+	ttft, measured := c.found[TTFT]
+	if !measured {
+		return finding{}, false
+	}
+	usual := c.usualReach(ttft)
+	var gravest finding
+	for i, tail := range tails {
+		line := max(ttft.baseline*max(tail.factor, usual), ttft.baseline+stallNoise)
+		found, _ := c.shareFinding(tallyBeyond(line), c.current, tail.leastRise)
+		found.tailLine = line
+		if i == 0 || found.worse && (!gravest.worse || found.p < gravest.p) {
+			gravest = found
+		}
+	}
+	return gravest, true
+}
+
+// usualReach is the multiple of the median within which nine requests in ten
+// stay, also in a round that drifted upward. No tail starts below it.
+func (c comparison) usualReach(ttft finding) float64 {
+	const ninth, driftDeviations = 0.9, 2.5
 	reaches := make([]float64, len(c.reference))
 	for i, samples := range c.reference {
 		sorted := stats.Sorted(figure(Sample.ttft).of(samples))
-		reaches[i] = stats.Quantile(sorted, tailQuantile) / stats.Quantile(sorted, 0.5)
+		reaches[i] = stats.Quantile(sorted, ninth) / stats.Quantile(sorted, 0.5)
 	}
-	ttft := c.found[TTFT]
 	allowance := 1 + c.options.Tolerance
 	if !c.paired {
-		allowance = max(allowance, exp(tailDeviations*ttft.noise))
+		allowance = max(allowance, exp(driftDeviations*ttft.noise))
 	}
-	return max(ttft.baseline*max(tailFactor, stats.Median(reaches)*allowance), ttft.baseline+stallNoise)
+	return stats.Median(reaches) * allowance
 }
 
-func (c comparison) tailFinding() (finding, bool) {
-	if _, measured := c.found[TTFT]; !measured {
-		return finding{}, false
+func tallyBeyond(line float64) func([]Sample) tally {
+	return func(samples []Sample) tally {
+		timeouts := count(samples, Sample.timedOut)
+		slow := count(samples, func(s Sample) bool { return s.answered() && s.TTFT > line })
+		return tally{events: slow + timeouts, requests: count(samples, Sample.answered) + timeouts}
 	}
-	return c.shareFinding(c.tailTally, c.current, leastTailRise)
-}
-
-func (c comparison) tailTally(samples []Sample) tally {
-	timeouts := count(samples, Sample.timedOut)
-	slow := count(samples, func(s Sample) bool { return s.answered() && s.TTFT > c.tailLine })
-	return tally{events: slow + timeouts, requests: count(samples, Sample.answered) + timeouts}
 }
 
 func (c comparison) errorsFinding(sent []Sample) (finding, bool) {

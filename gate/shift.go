@@ -14,6 +14,9 @@ import (
 const (
 	// driftRounds is how many rounds' worth of evidence the assumed drift counts for.
 	driftRounds = 3
+	// luckyRounds is how many rounds can agree by luck. Their disagreement counts
+	// against the assumed drift at once, their agreement only from the next on.
+	luckyRounds = 4
 	// wildDeviations is how far from the others a round must lie to be left out.
 	wildDeviations = 3
 	// leastNoise keeps constant samples from dividing by zero.
@@ -29,8 +32,8 @@ type shift struct {
 	// noise is the standard deviation of to − from when nothing has changed.
 	noise float64
 	p     float64
-	// highest is the highest of the rounds that from stands for.
-	highest float64
+	// step is the scatter from one round to the next, which a trend hardly raises.
+	step float64
 	// wild are the rounds left out.
 	wild []summary
 }
@@ -59,12 +62,25 @@ func shiftFromRounds(rounds []summary, current stats.Estimate, drift float64) sh
 	if len(rounds) > 1 {
 		seen = max(0, stat.Variance(centres, nil)-within)
 	}
-	between := (driftRounds*drift*drift + (k-1)*seen) / (driftRounds + k - 1)
+	evidence := k - 1
+	if seen < drift*drift {
+		evidence = max(0, k-luckyRounds)
+	}
+	between := (driftRounds*drift*drift + evidence*seen) / (driftRounds + evidence)
 
-	s := shift{from: stat.Mean(centres, nil), to: current.Value, highest: slices.Max(centres), wild: wild}
+	s := shift{from: stat.Mean(centres, nil), to: current.Value, step: stepBetween(centres), wild: wild}
 	s.noise = max(leastNoise, math.Sqrt(between+current.Error*current.Error+(between+within)/k))
 	s.p = stats.Tail(s.size() / s.noise)
 	return s
+}
+
+func stepBetween(centres []float64) float64 {
+	variance := 0.0
+	for i := 1; i < len(centres); i++ {
+		difference := centres[i] - centres[i-1]
+		variance += difference * difference / float64(2*(len(centres)-1))
+	}
+	return math.Sqrt(variance)
 }
 
 // splitWild sets aside rounds that lie far from the rest, such as one recorded
@@ -86,7 +102,8 @@ func splitWild(rounds []summary, drift float64) (kept, wild []summary) {
 	for n < max(1, len(rounds)/4) && distance(farthestFirst[n]) > limit {
 		n++
 	}
-	return farthestFirst[n:], farthestFirst[:n]
+	wild = farthestFirst[:n]
+	return slices.DeleteFunc(slices.Clone(rounds), func(r summary) bool { return slices.Contains(wild, r) }), wild
 }
 
 func lowMedian(rounds []summary, of func(summary) float64) float64 {
@@ -101,11 +118,11 @@ func lowMedian(rounds []summary, of func(summary) float64) float64 {
 const leastValues = MinRuns / 2
 
 // logShift compares the log of a positive figure with the baseline's rounds.
-func logShift(f figure, baseline [][]Sample, current []Sample, drift float64) (shift, bool) {
+func logShift(f figure, centreOf stats.Centre, baseline [][]Sample, current []Sample, drift float64) (shift, bool) {
 	var rounds []summary
 	for i, samples := range baseline {
 		if values := logs(f.of(samples)); len(values) >= leastValues {
-			rounds = append(rounds, summary{stats.Centre(values), i, len(values)})
+			rounds = append(rounds, summary{centreOf(values), i, len(values)})
 		}
 	}
 	values := logs(f.of(current))
@@ -118,7 +135,7 @@ func logShift(f figure, baseline [][]Sample, current []Sample, drift float64) (s
 	for i, round := range rounds {
 		scatter[i] = round.Error * math.Sqrt(float64(round.samples))
 	}
-	centre := stats.Centre(values)
+	centre := centreOf(values)
 	centre.Error = stats.Median(scatter) / math.Sqrt(float64(len(values)))
 	return shiftFromRounds(rounds, centre, drift), true
 }
@@ -137,13 +154,12 @@ func pairedLogShift(f figure, base, head []Sample) (shift, bool) {
 	if len(differences) < leastValues {
 		return shift{}, false
 	}
-	from, difference := stats.Centre(baseValues), stats.Centre(differences)
+	from, difference := stats.MedianCentre(baseValues), stats.HodgesLehmann(differences)
 	s := shift{
-		from:    from.Value,
-		to:      from.Value + difference.Value,
-		highest: from.Value,
-		noise:   max(leastNoise, difference.Error),
-		p:       stats.SignedRank(differences),
+		from:  from.Value,
+		to:    from.Value + difference.Value,
+		noise: max(leastNoise, difference.Error),
+		p:     stats.SignedRank(differences),
 	}
 	// Once every pair is slower, ranks have no more to say, and for few pairs they
 	// say too little to fail a large suite. The size of the shift then counts.

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -136,20 +135,17 @@ func (a attempt) tests() []stats.Test {
 }
 
 // withinFirstRounds reports whether nothing is suspect against the first rounds.
+// A duration within the baseline's ordinary ups and downs is not: a baseline
+// that refused its slower nights would come to fail them.
 func (a attempt) withinFirstRounds() bool {
+	const ordinarySteps = 3
 	for metric, f := range cmp.Or(a.creep, &a.comparison).found {
-		if metric != PathTax && f.worse && !a.likeSomeRound(f) {
+		ordinary := f.ratioOf != nil && f.size() < ordinarySteps*a.found[metric].step
+		if f.worse && !ordinary && metric != PathTax {
 			return false
 		}
 	}
 	return true
-}
-
-// likeSomeRound reports whether a duration is hardly slower than the slowest
-// round it is compared with. A baseline that refused those would lose its
-// ordinary slow nights, and come to fail them.
-func (a attempt) likeSomeRound(f finding) bool {
-	return f.ratioOf != nil && f.to < f.highest+math.Log1p(a.options.Tolerance)/2
 }
 
 func (t trial) askedForSameModel() bool {

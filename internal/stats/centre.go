@@ -14,16 +14,29 @@ type Estimate struct {
 	Value, Error float64
 }
 
-// Centre returns the Hodges–Lehmann estimate of where values lie: the median of
-// the means of all their pairs. It resists outliers as a median does and is
-// nearly as precise as a mean. There must be at least one value.
-func Centre(values []float64) Estimate {
-	means := pairMeans(thin(Sorted(values)))
-	// The signed-rank interval, read off at 1.5 deviations either side, gives the error.
+// A Centre estimates where values lie. There must be at least one.
+type Centre func(values []float64) Estimate
+
+// MedianCentre is the median. A slow minority does not move it, but it leaps
+// when two speeds are about equally common.
+func MedianCentre(values []float64) Estimate {
+	return middleOf(Sorted(values), 0.5/math.Sqrt(float64(len(values))))
+}
+
+// HodgesLehmann is the median of the means of all pairs of values. It is nearly
+// as precise as a mean, but follows a slow minority of more than a quarter or so.
+func HodgesLehmann(values []float64) Estimate {
+	return middleOf(pairMeans(thin(Sorted(values))), signedRankDeviation(len(values)))
+}
+
+// middleOf reads a median and its error off sorted values, given the standard
+// deviation of the share of them that lie above the true centre.
+func middleOf(sorted []float64, shareDeviation float64) Estimate {
+	// A narrower interval is jumpy, and a wider one reaches into the outliers.
 	const deviations = 1.5
-	reach := min(0.5, deviations*signedRankDeviation(len(values)))
-	width := Quantile(means, 0.5+reach) - Quantile(means, 0.5-reach)
-	return Estimate{Value: Quantile(means, 0.5), Error: max(0, width) / (2 * deviations)}
+	reach := min(0.5, deviations*shareDeviation)
+	width := Quantile(sorted, 0.5+reach) - Quantile(sorted, 0.5-reach)
+	return Estimate{Value: Quantile(sorted, 0.5), Error: max(0, width) / (2 * deviations)}
 }
 
 func thin(sorted []float64) []float64 {
