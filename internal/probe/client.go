@@ -31,6 +31,7 @@ type Client struct {
 	names         SettingNames
 	timeout, idle time.Duration
 	prefixes      *prefixSource
+	keepAlive     keepAlive
 	digest        digestCache
 
 	mutex sync.Mutex

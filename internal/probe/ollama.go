@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,9 +17,9 @@ import (
 const (
 	digestTimeout = 5 * time.Second
 	// digestTries bounds the lookups on a server that does not list its models.
-	digestTries    = 3
-	unloadPoll     = 50 * time.Millisecond
-	modelListBytes = 4 << 20
+	digestTries      = 3
+	unloadPoll       = 50 * time.Millisecond
+	ollamaReplyBytes = 4 << 20
 )
 
 // A digestCache holds the digest of the model's weights. Ollama echoes the name
@@ -44,20 +45,41 @@ func (c *Client) modelDigest(ctx context.Context) string {
 		c.digest.tries++
 		ctx, cancel := context.WithTimeout(ctx, digestTimeout)
 		defer cancel()
-		c.digest.digest, _ = c.findModel(ctx, "/api/tags")
+		c.digest.digest = c.lookUpDigest(ctx)
 	}
 	return c.digest.digest
 }
 
+// lookUpDigest prefers the digest of the weights to that of the manifest. A manifest
+// holds a local path, so the same model created on another runner would pass for a reroute.
+func (c *Client) lookUpDigest(ctx context.Context) string {
+	model := c.findModel(ctx, "/api/tags")
+	if !model.HasFile {
+		return model.Digest
+	}
+	request, _ := json.Marshal(map[string]any{"model": c.api.Model})
+	shown, answered := c.readOllama(ctx, http.MethodPost, "/api/show", request)
+	if !answered {
+		return "" // The other kind of digest, for this once, would be a false reroute.
+	}
+	return cmp.Or(wire.OllamaWeights(shown), model.Digest)
+}
+
 // findModel looks for the model in one of Ollama's lists. A list that cannot be read has none.
-func (c *Client) findModel(ctx context.Context, list string) (digest string, listed bool) {
-	response, err := c.callOllama(ctx, http.MethodGet, list, nil)
+func (c *Client) findModel(ctx context.Context, route string) wire.OllamaModel {
+	list, _ := c.readOllama(ctx, http.MethodGet, route, nil)
+	return wire.FindOllamaModel(list, c.api.Model)
+}
+
+// readOllama reports false for a failure that may pass.
+func (c *Client) readOllama(ctx context.Context, method, route string, request []byte) (body []byte, answered bool) {
+	response, err := c.callOllama(ctx, method, route, request)
 	if err != nil {
-		return "", false
+		return nil, false
 	}
 	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, modelListBytes))
-	return wire.OllamaDigest(body, c.api.Model)
+	body, err = io.ReadAll(io.LimitReader(response.Body, ollamaReplyBytes))
+	return body, err == nil && response.StatusCode/100 != 5 && response.StatusCode != http.StatusTooManyRequests
 }
 
 func (c *Client) callOllama(ctx context.Context, method, route string, body []byte) (*http.Response, error) {
@@ -77,7 +99,7 @@ func (x *exchange) unload() *Failure {
 		return failure
 	}
 	for x.ctx.Err() == nil {
-		if _, loaded := x.findModel(x.ctx, "/api/ps"); !loaded {
+		if !x.findModel(x.ctx, "/api/ps").Listed {
 			break
 		}
 		_ = sleep(x.ctx, unloadPoll) // The loop sees the same error.

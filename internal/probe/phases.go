@@ -2,6 +2,7 @@ package probe
 
 import (
 	"crypto/tls"
+	"net"
 	"net/http/httptrace"
 	"sync"
 	"time"
@@ -12,10 +13,11 @@ import (
 // phases stamps the steps of getting a connection. The transport calls it from
 // its own goroutines, even after the request has ended.
 type phases struct {
-	mutex             sync.Mutex
-	dns, tcp, tls     span
-	firstByte         time.Time
-	connected, reused bool
+	mutex         sync.Mutex
+	dns, tcp, tls span
+	firstByte     time.Time
+	connection    net.Conn
+	reused        bool
 }
 
 type span struct {
@@ -34,7 +36,7 @@ func (p *phases) trace() *httptrace.ClientTrace {
 		GotConn: func(info httptrace.GotConnInfo) {
 			p.mutex.Lock()
 			defer p.mutex.Unlock()
-			p.connected, p.reused = true, info.Reused
+			p.connection, p.reused = info.Conn, info.Reused
 		},
 	}
 }
@@ -49,11 +51,11 @@ func (p *phases) stamp(moment *time.Time, err error) {
 	}
 }
 
-// record writes the phases to the row, and reports whether the request got a connection.
-func (p *phases) record(row *ledger.Row, start time.Time) (connected bool) {
+// record writes the phases to the row, and returns the connection that the request got, if any.
+func (p *phases) record(row *ledger.Row, start time.Time) net.Conn {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.connected {
+	if p.connection != nil {
 		row.ConnReused = ledger.Some(p.reused)
 	}
 	// A request may start a dial and then be handed a kept connection instead.
@@ -61,7 +63,7 @@ func (p *phases) record(row *ledger.Row, start time.Time) (connected bool) {
 		row.DNS, row.Connect, row.TLS = p.dns.millis(), p.tcp.millis(), p.tls.millis()
 	}
 	row.FirstByte = span{start, p.firstByte}.millis()
-	return p.connected
+	return p.connection
 }
 
 func (s span) millis() ledger.Optional[float64] {

@@ -185,7 +185,7 @@ func TestRateLimitIsRecordedAndRetried(t *testing.T) {
 		"milliseconds":  {withHeaders(limited, "Retry-After", "9", "Retry-After-Ms", "40"), 40 * ms},
 		"a date":        {withHeaders(refuse(529, ""), "Retry-After", "Sat, 01 Jan 2000 00:00:07 GMT"), 7 * time.Second},
 		"nonsense":      {withHeaders(limited, "Retry-After", "-1"), firstBackoff},
-		"in the stream": {script(write{0, data(`{"error":{"type":"overloaded_error"}}`)}), firstBackoff},
+		"in the stream": {script(write{0, data(`{"error":{"type":"overloaded_error"}}`)}), hangUpWait + firstBackoff},
 	} {
 		inBubble(t, name, func(t *testing.T) {
 			rows, err := collect(t.Context(), Plan{Runs: 1, Head: clientFor(t, suite.Endpoint{}, inTurn(c.handler, answer))})
@@ -202,7 +202,7 @@ func TestRateLimitIsRecordedAndRetried(t *testing.T) {
 
 func TestCanceledRequestIsARow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), 300*ms)
+		ctx, cancel := context.WithTimeout(t.Context(), 400*ms)
 		defer cancel()
 		rows, err := collect(ctx, Plan{Runs: 30, Head: clientFor(t, suite.Endpoint{}, answer)})
 		if got := outline(rows); !errors.Is(err, context.DeadlineExceeded) || got != "0 1:canceled" {

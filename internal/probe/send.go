@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -33,7 +34,10 @@ type exchange struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	// start is t0, the dispatch.
-	start time.Time
+	start      time.Time
+	connection net.Conn
+	// pooled is set once the transport has taken the connection back for another request.
+	pooled bool
 }
 
 // Send makes exactly one timed request. The Failure is nil when the row is good.
@@ -42,6 +46,9 @@ func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Fail
 	x := c.newExchange(ctx, probe)
 	defer x.cancel(nil)
 	failure := x.run()
+	if x.pooled {
+		c.keepAlive.checkOnce(ctx, x.connection)
+	}
 	if failure != nil {
 		x.row.Error = failure.kind
 		return x.row, failure
@@ -84,9 +91,12 @@ func (x *exchange) run() *Failure {
 	x.start = time.Now()
 	response, err := x.transport.RoundTrip(request)
 	x.row.Time, x.row.Total = x.start, millis(time.Since(x.start))
-	connected := phases.record(&x.row, x.start)
+	x.connection = phases.record(&x.row, x.start)
+	if x.row.ConnReused.Value && x.ctx.Err() == nil {
+		x.keepAlive.noteReuse(err == nil)
+	}
 	if err != nil {
-		return x.transportFailure(err, connected)
+		return x.transportFailure(err, x.connection != nil)
 	}
 	defer response.Body.Close()
 	x.row.Status = response.StatusCode
@@ -133,6 +143,7 @@ func (c *Client) newRequest(ctx context.Context, method string, address *url.URL
 	}
 	// With no way to rewind the body, the transport cannot send a request again unrecorded.
 	request.GetBody = nil
+	request.Close = c.keepAlive.broken.Load()
 	request.Header = c.header.Clone()
 	if host := c.header.Get("Host"); host != "" {
 		request.Host = host

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"time"
 
@@ -49,7 +50,8 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 	failure := x.decode(source, response.Header.Get("Content-Encoding"), decoder)
 	if failure == nil || failure.kind == ledger.ErrorRateLimited {
 		source.watchdog.Reset(drainTime)
-		_, _ = io.CopyN(io.Discard, response.Body, drainBytes) // The answer stands however this ends.
+		_, err := io.CopyN(io.Discard, response.Body, drainBytes) // The answer stands however this ends.
+		x.pooled = errors.Is(err, io.EOF) && response.ProtoMajor == 1 && !response.Close && !x.transport.DisableKeepAlives
 	}
 	decoder.ReadHeaders(response.Header, response.Trailer)
 	x.answer = &decoder.Answer
@@ -93,6 +95,7 @@ func (x *exchange) recordIdentityAndUsage() {
 	for name, value := range answer.Signals {
 		answer.Signals[name] = x.withoutCredentials(value)
 	}
+	maps.DeleteFunc(answer.Stages, func(name string, _ float64) bool { return x.withoutCredentials(name) != name })
 	row.Signals, row.Stages = answer.Signals, answer.Stages
 	row.InputTokens, row.CachedTokens, row.OutputTokens = answer.InputTokens, answer.CachedTokens, answer.OutputTokens
 	if hidden := answer.ReasoningTokens; hidden.Value > 0 && answer.ReasoningBytes == 0 {

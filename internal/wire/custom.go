@@ -102,6 +102,8 @@ func (c *custom) readFields(payload gjson.Result, answer *Answer) {
 
 func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
 	switch {
+	case c.settings.ContentPath != "" && !payload.Exists() && !answer.ended && strings.HasPrefix(e.text(), "{"):
+		answer.fail(malformedEvent)
 	case c.settings.ContentPath != "":
 		if content := lookUp(payload, c.settings.ContentPath); isSet(content) {
 			answer.TextBytes += len(content.String())

@@ -23,6 +23,7 @@ const (
 
 var (
 	errEventTooLarge = fmt.Errorf("one event is larger than %d MiB", maxEventBytes>>20)
+	malformedEvent   = Failure{Kind: ledger.ErrorStream, Reason: "the stream holds an event that is not valid JSON"}
 	heartbeat        = regexp.MustCompile(`(?i)^\W*(ping|keep.?alive|heartbeat)\W*$`)
 	htmlPage         = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body)\b`)
 )
@@ -177,7 +178,7 @@ func (a *Answer) parse(e event) (gjson.Result, bool) {
 		case e.named("error"):
 			a.failWithCode("", e.text())
 		case !e.isDone() && !e.isHeartbeat() && len(bytes.TrimSpace(e.data)) > 0:
-			a.fail(Failure{Kind: ledger.ErrorStream, Reason: "the stream holds an event that is not valid JSON"})
+			a.fail(malformedEvent)
 		}
 		return gjson.Result{}, false
 	}

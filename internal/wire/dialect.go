@@ -24,6 +24,8 @@ var (
 	// refusal tells a field that is not accepted from one whose value is out of range.
 	refusal = regexp.MustCompile(`unsupported|not support|unrecognized|unknown|unexpected|not permitted|` +
 		`not allowed|extra_forbidden|deprecated|only be set|only allowed|only 1 is allowed`)
+	// A server that limits the value may ignore the field's other name, and would then never stop.
+	outOfRange = regexp.MustCompile(`too (large|big|high|long)|exceed|above|greater|less than|at most|maximum`)
 )
 
 // Dialect returns the best first guess for the endpoint.
@@ -54,7 +56,7 @@ func (d Dialect) Adapt(message string, work suite.Work) (adapted Dialect, settin
 	if !refusal.MatchString(message) {
 		return d, nil
 	}
-	if !d.tokenLimitSettled && strings.Contains(message, d.tokenLimitField) {
+	if !d.tokenLimitSettled && strings.Contains(message, d.tokenLimitField) && !outOfRange.MatchString(message) {
 		d.tokenLimitField, d.tokenLimitSettled = otherLimitField(d.tokenLimitField), true
 		settings = append(settings, `token_limit_field = "`+d.tokenLimitField+`"`)
 	}

@@ -44,8 +44,8 @@ func (r *lineReader) next(input []byte) (line []byte, whole bool, rest []byte, e
 func (r *lineReader) close(tail []byte) []byte {
 	line := tail
 	if len(r.partial) > 0 {
-		line = append(r.partial, tail...)
-		r.partial = line[:0]
+		r.partial = append(r.partial, tail...)
+		line, r.partial = r.partial, r.partial[:0]
 	}
 	if !r.begun {
 		line, r.begun = bytes.TrimPrefix(line, byteOrderMark), true

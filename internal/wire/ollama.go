@@ -1,9 +1,12 @@
 package wire
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +24,10 @@ const (
 	ollamaFingerprint = "fp_ollama"
 )
 
-var ollamaRoutes = regexp.MustCompile(`(/api(/chat)?|/v1(/chat/completions|/messages|/responses)?)$`)
+var (
+	ollamaRoutes = regexp.MustCompile(`(/api(/chat)?|/v1(/chat/completions|/messages|/responses)?)$`)
+	weightsFile  = regexp.MustCompile(`(?m)^(?:FROM|ADAPTER) .*sha256[-:]([0-9a-f]{64})`)
+)
 
 func (ollama) complete(address *url.URL, _ string) {
 	setPath(address, ollamaRoot(address)+ollamaPath)
@@ -44,16 +50,39 @@ func (a *API) IsOllama(answer *Answer) bool {
 		a.Protocol != suite.ProtocolCustom && a.URL.Port() == ollamaPort
 }
 
-// OllamaDigest finds a model in the list that /api/tags or /api/ps returns.
-func OllamaDigest(list []byte, model string) (digest string, listed bool) {
+// An OllamaModel is an entry in the list that /api/tags or /api/ps returns.
+type OllamaModel struct {
+	Listed bool
+	// Digest is that of the model's manifest.
+	Digest string
+	// HasFile is false for a model that runs in Ollama's cloud.
+	HasFile bool
+}
+
+// FindOllamaModel looks for a model in such a list.
+func FindOllamaModel(list []byte, name string) (model OllamaModel) {
 	each(gjson.GetBytes(list, "models"), func(entry gjson.Result) {
-		for _, name := range []string{entry.Get("name").Str, entry.Get("model").Str} {
-			if strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest") {
-				digest, listed = keep(entry.Get("digest").Str, maxNameBytes), true
+		for _, listed := range []string{entry.Get("name").Str, entry.Get("model").Str} {
+			if strings.EqualFold(listed, name) || strings.EqualFold(listed, name+":latest") {
+				digest := keep(entry.Get("digest").Str, maxNameBytes)
+				model = OllamaModel{Listed: true, Digest: digest, HasFile: entry.Get("details.format").Str == "gguf"}
 			}
 		}
 	})
-	return digest, listed
+	return model
+}
+
+// OllamaWeights returns the digest of the weight files that /api/show names, if it names any.
+func OllamaWeights(shown []byte) string {
+	var digests []string
+	for _, match := range weightsFile.FindAllStringSubmatch(gjson.GetBytes(shown, "modelfile").Str, -1) {
+		digests = append(digests, match[1])
+	}
+	if len(digests) < 2 {
+		return strings.Join(digests, "")
+	}
+	slices.Sort(digests)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(digests, ""))))
 }
 
 func (ollama) setHeaders(header http.Header, _ *url.URL, key string) { setBearer(header, key) }

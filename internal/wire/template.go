@@ -53,6 +53,9 @@ func parseTemplate(text string) (template, error) {
 			known := strings.Join(slices.Sorted(maps.Keys(placeholders)), "}}, {{")
 			return nil, fmt.Errorf("body in [endpoint] has the unknown placeholder {{%s}}; use {{%s}}", name, known)
 		}
+		if backslashes := len(literal) - len(strings.TrimRight(literal, `\`)); backslashes%2 == 1 {
+			return nil, fmt.Errorf("body in [endpoint] is not a JSON object: a stray backslash stands before {{%s}}", name)
+		}
 		inString = endsInString(literal, inString)
 		pieces, start = append(pieces, piece{literal, name, inString}), match[1]
 	}
