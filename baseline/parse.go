@@ -14,8 +14,9 @@ import (
 
 // The limits on a baseline.
 const (
-	maxSize    = 128 << 20
-	maxSamples = 2_000_000
+	maxSize    = 64 << 20
+	maxRounds  = 50_000
+	maxSamples = 1_000_000
 )
 
 const mend = "restore the file from version control, or delete it and record anew"
@@ -54,8 +55,15 @@ type parser struct {
 	place, text string
 	err         error
 	// unknownKeys counts the keys so far that this release does not know.
-	unknownKeys int
-	samples     int
+	unknownKeys     int
+	rounds, samples int
+}
+
+func (p *parser) within(at gjson.Result, count, limit int, what string) bool {
+	if count > limit {
+		p.fail(at, "the baseline holds more than the limit of %d %s: use a file for each suite or tag", limit, what)
+	}
+	return count <= limit
 }
 
 func (p *parser) fail(at gjson.Result, format string, args ...any) {
@@ -96,7 +104,9 @@ func (p *parser) series(value gjson.Result, file *File) {
 	}
 	s := new(series)
 	for line := range p.items(entry.take("rounds")) {
-		s.rounds = append(s.rounds, p.round(line))
+		if p.rounds++; p.within(line, p.rounds, maxRounds, "rounds") {
+			s.rounds = append(s.rounds, p.round(line))
+		}
 	}
 	if s.unknown = entry.rest(); len(s.rounds) > 0 {
 		file.put(tag, probe, s)

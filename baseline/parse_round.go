@@ -1,6 +1,8 @@
 package baseline
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -58,10 +60,14 @@ func (p *parser) columns(line *object) []gate.Sample {
 		first = all[0]
 	}
 	var samples []gate.Sample
-	for ttft := range p.items(line.take("ttft_ms")) {
-		if p.samples++; p.samples > maxSamples {
-			p.fail(ttft, "the baseline holds more than the limit of %d samples: use a file for each suite or tag", maxSamples)
+	ttfts := line.take("ttft_ms")
+	if ttfts.Type != gjson.Null {
+		n := strings.Count(ttfts.Raw, ",") + 1
+		if p.samples += n; p.within(ttfts, p.samples, maxSamples, "samples") {
+			samples = slices.Grow(samples, n)
 		}
+	}
+	for ttft := range p.items(ttfts) {
 		if ttft.Type == gjson.Null {
 			p.damaged(ttft, "expected a number")
 		}
@@ -103,9 +109,7 @@ func (p *parser) column(line *object, key string, samples []gate.Sample, set fun
 
 func (p *parser) served(list gjson.Result) (all []served) {
 	for value := range p.items(list) {
-		if len(all) >= maxSamples {
-			p.damaged(value, `"served" has more entries than there can be samples`)
-		}
+		p.within(value, len(all), maxSamples, "samples")
 		entry := p.object(value)
 		all = append(all, served{
 			Model:   p.string(entry.take("model")),

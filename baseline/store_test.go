@@ -146,6 +146,7 @@ func TestDamageIsRefusedWithItsLineAndLeftAlone(t *testing.T) {
 		{`"served_by":[0`, `"served_by":[9`, `b.json:9: "served" has no entry 9`},
 		{`"timeout"`, `"slow"`, "b.json:9: run 12 has a failure other than"},
 		{"2026-12-01T", "yesterday", "b.json:8: expected a time"},
+		{"201,", strings.Repeat("1,", maxSamples), "b.json:8: the baseline holds more than the limit of 1000000 samples"},
 		{"201,", strings.Repeat("[", 1<<20), "b.json:8: not one valid JSON document"},
 	} {
 		damaged := strings.Replace(text, test.old, test.with, 1)

@@ -57,6 +57,9 @@ func (k *errorKeeper) Read(p []byte) (int, error) {
 }
 
 func (s *scanner) scanLine(line string) error {
+	if line == "" {
+		return nil
+	}
 	var quick bool
 	if s.pairs, quick = quickPairs(s.pairs[:0], line); quick {
 		return s.decodePairs()

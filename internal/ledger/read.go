@@ -19,21 +19,33 @@ const (
 	maxRowSize  = 16 << 20
 	maxNesting  = 32
 	maxKeys     = 1000
+	// maxRowsRead binds Read, which holds every row, and not Scan.
+	maxRowsRead = 2_000_000
 	// maxWarnings bounds what is said of one file.
 	maxWarnings = 10
 )
 
 // Read returns the rows of the ledgers, in order. See Scan.
 func Read(paths []string, warn func(string)) ([]Row, error) {
-	var rows []Row
+	// Growing one slice of such large rows would need several times their memory.
+	const blockSize = 1000
+	var blocks [][]Row
+	count := 0
 	err := ScanAll(paths, warn, func(row Row) error {
-		rows = append(rows, row)
+		if count == maxRowsRead {
+			return fmt.Errorf("the ledgers hold more than the limit of %d rows: pass only the recent rounds", maxRowsRead)
+		}
+		if count%blockSize == 0 {
+			blocks = append(blocks, make([]Row, 0, blockSize))
+		}
+		blocks[count/blockSize] = append(blocks[count/blockSize], row)
+		count++
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return rows, nil
+	return slices.Concat(blocks...), nil
 }
 
 // Scan hands each row of a ledger to use, in order, and holds few in memory.

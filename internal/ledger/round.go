@@ -13,6 +13,7 @@ type Round struct {
 	ID, Tag string
 	// Time is the earliest dispatch, or zero if the rows have no times.
 	Time time.Time
+	// Rows may share their memory with the rows that were grouped.
 	Rows []Row
 	// Incomplete says how the rows show that the round stopped early, as a clause
 	// such as "a request was canceled". It is empty for a complete round.
@@ -27,22 +28,21 @@ func Rounds(rows []Row) []Round {
 		id, tag string
 		load    bool
 	}
-	var members [][]*Row
+	var members [][]int
 	places := map[roundKey]int{}
 	for i := range rows {
-		row := &rows[i]
-		key := roundKey{row.Round, row.Tag, row.Load != nil}
+		key := roundKey{rows[i].Round, rows[i].Tag, rows[i].Load != nil}
 		place, known := places[key]
 		if !known {
 			place = len(members)
 			places[key] = place
 			members = append(members, nil)
 		}
-		members[place] = append(members[place], row)
+		members[place] = append(members[place], i)
 	}
 	rounds := make([]Round, len(members))
-	for i := range members {
-		rounds[i] = newRound(members[i])
+	for i, indexes := range members {
+		rounds[i] = newRound(pick(rows, withoutCopies(rows, indexes)))
 	}
 	if !slices.ContainsFunc(rounds, func(r Round) bool { return r.Time.IsZero() }) {
 		slices.SortStableFunc(rounds, func(a, b Round) int { return a.Time.Compare(b.Time) })
@@ -50,7 +50,7 @@ func Rounds(rows []Row) []Round {
 	return rounds
 }
 
-func newRound(rows []*Row) Round {
+func withoutCopies(rows []Row, indexes []int) []int {
 	type request struct {
 		series         seriesKey
 		run            int
@@ -58,26 +58,42 @@ func newRound(rows []*Row) Round {
 		ttft, total    float64
 		model, traceID string
 	}
-	round := Round{ID: rows[0].Round, Tag: rows[0].Tag, Rows: make([]Row, 0, len(rows))}
 	seen := map[request]bool{}
-	for _, row := range rows {
-		// Without a time, equal rows may well be two requests.
-		if !row.Time.IsZero() {
-			key := request{seriesOf(row), row.Run, row.Time.UnixNano(), row.TTFT.Value, row.Total.Value, row.Model, row.TraceID}
-			if seen[key] {
-				continue
-			}
-			seen[key] = true
-			if round.Time.IsZero() || row.Time.Before(round.Time) {
-				round.Time = row.Time
-			}
+	return slices.DeleteFunc(indexes, func(i int) bool {
+		row := &rows[i]
+		if row.Time.IsZero() {
+			return false // equal rows without a time may well be two requests
 		}
-		round.Rows = append(round.Rows, *row)
+		key := request{seriesOf(row), row.Run, row.Time.UnixNano(), row.TTFT.Value, row.Total.Value, row.Model, row.TraceID}
+		isCopy := seen[key]
+		seen[key] = true
+		return isCopy
+	})
+}
+
+// pick returns the rows at rising indexes, and copies them only if they do not stand together.
+func pick(rows []Row, indexes []int) []Row {
+	if first, end := indexes[0], indexes[len(indexes)-1]+1; end-first == len(indexes) {
+		return rows[first:end:end]
+	}
+	picked := make([]Row, len(indexes))
+	for i, index := range indexes {
+		picked[i] = rows[index]
+	}
+	return picked
+}
+
+func newRound(rows []Row) Round {
+	round := Round{ID: rows[0].Round, Tag: rows[0].Tag, Rows: rows}
+	for i := range rows {
+		if dispatch := rows[i].Time; !dispatch.IsZero() && (round.Time.IsZero() || dispatch.Before(round.Time)) {
+			round.Time = dispatch
+		}
 	}
 	if rows[0].Load != nil {
-		round.Incomplete = LoadShortfall(round.Rows)
+		round.Incomplete = LoadShortfall(rows)
 	} else {
-		round.Incomplete = shortfall(round.Rows)
+		round.Incomplete = shortfall(rows)
 	}
 	return round
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -37,14 +38,19 @@ type locator struct {
 	rest string
 	line int
 	// tables counts the tables so far of each array of tables.
-	tables    map[keyID]int
-	tooDeepAt int
+	tables map[keyID]int
+	// pathSizes holds the length of each key's dotted path.
+	pathSizes []int
+	excess    error
 }
 
-// locateKeys also returns the first line that nests past the limit, or 0.
-// It runs before the parser, which recurses without bound.
-func locateKeys(text string) (lines *keyLines, tooDeepAt int) {
-	l := &locator{keyLines: keyLines{ids: map[child]keyID{}, lines: []int{1}}, rest: text, line: 1, tables: map[keyID]int{}}
+// locateKeys runs before the parser and holds the file to its limits, for the parser
+// recurses without bound and stores every key's whole path. An error starts with its line.
+func locateKeys(text string) (*keyLines, error) {
+	l := &locator{
+		keyLines: keyLines{ids: map[child]keyID{}, lines: []int{1}},
+		rest:     text, line: 1, tables: map[keyID]int{}, pathSizes: []int{0},
+	}
 	var table keyID
 	var depth int
 	for l.skipBlank(); l.rest != ""; l.skipBlank() {
@@ -60,7 +66,7 @@ func locateKeys(text string) (lines *keyLines, tooDeepAt int) {
 		}
 		l.skipUntil("\n")
 	}
-	return &l.keyLines, l.tooDeepAt
+	return &l.keyLines, l.excess
 }
 
 func (l *locator) note(parent keyID, name string) keyID {
@@ -68,6 +74,9 @@ func (l *locator) note(parent keyID, name string) keyID {
 	if !known {
 		id = keyID(len(l.lines))
 		l.ids[child{parent, name}], l.lines = id, append(l.lines, l.line)
+		l.pathSizes = append(l.pathSizes, l.pathSizes[parent]+len(name))
+		l.within(int(id), maxKeys, "more than the limit of %d keys: split the suite")
+		l.within(l.pathSizes[id], maxKeySize, "a key is longer than the limit of %d bytes; a prompt goes in quotes, after prompt =")
 	}
 	return id
 }
@@ -134,10 +143,15 @@ func (l *locator) items(closer string, read func(index int)) {
 }
 
 func (l *locator) fits(depth int) bool {
-	if depth > maxNesting && l.tooDeepAt == 0 {
-		l.tooDeepAt, l.rest = l.line, ""
+	return l.within(depth, maxNesting, "nested deeper than the limit of %d levels: flatten it")
+}
+
+// within ends the skim at the first figure that is past its limit.
+func (l *locator) within(figure, limit int, complaint string) bool {
+	if figure > limit && l.excess == nil {
+		l.excess, l.rest = fmt.Errorf("%d: %s", l.line, fmt.Sprintf(complaint, limit)), ""
 	}
-	return depth <= maxNesting
+	return l.excess == nil
 }
 
 // quoted skips a string of any of TOML's four kinds, if one is next, and returns it with its quotes.

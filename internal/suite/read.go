@@ -18,6 +18,8 @@ import (
 const (
 	maxSuiteSize = 4 << 20
 	maxNesting   = 64
+	maxKeys      = 100_000
+	maxKeySize   = 1024
 	// maxNamedSize bounds the files that a suite names, each and together.
 	maxNamedSize = 64 << 20
 )
@@ -44,9 +46,9 @@ func Parse(name string, data []byte, readFile func(name string) ([]byte, error))
 	if err != nil {
 		return Suite{}, err
 	}
-	lines, tooDeepAt := locateKeys(text)
-	if tooDeepAt > 0 {
-		return Suite{}, fmt.Errorf("%s:%d: nested deeper than the limit of %d levels: flatten it", name, tooDeepAt, maxNesting)
+	lines, err := locateKeys(text)
+	if err != nil {
+		return Suite{}, fmt.Errorf("%s:%w", name, err)
 	}
 	var table map[string]any
 	if _, err := toml.Decode(text, &table); err != nil {

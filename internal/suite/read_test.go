@@ -213,6 +213,10 @@ func TestSuiteLimits(t *testing.T) {
 	}
 	_, err := parseText(manyProbes(maxProbes + 1))
 	sharedtest.WantError(t, err, "s.toml:3001: ", "the limit is 1000")
+	_, err = parseText("a = [" + strings.Repeat("{},", maxKeys))
+	sharedtest.WantError(t, err, "s.toml:1: more than the limit of 100000 keys")
+	_, err = parseText("\n[" + strings.Repeat("a", maxKeySize) + "]\nb = 1")
+	sharedtest.WantError(t, err, "s.toml:3: a key is longer than the limit")
 	_, err = parseText(strings.Repeat("#", maxSuiteSize+1))
 	sharedtest.WantError(t, err, "s.toml", "limit of 4 MiB")
 }
@@ -226,9 +230,9 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("no place in %q", err)
 		}
 		// The locator must find each plainly spelled key that the parser finds.
-		lines, tooDeepAt := locateKeys(text)
+		lines, excess := locateKeys(text)
 		var table map[string]any
-		if tooDeepAt > 0 || strings.ContainsAny(text, "\r\\\ufeff") || !utf8.ValidString(text) {
+		if excess != nil || strings.ContainsAny(text, "\r\\\ufeff") || !utf8.ValidString(text) {
 			return
 		}
 		if _, err := toml.Decode(text, &table); err != nil {
