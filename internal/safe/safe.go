@@ -2,6 +2,7 @@
 package safe
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -40,6 +41,24 @@ func Code(name string) string {
 		return "(none)"
 	}
 	return "`" + name + "`"
+}
+
+// mostNames is how many names a sentence lists before it counts the rest.
+const mostNames = 4
+
+// CodeList is Code for several names: "`a`, `b` and `c`". It is empty for none.
+func CodeList(names []string) string {
+	var items []string
+	for _, name := range names[:min(len(names), mostNames)] {
+		items = append(items, Code(name))
+	}
+	if rest := len(names) - len(items); rest > 0 {
+		items = append(items, strconv.Itoa(rest)+" more")
+	}
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
 func printable(r rune) rune {

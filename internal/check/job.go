@@ -1,0 +1,122 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/progress"
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// A Job says where rounds come from.
+type Job struct {
+	Settings settings.Settings
+	// Ledgers, when given, supply the rounds, and nothing is sent.
+	Ledgers []string
+	// RoundID picks one round of the Ledgers.
+	RoundID string
+	// Out, when given, is the ledger that each request is appended to as it completes.
+	Out           string
+	Meter         *progress.Meter
+	ClientOptions []probe.Option
+}
+
+// Probe sends one round. After an error it also returns the rows that it got.
+func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
+	live, err := j.open()
+	if err != nil {
+		return ledger.Round{}, err
+	}
+	err = errors.Join(live.send(ctx, 0, live.plan.Probes), live.close())
+	return live.round(), err
+}
+
+// A liveRound gathers the attempts of a round that is being sent.
+type liveRound struct {
+	plan  probe.Plan
+	out   *ledger.Writer
+	meter *progress.Meter
+	rows  []ledger.Row
+	// failures says why requests failed, each reason once.
+	failures []string
+}
+
+func (j Job) open() (*liveRound, error) {
+	plan, err := j.Settings.Plan(j.ClientOptions...)
+	if err != nil {
+		return nil, err
+	}
+	plan.RoundID = ledger.NewRoundID(time.Now())
+	live := &liveRound{plan: plan, meter: j.Meter}
+	if j.Out != "" {
+		live.out, err = ledger.OpenWriter(j.Out)
+	}
+	return live, err
+}
+
+func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe) error {
+	plan := l.plan
+	plan.Attempt, plan.Probes, plan.Explain = attempt, probes, l.explain
+	title, requests := "Probing "+plan.Head.URL(), probe.Estimate(probes, plan.Runs).Requests
+	if plan.Base != nil {
+		title, requests = title+" against "+plan.Base.URL(), 2*requests
+	}
+	if attempt == ledger.ConfirmationAttempt {
+		title = "Measuring once more before failing"
+	}
+	l.meter.Start(title, requests)
+	defer l.meter.Finish()
+
+	err := probe.RunRound(ctx, plan, l.keep)
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("interrupted after %d requests; an unfinished round is never judged or recorded", len(l.rows))
+	}
+	return err
+}
+
+func (l *liveRound) keep(row ledger.Row) error {
+	l.rows = append(l.rows, row)
+	if l.out != nil {
+		if err := l.out.Append(row); err != nil {
+			return err
+		}
+	}
+	l.meter.Advance(row)
+	return nil
+}
+
+// mostFailures bounds the reasons that are shown, since a server may word each one anew.
+const mostFailures = 3
+
+func (l *liveRound) explain(row ledger.Row, why string) {
+	if row.Error == ledger.ErrorCanceled || slices.Contains(l.failures, why) || len(l.failures) == mostFailures {
+		return
+	}
+	l.failures = append(l.failures, why)
+	l.meter.Say(fmt.Sprintf("  %s run %d failed: %s", safe.Line(row.Probe), row.Run, why))
+}
+
+func (l *liveRound) round() ledger.Round {
+	if rounds := ledger.Rounds(l.rows); len(rounds) > 0 {
+		return rounds[0]
+	}
+	return ledger.Round{ID: l.plan.RoundID, Tag: l.plan.Tag}
+}
+
+func (l *liveRound) close() error {
+	l.plan.Head.Close()
+	if l.plan.Base != nil {
+		l.plan.Base.Close()
+	}
+	if l.out == nil {
+		return nil
+	}
+	return l.out.Close()
+}

@@ -1,0 +1,74 @@
+// Package check is the job that the command line and the Action share: take a
+// round, from the endpoint or from a ledger, then judge it or record it.
+package check
+
+import (
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/budget"
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// Skipped is the verdict of a check that was not run, for want of a key.
+const Skipped gate.Verdict = "skipped"
+
+// An Outcome is all that a check found.
+type Outcome struct {
+	// Result is the gate's. Its Verdict also allows for the budget.
+	Result gate.Result
+	// Inputs are what the gate was given, in the order of Result.Probes.
+	Inputs []gate.Probe
+	Round  ledger.Round
+	// Endpoint is the URL without its secrets. It is empty for a round from a ledger.
+	Endpoint string
+	// OtherTags are the baseline's tags, when it has no round under the round's own.
+	OtherTags []string
+	// Budget is nil when the suite has none.
+	Budget *budget.Result
+	// Notes are sentences about the check as a whole.
+	Notes []string
+	// Obstacle says why there is no result at all.
+	Obstacle      string
+	FailOnReroute bool
+}
+
+// Unable is the outcome of a check that could not measure or could not compare.
+func Unable(err error) Outcome {
+	return Outcome{Result: gate.Result{Verdict: gate.Inconclusive}, Obstacle: err.Error()}
+}
+
+// Skip is the outcome of a check that was rightly not run.
+func Skip(why string) Outcome {
+	return Outcome{Result: gate.Result{Verdict: Skipped}, Obstacle: why}
+}
+
+// ExitCode returns the code that the verdict calls for.
+func (o Outcome) ExitCode() exit.Code {
+	switch o.Result.Verdict {
+	case gate.Pass, Skipped:
+		return exit.OK
+	case gate.Regression:
+		return exit.Failed
+	case gate.Reroute:
+		if o.FailOnReroute {
+			return exit.Rerouted
+		}
+		return exit.OK
+	default:
+		return exit.Inconclusive
+	}
+}
+
+// BudgetFails reports whether the budget's target was missed by more than chance explains.
+func (o Outcome) BudgetFails() bool { return o.Budget != nil && o.Budget.Fails() }
+
+// Probes returns the results that have the verdict.
+func (o Outcome) Probes(verdict gate.Verdict) []gate.ProbeResult {
+	var found []gate.ProbeResult
+	for _, probe := range o.Result.Probes {
+		if probe.Verdict == verdict {
+			found = append(found, probe)
+		}
+	}
+	return found
+}

@@ -1,0 +1,174 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+// A Recording says what Record did.
+type Recording struct {
+	Reset  bool
+	Probes []RecordedProbe
+	// Skipped says, a sentence each, which rounds could not be used.
+	Skipped []string
+}
+
+// A RecordedProbe is one probe at one tag.
+type RecordedProbe struct {
+	Tag, Name string
+	// Added counts the new rounds, and Known those that the baseline had already.
+	Added, Known int
+	// Rounds are all that the baseline now holds.
+	Rounds []gate.Round
+}
+
+// A ResetError refuses to mix a changed request or another model into a probe's old rounds.
+type ResetError struct {
+	Probes []string
+	Err    error
+}
+
+func (e *ResetError) Error() string {
+	return fmt.Sprintf("nothing was recorded: for %s, %v", safe.CodeList(e.Probes), e.Err)
+}
+
+func (e *ResetError) Unwrap() error { return e.Err }
+
+// Rounds returns what there is to record: every round of the job's ledgers, or
+// else a new one. Before it spends tokens, it refuses a round that could not
+// join those of keeping, which is empty when the baseline is to be reset.
+func (j Job) Rounds(ctx context.Context, keeping *baseline.File) ([]ledger.Round, error) {
+	if len(j.Ledgers) > 0 {
+		return j.storedRounds()
+	}
+	if err := j.foreseeRefusal(keeping); err != nil {
+		return nil, err
+	}
+	round, err := j.Probe(ctx)
+	return []ledger.Round{round}, err
+}
+
+func (j Job) foreseeRefusal(keeping *baseline.File) error {
+	work, err := j.Settings.Work()
+	if err != nil {
+		return err
+	}
+	if work.Runs < gate.MinRuns {
+		return fmt.Errorf("a baseline round needs %d good warm runs, so runs must be at least that, not %d", gate.MinRuns, work.Runs)
+	}
+	var changed []string
+	for _, p := range work.Probes {
+		if rounds := keeping.Rounds(work.Tag, p.Name); len(rounds) > 0 && rounds[0].Request.Differs(requestOf(p)) {
+			changed = append(changed, p.Name)
+		}
+	}
+	if len(changed) > 0 {
+		return &ResetError{Probes: changed, Err: baseline.ErrRequestChanged}
+	}
+	return nil
+}
+
+// Record adds the rounds to the baseline: the named probes, or all when none is
+// named. With reset, their old rounds go first. A round that is unfinished or too
+// small is skipped, unless that leaves a probe with none. After an error the
+// baseline must not be saved.
+func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, reset bool) (Recording, error) {
+	if _, err := (settings.Choices{Probes: probes}).Narrow(probesOf(rounds), "the ledger"); err != nil {
+		return Recording{}, err
+	}
+	if reset {
+		for _, tag := range tagsOf(rounds) {
+			accepted.Reset(tag, probes...)
+		}
+	}
+	clerk := recorder{accepted: accepted, Recording: Recording{Reset: reset}, lastSkip: map[int]error{}}
+	for _, round := range rounds {
+		for _, name := range round.Probes() {
+			if len(probes) == 0 || slices.Contains(probes, name) {
+				clerk.add(round, name)
+			}
+		}
+	}
+	return clerk.finish()
+}
+
+func probesOf(rounds []ledger.Round) []string {
+	var names []string
+	for _, round := range rounds {
+		names = append(names, round.Probes()...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+type recorder struct {
+	Recording
+	accepted *baseline.File
+	// lastSkip holds why a round was last skipped, by place in Probes.
+	lastSkip map[int]error
+	refusal  *ResetError
+}
+
+func (r *recorder) add(round ledger.Round, name string) {
+	place := slices.IndexFunc(r.Probes, func(p RecordedProbe) bool { return p.Tag == round.Tag && p.Name == name })
+	if place < 0 {
+		place, r.Probes = len(r.Probes), append(r.Probes, RecordedProbe{Tag: round.Tag, Name: name})
+	}
+	switch err := r.offer(round, name); {
+	case err == nil:
+		r.Probes[place].Added++
+	case errors.Is(err, baseline.ErrDuplicate):
+		r.Probes[place].Known++
+	case errors.Is(err, baseline.ErrModelChanged), errors.Is(err, baseline.ErrRequestChanged):
+		r.refuse(name, err, r.Probes[place].Added > 0)
+	default:
+		r.lastSkip[place] = err
+		r.Skipped = append(r.Skipped, fmt.Sprintf("Round %s of %s was left out: %v.", safe.Code(round.ID), safe.Code(name), err))
+	}
+}
+
+func (r *recorder) offer(round ledger.Round, name string) error {
+	switch {
+	case isSweep(round):
+		return errSweep
+	case round.Incomplete != "":
+		return fmt.Errorf("%w (%s)", baseline.ErrIncomplete, round.Incomplete)
+	default:
+		return r.accepted.Add(round.Tag, name, round.Gate(name, ledger.ArmHead))
+	}
+}
+
+func (r *recorder) refuse(name string, err error, withinLedger bool) {
+	if withinLedger {
+		err = fmt.Errorf("%w; the ledger's own rounds differ, so pick one with --round", err)
+	}
+	if r.refusal == nil {
+		r.refusal = &ResetError{Err: err}
+	}
+	if !slices.Contains(r.refusal.Probes, name) {
+		r.refusal.Probes = append(r.refusal.Probes, name)
+	}
+}
+
+func (r *recorder) finish() (Recording, error) {
+	if r.refusal != nil {
+		return Recording{}, r.refusal
+	}
+	for place := range r.Probes {
+		probe := &r.Probes[place]
+		if probe.Added+probe.Known == 0 {
+			return Recording{}, fmt.Errorf("nothing was recorded: for %s, %w; `tokenlag record` needs a whole round with %d good warm runs",
+				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)
+		}
+		probe.Rounds = r.accepted.Rounds(probe.Tag, probe.Name)
+	}
+	return r.Recording, nil
+}

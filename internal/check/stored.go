@@ -1,0 +1,54 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+// storedRounds reads the ledgers' rounds that the job asks for, oldest first. There is at least one.
+func (j Job) storedRounds() ([]ledger.Round, error) {
+	if j.Settings.Choices.Against.URL != "" {
+		return nil, errors.New("rows from a ledger cannot be paired with a live endpoint: leave out the ledger or against")
+	}
+	rows, err := ledger.Read(j.Ledgers, j.Meter.Warn)
+	if err != nil {
+		return nil, err
+	}
+	rounds, source := ledger.Rounds(rows), safe.CodeList(j.Ledgers)
+	if len(rounds) == 0 {
+		return nil, fmt.Errorf("there are no rows in %s; `tokenlag probe --out FILE` writes a round", source)
+	}
+	if tag := j.Settings.Choices.Tag; tag != "" {
+		if tags := tagsOf(rounds); !slices.Contains(tags, tag) {
+			return nil, fmt.Errorf("no row of %s has the tag %s; choose %s, or no tag", source, safe.Code(tag), safe.CodeList(tags))
+		}
+		rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return r.Tag != tag })
+	}
+	if j.RoundID != "" {
+		latest := rounds[len(rounds)-1].ID
+		if rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return r.ID != j.RoundID }); len(rounds) == 0 {
+			return nil, fmt.Errorf("there is no round %s in %s; the latest is %s", safe.Code(j.RoundID), source, safe.Code(latest))
+		}
+	}
+	return rounds, nil
+}
+
+func tagsOf(rounds []ledger.Round) []string {
+	tags := make([]string, len(rounds))
+	for i, round := range rounds {
+		tags[i] = round.Tag
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags)
+}
+
+// errSweep refuses the rows of a sweep, whose steps differ from one run to the next.
+var errSweep = errors.New("a sweep has no fixed load to compare; run `tokenlag load --rate R` for rows that can be recorded and checked")
+
+func isSweep(round ledger.Round) bool {
+	return slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.Load != nil && row.Load.Sweep != "" })
+}

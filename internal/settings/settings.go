@@ -1,0 +1,126 @@
+// Package settings merges what the user chose: a flag or an input beats the
+// suite, and the environment fills what both leave out.
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// The files that are used when none is named.
+const (
+	DefaultSuite    = "tokenlag.toml"
+	DefaultBaseline = "tokenlag.baseline.json"
+	DefaultLedger   = "tokenlag.ledger.jsonl"
+)
+
+// Choices are what flags or inputs say. A zero field was not given.
+type Choices struct {
+	URL, Model, Protocol string
+	Key                  string
+	Tag                  string
+	Runs                 int
+	OnReroute            string
+	// Probes narrows the work to the probes of these names.
+	Probes  []string
+	Labels  map[string]string
+	Against Against
+}
+
+// Against is the base arm of a paired round. Its model and key default to the head's.
+type Against struct {
+	URL, Model string
+	// KeyEnv names the variable that holds the key, unless Key gives the key itself.
+	Key, KeyEnv string
+}
+
+// Settings are the suite with the choices and the environment applied.
+type Settings struct {
+	suite.Suite
+	// Choices are kept for what a suite cannot say, and for rows from a ledger,
+	// to which the suite's probes and the environment's tag do not apply.
+	Choices Choices
+	getenv  func(string) string
+}
+
+// ReadSuite reads the named suite, or else the default one if it is there.
+func ReadSuite(path string) (suite.Suite, error) {
+	file, err := suite.Read(cmp.Or(path, DefaultSuite))
+	if path == "" && errors.Is(err, fs.ErrNotExist) {
+		return suite.Default(), nil
+	}
+	return file, err
+}
+
+// Resolve applies the choices and the environment to a suite. It asks for no
+// endpoint: only Plan needs one.
+func Resolve(file suite.Suite, choices Choices, getenv func(string) string) (Settings, error) {
+	choices.Tag = strings.TrimSpace(choices.Tag)
+	file.Endpoint.URL = first(choices.URL, file.Endpoint.URL, getenv("CHAT_URL"))
+	file.Endpoint.Model = first(choices.Model, file.Endpoint.Model, getenv("MODEL_ID"))
+	file.Endpoint.Protocol = first(strings.ToLower(choices.Protocol), file.Endpoint.Protocol)
+	file.Gate.Runs = cmp.Or(choices.Runs, file.Gate.Runs)
+	file.Gate.OnReroute = first(strings.ToLower(choices.OnReroute), file.Gate.OnReroute)
+	if len(choices.Labels) > 0 {
+		labels := map[string]string{}
+		maps.Copy(labels, file.Labels)
+		maps.Copy(labels, choices.Labels)
+		file.Labels = labels
+	}
+
+	switch {
+	case file.Gate.Runs < 1 || file.Gate.Runs > suite.MaxRuns:
+		return Settings{}, fmt.Errorf("runs must be from 1 to %d, not %d", suite.MaxRuns, file.Gate.Runs)
+	case file.Gate.OnReroute != suite.RerouteWarn && file.Gate.OnReroute != suite.RerouteFail:
+		return Settings{}, fmt.Errorf("on-reroute must be %q or %q, not %s", suite.RerouteWarn, suite.RerouteFail, safe.Code(file.Gate.OnReroute))
+	case choices.Against.URL == "" && (choices.Against.Model != "" || choices.Against.KeyEnv != ""):
+		return Settings{}, errors.New("a model or key for the base arm needs its URL too: set against")
+	}
+	return Settings{Suite: file, Choices: choices, getenv: getenv}, nil
+}
+
+// first returns the first value that is not blank, without the whitespace that pasting adds.
+func first(values ...string) string {
+	for _, value := range values {
+		if value = strings.TrimSpace(value); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// chosenProbes returns the probes to send: the suite's, or the built-in one if it has none.
+func (s Settings) chosenProbes() ([]suite.Probe, error) {
+	probes := slices.Clone(s.Probes)
+	if len(probes) == 0 {
+		probes = []suite.Probe{suite.DefaultProbe()}
+	}
+	names := make([]string, len(probes))
+	for i, probe := range probes {
+		names[i] = probe.Name
+	}
+	chosen, err := s.Choices.Narrow(names, "the suite")
+	return slices.DeleteFunc(probes, func(p suite.Probe) bool { return !slices.Contains(chosen, p.Name) }), err
+}
+
+// Narrow returns those of the names that were chosen, or all when none was.
+// It refuses a choice that is not among them; owner says whose they are.
+func (c Choices) Narrow(names []string, owner string) ([]string, error) {
+	if len(c.Probes) == 0 {
+		return names, nil
+	}
+	for _, name := range c.Probes {
+		if !slices.Contains(names, name) {
+			return nil, fmt.Errorf("%s has no probe %s; it has %s", owner, safe.Code(name), safe.CodeList(names))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(c.Probes, name) }), nil
+}
