@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/report"
+)
+
+func init() { register((*app).checkCommand) }
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags sharedFlags
+	var shown output
+	command := &cobra.Command{
+		Use:     "check",
+		GroupID: groupGate,
+		Short:   "Compare a round with the baseline and exit with the verdict",
+		Long: `Run a round, or take the last one in --ledger, and compare it with the baseline.
+A live check measures a slower probe once more before it fails.
+
+Exit codes:
+  0  pass, or a reroute with on_reroute = "warn"
+  1  regression, or a budget missed
+  2  inconclusive: it could not measure or could not compare
+  3  a reroute with on_reroute = "fail"`,
+		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return a.check(command.Context(), &flags, shown) },
+	}
+	flags.addSending(command, "")
+	flags.addRuns(command)
+	flags.addAgainst(command)
+	flags.addBaseline(command)
+	flags.addLedgers(command)
+	flags.addRound(command)
+	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "", "`what` a reroute does: warn or fail (default: the suite's, or warn)")
+	shown.add(command, formatJUnit)
+	return command
+}
+
+func (a *app) check(ctx context.Context, flags *sharedFlags, shown output) error {
+	job, err := a.job(flags)
+	if err == nil && flags.dryRun {
+		return a.printCost(shown, job, true)
+	}
+	var outcome check.Outcome
+	if err == nil {
+		outcome, err = judge(ctx, job, flags.baseline)
+	}
+	if err != nil && shown.format == formatText {
+		return err
+	}
+	if err != nil {
+		// Whatever reads the other formats gets a verdict, not an empty file.
+		return errors.Join(err, a.printCheck(shown, report.Check{Outcome: check.Unable(err)}))
+	}
+	a.code = outcome.ExitCode()
+	return a.printCheck(shown, report.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
+}
+
+func judge(ctx context.Context, job check.Job, baselinePath string) (check.Outcome, error) {
+	if job.Settings.Choices.Against.URL != "" {
+		return job.Check(ctx, new(baseline.File))
+	}
+	accepted, err := check.LoadBaseline(baselinePath)
+	if err != nil {
+		return check.Outcome{}, err
+	}
+	return job.Check(ctx, accepted)
+}
+
+func (a *app) printCheck(shown output, result report.Check) error {
+	switch shown.format {
+	case formatJUnit:
+		return result.WriteJUnit(a.stdout)
+	case formatHTML:
+		return report.WriteHTML(a.stdout, result.Page())
+	default:
+		return a.print(shown, result.JSON(), result.Document())
+	}
+}

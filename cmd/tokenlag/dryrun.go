@@ -1,0 +1,21 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/report"
+)
+
+// printCost is --dry-run for a command that sends one round. It needs no key.
+func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
+	if len(job.Ledgers) > 0 {
+		return errors.New("--ledger sends no request, so there is nothing for --dry-run to count: leave out one of them")
+	}
+	work, err := job.Settings.Work()
+	if err != nil {
+		return err
+	}
+	cost := report.NewCost(work.Probes, work.Runs, job.Settings.Choices.Against.URL != "")
+	return a.print(o, cost, cost.Document(mayConfirm))
+}

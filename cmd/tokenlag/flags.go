@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+// sharedFlags are the flags that several commands take. A command adds the groups that it uses.
+type sharedFlags struct {
+	suite    string
+	baseline string
+	ledgers  []string
+	round    string
+	out      string
+	dryRun   bool
+	choices  settings.Choices
+}
+
+func (f *sharedFlags) addSuite(command *cobra.Command) {
+	command.Flags().StringVar(&f.suite, "suite", "", "the suite `file` (default "+settings.DefaultSuite+", if it is there)")
+}
+
+func (f *sharedFlags) addBaseline(command *cobra.Command) {
+	command.Flags().StringVar(&f.baseline, "baseline", settings.DefaultBaseline, "the baseline `file`")
+}
+
+func (f *sharedFlags) addLedgers(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.ledgers, "ledger", nil, "read rows from this ledger `file` (repeatable)")
+}
+
+func (f *sharedFlags) addRound(command *cobra.Command) {
+	command.Flags().StringVar(&f.round, "round", "", "take only the round of this `ID` from --ledger")
+}
+
+// addSending adds the suite and all that says where requests go and where their rows are kept.
+func (f *sharedFlags) addSending(command *cobra.Command, defaultOut string) {
+	f.addSuite(command)
+	flags := command.Flags()
+	flags.StringVar(&f.choices.URL, "url", "", "the endpoint, or its base `URL` (default: the suite's, or $CHAT_URL)")
+	flags.StringVar(&f.choices.Model, "model", "", "the model `ID` to ask for (default: the suite's, or $MODEL_ID)")
+	flags.StringVar(&f.choices.Protocol, "protocol", "", "the `API`: openai, responses, anthropic, gemini, ollama, bedrock or custom (default: from the URL)")
+	flags.StringVar(&f.choices.Tag, "tag", "", "the `name` of this vantage point (default: $TAG, or local)")
+	flags.StringSliceVar(&f.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	flags.StringToStringVar(&f.choices.Labels, "label", nil, "label each row with `key=value`, for report --by (repeatable)")
+	flags.StringVar(&f.out, "out", defaultOut, "append a row for each request to this ledger `file`")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the requests and tokens that this would spend, and send nothing")
+}
+
+func (f *sharedFlags) addRuns(command *cobra.Command) {
+	command.Flags().Func("runs", "`count` of warm runs a probe, after one cold run (default: the suite's, or 30)", func(text string) (err error) {
+		if f.choices.Runs, err = strconv.Atoi(text); err != nil || f.choices.Runs < 1 {
+			return errors.New("it must be a whole number, 1 or more")
+		}
+		return nil
+	})
+}
+
+func (f *sharedFlags) addAgainst(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.choices.Against.URL, "against", "", "probe this base `URL` too, in interleaved pairs; no baseline is needed")
+	flags.StringVar(&f.choices.Against.Model, "against-model", "", "the base's model `ID` (default: the same)")
+	flags.StringVar(&f.choices.Against.KeyEnv, "against-key-env", "", "the `variable` that holds the base's key (default: the same key)")
+}
+
+// resolve reads the suite and applies the flags and the environment to it.
+func (a *app) resolve(f *sharedFlags) (settings.Settings, error) {
+	file, err := settings.ReadSuite(f.suite)
+	if err != nil {
+		return settings.Settings{}, err
+	}
+	return settings.Resolve(file, f.choices, a.getenv)
+}
+
+// job returns the source of rounds that the flags describe.
+func (a *app) job(f *sharedFlags) (check.Job, error) {
+	if f.round != "" && len(f.ledgers) == 0 {
+		return check.Job{}, errors.New("--round picks a round of a ledger, so it needs --ledger")
+	}
+	if len(f.ledgers) > 0 && f.out != "" {
+		a.meter.Warn("--ledger supplies the rows, so nothing is sent and nothing is appended to --out")
+	}
+	resolved, err := a.resolve(f)
+	return check.Job{Settings: resolved, Ledgers: f.ledgers, RoundID: f.round, Out: f.out, Meter: a.meter}, err
+}

@@ -1,0 +1,52 @@
+// Tokenlag gates CI on the latency of streaming LLM endpoints.
+//
+// It sends fixed prompts, times the stream, compares the distributions with a
+// committed baseline and exits with the verdict. Start with:
+//
+//	tokenlag demo
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/progress"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets a command finish its files; a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	os.Exit(int(run(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr)))
+}
+
+// An app is what every command is given.
+type app struct {
+	getenv func(string) string
+	// stdout takes results, and stderr, through meter, progress and warnings.
+	stdout, stderr io.Writer
+	meter          *progress.Meter
+	// code is the exit code of a command that returns no error.
+	code exit.Code
+}
+
+func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) exit.Code {
+	a := &app{getenv: getenv, stdout: stdout, stderr: stderr, meter: progress.New(stderr)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	if err := root.ExecuteContext(ctx); err != nil {
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
+		fmt.Fprintln(stderr, safe.Lines("tokenlag: "+err.Error()))
+		return exit.Inconclusive
+	}
+	return a.code
+}

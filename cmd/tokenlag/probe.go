@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/summary"
+)
+
+func init() { register((*app).probeCommand) }
+
+func (a *app) probeCommand() *cobra.Command {
+	var flags sharedFlags
+	var shown output
+	command := &cobra.Command{
+		Use:     "probe",
+		GroupID: groupGate,
+		Short:   "Time a round of requests and append it to a ledger",
+		Long: `Time a round of requests, append a row for each to a ledger, and sum them up.
+
+With a URL and a model and no suite, one built-in probe runs. The key comes from
+the variable that the suite names, or from API_KEY.`,
+		Example: "  tokenlag probe --url http://localhost:8080/v1 --model my-model --out laptop.jsonl",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return a.probe(command.Context(), &flags, shown) },
+	}
+	flags.addSending(command, settings.DefaultLedger)
+	flags.addRuns(command)
+	flags.addAgainst(command)
+	shown.add(command)
+	return command
+}
+
+func (a *app) probe(ctx context.Context, flags *sharedFlags, shown output) error {
+	flags.out = cmp.Or(flags.out, settings.DefaultLedger)
+	job, err := a.job(flags)
+	if err != nil {
+		return err
+	}
+	if flags.dryRun {
+		return a.printCost(shown, job, false)
+	}
+	round, err := job.Probe(ctx)
+	if err != nil {
+		return err
+	}
+	a.meter.Say(fmt.Sprintf("Appended %s to %s", report.Plural(len(round.Rows), "row"), job.Out))
+	if !slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.OK }) {
+		return errors.New("every request failed, so nothing was measured; the reasons are above")
+	}
+	return a.printRound(shown, round)
+}
+
+func (a *app) printRound(shown output, round ledger.Round) error {
+	collector, err := summary.NewCollector(summary.Options{})
+	if err != nil {
+		return err
+	}
+	for i := range round.Rows {
+		collector.Add(&round.Rows[i])
+	}
+	figures, err := collector.Summary()
+	if err != nil {
+		return err
+	}
+	if shown.format == formatHTML {
+		return a.print(shown, figures, report.SummaryPage(figures))
+	}
+	return a.print(shown, figures, report.Summary(figures))
+}

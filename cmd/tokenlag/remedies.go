@@ -1,0 +1,80 @@
+package main
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+// shellRemedies words the changes to a baseline as commands that repeat the user's own flags.
+type shellRemedies struct {
+	flags   sharedFlags
+	outcome check.Outcome
+}
+
+func (r shellRemedies) Record(probes []string) report.Step {
+	if len(probes) == len(r.outcome.Result.Probes) {
+		probes = r.flags.choices.Probes
+	}
+	return r.step(probes, false)
+}
+
+func (r shellRemedies) Replace(probes []string) report.Step { return r.step(probes, true) }
+
+// step takes the checked round from its ledger where there is one, which spends no tokens.
+func (r shellRemedies) step(probes []string, reset bool) report.Step {
+	flags := r.flags
+	if len(flags.ledgers) == 0 && flags.out != "" {
+		flags.ledgers = []string{flags.out}
+	}
+	if len(flags.ledgers) > 0 {
+		flags.round = r.outcome.Round.ID
+	}
+	return report.Step{Text: "run:", Command: flags.recordLine(probes, reset)}
+}
+
+// recordLine is the record command for these flags.
+func (f *sharedFlags) recordLine(probes []string, reset bool) string {
+	words := []string{"tokenlag", "record"}
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				words = append(words, "--"+flag, report.ShellWord(value))
+			}
+		}
+	}
+	if reset {
+		words = append(words, "--reset")
+	}
+	add("probe", probes...)
+	if f.baseline != settings.DefaultBaseline {
+		add("baseline", f.baseline)
+	}
+	add("tag", f.choices.Tag)
+	add("ledger", f.ledgers...)
+	add("round", f.round)
+	if len(f.ledgers) == 0 {
+		add("suite", f.suite)
+		add("url", withoutSecrets(f.choices.URL))
+		add("model", f.choices.Model)
+		add("protocol", f.choices.Protocol)
+		if f.choices.Runs > 0 {
+			add("runs", strconv.Itoa(f.choices.Runs))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// withoutSecrets puts a placeholder for a URL whose credentials or query may hold a key.
+func withoutSecrets(address string) string {
+	address = strings.TrimSpace(address)
+	if parsed, err := url.Parse(address); err != nil || parsed.Opaque != "" && strings.Contains(address, "@") ||
+		parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" {
+		return "YOUR_URL"
+	}
+	return address
+}
