@@ -142,6 +142,9 @@ func (x *exchange) emptyFailure() *Failure {
 	switch {
 	case x.answer.HitLimit:
 		failure.what += fmt.Sprintf(": hidden reasoning used up max_tokens (%d)", x.work.MaxTokens)
+		if x.answer.ReasoningTokens.Value == 0 && len(x.work.Tools) > 0 {
+			failure.what += ", or a tool call that the server held back did"
+		}
 		failure.mend = "raise max_tokens in [[probe]], or ask for less reasoning through extra_body"
 	case x.api.Protocol == suite.ProtocolCustom:
 		failure.mend = "check content_path, content_event and format in [endpoint]"

@@ -45,7 +45,7 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 	case status/100 == 3:
 		x.explainRedirect(failure, response)
 	case status/100 != 4, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusFailedDependency:
-		failure.cause, failure.what = causeServer, "the server failed: "+answered
+		failure.cause, failure.what, failure.mend = causeServer, "the server failed: "+answered, "see its log or status page"
 	default:
 		x.explainRefusal(failure, status, text)
 		failure.what += ": " + answered
@@ -67,6 +67,12 @@ func (x *exchange) readErrorBody(response *http.Response) []byte {
 func (x *exchange) explainRefusal(failure *Failure, status int, text string) {
 	dialect, settings := x.sent.dialect.Adapt(text, x.work)
 	switch {
+	case len(settings) > 0:
+		next := x.sent
+		next.dialect = dialect
+		x.reroute(x.sent, next)
+		failure.cause, failure.what = causeAdapted, "the endpoint refused a field"
+		failure.mend = "going on with " + strings.Join(settings, " and ") + ", which [endpoint] can set from the start"
 	case status == http.StatusProxyAuthRequired:
 		failure.what, failure.mend = "the proxy asks for credentials", "check HTTPS_PROXY and HTTP_PROXY"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(text):
@@ -74,12 +80,6 @@ func (x *exchange) explainRefusal(failure *Failure, status int, text string) {
 		if len(x.secrets) == 0 {
 			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.names.Key
 		}
-	case len(settings) > 0:
-		next := x.sent
-		next.dialect = dialect
-		x.reroute(x.sent, next)
-		failure.cause, failure.what = causeAdapted, "the endpoint refused a field"
-		failure.mend = "going on with " + strings.Join(settings, " and ") + ", which [endpoint] can set from the start"
 	case blamesModel.MatchString(text):
 		failure.what, failure.mend = fmt.Sprintf("the endpoint does not serve the model %q", x.api.Model), "check "+x.names.Model
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:

@@ -33,10 +33,11 @@ type Endpoint struct {
 	// Region is the AWS region to sign for, where the URL does not show it.
 	Region string `toml:"region"`
 
-	// Servers disagree on these three. Left unset, each follows what the server accepts.
+	// Servers disagree on these fields. Left unset, each follows what the server accepts.
 	TokenLimitField string `toml:"token_limit_field"`
 	StreamOptions   *bool  `toml:"stream_options"`
 	SendTemperature *bool  `toml:"send_temperature"`
+	CacheMarker     *bool  `toml:"cache_marker"`
 
 	// The remaining keys describe a custom endpoint. Body is a JSON template.
 	Body             string `toml:"body"`
@@ -86,6 +87,7 @@ const (
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	longRun      = regexp.MustCompile(`[^_]{20,}`)
 	headerName   = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 )
 
@@ -102,7 +104,7 @@ func (e *Endpoint) validate() error {
 	if e.IdleTimeout != 0 && e.IdleTimeout < time.Millisecond {
 		return badKey("idle_timeout", `must be a duration of 1ms or more, such as "60s"`)
 	}
-	if e.APIKeyEnv != "" && !variableName.MatchString(e.APIKeyEnv) {
+	if e.APIKeyEnv != "" && (!variableName.MatchString(e.APIKeyEnv) || looksLikeKey(e.APIKeyEnv)) {
 		// The value is not quoted, since it may well be the key.
 		return badKey("api_key_env", `must be the name of an environment variable, such as "API_KEY", never the key itself`)
 	}
@@ -120,6 +122,16 @@ func (e *Endpoint) validate() error {
 		checkExtraBody(e.ExtraBody),
 		e.checkCustomKeys(),
 	)
+}
+
+// looksLikeKey knows the many keys that are valid names by their long run of random characters.
+func looksLikeKey(name string) bool {
+	for _, run := range longRun.FindAllString(name, -1) {
+		if strings.ContainsAny(run, "0123456789") || run != strings.ToUpper(run) && run != strings.ToLower(run) {
+			return true
+		}
+	}
+	return strings.HasPrefix(name, "AIza")
 }
 
 // Check validates an endpoint that flags built or changed.

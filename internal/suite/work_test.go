@@ -109,6 +109,7 @@ func TestBadEndpointAndProbeKeys(t *testing.T) {
 		"[endpoint]\nprotocol = 'grpc'":                                        "not one of openai",
 		"[endpoint]\ntimeout = '0s'":                                           "timeout",
 		"[endpoint]\napi_key_env = 'sk-private'":                               "never the key itself",
+		"[endpoint]\napi_key_env = 'gsk_abcdefghij0123456789'":                 "never the key itself",
 		"[endpoint]\nconnections = 'new'":                                      "kept, fresh",
 		"[endpoint]\nheaders = {'a b' = 'c'}":                                  "not a header name",
 		"[endpoint]\nextra_body = {stream = false}":                            `may not set "stream"`,

@@ -29,8 +29,15 @@ func (anthropic) setHeaders(header http.Header, _ *url.URL, key string) {
 
 func (anthropic) body(request Request) object {
 	request = request.prefixed()
+	messages := make([]object, len(request.Messages))
+	for i, message := range request.Messages {
+		messages[i] = object{"role": message.Role, "content": message.Content}
+	}
+	if last := messages[len(messages)-1]; request.Dialect.marksCache(request.Work) {
+		last["content"] = []object{{"type": "text", "text": last["content"], "cache_control": object{"type": "ephemeral"}}}
+	}
 	body := request.withTemperature(object{
-		"model": request.Model, "messages": request.Messages, "max_tokens": request.MaxTokens, "stream": true,
+		"model": request.Model, "messages": messages, "max_tokens": request.MaxTokens, "stream": true,
 	})
 	if request.System != "" {
 		body["system"] = request.System

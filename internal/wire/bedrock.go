@@ -35,7 +35,11 @@ func (bedrock) body(request Request) object {
 	request = request.prefixed()
 	messages := make([]object, len(request.Messages))
 	for i, message := range request.Messages {
-		messages[i] = object{"role": message.Role, "content": textParts(message.Content)}
+		content := textParts(message.Content)
+		if i == len(messages)-1 && request.Dialect.marksCache(request.Work) {
+			content = append(content, object{"cachePoint": object{"type": "default"}})
+		}
+		messages[i] = object{"role": message.Role, "content": content}
 	}
 	body := object{
 		"messages":        messages,

@@ -13,14 +13,18 @@ type Dialect struct {
 	tokenLimitField string
 	streamOptions   bool
 	temperature     bool
+	// cacheMarker asks for caching on the APIs that cache nothing unasked.
+	cacheMarker bool
 
 	// A field is settled once the suite names it, or once a refusal has changed it.
-	tokenLimitSettled, streamOptionsSettled, temperatureSettled bool
+	tokenLimitSettled, streamOptionsSettled, temperatureSettled, cacheMarkerSettled bool
 }
 
 var (
 	// OpenAI's reasoning models take neither max_tokens nor a temperature.
 	reasoningModel = regexp.MustCompile(`^(o[1-9]|gpt-[5-9])($|[-.])`)
+	// Bedrock refuses a cache point for most other models.
+	cachingModel = regexp.MustCompile(`anthropic\.claude|amazon\.nova`)
 	// refusal tells a field that is not accepted from one whose value is out of range.
 	refusal = regexp.MustCompile(`unsupported|not support|unrecognized|unknown|unexpected|not permitted|` +
 		`not allowed|extra_forbidden|deprecated|only be set|only allowed|only 1 is allowed`)
@@ -39,10 +43,13 @@ func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 		limitField = suite.FieldMaxCompletionTokens
 	}
 	chat, own := a.Protocol == suite.ProtocolOpenAI, a.Protocol == suite.ProtocolCustom
+	caches := a.Protocol == suite.ProtocolAnthropic || a.Protocol == suite.ProtocolBedrock && cachingModel.MatchString(a.Model)
 	return Dialect{
 		tokenLimitField:      cmp.Or(endpoint.TokenLimitField, limitField),
 		streamOptions:        *cmp.Or(endpoint.StreamOptions, new(!strings.HasSuffix(host, ".mistral.ai"))),
 		temperature:          *cmp.Or(endpoint.SendTemperature, new(!reasons)),
+		cacheMarker:          *cmp.Or(endpoint.CacheMarker, new(caches)),
+		cacheMarkerSettled:   endpoint.CacheMarker != nil,
 		tokenLimitSettled:    !chat || endpoint.TokenLimitField != "",
 		streamOptionsSettled: !chat || endpoint.StreamOptions != nil,
 		temperatureSettled:   own || endpoint.SendTemperature != nil,
@@ -68,7 +75,15 @@ func (d Dialect) Adapt(message string, work suite.Work) (adapted Dialect, settin
 		d.temperature, d.temperatureSettled = false, true
 		settings = append(settings, "send_temperature = false")
 	}
+	if !d.cacheMarkerSettled && d.marksCache(work) && strings.Contains(message, "cach") {
+		d.cacheMarker, d.cacheMarkerSettled = false, true
+		settings = append(settings, "cache_marker = false")
+	}
 	return d, settings
+}
+
+func (d Dialect) marksCache(work suite.Work) bool {
+	return d.cacheMarker && work.Cache == suite.CacheReuse
 }
 
 func otherLimitField(field string) string {

@@ -128,6 +128,16 @@ func TestBodies(t *testing.T) {
 	}
 }
 
+func TestReuseAsksForCachingWhereItMustBeAskedFor(t *testing.T) {
+	probe := suite.Probe{Prompt: "U", Cache: suite.CacheReuse}
+	checkBody(t, suite.Endpoint{Protocol: "anthropic"}, probe, `{"model":"asked","stream":true,"max_tokens":128,"temperature":0,
+		"messages":[{"role":"user","content":[{"type":"text","text":"7 U","cache_control":{"type":"ephemeral"}}]}]}`)
+	for model, marker := range map[string]string{"eu.amazon.nova-lite-v1:0": `,{"cachePoint":{"type":"default"}}`, "other": ""} {
+		checkBody(t, suite.Endpoint{Protocol: "bedrock", Model: model}, probe, `{"inferenceConfig":{"maxTokens":128,"temperature":0},
+			"messages":[{"role":"user","content":[{"text":"7 U"}`+marker+`]}]}`)
+	}
+}
+
 func TestExtraBodyIsMergedTableByTable(t *testing.T) {
 	endpoint := suite.Endpoint{Protocol: "ollama", ExtraBody: object{"think": true, "options": object{"seed": 1, "top_k": 1}}}
 	probe := suite.Probe{Prompt: "U", ExtraBody: object{"options": object{"seed": 2}}}
@@ -155,7 +165,7 @@ func TestDialects(t *testing.T) {
 }
 
 func TestDialectAdaptsOnlyToARefusedField(t *testing.T) {
-	work := suite.Probe{Prompt: "U"}.Work()
+	work := suite.Probe{Prompt: "U", Cache: suite.CacheReuse}.Work()
 	for _, c := range []struct {
 		endpoint      suite.Endpoint
 		message, want string
@@ -163,6 +173,7 @@ func TestDialectAdaptsOnlyToARefusedField(t *testing.T) {
 		{suite.Endpoint{}, "Unsupported parameter: max_tokens. Send max_completion_tokens.", `token_limit_field = "max_completion_tokens"`},
 		{suite.Endpoint{}, "stream_options: Extra inputs are not permitted", "stream_options = false"},
 		{suite.Endpoint{Protocol: "anthropic"}, "temperature is deprecated here", "send_temperature = false"},
+		{suite.Endpoint{Protocol: "anthropic"}, "this model does not support caching", "cache_marker = false"},
 		{suite.Endpoint{}, "max_tokens or max_completion_tokens is too large", ""},
 		{suite.Endpoint{}, "a max_tokens above 64 is not allowed", ""},
 		{suite.Endpoint{TokenLimitField: "max_tokens"}, "Unsupported parameter: max_tokens", ""},
