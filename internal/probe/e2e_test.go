@@ -42,12 +42,7 @@ var shortQuestion = suite.Probe{Name: "short-question", Prompt: "What is a hash 
 
 func TestRealOllamaShowsWhereTheWaitWent(t *testing.T) {
 	server := sharedtest.Serve(t, "ollama", 4, "tiny")
-	probes := []suite.Probe{
-		shortQuestion,
-		{Name: "long-document", PromptTokens: 500, MaxTokens: 16},
-		{Name: "cached-document", PromptTokens: 500, MaxTokens: 16, Cache: suite.CacheReuse},
-		{Name: "cold-start", Prompt: shortQuestion.Prompt, MaxTokens: 16, Cache: suite.CacheCold},
-	}
+	probes := documentedSuites(t, "measures.md")[0].Probes
 	rows := realRound(t, server.URL, suite.ProtocolOllama, 5, probes...)
 	stage := func(probe, name string) float64 { return medianStage(t, rows, probe, name) }
 	for _, probe := range probes {
@@ -103,7 +98,27 @@ func TestRealServersSpeakTheCompatibleProtocols(t *testing.T) {
 				}
 				t.Logf("%s: TTFT %.1f ms, %d chunks, %d tokens in, %d cached, reused %v, digest %.12q, stages %v", protocol, row.TTFT.Value,
 					len(row.Chunks), row.InputTokens.Value, row.CachedTokens.Value, row.ConnReused.Value, row.ModelDigest, row.Stages)
+				realRound(t, server.URL, protocol, 1, suite.Probe{Name: "reused", Prompt: "Hello", MaxTokens: 4, Cache: suite.CacheReuse})
 			}
+		})
+	}
+}
+
+func TestRealServersAsCustomEndpoints(t *testing.T) {
+	for kind, endpoint := range map[string]suite.Endpoint{
+		"llama": {
+			URL: "/completion", Body: `{"prompt": "{{cache_prefix}}{{prompt}}", "n_predict": {{max_tokens}}, "temperature": 0, "stream": true}`,
+			ContentPath: "content", EndPath: "stop", ModelPath: "model", InputTokensPath: "tokens_evaluated", OutputTokensPath: "tokens_predicted",
+		},
+		"ollama": {
+			URL: "/api/generate", Body: `{"model": "tiny", "prompt": "{{prompt}}", "options": {"num_predict": {{max_tokens}}, "temperature": 0}}`,
+			ContentPath: "response", EndPath: "done", ModelPath: "model", InputTokensPath: "prompt_eval_count", OutputTokensPath: "eval_count",
+		},
+	} {
+		t.Run(kind, func(t *testing.T) {
+			endpoint.URL = sharedtest.Serve(t, kind, 4, "tiny").URL + endpoint.URL
+			row := mustSend(t, loopbackClient(t, endpoint), shortQuestion)
+			checkRow(t, row, `{"served_model":"tiny","output_tokens":16,"tokens_estimated":false}`)
 		})
 	}
 }

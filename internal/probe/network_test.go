@@ -165,7 +165,7 @@ func TestTimeLimits(t *testing.T) {
 		"silence":            {suite.Endpoint{}, stalls, `{"error":"idle","total_ms":60200}`},
 		"a chosen silence":   {suite.Endpoint{IdleTimeout: time.Second}, stalls, `{"error":"idle","total_ms":1200}`},
 		"pings for ever":     {suite.Endpoint{}, script(pings...), `{"error":"timeout","total_ms":120000}`},
-		"an endless error":   {suite.Endpoint{}, func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(500); stalls(w, r) }, `{"error":"http"}`},
+		"an endless error":   {suite.Endpoint{}, func(w http.ResponseWriter, r *http.Request) { w.WriteHeader(http.StatusBadGateway); stalls(w, r) }, `{"error":"http"}`},
 		"an endless event":   {suite.Endpoint{}, script(write{0, "data: " + strings.Repeat("x", 17<<20)}, write{time.Hour, ""}), `{"error":"too_large"}`},
 		"a strange encoding": {suite.Endpoint{}, withHeaders(stalls, "Content-Encoding", "br"), `{"error":"stream"}`},
 		"false gzip":         {suite.Endpoint{}, withHeaders(stalls, "Content-Encoding", "gzip"), `{"error":"stream"}`},

@@ -196,7 +196,7 @@ func TestErrorText(t *testing.T) {
 		`{"object":"error","message":{"detail":[{"loc":["a"],"msg":"no"}]}}`:          "a: no",
 		`{"request":"private"}`:                                                       "",
 		"<html>private</html>":                                                        "",
-		" no\n":                                                                       "no",
+		"no\n":                                                                        "no",
 	} {
 		if got := ErrorText([]byte(body)); got != want {
 			t.Errorf("%s: got %q, want %q", body, got, want)

@@ -1,0 +1,65 @@
+package probe
+
+import (
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+func codeBlocks(t *testing.T, page, language string) (blocks []string) {
+	t.Helper()
+	text, err := os.ReadFile("../../docs/" + page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(text, -1) {
+		blocks = append(blocks, string(match[1]))
+	}
+	return blocks
+}
+
+func documentedSuites(t *testing.T, page string) (suites []suite.Suite) {
+	t.Helper()
+	for _, block := range codeBlocks(t, page, "toml") {
+		parsed, err := suite.Parse(page, []byte(block), os.ReadFile)
+		if err != nil {
+			t.Fatal(err)
+		}
+		suites = append(suites, parsed)
+	}
+	return suites
+}
+
+func TestTheManualHasASuiteForEachProtocol(t *testing.T) {
+	protocols := map[string]bool{}
+	for _, documented := range slices.Concat(documentedSuites(t, "endpoints.md"), documentedSuites(t, "measures.md")) {
+		client, err := NewClient(documented.Endpoint, testKey, func(string) string { return "set" })
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, probe := range documented.Probes {
+			if err := client.Check(probe); err != nil {
+				t.Error(err)
+			}
+			protocols[client.Protocol()] = true
+		}
+	}
+	if got := strings.Join(slices.Sorted(maps.Keys(protocols)), " "); got != "anthropic bedrock custom gemini ollama openai responses" {
+		t.Errorf("the suites cover %s", got)
+	}
+}
+
+func TestTheManualsCustomSuiteReadsItsStream(t *testing.T) {
+	suites, stream := documentedSuites(t, "endpoints.md"), codeBlocks(t, "endpoints.md", "text")[0]
+	custom := suites[len(suites)-1]
+	synctest.Test(t, func(t *testing.T) {
+		client := serve(t, script(write{200 * ms, stream})).client(t, custom.Endpoint, "", map[string]string{"TENANT_ID": "7"})
+		checkRow(t, mustSend(t, client, custom.Probes[0]), `{"chunks_ms":[200,200],"served_model":"rag-v7","cache":"bust"}`)
+	})
+}
