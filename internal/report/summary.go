@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/chart"
+	"github.com/tokenlag/tokenlag/internal/load"
 	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/summary"
 )
@@ -16,23 +17,39 @@ import (
 const maxPageGroups = 1000
 
 // Summary lays out what ledgers come to, for reading as text.
-func Summary(s summary.Summary) Document {
-	document := summaryOverview(s, s.Groups)
+func Summary(s summary.Summary, loads []load.Result) Document {
+	document := summaryOverview(s, s.Groups, loads)
+	var shown, steps []summary.Group
 	for _, group := range s.Groups {
-		document.Add(Heading(groupName(s, group)))
-		document.Add(groupBlocks(group)...)
+		if group.Sweep {
+			steps = append(steps, group)
+		} else {
+			shown = append(shown, group)
+		}
 	}
-	if slices.ContainsFunc(s.Groups, hasUnsupported) {
-		document.Add(Paragraph(unsupportedNote))
+	document.Add(groupSections(s, shown)...)
+	if len(steps) > 0 {
+		document.Add(Details{Summary: "Percentiles at each step of the sweep", Blocks: groupSections(s, steps)})
 	}
 	return document
 }
 
+func groupSections(s summary.Summary, groups []summary.Group) []Block {
+	var blocks []Block
+	for _, group := range groups {
+		blocks = append(append(blocks, Heading(groupName(s, group))), groupBlocks(group)...)
+	}
+	if slices.ContainsFunc(groups, hasUnsupported) {
+		blocks = append(blocks, Paragraph(unsupportedNote))
+	}
+	return blocks
+}
+
 // SummaryPage lays out the same as an HTML page. The groups that have a median
 // call get pictures, and the others are folded away.
-func SummaryPage(s summary.Summary) Document {
+func SummaryPage(s summary.Summary, loads []load.Result) Document {
 	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
-	document := summaryOverview(s, groups)
+	document := summaryOverview(s, groups, loads)
 	if len(groups) < len(s.Groups) {
 		document.Add(Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `--format csv` has them all.", Count(len(groups)), Count(len(s.Groups)))))
 	}
@@ -56,14 +73,19 @@ func SummaryPage(s summary.Summary) Document {
 		document.Add(Heading("Where the time went"), pictured)
 	}
 	if len(folded) > 0 {
-		document.Add(Heading("Without pictures"))
+		document.Add(Heading("Percentiles"))
 		document.Add(folded...)
 	}
 	return document
 }
 
-func summaryOverview(s summary.Summary, groups []summary.Group) Document {
-	return Document{Headline: summaryHeadline(s), Blocks: []Block{Heading("Medians"), mediansTable(s.By, groups)}}
+func summaryOverview(s summary.Summary, groups []summary.Group, loads []load.Result) Document {
+	document := Document{Headline: summaryHeadline(s)}
+	for _, result := range loads {
+		document.Add(LoadBlocks(result)...)
+	}
+	document.Add(Heading("Medians"), mediansTable(s.By, groups))
+	return document
 }
 
 func summaryHeadline(s summary.Summary) string {

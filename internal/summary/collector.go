@@ -20,13 +20,15 @@ type Options struct {
 	By []string
 	// Bands apply to "band". Nil is DefaultBands.
 	Bands Bands
-	// MedianCalls is how many groups, the first to appear, get a MedianCall.
+	// MedianCalls is how many groups, the first to appear, get a MedianCall. The
+	// steps of a sweep get none.
 	MedianCalls int
 }
 
 // A Collector sorts rows into groups.
 type Collector struct {
-	dimensions  []dimension
+	dimensions []dimension
+	// medianCalls is how many more groups get a MedianCall.
 	medianCalls int
 
 	groups map[groupKey]*group
@@ -55,6 +57,7 @@ type group struct {
 	models     map[string]bool
 	requests   map[gate.Request]bool
 	calls      *candidates
+	sweep      bool
 }
 
 // NewCollector returns a Collector without rows.
@@ -108,7 +111,8 @@ func (c *Collector) groupOf(row *ledger.Row) *group {
 		return g
 	}
 	g := &group{condition: key.condition, values: values, warm: newTally(), models: map[string]bool{}, requests: map[gate.Request]bool{}}
-	if len(c.order) < c.medianCalls {
+	if g.sweep = row.Load != nil && row.Load.Sweep != ""; c.medianCalls > 0 && !g.sweep {
+		c.medianCalls--
 		g.calls = &candidates{taken: map[int]bool{}}
 	}
 	if _, ranked := c.ranks[key.condition]; !ranked {
@@ -164,7 +168,7 @@ func (g *group) result(by []string) Group {
 	delete(g.requests, gate.Request{})
 	result := Group{
 		Tag: g.tag, Probe: g.probe, Arm: g.arm, By: map[string]string{}, Runs: g.warm.runs(),
-		Models: slices.Sorted(maps.Keys(g.models)), Requests: len(g.requests),
+		Models: slices.Sorted(maps.Keys(g.models)), Requests: len(g.requests), Sweep: g.sweep,
 	}
 	for i, name := range by {
 		result.By[name] = g.values[i]

@@ -21,6 +21,8 @@ type Group struct {
 	// Probe includes the offered load, on the rows of a load test.
 	Probe string     `json:"probe"`
 	Arm   ledger.Arm `json:"arm,omitempty"`
+	// Sweep marks one of the many steps of a load sweep.
+	Sweep bool `json:"sweep,omitempty"`
 	// By holds the group's value for each name in Summary.By.
 	By map[string]string `json:"by,omitempty"`
 
