@@ -27,8 +27,10 @@ type Result struct {
 type Probe struct {
 	gate.ProbeResult
 	Change
-	A summary.Group `json:"a"`
-	B summary.Group `json:"b"`
+	// Summary is the change in words. It is left for the caller, who shows the result, to fill in.
+	Summary string        `json:"summary,omitempty"`
+	A       summary.Group `json:"a"`
+	B       summary.Group `json:"b"`
 	// Caveats say what was left out, or what else differs between the sides.
 	Caveats []string `json:"caveats,omitempty"`
 }

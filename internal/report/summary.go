@@ -16,8 +16,8 @@ import (
 // maxPageGroups bounds the groups of an HTML page.
 const maxPageGroups = 1000
 
-// Summary lays out what ledgers come to, for reading as text.
-func Summary(s summary.Summary, loads []load.Result) Document {
+// Summary lays out what ledgers come to, with the load tests among their rows, for reading as text.
+func Summary(s summary.Summary, loads ...load.Result) Document {
 	document := summaryOverview(s, s.Groups, loads)
 	var shown, steps []summary.Group
 	for _, group := range s.Groups {
@@ -47,7 +47,7 @@ func groupSections(s summary.Summary, groups []summary.Group) []Block {
 
 // SummaryPage lays out the same as an HTML page. The groups that have a median
 // call get pictures, and the others are folded away.
-func SummaryPage(s summary.Summary, loads []load.Result) Document {
+func SummaryPage(s summary.Summary, loads ...load.Result) Document {
 	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
 	document := summaryOverview(s, groups, loads)
 	if len(groups) < len(s.Groups) {

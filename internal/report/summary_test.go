@@ -47,7 +47,7 @@ func TestAPageOfSeveralHundredProbesHasEveryTableAndStaysSmall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page := renderHTML(t, SummaryPage(result, nil))
+	page := renderHTML(t, SummaryPage(result))
 	if tables, pictured := strings.Count(page, "first token (TTFT)"), strings.Count(page, "<section"); tables != probes || pictured != MaxPanels {
 		t.Errorf("%d tables and %d panels, want %d and %d", tables, pictured, probes, MaxPanels)
 	}

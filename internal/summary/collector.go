@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +15,9 @@ import (
 
 // Options say how rows are grouped. The zero value groups by tag and probe.
 type Options struct {
+	// Tag and Probes, when set, choose the rows that count.
+	Tag    string
+	Probes []string
 	// By names further things to slice by: model, round, cache, band, request, or a label.
 	By []string
 	// Bands apply to "band". Nil is DefaultBands.
@@ -27,6 +29,7 @@ type Options struct {
 
 // A Collector sorts rows into groups.
 type Collector struct {
+	choice     choice
 	dimensions []dimension
 	// medianCalls is how many more groups get a MedianCall.
 	medianCalls int
@@ -68,7 +71,10 @@ func NewCollector(options Options) (*Collector, error) {
 	if err := options.Bands.validate(); err != nil {
 		return nil, err
 	}
-	c := &Collector{medianCalls: options.MedianCalls, groups: map[groupKey]*group{}, ranks: map[condition]int{}, labels: map[string]bool{}}
+	c := &Collector{
+		choice: choice{tag: options.Tag, probes: options.Probes, passedOver: map[condition]bool{}}, medianCalls: options.MedianCalls,
+		groups: map[groupKey]*group{}, ranks: map[condition]int{}, labels: map[string]bool{},
+	}
 	taken := map[string]bool{"": true, "tag": true, "probe": true, "arm": true}
 	for _, name := range options.By {
 		if name = strings.TrimSpace(name); !taken[name] {
@@ -79,9 +85,16 @@ func NewCollector(options Options) (*Collector, error) {
 	return c, nil
 }
 
-// Add counts a row.
-func (c *Collector) Add(row *ledger.Row) {
-	g := c.groupOf(row)
+// Add counts a row, and reports whether it was one of those chosen.
+func (c *Collector) Add(row *ledger.Row) bool {
+	chosen := c.choice.takes(row)
+	if chosen {
+		c.groupOf(row).add(row)
+	}
+	return chosen
+}
+
+func (g *group) add(row *ledger.Row) {
 	if row.Cold {
 		if g.cold == nil {
 			g.cold = newTally()
@@ -137,7 +150,7 @@ func (c *Collector) valueOf(d *dimension, row *ledger.Row) string {
 // row had a label to slice by.
 func (c *Collector) Summary() (Summary, error) {
 	if len(c.order) == 0 {
-		return Summary{}, errors.New("there are no rows to report on")
+		return Summary{}, c.choice.whyNone()
 	}
 	summary := Summary{V: 1}
 	for _, d := range c.dimensions {

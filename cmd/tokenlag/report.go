@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/load"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/summary"
+)
+
+func init() { register((*app).reportCommand) }
+
+func (a *app) reportCommand() *cobra.Command {
+	var flags sharedFlags
+	var shown output
+	var options summary.Options
+	command := &cobra.Command{
+		Use:     "report LEDGER...",
+		GroupID: groupExplain,
+		Short:   "Summarise ledgers: percentiles by tag and probe",
+		Long: `Summarise ledgers by tag and probe, with the cold runs apart.
+Several ledgers, such as the shards of a load test, are merged from their rows.`,
+		Example: "  tokenlag report runs.jsonl --by model,band\n  tokenlag report shard-*.jsonl --format html > report.html",
+		RunE: func(command *cobra.Command, paths []string) error {
+			return a.report(command.Context(), slices.Concat(paths, flags.ledgers), options, shown)
+		},
+	}
+	flags.addLedgers(command)
+	command.Flags().StringSliceVar(&options.By, "by", nil, "also slice by these `names`: model, round, cache, band, request or any label (repeatable)")
+	command.Flags().IntSliceVar((*[]int)(&options.Bands), "bands", summary.DefaultBands(), "the most prompt `tokens` in each band but the last, for --by band")
+	command.Flags().StringVar(&options.Tag, "tag", "", "only the rows of this vantage point's `name`")
+	command.Flags().StringSliceVar(&options.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	shown.add(command, formatCSV)
+	return command
+}
+
+type reportResult struct {
+	summary.Summary
+	Loads []load.Result `json:"load,omitempty"`
+}
+
+func (a *app) report(ctx context.Context, paths []string, options summary.Options, shown output) error {
+	if len(paths) == 0 {
+		return errors.New("name the ledger to summarise, as in `tokenlag report runs.jsonl`; `tokenlag probe` writes one")
+	}
+	if shown.format == formatHTML {
+		options.MedianCalls = report.MaxPanels
+	}
+	groups, err := summary.NewCollector(options)
+	if err != nil {
+		return err
+	}
+	var loads load.Collector
+	// One row serves for all, which saves an allocation for each.
+	row := new(ledger.Row)
+	err = ledger.ScanAll(paths, a.meter.Warn, func(next ledger.Row) error {
+		if *row = next; groups.Add(row) {
+			loads.Add(row)
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	result := reportResult{Loads: loads.Results()}
+	if result.Summary, err = groups.Summary(); err != nil {
+		return err
+	}
+	switch shown.format {
+	case formatCSV:
+		return report.WriteSummaryCSV(a.stdout, result.Summary)
+	case formatHTML:
+		return report.WriteHTML(a.stdout, report.SummaryPage(result.Summary, result.Loads...))
+	default:
+		return a.print(shown, result, report.Summary(result.Summary, result.Loads...))
+	}
+}
