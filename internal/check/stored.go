@@ -24,7 +24,7 @@ func (j Job) storedRounds() ([]ledger.Round, error) {
 	}
 	if tag := j.Settings.Choices.Tag; tag != "" {
 		if tags := tagsOf(rounds); !slices.Contains(tags, tag) {
-			return nil, fmt.Errorf("no row of %s has the tag %s; choose %s, or no tag", source, safe.Code(tag), safe.CodeList(tags))
+			return nil, fmt.Errorf("no row of %s has the tag %s; choose among %s, or give no tag", source, safe.Code(tag), safe.CodeList(tags))
 		}
 		rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return r.Tag != tag })
 	}

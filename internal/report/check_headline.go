@@ -118,6 +118,6 @@ func passHeadline(probes []gate.ProbeResult) string {
 	for _, probe := range probes {
 		weakest = max(weakest, probe.Metrics[gate.TTFT].Detectable)
 	}
-	return fmt.Sprintf("Pass: no significant slowdown in %s, where a TTFT rise of %s or more would have been detected.",
+	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a TTFT rise of %s or more.",
 		where, strings.TrimPrefix(Change(weakest), "+"))
 }

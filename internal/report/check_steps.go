@@ -78,9 +78,9 @@ func (c Check) baselineSteps() []Step {
 	}
 	// Failing requests are not something to make the norm.
 	slower := slices.DeleteFunc(c.Probes(gate.Regression), func(p gate.ProbeResult) bool { return p.Reason == gate.ReasonErrors })
-	add(slower, c.Remedies.Replace, "If the slowdown is intended, accept it as the new baseline")
+	add(slower, c.Remedies.Replace, "To accept an intended slowdown as the new baseline")
 	add(c.inconclusiveFor(gate.ReasonNoBaseline), c.Remedies.Record, c.noBaselineLead())
-	add(c.inconclusiveFor(gate.ReasonRequestChanged), c.Remedies.Replace, "Undo the change to the request or, to keep it, start its baseline anew")
+	add(c.inconclusiveFor(gate.ReasonRequestChanged), c.Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")
 	add(c.Probes(gate.Reroute), c.Remedies.Replace,
 		"If nobody meant to change the model, pin its ID or look at the gateway's fallbacks. To accept the new one")
 	return steps

@@ -50,15 +50,15 @@ func (c Check) mainTable(probes []judged) Table {
 	return c.metricTable(probes, func(probe judged) []Row {
 		var rows []Row
 		for _, look := range metricLooks {
-			result := probe.Metrics[look.metric]
-			if changed(result.Status) || look.always && result.Status != gate.Unmeasured {
-				rows = append(rows, probe.metricRow(look.label, look, result))
+			if probe.worthARow(look) {
+				rows = append(rows, probe.metricRow(look.label, look, probe.Metrics[look.metric]))
 			}
 		}
 		for _, look := range metricsWith(probe.Creep, gate.Regressed, gate.Suspect) {
 			rows = append(rows, probe.metricRow(look.label+" since the first rounds", look, probe.Creep[look.metric]))
 		}
-		for _, look := range metricsWith(probe.FirstAttempt, gate.Regressed) {
+		if alarms := metricsWith(probe.FirstAttempt, gate.Regressed); len(alarms) > 0 {
+			look := alarms[0]
 			row := probe.metricRow(look.label+", first attempt", look, probe.FirstAttempt[look.metric])
 			row.Tone, row.Cells[len(row.Cells)-1] = Neutral, "re-run"
 			rows = append(rows, row)
@@ -68,6 +68,14 @@ func (c Check) mainTable(probes []judged) Table {
 		}
 		return append(rows, c.coldRows(probe)...)
 	})
+}
+
+func (p judged) worthARow(look metricLook) bool {
+	status := p.Metrics[look.metric].Status
+	if look.metric == gate.TTFTTail && p.Reason != gate.ReasonTail && status == p.Metrics[gate.TTFT].Status {
+		return false // The tail moves with the centre, and says nothing new.
+	}
+	return changed(status) || look.always && status != gate.Unmeasured
 }
 
 func (c Check) metricTable(probes []judged, rowsOf func(judged) []Row, extraColumns ...string) Table {

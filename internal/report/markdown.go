@@ -76,7 +76,7 @@ func markdownBlock(block Block) string {
 	case Link:
 		return "[" + markdownInline(block.Text) + "](" + linkEscaper.Replace(safe.Line(block.URL)) + ")"
 	case Table:
-		return markdownTable(block)
+		return joinMarkdownCells(markdownCells(block))
 	case Details:
 		opening := "<details><summary>" + summaryInline(block.Summary) + "</summary>"
 		return joinParts(opening, markdownBlocks(block.Blocks)) + "\n</details>"
@@ -93,7 +93,8 @@ func fenced(text string) string {
 	return fence + "text\n" + text + "\n" + fence
 }
 
-func markdownTable(table Table) string {
+// markdownCells returns the header, the rule under it and the rows.
+func markdownCells(table Table) [][]string {
 	rules := make([]string, len(table.Header))
 	for column := range rules {
 		rules[column] = "---"
@@ -101,14 +102,22 @@ func markdownTable(table Table) string {
 			rules[column] = "--:"
 		}
 	}
-	lines := []string{markdownRow(Row{Cells: table.Header}), "| " + strings.Join(rules, " | ") + " |"}
+	rows := [][]string{markdownRow(Row{Cells: table.Header}), rules}
 	for _, row := range table.Rows {
-		lines = append(lines, markdownRow(row))
+		rows = append(rows, markdownRow(row))
+	}
+	return rows
+}
+
+func joinMarkdownCells(rows [][]string) string {
+	lines := make([]string, len(rows))
+	for i, cells := range rows {
+		lines[i] = "| " + strings.Join(cells, " | ") + " |"
 	}
 	return strings.Join(lines, "\n")
 }
 
-func markdownRow(row Row) string {
+func markdownRow(row Row) []string {
 	cells := make([]string, len(row.Cells))
 	for i, cell := range row.Cells {
 		cells[i] = cellEscaper.Replace(markdownInline(cell))
@@ -116,5 +125,5 @@ func markdownRow(row Row) string {
 			cells[i] = "**" + cells[i] + "**"
 		}
 	}
-	return "| " + strings.Join(cells, " | ") + " |"
+	return cells
 }

@@ -60,19 +60,26 @@ func modelsOf(rounds []gate.Round) []string {
 	return models
 }
 
-// Document lays the record out.
-func (r Record) Document() Document {
+// Table shows what the baseline now holds.
+func (r Record) Table() Table {
 	table := Table{Header: []string{"Probe", "Tag", "Model", "Rounds", "Median TTFT", "Median chunk gap"}}
-	added, fewest := 0, math.MaxInt
 	for _, probe := range r.Probes {
-		added, fewest = max(added, probe.Added), min(fewest, probe.Rounds)
 		gap := missing
 		if probe.Gap != nil {
 			gap = Millis(*probe.Gap)
 		}
 		table.AddRow(safe.Code(probe.Name), safe.Code(probe.Tag), safe.CodeList(probe.Models), Count(probe.Rounds), Millis(probe.TTFT), gap)
 	}
-	document := Document{Tone: Good, Headline: r.headline(added), Blocks: []Block{table}}
+	return table
+}
+
+// Document lays the record out.
+func (r Record) Document() Document {
+	added, fewest := 0, math.MaxInt
+	for _, probe := range r.Probes {
+		added, fewest = max(added, probe.Added), min(fewest, probe.Rounds)
+	}
+	document := Document{Tone: Good, Headline: r.headline(added), Blocks: []Block{r.Table()}}
 	if len(r.Skipped) > 0 {
 		document.Add(List(r.Skipped))
 	}

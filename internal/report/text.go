@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -23,6 +24,8 @@ const (
 )
 
 var ansiOfTone = map[Tone]string{Good: "\x1b[32m", Warning: "\x1b[33m", Bad: "\x1b[31m"}
+
+var lineStart = regexp.MustCompile(`(?m)^.`)
 
 // WriteText writes the document as plain text.
 func WriteText(w io.Writer, document Document, style TextStyle) error {
@@ -58,7 +61,7 @@ func (p *textPage) addBlocks(blocks []Block) {
 		case List:
 			p.add(bullets(block, safe.Line))
 		case Preformatted:
-			p.add("    " + strings.ReplaceAll(safe.Lines(string(block)), "\n", "\n    "))
+			p.add(lineStart.ReplaceAllString(safe.Lines(string(block)), "    $0"))
 		case Link:
 			p.add(safe.Line(block.Text + ": " + block.URL))
 		case Table:

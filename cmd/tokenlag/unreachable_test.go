@@ -1,0 +1,55 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/sim"
+)
+
+// recordedEndpoint serves a handler, and returns a way to run commands on it once it has a baseline.
+func recordedEndpoint(t *testing.T, handler http.Handler) (*httptest.Server, func(command string) (exit.Code, string)) {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	baselinePath := t.TempDir() + "/baseline.json"
+	tokenlag := func(command string) (exit.Code, string) {
+		var output strings.Builder
+		args := []string{command, "--url", server.URL, "--model", "m", "--runs", "10", "--baseline", baselinePath}
+		return run(t.Context(), args, func(string) string { return "" }, &output, &output), output.String()
+	}
+	if code, output := tokenlag("record"); code != exit.OK {
+		t.Fatal(output)
+	}
+	return server, tokenlag
+}
+
+func TestCheckOfAnUnreachableEndpointIsInconclusive(t *testing.T) {
+	server, tokenlag := recordedEndpoint(t, sim.New(sim.Config{Chunks: 1}))
+	server.Close()
+	code, output := tokenlag("check")
+	if code != exit.Inconclusive || !strings.Contains(output, "refused") || !strings.Contains(output, "--url") {
+		t.Errorf("exit code %d:\n%s", code, output)
+	}
+}
+
+func TestRegressionStandsWhenTheEndpointFailsBeforeItIsConfirmed(t *testing.T) {
+	const roundOf = 11
+	endpoint := sim.New(sim.Config{Chunks: 1})
+	var requests atomic.Int32
+	_, tokenlag := recordedEndpoint(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && requests.Add(1) > 2*roundOf {
+			http.Error(w, "expired", http.StatusUnauthorized)
+			return
+		}
+		endpoint.ServeHTTP(w, r)
+	}))
+	endpoint.Set(sim.Config{Chunks: 1, TTFT: 200 * time.Millisecond})
+	if code, output := tokenlag("check"); code != exit.Failed || !strings.Contains(output, "the first one stands") {
+		t.Errorf("exit code %d:\n%s", code, output)
+	}
+}
