@@ -114,9 +114,13 @@ func passHeadline(probes []gate.ProbeResult) string {
 	if len(probes) == 1 {
 		where = probeList(probes)
 	}
-	weakest := 0.0
+	weakest, suspect := 0.0, false
 	for _, probe := range probes {
 		weakest = max(weakest, probe.Metrics[gate.TTFT].Detectable)
+		suspect = suspect || len(metricsWith(probe.Metrics, gate.Suspect)) > 0
+	}
+	if suspect {
+		where += " (the suspect rise below is within the noise)"
 	}
 	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a TTFT rise of %s or more.",
 		where, strings.TrimPrefix(Change(weakest), "+"))
