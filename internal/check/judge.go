@@ -68,15 +68,15 @@ func (j Job) checkLive(ctx context.Context, live *liveRound, accepted *baseline.
 	if first.Result.Verdict != gate.Regression {
 		return first, nil
 	}
-	err := live.send(ctx, ledger.ConfirmationAttempt, first.suspects(live.plan.Probes))
-	if err != nil && ctx.Err() != nil {
+	switch err := live.send(ctx, ledger.ConfirmationAttempt, first.suspects(live.plan.Probes)); {
+	case err == nil:
+		return j.judge(live.round(), round.Probes(), accepted), nil
+	case ctx.Err() == nil:
+		first.Notes = append(first.Notes, fmt.Sprintf("The second attempt stopped, so the first one stands: %v", err))
+		return first, nil
+	default:
 		return Outcome{}, err
 	}
-	if err != nil {
-		first.Notes = append(first.Notes, "The second attempt stopped, so the first one stands: "+err.Error())
-		return first, nil
-	}
-	return j.judge(live.round(), round.Probes(), accepted), nil
 }
 
 // suspects returns the probes that would fail the check. A budget spans them all.
