@@ -6,11 +6,13 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-const (
-	// intervalTail is what the 95% interval leaves out on each side.
-	intervalTail = 0.025
-	// missRate is how often a slowdown of the size stated as detectable would be missed.
-	missRate = 0.2
+// intervalTail is what the 95% interval leaves out on each side.
+const intervalTail = 0.025
+
+var (
+	intervalDeviations = stats.Deviations(intervalTail)
+	// powerDeviations lifts what is stated as detectable to where it is caught four times in five.
+	powerDeviations = stats.Deviations(0.2)
 )
 
 // A finding is a measured metric, before alpha is shared out.
@@ -68,12 +70,12 @@ func (f finding) result(fails, promised float64) MetricResult {
 	if f.ratioOf == nil {
 		return result
 	}
-	reach := stats.Deviations(intervalTail) * f.noise
+	reach := intervalDeviations * f.noise
 	result.Ratio = tidy(f.ratioOf(f.size()))
 	result.CI = [2]float64{tidy(f.ratioOf(f.size() - reach)), tidy(f.ratioOf(f.size() + reach))}
 	if promised > 0 {
 		failsFrom := max(f.least, stats.Deviations(promised)*f.noise)
-		result.Detectable = tidy(f.ratioOf(failsFrom + stats.Deviations(missRate)*f.noise))
+		result.Detectable = tidy(f.ratioOf(failsFrom + powerDeviations*f.noise))
 	}
 	return result
 }

@@ -57,10 +57,11 @@ func shortDigest(digest string) string {
 	return string(runes[:min(len(runes), shown)])
 }
 
-// onlyEchoes reports whether no answer says more of its model than the request did.
-func onlyEchoes(requested string, answers []Sample) bool {
-	return !slices.ContainsFunc(answers, func(s Sample) bool {
-		return s.Digest != "" || s.Model != "" && s.Model != requested
+// canVerify reports whether some answer says more of its model than the
+// request did, in a way that can be compared with this identity.
+func (id identity) canVerify(requested string, answers []Sample) bool {
+	return len(id) > 0 && slices.ContainsFunc(answers, func(s Sample) bool {
+		return s.Digest != "" && len(id[s.Model]) > 0 || s.Model != "" && s.Model != requested
 	})
 }
 

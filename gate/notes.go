@@ -20,7 +20,7 @@ func (t trial) notes(a attempt, result ProbeResult) []string {
 		notes = append(notes, a.signalNotes()...)
 	}
 	notes = append(notes, a.answerNote(), a.rateLimitNote())
-	if result.IdentityUnverified && len(a.rerouted) == 0 {
+	if result.IdentityUnverified {
 		notes = append(notes, "The model's identity cannot be verified: the endpoint names none or may only echo the requested one, so a swap behind that name would not show as a reroute.")
 	}
 	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })

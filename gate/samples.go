@@ -33,7 +33,8 @@ func (f figure) median(samples []Sample) float64 {
 	if 2*len(values) <= len(samples) {
 		return 0
 	}
-	return stats.Median(values)
+	slices.Sort(values)
+	return stats.Quantile(values, 0.5)
 }
 
 // duration floors a time at the resolution, and rejects what is no time at all.

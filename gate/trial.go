@@ -113,7 +113,7 @@ func (t trial) measure(second bool) attempt {
 			judged = kept
 		}
 	}
-	if a.gated && !t.comparesTwoModels() {
+	if a.gated && len(t.known) > 1 && !t.comparesTwoModels() {
 		reference, judged = alignModels(reference, judged)
 	}
 

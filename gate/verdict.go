@@ -20,7 +20,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		return result
 	}
 
-	result.IdentityUnverified = len(t.known) == 0 || onlyEchoes(t.Current.Model, answered)
+	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.canVerify(t.Current.Model, answered)
 	result.ReroutedShare = tidy(float64(len(t.first.rerouted)) / float64(len(answered)))
 	result.Silent = len(t.first.rerouted) > 0 && t.askedForSameModel()
 	if t.first.gated {

@@ -1,0 +1,96 @@
+package gate_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/gate"
+)
+
+func TestFullReroute(t *testing.T) {
+	probe := quiet(20).probe(3, servedBy("m-2"), allSlower(3), oneIn(3, fails(gate.Failed)))
+	got := expect(t, probe, gate.Reroute, "", "`m-2` answered, where the baseline has `m-1`", "not gated until a new baseline is recorded")
+	if !got.Silent || got.ReroutedShare != 1 || !slices.Equal(got.Models, []string{"m-2"}) || !slices.Equal(got.BaselineModels, []string{"m-1"}) {
+		t.Errorf("%+v", got)
+	}
+	if ratio := got.Metrics[gate.TTFT].Ratio; ratio < 2.7 || ratio > 3.3 {
+		t.Errorf("the change is shown as %v, want 3", ratio)
+	}
+	if probe.Current.Model = "other"; expect(t, probe, gate.Reroute, "", "requested model changed").Silent {
+		t.Error("a reroute that was asked for is silent")
+	}
+}
+
+func TestPartialReroute(t *testing.T) {
+	e := quiet(21)
+	got := expect(t, e.probe(3, oneIn(3, servedBy("m-2"), waitTimes(6))), gate.Reroute, "", "10 of 30 requests (33%)", "Only the 20 runs")
+	if got.ReroutedShare != 0.333333 || got.Runs != 20 || got.Metrics[gate.TTFT].Status != gate.Same {
+		t.Errorf("%+v", got)
+	}
+	expect(t, e.probe(3, waitTimes(2), oneIn(3, servedBy("m-2"))), gate.Regression, gate.ReasonWait, "`m-2` answered 10 of 30")
+	expect(t, e.probe(3, waitTimes(2), after(10, servedBy("m-2"))), gate.Regression, gate.ReasonWait)
+	expect(t, e.probe(3, waitTimes(2), after(9, servedBy("m-2"))), gate.Reroute, "", "21 of 30", "not gated")
+}
+
+func TestBaselineOfSeveralModels(t *testing.T) {
+	e := quiet(22)
+	slowModel := []change{servedBy("m-2"), allSlower(3)}
+	for _, baseline := range [][]gate.Round{
+		e.rounds(3, oneIn(3, slowModel...)),
+		append(e.rounds(3), e.round(slowModel...)),
+	} {
+		expect(t, gate.Probe{Baseline: baseline, Current: e.round(slowModel...)}, gate.Pass, "")
+		expect(t, gate.Probe{Baseline: baseline, Current: e.round(after(12, slowModel...))}, gate.Pass, "")
+		expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(2))}, gate.Regression, gate.ReasonWait)
+	}
+}
+
+func TestDigests(t *testing.T) {
+	e := quiet(23)
+	known := e.rounds(2, servedBy("m"), digest("sha256:aaaaaaaaaaaaffff"))
+	expect(t, gate.Probe{Baseline: known, Current: e.round(servedBy("m"), digest("sha256:bbbbbbbbbbbbffff"), waitTimes(2))},
+		gate.Reroute, "", "`m@bbbbbbbbbbbb` answered, where the baseline has `m@aaaaaaaaaaaa`")
+	for _, c := range []struct {
+		probe      gate.Probe
+		unverified bool
+	}{
+		{gate.Probe{Baseline: known, Current: known[0]}, false},
+		{gate.Probe{Baseline: known, Current: e.round(servedBy("m"))}, true},
+		{gate.Probe{Baseline: e.rounds(2, servedBy("m")), Current: known[0]}, true},
+		{gate.Probe{Baseline: e.rounds(2, servedBy("")), Current: e.round()}, true},
+		{gate.Probe{Baseline: e.rounds(2), Current: e.round(servedBy(""))}, true},
+		{e.probe(2), false},
+	} {
+		got := expect(t, c.probe, gate.Pass, "")
+		if said := strings.Contains(strings.Join(got.Notes, ""), "cannot be verified"); got.IdentityUnverified != c.unverified || said != c.unverified {
+			t.Errorf("want unverified %v: %+v", c.unverified, got)
+		}
+	}
+}
+
+func TestWeakSignsAreNotesAndExcuseNothing(t *testing.T) {
+	e := quiet(24)
+	provider := func(name string) change {
+		return func(s *gate.Sample) { s.Signals = map[string]string{"provider": name} }
+	}
+	probe := gate.Probe{Baseline: e.rounds(2, provider("a")), Current: e.round(provider("a"), after(6, provider("b"), func(s *gate.Sample) { s.InputTokens = 53 }))}
+	notes := []string{"`provider` is `b` in 24 of 30 answers, where the baseline has `a`", "token count changed from 50 to 53"}
+	expect(t, probe, gate.Pass, "", notes...)
+	probe.Current = changed(probe.Current, waitTimes(2))
+	expect(t, probe, gate.Regression, gate.ReasonWait, notes...)
+}
+
+func TestPairedIdentity(t *testing.T) {
+	probe := quiet(25).paired(servedBy("m-2"), waitTimes(2))
+	expect(t, probe, gate.Reroute, "", "where the base arm has `m-1`")
+	probe.Current.Model = "other"
+	expect(t, probe, gate.Regression, gate.ReasonWait, "asked for different models")
+}
+
+func TestNamesStayText(t *testing.T) {
+	got := expect(t, quiet(26).probe(1, servedBy("a`b\n::error::"+strings.Repeat("x", 5000))), gate.Reroute, "")
+	if strings.Count(got.Cause, "`") != 4 || strings.Contains(got.Cause, "\n") || len(got.Cause) > 400 {
+		t.Errorf("%q", got.Cause)
+	}
+}

@@ -1,0 +1,173 @@
+package gate_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/gate"
+)
+
+func TestHowOftenItFails(t *testing.T) {
+	t.Parallel()
+	one := func(probe gate.Probe) []gate.Probe { return []gate.Probe{probe} }
+	suite := func(e endpoint, size int, changes ...change) []gate.Probe {
+		probes := one(e.probe(3, changes...))
+		for len(probes) < size {
+			probes = append(probes, e.probe(3))
+		}
+		return probes
+	}
+	confirmed := func(probe gate.Probe, second gate.Probe) []gate.Probe {
+		probe.Current.Confirmation = second.Current.Samples
+		if probe.Against != nil {
+			probe.Against.Confirmation = second.Against.Samples
+		}
+		return one(probe)
+	}
+	atRandom := func(e endpoint, share float64, changes ...change) []gate.Probe {
+		sometimes := func(s *gate.Sample) {
+			if e.Float64() < share {
+				oneIn(1, changes...)(s)
+			}
+		}
+		return one(gate.Probe{Baseline: e.rounds(3, sometimes), Current: e.round(sometimes)})
+	}
+
+	for _, c := range []struct {
+		name        string
+		endpoint    func(uint64) endpoint
+		trials      int
+		least, most float64
+		check       func(endpoint) []gate.Probe
+	}{
+		{"quiet, unchanged", quiet, 100, 0, 0, func(e endpoint) []gate.Probe { return one(e.probe(3)) }},
+		{"quiet, x1.5 on 1 round", quiet, 100, 0.90, 1, func(e endpoint) []gate.Probe { return one(e.probe(1, waitTimes(1.5))) }},
+		{"quiet, x1.25 on 10 rounds", quiet, 100, 0.95, 1, func(e endpoint) []gate.Probe { return one(e.probe(10, waitTimes(1.25))) }},
+		{"quiet, gaps x1.5 on 1 round", quiet, 100, 0.85, 1, func(e endpoint) []gate.Probe { return one(e.probe(1, gapsTimes(1.5))) }},
+		{"quiet, x1.5 on 1 round, confirmed", quiet, 100, 0.90, 1, func(e endpoint) []gate.Probe {
+			return confirmed(e.probe(1, waitTimes(1.5)), e.probe(0, waitTimes(1.5)))
+		}},
+		{"paired, unchanged", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return one(e.paired()) }},
+		{"paired, x1.15", quiet, 100, 0.90, 1, func(e endpoint) []gate.Probe { return one(e.paired(waitTimes(1.15))) }},
+		{"paired, x1.15, confirmed", quiet, 100, 0.90, 1, func(e endpoint) []gate.Probe {
+			return confirmed(e.paired(waitTimes(1.15)), e.paired(waitTimes(1.15)))
+		}},
+		{"noisy, unchanged", noisy, 100, 0, 0.05, func(e endpoint) []gate.Probe { return one(e.probe(3)) }},
+		{"noisy, x1.5", noisy, 100, 0.70, 1, func(e endpoint) []gate.Probe { return one(e.probe(3, waitTimes(1.5))) }},
+		{"noisy, x2", noisy, 100, 0.95, 1, func(e endpoint) []gate.Probe { return one(e.probe(3, waitTimes(2))) }},
+		{"noisy, one of three probes x1.5", noisy, 100, 0.60, 1, func(e endpoint) []gate.Probe { return suite(e, 3, waitTimes(1.5)) }},
+		{"noisy, ten probes unchanged", noisy, 50, 0, 0.05, func(e endpoint) []gate.Probe { return suite(e, 10) }},
+		{"two common speeds, unchanged", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.4, waitTimes(2.5)) }},
+		{"one in ten always fails", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.1, fails(gate.Failed)) }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			e, failed := c.endpoint(1), 0
+			for range c.trials {
+				if verdict(c.check(e)...) == gate.Regression {
+					failed++
+				}
+			}
+			share := float64(failed) / float64(c.trials)
+			t.Logf("%d of %d checks fail", failed, c.trials)
+			if share < c.least || share > c.most {
+				t.Errorf("%.1f%% fail, want %.0f%% to %.0f%%", 100*share, 100*c.least, 100*c.most)
+			}
+		})
+	}
+}
+
+// night checks a round as the nightly job does, and returns the baseline as it is kept afterwards.
+func night(baseline []gate.Round, round gate.Round, recordEveryPass bool) ([]gate.Round, gate.ProbeResult) {
+	result := gate.Compare([]gate.Probe{{Baseline: baseline, Current: round}}, gate.DefaultOptions()).Probes[0]
+	if result.Recordable || recordEveryPass && result.Verdict == gate.Pass {
+		if baseline = append(baseline, round); len(baseline) > 20 {
+			baseline = slices.Delete(baseline, 5, 6)
+		}
+	}
+	return baseline, result
+}
+
+func TestCreepFailsWithinAMonth(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		endpoint func(uint64) endpoint
+		slower   func(float64) change
+	}{"quiet wait": {quiet, waitTimes}, "noisy wait": {noisy, waitTimes}, "quiet gaps": {quiet, gapsTimes}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e, latest := c.endpoint(2), 0
+			for _, start := range []int{1, 3, 5, 20} {
+				for _, recordEveryPass := range []bool{false, true} {
+					baseline, nights := e.rounds(start), 0
+					for result := (gate.ProbeResult{}); result.Verdict != gate.Regression && nights <= 30; {
+						nights++
+						baseline, result = night(baseline, e.round(c.slower(math.Pow(1.02, float64(nights)))), recordEveryPass)
+					}
+					if latest = max(latest, nights); nights > 30 {
+						t.Errorf("no failure in a month, from %d rounds, recording every pass: %v", start, recordEveryPass)
+					}
+				}
+			}
+			t.Logf("the latest failure came on night %d", latest)
+		})
+	}
+}
+
+func TestNightlyRecordingKeepsOrdinarySlowRounds(t *testing.T) {
+	t.Parallel()
+	e, nights, recorded := noisy(3), 0, 0
+	for range 6 {
+		baseline := e.rounds(5)
+		for range 15 {
+			var result gate.ProbeResult
+			baseline, result = night(baseline, e.round(plain), false)
+			if nights++; result.Recordable {
+				recorded++
+			}
+		}
+	}
+	if recorded < nights*9/10 {
+		t.Errorf("%d of %d rounds were recorded: the baseline would narrow", recorded, nights)
+	}
+}
+
+func TestManyProbesStillSeeOneDouble(t *testing.T) {
+	t.Parallel()
+	e := quiet(4)
+	probes := []gate.Probe{e.probe(3, waitTimes(2))}
+	for len(probes) < 200 {
+		probes = append(probes, e.probe(3))
+	}
+	for i, probe := range gate.Compare(probes, gate.DefaultOptions()).Probes {
+		if (probe.Verdict == gate.Regression) != (i == 0) {
+			t.Errorf("probe %d: %s", i, probe.Verdict)
+		}
+	}
+
+	e.runs = gate.MinRuns
+	probes = []gate.Probe{e.paired(waitTimes(3))}
+	for len(probes) < 30 {
+		probes = append(probes, e.paired())
+	}
+	if got := verdict(probes...); got != gate.Regression {
+		t.Errorf("ten pairs, all three times slower, in a large suite: %s", got)
+	}
+}
+
+func TestDetectableIsUsuallyCaught(t *testing.T) {
+	t.Parallel()
+	e, caught := noisy(5), 0
+	const trials = 100
+	for range trials {
+		probe := e.probe(3)
+		detectable := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0].Metrics[gate.TTFT].Detectable
+		if probe.Current = e.round(waitTimes(detectable)); verdict(probe) == gate.Regression {
+			caught++
+		}
+	}
+	if caught < trials*70/100 || caught > trials*90/100 {
+		t.Errorf("caught %d of %d, want about four in five", caught, trials)
+	}
+}
