@@ -1,0 +1,117 @@
+package calibrate
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// LeastRoundsToSuggest is how many rounds it takes to say anything of their spread.
+const LeastRoundsToSuggest = 5
+
+const (
+	// leastDrift leaves room for a worse day than the ledger has seen.
+	leastDrift = 0.03
+	// mostDrift is where a baseline is of no more use.
+	mostDrift = 1
+	// With fewer than leastRuns the gate sees little of tails and failures.
+	leastRuns, mostRuns = 30, 200
+)
+
+// A Suggestion is values for the suite's [gate] section.
+type Suggestion struct {
+	Drift float64 `json:"drift"`
+	Runs  int     `json:"runs"`
+	// Gate is the replay with that drift, and the runs as they were. Only the suggestion for all probes has it.
+	Gate *Rate `json:"gate,omitempty"`
+}
+
+func scoreProbe(s series, outcomes []outcome, settings Settings) ProbeScores {
+	detectable := make([]float64, len(outcomes))
+	for i, o := range outcomes {
+		detectable[i] = o.detectable
+	}
+	noise := noiseOf(s)
+	scores := ProbeScores{
+		Tag: s.tag, Probe: s.probe, Rounds: len(s.rounds), Runs: s.runs,
+		Scores: score(outcomes), Spread: math.Sqrt(noise.variance), Detectable: stats.Median(detectable),
+	}
+	if noise.freedom+1 >= LeastRoundsToSuggest {
+		scores.Suggested = noise.suggest(s.runs, settings.Options.Tolerance)
+	}
+	return scores
+}
+
+// noise describes the logs of the rounds' median TTFT.
+type noise struct {
+	// variance is that between rounds, with freedom degrees of freedom.
+	variance, freedom float64
+	// sampling is the part of it that more runs would shrink.
+	sampling float64
+}
+
+// noiseOf compares only rounds of one request and one model: a change in those is not drift.
+func noiseOf(s series) noise {
+	const resolution = 0.1
+	var groups [][]float64
+	var errors []float64
+	for i, round := range s.rounds {
+		if i == 0 || !comparedLikeWithLike(gate.Compare([]gate.Probe{{Current: round, Baseline: s.rounds[i-1 : i]}}, gate.DefaultOptions())) {
+			groups = append(groups, nil)
+		}
+		values := ttfts(round)
+		for j, ttft := range values {
+			values[j] = math.Log(max(ttft, resolution))
+		}
+		centre := stats.MedianCentre(values)
+		groups[len(groups)-1], errors = append(groups[len(groups)-1], centre.Value), append(errors, centre.Error)
+	}
+	typicalError := stats.Median(errors)
+	n := noise{sampling: typicalError * typicalError}
+	for _, centres := range groups {
+		if freedom := float64(len(centres) - 1); freedom > 0 {
+			n.variance += freedom * stat.Variance(centres, nil)
+			n.freedom += freedom
+		}
+	}
+	n.variance /= max(1, n.freedom)
+	return n
+}
+
+func (n noise) suggest(runs int, tolerance float64) *Suggestion {
+	// A few rounds often look calmer than the endpoint is. The spread is at most
+	// this, four times in five.
+	const doubt = 0.2
+	upper := n.variance * n.freedom / distuv.ChiSquared{K: n.freedom}.Quantile(doubt)
+	drift := min(max(math.Sqrt(max(0, upper-n.sampling)), leastDrift), mostDrift)
+
+	// More runs stop paying once a round's own error is small beside the drift or the tolerance.
+	enough := max(drift, tolerance/2) / 2
+	needed := min(max(float64(runs)*n.sampling/(enough*enough), leastRuns), mostRuns)
+	return &Suggestion{Drift: math.Ceil(drift*100) / 100, Runs: int(math.Ceil(needed/10)) * 10}
+}
+
+// suggestForAll takes what the most demanding probe needs, since a suite has one [gate] section.
+func suggestForAll(probes []ProbeScores, all []series, settings Settings) *Suggestion {
+	var suggestion Suggestion
+	for _, probe := range probes {
+		if probe.Suggested != nil {
+			suggestion.Drift, suggestion.Runs = max(suggestion.Drift, probe.Suggested.Drift), max(suggestion.Runs, probe.Suggested.Runs)
+		}
+	}
+	if suggestion.Runs == 0 {
+		return nil
+	}
+	settings.Options.Drift = suggestion.Drift
+	var pooled []outcome
+	for _, s := range all {
+		outcomes, _ := replay(s, settings)
+		pooled = append(pooled, outcomes...)
+	}
+	suggestion.Gate = new(score(pooled).Gate)
+	return &suggestion
+}
