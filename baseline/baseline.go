@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tokenlag/tokenlag/gate"
 )
@@ -74,8 +76,8 @@ func (f *File) Rounds(tag, probe string) []gate.Round {
 // Add accepts a round. A probe keeps its first 5 rounds and its latest 15.
 // After an error, such as one of those above, the File is as it was.
 func (f *File) Add(tag, probe string, round gate.Round) error {
-	if tag == "" || probe == "" {
-		return errors.New("a round needs a tag and a probe name")
+	if !isName(tag) || !isName(probe) {
+		return errors.New("a round needs a tag and a probe name, in UTF-8 and without white space around them")
 	}
 	s := f.tags[tag][probe]
 	if s == nil {
@@ -95,6 +97,11 @@ func (f *File) Add(tag, probe string, round gate.Round) error {
 	}
 	f.put(tag, probe, s)
 	return nil
+}
+
+// isName holds for a name that reads back from the file as it is.
+func isName(text string) bool {
+	return text != "" && text == strings.TrimSpace(text) && utf8.ValidString(text)
 }
 
 // placeFor keeps the latest rounds in order of time, and never moves the first ones.

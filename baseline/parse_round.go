@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 func (p *parser) round(value gjson.Result) storedRound {
@@ -45,11 +46,11 @@ func (p *parser) round(value gjson.Result) storedRound {
 
 func (p *parser) time(value gjson.Result) time.Time {
 	text := p.string(value)
-	parsed, err := time.Parse(time.RFC3339, text)
-	if year := parsed.UTC().Year(); err != nil && text != "" || year < 0 || year > 9999 {
+	parsed, ok := textfile.ParseTime(text)
+	if !ok && text != "" {
 		p.damaged(value, `expected a time such as "2026-12-25T05:00:00Z"`)
 	}
-	return parsed.UTC()
+	return parsed
 }
 
 // columns turns the lists of a round line back into samples.

@@ -97,6 +97,7 @@ func TestResavedBaselinesReadTheSame(t *testing.T) {
 		"sorted, compact": string(sorted),
 		"upper-case keys": regexp.MustCompile(`"(v|probes?|tag|rounds?|model|\w+_\w+)":`).ReplaceAllStringFunc(text, strings.ToUpper),
 		"quoted numbers":  regexp.MustCompile(`(": ?|,|\[)([\d.]+)`).ReplaceAllString(text, `$1"$2"`),
+		"other dates":     strings.NewReplacer("T05:00:00Z", " 06:00:00+0100", `"Short"`, `"Short "`).Replace(text),
 		"lists of one":    strings.ReplaceAll(text, "[0.1]", "0.1"),
 	} {
 		for form, data := range sharedtest.Resavings(changed) {

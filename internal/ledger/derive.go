@@ -45,12 +45,15 @@ func (r *Row) deriveFromChunks() {
 	fill(&r.GapMax, longest)
 }
 
-// fill sets an unknown figure, without the last digits that binary arithmetic adds.
+// fill sets a figure that is unknown.
 func fill(figure *Optional[float64], value float64) {
 	if !figure.Known {
-		*figure = Some(math.Round(max(value, 0)*1e6) / 1e6)
+		*figure = Some(tidy(max(value, 0)))
 	}
 }
+
+// tidy drops the last digits that binary arithmetic adds.
+func tidy(value float64) float64 { return math.Round(value*1e6) / 1e6 }
 
 // RateLimited reports whether the server turned the request away for its rate or its load.
 func (r *Row) RateLimited() bool {

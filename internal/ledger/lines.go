@@ -77,10 +77,10 @@ func (s *scanner) scanLine(line string) error {
 }
 
 // salvage reads a line that is not one JSON value. It accepts rows that were
-// joined without a line break and rows that were cut short, and nothing else.
+// joined without a line break, rows that were cut short and comments, and nothing else.
 func (s *scanner) salvage(line string) error {
 	for {
-		if line = strings.Trim(line, padding); line == "" {
+		if line = strings.Trim(line, padding); line == "" || isComment(line) {
 			return nil
 		}
 		if line[0] != '{' {
@@ -105,6 +105,10 @@ func (s *scanner) salvage(line string) error {
 		s.warnTorn()
 		line = line[len(torn):]
 	}
+}
+
+func isComment(line string) bool {
+	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//")
 }
 
 var rowStart = regexp.MustCompile(`\{"(v|run)":`)

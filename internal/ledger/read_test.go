@@ -113,6 +113,7 @@ func TestResavedLedgersReadTheSame(t *testing.T) {
 		"indented rows":        indent(lines[0]) + indent(lines[1]),
 		"a row after an array": "[" + lines[0] + "]\n" + lines[1],
 		"joined files":         lines[0] + "\ufeff" + lines[1],
+		"comments":             "# laptop\n" + lines[0] + " // slow\n" + lines[1],
 		"trailing commas":      strings.Join(lines, ",\n"),
 		"other key spellings":  strings.NewReplacer(`"ttft_ms"`, `"TTFT_MS"`, `"run"`, `"Run"`, `"served_model"`, `"servedModel"`).Replace(text),
 		"quoted values":        regexp.MustCompile(`(":|,|\[)([\d.]+|true|false)\b`).ReplaceAllString(text, `$1"$2"`),

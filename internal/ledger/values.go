@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 // The complaints never quote the value: a misplaced one could be a prompt or a key.
@@ -134,20 +136,12 @@ func (d *decoder) names(value *gjson.Result, into *map[string]string) error {
 	return nil
 }
 
-// timeLayouts without a zone are read as UTC. Each also takes fractions of a second.
-var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00",
-	"2006-01-02 15:04:05Z07:00", time.DateTime,
-}
-
 // time reads a date, or seconds or milliseconds since 1970.
 func (d *decoder) time(value *gjson.Result) error {
 	text := strings.TrimSpace(value.String())
-	for _, layout := range timeLayouts {
-		if parsed, err := time.Parse(layout, text); err == nil {
-			d.draft.Time = parsed.UTC()
-			return nil
-		}
+	if parsed, ok := textfile.ParseTime(text); ok {
+		d.draft.Time = parsed
+		return nil
 	}
 	switch epoch, _ := strconv.ParseFloat(text, 64); {
 	case epoch >= 1e9 && epoch < 1e10:

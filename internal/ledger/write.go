@@ -64,6 +64,9 @@ func checkAppendable(file *os.File) error {
 		return fmt.Errorf("it is saved as %s: %s", encoding, mend)
 	}
 	head = bytes.Trim(head[:n], padding)
+	for isComment(string(head)) && bytes.Contains(head, []byte("\n")) {
+		head = bytes.TrimLeft(head[bytes.IndexByte(head, '\n'):], padding)
+	}
 	switch {
 	case isDocument(head):
 		return errors.New("it does not hold one JSON row a line: " + mend)

@@ -32,11 +32,12 @@ func appendRows(t *testing.T, path string, rows ...Row) {
 func TestAppendStartsOnAFreshLine(t *testing.T) {
 	line := jsonLines(t, fullRow())
 	for before, want := range map[string]string{
-		"":               line,
-		"\ufeff" + line:  "\ufeff" + line + line,
-		line + line[:40]: line + line[:40] + "\n" + line,
-		"{":              "{\n" + line,
-		"{\n" + line:     "{\n" + line + line,
+		"":                  line,
+		"\ufeff" + line:     "\ufeff" + line + line,
+		line + line[:40]:    line + line[:40] + "\n" + line,
+		"# laptop\n" + line: "# laptop\n" + line + line,
+		"{":                 "{\n" + line,
+		"{\n" + line:        "{\n" + line + line,
 	} {
 		path := sharedtest.TempFile(t, "l.jsonl", before)
 		appendRows(t, path, fullRow())

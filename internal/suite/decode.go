@@ -92,8 +92,10 @@ func (d *decoder) decodeSlice(at place, value any, into reflect.Value) error {
 func (d *decoder) decodeMap(at place, table map[string]any, into reflect.Value) error {
 	into.Set(reflect.MakeMapWithSize(into.Type(), len(table)))
 	for _, key := range d.keysInOrder(at, table) {
+		here := d.enter(at, key, key)
+		here.key = at.key // a label named "format" is not the key of that name
 		entry := reflect.New(into.Type().Elem()).Elem()
-		if err := d.decode(d.enter(at, key, key), table[key], entry); err != nil {
+		if err := d.decode(here, table[key], entry); err != nil {
 			return err
 		}
 		into.SetMapIndex(reflect.ValueOf(key), entry)

@@ -1,10 +1,6 @@
 package suite
 
-import (
-	"strings"
-
-	"github.com/tokenlag/tokenlag/gate"
-)
+import "github.com/tokenlag/tokenlag/gate"
 
 // Gate is the [gate] section.
 type Gate struct {
@@ -35,7 +31,6 @@ func (g *Gate) setDefaults() {
 }
 
 func (g *Gate) validate() error {
-	g.OnReroute = strings.ToLower(g.OnReroute)
 	switch {
 	case g.Runs < 1 || g.Runs > MaxRuns:
 		return badKey("runs", "must be from 1 to %d, not %d", MaxRuns, g.Runs)

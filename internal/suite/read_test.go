@@ -33,6 +33,7 @@ tolerance = 0.25
 
 [labels]
 Region = "eu"
+format = "PDF"
 
 [[probe]]
 name = "short"
@@ -79,7 +80,7 @@ func TestReadFillsValuesAndDefaults(t *testing.T) {
 		"pointer":    {suite.Endpoint.StreamOptions, new(false)},
 		"free-form":  {suite.Endpoint.ExtraBody, map[string]any{"topK": int64(3), "Stop": []any{"7", 0.5}}},
 		"gate":       {suite.Gate, Gate{Runs: 20, Tolerance: 0.25, Drift: 0.10, Alpha: 0.05, OnReroute: RerouteWarn}},
-		"labels":     {suite.Labels, map[string]string{"Region": "eu"}},
+		"labels":     {suite.Labels, map[string]string{"Region": "eu", "format": "PDF"}},
 		"prompt":     {suite.Probes[0].Prompt, "  Say \"hi\".\n[gate]\n"},
 		"message":    {suite.Probes[1].Messages, []Message{{Role: RoleUser, Content: " Hello "}}},
 		"cache":      {suite.Probes[1].Cache, CacheBust},
@@ -98,13 +99,14 @@ func TestResavedSuitesReadTheSame(t *testing.T) {
 	want := mustParseText(t, typicalSuite)
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(typicalSuite) }
 	for change, text := range map[string]string{
-		"none":              typicalSuite,
-		"upper-case keys":   regexp.MustCompile(`(?m)^([a-z_]+ =|\[\[probe|\[endpoint)`).ReplaceAllStringFunc(typicalSuite, strings.ToUpper),
-		"other spellings":   swap("max_tokens", "max-tokens", "api_key_env", "apiKeyEnv", "runs", `"runs"`),
-		"quoted values":     swap("= 20", `= "20"`, "= 0.25", `= " 0.25"`, "= false", `= "False"`, "= 64", "= 64.0"),
-		"durations":         swap(`"1.2s"`, `"1200 ms"`, `"1200ms"`, `" 1.2 Seconds"`, `"180ms"`, "\"180\u00a0ms\""),
-		"pasted whitespace": swap(`/v1"`, `/v1 \n"`, `"API_KEY"`, `"\tAPI_KEY "`, `large"`, `large\u200b"`),
-		"lists of one":      swap(`["embed"]`, `"embed"`, "[[budget.stage]]", "[budget.stage]"),
+		"none":               typicalSuite,
+		"upper-case keys":    regexp.MustCompile(`(?m)^([a-eg-z][a-z_]+ =|\[\[probe|\[endpoint)`).ReplaceAllStringFunc(typicalSuite, strings.ToUpper),
+		"other spellings":    swap("max_tokens", "max-tokens", "api_key_env", "apiKeyEnv", "runs", `"runs"`),
+		"quoted values":      swap("= 20", `= "20"`, "= 0.25", `= " 0.25"`, "= false", `= "False"`, "= 64", "= 64.0"),
+		"durations":          swap(`"1.2s"`, `"1200 ms"`, `"1200ms"`, `" 1.2 Seconds"`, `"180ms"`, "\"180\u00a0ms\""),
+		"pasted whitespace":  swap(`/v1"`, `/v1 \n"`, `"API_KEY"`, `"\tAPI_KEY "`, `large"`, `large\u200b"`),
+		"upper-case choices": swap(`"user"`, `"User"`, "runs = 20", "runs = 20\non_reroute = 'WARN'"),
+		"lists of one":       swap(`["embed"]`, `"embed"`, "[[budget.stage]]", "[budget.stage]"),
 	} {
 		for form, data := range sharedtest.Resavings(text) {
 			got, err := Read(sharedtest.TempFile(t, "s.toml", data))
@@ -158,6 +160,9 @@ func TestFaultsNameTheirLineAndMend(t *testing.T) {
 		{`"API_KEY"`, `"\u` + secret + `" #!`, "a backslash starts an escape"},
 		{"runs = 20", secret + " = 1 #!", "unknown key in [gate]"},
 		{"runs = 20", secret + " #!", "expected key = value"},
+		{"runs = 20", "runs\u00a0= 20 #!", "no-break space"},
+		{"runs = 20", "\u00a0 runs = 20 #!", "no-break space"},
+		{"runs = 20", "runs =\u00a020 #!", "no-break space"},
 		{"runs = 20", "runs = #!", "cannot be read"},
 		{"runs = 20", `runs = "` + secret + `" #!`, "gate.runs: must be a whole number"},
 		{"runs = 20", "runs = 2.5 #!", "must be a whole number"},

@@ -6,13 +6,19 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
 // verbatimKeys hold text that is sent or matched as it is. All other strings lose pasted white space.
-var verbatimKeys = map[string]bool{"prompt": true, "system": true, "content": true, "body": true, "end_marker": true}
+var verbatimKeys = []string{"prompt", "system", "content", "body", "end_marker"}
+
+// choiceKeys hold one of a few words, in any letter case.
+var choiceKeys = []string{
+	"protocol", "connections", "format", "on_reroute", "shape", "role", "tool_choice", "cache", "kind", "ttft_unit", "arrivals",
+}
 
 // setScalar's errors quote no string from the file: it could be a key.
 func setScalar(key string, value any, into reflect.Value) error {
@@ -50,8 +56,11 @@ func setScalar(key string, value any, into reflect.Value) error {
 func toText(key string, value any) (string, error) {
 	switch value := value.(type) {
 	case string:
-		if verbatimKeys[key] {
+		if slices.Contains(verbatimKeys, key) {
 			return value, nil
+		}
+		if slices.Contains(choiceKeys, key) {
+			value = strings.ToLower(value)
 		}
 		return strings.Trim(strings.TrimSpace(value), "\u200b\ufeff"), nil
 	case int64, bool:

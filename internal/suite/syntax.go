@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 const quoteText = `text and durations go in straight quotes, as in model = "name" or timeout = "30s"`
@@ -13,6 +15,7 @@ const quoteText = `text and durations go in straight quotes, as in model = "name
 // syntaxHints reword the parser's messages, by a phrase in each. Its own words
 // are never shown, because they quote the file, which may hold a key or a prompt.
 var syntaxHints = []struct{ phrase, hint string }{
+	{`'\u00a0'`, "the line holds a no-break space, as text copied from a web page does: type a plain space"},
 	{"already", "this key or table is defined twice: remove one; several probes each start with [[probe]]"},
 	{"escape", `a backslash starts an escape: write \\, or put the text in single quotes`},
 	{"hexadecimal digits", `a backslash starts an escape: write \\, or put the text in single quotes`},
@@ -43,7 +46,7 @@ func syntaxError(name, text string, err error) error {
 	line := parseErr.Position.Line
 	if start := parseErr.Position.Start; start > 0 && start < len(text) && text[start] == '\n' {
 		// The parser counts a line break as part of the next line.
-		line = 1 + strings.Count(text[:start], "\n")
+		line = textfile.LineAt(text, start)
 	}
 	return fmt.Errorf("%s:%d: not valid TOML: %s", name, max(line, 1), hint)
 }
