@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/sim"
+)
+
+func init() { register((*app).simulateCommand) }
+
+func (a *app) simulateCommand() *cobra.Command {
+	var config sim.Config
+	var listen, jitter string
+	command := &cobra.Command{
+		Use:     "simulate",
+		GroupID: groupOther,
+		Short:   "Serve a simulated endpoint with the timings you choose",
+		Long: `Serve a simulated OpenAI Chat Completions stream until interrupted. No model is
+behind it. It prints its base URL on stdout once it is listening.`,
+		Example: "  tokenlag simulate --ttft 400ms --gap 20ms --jitter 0.1 --model my-model\n  tokenlag simulate --listen 127.0.0.1:0 --slots 4",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if config.Jitter, err = parseJitter(jitter, config.TTFT); err != nil {
+				return err
+			}
+			return a.simulate(command.Context(), listen, config)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 picks a free one, and a bare port is on loopback")
+	flags.DurationVar(&config.TTFT, "ttft", 200*time.Millisecond, "time to the first content")
+	flags.DurationVar(&config.Gap, "gap", 10*time.Millisecond, "time between chunks")
+	flags.StringVar(&jitter, "jitter", "0", "`spread` of each request's TTFT and gap: a share such as 0.1, or a time such as 20ms of the TTFT")
+	flags.StringVar(&config.Model, "model", "", "the model `ID` in the answers (default: the one asked for)")
+	flags.IntVar(&config.Chunks, "chunks", sim.DefaultChunks, "chunks in an answer, unless max_tokens is lower")
+	flags.IntVar(&config.Slots, "slots", 0, "answers produced at once, while the rest queue (default: no limit)")
+	flags.DurationVar(&config.PerPromptToken, "per-token", 0, "time added to TTFT for each prompt token")
+	flags.DurationVar(&config.Stall, "stall", 0, "one pause halfway through each answer")
+	flags.DurationVar(&config.UsageDelay, "usage-delay", 0, "time from the last content to the usage and the end")
+	flags.Float64Var(&config.FailShare, "fail-share", 0, "`share` of requests that fail, from 0 to 1")
+	flags.IntVar(&config.FailStatus, "fail-status", 500, "the HTTP `status` of those failures")
+	flags.BoolVar(&config.ServerTiming, "server-timing", false, "report queue and prefill in a Server-Timing header")
+	flags.StringVar(&config.Key, "require-key", "", "refuse requests without this made-up `key`")
+	flags.Uint64Var(&config.Seed, "seed", 1, "seed of the jitter and the failures")
+	return command
+}
+
+func (a *app) simulate(ctx context.Context, address string, config sim.Config) error {
+	if err := checkScript(config); err != nil {
+		return err
+	}
+	if _, err := strconv.Atoi(address); err == nil {
+		address = "127.0.0.1:" + address
+	}
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return fmt.Errorf("--listen is %q, but must be a port or an address such as 127.0.0.1:8080", address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	url := sim.URL(listener)
+	a.meter.Say("This endpoint is simulated: its timings follow a script, and no model is behind it. Ctrl-C stops it.")
+	a.meter.Say("Try: tokenlag probe --url " + url + " --model simulated")
+	fmt.Fprintln(a.stdout, url)
+	server := sim.New(config)
+	if err := server.Serve(ctx, listener); err != nil {
+		return err
+	}
+	a.meter.Say("Stopped after " + report.Plural(server.Requests(), "request") + ".")
+	return nil
+}
+
+func checkScript(config sim.Config) error {
+	switch {
+	case min(config.TTFT, config.Gap, config.PerPromptToken, config.Stall, config.UsageDelay) < 0:
+		return errors.New("--ttft, --gap, --per-token, --stall and --usage-delay cannot be negative")
+	case config.Chunks < 1:
+		return errors.New("--chunks must be at least 1")
+	case config.Slots < 0:
+		return errors.New("--slots cannot be negative; 0 is no limit")
+	case !(config.FailShare >= 0 && config.FailShare <= 1):
+		return errors.New("--fail-share must be from 0 to 1; for 5% write 0.05")
+	case config.FailStatus < 400 || config.FailStatus > 599:
+		return errors.New("--fail-status must be from 400 to 599")
+	}
+	return nil
+}
+
+func parseJitter(text string, ttft time.Duration) (float64, error) {
+	share, err := strconv.ParseFloat(text, 64)
+	if spread, notTime := time.ParseDuration(text); err != nil && notTime == nil {
+		share, err = float64(spread)/float64(max(ttft, 1)), nil
+	}
+	if err != nil || !(share >= 0 && share <= 2) {
+		return 0, fmt.Errorf("--jitter is %q, but must be a share from 0 to 2, such as 0.1, or a time up to twice --ttft, such as 20ms", text)
+	}
+	return share, nil
+}

@@ -1,0 +1,28 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+)
+
+// URL is the base URL at which this machine reaches a listener.
+func URL(listener net.Listener) string {
+	address := listener.Addr().String()
+	if host, port, err := net.SplitHostPort(address); err == nil && net.ParseIP(host).IsUnspecified() {
+		address = "127.0.0.1:" + port
+	}
+	return "http://" + address + "/v1"
+}
+
+// Serve answers on listener until ctx ends, and then cuts off the open streams.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
