@@ -88,15 +88,11 @@ func (p *Plan) coldRequests() int { return p.Shard.count() * len(p.Probes) }
 // runOf numbers the warm requests of all steps and shards. The numbers below are the shards' cold runs.
 func (p *Plan) runOf(index int) int { return p.Shard.count() + index }
 
-func (p *Plan) targets() ledger.LoadTargets {
-	targets := ledger.LoadTargets{TTFT: millis(p.TTFTTarget), Gap: millis(p.GapTarget)}
-	if p.TTFTTarget > 0 {
-		targets.Percentile = p.Percentile
+// Targets returns what the settings judge a test by, as its rows carry it.
+func Targets(settings suite.Load) ledger.LoadTargets {
+	return ledger.LoadTargets{
+		TTFT: millis(settings.TTFTTarget), Gap: millis(settings.GapTarget), Percentile: settings.Percentile, Headroom: settings.Headroom,
 	}
-	if p.Sweep {
-		targets.Headroom = p.Headroom
-	}
-	return targets
 }
 
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -15,6 +15,8 @@ type Result struct {
 	V     int    `json:"v"`
 	Round string `json:"round"`
 	Tag   string `json:"tag"`
+	// Shard, such as "2/4", is set on the result that one shard prints of its own rows.
+	Shard string `json:"shard,omitempty"`
 	// Incomplete says which rows are missing, if any are.
 	Incomplete string `json:"incomplete,omitempty"`
 	// Stopped names the limit that ended a live test before its time.

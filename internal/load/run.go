@@ -68,6 +68,14 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	if result.Stopped = limit; ctx.Err() != nil {
 		result.Stopped = LimitInterrupt
 	}
+	if plan.Shard.count() > 1 {
+		// A shard never sees the others' rows, and does not lack them.
+		result.Shard = fmt.Sprintf("%d/%d", plan.Shard.Number, plan.Shard.Of)
+		if result.Incomplete = ""; ctx.Err() != nil {
+			result.Incomplete = "shard " + result.Shard + " stopped early"
+		}
+		result.Steps[0].Incomplete = result.Incomplete
+	}
 	return result, nil
 }
 
@@ -102,7 +110,10 @@ func (r *run) sendCold(ctx context.Context, probe suite.Probe) error {
 func (r *run) describe(rate float64, sweep string) ledger.Load {
 	load := ledger.Load{
 		Step: r.steps, Sweep: sweep, Rate: rate, Concurrency: r.plan.Concurrency,
-		Duration: millis(r.plan.Duration), LoadTargets: r.plan.targets(),
+		Duration: millis(r.plan.Duration), LoadTargets: Targets(r.plan.Load),
+	}
+	if !r.plan.Sweep {
+		load.Headroom = 0
 	}
 	if rate > 0 {
 		load.Arrivals = r.plan.Arrivals

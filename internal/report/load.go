@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/load"
 	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // Load lays out a load test or a sweep.
@@ -38,6 +39,9 @@ func loadHeadline(result *load.Result) (Tone, string) {
 	tone, headline := stepHeadline(result, &result.Steps[0])
 	if result.Sweep != "" && result.Answered() > 0 {
 		tone, headline = sweepHeadline(result)
+	}
+	if result.Shard != "" {
+		headline = fmt.Sprintf("Shard %s, from its own requests only. %s", result.Shard, headline)
 	}
 	if result.Incomplete != "" {
 		return Warning, fmt.Sprintf("Partial result (%s). %s", result.Incomplete, headline)
@@ -161,11 +165,7 @@ func loadSheet(result *load.Result) []Block {
 	sheet := &result.Sheet
 	model := safe.Code(sheet.Model)
 	if len(sheet.ServedModels) > 0 && !slices.Equal(sheet.ServedModels, []string{sheet.Model}) {
-		var served []string
-		for _, name := range sheet.ServedModels {
-			served = append(served, safe.Code(name))
-		}
-		model += ", answered by " + strings.Join(served, ", ")
+		model += ", answered by " + safe.CodeList(sheet.ServedModels)
 	}
 	prompts := Table{Header: []string{"probe", "share", "prompt tokens", "answer tokens", "max_tokens", "cache"}}
 	for _, prompt := range sheet.Prompts {
@@ -187,14 +187,14 @@ func loadSheet(result *load.Result) []Block {
 
 func loadShape(result *load.Result) string {
 	sheet, first := &result.Sheet, &result.Steps[0]
-	shape := safe.Line(sheet.Arrivals) + " arrivals"
+	shape := safe.Line(strings.Replace(sheet.Arrivals, suite.ArrivalsPoisson, "Poisson", 1)) + " arrivals"
 	switch {
 	case first.Concurrency > 0:
 		shape = "each request sent when another ends"
 	case sheet.Burst > 0:
 		shape = "bursts of " + Count(sheet.Burst)
 	}
-	shape += " for " + Millis(first.Window)
+	shape += fmt.Sprintf(", for %.1f s", first.Window/1000)
 	if first.Sweep != "" {
 		shape += " a step"
 	}
@@ -209,7 +209,11 @@ func loadConcurrency(result *load.Result) string {
 	if met, _ := result.Bounds(); met != nil {
 		step = met
 	}
-	return fmt.Sprintf("%.1f requests open on average and at most %s, at %s", step.MeanOpen, Count(step.PeakOpen), offeredLoad(step))
+	open := fmt.Sprintf("%.1f requests open on average and at most %s", step.MeanOpen, Count(step.PeakOpen))
+	if result.Sweep != "" {
+		open += ", at " + offeredLoad(step)
+	}
+	return open
 }
 
 func goodputThresholds(sheet *load.Sheet) string {
@@ -241,7 +245,7 @@ func statedSettings(sheet *load.Sheet) string {
 
 func offeredLoad(step *load.Step) string {
 	if step.Concurrency > 0 {
-		return Count(step.Concurrency) + " at once"
+		return "concurrency " + Count(step.Concurrency)
 	}
 	return perSecond(step.Rate)
 }

@@ -20,15 +20,20 @@ var loadLimitNotes = map[load.Limit]string{
 	load.LimitInterrupt: "The test was interrupted. Requests that were still open count as neither good nor failed.",
 }
 
+// LoadWarnings say that a test did not offer the load that was asked for, and why.
+func LoadWarnings(result load.Result) []string {
+	return slices.DeleteFunc([]string{loadLimitNotes[result.Stopped], generatorNote(&result)}, func(note string) bool { return note == "" })
+}
+
 // loadNotes are what a reader must know before trusting the figures.
 func loadNotes(result *load.Result) List {
-	notes := List{loadLimitNotes[result.Stopped], generatorNote(result), loadFailureNote(result)}
+	notes := append(LoadWarnings(*result), loadFailureNote(result))
 	if result.Sweep == "" {
 		notes = append(notes, queueNote(&result.Steps[0]))
 	} else {
 		notes = append(notes, sweepNotes(result)...)
 	}
-	if result.Sheet.Shards > 1 && result.Incomplete != "" {
+	if result.Shard != "" || result.Sheet.Shards > 1 && result.Incomplete != "" {
 		notes = append(notes, "For the whole test, give the ledgers of all shards to `tokenlag load --ledger A --ledger B`. "+
 			"Shards merge when they share their start time, tag and load settings.")
 	}

@@ -49,6 +49,21 @@ func DefaultLoad() Load {
 	return load
 }
 
+// LoadSettings returns [load] or its defaults. Without a TTFT target of its own it takes the budget's.
+func (s Suite) LoadSettings() Load {
+	load := DefaultLoad()
+	if s.Load != nil {
+		load = *s.Load
+	}
+	if load.TTFTTarget == 0 && s.Budget != nil {
+		load.TTFTTarget = s.Budget.Target
+		if load.Percentile == DefaultLoad().Percentile {
+			load.Percentile = s.Budget.Percentile
+		}
+	}
+	return load
+}
+
 func (l *Load) setDefaults() {
 	*l = Load{
 		Duration: 30 * time.Second, Arrivals: ArrivalsPoisson, Burst: 10, Seed: 1,
