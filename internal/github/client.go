@@ -72,23 +72,21 @@ func Refused(err error) bool {
 
 // status returns the HTTP status behind an error, or 0.
 func status(err error) int {
-	if response := responseOf(err); response != nil {
-		return response.StatusCode
-	}
-	return 0
+	code, _ := answerOf(err)
+	return code
 }
 
-func responseOf(err error) *http.Response {
+func answerOf(err error) (code int, header http.Header) {
 	if plain, ok := errors.AsType[*gh.ErrorResponse](err); ok {
-		return plain.Response
+		return plain.Response.StatusCode, plain.Response.Header
 	}
 	if primary, ok := errors.AsType[*gh.RateLimitError](err); ok {
-		return primary.Response
+		return primary.Response.StatusCode, primary.Response.Header
 	}
 	if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok {
-		return secondary.Response
+		return secondary.Response.StatusCode, secondary.Response.Header
 	}
-	return nil
+	return 0, nil
 }
 
 // find pages through a list and returns the first item that matches, or nil.

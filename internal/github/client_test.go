@@ -68,7 +68,7 @@ func TestRetriesAreBounded(t *testing.T) {
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
-			api := githubtest.New(t)
+			api := githubtest.New(t.Cleanup)
 			api.Commit(githubtest.DefaultBranch, githubtest.Files{"a": "text"})
 			api.Faults = []githubtest.Fault{test.fault}
 			client, pauses := connect(t, api)
@@ -84,7 +84,7 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 	var reached atomic.Bool
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
 	defer other.Close()
-	api := githubtest.New(t)
+	api := githubtest.New(t.Cleanup)
 	api.Commit(githubtest.DefaultBranch, githubtest.Files{"new": "text"})
 	api.Faults = []githubtest.Fault{
 		{Match: "/away", Times: 1, Status: 307, Header: map[string]string{"Location": other.URL}},
@@ -100,7 +100,7 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 }
 
 func TestReadFile(t *testing.T) {
-	api := githubtest.New(t)
+	api := githubtest.New(t.Cleanup)
 	files := githubtest.Files{"dir/é #1.toml": "small", "large.json": strings.Repeat("x", 2<<20), "empty": ""}
 	sha := api.Commit(githubtest.DefaultBranch, files)
 	api.Commit(githubtest.DefaultBranch, githubtest.Files{"dir/é #1.toml": "later"})

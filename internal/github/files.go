@@ -40,3 +40,16 @@ func (c *Client) download(ctx context.Context, ref, path string) ([]byte, error)
 	content, err := file.GetContent()
 	return []byte(content), err
 }
+
+// MergedInto returns the commit that a merge commit merged into, or "" for any other commit.
+func (c *Client) MergedInto(ctx context.Context, sha string) (string, error) {
+	var commit *gh.Commit
+	err := c.retry(ctx, func() (err error) {
+		commit, _, err = c.api.Git.GetCommit(ctx, c.owner, c.name, sha)
+		return err
+	})
+	if err != nil || len(commit.Parents) != 2 {
+		return "", err
+	}
+	return commit.Parents[0].GetSHA(), nil
+}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestIssueIsFoundAmongOthersAndALostAnswerCountsOnce(t *testing.T) {
-	api := githubtest.New(t)
+	api := githubtest.New(t.Cleanup)
 	client, _ := connect(t, api)
 	api.Faults = []githubtest.Fault{
 		{Match: "POST", Times: 1, Status: 504, TakesEffect: true},

@@ -8,7 +8,7 @@ import (
 )
 
 func TestProposalRollsUntilItIsSettled(t *testing.T) {
-	api := githubtest.New(t)
+	api := githubtest.New(t.Cleanup)
 	client, _ := connect(t, api)
 	proposal := Proposal{Name: "nightly", Base: "main", Path: "dir/baseline.json", Title: "Update"}
 	wantPending := func(want string) {
@@ -37,7 +37,7 @@ func TestProposalRollsUntilItIsSettled(t *testing.T) {
 }
 
 func TestTheBaseIsNeverPushedTo(t *testing.T) {
-	api := githubtest.New(t)
+	api := githubtest.New(t.Cleanup)
 	client, _ := connect(t, api)
 	tip := api.Commit("tokenlag/nightly", nil)
 	err := client.Push(t.Context(), Proposal{Name: "nightly", Base: "tokenlag/nightly", Parent: tip, Path: "a", Title: "Update"})

@@ -7,33 +7,27 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
-// A Comment is the one comment that a pull request gets on a topic.
-type Comment struct {
-	PullRequest int
-	Topic       string
-	// First is the text of a new comment. When it is empty, none is created.
-	First string
-	// Later is the text that replaces an earlier comment's.
-	Later string
-}
-
-// SetComment edits the comment on the topic, or else creates it.
-func (c *Client) SetComment(ctx context.Context, comment Comment) error {
-	mark := newMarker(comment.Topic)
-	posted := false
+// SetComment keeps the one comment that a pull request gets on a topic. write is given
+// that comment's text, or "" if there is none, and returns the new one, or "" for no change.
+func (c *Client) SetComment(ctx context.Context, pullRequest int, topic string, write func(earlier string) string) error {
+	mark := newMarker(topic)
 	return c.retry(ctx, func() error {
 		earlier, err := find(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-			return c.api.Issues.ListComments(ctx, c.owner, c.name, comment.PullRequest, &gh.IssueListCommentsOptions{ListOptions: page})
+			return c.api.Issues.ListComments(ctx, c.owner, c.name, pullRequest, &gh.IssueListCommentsOptions{ListOptions: page})
 		}, func(found *gh.IssueComment) bool {
 			return c.wrote(ctx, mark, found.GetBody(), found.GetUser())
 		})
+		if err != nil {
+			return err
+		}
+		body := write(earlier.GetBody())
+		comment := &gh.IssueComment{Body: new(mark.sign(body))}
 		switch {
-		case err != nil:
-		case earlier != nil && !posted:
-			_, _, err = c.api.Issues.EditComment(ctx, c.owner, c.name, earlier.GetID(), &gh.IssueComment{Body: new(mark.sign(comment.Later))})
-		case earlier == nil && comment.First != "":
-			posted = true
-			_, _, err = c.api.Issues.CreateComment(ctx, c.owner, c.name, comment.PullRequest, &gh.IssueComment{Body: new(mark.sign(comment.First))})
+		case body == "":
+		case earlier == nil:
+			_, _, err = c.api.Issues.CreateComment(ctx, c.owner, c.name, pullRequest, comment)
+		default:
+			_, _, err = c.api.Issues.EditComment(ctx, c.owner, c.name, earlier.GetID(), comment)
 		}
 		return err
 	})

@@ -58,25 +58,25 @@ func transient(err error) bool {
 
 // rateLimitWait reports whether an error is a rate limit, and how long that lasts.
 func rateLimitWait(err error) (wait time.Duration, limited bool) {
-	response := responseOf(err)
-	if response == nil || response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
+	code, header := answerOf(err)
+	if code != http.StatusForbidden && code != http.StatusTooManyRequests {
 		return 0, false
 	}
-	if seconds, err := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32); err == nil {
+	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
 	// go-github raises these two also by itself, without headers, while a limit it has seen lasts.
 	if primary, ok := errors.AsType[*gh.RateLimitError](err); ok && !primary.Rate.Reset.IsZero() {
 		return time.Until(primary.Rate.Reset.Time), true
 	}
-	if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok && len(response.Header) == 0 {
+	if secondary, ok := errors.AsType[*gh.AbuseRateLimitError](err); ok && len(header) == 0 {
 		return secondary.GetRetryAfter(), true
 	}
-	spent := response.Header.Get("X-RateLimit-Remaining") == "0"
-	if reset, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64); spent && err == nil {
+	spent := header.Get("X-RateLimit-Remaining") == "0"
+	if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); spent && err == nil {
 		return time.Until(time.Unix(reset, 0)), true
 	}
-	if spent || response.StatusCode == http.StatusTooManyRequests || strings.Contains(err.Error(), "rate limit") {
+	if spent || code == http.StatusTooManyRequests || strings.Contains(err.Error(), "rate limit") {
 		return unstatedLimitWait, true
 	}
 	return 0, false

@@ -16,7 +16,8 @@ const maxInlineBytes = 1 << 20
 // Files maps paths to contents.
 type Files map[string]string
 
-type commit struct{ tree, parent string }
+// A commit has a second parent, merged, if it is a merge.
+type commit struct{ tree, parent, merged string }
 
 // Commit adds or replaces files on a branch and returns the commit.
 // A new branch starts from the default one.
@@ -24,6 +25,12 @@ func (s *Server) Commit(branch string, changes Files) string {
 	parent := cmp.Or(s.Branches[branch], s.Branches[DefaultBranch])
 	s.Branches[branch] = s.addCommit(commit{tree: s.addTree(s.commits[parent].tree, changes), parent: parent})
 	return s.Branches[branch]
+}
+
+// TestMerge returns a commit like the one that a pull request's run checks out.
+func (s *Server) TestMerge(base, head string) string {
+	parent := s.Branches[base]
+	return s.addCommit(commit{tree: s.addTree(s.commits[parent].tree, s.Files(head)), parent: parent, merged: s.Branches[head]})
 }
 
 // Files returns the files at a branch or a commit.
@@ -97,7 +104,11 @@ func (s *Server) getCommit(r *http.Request) (int, any) {
 	if !ok {
 		return http.StatusNotFound, notFound
 	}
-	return http.StatusOK, object{"sha": r.PathValue("sha"), "tree": object{"sha": c.tree}}
+	parents := []object{}
+	for _, parent := range strings.Fields(c.parent + " " + c.merged) {
+		parents = append(parents, object{"sha": parent})
+	}
+	return http.StatusOK, object{"sha": r.PathValue("sha"), "tree": object{"sha": c.tree}, "parents": parents}
 }
 
 func (s *Server) createCommit(r *http.Request) (int, any) {

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"testing"
 )
 
 // The one repository that the server knows, and the one token that it accepts.
@@ -66,8 +65,8 @@ type Fault struct {
 }
 
 // New starts a server with a workflow token that may write everything, and an
-// empty commit on the default branch. It stops with the test.
-func New(t testing.TB) *Server {
+// empty commit on the default branch. It hands atEnd the function that stops it.
+func New(atEnd func(func())) *Server {
 	s := &Server{
 		Login:       Bot,
 		Permissions: map[string]string{"contents": "write", "issues": "write", "pull-requests": "write"},
@@ -85,7 +84,7 @@ func New(t testing.TB) *Server {
 	s.routePulls()
 	s.routeGit()
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
-	t.Cleanup(server.Close)
+	atEnd(server.Close)
 	s.URL = server.URL
 	return s
 }
