@@ -2,149 +2,171 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
-	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
+	"net/netip"
+	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
-	"text/template"
 
-	"github.com/BurntSushi/toml"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // DefaultAction is what the workflows use unless told otherwise.
 const DefaultAction = "tokenlag/tokenlag@v1"
 
-// BaselineWorkflow is the file name of the workflow that records and proposes a baseline.
-const BaselineWorkflow = "tokenlag-baseline.yml"
+// The workflows that others refer to by their file names.
+const (
+	BaselineWorkflow = "tokenlag-baseline.yml"
+	PairedWorkflow   = "tokenlag-paired.yml"
+)
 
 // The stand-ins for an endpoint that was not given.
 const (
-	ExampleURL   = "https://api.example.com/v1"
-	ExampleModel = "example-large"
+	exampleURL   = "https://api.example.com/v1"
+	exampleModel = "example-large"
 )
 
-// Options say what to write.
+// Options say what to write. An empty field takes its default.
 type Options struct {
 	// Uses pick the workflows: pr, nightly, release or paired. None is the first three.
 	Uses []string
 	// Action is the workflows' "uses:", or only the part of it after the @.
 	Action               string
 	URL, Model, Protocol string
-	// KeyVariable names the variable, and the secret, that holds the key. Empty needs none.
+	Suite, Baseline      string
+}
+
+// A Setup is what a repository has after Write.
+type Setup struct {
+	Files []Written
+	// Suite is the new suite, or the one that was there.
+	Suite     suite.Suite
+	SuitePath string
+	// Unreadable says why the suite that was there is no use.
+	Unreadable error
+}
+
+// Written tells what became of one file.
+type Written struct {
+	Path string `json:"path"`
+	// Kept marks a file that was there already.
+	Kept bool `json:"kept"`
+}
+
+// Write writes the files that are missing, below the working directory.
+func Write(options Options) (Setup, error) {
+	options.Suite, options.Baseline = cmp.Or(options.Suite, settings.DefaultSuite), cmp.Or(options.Baseline, settings.DefaultBaseline)
+	setup := Setup{SuitePath: options.Suite}
+	fresh, err := newSuite(options)
+	if err != nil {
+		return setup, err
+	}
+	if setup.Suite, err = suite.Read(options.Suite); errors.Is(err, fs.ErrNotExist) {
+		setup.Suite, err = suite.Parse(options.Suite, fresh.content, os.ReadFile)
+	}
+	setup.Unreadable = err
+	workflows, err := newWorkflows(options, setup.Suite.Endpoint.APIKeyEnv)
+	if err != nil {
+		return setup, err
+	}
+	for _, f := range append([]file{fresh}, workflows...) {
+		written, err := f.create()
+		if err != nil {
+			return setup, err
+		}
+		setup.Files = append(setup.Files, Written{Path: filepath.ToSlash(f.path), Kept: !written})
+	}
+	return setup, nil
+}
+
+// IsExample reports whether the suite still has a stand-in for its URL or its model.
+func (s Setup) IsExample() bool {
+	return s.Suite.Endpoint.URL == exampleURL || s.Suite.Endpoint.Model == exampleModel
+}
+
+// IsLocal reports whether the suite's endpoint is on this machine, and so not on a runner.
+func (s Setup) IsLocal() bool { return isLocal(s.Suite.Endpoint.URL) }
+
+func isLocal(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, _ := netip.ParseAddr(parsed.Hostname())
+	return ip.IsLoopback() || strings.EqualFold(parsed.Hostname(), "localhost")
+}
+
+func newSuite(options Options) (file, error) {
+	endpoint := suite.Default().Endpoint
+	endpoint.URL, endpoint.Model = cmp.Or(options.URL, exampleURL), cmp.Or(options.Model, exampleModel)
+	endpoint.Protocol = strings.ToLower(options.Protocol)
+	if endpoint.Protocol == suite.ProtocolCustom {
+		endpoint.Body, endpoint.ContentPath = `{"question": "{{prompt}}"}`, "text"
+	}
+	if err := endpoint.Check(); err != nil {
+		return file{}, err
+	}
+	if parsed, err := url.Parse(endpoint.URL); err == nil && (parsed.User != nil || parsed.Query().Has("key") || parsed.Query().Has("api_key")) {
+		return file{}, errors.New("the URL holds a credential, which would be committed with the suite: leave it out, and set API_KEY")
+	}
+	// The key is a stand-in: the client only checks the endpoint and names its protocol.
+	client, err := probe.NewClient(endpoint, "key", func(string) string { return "" })
+	if err != nil {
+		return file{}, err
+	}
+	defer client.Close()
+	// Local servers seldom ask for a key, and Bedrock also takes AWS credentials.
+	if !isLocal(endpoint.URL) && client.Protocol() != suite.ProtocolBedrock {
+		endpoint.APIKeyEnv = "API_KEY"
+	}
+	return render("suite.toml", options.Suite, endpoint)
+}
+
+// workflowData is what the workflows' templates are given.
+type workflowData struct {
+	Action, RunnerAction string
+	// KeyVariable is the suite's api_key_env, which also names the secret.
 	KeyVariable string
-	// Suite is where the suite goes.
-	Suite string
-	// SuiteInput and BaselineInput are passed to the Action. Empty leaves it its default.
-	SuiteInput, BaselineInput string
+	// Suite and Baseline are empty where the Action's default will do.
+	Suite, Baseline string
 }
 
-// A File is one file to write.
-type File struct {
-	Path    string
-	Content []byte
-}
-
-//go:embed templates
-var templateFiles embed.FS
-
-// Workflows are full of braces and TOML of brackets, hence the delimiters.
-func parseTemplates() (*template.Template, error) {
-	return template.New("").Delims("<%", "%>").
-		Funcs(template.FuncMap{"toml": tomlString, "yaml": yamlString}).
-		ParseFS(templateFiles, "templates/*.tmpl")
-}
-
-// Files returns the suite, followed by the workflows.
-func Files(options Options) ([]File, error) {
-	workflows, err := workflowsFor(options.Uses)
+func newWorkflows(options Options, keyVariable string) ([]file, error) {
+	names, err := workflowsFor(options.Uses)
 	if err != nil {
 		return nil, err
 	}
-	options.URL, options.Model = cmp.Or(options.URL, ExampleURL), cmp.Or(options.Model, ExampleModel)
-	data := struct {
-		Options
-		RunnerAction string
-	}{Options: options}
+	data := workflowData{
+		KeyVariable: keyVariable,
+		Suite:       unlessDefault(options.Suite, settings.DefaultSuite),
+		Baseline:    unlessDefault(options.Baseline, settings.DefaultBaseline),
+	}
 	if data.Action, data.RunnerAction, err = entryPoints(options.Action); err != nil {
 		return nil, err
 	}
-	templates, err := parseTemplates()
-	if err != nil {
-		return nil, err
+	files := make([]file, len(names))
+	for i, name := range names {
+		if files[i], err = render(name+".yml", filepath.Join(".github", "workflows", "tokenlag-"+name+".yml"), data); err != nil {
+			return nil, err
+		}
 	}
-
-	var files []File
-	render := func(name, path string) {
-		var content bytes.Buffer
-		err = errors.Join(err, templates.ExecuteTemplate(&content, name+".tmpl", data))
-		files = append(files, File{Path: path, Content: content.Bytes()})
-	}
-	render("suite.toml", options.Suite)
-	for _, name := range workflows {
-		render(name+".yml", filepath.Join(".github", "workflows", "tokenlag-"+name+".yml"))
-	}
-	return files, err
+	return files, nil
 }
 
-// Write creates the file and its folder. It returns false, and changes nothing,
-// when something of that name exists.
-func (f File) Write() (written bool, err error) {
-	if err := os.MkdirAll(filepath.Dir(f.Path), 0o777); err != nil {
-		return false, err
+// unlessDefault writes a path as a workflow needs it, or "" for the default one.
+func unlessDefault(path, usual string) string {
+	if here, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
+		if relative, err := filepath.Rel(here, path); err == nil {
+			path = relative
+		}
 	}
-	file, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return false, nil
+	if path = filepath.ToSlash(filepath.Clean(cmp.Or(path, usual))); path == usual {
+		return ""
 	}
-	if err != nil {
-		return false, err
-	}
-	_, err = file.Write(f.Content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		// Half a file would be kept by the next try.
-		return false, errors.Join(err, os.Remove(f.Path))
-	}
-	return true, nil
-}
-
-var plainScalar = regexp.MustCompile(`^[\w./][\w./@-]*$`)
-
-func yamlString(text string) string {
-	if plainScalar.MatchString(text) {
-		return text
-	}
-	return strconv.Quote(text)
-}
-
-func tomlString(text string) (string, error) {
-	line, err := toml.Marshal(map[string]string{"v": text})
-	return strings.TrimSpace(strings.TrimPrefix(string(line), "v = ")), err
-}
-
-var (
-	remoteAction = regexp.MustCompile(`^([\w.-]+/[\w./-]+)@([\w./+-]+)$`)
-	bareRef      = regexp.MustCompile(`^@?(\w[\w.+-]*)$`)
-)
-
-// entryPoints returns the "uses:" of the container action and of the composite one.
-func entryPoints(action string) (container, runner string, err error) {
-	action = cmp.Or(strings.TrimSpace(action), DefaultAction)
-	repository, _, _ := strings.Cut(DefaultAction, "@")
-	if match := bareRef.FindStringSubmatch(action); match != nil {
-		action = repository + "@" + match[1]
-	}
-	if match := remoteAction.FindStringSubmatch(action); match != nil {
-		return action, match[1] + "/runner@" + match[2], nil
-	}
-	if strings.HasPrefix(action, "./") {
-		return action, strings.TrimSuffix(action, "/") + "/runner", nil
-	}
-	return "", "", fmt.Errorf("--action-ref %q is not OWNER/REPO@REF, ./PATH or a version such as v1", action)
+	return path
 }

@@ -11,14 +11,14 @@ func TestUsesPickWorkflows(t *testing.T) {
 	for uses, want := range map[string][]string{
 		"":                 {"tokenlag-pr.yml", "tokenlag-nightly.yml", "tokenlag-release.yml", BaselineWorkflow},
 		"Pull-Request pr":  {"tokenlag-pr.yml", BaselineWorkflow},
-		"paired":           {"tokenlag-paired.yml"},
-		"paired   nightly": {"tokenlag-paired.yml", "tokenlag-nightly.yml", BaselineWorkflow},
+		"paired":           {PairedWorkflow},
+		"paired   nightly": {PairedWorkflow, "tokenlag-nightly.yml", BaselineWorkflow},
 	} {
-		files, err := Files(Options{Uses: strings.Fields(uses)})
+		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, "")
 		must(t, err)
 		var got []string
-		for _, file := range files[1:] {
-			got = append(got, filepath.Base(file.Path))
+		for _, f := range files {
+			got = append(got, filepath.Base(f.path))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("--for %q writes %v", uses, got)

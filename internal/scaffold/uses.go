@@ -1,7 +1,9 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -33,4 +35,25 @@ func workflowsFor(uses []string) ([]string, error) {
 		workflows = append(workflows, "baseline")
 	}
 	return workflows, nil
+}
+
+var (
+	remoteAction = regexp.MustCompile(`^([\w.-]+/[\w./-]+)@([\w./+-]+)$`)
+	bareRef      = regexp.MustCompile(`^@?(\w[\w.+-]*)$`)
+)
+
+// entryPoints returns the "uses:" of the container action and of the composite one.
+func entryPoints(action string) (container, runner string, err error) {
+	action = cmp.Or(strings.TrimSpace(action), DefaultAction)
+	repository, _, _ := strings.Cut(DefaultAction, "@")
+	if match := bareRef.FindStringSubmatch(action); match != nil {
+		action = repository + "@" + match[1]
+	}
+	if match := remoteAction.FindStringSubmatch(action); match != nil {
+		return action, match[1] + "/runner@" + match[2], nil
+	}
+	if strings.HasPrefix(action, "./") {
+		return action, strings.TrimSuffix(action, "/") + "/runner", nil
+	}
+	return "", "", fmt.Errorf("--action-ref %q is not OWNER/REPO@REF, ./PATH or a version such as v1", action)
 }

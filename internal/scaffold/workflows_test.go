@@ -30,17 +30,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func everyWorkflow(t *testing.T, options Options) []File {
+func everyWorkflow(t *testing.T, options Options) []file {
 	t.Helper()
 	options.Uses = []string{"pr", "nightly", "release", "paired"}
-	files, err := Files(options)
+	files, err := newWorkflows(options, "API_KEY")
 	must(t, err)
-	return files[1:]
+	return files
 }
 
-func fromRepository(t *testing.T, patterns ...string) []File {
+func fromRepository(t *testing.T, patterns ...string) []file {
 	t.Helper()
-	var files []File
+	var files []file
 	for _, pattern := range patterns {
 		paths, _ := filepath.Glob(filepath.Join(repositoryRoot, pattern))
 		if len(paths) == 0 {
@@ -51,7 +51,7 @@ func fromRepository(t *testing.T, patterns ...string) []File {
 			must(t, err)
 			relative, err := filepath.Rel(repositoryRoot, path)
 			must(t, err)
-			files = append(files, File{Path: relative, Content: content})
+			files = append(files, file{path: relative, content: content})
 		}
 	}
 	return files
@@ -65,15 +65,15 @@ func TestActionlint(t *testing.T) {
 	}
 	// Beside action.yml, "uses: ./" has actionlint check every input and output too.
 	action := fromRepository(t, "action.yml", "Dockerfile", "runner/action.yml")
-	for name, files := range map[string][]File{
+	for name, files := range map[string][]file{
 		"this repository": fromRepository(t, ".github/workflows/*.yml"),
-		"init":            everyWorkflow(t, Options{KeyVariable: "API_KEY"}),
-		"init with flags": everyWorkflow(t, Options{Action: "./", SuiteInput: "my: suite #1.toml", BaselineInput: "ci/base.json"}),
+		"init":            everyWorkflow(t, Options{}),
+		"init with flags": everyWorkflow(t, Options{Action: "./", Suite: "my: suite #1.toml", Baseline: "ci/base.json"}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			for _, file := range slices.Concat(files, action, []File{{Path: ".git/HEAD"}}) {
-				_, err := file.Write()
+			for _, f := range slices.Concat(files, action, []file{{path: ".git/HEAD"}}) {
+				_, err := f.create()
 				must(t, err)
 			}
 			if output, err := exec.CommandContext(t.Context(), "actionlint").CombinedOutput(); err != nil {
@@ -84,21 +84,21 @@ func TestActionlint(t *testing.T) {
 }
 
 func TestWorkflowsAreSafeByDefault(t *testing.T) {
-	for _, file := range append(everyWorkflow(t, Options{}), fromRepository(t, ".github/workflows/*.yml")...) {
+	for _, f := range append(everyWorkflow(t, Options{}), fromRepository(t, ".github/workflows/*.yml")...) {
 		var parsed workflow
-		must(t, yaml.Unmarshal(file.Content, &parsed))
+		must(t, yaml.Unmarshal(f.content, &parsed))
 		if parsed.Concurrency.Group == "" || parsed.Permissions == nil {
-			t.Errorf("%s lacks a concurrency group or permissions", file.Path)
+			t.Errorf("%s lacks a concurrency group or permissions", f.path)
 		}
 		for scope, level := range parsed.Permissions {
 			if level != "read" {
-				t.Errorf("%s gives every job %s: %s", file.Path, scope, level)
+				t.Errorf("%s gives every job %s: %s", f.path, scope, level)
 			}
 		}
 		for name, job := range parsed.Jobs {
 			for _, step := range job.Steps {
 				if strings.Contains(step.Run, "${{") {
-					t.Errorf("%s: job %s pastes an expression into a script", file.Path, name)
+					t.Errorf("%s: job %s pastes an expression into a script", f.path, name)
 				}
 			}
 		}
@@ -112,7 +112,7 @@ func TestFilterSkipsOnlyUnrelatedChanges(t *testing.T) {
 		}
 	}
 	var pr workflow
-	must(t, yaml.Unmarshal(everyWorkflow(t, Options{})[0].Content, &pr))
+	must(t, yaml.Unmarshal(everyWorkflow(t, Options{})[0].content, &pr))
 	if condition := pr.Jobs["latency"].If; !regexp.MustCompile(`!cancelled\(\) && .*related != 'false'`).MatchString(condition) {
 		t.Errorf("the check would not run after a failed filter: %s", condition)
 	}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/scaffold"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+func init() { register((*app).initCommand) }
+
+func (a *app) initCommand() *cobra.Command {
+	var options scaffold.Options
+	var shown output
+	command := &cobra.Command{
+		Use:     "init",
+		GroupID: groupStart,
+		Short:   "Write a suite and GitHub workflows",
+		Long: `Write a commented suite and the GitHub workflows that check it. Run it at the top of
+the repository. A file that exists is kept as it is, and nothing is sent.
+
+--for picks workflows: pr, nightly and release, which come with one that records
+the baseline, and paired, for an application that is started in the job.`,
+		Example: "  tokenlag init --url https://api.example.com/v1 --model example-large --for pr,nightly",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			options.URL = strings.TrimSpace(cmp.Or(options.URL, a.getenv("CHAT_URL")))
+			options.Model = strings.TrimSpace(cmp.Or(options.Model, a.getenv("MODEL_ID")))
+			setup, err := scaffold.Write(options)
+			if err != nil {
+				return err
+			}
+			result := report.NewInit(setup)
+			return a.print(shown, result, result.Document())
+		},
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&options.Uses, "for", nil, "the `uses` to write workflows for (default pr,nightly,release)")
+	flags.StringVar(&options.Action, "action-ref", scaffold.DefaultAction, "the `action` that the workflows use: OWNER/REPO@REF, ./PATH or a version")
+	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL` (default: $CHAT_URL, or an example)")
+	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
+	flags.StringVar(&options.Protocol, "protocol", "", "the `API`: openai, responses, anthropic, gemini, ollama, bedrock or custom (default: from the URL)")
+	flags.StringVar(&options.Suite, "suite", settings.DefaultSuite, "the suite `file` to write")
+	flags.StringVar(&options.Baseline, "baseline", settings.DefaultBaseline, "the baseline `file` that the workflows use")
+	shown.add(command)
+	return command
+}
