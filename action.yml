@@ -6,10 +6,10 @@ branding:
 
 inputs:
   mode:
-    description: check compares a round with the baseline, record adds rounds to it, and probe only measures.
+    description: Use `check` to compare a round with the baseline, `record` to add rounds to it, or `probe` to measure only.
     default: check
   suite:
-    description: The suite file. With url and model, or with ledger, none is needed.
+    description: The suite file. With `url` and `model`, or with `ledger`, none is needed.
     default: tokenlag.toml
   baseline:
     description: The baseline file.
@@ -25,36 +25,36 @@ inputs:
   api-key:
     description: The endpoint's key. Without it, the variable that the suite names is read.
   tag:
-    description: The vantage point. Without it, the tag of the rows in ledger, or else a name for the runner such as github-ubuntu.
+    description: The vantage point. Without it, the tag of the rows in `ledger`, or else a name for the runner such as `github-ubuntu`.
   runs:
     description: Warm runs a probe, in place of the suite's.
   probes:
     description: Names of probes, separated by commas. Only these are measured, checked or recorded.
   reset:
-    description: With mode record, true starts the tag's baseline anew, or only that of the named probes.
+    description: When recording, `true` starts the tag's baseline anew, or only that of the named probes.
     default: "false"
   against:
-    description: The address of a base endpoint to probe in pairs with url. No baseline is needed then.
+    description: The address of a base endpoint to probe in pairs with `url`. No baseline is needed then.
   against-model:
     description: The base endpoint's model, if it differs.
   against-api-key:
     description: The base endpoint's key, if it differs.
   on-reroute:
-    description: warn or fail. Without it, fail on a tag push, a release or a manual run, and else the suite's setting.
+    description: Either `warn` or `fail`. Without it, `fail` on a tag push, a release or a manual run, and else the suite's setting.
   baseline-ref:
-    description: Whose suite and baseline judge a pull request. head is its own, base the base branch's; a branch, tag or commit works too.
+    description: Whose suite and baseline judge a pull request. `head` is its own, `base` the base branch's; a branch, tag or commit works too.
     default: head
   accept-label:
-    description: The label that has a pull request judged by its own files despite baseline-ref.
+    description: The label that has a pull request judged by its own files despite `baseline-ref`.
     default: tokenlag-accept
   comment:
-    description: When a pull request gets a comment. auto is when there is something to act on; also always and never.
+    description: When a pull request gets a comment. `auto` is when there is something to act on; also `always` and `never`.
     default: auto
   issue:
-    description: When trouble opens an issue. auto is on a schedule; also always and never.
+    description: When trouble opens an issue. `auto` is on a schedule; also `always` and `never`.
     default: auto
   propose:
-    description: true offers the baseline in a pull request, with the recorded rounds or with a check's round where it passed.
+    description: Set `true` to offer the baseline in a pull request, with the recorded rounds or with a check's round where it passed.
     default: "false"
   github-token:
     description: The token for comments, issues, the base branch's files and proposals.
@@ -62,7 +62,7 @@ inputs:
 
 outputs:
   verdict:
-    description: pass, regression, reroute, inconclusive or skipped; recorded or measured in the other modes.
+    description: One of `pass`, `regression`, `reroute`, `inconclusive` and `skipped`; `recorded` or `measured` in the other modes.
   ledger:
     description: The path of the rows that were measured or judged.
   report:
@@ -72,7 +72,7 @@ outputs:
   results:
     description: The path of the folder that holds the ledger and the reports.
   pull-request:
-    description: The address of the pull request that propose opened or updated, if any.
+    description: The address of the pull request that `propose` opened or updated, if any.
 
 runs:
   using: docker

@@ -1,0 +1,113 @@
+// Package action is tokenlag as a step of a GitHub workflow. It turns the inputs
+// into the job that the command line runs too, and carries the result to the
+// runner, the pull request or the nightly issue.
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/actions"
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/github"
+	"github.com/tokenlag/tokenlag/internal/report"
+)
+
+// A step is one run of the Action.
+type step struct {
+	runner  *actions.Runner
+	run     actions.Context
+	in      inputs
+	getenv  func(string) string
+	secrets *secrets
+	log     io.Writer
+	results results
+
+	// api is nil when GitHub cannot be asked, and noAPI then says why.
+	api   *github.Client
+	noAPI error
+}
+
+// A result is what the step has to tell.
+type result struct {
+	verdict string
+	code    exit.Code
+	// page is the document as the HTML report shows it.
+	document, page report.Document
+	json           any
+	// check is nil after recording or probing, unless that failed.
+	check *report.Check
+	// needsReview marks a pull request that alters its own gate.
+	needsReview bool
+	// proposal is the address of the pull request that was opened or updated.
+	proposal string
+}
+
+// add appends blocks to the result in both its layouts.
+func (r *result) add(blocks ...report.Block) {
+	r.document.Blocks, r.page.Blocks = slices.Concat(r.document.Blocks, blocks), slices.Concat(r.page.Blocks, blocks)
+}
+
+// Run does the step in the workspace, which becomes the working directory.
+// Whatever goes wrong, it writes the outputs and the summary.
+//
+// The log and the workflow commands share one stream, to keep their order.
+func Run(ctx context.Context, getenv func(string) string, log io.Writer) exit.Code {
+	s := &step{runner: actions.New(getenv, log), getenv: getenv}
+	s.secrets = &secrets{runner: s.runner}
+	s.log = logWriter{to: log, secrets: s.secrets}
+
+	var outcome result
+	switch err := s.prepare(); {
+	case err != nil:
+		outcome = s.failure(err)
+	case s.in.mode == modeRecord:
+		outcome = s.record(ctx)
+	case s.in.mode == modeProbe:
+		outcome = s.probe(ctx)
+	default:
+		outcome = s.check(ctx)
+	}
+	s.publish(outcome)
+	// A cancelled run has nothing to say, and its successor may have commented already.
+	if s.in.mode == modeCheck && ctx.Err() == nil {
+		s.comment(ctx, outcome)
+		s.keepIssue(ctx, outcome)
+	}
+	return outcome.code
+}
+
+// prepare reads the step's surroundings. It goes on after an error, which has to be reported with them.
+func (s *step) prepare() error {
+	var inputErr, eventErr error
+	s.in, inputErr = readInputs(s.runner.Input)
+	s.secrets.add(s.in.choices.Key, s.in.choices.Against.Key)
+	s.secrets.known(s.in.token)
+	s.run, eventErr = s.runner.Context()
+	s.api, s.noAPI = github.New(s.run.APIURL, s.run.Repository, s.in.token)
+
+	if err := os.Chdir(cmp.Or(s.run.Workspace, ".")); err != nil {
+		return fmt.Errorf("cannot enter GITHUB_WORKSPACE: %w", err)
+	}
+	s.in.suite, s.in.baseline = inWorkspace(s.in.suite), inWorkspace(s.in.baseline)
+	var err error
+	if s.results, err = newResults(); err != nil {
+		s.warn("The ledger and the reports cannot be written", err)
+	}
+	return cmp.Or(inputErr, eventErr)
+}
+
+// warn reports a fault that changes neither the verdict nor the exit code.
+func (s *step) warn(what string, err error) {
+	if err != nil {
+		s.annotate(actions.Warning, fmt.Sprintf("%s: %v", what, err))
+	}
+}
+
+func (s *step) annotate(level actions.Level, message string) {
+	s.runner.Annotate(level, "tokenlag", s.secrets.redact(message))
+}

@@ -1,0 +1,134 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+// check is the mode of that name.
+func (s *step) check(ctx context.Context) result {
+	files := s.chooseFiles(ctx)
+	outcome, err := s.judge(ctx, files)
+	if s.reasonToSkip(err) != "" {
+		return s.failure(err)
+	}
+	if err != nil {
+		outcome = check.Unable(err)
+	}
+	edits := s.describeEdits(ctx, files)
+	checked := s.present(report.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), edits), Facts: files.facts()})
+	checked.needsReview = len(edits) > 0
+	if beforeRelease(s.run) {
+		checklist := s.releaseChecklist(outcome, time.Now())
+		checked.document.Blocks = slices.Concat(checklist, checked.document.Blocks)
+		checked.page.Blocks = slices.Concat(checklist, checked.page.Blocks)
+	}
+	if s.in.propose {
+		s.warn("The passing round was not proposed", s.proposePassing(ctx, &checked))
+	}
+	return checked
+}
+
+func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, error) {
+	file, err := files.suite.suite(ctx, s.in.suite)
+	if err != nil {
+		return check.Outcome{}, err
+	}
+	job, err := s.job(file)
+	if errors.Is(err, errNoEndpoint) && files.suite.ref != "" {
+		err = fmt.Errorf("%s has no %s that names an endpoint", files.suite.name, safe.Code(s.in.suite))
+	}
+	if err != nil {
+		return check.Outcome{}, err
+	}
+	accepted, err := files.baseline.baseline(ctx, s.in.baseline)
+	if err != nil {
+		return check.Outcome{}, err
+	}
+	outcome, err := job.Check(ctx, accepted)
+	s.keepRows(outcome.Round)
+	if !s.measures() && beforeRelease(s.run) {
+		outcome.Endpoint = withoutSecrets(job.Settings.Endpoint.URL)
+	}
+	return outcome, err
+}
+
+// present lays out a check, or an error, for the readers of a workflow.
+func (s *step) present(checked report.Check) result {
+	checked.Remedies = s.remedies()
+	if commit := s.commit(); commit != "" {
+		checked.Facts = append(checked.Facts, "commit "+safe.Code(commit[:min(len(commit), 12)]))
+	}
+	return result{
+		verdict:  string(checked.Result.Verdict),
+		code:     checked.ExitCode(),
+		document: checked.Document(),
+		page:     checked.Page(),
+		json:     checked.JSON(),
+		check:    &checked,
+	}
+}
+
+// commit is the one that a person would know: of a pull request its head, not the test merge.
+func (s *step) commit() string {
+	if change := s.run.Change; change != nil && change.HeadSHA != "" {
+		return change.HeadSHA
+	}
+	return s.run.SHA
+}
+
+// failure is the result of a step that came to nothing.
+func (s *step) failure(err error) result {
+	if why := s.reasonToSkip(err); why != "" {
+		return s.present(report.Check{Outcome: check.Skip(why)})
+	}
+	return s.present(report.Check{Outcome: check.Unable(err), Notices: s.mends(err)})
+}
+
+// mends says what to change in the workflow, for errors whose own words do not.
+func (s *step) mends(err error) []string {
+	if errors.Is(err, settings.ErrNoKey) {
+		return []string{"In a workflow, store the key as a secret and pass it as the `api-key` input. A secret that does not exist arrives empty."}
+	}
+	if _, refused := errors.AsType[*check.ResetError](err); refused {
+		return []string{"To start those probes' baseline anew, set `reset: true` and name them in `probes`."}
+	}
+	// The composite entry point sets the variable.
+	if stop, ok := errors.AsType[*probe.StopError](err); ok && stop.Loopback() && s.getenv("TOKENLAG_ON_RUNNER") == "" {
+		return []string{"Inside a container action, `localhost` is the action's own container, not the runner. " +
+			"Reach a service container by its name. For a server that a step started, use the entry point that runs on the runner: " +
+			"add `/runner` to the action's name in `uses`."}
+	}
+	return nil
+}
+
+// reasonToSkip explains an error that only means that GitHub withheld the key, and is "" for any other.
+func (s *step) reasonToSkip(err error) string {
+	kind := secretsWithheld(s.run)
+	if kind == "" || err == nil || !errors.Is(err, settings.ErrNoKey) && !s.refusedWithoutKey() {
+		return ""
+	}
+	return fmt.Sprintf("GitHub gives no secrets to a pull request %s, so there is no API key and nothing was measured.", kind)
+}
+
+// refusedWithoutKey reports whether the endpoint asked for a key, although no suite said that it would.
+func (s *step) refusedWithoutKey() bool {
+	if s.secrets.hasKey || !s.measures() || s.results == "" {
+		return false
+	}
+	rows, err := ledger.Read([]string{s.results.path(ledgerFile)}, func(string) {})
+	return err == nil && len(rows) > 0 && !slices.ContainsFunc(rows, func(row ledger.Row) bool {
+		return row.Status != http.StatusUnauthorized && row.Status != http.StatusForbidden
+	})
+}

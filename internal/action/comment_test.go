@@ -1,0 +1,156 @@
+package action
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/github"
+	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+)
+
+func TestOneCommentFollowsThePullRequest(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+
+	quiet := w.check(steady).want(exit.OK, "pass")
+	w.wantNoComment()
+	wantIn(t, quiet.summary, "Pass")
+	wantNotIn(t, quiet.log, "::")
+
+	failed := w.check(slow).want(exit.Failed, "regression")
+	wantIn(t, failed.annotations("error"), "Regression in `chat`")
+	headline, _, _ := strings.Cut(w.comment(), "\n")
+	wantIn(t, headline, "Regression in `chat`")
+	wantIn(t, w.comment(), "`model-a`", "tokenlag record --ledger ledger.jsonl --probe chat --reset", "`feedfacefeed`", "/actions/runs/4242")
+
+	w.check(round{ttft: 900}).want(exit.Failed, "regression")
+	wantNotIn(t, w.comment(), headline)
+
+	for range 2 {
+		w.check(steady).want(exit.OK, "pass")
+		wantIn(t, w.comment(), "Resolved. Pass")
+		wantNotIn(t, w.comment(), "Regression")
+	}
+}
+
+func TestRerouteIsFlaggedWithBothIDs(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+	flagged := w.check(rerouted).want(exit.OK, "reroute")
+	wantIn(t, w.comment(), "`model-a`", "`model-b`")
+	wantIn(t, flagged.annotations("warning"), "model-a", "model-b")
+	wantNotIn(t, flagged.log, "::error")
+	w.check(rerouted, with{"on-reroute": "fail"}).want(exit.Rerouted, "reroute")
+}
+
+func TestCommentInput(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+	w.check(slow, with{"comment": "never"}).want(exit.Failed, "regression")
+	w.wantNoComment()
+	for range 2 {
+		w.check(steady, with{"comment": "always"}).want(exit.OK, "pass")
+		wantNotIn(t, w.comment(), "Resolved")
+	}
+}
+
+func TestEachSuiteAndTagHasItsOwnComment(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+	w.write("other.toml", "")
+	for range 130 {
+		w.api.Comments = append(w.api.Comments, &githubtest.Comment{Issue: 1, Author: "reviewer", Body: "Looks fine."})
+	}
+	for _, suite := range []string{"", "./" + suiteFile} {
+		w.check(slow, with{"suite": suite})
+		w.check(slow, with{"suite": "other.toml"})
+		w.check(round{tag: "europe"})
+	}
+	if ours := len(w.api.Comments) - 130; ours != 3 {
+		t.Errorf("%d comments for three jobs that ran twice", ours)
+	}
+}
+
+func TestAnErrorIsResolvedUnderTheRowsTag(t *testing.T) {
+	w := newWorkflow(t)
+	europe := round{tag: "europe"}
+	w.recordBaseline(europe)
+	w.onOwnPullRequest()
+	w.check(europe, with{"runs": "many"}).want(exit.Inconclusive, "inconclusive")
+	wantIn(t, w.comment(), "`runs`", "`many`")
+	w.check(europe).want(exit.OK, "pass")
+	wantIn(t, w.comment(), "Resolved")
+}
+
+func TestNothingComparedIsSomethingToActOn(t *testing.T) {
+	w := newWorkflow(t)
+	w.recordBaseline(round{tag: "laptop"})
+	w.onOwnPullRequest()
+	blind := w.check(steady).want(exit.Inconclusive, "inconclusive")
+	wantIn(t, w.comment(), "only for `laptop`", "`github-ubuntu`", "`mode: record`")
+	wantIn(t, blind.annotations("error"), "Inconclusive")
+}
+
+func TestATinyChangePasses(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+	w.check(round{ttft: 208}).want(exit.OK, "pass")
+	w.wantNoComment()
+}
+
+func TestALongCommentLosesDetailAndKeepsTheVerdict(t *testing.T) {
+	var probes []string
+	for i := range 120 {
+		probes = append(probes, fmt.Sprint(strings.Repeat("é", 180), i))
+	}
+	w := newWorkflow(t)
+	w.step(with{"mode": "record", "ledger": w.ledger(round{probes: probes})}).want(exit.OK, "recorded")
+	w.onOwnPullRequest()
+	failed := w.check(round{ttft: 900, probes: probes}).want(exit.Failed, "regression")
+	if len(failed.summary) <= github.MaxBodyBytes {
+		t.Fatalf("the whole report has only %d bytes", len(failed.summary))
+	}
+	wantIn(t, w.comment(), "Regression in", "left out")
+	w.check(round{probes: probes}).want(exit.OK, "pass")
+	wantIn(t, w.comment(), "Resolved")
+}
+
+func TestAFailureToCommentChangesNothing(t *testing.T) {
+	tests := map[string]struct {
+		prepare func(*workflow)
+		warning string
+	}{
+		"a read-only token": {func(w *workflow) { w.api.Permissions["pull-requests"] = "read" }, "pull-requests: write"},
+		"a fork": {func(w *workflow) {
+			w.api.Permissions["pull-requests"] = "read"
+			w.onPullRequest("pull_request", "visitor/app")
+		}, "from a fork is read-only"},
+		"no token": {func(w *workflow) { w.env["INPUT_GITHUB-TOKEN"] = "" }, "github-token"},
+		"a long rate limit": {func(w *workflow) {
+			w.api.Faults = []githubtest.Fault{{Times: 99, Status: http.StatusTooManyRequests, Header: with{"Retry-After": "3600"}}}
+		}, "429"},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			w := gated(t)
+			w.onOwnPullRequest()
+			test.prepare(w)
+			failed := w.check(slow).want(exit.Failed, "regression")
+			wantIn(t, failed.summary, "Regression")
+			wantIn(t, failed.annotations("warning"), test.warning)
+			w.check(rerouted).want(exit.OK, "reroute")
+			w.wantNoComment()
+		})
+	}
+}
+
+func TestCommentOutlastsAPassingFault(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+	w.api.Faults = []githubtest.Fault{{Match: "POST", Times: 1, Status: http.StatusBadGateway}}
+	w.check(slow).want(exit.Failed, "regression")
+	wantIn(t, w.comment(), "Regression")
+}

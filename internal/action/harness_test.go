@@ -1,0 +1,303 @@
+package action
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+const (
+	suiteFile    = settings.DefaultSuite
+	baselineFile = settings.DefaultBaseline
+	hostedTag    = "github-ubuntu"
+	apiKey       = "sk_test_0123456789abcdef"
+)
+
+type (
+	// with holds a step's inputs.
+	with   map[string]string
+	object = map[string]any
+)
+
+// A workflow is a workspace, a fake GitHub and the event that started the run.
+type workflow struct {
+	*testing.T
+	api    *githubtest.Server
+	env    map[string]string
+	rounds int
+}
+
+func newWorkflow(t *testing.T) *workflow {
+	workspace := t.TempDir()
+	t.Chdir(workspace)
+	api := githubtest.New(t.Cleanup)
+	return &workflow{T: t, api: api, env: map[string]string{
+		"GITHUB_API_URL": api.URL, "GITHUB_SERVER_URL": api.URL, "GITHUB_REPOSITORY": githubtest.Repository,
+		"GITHUB_WORKSPACE": workspace, "GITHUB_RUN_ID": "4242", "INPUT_GITHUB-TOKEN": githubtest.Token,
+	}}
+}
+
+// gated returns a workflow whose default branch has a baseline of three rounds at 200 ms.
+func gated(t *testing.T, probes ...string) *workflow {
+	w := newWorkflow(t)
+	w.recordBaseline(round{probes: probes})
+	w.commit(baselineFile)
+	return w
+}
+
+func (w *workflow) recordBaseline(r round) {
+	w.Helper()
+	w.step(with{"mode": "record", "reset": "true", "ledger": w.ledger(r, r, r)}).want(exit.OK, "recorded")
+}
+
+func (w *workflow) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *workflow) write(path, content string) {
+	w.Helper()
+	w.must(os.MkdirAll(filepath.Dir(path), 0o777))
+	w.must(os.WriteFile(path, []byte(content), 0o666))
+}
+
+func (w *workflow) read(path string) string {
+	w.Helper()
+	content, err := os.ReadFile(path)
+	w.must(err)
+	return string(content)
+}
+
+// commit puts files of the workspace on the default branch.
+func (w *workflow) commit(paths ...string) {
+	files := githubtest.Files{}
+	for _, path := range paths {
+		files[path] = w.read(path)
+	}
+	w.api.Commit(githubtest.DefaultBranch, files)
+}
+
+// baselineOn returns the baseline of a branch on GitHub.
+func (w *workflow) baselineOn(branch string) *baseline.File {
+	w.Helper()
+	file, err := baseline.Parse([]byte(w.api.Files(branch)[baselineFile]))
+	w.must(err)
+	return file
+}
+
+func (w *workflow) on(event, ref string, payload object) {
+	path := filepath.Join(w.TempDir(), "event.json")
+	encoded, err := json.Marshal(payload)
+	w.must(err)
+	w.write(path, string(encoded))
+	maps.Copy(w.env, with{
+		"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": path, "GITHUB_REF": ref, "GITHUB_SHA": w.api.Branches[githubtest.DefaultBranch],
+	})
+}
+
+// onMain starts a run on a fresh checkout of the default branch.
+func (w *workflow) onMain(event string) {
+	for path, content := range w.api.Files(githubtest.DefaultBranch) {
+		w.write(path, content)
+	}
+	w.on(event, "refs/heads/main", object{})
+}
+
+// onPullRequest opens a pull request from a repository and starts its run. The workspace holds its files.
+func (w *workflow) onPullRequest(event, from string, labels ...string) *githubtest.Issue {
+	pull := w.api.AddIssue(githubtest.Issue{Head: "feature", Base: githubtest.DefaultBranch, Labels: labels})
+	var named []object
+	for _, label := range labels {
+		named = append(named, object{"name": label})
+	}
+	w.on(event, fmt.Sprintf("refs/pull/%d/merge", pull.Number), object{"pull_request": object{
+		"number": pull.Number, "labels": named,
+		"head": object{"ref": pull.Head, "sha": "feedfacefeedfacefeedface", "repo": object{"full_name": from}},
+		"base": object{"ref": pull.Base, "sha": w.api.Branches[pull.Base], "repo": object{"full_name": githubtest.Repository}},
+	}})
+	return pull
+}
+
+func (w *workflow) onOwnPullRequest(labels ...string) *githubtest.Issue {
+	return w.onPullRequest("pull_request", githubtest.Repository, labels...)
+}
+
+// comment returns the one comment that there must be.
+func (w *workflow) comment() string {
+	w.Helper()
+	if len(w.api.Comments) != 1 {
+		w.Fatalf("there are %d comments, want 1", len(w.api.Comments))
+	}
+	return w.api.Comments[0].Body
+}
+
+func (w *workflow) wantNoComment() {
+	w.Helper()
+	if len(w.api.Comments) > 0 {
+		w.Fatalf("there is a comment:\n%s", w.api.Comments[0].Body)
+	}
+}
+
+// A round scripts rows. Its zero value is the baseline's endpoint.
+type round struct {
+	ttft       float64
+	model, tag string
+	probes     []string
+	// ttftOf overrides ttft for some probes.
+	ttftOf map[string]float64
+}
+
+var (
+	steady   = round{}
+	slow     = round{ttft: 500}
+	rerouted = round{model: "model-b"}
+)
+
+// ledger writes rounds, a day apart, to a new file outside the workspace.
+func (w *workflow) ledger(rounds ...round) string {
+	var written []ledger.Round
+	for _, r := range rounds {
+		w.rounds++
+		written = append(written, ledger.Round{Rows: r.rows(w.rounds)})
+	}
+	path := filepath.Join(w.TempDir(), "rows.jsonl")
+	w.must(appendRounds(path, written))
+	return path
+}
+
+var firstDay = time.Now().AddDate(0, 0, -100).Add(-time.Hour)
+
+func (r round) rows(day int) []ledger.Row {
+	random := rand.New(rand.NewPCG(1, uint64(day)))
+	probes := r.probes
+	if probes == nil {
+		probes = []string{"chat"}
+	}
+	var rows []ledger.Row
+	for _, probe := range probes {
+		for run := range 21 {
+			ttft := math.Round(cmp.Or(r.ttftOf[probe], r.ttft, 200) * math.Exp(0.03*random.NormFloat64()))
+			rows = append(rows, ledger.Row{
+				V: ledger.Version, Round: fmt.Sprint("day-", day), Time: firstDay.AddDate(0, 0, day), Tag: cmp.Or(r.tag, hostedTag),
+				Probe: probe, Run: run, Cold: run == 0, OK: true, Status: http.StatusOK, Model: "model", ServedModel: cmp.Or(r.model, "model-a"),
+				TTFT: ledger.Some(ttft), Total: ledger.Some(ttft + 400),
+			})
+		}
+	}
+	return rows
+}
+
+// endpoint serves on loopback until the test ends, and returns its base URL.
+func (w *workflow) endpoint(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	w.Cleanup(server.Close)
+	return server.URL + "/v1"
+}
+
+func keyedSuite(url string) string {
+	return fmt.Sprintf("[endpoint]\nurl = %q\nmodel = \"model\"\napi_key_env = \"API_KEY\"\n"+
+		"[gate]\nruns = 10\n[[probe]]\nname = \"chat\"\nprompt_file = \"prompt.txt\"\n", url)
+}
+
+// writeSuite writes a suite that needs a key, and its prompt.
+func (w *workflow) writeSuite(url string) {
+	w.write(suiteFile, keyedSuite(url))
+	w.write("prompt.txt", "Say something.")
+}
+
+// A finished step is what the runner is left with.
+type finished struct {
+	*testing.T
+	code         exit.Code
+	log, summary string
+	outputs      map[string]string
+}
+
+var outputEntry = regexp.MustCompile(`(?m)^([\w-]+)<<.+\n(.*)\n`)
+
+func (w *workflow) step(inputs with) finished {
+	w.Helper()
+	files := w.TempDir()
+	env := maps.Clone(w.env)
+	env["GITHUB_OUTPUT"], env["GITHUB_STEP_SUMMARY"] = filepath.Join(files, "output"), filepath.Join(files, "summary")
+	for name, value := range inputs {
+		env["INPUT_"+strings.ToUpper(name)] = value
+	}
+	var log strings.Builder
+	code := Run(w.Context(), func(name string) string { return env[name] }, &log)
+	done := finished{T: w.T, code: code, log: log.String(), summary: w.read(env["GITHUB_STEP_SUMMARY"]), outputs: map[string]string{}}
+	for _, entry := range outputEntry.FindAllStringSubmatch(w.read(env["GITHUB_OUTPUT"]), -1) {
+		done.outputs[entry[1]] = entry[2]
+	}
+	return done
+}
+
+// check judges a scripted round.
+func (w *workflow) check(r round, more ...with) finished {
+	w.Helper()
+	inputs := with{"ledger": w.ledger(r)}
+	for _, others := range more {
+		maps.Copy(inputs, others)
+	}
+	return w.step(inputs)
+}
+
+func (f finished) want(code exit.Code, verdict string) finished {
+	f.Helper()
+	if f.code != code || f.outputs["verdict"] != verdict {
+		f.Fatalf("exit %d with the verdict %q, want %d with %q\n%s", f.code, f.outputs["verdict"], code, verdict, f.log)
+	}
+	return f
+}
+
+// annotations returns the step's annotations of a level, a line each.
+func (f finished) annotations(level string) string {
+	lines := strings.Split(f.log, "\n")
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "::"+level+" ") }), "\n")
+}
+
+func wantIn(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func wantNotIn(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("%q is in:\n%s", part, text)
+		}
+	}
+}
+
+// rows reads a step's ledger output.
+func (w *workflow) rows(done finished) []ledger.Row {
+	w.Helper()
+	rows, err := ledger.Read([]string{done.outputs["ledger"]}, func(warning string) { w.Error(warning) })
+	w.must(err)
+	return rows
+}

@@ -1,0 +1,71 @@
+package action
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/progress"
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+var errNoEndpoint = errors.New("there is no endpoint to probe")
+
+// job applies the inputs to a suite.
+func (s *step) job(file suite.Suite) (check.Job, error) {
+	choices := s.in.choices
+	job := check.Job{Meter: progress.New(s.log)}
+	if choices.OnReroute == "" && beforeRelease(s.run) {
+		choices.OnReroute = suite.RerouteFail
+	}
+	var err error
+	if s.measures() {
+		choices.Tag = s.tag(ledger.Round{})
+		job.Out = s.results.path(ledgerFile)
+		job.ClientOptions = []probe.Option{probe.WithSettingNames(probe.SettingNames{
+			URL: "the url of the step or the suite", Model: "the model of the step or the suite", Key: "the api-key input and its secret",
+		})}
+		s.secrets.add(s.getenv(cmp.Or(file.Endpoint.APIKeyEnv, "API_KEY")))
+	} else if job.Ledgers, err = findLedgers(s.in.ledgers); err != nil {
+		return job, err
+	}
+	if job.Settings, err = settings.Resolve(file, choices, s.suiteEnvironment); err != nil {
+		return job, err
+	}
+	if s.measures() && job.Settings.Endpoint.URL == "" {
+		return job, fmt.Errorf("%w: set the `url` and `model` inputs, or check out the repository first and have %s name one (`tokenlag init` writes it)",
+			errNoEndpoint, safe.Code(s.in.suite))
+	}
+	return job, nil
+}
+
+// measures reports whether the rows come from the endpoint, and not from a ledger.
+func (s *step) measures() bool { return len(s.in.ledgers) == 0 }
+
+// tag returns the round's tag or, when no round came about, the one it would have had.
+func (s *step) tag(round ledger.Round) string {
+	tag := cmp.Or(round.Tag, s.in.choices.Tag)
+	if tag == "" && !s.measures() {
+		// The check has reported whatever is wrong with them.
+		paths, _ := findLedgers(s.in.ledgers)
+		rows, _ := ledger.Read(paths, func(string) {})
+		if rounds := ledger.Rounds(rows); len(rounds) > 0 {
+			tag = rounds[len(rounds)-1].Tag
+		}
+	}
+	return cmp.Or(tag, runnerTag(s.run))
+}
+
+// suiteEnvironment hides the variables that workflows set for other ends.
+func (s *step) suiteEnvironment(name string) string {
+	switch name {
+	case "CHAT_URL", "MODEL_ID", "TAG":
+		return ""
+	}
+	return s.getenv(name)
+}

@@ -1,0 +1,111 @@
+package action
+
+import (
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/sim"
+)
+
+// Against an endpoint that answers at once, this is slow beyond any noise of a busy machine.
+const muchLater = 120 * time.Millisecond
+
+func TestRecordThenCatchARegression(t *testing.T) {
+	w := newWorkflow(t)
+	endpoint := sim.New(sim.Config{Key: apiKey, Chunks: 1})
+	w.writeSuite(w.endpoint(endpoint))
+	w.env["CHAT_URL"], w.env["MODEL_ID"], w.env["TAG"], w.env["API_KEY"] = "ignored", "ignored", "v1.2.3", apiKey
+	w.step(with{"mode": "record"}).want(exit.OK, "recorded")
+
+	w.onOwnPullRequest()
+	endpoint.Set(sim.Config{Key: apiKey, Chunks: 1, TTFT: muchLater})
+	failed := w.step(with{}).want(exit.Failed, "regression")
+	wantIn(t, w.comment(), "Regression", "`github-ubuntu`")
+	if rows := w.rows(failed); len(rows) != 22 || rows[0].Tag != hostedTag {
+		t.Errorf("the ledger has %d rows tagged %q, want both attempts", len(rows), rows[0].Tag)
+	}
+
+	w.write("prompt.txt", "Say something else.")
+	wantIn(t, w.step(with{"mode": "record"}).want(exit.Inconclusive, "inconclusive").summary, "`reset: true`")
+}
+
+func TestAgainstNeedsNoSuiteOrBaseline(t *testing.T) {
+	w := newWorkflow(t)
+	w.step(with{
+		"url": w.endpoint(sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: muchLater})), "api-key": apiKey, "model": "model", "runs": "12",
+		"against": w.endpoint(sim.New(sim.Config{Key: "key-of-the-base", Chunks: 1})), "against-api-key": "key-of-the-base",
+	}).want(exit.Failed, "regression")
+}
+
+func TestTheEnvironmentNamesNoEndpoint(t *testing.T) {
+	w := newWorkflow(t)
+	endpoint := sim.New(sim.Config{})
+	w.env["CHAT_URL"], w.env["MODEL_ID"] = w.endpoint(endpoint), "model"
+	wantIn(t, w.step(with{}).want(exit.Inconclusive, "inconclusive").summary, "`url` and `model` inputs")
+	if endpoint.Requests() > 0 {
+		t.Error("CHAT_URL was probed")
+	}
+}
+
+func TestAMissingKeySkipsOnlyWhereGitHubWithholdsIt(t *testing.T) {
+	fork := func(w *workflow) { w.onPullRequest("pull_request", "visitor/app") }
+	tests := map[string]struct {
+		start func(*workflow)
+		skips bool
+	}{
+		"a fork": {fork, true},
+		"Dependabot": {func(w *workflow) {
+			w.onOwnPullRequest()
+			w.env["GITHUB_ACTOR"] = "dependabot[bot]"
+		}, true},
+		"an own branch":       {func(w *workflow) { w.onOwnPullRequest() }, false},
+		"a fork with secrets": {func(w *workflow) { w.onPullRequest("pull_request_target", "visitor/app") }, false},
+		"a push":              {func(w *workflow) { w.onMain("push") }, false},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkflow(t)
+			endpoint := sim.New(sim.Config{Key: apiKey})
+			w.writeSuite(w.endpoint(endpoint))
+			w.commit(suiteFile, "prompt.txt")
+			test.start(w)
+			done := w.step(with{"api-key": ""})
+			if test.skips {
+				wantIn(t, done.want(exit.OK, "skipped").annotations("notice"), "Skipped")
+				w.wantNoComment()
+			} else {
+				wantIn(t, done.want(exit.Inconclusive, "inconclusive").summary, "API key is missing", "`api-key`")
+			}
+			if endpoint.Requests() > 0 {
+				t.Error("a request was sent without the key")
+			}
+		})
+	}
+}
+
+func TestAForkWithoutASuiteIsSkippedWhenTheEndpointWantsAKey(t *testing.T) {
+	w := newWorkflow(t)
+	w.api.Permissions = map[string]string{"contents": "read", "pull-requests": "read"}
+	w.onPullRequest("pull_request", "visitor/app")
+	inputs := with{"url": w.endpoint(sim.New(sim.Config{Key: apiKey})), "model": "model"}
+	w.step(inputs).want(exit.OK, "skipped")
+	inputs["api-key"] = "a-wrong-key"
+	w.step(inputs).want(exit.Inconclusive, "inconclusive")
+}
+
+func TestLocalhostIsExplainedInTheContainerOnly(t *testing.T) {
+	w := newWorkflow(t)
+	w.onPullRequest("pull_request", githubtest.Repository)
+	stopped := httptest.NewServer(nil)
+	stopped.Close()
+	inputs := with{"url": stopped.URL, "model": "model"}
+	w.step(inputs).want(exit.Inconclusive, "inconclusive")
+	wantIn(t, w.comment(), "the action's own container", "`/runner`")
+
+	w.env["TOKENLAG_ON_RUNNER"] = "true"
+	w.step(inputs).want(exit.Inconclusive, "inconclusive")
+	wantNotIn(t, w.comment(), "container")
+}

@@ -1,0 +1,97 @@
+package action
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+)
+
+type metadata struct {
+	Inputs  map[string]struct{ Description, Default string }
+	Outputs map[string]struct{ Description, Value string }
+	Runs    struct {
+		Steps []struct{ Env map[string]string }
+	}
+}
+
+func fromRepository(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile("../../" + path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func readMetadata(t *testing.T, path string) (m metadata) {
+	t.Helper()
+	if err := yaml.Unmarshal(fromRepository(t, path), &m); err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func wantSame(t *testing.T, what string, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-action.yml +other):\n%s", what, diff)
+	}
+}
+
+func TestCodeMatchesActionYML(t *testing.T) {
+	declared := readMetadata(t, "action.yml")
+	want, read := map[string]string{}, map[string]string{}
+	for name, input := range declared.Inputs {
+		want[name] = input.Default
+	}
+	want["github-token"] = "" // only the runner knows its default
+	if _, err := readInputs(func(name string) string {
+		read[name] = defaults[name]
+		return ""
+	}); err != nil {
+		t.Error(err)
+	}
+	wantSame(t, "the inputs that the code reads, with their defaults", want, read)
+
+	set := newWorkflow(t).step(with{}).outputs
+	wantSame(t, "the outputs that the code sets", slices.Sorted(maps.Keys(declared.Outputs)), slices.Sorted(maps.Keys(set)))
+}
+
+func TestRunnerEntryPointMatchesActionYML(t *testing.T) {
+	declared, runner := readMetadata(t, "action.yml"), readMetadata(t, "runner/action.yml")
+	wantSame(t, "inputs", declared.Inputs, runner.Inputs)
+
+	env := map[string]string{"TOKENLAG_ON_RUNNER": "true"}
+	for name := range declared.Inputs {
+		env["INPUT_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = "${{ inputs." + name + " }}"
+	}
+	wantSame(t, "the last step's variables", env, runner.Runs.Steps[len(runner.Runs.Steps)-1].Env)
+
+	for name, output := range declared.Outputs {
+		output.Value = "${{ steps.tokenlag.outputs." + name + " }}"
+		declared.Outputs[name] = output
+	}
+	wantSame(t, "outputs", declared.Outputs, runner.Outputs)
+}
+
+func TestDocsMatchActionYML(t *testing.T) {
+	declared := readMetadata(t, "action.yml")
+	var want []string
+	for name, input := range declared.Inputs {
+		row := fmt.Sprintf("| `%s` | `%s` | %s |", name, input.Default, input.Description)
+		want = append(want, strings.Replace(row, " `` ", " ", 1))
+	}
+	for name, output := range declared.Outputs {
+		want = append(want, fmt.Sprintf("| `%s` | %s |", name, output.Description))
+	}
+	tables := regexp.MustCompile(`(?s)\n## Inputs\n.*\n## Outputs\n.*?\n## `).Find(fromRepository(t, "docs/action.md"))
+	rows := regexp.MustCompile("(?m)^\\| `.*$").FindAllString(string(tables), -1)
+	wantSame(t, "the tables of docs/action.md", slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(rows)))
+}

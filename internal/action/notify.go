@@ -1,0 +1,104 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/github"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+// hadTrouble is a hidden line of a comment that has reported anything but a pass.
+const hadTrouble = "\n<!-- not always a pass -->"
+
+// comment keeps the pull request's comment.
+func (s *step) comment(ctx context.Context, r result) {
+	change, verdict := s.run.Change, r.check.Result.Verdict
+	if change == nil || change.Queued || change.Number == 0 || s.in.comment == never || verdict == check.Skipped {
+		return
+	}
+	wanted := s.in.comment == always || verdict != gate.Pass || r.needsReview
+	write := func(earlier string) string {
+		document := r.document
+		switch {
+		case verdict != gate.Pass:
+			return s.post(document) + hadTrouble
+		case strings.Contains(earlier, hadTrouble):
+			document.Headline = "Resolved. " + document.Headline
+			return s.post(document) + hadTrouble
+		case wanted || earlier != "":
+			return s.post(document)
+		}
+		return ""
+	}
+	err := s.noAPI
+	if s.api != nil {
+		err = s.api.SetComment(ctx, change.Number, s.topic(r), write)
+	}
+	// Without a way to look, a plain pass has most likely nothing to edit.
+	if wanted || s.api != nil {
+		s.warn("The pull request's comment was not written, so see the job summary", s.explain(err, "`pull-requests: write`"))
+	}
+}
+
+// keepIssue keeps the issue of a scheduled check.
+func (s *step) keepIssue(ctx context.Context, r result) {
+	if s.run.Change != nil || s.in.issue == never || s.in.issue == auto && s.run.EventName != "schedule" {
+		return
+	}
+	err := s.noAPI
+	switch verdict := r.check.Result.Verdict; {
+	case s.api == nil:
+	case verdict == gate.Pass:
+		err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.document, passTally(passes)) })
+	default:
+		title := fmt.Sprintf("tokenlag: %s in the nightly check at %s", troubleOfVerdict[verdict], safe.Code(s.tag(r.check.Round)))
+		err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.document, passTally(0)))
+	}
+	s.warn("The nightly issue was not written, so see the job summary", s.explain(err, "`issues: write`"))
+}
+
+var troubleOfVerdict = map[gate.Verdict]string{
+	gate.Regression:   "latency regression",
+	gate.Reroute:      "model reroute",
+	gate.Inconclusive: "inconclusive result",
+}
+
+func passTally(passes int) report.Paragraph {
+	if passes >= github.PassesToClose {
+		return report.Paragraph(fmt.Sprintf("Resolved after %d passes in a row. This text's edit history has the earlier nights.", passes))
+	}
+	return report.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.", github.PassesToClose, passes))
+}
+
+// topic gives each suite and tag a comment and an issue of its own.
+func (s *step) topic(r result) string {
+	return filepath.ToSlash(s.in.suite) + "\n" + s.tag(r.check.Round)
+}
+
+// post renders a document for GitHub, with closing blocks and a link to the run.
+func (s *step) post(document report.Document, closing ...report.Block) string {
+	document.Blocks = slices.Concat(document.Blocks, closing)
+	if address := s.run.RunURL(); address != "" {
+		document.Add(report.Link{Text: "The run, with its summary and artifacts", URL: address})
+	}
+	return s.markdown(document, github.MaxBodyBytes)
+}
+
+// explain adds what a refusal by GitHub most likely lacks.
+func (s *step) explain(err error, permission string) error {
+	switch {
+	case !github.Refused(err):
+		return err
+	case secretsWithheld(s.run) != "":
+		return fmt.Errorf("the token of a pull request %s is read-only (%w)", secretsWithheld(s.run), err)
+	default:
+		return fmt.Errorf("give the job the permission %s (%w)", permission, err)
+	}
+}

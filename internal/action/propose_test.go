@@ -1,0 +1,100 @@
+package action
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/scaffold"
+	"github.com/tokenlag/tokenlag/internal/sim"
+)
+
+// The inputs of the last step of the workflow that init writes.
+func proposeDownloaded(probes string) with {
+	return with{"mode": "record", "ledger": "tokenlag-ledgers", "probes": probes, "reset": "true", "propose": "true"}
+}
+
+func (w *workflow) proposedBranch() string {
+	w.Helper()
+	for branch := range w.api.Branches {
+		if strings.HasPrefix(branch, "tokenlag/") {
+			return branch
+		}
+	}
+	w.Fatal("no branch was pushed")
+	return ""
+}
+
+func TestThreeJobsRecordTheFirstBaseline(t *testing.T) {
+	w := newWorkflow(t)
+	w.writeSuite(w.endpoint(sim.New(sim.Config{Key: apiKey})))
+	w.commit(suiteFile, "prompt.txt")
+	w.onMain("workflow_dispatch")
+	for job := range 3 {
+		measured := w.step(with{"mode": "probe", "api-key": apiKey}).want(exit.OK, "measured")
+		w.write(fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, ledgerFile), w.read(measured.outputs["ledger"]))
+	}
+	proposed := w.step(proposeDownloaded("")).want(exit.OK, "recorded")
+
+	pull := w.onlyIssue()
+	w.wantRounds(pull.Head, "chat", 3)
+	wantIn(t, proposed.summary, proposed.outputs["pull-request"], "/pull/1")
+	if pull.Base != githubtest.DefaultBranch || w.api.Branches[pull.Base] != w.env["GITHUB_SHA"] {
+		t.Errorf("the default branch moved, or is not the base: %+v", pull)
+	}
+}
+
+func TestAnIntendedSlowdownIsAcceptedAsTheCommentSays(t *testing.T) {
+	both := []string{"chat", "tools"}
+	slower := round{probes: both, ttftOf: map[string]float64{"tools": 600}}
+	w := gated(t, both...)
+	w.write(".github/workflows/"+scaffold.BaselineWorkflow, "")
+	w.onOwnPullRequest()
+	failed := w.check(slower).want(exit.Failed, "regression")
+	command := regexp.MustCompile(`gh workflow run tokenlag-baseline.yml --ref (\S+) -f probes=(\S+) -f run-id=4242\n`).FindStringSubmatch(w.comment())
+	if command == nil {
+		t.Fatalf("no command in:\n%s", w.comment())
+	}
+	pullRequestRun := maps.Clone(w.env)
+
+	w.must(os.CopyFS("tokenlag-ledgers", os.DirFS(failed.outputs["results"])))
+	w.on("workflow_dispatch", "refs/heads/"+command[1], object{})
+	w.env["GITHUB_SHA"] = w.api.Commit(command[1], nil)
+	w.step(proposeDownloaded(command[2])).want(exit.OK, "recorded")
+	proposal := w.api.Issues[1]
+	w.wantRounds(proposal.Head, "tools", 1)
+	w.wantRounds(proposal.Head, "chat", 3)
+
+	w.api.Merge(proposal)
+	w.write(baselineFile, w.api.Files("feature")[baselineFile])
+	w.env = pullRequestRun
+	w.check(slower).want(exit.OK, "pass")
+	wantIn(t, w.comment(), "Resolved", "changes the baseline")
+}
+
+func TestARefusedPullRequestLeavesTheLinkAndTheSetting(t *testing.T) {
+	w := newWorkflow(t)
+	w.api.ForbidPullRequests = true
+	w.onMain("workflow_dispatch")
+	done := w.check(round{tag: "my runner: #1"}, with{"mode": "record", "propose": "true"}).want(exit.OK, "recorded")
+	for _, shown := range []string{done.summary, done.annotations("warning")} {
+		wantIn(t, shown, "/acme/app/compare/main..."+w.proposedBranch(), "Allow GitHub Actions to create and approve pull requests")
+	}
+}
+
+func TestARecordingThatCannotBeProposedFails(t *testing.T) {
+	w := newWorkflow(t)
+	inputs := with{"mode": "record", "propose": "true"}
+	w.onOwnPullRequest()
+	wantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "needs a run on a branch")
+
+	w.onMain("workflow_dispatch")
+	w.api.Permissions["contents"] = "read"
+	wantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "`contents: write`")
+	wantIn(t, w.step(proposeDownloaded("")).want(exit.Inconclusive, "inconclusive").summary, "no ledger at tokenlag-ledgers")
+}

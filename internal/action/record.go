@@ -1,0 +1,105 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/summary"
+)
+
+// The verdicts of the modes that judge nothing.
+const (
+	verdictRecorded = "recorded"
+	verdictMeasured = "measured"
+)
+
+// record is the mode of that name.
+func (s *step) record(ctx context.Context) result {
+	recorded, err := s.addRounds(ctx)
+	if err != nil {
+		return s.failure(err)
+	}
+	return recorded
+}
+
+func (s *step) addRounds(ctx context.Context) (result, error) {
+	job, err := s.chosenJob(ctx)
+	if err != nil {
+		return result{}, err
+	}
+	accepted := new(baseline.File)
+	if !s.in.reset {
+		if accepted, err = inCheckout.baseline(ctx, s.in.baseline); err != nil {
+			return result{}, err
+		}
+	}
+	rounds, err := job.Rounds(ctx, accepted)
+	if err != nil {
+		return result{}, err
+	}
+	s.keepRows(rounds...)
+
+	var recording check.Recording
+	err = baseline.Update(s.in.baseline, func(file *baseline.File) (err error) {
+		accepted = file
+		recording, err = check.Record(file, rounds, s.in.choices.Probes, s.in.reset)
+		return err
+	})
+	handOver(s.in.baseline)
+	if err != nil {
+		return result{}, err
+	}
+	record := report.NewRecord(recording, s.in.baseline)
+	recorded := result{verdict: verdictRecorded, document: record.Document(), page: record.Document(), json: record}
+	if s.in.propose {
+		if err := s.proposeRecording(ctx, &recorded, accepted, recording); err != nil {
+			return result{}, fmt.Errorf("the baseline was recorded in the workspace but not proposed: %w", err)
+		}
+	}
+	return recorded, nil
+}
+
+// probe is the mode of that name.
+func (s *step) probe(ctx context.Context) result {
+	job, err := s.chosenJob(ctx)
+	if err != nil {
+		return s.failure(err)
+	}
+	round, err := job.Probe(ctx)
+	if err != nil {
+		return s.failure(err)
+	}
+	if !slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.OK }) {
+		return s.failure(errors.New("every request failed, so nothing was measured; the log has the reasons"))
+	}
+	figures, err := summarise(round.Rows)
+	if err != nil {
+		return s.failure(err)
+	}
+	return result{verdict: verdictMeasured, document: report.Summary(figures), page: report.SummaryPage(figures), json: figures}
+}
+
+func summarise(rows []ledger.Row) (summary.Summary, error) {
+	collector, err := summary.NewCollector(summary.Options{})
+	if err != nil {
+		return summary.Summary{}, err
+	}
+	for i := range rows {
+		collector.Add(&rows[i])
+	}
+	return collector.Summary()
+}
+
+func (s *step) chosenJob(ctx context.Context) (check.Job, error) {
+	file, err := s.chooseFiles(ctx).suite.suite(ctx, s.in.suite)
+	if err != nil {
+		return check.Job{}, err
+	}
+	return s.job(file)
+}

@@ -1,0 +1,61 @@
+package action
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+// releaseChecklist states what was checked, in a form to paste into a release's checklist.
+func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []report.Block {
+	if len(outcome.Result.Probes) == 0 {
+		return nil
+	}
+	endpoint := "not known, since the rows come from a ledger"
+	if outcome.Endpoint != "" {
+		endpoint = safe.Code(outcome.Endpoint)
+	}
+	facts := report.List{"Endpoint: " + endpoint, "Commit: " + safe.Code(s.commit())}
+	if tag, isTag := strings.CutPrefix(s.run.Ref, "refs/tags/"); isTag {
+		facts = append(facts, "Release: "+safe.Code(tag))
+	}
+	facts = append(facts, "Checked: "+now.UTC().Format("2006-01-02 15:04 UTC")+", at the vantage point "+safe.Code(outcome.Round.Tag))
+
+	table := report.Table{Header: []string{"Probe", "Verdict", "Model ID", "Baseline's model ID", "Baseline's age"}}
+	for i, probe := range outcome.Result.Probes {
+		table.AddRow(safe.Code(probe.Name), string(probe.Verdict), safe.CodeList(probe.Models), safe.CodeList(probe.BaselineModels),
+			baselineAge(outcome.Inputs[i].Baseline, now))
+	}
+	return []report.Block{report.Heading("Release checklist"), facts, table, report.Heading("Measurements")}
+}
+
+// withoutSecrets leaves the credentials and the query out of an address.
+func withoutSecrets(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
+}
+
+func baselineAge(rounds []gate.Round, now time.Time) string {
+	if len(rounds) == 0 {
+		return "no baseline"
+	}
+	first, latest := rounds[0].Time, rounds[len(rounds)-1].Time
+	if first.IsZero() || latest.IsZero() {
+		return "unknown: its rounds have no dates"
+	}
+	days := func(since time.Time) string { return report.Plural(max(0, int(now.Sub(since).Hours()/24)), "day") }
+	age := fmt.Sprintf("%s (%s)", days(latest), latest.UTC().Format(time.DateOnly))
+	if days(first) != days(latest) {
+		age += "; its first round " + days(first)
+	}
+	return age
+}

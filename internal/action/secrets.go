@@ -1,0 +1,57 @@
+package action
+
+import (
+	"io"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/actions"
+	"github.com/tokenlag/tokenlag/internal/safe"
+)
+
+// shortestSecret spares the stand-in keys of local servers, such as "test" and
+// "ollama", whose removal would garble a report.
+const shortestSecret = 8
+
+// secrets are what must appear in no output. The runner masks its own log, but
+// never a file or a comment.
+type secrets struct {
+	runner *actions.Runner
+	values []string
+	// hasKey tells whether any key was given.
+	hasKey bool
+}
+
+// add has the runner mask the keys, and redact remove them.
+func (s *secrets) add(keys ...string) {
+	for _, key := range keys {
+		s.runner.Mask(key)
+		s.known(key)
+		s.hasKey = s.hasKey || strings.TrimSpace(key) != ""
+	}
+}
+
+// known adds a secret that the runner masks already.
+func (s *secrets) known(secret string) {
+	if secret = strings.TrimSpace(secret); len(secret) >= shortestSecret {
+		// Markdown writes an underscore with a backslash.
+		s.values = append(s.values, secret, strings.ReplaceAll(secret, "_", `\_`))
+	}
+}
+
+func (s *secrets) redact(text string) string {
+	for _, secret := range s.values {
+		text = strings.ReplaceAll(text, secret, "[hidden]") // no longer than the shortest secret
+	}
+	return text
+}
+
+// A logWriter keeps secrets and workflow commands out of the log. Each write must be whole lines.
+type logWriter struct {
+	to      io.Writer
+	secrets *secrets
+}
+
+func (w logWriter) Write(text []byte) (int, error) {
+	_, err := io.WriteString(w.to, safe.Lines(w.secrets.redact(string(text))))
+	return len(text), err
+}

@@ -1,0 +1,97 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/github"
+	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// A source is where the suite and the baseline are read: the checkout or, with
+// a ref, the repository as it is there. Paths are the workspace's in both.
+type source struct {
+	ref string
+	// name is the source in a sentence.
+	name  string
+	api   *github.Client
+	noAPI error
+	// fetched holds each file that was asked for, and nil for one that is not there.
+	fetched map[string][]byte
+}
+
+var inCheckout = source{}
+
+func (s *step) sourceAt(ref, name string) source {
+	return source{ref: ref, name: name, api: s.api, noAPI: s.noAPI, fetched: map[string][]byte{}}
+}
+
+// suite reads a suite with the files that it names. Only the default one may be missing.
+func (from source) suite(ctx context.Context, path string) (suite.Suite, error) {
+	optional := path == settings.DefaultSuite
+	if from.ref == "" {
+		if optional {
+			path = ""
+		}
+		return settings.ReadSuite(path)
+	}
+	data, err := from.fetch(ctx, path)
+	if optional && errors.Is(err, fs.ErrNotExist) {
+		return suite.Default(), nil
+	}
+	if err != nil {
+		return suite.Suite{}, fmt.Errorf("cannot read the suite of %s: %w", from.name, err)
+	}
+	return suite.Parse(path+" of "+from.name, data, func(name string) ([]byte, error) {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(filepath.Dir(path), filepath.FromSlash(name))
+		}
+		return from.fetch(ctx, name)
+	})
+}
+
+// baseline reads a baseline. A missing one is empty: the check says how to record it.
+func (from source) baseline(ctx context.Context, path string) (*baseline.File, error) {
+	file, err := from.loadBaseline(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return new(baseline.File), nil
+	}
+	return file, err
+}
+
+func (from source) loadBaseline(ctx context.Context, path string) (file *baseline.File, err error) {
+	if from.ref == "" {
+		return baseline.Load(path)
+	}
+	data, err := from.fetch(ctx, path)
+	if err == nil {
+		file, err = baseline.Parse(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline of %s: %w", from.name, err)
+	}
+	return file, nil
+}
+
+func (from source) fetch(ctx context.Context, path string) ([]byte, error) {
+	if data := from.fetched[path]; data != nil {
+		return data, nil
+	}
+	if from.api == nil {
+		return nil, from.noAPI
+	}
+	name, err := inRepository(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := from.api.ReadFile(ctx, from.ref, name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		from.fetched[path] = data
+	}
+	return data, err
+}

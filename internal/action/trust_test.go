@@ -1,0 +1,178 @@
+package action
+
+import (
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/sim"
+)
+
+const acceptLabel = "tokenlag-accept"
+
+var byBase = with{"baseline-ref": "base"}
+
+func TestCommentTellsOfAChangedBaseline(t *testing.T) {
+	w := gated(t)
+	w.recordBaseline(slow)
+	w.onOwnPullRequest()
+	w.check(slow).want(exit.OK, "pass")
+	wantIn(t, w.comment(), "This pull request changes the baseline")
+}
+
+func TestCommentTellsOfALooserSuite(t *testing.T) {
+	const probe = "[[probe]]\nname = \"chat\"\nprompt = \"Hi\"\n"
+	const committed = "[gate]\ntolerance = 0.2\non_reroute = \"fail\"\n"
+	for own, want := range map[string]string{
+		"[gate]\ntolerance = 3\non_reroute = \"fail\"\n" + probe:      "loosens `[gate]`: `tolerance` from 0.2 to 3.",
+		committed + "drift = 0.5\nalpha = 0.001\nruns = 12\n" + probe: "`drift` from 0.1 to 0.5, `alpha` from 0.05 to 0.001, `runs` from 30 to 12",
+		probe:     "`on_reroute` from fail to warn",
+		committed: "removes 1 probe: `chat`",
+		"[gate]\ntolerance = 0.1\non_reroute = \"fail\"\n" + probe: "",
+	} {
+		t.Run(want, func(t *testing.T) {
+			w := gated(t)
+			w.api.Commit(githubtest.DefaultBranch, githubtest.Files{suiteFile: committed + probe})
+			w.write(suiteFile, own)
+			w.onOwnPullRequest()
+			w.check(steady).want(exit.OK, "pass")
+			if want == "" {
+				w.wantNoComment()
+			} else {
+				wantIn(t, w.comment(), want)
+			}
+		})
+	}
+}
+
+func TestWhatThePullRequestDidNotEditIsNoEdit(t *testing.T) {
+	t.Run("line ends", func(t *testing.T) {
+		w := gated(t)
+		w.write(baselineFile, strings.ReplaceAll(w.read(baselineFile), "\n", "\r\n"))
+		w.onOwnPullRequest()
+		w.check(steady).want(exit.OK, "pass")
+		w.wantNoComment()
+	})
+	t.Run("a base that moved after the event", func(t *testing.T) {
+		w := gated(t)
+		w.onOwnPullRequest()
+		w.recordBaseline(steady)
+		w.commit(baselineFile)
+		w.api.Commit("feature", githubtest.Files{"main.go": "package main"})
+		w.env["GITHUB_SHA"] = w.api.TestMerge(githubtest.DefaultBranch, "feature")
+		w.check(steady).want(exit.OK, "pass")
+		w.wantNoComment()
+	})
+}
+
+func TestBaseJudgesUntilTheLabel(t *testing.T) {
+	w := gated(t)
+	w.recordBaseline(slow)
+	w.write(suiteFile, "[gate]\ntolerance = 4\n")
+	pull := w.onOwnPullRequest("unrelated")
+	w.check(slow, byBase).want(exit.Failed, "regression")
+	wantIn(t, w.comment(), "changes the baseline", "adds `tokenlag.toml`", "loosens `[gate]`", "adds the label `tokenlag-accept`")
+
+	pull.Labels = []string{acceptLabel} // a job that is run again has the old event
+	w.check(slow, byBase).want(exit.OK, "pass")
+	wantIn(t, w.comment(), "Resolved", "accepts that")
+
+	w.onOwnPullRequest(acceptLabel).Labels = nil // only the event has it
+	w.check(slow, byBase).want(exit.OK, "pass")
+}
+
+func TestAnyRefCanJudge(t *testing.T) {
+	w := gated(t)
+	w.api.Commit("stable", nil)
+	w.recordBaseline(slow)
+	w.commit(baselineFile)
+	w.onMain("push")
+	w.check(slow, byBase).want(exit.OK, "pass")
+	w.check(slow, with{"baseline-ref": "stable"}).want(exit.Failed, "regression")
+}
+
+func TestBaseIsFoundFromACheckoutInAFolder(t *testing.T) {
+	w := gated(t)
+	w.write("app/.git/HEAD", "")
+	w.must(os.Rename(baselineFile, "app/"+baselineFile))
+	w.onOwnPullRequest()
+	w.check(slow, byBase, with{"baseline": w.env["GITHUB_WORKSPACE"] + "/app/" + baselineFile}).want(exit.Failed, "regression")
+	wantNotIn(t, w.comment(), "This pull request")
+}
+
+func TestAnUnreadableBaseNeverFallsBackToThePullRequest(t *testing.T) {
+	w := gated(t)
+	w.recordBaseline(slow)
+	w.onOwnPullRequest()
+	w.api.Faults = []githubtest.Fault{{Match: "/contents/", Times: 99, Status: http.StatusForbidden}}
+	w.check(slow, byBase).want(exit.Inconclusive, "inconclusive")
+}
+
+func TestMergeQueue(t *testing.T) {
+	w := gated(t)
+	w.recordBaseline(slow)
+	pull := w.api.AddIssue(githubtest.Issue{Head: "feature", Base: githubtest.DefaultBranch})
+	const ref = "refs/heads/gh-readonly-queue/main/pr-1-0a1b"
+	w.on("merge_group", ref, object{"merge_group": object{"base_sha": w.api.Branches["main"], "base_ref": "refs/heads/main", "head_ref": ref}})
+
+	w.check(slow).want(exit.OK, "pass")
+	wantIn(t, w.check(slow, byBase).want(exit.Failed, "regression").summary, "Regression")
+	pull.Labels = []string{acceptLabel}
+	w.check(slow, byBase).want(exit.OK, "pass")
+	w.wantNoComment()
+}
+
+func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
+	tests := map[string]struct {
+		event, ref   string
+		labels       []string
+		baseHasSuite bool
+		wantOwn      bool
+		wantComment  string
+	}{
+		"base":                           {event: "pull_request", ref: "base", baseHasSuite: true, wantComment: "changes `prompt.txt`"},
+		"the first pull request":         {event: "pull_request", ref: "base", wantComment: "adds the label"},
+		"the first one, labelled":        {event: "pull_request", ref: "base", labels: []string{acceptLabel}, wantOwn: true},
+		"pull_request_target":            {event: "pull_request_target", baseHasSuite: true, wantComment: "always the base branch's"},
+		"pull_request_target, labelled":  {event: "pull_request_target", ref: "base", labels: []string{acceptLabel}, baseHasSuite: true},
+		"pull_request_target, the first": {event: "pull_request_target", wantComment: "the base branch has no `tokenlag.toml`"},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkflow(t)
+			trusted, own := sim.New(sim.Config{Key: apiKey}), sim.New(sim.Config{})
+			if test.baseHasSuite {
+				w.writeSuite(w.endpoint(trusted))
+				w.commit(suiteFile, "prompt.txt")
+			}
+			w.writeSuite(w.endpoint(own))
+			w.write("prompt.txt", "Say something else.")
+			w.onPullRequest(test.event, githubtest.Repository, test.labels...)
+
+			w.step(with{"api-key": apiKey, "baseline-ref": test.ref}).want(exit.Inconclusive, "inconclusive")
+			if (own.Requests() > 0) != test.wantOwn || (trusted.Requests() > 0) != test.baseHasSuite {
+				t.Errorf("%d requests went to the pull request's endpoint, %d to the base's", own.Requests(), trusted.Requests())
+			}
+			wantIn(t, w.comment(), test.wantComment)
+		})
+	}
+}
+
+func TestAFileThatTheBasesSuiteNamesComesFromTheBase(t *testing.T) {
+	w := newWorkflow(t)
+	inFolder := with{"suite": "ci/suite.toml", "api-key": apiKey, "mode": "probe"}
+	w.write("ci/suite.toml", strings.Replace(keyedSuite(w.endpoint(sim.New(sim.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
+	w.write("prompts/a.txt", "As committed.")
+	w.commit("ci/suite.toml", "prompts/a.txt")
+	committed := w.rows(w.step(inFolder).want(exit.OK, "measured"))[0].PromptSHA
+
+	w.write("prompts/a.txt", "As edited.")
+	w.onOwnPullRequest()
+	inFolder["baseline-ref"] = "base"
+	if sent := w.rows(w.step(inFolder).want(exit.OK, "measured"))[0].PromptSHA; sent != committed {
+		t.Errorf("the prompt's hash is %s, and the base's %s", sent, committed)
+	}
+}
