@@ -126,7 +126,7 @@ func (s scale) roundValues() []float64 {
 	if !s.log || s.high/s.low < 6 {
 		return evenSteps(s.low, s.high)
 	}
-	for _, mantissas := range [][]float64{{1, 2, 5}, {1, 3}} {
+	for _, mantissas := range [][]float64{{1, 2, 5}, {1, 3}, {1}} {
 		if values := decades(s.low, s.high, 1, mantissas); len(values) <= maxTicks {
 			return values
 		}

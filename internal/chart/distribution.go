@@ -35,6 +35,9 @@ const (
 	maxCurveValues = 1000
 	// leastValue stands in for zero, which has no logarithm.
 	leastValue = 0.001
+	// deepest is how far below its median a value is drawn at most. Chunks that
+	// arrive together would otherwise take most of the axis.
+	deepest = 100
 	// leastReach is the ratio that the axis spans at least, to either side, so
 	// that a change of a few percent does not look like a large one.
 	leastReach = 1.25
@@ -54,7 +57,7 @@ func newDensity(sample Sample) density {
 	count := min(len(sorted), maxCurveValues)
 	for i := range count {
 		value := sorted[(2*i+1)*len(sorted)/(2*count)]
-		d.logs = append(d.logs, math.Log(max(value, leastValue)))
+		d.logs = append(d.logs, math.Log(max(value, d.median/deepest, leastValue)))
 	}
 	// Silverman's rule, from the quartiles so that an outlier does not flatten the shape.
 	spread := (stats.Quantile(d.logs, 0.75) - stats.Quantile(d.logs, 0.25)) / 1.34

@@ -57,11 +57,11 @@ func pairUp(a, b []*series) (pairs [][2]*series, notes []string, err error) {
 	onlyA, onlyB := lacking(a, b), lacking(b, a)
 	if len(pairs) == 0 {
 		return nil, nil, fmt.Errorf("the two sides have no probe in common: %s has %s, and %s has %s; run the same suite from both",
-			safe.Code(a[0].side), codeList(onlyA), safe.Code(b[0].side), codeList(onlyB))
+			safe.Code(a[0].side), safe.CodeList(onlyA), safe.Code(b[0].side), safe.CodeList(onlyB))
 	}
 	note := func(side string, probes []string) {
 		if len(probes) > 0 {
-			notes = append(notes, fmt.Sprintf("Not compared, because only %s has them: %s.", safe.Code(side), codeList(probes)))
+			notes = append(notes, fmt.Sprintf("Not compared, because only %s has them: %s.", safe.Code(side), safe.CodeList(probes)))
 		}
 	}
 	note(a[0].side, onlyA)

@@ -90,9 +90,9 @@ func impliedTags(sources []source) ([]string, error) {
 	for _, source := range sources {
 		switch {
 		case len(source.rows) > 1:
-			return nil, fmt.Errorf("%s holds the tags %s: choose two with --tags a,b", source.path, codeList(source.tags()))
+			return nil, fmt.Errorf("%s holds the tags %s: choose two with --tags a,b", source.path, safe.CodeList(source.tags()))
 		case len(sources) == 1:
-			return nil, fmt.Errorf("%s holds only the tag %s: name a second ledger to compare it with", source.path, codeList(source.tags()))
+			return nil, fmt.Errorf("%s holds only the tag %s: name a second ledger to compare it with", source.path, safe.CodeList(source.tags()))
 		}
 		tags = append(tags, source.tags()...)
 	}
@@ -104,19 +104,7 @@ func (s source) tags() []string { return slices.Sorted(maps.Keys(s.rows)) }
 func (s source) side(tag string) (Side, error) {
 	tag = strings.TrimSpace(tag)
 	if s.rows[tag] == nil {
-		return Side{}, fmt.Errorf("%s has no rows tagged %s: it holds %s", s.path, safe.Code(tag), codeList(s.tags()))
+		return Side{}, fmt.Errorf("%s has no rows tagged %s: it holds %s", s.path, safe.Code(tag), safe.CodeList(s.tags()))
 	}
 	return Side{tag, s.rows[tag]}, nil
-}
-
-func codeList(names []string) string {
-	const mostShown = 10
-	var shown []string
-	for _, name := range names[:min(len(names), mostShown)] {
-		shown = append(shown, safe.Code(name))
-	}
-	if len(names) > mostShown {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-mostShown))
-	}
-	return strings.Join(shown, ", ")
 }

@@ -133,7 +133,7 @@ func changeCell(a, b float64) string {
 func diffNotes(p diff.Probe) List {
 	notes := List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
 	if p.ReroutedShare > 0 {
-		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.", codeNames(p.BaselineModels), codeNames(p.Models)))
+		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.", safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
 	}
 	if fewest := min(p.A.N, p.B.N); fewest > 0 && fewest < gate.MinRuns {
 		notes = append(notes, fmt.Sprintf("With fewer than %d good warm runs on a side, no change is tested against noise.", gate.MinRuns))

@@ -81,6 +81,7 @@ func TestPhasesAddUpToTheWait(t *testing.T) {
 		{nil, "until the first byte 40, first byte to first token 30"},
 		{map[string]float64{"prefill": 30, "queue": 10, "retrieval": 20, "generation": 900}, "retrieval 20, queue 10, prefill 30, waiting 10"},
 		{map[string]float64{"prefill": 30, "app-total": 1000}, "prefill 30, waiting 40"},
+		{map[string]float64{"prefill": 50, "load": 10, "queue": 15}, "load 10, prefill 50, waiting 10"},
 		{map[string]float64{"prefill": 90}, "until the first byte 40, first byte to first token 30"},
 	} {
 		connected.Stages = test.stages

@@ -79,20 +79,31 @@ func waitPhases(row *ledger.Row) []chart.Segment {
 
 	var segments []chart.Segment
 	for _, p := range append(phases, rest) {
-		segments = append(segments, chart.Segment{
-			Name: p.name, Value: p.ms,
-			Detail: fmt.Sprintf("%s: %s, %s of the wait (%s)", p.name, Millis(p.ms), Percent(p.ms/ttft), p.meaning),
-		})
-	}
-	if rest.name == unexplained {
-		segments[len(segments)-1].Ink = chart.Muted
+		segments = append(segments, p.segment(ttft))
 	}
 	return segments
+}
+
+func (p phase) segment(wait float64) chart.Segment {
+	const leastVisible = 0.01
+	segment := chart.Segment{
+		Name: p.name, Value: p.ms,
+		Detail: fmt.Sprintf("%s: %s, %s of the wait (%s)", p.name, Millis(p.ms), Percent(p.ms/wait), p.meaning),
+	}
+	switch {
+	case p.ms < leastVisible*wait:
+		// The legend names no colour that cannot be seen.
+		segment.Name, segment.Ink = "", chart.Muted
+	case p.name == unexplained:
+		segment.Ink = chart.Muted
+	}
+	return segment
 }
 
 // serverPhases returns the stages that fit in the room before the first token.
 // Stages come without their times of day, so when they add up to more, they
 // overlap or reach into the stream, and only the well-known ones are trusted.
+// Of those the queue goes first: Ollama's is a remainder, which takes in time after the first token.
 func serverPhases(stages map[string]float64, room float64) []phase {
 	const mostStages = 6
 	ranks := map[string]int{ledger.StageLoad: 1, ledger.StageQueue: 2, ledger.StagePrefill: 3}
@@ -109,7 +120,8 @@ func serverPhases(stages map[string]float64, room float64) []phase {
 			known = append(known, stage)
 		}
 	}
-	for _, phases := range [][]phase{all, known} {
+	measured := slices.DeleteFunc(slices.Clone(known), func(p phase) bool { return p.name == ledger.StageQueue })
+	for _, phases := range [][]phase{all, known, measured} {
 		if len(phases) <= mostStages && totalOfPhases(phases) <= room {
 			return phases
 		}

@@ -8,6 +8,7 @@ import (
 	"html"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,6 +32,7 @@ var pageTemplates = sync.OnceValue(func() *template.Template {
 		"lines":    func(text Preformatted) string { return safe.Lines(string(text)) },
 		"tone":     htmlTone,
 		"columns":  htmlColumns,
+		"isWide":   htmlIsWide,
 	}).ParseFS(pageFiles, "page/*.html"))
 })
 
@@ -78,21 +80,40 @@ func htmlTone(tone Tone) string {
 	return map[Tone]string{Good: "good", Warning: "warning", Bad: "bad"}[tone]
 }
 
-// longCell is the length above which a cell is prose, and may wrap.
-const longCell = 28
+const (
+	// longCell is the length above which a cell is prose, and may wrap.
+	longCell = 32
+	// phoneColumns is the most columns that a phone shows side by side.
+	phoneColumns = 4
+)
 
-// htmlColumns returns the class of each column.
-func htmlColumns(table Table) []string {
-	classes := make([]string, len(table.Header))
-	for column := range classes {
-		if table.holdsFigures(column) {
-			classes[column] = "num"
+// An htmlColumn is how the cells of a column are shown.
+type htmlColumn struct {
+	Class string
+	// Label goes with each cell where a wide table breaks up into cards. The
+	// columns before the first figure have none: they are the card's title, as is
+	// a last column of words.
+	Label string
+}
+
+func htmlIsWide(table Table) bool { return len(table.Header) > phoneColumns }
+
+func htmlColumns(table Table) []htmlColumn {
+	columns := make([]htmlColumn, len(table.Header))
+	pastTitle := false
+	for i := range columns {
+		if table.holdsFigures(i) {
+			columns[i].Class = "num"
+			pastTitle = pastTitle || i > 0
 		}
-		for _, row := range table.Rows {
-			if len(row.Cells[column]) > longCell {
-				classes[column] = "prose"
-			}
+		if slices.ContainsFunc(table.Rows, func(row Row) bool { return len(row.Cells[i]) > longCell }) {
+			columns[i].Class = "prose"
+		}
+		if pastTitle && i == len(columns)-1 && columns[i].Class == "" {
+			columns[i].Class = "status"
+		} else if pastTitle && htmlIsWide(table) {
+			columns[i].Label = strings.ReplaceAll(safe.Line(table.Header[i]), "`", "")
 		}
 	}
-	return classes
+	return columns
 }

@@ -66,7 +66,7 @@ func SummaryPage(s summary.Summary, loads ...load.Result) Document {
 		}
 		pictured = append(pictured, panel{Name: groupName(s, group), Blocks: slices.Concat(blocks,
 			distributions(nil, shapesOfRuns("warm runs", chart.Main, group.Runs)),
-			callFigures(medianCall{"warm run", group.MedianCall}),
+			callFigures(medianCall{"run " + Count(group.MedianCall.Run), group.MedianCall}),
 		)})
 	}
 	if len(pictured) > 0 {
@@ -150,7 +150,7 @@ func groupBlocks(group summary.Group) []Block {
 func describeRuns(group summary.Group) string {
 	text := Plural(group.N, "good warm run")
 	if len(group.Models) > 0 {
-		text += " of " + codeNames(group.Models)
+		text += " of " + safe.CodeList(group.Models)
 	}
 	if group.Failed > 0 {
 		text += fmt.Sprintf(", and %s failed (%s)", Count(group.Failed), failureKinds(group.Failures, safe.Code))
@@ -168,16 +168,4 @@ func failureKinds(failures map[string]int, quote func(string) string) string {
 		kinds = append(kinds, fmt.Sprintf("%s: %d", quote(kind), failures[kind]))
 	}
 	return strings.Join(kinds, ", ")
-}
-
-func codeNames(names []string) string {
-	const mostShown = 4
-	var shown []string
-	for _, name := range names[:min(len(names), mostShown)] {
-		shown = append(shown, safe.Code(name))
-	}
-	if len(names) > mostShown {
-		shown = append(shown, "and "+Count(len(names)-mostShown)+" more")
-	}
-	return strings.Join(shown, ", ")
 }
