@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/budget/trace"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -128,8 +129,8 @@ func traceFile(t testing.TB, traces ...[]span) string {
 
 func withTraces(t testing.TB, budget suite.Budget, path string) *Requests {
 	t.Helper()
-	set, err := ReadTraces(budget, []string{path}, func(warning string) { t.Error(warning) })
-	if err != nil {
+	set := trace.NewSet(usedAttributes(budget))
+	if err := set.ReadFile(path, func(warning string) { t.Error(warning) }); err != nil {
 		t.Fatal(err)
 	}
 	return NewRequests(budget, set)

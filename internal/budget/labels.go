@@ -49,16 +49,8 @@ func labelSources(budget suite.Budget) map[string][]string {
 	return sources
 }
 
-// ReadTraces reads trace files, keeping only the attributes that the budget uses.
-func ReadTraces(budget suite.Budget, paths []string, warn func(string)) (*trace.Set, error) {
-	attributes := slices.Concat(slices.Collect(maps.Values(labelSources(budget)))...)
-	set := trace.NewSet(append(attributes, budget.TTFTAttribute))
-	for _, path := range paths {
-		if err := set.ReadFile(path, warn); err != nil {
-			return nil, err
-		}
-	}
-	return set, nil
+func usedAttributes(budget suite.Budget) []string {
+	return append(slices.Concat(slices.Collect(maps.Values(labelSources(budget)))...), budget.TTFTAttribute)
 }
 
 // label adds a trace's labels to the row's. The server's word on a label beats the client's.

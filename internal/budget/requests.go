@@ -129,8 +129,8 @@ func (r *Requests) findTrace(id string) *trace.Trace {
 	return found
 }
 
-// AddTraces takes each trace as a request, for use without a ledger.
-func (r *Requests) AddTraces() {
+// addTraces takes each trace as a request, for use without a ledger.
+func (r *Requests) addTraces() {
 	for _, t := range r.traces.Traces() {
 		if ttft, start, ok := r.plan.clientTTFT(t); ok {
 			r.add(request{time: start, ttft: ttft, promptTokens: math.NaN()}, t, nil)

@@ -171,7 +171,7 @@ func TestTracesAloneGiveTTFTAndLabels(t *testing.T) {
 	for _, budget := range []suite.Budget{bySpan, byAttribute} {
 		budget.Attributes = map[string]string{"plan": "tier"}
 		requests := withTraces(t, budget, path)
-		requests.AddTraces()
+		requests.addTraces()
 		result := evaluate(t, requests)
 		var slices []string
 		for _, slice := range result.Slices {
@@ -185,7 +185,7 @@ func TestTracesAloneGiveTTFTAndLabels(t *testing.T) {
 	}
 
 	requests := withTraces(t, exampleBudget(t), path)
-	requests.AddTraces()
+	requests.addTraces()
 	if _, err := requests.Evaluate(); err == nil || !strings.Contains(err.Error(), "set ttft_span or ttft_attribute") {
 		t.Errorf("with nothing named: %v", err)
 	}
@@ -219,7 +219,7 @@ func TestRealTraces(t *testing.T) {
 		budget := exampleBudget(t)
 		budget.TTFTSpan, budget.Stages = test.ttftSpan, []suite.Stage{{Name: "stage", Spans: test.spans}}
 		requests := withTraces(t, budget, sharedtest.Path(t, "traces/"+test.file))
-		requests.AddTraces()
+		requests.addTraces()
 		if got := medians(evaluate(t, requests))["stage"]; math.Abs(got-test.want) > 0.1 {
 			t.Errorf("%s: %v ms, want %v", test.file, got, test.want)
 		}

@@ -21,7 +21,7 @@ func Alert(alert budget.Alert) Document {
 		document.Add(Heading("Stages in the windows that fired"), stageTable(alert.Attribution, alert.Percentile))
 		document.Add(whoActs(alert.Attribution, alert.Percentile, true)...)
 	}
-	document.Add(alertNotes(alert))
+	document.Add(Paragraph("Notes:"), alertNotes(alert))
 	return document
 }
 

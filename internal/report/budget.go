@@ -79,7 +79,7 @@ func budgetSummary(result budget.Result) []Block {
 	blocks = append(blocks, whoActs(result.Attribution, result.Percentile, result.Verdict == budget.Missed)...)
 	blocks = append(blocks, budgetFigures(result)...)
 	if notes := budgetNotes(result); len(notes) > 0 {
-		blocks = append(blocks, notes)
+		blocks = append(blocks, Paragraph("Notes:"), notes)
 	}
 	return blocks
 }
@@ -155,7 +155,7 @@ func residualAdvice(attribution budget.Attribution) string {
 	advice := fmt.Sprintf("The residual, the wait that no stage accounts for, was above the contingency on %s requests. Suspect instrumentation, buffering or a clock, not the GPU.",
 		outOf(attribution.ContingencySpent, attribution.Residual.N))
 	if names := unmeasuredStages(attribution); len(names) > 0 {
-		advice += " It includes the time of " + codeList(names) + ", for which there is no data."
+		advice += " It includes the time of " + safe.CodeList(names) + ", for which there is no data."
 	}
 	return advice
 }
@@ -188,7 +188,7 @@ func budgetNotes(result budget.Result) List {
 		notes = append(notes, "No request has a time for any stage. Send a `Server-Timing` header with the stages' names, or give `tokenlag budget` the traces with `--traces`.")
 	}
 	if len(result.Unclaimed) > 0 && (result.ResidualStatus == budget.Over || len(unmeasuredStages(result.Attribution)) > 0) {
-		notes = append(notes, "Seen, but in no stage's `spans`: "+codeList(result.Unclaimed)+".")
+		notes = append(notes, "Seen, but in no stage's `spans`: "+safe.CodeList(result.Unclaimed)+".")
 	}
 	return append(notes, coverageNotes(result.Coverage)...)
 }
@@ -227,12 +227,4 @@ func codeOrBlank(name string) string {
 		return ""
 	}
 	return safe.Code(name)
-}
-
-func codeList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = safe.Code(name)
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -14,7 +14,7 @@ import (
 func budgetDiagnosis(result budget.Result) []Block {
 	var findings List
 	for _, finding := range result.Diagnosis {
-		findings = append(findings, fmt.Sprintf("%s (%s): %s", finding.Step, finding.Status, finding.Text))
+		findings = append(findings, finding.Step+": "+lowerFirst(finding.Text))
 	}
 	blocks := []Block{Heading("Diagnosis"), findings}
 	if result.Verdict != budget.Missed {

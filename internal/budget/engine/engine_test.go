@@ -24,20 +24,20 @@ func page(t testing.TB, name string) string {
 	return string(data)
 }
 
-func summarize(pages ...string) (Summary, error) {
-	var readings []Snapshot
+func summarizePages(pages ...string) (*Summary, error) {
+	var readings []snapshot
 	for _, text := range pages {
 		reading, err := parse("m", text)
 		if err != nil {
-			return Summary{}, err
+			return nil, err
 		}
 		readings = append(readings, reading)
 	}
-	return Summarize(readings, 95)
+	return summarize(readings, 95)
 }
 
 func TestDifferenceOfTwoReadingsInEverySpelling(t *testing.T) {
-	want := Summary{Metrics: []Metric{
+	want := &Summary{Metrics: []Metric{
 		{TTFT, "ms", 20, 300, Estimate{250, 100, new(250.0)}, Estimate{475, 250, new(500.0)}},
 		{Queue, "ms", 20, 20, Estimate{150, 0, new(300.0)}, Estimate{285, 0, new(300.0)}},
 		{PromptTokens, "tokens", 20, 4000, Estimate{4000, 2000, new(5000.0)}, Estimate{5000, 5000, nil}},
@@ -51,7 +51,7 @@ func TestDifferenceOfTwoReadingsInEverySpelling(t *testing.T) {
 		"timestamps":        strings.NewReplacer("\n", " 1798174800000\n"),
 		"awkward label":     strings.NewReplacer(`"demo"`, `"a} \"b\", le=\"9\"",`),
 	} {
-		got, err := summarize(respell.Replace(page(t, "before")), respell.Replace(page(t, "after")))
+		got, err := summarizePages(respell.Replace(page(t, "before")), respell.Replace(page(t, "after")))
 		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-9, 0)); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -59,7 +59,7 @@ func TestDifferenceOfTwoReadingsInEverySpelling(t *testing.T) {
 }
 
 func TestOldAndNewNamesTogetherCountOnce(t *testing.T) {
-	got, err := summarize(page(t, "after") + "vllm:time_in_queue_requests_count 120\n")
+	got, err := summarizePages(page(t, "after") + "vllm:time_in_queue_requests_count 120\n")
 	if err != nil || !got.SinceStart || got.Metrics[1].Count != 120 {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -76,7 +76,7 @@ func TestBadReadingsAreRefused(t *testing.T) {
 		"is not a count":            {"vllm:request_prompt_tokens_sum NaN"},
 		"has no bound":              {"vllm:request_prompt_tokens_bucket 1"},
 	} {
-		if _, err := summarize(pages...); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := summarizePages(pages...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -87,34 +87,34 @@ func TestScrapeFindsThePageAndKeepsSecretsOutOfErrors(t *testing.T) {
 	mux.HandleFunc("/metrics", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "testdata/after.prom") })
 	server := httptest.NewServer(mux)
 	defer server.Close()
-	if reading, err := Load(t.Context(), " "+server.URL); err != nil || len(reading.families) != 3 {
+	if reading, err := load(t.Context(), " "+server.URL); err != nil || len(reading.families) != 3 {
 		t.Errorf("got %d families, %v", len(reading.families), err)
 	}
-	_, err := Load(t.Context(), strings.Replace(server.URL, "//", "//me:hunter2@", 1)+"/v1?key=hunter2")
+	_, err := load(t.Context(), strings.Replace(server.URL, "//", "//me:hunter2@", 1)+"/v1?key=hunter2")
 	if err == nil || !strings.Contains(err.Error(), "HTTP 404") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestRealScrapes(t *testing.T) {
-	load := func(name string) Snapshot {
-		reading, err := Load(t.Context(), sharedtest.Path(t, "traces/vllm-metrics-"+name+".prom"))
+	recorded := func(name string) snapshot {
+		reading, err := load(t.Context(), sharedtest.Path(t, "traces/vllm-metrics-"+name+".prom"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		return reading
 	}
-	before, after := load("before"), load("after")
+	before, after := recorded("before"), recorded("after")
 	for _, want := range []struct {
-		readings []Snapshot
+		readings []snapshot
 		count    int
 		means    []float64
 	}{
-		{[]Snapshot{before}, 19, []float64{31.4427, 0.0706, 29.9172}},
-		{[]Snapshot{after}, 24, []float64{31.1012, 0.0709, 29.5984}},
-		{[]Snapshot{before, after}, 5, []float64{29.8038, 0.0722, 28.3870}},
+		{[]snapshot{before}, 19, []float64{31.4427, 0.0706, 29.9172}},
+		{[]snapshot{after}, 24, []float64{31.1012, 0.0709, 29.5984}},
+		{[]snapshot{before, after}, 5, []float64{29.8038, 0.0722, 28.3870}},
 	} {
-		summary, err := Summarize(want.readings, 95)
+		summary, err := summarize(want.readings, 95)
 		if err != nil || len(summary.Metrics) != len(metrics) {
 			t.Fatalf("got %+v, %v", summary, err)
 		}
@@ -130,7 +130,7 @@ func FuzzSummarize(f *testing.F) {
 	f.Add(page(f, "before"), page(f, "after"))
 	f.Add("vllm_time_in_queue_requests_count 1", "vllm_time_in_queue_requests_count 2\nvllm_time_in_queue_requests_bucket{le=\"1\"} 2")
 	f.Fuzz(func(t *testing.T, before, after string) {
-		if summary, err := summarize(before, after); err == nil {
+		if summary, err := summarizePages(before, after); err == nil {
 			if _, err := json.Marshal(summary); err != nil {
 				t.Error(err)
 			}

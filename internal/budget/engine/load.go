@@ -24,24 +24,56 @@ func IsURL(source string) bool {
 	return strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://")
 }
 
-// Load reads a metrics page from a file or a URL.
-func Load(ctx context.Context, source string) (Snapshot, error) {
+// Read sums up one reading, or the difference of two, each from a file or a URL. With no source it returns nil.
+func Read(ctx context.Context, sources []string, percentile float64) (*Summary, error) {
+	readings, err := loadAll(ctx, sources)
+	if err != nil {
+		return nil, err
+	}
+	return summarize(readings, percentile)
+}
+
+// Watch reads a source now, and returns a function that reads it again and sums
+// up the difference. With no source that function returns nil.
+func Watch(ctx context.Context, sources []string, percentile float64) (finish func() (*Summary, error), err error) {
+	before, err := loadAll(ctx, sources)
+	return func() (*Summary, error) {
+		after, err := loadAll(ctx, sources)
+		if err != nil {
+			return nil, err
+		}
+		return summarize(append(before, after...), percentile)
+	}, err
+}
+
+func loadAll(ctx context.Context, sources []string) ([]snapshot, error) {
+	readings := make([]snapshot, len(sources))
+	for i, source := range sources {
+		var err error
+		if readings[i], err = load(ctx, source); err != nil {
+			return nil, err
+		}
+	}
+	return readings, nil
+}
+
+func load(ctx context.Context, source string) (snapshot, error) {
 	if IsURL(source) {
 		return scrape(ctx, strings.TrimSpace(source))
 	}
 	text, err := textfile.Read(source, maxPageBytes)
 	if err != nil {
-		return Snapshot{}, err
+		return snapshot{}, err
 	}
 	return parse(source, string(text))
 }
 
-func scrape(ctx context.Context, address string) (Snapshot, error) {
+func scrape(ctx context.Context, address string) (snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return Snapshot{}, errors.New("the metrics URL is not valid; it looks like http://localhost:8000/metrics")
+		return snapshot{}, errors.New("the metrics URL is not valid; it looks like http://localhost:8000/metrics")
 	}
 	if request.URL.Path == "" || request.URL.Path == "/" {
 		request.URL.Path = "/metrics"
@@ -53,7 +85,7 @@ func scrape(ctx context.Context, address string) (Snapshot, error) {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
 			err = withURL.Err
 		}
-		return Snapshot{}, fmt.Errorf("cannot read the metrics at %s: %w", source, err)
+		return snapshot{}, fmt.Errorf("cannot read the metrics at %s: %w", source, err)
 	}
 	return parse(source, text)
 }

@@ -34,8 +34,8 @@ var metrics = []metric{
 	{PromptTokens, []string{"request_prompt_tokens"}, "tokens", 1},
 }
 
-// A Snapshot is one reading of a metrics page.
-type Snapshot struct {
+// A snapshot is one reading of a metrics page.
+type snapshot struct {
 	source string
 	// families holds each histogram's series by their labels.
 	families map[string]map[string]*histogram
@@ -53,8 +53,8 @@ var (
 const maxValue = 1e18
 
 // parse reads the Prometheus text format, or OpenMetrics. The source is for messages.
-func parse(source, text string) (Snapshot, error) {
-	snapshot := Snapshot{source: source, families: map[string]map[string]*histogram{}}
+func parse(source, text string) (snapshot, error) {
+	page := snapshot{source: source, families: map[string]map[string]*histogram{}}
 	seen := map[sampleKey]bool{}
 	number := 0
 	for line := range strings.Lines(text) {
@@ -62,18 +62,18 @@ func parse(source, text string) (Snapshot, error) {
 		sample, ok, err := parseSample(strings.TrimSpace(line))
 		switch {
 		case err != nil:
-			return Snapshot{}, fmt.Errorf("%s:%d: %w", source, number, err)
+			return snapshot{}, fmt.Errorf("%s:%d: %w", source, number, err)
 		case ok && seen[sample.sampleKey]:
-			return Snapshot{}, fmt.Errorf("%s:%d: this sample appears twice; keep each reading of /metrics in a file of its own", source, number)
+			return snapshot{}, fmt.Errorf("%s:%d: this sample appears twice; keep each reading of /metrics in a file of its own", source, number)
 		case ok:
 			seen[sample.sampleKey] = true
-			snapshot.add(sample)
+			page.add(sample)
 		}
 	}
-	if len(snapshot.families) == 0 {
-		return Snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds; it should be the server's /metrics page", source)
+	if len(page.families) == 0 {
+		return snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds; it should be the server's /metrics page", source)
 	}
-	return snapshot, nil
+	return page, nil
 }
 
 type sampleKey struct {
@@ -131,7 +131,7 @@ func splitLabels(text string) (labels, bound, rest string) {
 	return strings.Join(pairs, "\n"), bound, strings.TrimPrefix(strings.TrimSpace(rest), "}")
 }
 
-func (s Snapshot) add(sample sample) {
+func (s snapshot) add(sample sample) {
 	if s.families[sample.family] == nil {
 		s.families[sample.family] = map[string]*histogram{}
 	}

@@ -25,11 +25,14 @@ type Metric struct {
 	AtPercentile Estimate `json:"at_percentile"`
 }
 
-// Summarize describes the requests between two readings, or up to a single one.
+// summarize describes the requests between two readings, or up to a single one.
 // A metric that counted none is left out.
-func Summarize(readings []Snapshot, percentile float64) (Summary, error) {
-	summary := Summary{SinceStart: len(readings) == 1, Metrics: []Metric{}}
-	before, after := Snapshot{}, readings[len(readings)-1]
+func summarize(readings []snapshot, percentile float64) (*Summary, error) {
+	if len(readings) == 0 {
+		return nil, nil
+	}
+	summary := &Summary{SinceStart: len(readings) == 1, Metrics: []Metric{}}
+	before, after := snapshot{}, readings[len(readings)-1]
 	if !summary.SinceStart {
 		before = readings[0]
 	}
@@ -38,7 +41,7 @@ func Summarize(readings []Snapshot, percentile float64) (Summary, error) {
 		family := metric.families[max(at, 0)]
 		total, ok := difference(before.families[family], after.families[family])
 		if !ok {
-			return Summary{}, fmt.Errorf("the counts in %s do not follow on from those in %s: give the earlier reading first, and take both from one server that did not restart in between",
+			return nil, fmt.Errorf("the counts in %s do not follow on from those in %s: give the earlier reading first, and take both from one server that did not restart in between",
 				after.source, before.source)
 		}
 		if total.count >= 1 {

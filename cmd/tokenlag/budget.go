@@ -1,0 +1,160 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/budget"
+	"github.com/tokenlag/tokenlag/internal/budget/engine"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/settings"
+)
+
+func init() { register((*app).budgetCommand) }
+
+// budgetFlags are what budget and alert share.
+type budgetFlags struct {
+	sharedFlags
+	traces []string
+	shown  output
+}
+
+func (a *app) budgetCommand() *cobra.Command {
+	var flags budgetFlags
+	var metrics []string
+	command := &cobra.Command{
+		Use:     "budget",
+		GroupID: groupExplain,
+		Short:   "Hold TTFT against the suite's budget, and name the stage that has to act",
+		Long: `Hold TTFT against the target in the suite's [budget], and each stage against its
+allowance. Stage times come from the rows (a Server-Timing header is enough) or
+from traces. With neither --ledger nor --traces, it sends a round.
+
+Exit codes: 0 the target holds, 1 it is missed, 2 nothing to judge or an error.`,
+		Example: `  tokenlag budget --ledger rows.jsonl --traces traces.jsonl
+  tokenlag budget --metrics http://localhost:8000/metrics`,
+		RunE: func(command *cobra.Command, _ []string) error { return a.budget(command.Context(), &flags, metrics) },
+	}
+	flags.addSending(command, "")
+	flags.addRuns(command)
+	flags.addRound(command)
+	flags.addRecorded(command)
+	command.Flags().StringArrayVar(&metrics, "metrics", nil, "vLLM's metrics: a `URL` to read before and after the round, or twice a file, the earlier first")
+	return command
+}
+
+func (f *budgetFlags) addRecorded(command *cobra.Command) {
+	f.addLedgers(command)
+	command.Flags().StringArrayVar(&f.traces, "traces", nil, "read spans from these `files` of OTLP or Jaeger JSON (repeatable)")
+	f.shown.add(command, formatJUnit)
+	// A shell expands --traces *.json to one value and then arguments.
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 && len(f.traces) == 0 {
+			return fmt.Errorf("%s needs a flag before it: --ledger or --traces", safe.Code(args[0]))
+		}
+		f.traces = append(f.traces, args...)
+		return nil
+	}
+}
+
+func (f *budgetFlags) source() budget.Source {
+	return budget.Source{Ledgers: f.ledgers, Traces: f.traces, Tag: strings.TrimSpace(f.choices.Tag), Round: f.round, Probes: f.choices.Probes}
+}
+
+func (f *budgetFlags) recorded() bool { return len(f.ledgers)+len(f.traces) > 0 }
+
+// budgetJob is job for a suite that must have a budget.
+func (a *app) budgetJob(flags *budgetFlags) (check.Job, error) {
+	job, err := a.job(&flags.sharedFlags)
+	switch {
+	case err != nil:
+		return job, err
+	case job.Settings.Budget == nil:
+		return job, fmt.Errorf(`there is no [budget] section in %s; add one with a target = "1200ms", or name another suite with --suite`, cmp.Or(flags.suite, settings.DefaultSuite))
+	case len(flags.ledgers) == 0 && len(flags.traces) > 0 && (flags.choices.Tag != "" || len(flags.choices.Probes) > 0):
+		return job, errors.New("--tag and --probe pick rows of a ledger, so with --traces they need --ledger")
+	}
+	return job, nil
+}
+
+func (a *app) budget(ctx context.Context, flags *budgetFlags, metrics []string) error {
+	job, err := a.budgetJob(flags)
+	var result budget.Result
+	switch {
+	case err != nil:
+	case flags.dryRun && flags.recorded():
+		err = errors.New("--ledger and --traces send no request, so there is nothing for --dry-run to count")
+	case flags.dryRun:
+		return a.printCost(flags.shown, job, false)
+	case flags.recorded():
+		result, err = a.recordedBudget(ctx, job, flags.source(), metrics)
+	default:
+		result, err = a.liveBudget(ctx, job, metrics)
+	}
+	if err != nil {
+		return err
+	}
+	return a.printVerdict(flags.shown, "budget", result, report.Budget(result), result.Fails())
+}
+
+func (a *app) recordedBudget(ctx context.Context, job check.Job, source budget.Source, metrics []string) (budget.Result, error) {
+	if len(metrics) > 2 {
+		return budget.Result{}, errors.New("--metrics takes two readings at most: before and after")
+	}
+	summary, err := engine.Read(ctx, metrics, job.Settings.Budget.Percentile)
+	if err != nil {
+		return budget.Result{}, err
+	}
+	requests, err := source.Read(*job.Settings.Budget, a.meter.Warn)
+	if err != nil {
+		return budget.Result{}, err
+	}
+	result, err := requests.Evaluate()
+	result.Engine = summary
+	return result, err
+}
+
+func (a *app) liveBudget(ctx context.Context, job check.Job, metrics []string) (budget.Result, error) {
+	if len(metrics) > 1 || len(metrics) == 1 && !engine.IsURL(metrics[0]) {
+		return budget.Result{}, errors.New("for a fresh round --metrics takes one URL, such as http://localhost:8000/metrics; saved readings go with --ledger or --traces")
+	}
+	finish, err := engine.Watch(ctx, metrics, job.Settings.Budget.Percentile)
+	if err != nil {
+		return budget.Result{}, err
+	}
+	round, err := job.Probe(ctx)
+	if err != nil {
+		return budget.Result{}, err
+	}
+	requests := budget.NewRequests(*job.Settings.Budget, nil)
+	for _, row := range round.Rows {
+		requests.AddRow(row)
+	}
+	result, err := requests.Evaluate()
+	if err != nil {
+		return result, err
+	}
+	// The round is paid for, so its result is shown whatever became of the metrics.
+	if result.Engine, err = finish(); err != nil {
+		a.meter.Warn("no engine cross-check: " + err.Error())
+	}
+	return result, nil
+}
+
+func (a *app) printVerdict(shown output, name string, data any, document report.Document, failed bool) error {
+	if failed {
+		a.code = exit.Failed
+	}
+	if shown.format == formatJUnit {
+		return report.WriteJUnitCase(a.stdout, name, document)
+	}
+	return a.print(shown, data, document)
+}
