@@ -157,7 +157,11 @@ func nothingToReplay(all []series, left leftOut, settings Settings) error {
 	for _, s := range all {
 		most = max(most, len(s.rounds))
 	}
-	problem := fmt.Sprintf("too few rounds to calibrate: it takes %d comparable rounds of one probe at one tag, and the most that one has is %d. "+
-		"Add rounds at different times of day with `tokenlag probe --out LEDGER`; a dozen give useful figures.", settings.BaselineSizes[0]+1, most)
+	needed := settings.BaselineSizes[0] + 1
+	problem := fmt.Sprintf("too few rounds to calibrate: it takes %d of one probe at one tag, and the ledger has %d", needed, most)
+	if most >= needed {
+		problem = fmt.Sprintf("too few rounds to calibrate: it takes %d in a row with the same request and model", needed)
+	}
+	problem += ". Add rounds at different times of day with `tokenlag probe --out LEDGER`; a dozen give useful figures."
 	return errors.New(strings.Join(append([]string{problem}, notes...), "\n"))
 }

@@ -10,14 +10,20 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// LeastRoundsToSuggest is how many rounds it takes to say anything of their spread.
-const LeastRoundsToSuggest = 5
+const (
+	// LeastRoundsToSuggest is how many rounds it takes to say anything of their spread.
+	LeastRoundsToSuggest = 5
+	// EnoughChecks is how many it takes to trust a rate of a few percent.
+	EnoughChecks = 30
+	// BearableFalseAlarms is the share of false alarms that a team puts up with.
+	BearableFalseAlarms = 0.03
+)
 
 const (
 	// leastDrift leaves room for a worse day than the ledger has seen.
 	leastDrift = 0.03
 	// mostDrift is where a baseline is of no more use.
-	mostDrift = 1
+	mostDrift = 0.5
 	// With fewer than leastRuns the gate sees little of tails and failures.
 	leastRuns, mostRuns = 30, 200
 )
@@ -41,7 +47,8 @@ func scoreProbe(s series, outcomes []outcome, settings Settings) ProbeScores {
 		Scores: score(outcomes), Spread: math.Sqrt(noise.variance), Detectable: stats.Median(detectable),
 	}
 	if noise.freedom+1 >= LeastRoundsToSuggest {
-		scores.Suggested = noise.suggest(s.runs, settings.Options.Tolerance)
+		drift := suggestDrift(s, noise, len(outcomes), settings)
+		scores.Suggested = &Suggestion{Drift: drift, Runs: suggestRuns(s.runs, noise, drift, settings.Options.Tolerance)}
 	}
 	return scores
 }
@@ -82,17 +89,46 @@ func noiseOf(s series) noise {
 	return n
 }
 
-func (n noise) suggest(runs int, tolerance float64) *Suggestion {
+// suggestDrift starts from the spread that the rounds show, and raises it until
+// the replay has few enough false alarms.
+func suggestDrift(s series, n noise, checks int, settings Settings) float64 {
 	// A few rounds often look calmer than the endpoint is. The spread is at most
 	// this, four times in five.
 	const doubt = 0.2
 	upper := n.variance * n.freedom / distuv.ChiSquared{K: n.freedom}.Quantile(doubt)
 	drift := min(max(math.Sqrt(max(0, upper-n.sampling)), leastDrift), mostDrift)
+	if checks >= EnoughChecks {
+		// The gate learns a wider spread by itself, so only false alarms justify assuming one.
+		drift = min(drift, gate.DefaultOptions().Drift)
+	}
+	const step = 1.25
+	for ; ; drift = min(drift*step, mostDrift) {
+		drift = math.Ceil(drift*100-1e-6) / 100
+		settings.Options.Drift = drift
+		if drift >= mostDrift || falseAlarms(s, settings) <= BearableFalseAlarms*float64(checks) {
+			return drift
+		}
+	}
+}
 
-	// More runs stop paying once a round's own error is small beside the drift or the tolerance.
+func falseAlarms(s series, settings Settings) float64 {
+	alarms := 0.0
+	for _, size := range settings.BaselineSizes {
+		for _, check := range s.checks(size) {
+			if gate.Compare([]gate.Probe{check}, settings.Options).Verdict == gate.Regression {
+				alarms++
+			}
+		}
+	}
+	return alarms
+}
+
+// suggestRuns stops where more would not pay: once a round's own error is small
+// beside the drift or the tolerance.
+func suggestRuns(runs int, n noise, drift, tolerance float64) int {
 	enough := max(drift, tolerance/2) / 2
 	needed := min(max(float64(runs)*n.sampling/(enough*enough), leastRuns), mostRuns)
-	return &Suggestion{Drift: math.Ceil(drift*100) / 100, Runs: int(math.Ceil(needed/10)) * 10}
+	return int(math.Ceil(needed/10)) * 10
 }
 
 // suggestForAll takes what the most demanding probe needs, since a suite has one [gate] section.

@@ -11,18 +11,15 @@ import (
 const (
 	// headlineSlowdown is the slowdown by which a calibration is summed up.
 	headlineSlowdown = 1.5
-	// A gate with more false alarms, or fewer catches of that slowdown, is of little use.
-	bearableFalseAlarms = 0.03
-	usefulCatch         = 0.5
-	// fewChecks is too few to trust a rate of a few percent.
-	fewChecks = 30
+	// A gate that catches fewer of those is of little use.
+	usefulCatch = 0.5
 )
 
 // Calibration lays out a replay of recorded rounds.
 func Calibration(result calibrate.Result) Document {
 	document := Document{
 		Tone: calibrationTone(result.Gate),
-		Headline: fmt.Sprintf("In %s, the gate raised a false alarm on %s and caught %s of %g× slowdowns.",
+		Headline: fmt.Sprintf("Over %s, the gate has %s false alarms and catches %s of %g× slowdowns.",
 			Plural(result.Checks, "replayed check"), Percent(result.Gate.FalseAlarms), Percent(headlineCatch(result.Gate)), headlineSlowdown),
 	}
 	document.Add(
@@ -31,6 +28,7 @@ func Calibration(result calibrate.Result) Document {
 			result.Drift, result.Tolerance, result.Alpha)),
 		methodsTable(result),
 		Heading("By probe"), calibratedProbesTable(result.Probes),
+		Paragraph("Can see: the TTFT slowdown that a usual check would catch four times in five. Spread: how much the rounds' medians move, as a share. Drift and runs: the settings that suit the probe."),
 	)
 	if len(result.Suites) > 0 {
 		document.Add(Heading("A tag's probes checked together, one of them slowed"), calibratedSuitesTable(result.Suites))
@@ -38,7 +36,7 @@ func Calibration(result calibrate.Result) Document {
 	document.Add(Heading("Suggested settings"))
 	document.Add(calibrationAdvice(result)...)
 	notes := slices.Clone(result.Notes)
-	if result.Checks < fewChecks {
+	if result.Checks < calibrate.EnoughChecks {
 		notes = append(notes, "With so few checks these rates are rough. Add rounds from different times of day.")
 	}
 	if len(notes) > 0 {
@@ -52,7 +50,7 @@ func headlineCatch(rate calibrate.Rate) float64 {
 }
 
 func calibrationTone(rate calibrate.Rate) Tone {
-	if rate.FalseAlarms > bearableFalseAlarms || headlineCatch(rate) < usefulCatch {
+	if rate.FalseAlarms > calibrate.BearableFalseAlarms || headlineCatch(rate) < usefulCatch {
 		return Warning
 	}
 	return Good
@@ -122,7 +120,7 @@ func calibrationAdvice(result calibrate.Result) []Block {
 			Percent(suggested.Gate.FalseAlarms), Percent(headlineCatch(*suggested.Gate)), headlineSlowdown)),
 	}
 	if len(result.Probes) > 1 {
-		blocks = append(blocks, Paragraph("These values suit the noisiest probe. The last two columns above give each probe's own."))
+		blocks = append(blocks, Paragraph("A suite has one `[gate]` section, so these values suit the noisiest probe."))
 	}
 	if calibrationTone(*suggested.Gate) == Warning {
 		blocks = append(blocks, Paragraph("Latency here moves too much between rounds for a baseline to serve well. "+
