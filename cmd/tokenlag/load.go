@@ -94,7 +94,7 @@ func (a *app) offer(ctx context.Context, plan *load.Plan, client *probe.Client, 
 			}
 			if time.Since(lastLine) > progressEvery {
 				lastLine = time.Now()
-				a.meter.Say(fmt.Sprintf("    %s so far, %d failed", report.Plural(rows, "request"), failed))
+				a.meter.Say(fmt.Sprintf("    %s ended, %d failed", report.Plural(rows, "request"), failed))
 			}
 			return out.Append(row)
 		},

@@ -30,17 +30,18 @@ func NewSender(client *probe.Client, explain func(why string)) Sender {
 		if failure == nil || row.Error == ledger.ErrorCanceled {
 			return row, nil
 		}
+		why := failure.String()
 		if outOfSockets(failure.Err) {
-			row.Error = ledger.ErrorGenerator
+			row.Error, why = ledger.ErrorGenerator, "this machine has no file descriptor or port left; raise `ulimit -n`, or add machines with --shard"
 		}
 		if _, before := explained.LoadOrStore(kind{row.Error, row.Status}, true); !before {
-			explain(failure.String())
+			explain(why)
 		}
 		switch {
 		case failure.Adapted():
 			return row, errAdapted
 		case failure.Misconfigured():
-			return row, errors.New(failure.String())
+			return row, errors.New(why)
 		default:
 			return row, nil
 		}

@@ -28,6 +28,8 @@ type run struct {
 	plan  *Plan
 	round string
 	purse *purse
+	// probes are the plan's, written out.
+	probes []suite.Probe
 	// abort ends the test when a row cannot be written.
 	abort context.CancelFunc
 	// steps and scheduled count the steps begun, and their requests over all shards.
@@ -45,6 +47,9 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	r := &run{Runner: runner, plan: plan, round: plan.roundID(), purse: newPurse(plan), abort: abort}
+	for _, probe := range plan.Probes {
+		r.probes = append(r.probes, writtenOut(probe))
+	}
 	if err := r.warmUp(ctx); err != nil {
 		return Result{}, err
 	}
@@ -79,9 +84,16 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	return result, nil
 }
 
+// writtenOut generates a probe's text once. Done for each request, a long one would add to the dispatch lag.
+func writtenOut(probe suite.Probe) suite.Probe {
+	work := probe.Work()
+	probe.System, probe.Messages = work.System, work.Messages
+	return probe
+}
+
 // warmUp sends each probe's cold run, so that a wrong key, URL or model costs one request.
 func (r *run) warmUp(ctx context.Context) error {
-	for _, probe := range r.plan.Probes {
+	for _, probe := range r.probes {
 		if err := r.sendCold(ctx, probe); err != nil {
 			return fmt.Errorf("no load was sent: %w", err)
 		}
@@ -156,7 +168,7 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.Time, due time.Duration) (ledger.Row, ledger.Load) {
 	load.Open = int(r.open.Add(1))
 	// Under load, a refusal is a finding and no reason to stop.
-	row, _ := r.Send(ctx, r.plan.Probes[r.purse.mix.pick(index)])
+	row, _ := r.Send(ctx, r.probes[r.purse.mix.pick(index)])
 	r.open.Add(-1)
 	row.Run = r.plan.runOf(index)
 	load.Due, load.Lag = millis(due), millis(max(0, row.Time.Sub(start)-due))

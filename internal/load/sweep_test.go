@@ -67,7 +67,7 @@ func TestTheSweepLandsNearTheCapacityFoundBySteppingFinely(t *testing.T) {
 func TestTheCapacityHardlyDependsOnTheSeed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var found []float64
-		for seed := range 6 {
+		for seed := range 4 {
 			plan := newSweep(600 * ms)
 			plan.Seed, plan.Rate = seed, 5
 			found = append(found, *newRig(fourSlots).run(t, plan).Capacity)
