@@ -22,7 +22,11 @@ func Diff(result diff.Result, pictures bool) Document {
 		document.Add(List(result.Notes))
 	}
 	for _, probe := range result.Probes {
-		document.Add(Heading(safe.Code(probe.Name)), Paragraph(DiffSentence(probe)), diffTable(probe), diffNotes(probe))
+		document.Add(Heading(safe.Code(probe.Name)), Paragraph(DiffSentence(probe)))
+		if table := diffTable(probe); len(table.Rows) > 0 {
+			document.Add(table)
+		}
+		document.Add(diffNotes(probe))
 	}
 	if pictures {
 		document.Add(gravestPanels(len(result.Probes),
