@@ -20,7 +20,7 @@ const (
 	maxNesting  = 32
 	maxKeys     = 1000
 	// maxRowsRead binds Read, which holds every row, and not Scan.
-	maxRowsRead = 2_000_000
+	maxRowsRead = 1_000_000
 	// maxWarnings bounds what is said of one file.
 	maxWarnings = 10
 )
