@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/safe"
@@ -85,25 +84,13 @@ func checkModels(round gate.Round, accepted []gate.Round) error {
 		case sample.Model == "":
 		case !named:
 			return fmt.Errorf("%w: %s answered, and the baseline has %s",
-				ErrModelChanged, safe.Code(sample.Model), listNames(slices.Sorted(maps.Keys(digests))))
+				ErrModelChanged, safe.Code(sample.Model), safe.CodeList(slices.Sorted(maps.Keys(digests))))
 		case sample.Digest != "" && len(known) > 0 && !slices.Contains(known, sample.Digest):
 			return fmt.Errorf("%w: %s has the digest %s, and the baseline has %s",
-				ErrModelChanged, safe.Code(sample.Model), safe.Code(sample.Digest), listNames(known))
+				ErrModelChanged, safe.Code(sample.Model), safe.Code(sample.Digest), safe.CodeList(known))
 		}
 	}
 	return nil
-}
-
-func listNames(names []string) string {
-	const shown = 5
-	var quoted []string
-	for _, name := range names[:min(len(names), shown)] {
-		quoted = append(quoted, safe.Code(name))
-	}
-	if len(names) > shown {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-shown))
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.

@@ -95,7 +95,7 @@ func (p *parser) file(value gjson.Result) *File {
 
 func (p *parser) series(value gjson.Result, file *File) {
 	entry := p.object(value)
-	tag, probe := p.string(entry.take("tag")), p.string(entry.take("probe"))
+	tag, probe := strings.TrimSpace(p.string(entry.take("tag"))), strings.TrimSpace(p.string(entry.take("probe")))
 	switch {
 	case tag == "" || probe == "" || !entry.has("rounds"):
 		p.damaged(value, `an entry needs "tag", "probe" and "rounds"`)

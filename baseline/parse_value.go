@@ -100,7 +100,7 @@ func (p *parser) string(value gjson.Result) string {
 	if value.Type == gjson.JSON {
 		p.damaged(value, "expected a string")
 	}
-	return strings.ToValidUTF8(strings.TrimSpace(value.String()), "\ufffd")
+	return strings.ToValidUTF8(value.String(), "\ufffd")
 }
 
 // number reads a number, also in quotes. Null is 0.

@@ -27,7 +27,7 @@ func fullRound() gate.Round {
 		r.Versions, r.Stages = map[string]string{"Index": "v7"}, map[string]float64{"Queue": 12.5}
 		r.Confirmation = []gate.Sample{{Run: 1, Model: "m-1", TTFT: 0.1, Gap: new(0.0)}}
 		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: gate.RateLimited}, gate.Sample{
-			Run: 12, Failure: gate.TimedOut, Model: "m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
+			Run: 12, Failure: gate.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
 			TTFT: 600.123, Gen: new(920.0), Gap: new(1.0 / 3), Stall: new(500.0), Chunks: 4, InputTokens: 50, OutputTokens: 5,
 		})
 	})

@@ -115,3 +115,11 @@ func TestAMixOfPromptsPassesForNeither(t *testing.T) {
 		t.Errorf("request %+v", request)
 	}
 }
+
+func TestALiveRowMeetsItsRecordedSelf(t *testing.T) {
+	live := sent("a", 3, func(row *Row) { row.V, row.ServedModel, row.ModelDigest = Version, "m-1 ", " d" })
+	recorded := mustScan(t, jsonLines(t, live...))
+	if diff := cmp.Diff(Rounds(recorded)[0].Gate("a", ArmHead), Rounds(live)[0].Gate("a", ArmHead)); diff != "" {
+		t.Error(diff)
+	}
+}
