@@ -17,7 +17,7 @@ const summaryMargin = 16 << 10
 
 // publish hands the result to the runner: log, annotations, files, summary and outputs.
 func (s *step) publish(r result) {
-	text, err := s.render(func(w io.Writer) error { return report.WriteText(w, r.document, report.TextStyle{}) })
+	text, err := s.render(func(w io.Writer) error { return report.WriteText(w, r.document, report.TextStyle{Unfold: true}) })
 	if err == nil {
 		_, err = io.WriteString(s.log, text)
 	}
