@@ -43,7 +43,7 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"a longer prompt", nil, []change{longerPrompt, waitTimes(2)}, gate.ReasonLonger, gate.TTFT, "The prompt got longer (900 tokens, was 50)"},
 		{"a longer buffered answer", []change{buffered}, []change{longAnswer, buffered}, gate.ReasonLonger, gate.TTFT, "got longer (121 tokens, was 41)"},
 
-		{"generation twice as fast", nil, []change{gapsTimes(0.5)}, "", "", ""},
+		{"generation twice as fast", nil, []change{gapsTimes(0.5)}, "", "", "clearly faster"},
 		{"generation ten times as fast", nil, []change{gapsTimes(0.1), waitTimes(1.1)}, "", "", ""},
 		{"3% slower", nil, []change{allSlower(1.03)}, "", "", ""},
 		{"a shorter answer", nil, []change{shortAnswer, waitTimes(1.1)}, "", "", "The answer got shorter: 5 tokens"},

@@ -12,7 +12,7 @@ func (t trial) notes(a attempt, result ProbeResult) []string {
 	notes := t.rerouteNotes(a, result)
 	notes = append(notes, t.versionChanges()...)
 	if a.gated {
-		notes = append(notes, a.creepNote(result), a.failureNote(result), a.deliveryNote(result))
+		notes = append(notes, a.creepNote(result), a.improvementNote(result), a.failureNote(result), a.deliveryNote(result))
 		notes = append(notes, t.wildNotes(a)...)
 	}
 	if a.gated && !t.comparesTwoModels() {
@@ -70,6 +70,15 @@ func (a attempt) creepNote(result ProbeResult) string {
 		return "Latency may be creeping up: " + growth + ". This round is not added to the baseline automatically."
 	}
 	return ""
+}
+
+// improvementNote warns that a baseline of both speeds would let the slower one back in.
+func (a attempt) improvementNote(result ProbeResult) string {
+	improved := result.Metrics[TTFT].Status == Improved || result.Metrics[Gap].Status == Improved
+	if !improved || result.Verdict != Pass || a.paired {
+		return ""
+	}
+	return "The endpoint is clearly faster than the baseline. If that lasts, start the baseline anew, or a return to the old speed will pass."
 }
 
 func (a attempt) failureNote(result ProbeResult) string {

@@ -1,12 +1,15 @@
 package gate_test
 
 import (
+	"flag"
 	"math"
 	"slices"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
 )
+
+var effort = flag.Int("effort", 1, "multiply the simulated checks, for figures more exact than a quick run gives")
 
 func TestHowOftenItFails(t *testing.T) {
 	t.Parallel()
@@ -63,14 +66,14 @@ func TestHowOftenItFails(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			e, failed := c.endpoint(1), 0
-			for range c.trials {
+			e, trials, failed := c.endpoint(1), c.trials**effort, 0
+			for range trials {
 				if verdict(c.check(e)...) == gate.Regression {
 					failed++
 				}
 			}
-			share := float64(failed) / float64(c.trials)
-			t.Logf("%d of %d checks fail", failed, c.trials)
+			share := float64(failed) / float64(trials)
+			t.Logf("%s: %.1f%% of %d checks fail", c.name, 100*share, trials)
 			if share < c.least || share > c.most {
 				t.Errorf("%.1f%% fail, want %.0f%% to %.0f%%", 100*share, 100*c.least, 100*c.most)
 			}
@@ -98,7 +101,7 @@ func TestCreepFailsWithinAMonth(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			e, latest := c.endpoint(2), 0
-			for _, start := range []int{1, 3, 5, 20} {
+			for _, start := range slices.Repeat([]int{1, 3, 5, 20}, *effort) {
 				for _, recordEveryPass := range []bool{false, true} {
 					baseline, nights := e.rounds(start), 0
 					for result := (gate.ProbeResult{}); result.Verdict != gate.Regression && nights <= 30; {
@@ -110,26 +113,32 @@ func TestCreepFailsWithinAMonth(t *testing.T) {
 					}
 				}
 			}
-			t.Logf("the latest failure came on night %d", latest)
+			t.Logf("%s: the latest failure came on night %d", name, latest)
 		})
 	}
 }
 
 func TestNightlyRecordingKeepsOrdinarySlowRounds(t *testing.T) {
 	t.Parallel()
-	e, nights, recorded := noisy(3), 0, 0
-	for range 6 {
-		baseline := e.rounds(5)
-		for range 15 {
-			var result gate.ProbeResult
-			baseline, result = night(baseline, e.round(plain), false)
-			if nights++; result.Recordable {
-				recorded++
+	for start, leastRecorded := range map[int]float64{1: 0.70, 5: 0.90} {
+		e := noisy(3)
+		var nights, recorded, alarms float64
+		for range 5 * *effort {
+			baseline := e.rounds(start, plain)
+			for range 20 {
+				var result gate.ProbeResult
+				baseline, result = night(baseline, e.round(plain), false)
+				if nights++; result.Recordable {
+					recorded++
+				} else if result.Verdict == gate.Regression {
+					alarms++
+				}
 			}
 		}
-	}
-	if recorded < nights*9/10 {
-		t.Errorf("%d of %d rounds were recorded: the baseline would narrow", recorded, nights)
+		t.Logf("from %d rounds: %.1f%% of nights are recorded, and %.1f%% fail", start, 100*recorded/nights, 100*alarms/nights)
+		if recorded/nights < leastRecorded {
+			t.Error("the baseline would narrow")
+		}
 	}
 }
 

@@ -53,7 +53,7 @@ func (a *app) calibrate(flags *sharedFlags, paths []string, replay calibrate.Set
 	if err != nil {
 		return calibrate.Result{}, err
 	}
-	replay.Options, replay.Runs = resolved.Suite.Gate.Options(), resolved.Suite.Gate.Runs
+	replay.Options, replay.Runs = resolved.Gate.Options(), resolved.Gate.Runs
 	rows, err := ledger.Read(paths, a.meter.Warn)
 	if err != nil {
 		return calibrate.Result{}, err

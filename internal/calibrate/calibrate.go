@@ -98,6 +98,9 @@ func Run(rounds []ledger.Round, settings Settings) (Result, error) {
 	if err := settings.check(); err != nil {
 		return Result{}, err
 	}
+	if err := settings.checkNames(rounds); err != nil {
+		return Result{}, err
+	}
 	settings.BaselineSizes = slices.Compact(slices.Sorted(slices.Values(settings.BaselineSizes)))
 	all, left := collect(rounds, settings)
 	options := settings.Options

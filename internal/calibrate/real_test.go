@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -137,4 +138,43 @@ func alarm(probe gate.Probe) int {
 		return 1
 	}
 	return 0
+}
+
+// month runs the nightly job on real rounds, each slower than the last by a factor.
+// It returns the first night that failed, or 0, and how many did.
+func month(rounds []gate.Round, start int, growth float64, recordEveryPass bool) (first, failures int) {
+	baseline := slices.Clone(rounds[:start])
+	for i, round := range rounds[start : start+30] {
+		round = slowed(round, math.Pow(growth, float64(i+1)))
+		result := gate.Compare([]gate.Probe{{Baseline: baseline, Current: round}}, gate.DefaultOptions()).Probes[0]
+		if result.Verdict == gate.Regression {
+			first, failures = cmp.Or(first, i+1), failures+1
+		} else if result.Recordable || recordEveryPass {
+			if baseline = append(baseline, round); len(baseline) > 20 {
+				baseline = slices.Delete(baseline, 5, 6)
+			}
+		}
+	}
+	return first, failures
+}
+
+func TestCreepUnderRealNoise(t *testing.T) {
+	t.Parallel()
+	var latest, nights, falseAlarms int
+	for _, s := range steadySeries(t, 0)[:3] {
+		for _, start := range []int{1, 3, 5} {
+			for _, recordEveryPass := range []bool{false, true} {
+				first, _ := month(s.rounds, start, 1.02, recordEveryPass)
+				if latest = max(latest, first); first == 0 {
+					t.Errorf("%s, from %d rounds: 2%% a night passed for a month", s.name(), start)
+				}
+			}
+			_, failures := month(s.rounds, start, 1, false)
+			nights, falseAlarms = nights+30, falseAlarms+failures
+		}
+	}
+	t.Logf("creep failed by night %d; without it, %d of %d nights failed", latest, falseAlarms, nights)
+	if falseAlarms > nights*3/100 {
+		t.Error("want at most 3% false alarms")
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -57,6 +58,27 @@ func collect(rounds []ledger.Round, settings Settings) ([]series, leftOut) {
 	}
 	slices.SortFunc(all, func(a, b series) int { return cmp.Or(cmp.Compare(a.tag, b.tag), cmp.Compare(a.probe, b.probe)) })
 	return all, left
+}
+
+// checkNames refuses a tag or a probe that was asked for and that no round has.
+func (s Settings) checkNames(rounds []ledger.Round) error {
+	tags, probes := map[string]bool{}, map[string]bool{}
+	for _, round := range rounds {
+		tags[round.Tag] = true
+		for _, probe := range round.Probes() {
+			probes[probe] = probes[probe] || s.Tag == "" || round.Tag == s.Tag
+		}
+	}
+	if len(rounds) > 0 && s.Tag != "" && !tags[s.Tag] {
+		return fmt.Errorf("no round has the tag %s; the ledger has %s", safe.Code(s.Tag), safe.CodeList(slices.Sorted(maps.Keys(tags))))
+	}
+	maps.DeleteFunc(probes, func(_ string, atTag bool) bool { return !atTag })
+	for _, probe := range s.Probes {
+		if len(rounds) > 0 && !probes[probe] {
+			return fmt.Errorf("no round has the probe %s; there are %s", safe.Code(probe), safe.CodeList(slices.Sorted(maps.Keys(probes))))
+		}
+	}
+	return nil
 }
 
 func (s Settings) probesOf(round ledger.Round) []string {
@@ -148,9 +170,6 @@ func nothingToReplay(all []series, left leftOut, settings Settings) error {
 	left.short = nil
 	notes := left.notes()
 	if len(all) == 0 && len(notes) == 0 {
-		if settings.Tag != "" || len(settings.Probes) > 0 {
-			return errors.New("no round has that tag and probe; `tokenlag report` lists those of a ledger")
-		}
 		return errors.New("the ledger holds no rounds; add some with `tokenlag probe --out LEDGER`")
 	}
 	most := 0
