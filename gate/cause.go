@@ -47,7 +47,7 @@ func (c comparison) waitCause() (Reason, string) {
 	case grew(c.before.inputTokens, c.now.inputTokens):
 		return ReasonLonger, fmt.Sprintf("the prompt got longer (%.0f tokens, was %.0f) and the wait before the first token grew %s",
 			c.now.inputTokens, c.before.inputTokens, fromTo(ttft))
-	case grew(c.before.outputTokens, c.now.outputTokens) && c.now.streaming > 0 && c.now.streaming < stallNoise:
+	case grew(c.before.outputTokens, c.now.outputTokens) && c.now.streaming > 0 && c.now.streaming < noticeable:
 		return ReasonLonger, fmt.Sprintf("the answer, which arrives all at once, got longer (%.0f tokens, was %.0f) and the wait for it grew %s",
 			c.now.outputTokens, c.before.outputTokens, fromTo(ttft))
 	default:
@@ -65,7 +65,7 @@ func (c comparison) streamCause(gapFailed bool) (Reason, string) {
 	return ReasonGeneration, "generation slowed: the gap between chunks grew " + fromTo(gap)
 }
 
-var creepSubjects = []struct {
+var durationNames = []struct {
 	metric Metric
 	name   string
 }{
@@ -76,7 +76,7 @@ var creepSubjects = []struct {
 
 // crept describes the first metric that has the status against the first rounds.
 func (a attempt) crept(creep map[Metric]MetricResult, status Status) (string, bool) {
-	for _, subject := range creepSubjects {
+	for _, subject := range durationNames {
 		if creep[subject.metric].Status == status {
 			return fmt.Sprintf("%s grew %s since the baseline's first %d rounds",
 				subject.name, fromTo(a.creep.found[subject.metric]), firstRounds), true

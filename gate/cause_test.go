@@ -162,6 +162,10 @@ func TestCreepIsMeasuredFromTheFirstRounds(t *testing.T) {
 	}
 }
 
+func TestYoungBaselineAsksForItsSlowRounds(t *testing.T) {
+	expect(t, quiet(9).probe(1, waitTimes(1.22)), gate.Pass, "", "record one like it: with 1 round")
+}
+
 func TestChangedVersionsAskForRevalidation(t *testing.T) {
 	probe := quiet(13).probe(2)
 	probe.Baseline[1].Versions = map[string]string{"index": "7", "prompt": "a"}

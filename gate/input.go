@@ -58,6 +58,7 @@ type Round struct {
 	Incomplete bool
 	Samples    []Sample
 	// Confirmation holds the samples of a second attempt, if there was one.
+	// In a baseline, both attempts count as one round.
 	Confirmation []Sample
 }
 
@@ -84,9 +85,10 @@ func bothKnownAndUnequal[T comparable](a, b T) bool {
 type Probe struct {
 	Name    string
 	Current Round
-	// Baseline holds the accepted rounds, oldest first.
+	// Baseline holds the accepted rounds, oldest first. Creep is measured from the first five.
 	Baseline []Round
 	// Against is the base arm of a paired round. When it is set, Baseline is not used.
+	// Arms that were asked for different models are compared as usual, and are no reroute.
 	Against *Round
 }
 

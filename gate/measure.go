@@ -20,6 +20,8 @@ const (
 	stallDrift = 2
 	// pathTaxDrift does so for a ratio of two durations that each drift.
 	pathTaxDrift = math.Sqrt2
+	// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
+	noticeable = 20
 	// collapse is the factor by which streaming must shrink to count as a burst.
 	collapse = 5
 )
@@ -105,7 +107,7 @@ func (c comparison) pathTaxFinding() (finding, bool) {
 	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
 
 	// Of an answer that takes no time, the path tax says nothing that TTFT does not.
-	telling := c.before.gen >= stallNoise
+	telling := c.before.gen >= noticeable
 	shorter := c.now.gen*(1+c.options.Tolerance) < c.before.gen
 	found.worse = telling && s.size() >= found.least && c.found[TTFT].worse && (!shorter || c.streamingBecameWaiting())
 	found.better = telling && -s.size() >= found.least && c.found[TTFT].better
@@ -115,7 +117,7 @@ func (c comparison) pathTaxFinding() (finding, bool) {
 // streamingBecameWaiting tells a buffered answer from a shorter or faster one:
 // the time that left the stream turns up before the first token.
 func (c comparison) streamingBecameWaiting() bool {
-	return c.before.streaming >= stallNoise && c.now.streaming > 0 &&
+	return c.before.streaming >= noticeable && c.now.streaming > 0 &&
 		c.now.streamingPerWait*collapse <= c.before.streamingPerWait &&
 		c.now.ttft-c.before.ttft >= c.before.streaming/2 &&
 		(c.now.outputTokens == 0 || c.now.outputTokens*2 > c.before.outputTokens)
@@ -131,6 +133,6 @@ func (c comparison) burst() bool {
 func (c comparison) unbuffered() bool {
 	tolerated := 1 + c.options.Tolerance
 	return c.before.streaming*collapse <= c.before.ttft &&
-		c.before.ttft-c.now.ttft >= max(stallNoise, collapse*c.before.streaming) &&
+		c.before.ttft-c.now.ttft >= max(noticeable, collapse*c.before.streaming) &&
 		c.now.ttft+c.now.streaming <= markedly*tolerated*(c.before.ttft+c.before.streaming)
 }

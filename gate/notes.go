@@ -63,8 +63,12 @@ func (t trial) versionChanges() []string {
 }
 
 func (a attempt) creepNote(result ProbeResult) string {
-	if result.Verdict != Pass || a.withinFirstRounds() {
+	if result.Verdict != Pass || a.paired || a.withinFirstRounds() {
 		return ""
+	}
+	if len(a.reference) < firstRounds {
+		return fmt.Sprintf("A suspect round is not added to the baseline automatically. If nothing has changed, record one like it: with %s, the baseline does not yet know a slow day.",
+			plural(len(a.reference), "round"))
 	}
 	if growth, ok := a.crept(result.Creep, Suspect); ok {
 		return "Latency may be creeping up: " + growth + ". This round is not added to the baseline automatically."
@@ -111,7 +115,7 @@ func (c comparison) deliveryNote(result ProbeResult) string {
 	case c.chunkGrowth() != 1:
 		return fmt.Sprintf("Chunking changed, or the answer got shorter: it has %.0f chunks, was %.0f, and there are no token counts to tell. Gap and stall are given at the old number of chunks.",
 			c.now.chunks, c.before.chunks)
-	case !gapMeasured && grew(c.before.gen, c.now.gen) && c.now.gen-c.before.gen > stallNoise:
+	case !gapMeasured && grew(c.before.gen, c.now.gen) && c.now.gen-c.before.gen > noticeable:
 		return fmt.Sprintf("The answer took %s after its first token, was %s. Without chunk times on both sides that is not gated.", millis(c.now.gen), millis(c.before.gen))
 	default:
 		return ""
@@ -177,7 +181,7 @@ func signalValues(answers []Sample) map[string]map[string]int {
 }
 
 func (t trial) wildNotes(a attempt) []string {
-	for _, subject := range creepSubjects {
+	for _, subject := range durationNames {
 		f := a.found[subject.metric]
 		if len(f.wild) == 0 {
 			continue

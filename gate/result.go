@@ -93,12 +93,12 @@ type MetricResult struct {
 	Status   Status  `json:"status"`
 	Baseline float64 `json:"baseline"`
 	Current  float64 `json:"current"`
-	// Ratio is current over baseline, and CI its interval.
+	// Ratio is current over baseline, and CI its 95% interval. TTFTTail and Errors have none.
 	Ratio float64    `json:"ratio,omitzero"`
 	CI    [2]float64 `json:"ci,omitzero"`
 	// P is the one-sided p-value, before alpha is shared out.
 	P float64 `json:"p"`
-	// Detectable is the least ratio that this check would usually have caught.
+	// Detectable is the least ratio that this check would catch four times in five.
 	Detectable float64 `json:"detectable,omitzero"`
 }
 

@@ -70,7 +70,7 @@ func (c comparison) tailFinding() (finding, bool) {
 	usual := c.usualReach(ttft)
 	var gravest finding
 	for i, tail := range tails {
-		line := max(ttft.baseline*max(tail.factor, usual), ttft.baseline+stallNoise)
+		line := max(ttft.baseline*max(tail.factor, usual), ttft.baseline+noticeable)
 		found, _ := c.shareFinding(tallyBeyond(line), c.current, tail.leastRise)
 		found.tailLine = line
 		if i == 0 || found.worse && (!gravest.worse || found.p < gravest.p) {

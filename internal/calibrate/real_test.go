@@ -1,3 +1,7 @@
+// These replays share nothing between goroutines, and the race detector makes them take minutes.
+
+//go:build !race
+
 package calibrate
 
 import (

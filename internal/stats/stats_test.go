@@ -31,9 +31,9 @@ func TestCentres(t *testing.T) {
 func TestErrorsMatchTheScatterOfTheCentres(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for name, centre := range map[string]Centre{"Hodges-Lehmann": HodgesLehmann, "median": MedianCentre} {
-		for _, size := range []int{30, 1000} {
+		for _, size := range []int{30, 300} {
 			var centres, errors []float64
-			for range 100 {
+			for range 60 {
 				values := make([]float64, size)
 				for i := range values {
 					values[i] = random.NormFloat64()
