@@ -73,6 +73,8 @@ func (s service) openStream(ctx context.Context, prompt string, maxTokens int) (
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	// llama.cpp hangs up after a stream without saying so, and a POST on that connection would fail.
+	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err

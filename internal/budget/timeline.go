@@ -130,13 +130,18 @@ func (l *timeline) attribute(spent []float64) float64 {
 func (l *timeline) stageStretches() (bounded, spans [][]stretch) {
 	stages := l.plan.stages()
 	bounded, spans = make([][]stretch, len(stages)), make([][]stretch, len(stages))
+	// No stage is missing from the span around them all, or from one that holds a stage's events.
+	accountedFor := map[int]bool{0: len(l.nodes) > 1 && l.nodes[1].parent == 0}
 	for i, stage := range stages {
 		bounded[i] = l.betweenEvents(stage)
+		for _, between := range bounded[i] {
+			accountedFor[between.node] = true
+		}
 	}
 	for at, n := range l.nodes {
 		if i := l.plan.stageOf(l.plan.fold(n.Name)); i >= 0 && len(bounded[i]) == 0 {
 			spans[i] = l.appendCut(spans[i], stretch{n.interval, at}, l.limit(stages[i]))
-		} else if isRoot := at == 0 && len(l.nodes) > 1 && l.nodes[1].parent == 0; !isRoot && n.start < l.arrival {
+		} else if n.start < l.arrival && !accountedFor[at] {
 			l.plan.noteIfUnclaimed(n.Name)
 		}
 	}
@@ -155,7 +160,7 @@ func (l *timeline) appendCut(stretches []stretch, s stretch, limit int64) []stre
 	if s.start >= limit || s.end < l.begin {
 		return stretches
 	}
-	l.cutByTTFT = l.cutByTTFT || s.end > limit && limit == l.arrival
+	l.cutByTTFT = l.cutByTTFT || s.end > limit && l.firstToken == l.arrival
 	s.start, s.end = max(s.start, l.begin), min(s.end, limit)
 	return append(stretches, s)
 }

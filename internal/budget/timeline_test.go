@@ -146,6 +146,21 @@ func TestEachRequestCountsOnceWithOrWithoutATrace(t *testing.T) {
 	}
 }
 
+func TestOnlyARoughCutAndAStraySpanAreRemarkedOn(t *testing.T) {
+	budget := exampleBudget(t)
+	budget.Stages = append(budget.Stages, suite.Stage{Name: "flush", FromEvent: "first_token", ToEvent: "edge_flush"})
+	requests := withTraces(t, budget, traceFile(t,
+		// The server stamps its flush after the client already has the token.
+		[]span{{name: "root", end: 900}, {name: "chat", parent: "root", end: 900, events: times{"first_token": 499, "edge_flush": 502}}},
+		[]span{{name: "root", end: 900}, {name: "prefill", parent: "root", start: 50, end: 900}, {name: "auth", parent: "root", end: 50}},
+	))
+	requests.AddRow(tracedRow(1, 500))
+	requests.AddRow(tracedRow(2, 500))
+	if result := evaluate(t, requests); result.Coverage.CutByTTFT != 1 || !cmp.Equal(result.Unclaimed, []string{"auth"}) {
+		t.Errorf("%d rough cuts, unclaimed %q", result.Coverage.CutByTTFT, result.Unclaimed)
+	}
+}
+
 func TestTimeoutIsBlamedOnTheStageThatHung(t *testing.T) {
 	spans, _ := ragTrace(60_000, 0, 0)
 	requests := withTraces(t, exampleBudget(t), traceFile(t, spans))

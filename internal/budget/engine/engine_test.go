@@ -48,6 +48,7 @@ func TestDifferenceOfTwoReadingsInEverySpelling(t *testing.T) {
 		"underscore":        strings.NewReplacer("vllm:", "vllm_"),
 		"Ray":               strings.NewReplacer("vllm:", "ray_vllm_"),
 		"CRLF, blank lines": strings.NewReplacer("\n", "\r\n\r\n"),
+		"CR":                strings.NewReplacer("\n", "\r"),
 		"timestamps":        strings.NewReplacer("\n", " 1798174800000\n"),
 		"awkward label":     strings.NewReplacer(`"demo"`, `"a} \"b\", le=\"9\"",`),
 	} {

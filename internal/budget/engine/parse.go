@@ -57,7 +57,7 @@ func parse(source, text string) (snapshot, error) {
 	page := snapshot{source: source, families: map[string]map[string]*histogram{}}
 	seen := map[sampleKey]bool{}
 	number := 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		number++
 		sample, ok, err := parseSample(strings.TrimSpace(line))
 		switch {
