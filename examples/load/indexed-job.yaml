@@ -4,7 +4,9 @@
 #   kubectl create secret generic tokenlag --from-literal=api-key="$API_KEY"
 #   sed "s/@START@/$(($(date +%s) + 120))/" indexed-job.yaml | kubectl apply -f -
 #
-# Then, where the volume is mounted: tokenlag load --ledger /rows
+# Then, where the volume is mounted:
+#
+#   cat /rows/*.jsonl >rows.jsonl && tokenlag load --ledger rows.jsonl
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -68,7 +68,7 @@ jobs:
           merge-multiple: true
           path: rows
       - name: Set the regions side by side
-        run: docker run --rm -v "$PWD:/work" -w /work "$IMAGE" report rows --format markdown >>"$GITHUB_STEP_SUMMARY"
+        run: docker run --rm -v "$PWD:/work" -w /work "$IMAGE" report rows/*.jsonl --format markdown >>"$GITHUB_STEP_SUMMARY"
       - name: Fail if a region did
         if: needs.region.result != 'success'
         run: exit 1

@@ -72,10 +72,11 @@ jobs:
       - name: Merge the rows, and fail if any are missing
         run: |
           tokenlag() { docker run --rm --user "$(id -u)" -v "$PWD:/work" -w /work "$IMAGE" "$@"; }
-          tokenlag report rows --format html >load.html
-          tokenlag load --ledger rows --format markdown >>"$GITHUB_STEP_SUMMARY"
-          # To gate on the result, commit a baseline from "tokenlag record --ledger rows" and add:
-          # tokenlag check --ledger rows
+          cat rows/*.jsonl >rows.jsonl
+          tokenlag report rows.jsonl --format html >load.html
+          tokenlag load --ledger rows.jsonl --format markdown >>"$GITHUB_STEP_SUMMARY"
+          # To gate on the result, commit a baseline from "tokenlag record --ledger rows.jsonl" and add:
+          # tokenlag check --ledger rows.jsonl
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
