@@ -112,7 +112,7 @@ func newScanner(name string, warn func(string), issuedIDs map[string]int, use fu
 }
 
 func (s *scanner) scan(source io.Reader) error {
-	text := bufio.NewReaderSize(source, 64<<10)
+	text := bufio.NewReaderSize(source, headSize)
 	head, err := text.Peek(headSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err

@@ -202,8 +202,8 @@ func TestOverlongLine(t *testing.T) {
 func TestRowsTornAtAnyByteAreSkipped(t *testing.T) {
 	whole := jsonLines(t, fullRow())
 	for length := 1; length < len(whole)-1; length++ {
-		for after, want := range map[string]int{"": 1, "\x00\x00": 1, "\n" + whole: 2, whole: 2} {
-			rows, warnings, err := scanText(whole + whole[:length] + after)
+		for after, want := range map[string]int{"": 1, "\x00\x00": 1, "\n" + goodRow: 2, goodRow: 2} {
+			rows, warnings, err := scanText(goodRow + whole[:length] + after)
 			if err != nil || len(rows) != want || len(warnings) != 1 || !strings.HasPrefix(warnings[0], "l.jsonl:2: skipped a torn row") {
 				t.Fatalf("torn after %q, then %.9q: %d rows, warnings %q, error %v", whole[:length], after, len(rows), warnings, err)
 			}
