@@ -103,8 +103,8 @@ func TestATinyChangePasses(t *testing.T) {
 
 func TestALongCommentLosesDetailAndKeepsTheVerdict(t *testing.T) {
 	var probes []string
-	for i := range 120 {
-		probes = append(probes, fmt.Sprint(strings.Repeat("é", 180), i))
+	for i := range 24 {
+		probes = append(probes, fmt.Sprint(strings.Repeat("🐢", 190), i))
 	}
 	w := newWorkflow(t)
 	w.step(with{"mode": "record", "ledger": w.ledger(round{probes: probes})}).want(exit.OK, "recorded")

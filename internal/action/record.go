@@ -78,22 +78,8 @@ func (s *step) probe(ctx context.Context) result {
 	if !slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.OK }) {
 		return s.failure(errors.New("every request failed, so nothing was measured; the log has the reasons"))
 	}
-	figures, err := summarise(round.Rows)
-	if err != nil {
-		return s.failure(err)
-	}
+	figures := summary.Summary{V: 1, Groups: summary.Of(round.Rows)}
 	return result{verdict: verdictMeasured, document: report.Summary(figures), page: report.SummaryPage(figures), json: figures}
-}
-
-func summarise(rows []ledger.Row) (summary.Summary, error) {
-	collector, err := summary.NewCollector(summary.Options{})
-	if err != nil {
-		return summary.Summary{}, err
-	}
-	for i := range rows {
-		collector.Add(&rows[i])
-	}
-	return collector.Summary()
 }
 
 func (s *step) chosenJob(ctx context.Context) (check.Job, error) {
