@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -15,7 +16,7 @@ import (
 // The limits. A JSON value, which is a line of JSON Lines or else the whole file, is held in memory.
 const (
 	maxFileBytes  = 4 << 30
-	maxValueBytes = 128 << 20
+	maxValueBytes = 120 << 20
 	maxSpans      = 2_000_000
 )
 
@@ -36,25 +37,25 @@ func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
 	values := newValueReader(text)
 	spans := decoder{set: s}
 	for {
-		value, line, err := values.next()
-		var syntax *json.SyntaxError
+		value, err := values.next()
+		_, isSyntax := errors.AsType[*json.SyntaxError](err)
 		switch {
 		case errors.Is(err, io.EOF):
 			return spans.finish(name, warn)
 		case errors.Is(err, io.ErrUnexpectedEOF) && spans.spans > 0:
-			warn(fmt.Sprintf("%s:%d: the last line is cut short and was skipped", name, line))
+			warn(fmt.Sprintf("%s:%d: the last line is cut short and was skipped", name, values.faultLine()))
 			return spans.finish(name, warn)
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return fmt.Errorf("%s:%d: the file ends in the middle of its JSON; export it again", name, line)
-		case errors.As(err, &syntax):
-			return fmt.Errorf("%s:%d: not JSON (%w); traces are read as OTLP JSON or Jaeger JSON, not as protobuf", name, line, err)
+			return fmt.Errorf("%s:%d: the file ends in the middle of its JSON; export it again", name, values.faultLine())
+		case isSyntax:
+			return fmt.Errorf("%s:%d: not JSON (%w); traces are read as OTLP JSON or Jaeger JSON, not as protobuf", name, values.faultLine(), err)
 		case errors.Is(err, errValueTooLarge):
-			return fmt.Errorf("%s:%d: %w", name, line, err)
+			return fmt.Errorf("%s: %w", name, err)
 		case err != nil:
 			return err
 		}
 		if err := spans.walk(value, origin{process: &Process{}}, 0); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, line, err)
+			return fmt.Errorf("%s:%d: %w", name, values.startLine(value), err)
 		}
 	}
 }
@@ -69,59 +70,65 @@ func (d *decoder) finish(name string, warn func(string)) error {
 	return nil
 }
 
-// A valueReader splits a stream into JSON values, and knows their lines.
+// A valueReader splits a stream into JSON values, and can tell their lines.
 type valueReader struct {
 	text    io.Reader
 	decoder *json.Decoder
-	// unread holds the text that the decoder has taken in and not yet returned.
-	unread bytes.Buffer
-	offset int64
-	line   int
+	// bytesRead and breaksRead count what the decoder has taken in, which is more than it has returned.
+	bytesRead  int64
+	breaksRead int
 }
 
 func newValueReader(text io.Reader) *valueReader {
-	r := &valueReader{text: text, line: 1}
+	r := &valueReader{text: text}
 	r.decoder = json.NewDecoder(r)
 	return r
 }
 
 // Read feeds the decoder, in pieces small enough to stop near the limit.
 func (r *valueReader) Read(into []byte) (int, error) {
-	if r.unread.Len() > maxValueBytes {
+	if r.bytesRead-r.decoder.InputOffset() > maxValueBytes {
 		return 0, errValueTooLarge
 	}
 	n, err := r.text.Read(into[:min(len(into), 1<<20)])
-	r.unread.Write(into[:n])
+	r.bytesRead += int64(n)
+	r.breaksRead += lineBreaks(into[:n])
 	return n, err
 }
 
-// next returns a value and the line it starts on, or an error and the line at fault.
-func (r *valueReader) next() (gjson.Result, int, error) {
-	if err := r.decoder.Decode(new(skipped)); err != nil {
-		if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
-			return gjson.Result{}, r.line + lineBreaks(validStart(r.unread.Bytes())), err
-		}
-		return gjson.Result{}, r.line + lineBreaks(bytes.TrimRight(r.unread.Bytes(), " \r\n")), err
-	}
-	text := r.unread.Next(int(r.decoder.InputOffset() - r.offset))
-	value := bytes.TrimSpace(text)
-	start := r.line + lineBreaks(text[:len(text)-len(value)])
-	r.offset, r.line = r.decoder.InputOffset(), start+lineBreaks(value)
-	return gjson.ParseBytes(value), start, nil
+func (r *valueReader) next() (gjson.Result, error) {
+	var value rawValue
+	err := r.decoder.Decode(&value)
+	return gjson.Parse(string(value)), err
 }
 
-// skipped lets the decoder find the end of a value without building anything from it.
-type skipped struct{}
+// A rawValue is json.RawMessage as a string, which gjson takes without a second copy.
+type rawValue string
 
-func (*skipped) UnmarshalJSON([]byte) error { return nil }
-
-// validStart returns the text up to its first fault as JSON.
-func validStart(text []byte) []byte {
-	var syntax *json.SyntaxError
-	if errors.As(json.Unmarshal(text, new(skipped)), &syntax) {
-		return text[:max(syntax.Offset-1, 0)]
-	}
+func (v *rawValue) UnmarshalJSON(text []byte) error {
+	*v = rawValue(text)
 	return nil
+}
+
+// pending returns the text that the decoder holds and has not returned, and the line it starts on.
+func (r *valueReader) pending() (text []byte, line int) {
+	text, _ = io.ReadAll(r.decoder.Buffered()) // It is in memory.
+	return text, 1 + r.breaksRead - lineBreaks(text)
+}
+
+// startLine returns the line on which the value that was just returned starts.
+func (r *valueReader) startLine(value gjson.Result) int {
+	_, line := r.pending()
+	return line - strings.Count(value.Raw, "\n")
+}
+
+// faultLine returns the line at which the pending text stops being JSON.
+func (r *valueReader) faultLine() int {
+	text, line := r.pending()
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(rawValue))); ok {
+		line += lineBreaks(text[:max(syntax.Offset-1, 0)])
+	}
+	return line
 }
 
 func lineBreaks(text []byte) int { return bytes.Count(text, []byte{'\n'}) }

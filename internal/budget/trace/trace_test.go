@@ -158,7 +158,7 @@ func TestLimits(t *testing.T) {
 		t.Errorf("one span too many: %v", err)
 	}
 	values := newValueReader(strings.NewReader(span))
-	values.unread = *bytes.NewBuffer(make([]byte, maxValueBytes+1))
+	values.bytesRead = maxValueBytes + 1
 	if _, err := values.Read(make([]byte, 1)); !errors.Is(err, errValueTooLarge) {
 		t.Errorf("one byte too many: %v", err)
 	}
