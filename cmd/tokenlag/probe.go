@@ -3,16 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/settings"
-	"github.com/tokenlag/tokenlag/internal/summary"
 )
 
 func init() { register((*app).probeCommand) }
@@ -53,21 +49,7 @@ func (a *app) probe(ctx context.Context, flags *sharedFlags, shown output) error
 		return err
 	}
 	a.meter.Say(fmt.Sprintf("Appended %s to %s", report.Plural(len(round.Rows), "row"), job.Out))
-	if !slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.OK }) {
-		return errors.New("every request failed, so nothing was measured; the reasons are above")
-	}
-	return a.printRound(shown, round)
-}
-
-func (a *app) printRound(shown output, round ledger.Round) error {
-	collector, err := summary.NewCollector(summary.Options{})
-	if err != nil {
-		return err
-	}
-	for i := range round.Rows {
-		collector.Add(&round.Rows[i])
-	}
-	figures, err := collector.Summary()
+	figures, err := report.SumUp(round)
 	if err != nil {
 		return err
 	}

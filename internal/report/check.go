@@ -95,10 +95,18 @@ func (c Check) byGravity() []judged {
 	slices.SortStableFunc(probes, func(a, b judged) int {
 		return cmp.Or(
 			slices.Index(verdictsInReadingOrder, a.Verdict)-slices.Index(verdictsInReadingOrder, b.Verdict),
-			len(metricsWith(b.Metrics, gate.Suspect))-len(metricsWith(a.Metrics, gate.Suspect)),
+			b.doubts()-a.doubts(),
 		)
 	})
 	return probes
+}
+
+// doubts counts the suspect metrics of a pass. Other verdicts keep the suite's order, as the headline does.
+func (p judged) doubts() int {
+	if p.Verdict != gate.Pass {
+		return 0
+	}
+	return len(metricsWith(p.Metrics, gate.Suspect))
 }
 
 func verdictTally(probes []judged) string {

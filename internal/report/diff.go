@@ -26,6 +26,9 @@ func Diff(result diff.Result, pictures bool) Document {
 		if table := diffTable(probe); len(table.Rows) > 0 {
 			document.Add(table)
 		}
+		if picture := diffSketches(probe); picture != "" && !pictures {
+			document.Add(Preformatted(picture))
+		}
 		document.Add(diffNotes(probe))
 	}
 	if pictures {
@@ -125,6 +128,18 @@ func diffTable(p diff.Probe) Table {
 		table.Rows = append(table.Rows, Row{Tone: tone, Cells: append(cells, wordOfDiffStatus[status])})
 	}
 	return withoutEmptyColumns(table)
+}
+
+func diffSketches(p diff.Probe) string {
+	var pictures []string
+	draw := func(title string, metric gate.Metric, a, b *summary.Spread) {
+		if changed(p.Metrics[metric].Status) && a != nil && b != nil {
+			pictures = append(pictures, sketch(title, Millis, sketchSeries{"A", a.Shape}, sketchSeries{"B", b.Shape}))
+		}
+	}
+	draw("TTFT", gate.TTFT, p.A.TTFT, p.B.TTFT)
+	draw("Chunk gap", gate.Gap, p.A.Gap, p.B.Gap)
+	return strings.Join(pictures, "\n\n")
 }
 
 func changeCell(a, b float64) string {

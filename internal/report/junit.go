@@ -65,7 +65,25 @@ func (c Check) WriteJUnit(w io.Writer) error {
 	if len(suite.Cases) == 0 {
 		c.addCase(&suite, junitCase{Name: "check"}, c.Result.Verdict, c.Headline())
 	}
-	encoded, err := xml.MarshalIndent(junitSuites{junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
+	return suite.write(w)
+}
+
+// WriteJUnitCase writes a document as a single test case, which fails when its tone is Bad.
+func WriteJUnitCase(w io.Writer, name string, document Document) error {
+	var text strings.Builder
+	if err := WriteText(&text, document, TextStyle{Unfold: true}); err != nil {
+		return err
+	}
+	counts := junitCounts{Name: "tokenlag", Tests: 1}
+	test := junitCase{Name: name, Class: counts.Name, Output: text.String()}
+	if document.Tone == Bad {
+		counts.Failures, test.Failure = 1, &junitProblem{Type: gate.Regression, Message: safe.Line(document.Headline)}
+	}
+	return junitSuite{counts, []junitCase{test}}.write(w)
+}
+
+func (s junitSuite) write(w io.Writer) error {
+	encoded, err := xml.MarshalIndent(junitSuites{junitCounts: s.junitCounts, Suite: s}, "", "  ")
 	if err != nil {
 		return err
 	}

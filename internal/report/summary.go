@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/chart"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/load"
 	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/summary"
@@ -15,6 +16,18 @@ import (
 
 // maxPageGroups bounds the groups of an HTML page.
 const maxPageGroups = 1000
+
+// SumUp gathers what Summary and SummaryPage show of one round.
+func SumUp(round ledger.Round) (summary.Summary, error) {
+	collector, err := summary.NewCollector(summary.Options{MedianCalls: MaxPanels})
+	if err != nil {
+		return summary.Summary{}, err
+	}
+	for i := range round.Rows {
+		collector.Add(&round.Rows[i])
+	}
+	return collector.Summary()
+}
 
 // Summary lays out what ledgers come to, with the load tests among their rows, for reading as text.
 func Summary(s summary.Summary, loads ...load.Result) Document {
