@@ -50,6 +50,8 @@ func NewInit(setup scaffold.Setup) Init {
 	add(!baselined, "Commit the files and open a pull request.", "")
 	add(baselined, "Get the files onto the default branch. Then record the baseline where it is checked, and merge the pull request that this opens:",
 		"gh workflow run "+scaffold.BaselineWorkflow)
+	add(hasWorkflow(scaffold.NightlyWorkflow), "On another day, add three more rounds. With fewer than five, the nightly check raises more false alarms:",
+		"gh workflow run "+scaffold.BaselineWorkflow+" -f reset=false")
 	return result
 }
 

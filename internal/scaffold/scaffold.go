@@ -22,6 +22,7 @@ const DefaultAction = "tokenlag/tokenlag@v1"
 // The workflows that others refer to by their file names.
 const (
 	BaselineWorkflow = "tokenlag-baseline.yml"
+	NightlyWorkflow  = "tokenlag-nightly.yml"
 	PairedWorkflow   = "tokenlag-paired.yml"
 )
 

@@ -9,10 +9,10 @@ import (
 
 func TestUsesPickWorkflows(t *testing.T) {
 	for uses, want := range map[string][]string{
-		"":                 {"tokenlag-pr.yml", "tokenlag-nightly.yml", "tokenlag-release.yml", BaselineWorkflow},
+		"":                 {"tokenlag-pr.yml", NightlyWorkflow, "tokenlag-release.yml", BaselineWorkflow},
 		"Pull-Request pr":  {"tokenlag-pr.yml", BaselineWorkflow},
 		"paired":           {PairedWorkflow},
-		"paired   nightly": {PairedWorkflow, "tokenlag-nightly.yml", BaselineWorkflow},
+		"paired   nightly": {PairedWorkflow, NightlyWorkflow, BaselineWorkflow},
 	} {
 		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, "")
 		must(t, err)
