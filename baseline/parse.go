@@ -39,6 +39,9 @@ func parse(place, text string) (*File, error) {
 	if line := textfile.ConflictLine(text); line > 0 {
 		return nil, fmt.Errorf("%s%d: %w; in a baseline, keep either side", place, line, textfile.ErrConflict)
 	}
+	if line := textfile.NotUTF8Line(text); line > 0 {
+		return nil, fmt.Errorf("%s%d: %w", place, line, textfile.ErrNotUTF8)
+	}
 	if syntaxErr, bad := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(struct{}))); bad {
 		return nil, fmt.Errorf("%s%d: not one valid JSON document: check the commas and brackets, or %s",
 			place, textfile.LineAt(text, int(syntaxErr.Offset)-1), mend)

@@ -91,7 +91,7 @@ func mapOf[T any](p *parser, value gjson.Result, read func(gjson.Result) T) (val
 		if values == nil {
 			values = map[string]T{}
 		}
-		values[strings.ToValidUTF8(key, "\ufffd")] = read(value)
+		values[key] = read(value)
 	}
 	return values
 }
@@ -100,7 +100,7 @@ func (p *parser) string(value gjson.Result) string {
 	if value.Type == gjson.JSON {
 		p.damaged(value, "expected a string")
 	}
-	return strings.ToValidUTF8(value.String(), "\ufffd")
+	return value.String()
 }
 
 // number reads a number, also in quotes. Null is 0.

@@ -137,6 +137,7 @@ func TestDamageIsRefusedWithItsLineAndLeftAlone(t *testing.T) {
 		{`        {"round":"2"`, "<<<<<<< HEAD\n{", "b.json:9: this is a merge-conflict marker"},
 		{"\n      ]", ",\n      ]", "b.json:10: not one valid JSON document"},
 		{"\n  ]\n}\n", "", "b.json:11: not one valid JSON document"},
+		{"Zürich", "Z\xfcrich", "b.json:5: this line is in an older encoding: save the file as UTF-8"},
 		{`"tag": "Zürich",`, "", `b.json:4: an entry needs "tag"`},
 		{"\n  ]", `,{"tag":"Zürich","probe":"Short","rounds":[]}]`, "b.json:11: probe `Short` stands twice"},
 		{"201,", "-201,", "b.json:8: run 1 has -201 for a duration"},

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 // finish checks a decoded row and completes it.
 func (d *draft) finish() error {
 	switch {
+	case d.notUTF8:
+		return textfile.ErrNotUTF8
 	case !d.run.Known:
 		return errMissing("run")
 	case !d.ok.Known:

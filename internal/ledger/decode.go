@@ -33,6 +33,8 @@ type draft struct {
 	run      Optional[int]
 	ok, cold Optional[bool]
 	badTime  bool
+	// notUTF8 marks a name in a code page, which would not meet its like in another file.
+	notUTF8 bool
 }
 
 func newDecoder() *decoder {

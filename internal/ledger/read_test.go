@@ -194,6 +194,19 @@ func TestRefusalsInAnArray(t *testing.T) {
 	}
 }
 
+func TestACodePageIsRefusedWhereItChangesAName(t *testing.T) {
+	row := func(pair string) string {
+		return goodRow + `{"run":2,"ok":false,` + strings.ReplaceAll(pair, "ü", "\xfc") + "}\n"
+	}
+	for _, pair := range []string{`"tag":"zürich"`, `"probe":"\tü"`, `"labels":{"ü":"a"}`, `"versions":{"a":"ü"}`, `"stages_ms":{"ü":1}`} {
+		_, _, err := scanText(row(pair))
+		sharedtest.WantError(t, err, "l.jsonl:2: this line is in an older encoding: save the file as UTF-8")
+	}
+	if rows := mustScan(t, row(`"error":"überlastet","note":"ü"`)); len(rows) != 2 {
+		t.Errorf("text that is not kept: %d rows", len(rows))
+	}
+}
+
 func TestOverlongLine(t *testing.T) {
 	_, _, err := scanText(goodRow + strings.Repeat("x", maxRowSize+1))
 	sharedtest.WantError(t, err, "l.jsonl:2: a row is longer than the limit of 16 MiB")

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -158,7 +159,8 @@ func (d *decoder) time(value *gjson.Result) error {
 func (d *decoder) intern(text string) string {
 	shared, known := d.strings[text]
 	if !known {
-		shared = strings.Clone(strings.ToValidUTF8(text, "\ufffd"))
+		d.draft.notUTF8 = d.draft.notUTF8 || !utf8.ValidString(text)
+		shared = strings.Clone(text)
 		d.strings.put(text, shared)
 	}
 	return shared

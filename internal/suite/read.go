@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
 
@@ -70,22 +69,13 @@ func cleanText(name string, data []byte, limit int64) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, err)
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	if !utf8.ValidString(text) {
-		return "", fmt.Errorf("%s:%d: this line is in an older encoding: save the file as UTF-8", name, firstInvalidLine(text))
+	if line := textfile.NotUTF8Line(text); line > 0 {
+		return "", fmt.Errorf("%s:%d: %w", name, line, textfile.ErrNotUTF8)
 	}
 	if line := textfile.ConflictLine(text); line > 0 {
 		return "", fmt.Errorf("%s:%d: %w (or indent it, if a prompt is meant to hold one)", name, line, textfile.ErrConflict)
 	}
 	return text, nil
-}
-
-func firstInvalidLine(text string) (number int) {
-	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) {
-			break
-		}
-	}
-	return number
 }
 
 // namedFiles reads the files that a suite names, each once.

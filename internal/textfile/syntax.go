@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // ErrConflict is the complaint about a line for which IsConflictMarker holds.
@@ -18,10 +19,20 @@ func IsConflictMarker(line string) bool {
 }
 
 // ConflictLine returns the number of the first line that is a conflict marker, or 0.
-func ConflictLine(text string) int {
+func ConflictLine(text string) int { return firstLine(text, IsConflictMarker) }
+
+// ErrNotUTF8 is the complaint about text in a code page, such as Windows-1252. Which one cannot be told.
+var ErrNotUTF8 = errors.New("this line is in an older encoding: save the file as UTF-8")
+
+// NotUTF8Line returns the number of the first line that is not UTF-8, or 0.
+func NotUTF8Line(text string) int {
+	return firstLine(text, func(line string) bool { return !utf8.ValidString(line) })
+}
+
+func firstLine(text string, matches func(line string) bool) int {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; IsConflictMarker(line) {
+		if number++; matches(line) {
 			return number
 		}
 	}
