@@ -56,11 +56,12 @@ func Scan(path string, warn func(string), use func(Row) error) error {
 	return ScanAll([]string{path}, warn, use)
 }
 
-// ScanAll is Scan for several ledgers. A file that is named twice is read once.
+// ScanAll is Scan for several ledgers. A file that is named twice is read once,
+// and a row with a time that an earlier file held is left out.
 func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 	var read []os.FileInfo
-	issuedIDs := map[string]int{}
-	for _, path := range paths {
+	issuedIDs, copies := map[string]int{}, newOverlap()
+	for i, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {
 			return fmt.Errorf("cannot read the ledger: %w", err)
@@ -69,7 +70,8 @@ func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 			continue
 		}
 		read = append(read, info)
-		if err := scanFile(path, newScanner(path, warn, issuedIDs, use)); err != nil {
+		useNew := copies.filter(i, i == len(paths)-1, use)
+		if err := scanFile(path, newScanner(path, warn, issuedIDs, useNew)); err != nil {
 			return err
 		}
 	}
@@ -102,7 +104,7 @@ type scanner struct {
 
 func newScanner(name string, warn func(string), issuedIDs map[string]int, use func(Row) error) *scanner {
 	s := &scanner{name: name, warn: warn, decoder: newDecoder()}
-	s.rounds = roundNamer{issued: issuedIDs, open: map[string]*plainRound{}, next: use}
+	s.rounds = roundNamer{issued: issuedIDs, issuedTimed: map[string]int{}, open: map[string]*plainRound{}, next: use}
 	s.probes = probeNamer{firstPrompts: map[string]string{}, warn: s.warnf}
 	s.neighbours.next = func(row *Row) error {
 		s.probes.name(row)

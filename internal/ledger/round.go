@@ -50,27 +50,6 @@ func Rounds(rows []Row) []Round {
 	return rounds
 }
 
-func withoutCopies(rows []Row, indexes []int) []int {
-	type request struct {
-		series         seriesKey
-		run            int
-		dispatch       int64
-		ttft, total    float64
-		model, traceID string
-	}
-	seen := map[request]bool{}
-	return slices.DeleteFunc(indexes, func(i int) bool {
-		row := &rows[i]
-		if row.Time.IsZero() {
-			return false // equal rows without a time may well be two requests
-		}
-		key := request{seriesOf(row), row.Run, row.Time.UnixNano(), row.TTFT.Value, row.Total.Value, row.Model, row.TraceID}
-		isCopy := seen[key]
-		seen[key] = true
-		return isCopy
-	})
-}
-
 // pick returns the rows at rising indexes, and copies them only if they do not stand together.
 func pick(rows []Row, indexes []int) []Row {
 	if first, end := indexes[0], indexes[len(indexes)-1]+1; end-first == len(indexes) {

@@ -15,8 +15,9 @@ type roundNamer struct {
 	next func(Row) error
 	// open holds each tag's current round.
 	open map[string]*plainRound
-	// issued counts the uses of each ID, to keep equal rounds apart.
-	issued map[string]int
+	// issued counts the uses of each ID, to keep equal rounds apart. Rounds whose rows all have
+	// a time count in issuedTimed, which is of this file alone: their like in another is a copy.
+	issued, issuedTimed map[string]int
 	// held are the rows from the first one whose round has no ID yet.
 	held    []heldRow
 	scratch []byte
@@ -31,6 +32,8 @@ type plainRound struct {
 	id     string
 	digest hash.Hash
 	series map[seriesKey]*runsSeen
+	// untimed is set by a row without a time.
+	untimed bool
 }
 
 type seriesKey struct {
@@ -96,6 +99,7 @@ func (n *roundNamer) note(round *plainRound, row *Row) {
 	if round.id != "" {
 		return
 	}
+	round.untimed = round.untimed || row.Time.IsZero()
 	data := n.scratch[:0]
 	for _, name := range [...]string{row.Tag, row.Model, row.ServedModel, row.PromptSHA} {
 		data = append(append(data, name...), 0)
@@ -116,8 +120,12 @@ func (n *roundNamer) seal(round *plainRound) {
 		return
 	}
 	id := fmt.Sprintf("plain-%.6x", round.digest.Sum(nil))
-	if n.issued[id]++; n.issued[id] > 1 {
-		id = fmt.Sprintf("%s-%d", id, n.issued[id])
+	issued := n.issuedTimed
+	if round.untimed {
+		issued = n.issued
+	}
+	if issued[id]++; issued[id] > 1 {
+		id = fmt.Sprintf("%s-%d", id, issued[id])
 	}
 	round.id = id
 }

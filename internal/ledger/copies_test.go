@@ -1,0 +1,43 @@
+package ledger
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/sharedtest"
+)
+
+func TestARowInTwoLedgersIsReadOnce(t *testing.T) {
+	rows := func(pairs string, runs ...int) (text string) {
+		for _, run := range runs {
+			text += fmt.Sprintf(`{%s"run":%d,"ok":true,"ttft_ms":200}`+"\n", pairs, run)
+		}
+		return text
+	}
+	const timed = `"time":"2026-12-25T12:00:00Z",`
+	const a, b = timed + `"round":"a",`, timed + `"round":"b",`
+	for name, test := range map[string]struct {
+		files []string
+		want  string
+	}{
+		"overlapping":           {[]string{rows(a, 0, 1), rows(a, 1, 2), rows(a, 0, 2, 3)}, "0123"},
+		"another round":         {[]string{rows(a, 0, 1), rows(b, 0, 1)}, "0101"},
+		"another tag":           {[]string{rows(a, 0, 1), rows(a+`"tag":"ci",`, 0, 1)}, "0101"},
+		"a copied plain round":  {[]string{rows(timed, 0, 1), rows(timed, 0, 1, 0, 2)}, "0102"},
+		"no time":               {[]string{rows(`"round":"a",`, 0, 1), rows(`"round":"a",`, 0, 1)}, "0101"},
+		"equal within one file": {[]string{rows(a, 1, 1), rows(a, 2, 2)}, "1122"},
+	} {
+		var paths []string
+		for _, text := range test.files {
+			paths = append(paths, sharedtest.TempFile(t, "l.jsonl", text))
+		}
+		read, err := Read(paths, nil)
+		got := ""
+		for _, row := range read {
+			got += fmt.Sprint(row.Run)
+		}
+		if err != nil || got != test.want {
+			t.Errorf("%s: runs %s, %v; want %s", name, got, err, test.want)
+		}
+	}
+}
