@@ -55,24 +55,16 @@ func ReadSides(paths, tags []string, warn func(string)) (a, b Side, err error) {
 	return a, b, nil
 }
 
-// A source is one ledger's sequential rows, by tag.
+// A source is one ledger's sequential rows.
 type source struct {
 	path string
-	rows map[string][]ledger.Row
+	rows []ledger.Row
 }
 
 func readSource(path string, warn func(string)) (source, error) {
-	s := source{path, map[string][]ledger.Row{}}
-	skipped := 0
-	err := ledger.Scan(path, warn, func(row ledger.Row) error {
-		if row.Load != nil || row.Arm != "" {
-			skipped++
-		} else {
-			s.rows[row.Tag] = append(s.rows[row.Tag], row)
-		}
-		return nil
-	})
-	switch {
+	all, err := ledger.Read([]string{path}, warn)
+	s := source{path, slices.DeleteFunc(all, func(row ledger.Row) bool { return row.Load != nil || row.Arm != "" })}
+	switch skipped := len(all) - len(s.rows); {
 	case err != nil:
 		return s, err
 	case len(s.rows) == 0 && skipped > 0:
@@ -89,7 +81,7 @@ func impliedTags(sources []source) ([]string, error) {
 	var tags []string
 	for _, source := range sources {
 		switch {
-		case len(source.rows) > 1:
+		case len(source.tags()) > 1:
 			return nil, fmt.Errorf("%s holds the tags %s: choose two with --tags a,b", source.path, safe.CodeList(source.tags()))
 		case len(sources) == 1:
 			return nil, fmt.Errorf("%s holds only the tag %s: name a second ledger to compare it with", source.path, safe.CodeList(source.tags()))
@@ -99,12 +91,21 @@ func impliedTags(sources []source) ([]string, error) {
 	return tags, nil
 }
 
-func (s source) tags() []string { return slices.Sorted(maps.Keys(s.rows)) }
+func (s source) tags() []string {
+	tags := map[string]bool{}
+	for i := range s.rows {
+		tags[s.rows[i].Tag] = true
+	}
+	return slices.Sorted(maps.Keys(tags))
+}
 
 func (s source) side(tag string) (Side, error) {
-	tag = strings.TrimSpace(tag)
-	if s.rows[tag] == nil {
-		return Side{}, fmt.Errorf("%s has no rows tagged %s: it holds %s", s.path, safe.Code(tag), safe.CodeList(s.tags()))
+	side, tags := Side{strings.TrimSpace(tag), s.rows}, s.tags()
+	if !slices.Contains(tags, side.Name) {
+		return Side{}, fmt.Errorf("%s has no rows tagged %s: it holds %s", s.path, safe.Code(side.Name), safe.CodeList(tags))
 	}
-	return Side{tag, s.rows[tag]}, nil
+	if len(tags) > 1 {
+		side.Rows = slices.DeleteFunc(slices.Clone(s.rows), func(row ledger.Row) bool { return row.Tag != side.Name })
+	}
+	return side, nil
 }

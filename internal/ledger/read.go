@@ -19,13 +19,13 @@ const (
 	maxRowSize  = 16 << 20
 	maxNesting  = 32
 	maxKeys     = 1000
-	// maxRowsRead binds Read, which holds every row, and not Scan.
+	// maxRowsRead binds Read, which holds every row, and not ScanAll.
 	maxRowsRead = 1_000_000
 	// maxWarnings bounds what is said of one file.
 	maxWarnings = 10
 )
 
-// Read returns the rows of the ledgers, in order. See Scan.
+// Read returns the rows of the ledgers, in order. See ScanAll.
 func Read(paths []string, warn func(string)) ([]Row, error) {
 	// Growing one slice of such large rows would need several times their memory.
 	const blockSize = 1000
@@ -48,16 +48,11 @@ func Read(paths []string, warn func(string)) ([]Row, error) {
 	return slices.Concat(blocks...), nil
 }
 
-// Scan hands each row of a ledger to use, in order, and holds few in memory.
+// ScanAll hands each row of the ledgers to use, in order, and holds few in memory.
 // Every row has a round, a tag and a probe, and all the figures that can be derived.
 // Rows may share their Signals, Labels and Versions, which must not be changed.
 // warn, which may be nil, hears of what was skipped.
-func Scan(path string, warn func(string), use func(Row) error) error {
-	return ScanAll([]string{path}, warn, use)
-}
-
-// ScanAll is Scan for several ledgers. A file that is named twice is read once,
-// and a row with a time that an earlier file held is left out.
+// A file that is named twice is read once, and a row with a time that an earlier file held is left out.
 func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 	var read []os.FileInfo
 	issuedIDs, copies := map[string]int{}, newOverlap()
