@@ -7,7 +7,6 @@ package budget
 
 import (
 	"math"
-	"net/http"
 	"slices"
 	"time"
 
@@ -82,7 +81,7 @@ func (r *Requests) AddRow(row ledger.Row) {
 		r.coverage.OutOfScope++
 	case row.Cold:
 		r.coverage.Cold++
-	case !timedOut(row) && (!row.OK || !row.TTFT.Known):
+	case !row.TimedOut() && (!row.OK || !row.TTFT.Known):
 		r.coverage.Failed++
 	default:
 		r.add(requestOf(row), r.findTrace(row.TraceID), row.Stages)
@@ -98,11 +97,6 @@ func (r *Requests) isCopy(row ledger.Row) bool {
 	seen := r.seen[key]
 	r.seen[key] = true
 	return seen
-}
-
-// timedOut also counts a gateway that gave up on the client's behalf.
-func timedOut(row ledger.Row) bool {
-	return row.TimedOut() || !row.OK && row.Status == http.StatusGatewayTimeout
 }
 
 func requestOf(row ledger.Row) request {

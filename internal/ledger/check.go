@@ -40,7 +40,7 @@ func (d *draft) finish() error {
 	}
 	d.Error = ""
 	if d.V == 0 {
-		d.ServedModel = d.AnsweredBy()
+		d.ServedModel = d.answeredBy()
 	}
 	return d.finishTimings()
 }

@@ -2,11 +2,7 @@ package ledger
 
 import (
 	"math"
-	"net/http"
 )
-
-// statusOverloaded is Anthropic's counterpart of 429.
-const statusOverloaded = 529
 
 // Derive fills in the figures that a good row lacks and that follow from those it has.
 func (r *Row) Derive() {
@@ -54,21 +50,3 @@ func fill(figure *Optional[float64], value float64) {
 
 // tidy drops the last digits that binary arithmetic adds.
 func tidy(value float64) float64 { return math.Round(value*1e6) / 1e6 }
-
-// RateLimited reports whether the server turned the request away for its rate or its load.
-func (r *Row) RateLimited() bool {
-	return !r.OK && (r.Error == ErrorRateLimited || r.Status == http.StatusTooManyRequests || r.Status == statusOverloaded)
-}
-
-// TimedOut reports whether the client gave up waiting.
-func (r *Row) TimedOut() bool {
-	return !r.OK && (r.Error == ErrorTimeout || r.Error == ErrorIdle)
-}
-
-// AnsweredBy returns the served model, or the requested one where the server names none.
-func (r *Row) AnsweredBy() string {
-	if r.ServedModel == "" && r.OK {
-		return r.Model
-	}
-	return r.ServedModel
-}

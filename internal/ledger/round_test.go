@@ -80,6 +80,7 @@ func TestGate(t *testing.T) {
 		`"run":3,"ok":false,"error":"idle","total_ms":3000`,
 		`"run":4,"ok":false,"status":429`,
 		`"run":4,"ok":false,"status":500,"total_ms":7`,
+		`"run":5,"ok":false,"status":504,"total_ms":60000`,
 		`"run":1,"ok":true,"ttft_ms":102,"attempt":2`,
 		`"run":1,"ok":true,"ttft_ms":55,"arm":"base"`,
 	}
@@ -97,6 +98,7 @@ func TestGate(t *testing.T) {
 			{Run: 3, Failure: gate.TimedOut, TTFT: 3000},
 			{Run: 4, Failure: gate.RateLimited},
 			{Run: 4, Failure: gate.Failed},
+			{Run: 5, Failure: gate.TimedOut, TTFT: 60000},
 		},
 		Confirmation: []gate.Sample{{Run: 1, Model: "m", TTFT: 102}},
 	}

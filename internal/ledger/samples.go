@@ -76,7 +76,7 @@ func commonHash(hashes []string) string {
 
 func (r *Row) sample() gate.Sample {
 	// The reader trims names, and a live row must meet a recorded one as the same model.
-	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.AnsweredBy()), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
+	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.answeredBy()), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
 	switch {
 	case r.RateLimited():
 		sample.Failure = gate.RateLimited
