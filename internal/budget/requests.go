@@ -101,8 +101,8 @@ func (r *Requests) isCopy(row ledger.Row) bool {
 
 func requestOf(row ledger.Row) request {
 	q := request{time: row.Time, ttft: row.TTFT.Value, tag: row.Tag, probe: row.Probe, labels: row.Labels, promptTokens: math.NaN()}
-	// A stream that timed out after its first token has a TTFT like any other.
-	if !row.TTFT.Known {
+	// A stream that timed out after its first token has a TTFT like any other. Scripts write 0 for none.
+	if !row.OK && row.TTFT.Value == 0 {
 		q.ttft, q.timedOut = row.Total.Value, true
 	}
 	// An estimate covers only the question, not the evidence that the server adds.
