@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokenlag/tokenlag/internal/sharedtest"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -112,4 +113,10 @@ func TestWorkThatCannotBeSentIsRefused(t *testing.T) {
 			t.Errorf("%+v: got %v, want %q", c.probe, err, c.want)
 		}
 	}
+}
+
+func TestAValueThatSpoilsTheTemplateIsRefused(t *testing.T) {
+	api := newAPI(t, suite.Endpoint{Body: `{"q": "{{prompt}}", "t": {{temperature}}.0}`, ExtraBody: object{"a": 1}})
+	_, err := api.Body(suite.Probe{Prompt: "Why?", Temperature: 0.7}.Work(), "", Dialect{})
+	sharedtest.WantError(t, err, "body in [endpoint] is not JSON with this probe's values")
 }

@@ -5,6 +5,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -101,6 +102,9 @@ func (a *API) SendsCachePrefix() bool {
 // Body encodes one request.
 func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte, error) {
 	body := a.protocol.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
+	if body == nil {
+		return nil, errors.New("body in [endpoint] is not JSON with this probe's values: outside quotes, a placeholder must stand alone")
+	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

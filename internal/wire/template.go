@@ -85,7 +85,7 @@ func (t template) places(name string) bool {
 	return slices.ContainsFunc(t, func(p piece) bool { return p.placeholder == name })
 }
 
-// fill cannot fail: values are escaped, so a template that rendered once always does.
+// fill is nil where a value spoils the text around it, as 0.7 does in {{temperature}}.0.
 func (t template) fill(request Request) object {
 	body, _ := t.render(request)
 	return body
