@@ -28,6 +28,9 @@ func (x *exchange) quote(text string) string {
 	for _, message := range x.work.Messages {
 		private = append(private, message.Content)
 	}
+	for _, tool := range x.work.Tools {
+		private = append(private, tool.Description)
+	}
 	return redact(text, x.secrets, private)
 }
 

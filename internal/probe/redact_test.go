@@ -56,3 +56,11 @@ func TestAnEchoingServerLeaksNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEchoedToolDescriptionIsRemoved(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		probe := suite.Probe{Prompt: "Why?", Tools: []map[string]any{{"name": "find", "description": "Search the merger files"}}}
+		_, failure := clientFor(t, suite.Endpoint{}, refuse(400, "bad tool: Search the merger files")).Send(t.Context(), probe)
+		checkText(t, failure.String(), `("bad tool: [removed]")`)
+	})
+}
