@@ -108,7 +108,7 @@ func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
 		if content := lookUp(payload, c.settings.ContentPath); isSet(content) {
 			answer.TextBytes += len(content.String())
 		}
-	case answer.ended, heartbeat.Match(e.name):
+	case answer.ended, isHeartbeat(e.name):
 	case payload.IsObject() && isSet(payload) && c.settings.ContentEvent == "":
 		// Counting every event would take a list of sources or a status for the first token.
 		reason := "the events are JSON objects, and no content_path in [endpoint] says where their text is"

@@ -2,12 +2,10 @@ package wire
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"time"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -24,14 +22,8 @@ const (
 var (
 	errEventTooLarge = fmt.Errorf("one event is larger than %d MiB", maxEventBytes>>20)
 	malformedEvent   = Failure{Kind: ledger.ErrorStream, Reason: "the stream holds an event that is not valid JSON"}
-	heartbeat        = regexp.MustCompile(`(?i)^\W*(ping|keep.?alive|heartbeat)\W*$`)
 	htmlPage         = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body)\b`)
 )
-
-// An event is one message of a stream. Its bytes are valid only until the next one.
-type event struct {
-	name, data []byte
-}
 
 // A framer cuts a response into events.
 type framer interface {
@@ -156,37 +148,4 @@ func (d *Decoder) failAsNoStream() {
 	}
 	reason := fmt.Sprintf("the endpoint answered with %s, not a stream of the %s protocol", what, d.api.Protocol)
 	d.fail(Failure{Kind: ledger.ErrorStream, Reason: reason, NotAStream: true})
-}
-
-// text views the event's data without copying it. What is kept of it must go through keep.
-func (e event) text() string {
-	return unsafe.String(unsafe.SliceData(e.data), len(e.data))
-}
-
-func (e event) named(name string) bool { return string(e.name) == name }
-
-// isDone recognises OpenAI's end marker, which gateways add to other protocols too.
-func (e event) isDone() bool { return string(bytes.TrimSpace(e.data)) == "[DONE]" }
-
-func (e event) isHeartbeat() bool { return heartbeat.Match(e.name) || heartbeat.Match(e.data) }
-
-// parse returns the event's JSON. It returns false for an event that carries
-// none, and records the failure if that event is an error or is malformed.
-func (a *Answer) parse(e event) (gjson.Result, bool) {
-	if !json.Valid(e.data) {
-		switch {
-		case e.named("error"):
-			a.failWithCode("", e.text())
-		case !e.isDone() && !e.isHeartbeat() && len(bytes.TrimSpace(e.data)) > 0:
-			a.fail(malformedEvent)
-		}
-		return gjson.Result{}, false
-	}
-	payload := gjson.Parse(e.text())
-	if report := payload.Get("error"); isSet(report) {
-		a.failWith(report)
-	} else if e.named("error") {
-		a.failWith(payload)
-	}
-	return payload, true
 }

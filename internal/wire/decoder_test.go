@@ -215,3 +215,13 @@ func BenchmarkChatChunk(b *testing.B) {
 		decoder.Arrivals, decoder.size = decoder.Arrivals[:0], 0
 	}
 }
+
+func TestLineEndAcrossItsPieces(t *testing.T) {
+	for _, length := range []int{0, 1, 1023, 1024, 1025, 3000} {
+		for _, rest := range []string{"", "\n", "\r", "\r\n", "\nb\r", "\rb\n"} {
+			if got := lineEnd([]byte(strings.Repeat("a", length) + rest)); got != length {
+				t.Errorf("%d bytes before %q: the line ends at %d", length, rest, got)
+			}
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 )
 
 // maxStrayBytes is enough to hold an error message or to recognise a web page.
@@ -25,10 +26,7 @@ func (r *lineReader) next(input []byte) (line []byte, whole bool, rest []byte, e
 	if r.afterCR {
 		input, r.afterCR = bytes.TrimPrefix(input, []byte("\n")), false
 	}
-	end := bytes.IndexAny(input, "\r\n")
-	if end < 0 {
-		end = len(input)
-	}
+	end := lineEnd(input)
 	if len(r.partial)+end > maxEventBytes {
 		return nil, false, nil, errEventTooLarge
 	}
@@ -38,6 +36,19 @@ func (r *lineReader) next(input []byte) (line []byte, whole bool, rest []byte, e
 	}
 	r.afterCR = input[end] == '\r'
 	return r.close(input[:end]), true, input[end+1:], nil
+}
+
+// lineEnd returns the place of the first CR or LF, or else the length. IndexByte is many times
+// faster than IndexAny, and the pieces keep it from searching far for a byte that a server never sends.
+func lineEnd(input []byte) (end int) {
+	for piece := range slices.Chunk(input, 1024) {
+		line, _, _ := bytes.Cut(piece, []byte("\n"))
+		line, _, _ = bytes.Cut(line, []byte("\r"))
+		if end += len(line); len(line) < len(piece) {
+			break
+		}
+	}
+	return end
 }
 
 // close ends the current line with tail.
