@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"math"
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // Derive fills in the figures that a good row lacks and that follow from those it has.
@@ -44,9 +44,6 @@ func (r *Row) deriveFromChunks() {
 // fill sets a figure that is unknown.
 func fill(figure *Optional[float64], value float64) {
 	if !figure.Known {
-		*figure = Some(tidy(max(value, 0)))
+		*figure = Some(stats.Tidy(max(value, 0)))
 	}
 }
-
-// tidy drops the last digits that binary arithmetic adds.
-func tidy(value float64) float64 { return math.Round(value*1e6) / 1e6 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/wire"
 )
@@ -105,7 +106,7 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 }
 
 // URL returns the full URL of the endpoint, without credentials or query.
-func (c *Client) URL() string { return wire.DisplayURL(c.api.URL) }
+func (c *Client) URL() string { return safe.URL(c.api.URL) }
 
 // Model returns the model that the client asks for.
 func (c *Client) Model() string { return c.api.Model }

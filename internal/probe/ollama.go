@@ -121,7 +121,6 @@ func (x *exchange) requestUnload() *Failure {
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		x.row.Status = response.StatusCode
 		return x.statusFailure(response)
 	}
 	_, _ = io.CopyN(io.Discard, response.Body, drainBytes) // Only to keep the connection.

@@ -99,10 +99,10 @@ func (x *exchange) run() *Failure {
 		return x.transportFailure(err, x.connection != nil)
 	}
 	defer response.Body.Close()
-	x.row.Status = response.StatusCode
 	if response.StatusCode/100 != 2 {
 		return x.statusFailure(response)
 	}
+	x.row.Status = response.StatusCode
 	return x.readStream(response)
 }
 

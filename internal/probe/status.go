@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/wire"
 )
 
 const (
-	statusOverloaded = 529
-	maxRedirects     = 3
+	maxRedirects = 3
 
 	// The status is the result, so the body of an error is not worth a long wait.
 	errorBodyTime  = 2 * time.Second
@@ -31,6 +31,7 @@ var (
 )
 
 func (x *exchange) statusFailure(response *http.Response) *Failure {
+	x.row.Status = response.StatusCode
 	body := x.readErrorBody(response)
 	text, status := wire.ErrorText(body), response.StatusCode
 	answered := fmt.Sprintf("HTTP %d%s", status, x.serverSays(text))
@@ -39,7 +40,7 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 	case status == http.StatusTooManyRequests && outOfCredit.Match(body):
 		failure.kind, failure.what = ledger.ErrorRateLimited, "the account has no quota left: "+answered
 		failure.mend = "check the billing of the key in " + x.names.Key
-	case status == http.StatusTooManyRequests, status == statusOverloaded:
+	case x.row.RateLimited():
 		failure.kind, failure.cause, failure.what = ledger.ErrorRateLimited, causeRateLimit, "rate limited: "+answered
 		failure.retryAfter = retryAfter(response.Header)
 	case status/100 == 3:
@@ -99,7 +100,7 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.names.URL
 		return
 	}
-	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(wire.DisplayURL(target)), status)
+	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target)), status)
 	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
 	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {

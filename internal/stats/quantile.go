@@ -28,3 +28,11 @@ func Quantile(sorted []float64, q float64) float64 {
 func Median(values []float64) float64 {
 	return Quantile(Sorted(values), 0.5)
 }
+
+// Tidy keeps six decimals: it drops the dust of binary arithmetic, far below any timer's resolution.
+func Tidy(value float64) float64 {
+	if math.Abs(value) > 1e9 {
+		return value // it has no more decimals, and could overflow
+	}
+	return math.Round(value*1e6) / 1e6
+}

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -113,7 +114,7 @@ func (e *Endpoint) validate() error {
 			return badKey("headers", "%q is not a header name", name)
 		}
 	}
-	return firstError(
+	return cmp.Or(
 		checkChoice("protocol", e.Protocol, ProtocolOpenAI, ProtocolResponses, ProtocolAnthropic,
 			ProtocolGemini, ProtocolOllama, ProtocolBedrock, ProtocolCustom),
 		checkChoice("connections", e.Connections, ConnectionsKept, ConnectionsFresh),

@@ -73,7 +73,7 @@ func (p *Probe) validate() error {
 	if p.MaxTokens == maxTokensUnset {
 		p.MaxTokens = cmp.Or(shapes[p.Shape].maxTokens, defaultMaxTokens)
 	}
-	return firstError(
+	return cmp.Or(
 		checkChoice("shape", p.Shape, ShapeLongAnswer, ShapeLongPrompt, ShapeToolCall),
 		p.checkName(),
 		p.checkPrompt(),
@@ -161,9 +161,7 @@ func (p *Probe) readFiles(read func(name string) ([]byte, error)) error {
 	if err != nil {
 		return badKey("prompt_file", "%v", err)
 	}
-	// A checkout on Windows must ask for the same thing as one on Linux.
-	p.Prompt = strings.ReplaceAll(string(text), "\r\n", "\n")
-	if strings.TrimSpace(p.Prompt) == "" {
+	if p.Prompt = string(text); strings.TrimSpace(p.Prompt) == "" {
 		return badKey("prompt_file", "%s is empty", p.PromptFile)
 	}
 	return nil

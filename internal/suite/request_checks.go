@@ -26,12 +26,3 @@ func checkExtraBody(fields map[string]any) error {
 	}
 	return nil
 }
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

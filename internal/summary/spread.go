@@ -47,7 +47,7 @@ func newSpread(n int, at func(rank int) float64) *Spread {
 	}
 	quantile := func(q float64) float64 {
 		rank, between := math.Modf(q * float64(n-1))
-		return tidy(stats.Quantile([]float64{at(int(rank)), at(min(int(rank)+1, n-1))}, between))
+		return stats.Tidy(stats.Quantile([]float64{at(int(rank)), at(min(int(rank)+1, n-1))}, between))
 	}
 	s := &Spread{N: n, Min: quantile(0), P50: quantile(0.5), P90: quantile(0.9), P95: quantile(0.95), P99: quantile(0.99), Max: quantile(1)}
 	for _, percentile := range Percentiles {
@@ -60,14 +60,6 @@ func newSpread(n int, at func(rank int) float64) *Spread {
 		s.Shape[i] = at((2*i + 1) * n / (2 * len(s.Shape)))
 	}
 	return s
-}
-
-// tidy drops the dust of floating-point sums, far below any timer's resolution.
-func tidy(value float64) float64 {
-	if value > 1e9 {
-		return value
-	}
-	return math.Round(value*1e6) / 1e6
 }
 
 // A column is one figure of many requests.

@@ -43,12 +43,6 @@ func parseURL(text string) (*url.URL, error) {
 	return address, nil
 }
 
-// DisplayURL returns a URL without its credentials and query, which may hold secrets.
-func DisplayURL(address *url.URL) string {
-	shown := url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path, RawPath: address.RawPath}
-	return shown.String()
-}
-
 // protocolName infers the protocol where the endpoint names none.
 func protocolName(endpoint suite.Endpoint, address *url.URL) string {
 	path, host := trimmedPath(address), address.Hostname()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
@@ -78,8 +79,7 @@ func scrape(ctx context.Context, address string) (snapshot, error) {
 	if request.URL.Path == "" || request.URL.Path == "/" {
 		request.URL.Path = "/metrics"
 	}
-	// A password or a query may be a secret.
-	source := request.URL.Scheme + "://" + request.URL.Host + request.URL.Path
+	source := safe.URL(request.URL)
 	text, err := fetch(request)
 	if err != nil {
 		if withURL, ok := errors.AsType[*url.Error](err); ok {

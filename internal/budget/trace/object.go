@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 // An object finds its members by any spelling: traceId, traceID and trace_id are one key.
@@ -56,8 +58,6 @@ func elements(array gjson.Result) func(yield func(object) bool) {
 // maxTime, in the year 2116, leaves room to add two times without overflow.
 const maxTime = 1<<62 - 1
 
-var timeLayouts = []string{time.RFC3339Nano, "2006-01-02T15:04:05.999999999"}
-
 // nanoseconds reads a count of units, quoted or not, or a date. Whole numbers do
 // not pass through a float, which would round today's nanoseconds to 256.
 func nanoseconds(value gjson.Result, unit time.Duration) (int64, bool) {
@@ -72,12 +72,8 @@ func nanoseconds(value gjson.Result, unit time.Duration) (int64, bool) {
 		count *= float64(unit)
 		return int64(count), count >= 0 && count < maxTime
 	}
-	for _, layout := range timeLayouts {
-		if date, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
-			return date.UnixNano(), date.Unix() >= 0 && date.Before(time.Unix(0, maxTime))
-		}
-	}
-	return 0, false
+	date, ok := textfile.ParseTime(text)
+	return date.UnixNano(), ok && date.Unix() >= 0 && date.Before(time.Unix(0, maxTime))
 }
 
 // attributes copies the wanted ones into kept, which it makes when needed. They
