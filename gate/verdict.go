@@ -1,7 +1,5 @@
 package gate
 
-import "maps"
-
 func (t trial) judge(levels levels) ProbeResult {
 	answered := answers(t.Current.Samples)
 	serving := identityOf(answered)
@@ -89,7 +87,7 @@ func (t trial) confirm(result *ProbeResult, levels levels) attempt {
 		}
 	}
 	second.report(result, again(first, weights), again(firstCreep, creepWeights), levels)
-	result.FirstAttempt = maps.Clone(first)
+	result.FirstAttempt = first
 	result.Notes = append(result.Notes, confirmationNote(anyRegressed(result.Metrics, result.Creep)))
 	return second
 }

@@ -5,8 +5,8 @@ import (
 	"strconv"
 )
 
-// Offered names the load in a few characters: "20rps-poisson", "20rps-burst10", "8-concurrent".
-func (l *Load) Offered() string {
+// offered names the load in a few characters: "20rps-poisson", "20rps-burst10", "8-concurrent".
+func (l *Load) offered() string {
 	if l.Concurrency > 0 {
 		return strconv.Itoa(l.Concurrency) + "-concurrent"
 	}
@@ -27,7 +27,7 @@ func (r *Row) ProbeKey() string {
 	if r.Load == nil {
 		return r.Probe
 	}
-	return r.Probe + "@" + r.Load.Offered()
+	return r.Probe + "@" + r.Load.offered()
 }
 
 // A ShardCount checks that every shard of one load step delivered all its rows.

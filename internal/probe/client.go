@@ -108,9 +108,6 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 // URL returns the full URL of the endpoint, without credentials or query.
 func (c *Client) URL() string { return safe.URL(c.api.URL) }
 
-// Model returns the model that the client asks for.
-func (c *Client) Model() string { return c.api.Model }
-
 // Protocol returns the protocol, as given or as inferred from the URL.
 func (c *Client) Protocol() string { return c.api.Protocol }
 

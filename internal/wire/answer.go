@@ -44,7 +44,7 @@ type Answer struct {
 
 // The names of the weaker signs of identity.
 const (
-	SignalFingerprint = "fingerprint"
+	signalFingerprint = "fingerprint"
 	signalProvider    = "provider"
 	signalServiceTier = "service_tier"
 	signalDeployment  = "deployment"

@@ -46,7 +46,7 @@ func OllamaURL(address *url.URL, route string) *url.URL {
 
 // IsOllama reports whether Ollama gave the answer, on its own route or a compatible one.
 func (a *API) IsOllama(answer *Answer) bool {
-	return a.Protocol == suite.ProtocolOllama || answer.Signals[SignalFingerprint] == ollamaFingerprint ||
+	return a.Protocol == suite.ProtocolOllama || answer.Signals[signalFingerprint] == ollamaFingerprint ||
 		a.Protocol != suite.ProtocolCustom && a.URL.Port() == ollamaPort
 }
 

@@ -74,7 +74,7 @@ func (openAI) decode(e event, answer *Answer) {
 		case "model":
 			answer.setModel(value.Str)
 		case "system_fingerprint":
-			answer.setSignal(SignalFingerprint, value.Str)
+			answer.setSignal(signalFingerprint, value.Str)
 		case "provider":
 			answer.setSignal(signalProvider, value.Str)
 		case "service_tier":
