@@ -1,5 +1,7 @@
 package ledger
 
+import "strconv"
+
 // Load says under which offered load a request was sent. It holds all that is
 // needed to work out a load test's result from its rows alone.
 type Load struct {
@@ -51,3 +53,28 @@ const (
 // ErrorGenerator marks a request that a load test's own machine could not send,
 // for want of file descriptors or ports.
 const ErrorGenerator ErrorKind = "generator"
+
+// offered names the load in a few characters: "20rps-poisson", "20rps-burst10", "8-concurrent".
+func (l *Load) offered() string {
+	if l.Concurrency > 0 {
+		return strconv.Itoa(l.Concurrency) + "-concurrent"
+	}
+	name := strconv.FormatFloat(l.Rate, 'f', -1, 64) + "rps"
+	if l.Arrivals != "" {
+		name += "-" + l.Arrivals
+	}
+	if l.Burst > 0 {
+		name += strconv.Itoa(l.Burst)
+	}
+	return name
+}
+
+// ProbeKey is the name under which a row is recorded and checked. For a load
+// row it includes the offered load, so that the row meets only its like and
+// never a sequential baseline.
+func (r *Row) ProbeKey() string {
+	if r.Load == nil {
+		return r.Probe
+	}
+	return r.Probe + "@" + r.Load.offered()
+}

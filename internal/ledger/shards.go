@@ -2,33 +2,7 @@ package ledger
 
 import (
 	"fmt"
-	"strconv"
 )
-
-// offered names the load in a few characters: "20rps-poisson", "20rps-burst10", "8-concurrent".
-func (l *Load) offered() string {
-	if l.Concurrency > 0 {
-		return strconv.Itoa(l.Concurrency) + "-concurrent"
-	}
-	name := strconv.FormatFloat(l.Rate, 'f', -1, 64) + "rps"
-	if l.Arrivals != "" {
-		name += "-" + l.Arrivals
-	}
-	if l.Burst > 0 {
-		name += strconv.Itoa(l.Burst)
-	}
-	return name
-}
-
-// ProbeKey is the name under which a row is recorded and checked. For a load
-// row it includes the offered load, so that the row meets only its like and
-// never a sequential baseline.
-func (r *Row) ProbeKey() string {
-	if r.Load == nil {
-		return r.Probe
-	}
-	return r.Probe + "@" + r.Load.offered()
-}
 
 // A ShardCount checks that every shard of one load step delivered all its rows.
 // The zero value is ready to use.
