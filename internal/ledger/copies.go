@@ -29,32 +29,61 @@ func withoutCopies(rows []Row, indexes []int) []int {
 	})
 }
 
-// An overlap finds the rows that an earlier file held too. It keeps only a hash a row,
-// which among a million rows mistakes one for another in one read of thirty million.
+// An overlap finds the rows that an earlier file held too. It keeps eight bytes a row: a hash,
+// which in a round of a million rows mistakes one for another once in thirty million reads.
 type overlap struct {
 	seed maphash.Seed
-	// files holds, by hash, the number of the first file with that row.
-	files map[uint64]int
+	// earlier holds the sorted hashes of the files that have been read, and current those of this one.
+	earlier, current map[batch][]uint64
 }
 
-func newOverlap() overlap { return overlap{seed: maphash.MakeSeed(), files: map[uint64]int{}} }
+// A batch is the rows that one process wrote in one round. Copies are looked for only within it.
+type batch struct {
+	round string
+	shard int
+}
 
-// filter returns use for those rows of a file that are no copies. The rows of the
-// last file need not be kept, so a single ledger costs nothing.
-func (o overlap) filter(file int, isLast bool, use func(Row) error) func(Row) error {
-	if isLast && len(o.files) == 0 {
+func batchOf(row *Row) batch {
+	if row.Load == nil {
+		return batch{round: row.Round}
+	}
+	return batch{row.Round, row.Load.Shard}
+}
+
+func newOverlap() overlap {
+	return overlap{seed: maphash.MakeSeed(), earlier: map[batch][]uint64{}, current: map[batch][]uint64{}}
+}
+
+// nextFile returns use for those rows of one more file that are no copies.
+// The rows of the last file need not be kept, so a single ledger costs nothing.
+func (o overlap) nextFile(isLast bool, use func(Row) error) func(Row) error {
+	for key, hashes := range o.current {
+		o.earlier[key] = append(hashes, o.earlier[key]...)
+		slices.Sort(o.earlier[key])
+	}
+	clear(o.current)
+	if isLast && len(o.earlier) == 0 {
 		return use
 	}
 	return func(row Row) error {
-		if id, known := row.id(); known {
-			hash := maphash.Comparable(o.seed, id)
-			if first, seen := o.files[hash]; seen && first != file {
-				return nil
-			}
-			if !isLast {
-				o.files[hash] = file
-			}
+		if o.isCopy(&row, isLast) {
+			return nil
 		}
 		return use(row)
 	}
+}
+
+func (o overlap) isCopy(row *Row, isLast bool) bool {
+	key := batchOf(row)
+	earlier := o.earlier[key]
+	id, known := row.id()
+	if !known || isLast && len(earlier) == 0 {
+		return false
+	}
+	hash := maphash.Comparable(o.seed, id)
+	_, found := slices.BinarySearch(earlier, hash)
+	if !found && !isLast {
+		o.current[key] = append(o.current[key], hash)
+	}
+	return found
 }

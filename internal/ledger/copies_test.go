@@ -24,6 +24,7 @@ func TestARowInTwoLedgersIsReadOnce(t *testing.T) {
 		"another round":         {[]string{rows(a, 0, 1), rows(b, 0, 1)}, "0101"},
 		"another tag":           {[]string{rows(a, 0, 1), rows(a+`"tag":"ci",`, 0, 1)}, "0101"},
 		"a copied plain round":  {[]string{rows(timed, 0, 1), rows(timed, 0, 1, 0, 2)}, "0102"},
+		"another shard":         {[]string{rows(a+`"load":{"shard":1},`, 1), rows(a+`"load":{"shard":2},`, 1)}, "11"},
 		"no time":               {[]string{rows(`"round":"a",`, 0, 1), rows(`"round":"a",`, 0, 1)}, "0101"},
 		"equal within one file": {[]string{rows(a, 1, 1), rows(a, 2, 2)}, "1122"},
 	} {

@@ -65,7 +65,7 @@ func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 			continue
 		}
 		read = append(read, info)
-		useNew := copies.filter(i, i == len(paths)-1, use)
+		useNew := copies.nextFile(i == len(paths)-1, use)
 		if err := scanFile(path, newScanner(path, warn, issuedIDs, useNew)); err != nil {
 			return err
 		}
