@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,7 +19,9 @@ import (
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-var instant = script(write{0, text("a") + done})
+// instant serves the tests on the real clock. It gives its length, so that keeping
+// the connection does not depend on the body's end coming within drainTime.
+var instant = withHeaders(script(write{0, text("a") + done}), "Content-Length", strconv.Itoa(len(text("a")+done)))
 
 func TestRequestHeaders(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
