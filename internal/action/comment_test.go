@@ -154,3 +154,23 @@ func TestCommentOutlastsAPassingFault(t *testing.T) {
 	w.check(slow).want(exit.Failed, "regression")
 	wantIn(t, w.comment(), "Regression")
 }
+
+func TestAMissingLedgerIsResolvedWhateverTagTheRowsHave(t *testing.T) {
+	w := newWorkflow(t)
+	europe, missing := round{tag: "europe"}, with{"ledger": "absent.jsonl"}
+	w.recordBaseline(europe)
+
+	w.onMain("schedule")
+	w.step(missing).want(exit.Inconclusive, "inconclusive")
+	for range github.PassesToClose {
+		w.check(europe).want(exit.OK, "pass")
+	}
+	if !w.onlyIssue().Closed {
+		t.Error("the issue is still open")
+	}
+
+	w.onOwnPullRequest()
+	w.step(missing).want(exit.Inconclusive, "inconclusive")
+	w.check(europe).want(exit.OK, "pass")
+	wantIn(t, w.comment(), "Resolved")
+}

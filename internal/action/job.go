@@ -47,6 +47,14 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 // measures reports whether the rows come from the endpoint, and not from a ledger.
 func (s *step) measures() bool { return len(s.in.ledgers) == 0 }
 
+// unreadTag stands for the tag of rows that could not be read.
+const unreadTag = "(unread ledger)"
+
+// followsUnread reports whether the step has read its tag from a ledger, which an earlier run may have failed to do.
+func (s *step) followsUnread(round ledger.Round) bool {
+	return !s.measures() && s.in.choices.Tag == "" && s.tag(round) != unreadTag
+}
+
 // tag returns the round's tag or, when no round came about, the one it would have had.
 func (s *step) tag(round ledger.Round) string {
 	tag := cmp.Or(round.Tag, s.in.choices.Tag)
@@ -55,8 +63,9 @@ func (s *step) tag(round ledger.Round) string {
 		paths, _ := findLedgers(s.in.ledgers)
 		rows, _ := ledger.Read(paths, func(string) {})
 		if rounds := ledger.Rounds(rows); len(rounds) > 0 {
-			tag = rounds[len(rounds)-1].Tag
+			return rounds[len(rounds)-1].Tag
 		}
+		return unreadTag
 	}
 	return cmp.Or(tag, runnerTag(s.run))
 }

@@ -41,10 +41,21 @@ func (s *step) comment(ctx context.Context, r result) {
 	if s.api != nil {
 		err = s.api.SetComment(ctx, change.Number, s.topic(r), write)
 	}
+	if err == nil && s.followsUnread(r.check.Round) {
+		err = s.api.SetComment(ctx, change.Number, s.topicOf(unreadTag), s.resolveUnread)
+	}
 	// Without a way to look, a plain pass has most likely nothing to edit.
 	if wanted || s.api != nil {
 		s.warn("The pull request's comment was not written, so see the job summary", s.explain(err, "`pull-requests: write`"))
 	}
+}
+
+// resolveUnread rewrites the comment, if there is one, of a run that could not read its ledger.
+func (s *step) resolveUnread(earlier string) string {
+	if !strings.Contains(earlier, hadTrouble) {
+		return ""
+	}
+	return s.post(report.Document{Tone: report.Good, Headline: "Resolved. A later run could read its ledger, and has the verdict."})
 }
 
 // keepIssue keeps the issue of a scheduled check.
@@ -56,7 +67,10 @@ func (s *step) keepIssue(ctx context.Context, r result) {
 	switch verdict := r.check.Result.Verdict; {
 	case s.api == nil:
 	case verdict == gate.Pass:
-		err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.document, passTally(passes)) })
+		body := func(passes int) string { return s.post(r.document, passTally(passes)) }
+		if err = s.api.ReportPass(ctx, s.topic(r), body); err == nil && s.followsUnread(r.check.Round) {
+			err = s.api.ReportPass(ctx, s.topicOf(unreadTag), body)
+		}
 	default:
 		title := fmt.Sprintf("tokenlag: %s in the nightly check at %s", troubleOfVerdict[verdict], safe.Code(s.tag(r.check.Round)))
 		err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.document, passTally(0)))
@@ -78,9 +92,9 @@ func passTally(passes int) report.Paragraph {
 }
 
 // topic gives each suite and tag a comment and an issue of its own.
-func (s *step) topic(r result) string {
-	return filepath.ToSlash(s.in.suite) + "\n" + s.tag(r.check.Round)
-}
+func (s *step) topic(r result) string { return s.topicOf(s.tag(r.check.Round)) }
+
+func (s *step) topicOf(tag string) string { return filepath.ToSlash(s.in.suite) + "\n" + tag }
 
 // post renders a document for GitHub, with closing blocks and a link to the run.
 func (s *step) post(document report.Document, closing ...report.Block) string {

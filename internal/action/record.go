@@ -10,7 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/summary"
 )
 
 // The verdicts of the modes that judge nothing.
@@ -78,7 +77,10 @@ func (s *step) probe(ctx context.Context) result {
 	if !slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.OK }) {
 		return s.failure(errors.New("every request failed, so nothing was measured; the log has the reasons"))
 	}
-	figures := summary.Summary{V: 1, Groups: summary.Of(round.Rows)}
+	figures, err := report.SumUp(round)
+	if err != nil {
+		return s.failure(err)
+	}
 	return result{verdict: verdictMeasured, document: report.Summary(figures), page: report.SummaryPage(figures), json: figures}
 }
 
