@@ -51,10 +51,11 @@ func dispatch(args []string) error {
 	}
 	var b bench
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	flags.IntVar(&b.passes, "passes", 3, "turns that each reader takes")
-	flags.IntVar(&b.requests, "requests", 20, "sequential requests a pass; 0 skips them")
+	flags.IntVar(&b.passes, "passes", 2, "turns that each reader takes")
+	flags.IntVar(&b.requests, "requests", 30, "sequential requests a pass; 0 skips them")
 	flags.IntVar(&b.streams, "streams", 1000, "streams open at once; 0 skips them")
-	flags.DurationVar(&b.duration, "duration", 15*time.Second, "length of a pass with many streams")
+	// The heap needs about 25 seconds of this load to reach its working size.
+	flags.DurationVar(&b.duration, "duration", 30*time.Second, "length of a pass with many streams")
 	flags.IntVar(&b.longer, "longer", 10, "how many times longer the run for memory is; 0 skips it")
 	flags.StringVar(&b.other, "other", "", "another reader to time on one stream: a `program` that takes a base URL, a count and\n"+
 		"a file, and writes there one line of {\"ttft_ms\",\"gap_mean_ms\"} for each request that it sent, in order")
