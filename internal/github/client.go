@@ -12,6 +12,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/tokenlag/tokenlag/internal/pause"
 )
 
 const (
@@ -45,7 +47,7 @@ func New(apiURL, repository, token string) (*Client, error) {
 	}
 	api := gh.NewClient(&http.Client{Timeout: requestTimeout, CheckRedirect: stayOnHost}).WithAuthToken(token)
 	api.BaseURL, api.UserAgent = base, "tokenlag"
-	return &Client{api: api, owner: owner, name: name, retrier: retrier{sleep: sleep}}, nil
+	return &Client{api: api, owner: owner, name: name, retrier: retrier{sleep: pause.For}}, nil
 }
 
 var errRedirect = errors.New("the API redirected to another host, or too often")

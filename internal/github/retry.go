@@ -81,12 +81,3 @@ func rateLimitWait(err error) (wait time.Duration, limited bool) {
 	}
 	return 0, false
 }
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(wait):
-		return nil
-	}
-}

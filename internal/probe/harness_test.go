@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/pause"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -115,7 +116,7 @@ func script(writes ...write) http.HandlerFunc {
 			w.Header().Set("Content-Type", "text/event-stream")
 		}
 		for _, next := range writes {
-			if sleep(r.Context(), time.Until(start.Add(next.at))) != nil {
+			if pause.For(r.Context(), time.Until(start.Add(next.at))) != nil {
 				return
 			}
 			_, _ = io.WriteString(w, next.text)

@@ -5,6 +5,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/pause"
 )
 
 // hangUpWait is how long a server is given to close a connection that it said it would keep.
@@ -21,7 +23,7 @@ type keepAlive struct {
 
 // checkOnce watches the first connection that goes back to the pool.
 func (k *keepAlive) checkOnce(ctx context.Context, connection net.Conn) {
-	if k.checked.Swap(true) || sleep(ctx, hangUpWait) != nil {
+	if k.checked.Swap(true) || pause.For(ctx, hangUpWait) != nil {
 		return
 	}
 	// The transport closes its end when the server does, and only a closed connection refuses this.

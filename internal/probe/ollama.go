@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/pause"
 	"github.com/tokenlag/tokenlag/internal/wire"
 )
 
@@ -102,7 +103,7 @@ func (x *exchange) unload() *Failure {
 		if !x.findModel(x.ctx, "/api/ps").Listed {
 			break
 		}
-		_ = sleep(x.ctx, unloadPoll) // The loop sees the same error.
+		_ = pause.For(x.ctx, unloadPoll) // The loop sees the same error.
 	}
 	failure := x.interruption()
 	if failure != nil && failure.cause == causeTimeout {

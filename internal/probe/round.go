@@ -6,9 +6,9 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/pause"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -103,7 +103,7 @@ func (r *round) runOnce(ctx context.Context, arm *arm, probe suite.Probe, run in
 		if !retry {
 			return err
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := pause.For(ctx, wait); err != nil {
 			return err
 		}
 	}
@@ -119,14 +119,5 @@ func (r *round) place(row *ledger.Row, arm ledger.Arm, run int) {
 		labels := maps.Clone(r.Labels)
 		maps.Copy(labels, row.Labels)
 		row.Labels = labels
-	}
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
