@@ -2,13 +2,13 @@ package budget
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/summary"
 )
 
 // A Slice is the requests that share one value of a label.
@@ -38,10 +38,11 @@ func (p *plan) slice(label, value string, requests []*request) Slice {
 
 // bands returns the prompt-token bands that have requests, the shortest first.
 func (p *plan) bands(requests []*request) []Band {
-	groups := make([][]*request, len(p.PromptBands)+1)
+	edges := summary.Bands(p.PromptBands)
+	groups := make([][]*request, len(edges)+1)
 	for _, q := range requests {
 		if tokens := q.count(labelPromptTokens); known(tokens) {
-			at, _ := slices.BinarySearch(p.PromptBands, int(tokens)+1)
+			at := edges.Index(int(tokens))
 			groups[at] = append(groups[at], q)
 		}
 	}
@@ -51,7 +52,7 @@ func (p *plan) bands(requests []*request) []Band {
 		if len(group) == 0 {
 			continue
 		}
-		band := Band{Slice: p.slice(labelPromptTokens, p.bandName(at), group), PrefillStatus: Unmeasured}
+		band := Band{Slice: p.slice(labelPromptTokens, edges.Label(at), group), PrefillStatus: Unmeasured}
 		if prefill >= 0 {
 			band.Prefill = p.spread(group, spentOn(prefill))
 			band.PrefillStatus = band.Prefill.against(millis(p.Stages[prefill].Allowance))
@@ -59,17 +60,6 @@ func (p *plan) bands(requests []*request) []Band {
 		bands = append(bands, band)
 	}
 	return bands
-}
-
-func (p *plan) bandName(at int) string {
-	from := 0
-	if at > 0 {
-		from = p.PromptBands[at-1]
-	}
-	if at == len(p.PromptBands) {
-		return fmt.Sprintf("%d+", from)
-	}
-	return fmt.Sprintf("%d-%d", from, p.PromptBands[at]-1)
 }
 
 // slices splits the requests by each label that has more than one value.

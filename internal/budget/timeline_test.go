@@ -193,7 +193,7 @@ func TestTracesAloneGiveTTFTAndLabels(t *testing.T) {
 			slices = append(slices, slice.Label+"="+slice.Value)
 		}
 		got := []any{result.N, result.TTFT.P50.Value, medians(result), result.Coverage.WithoutTTFT, result.Bands[0].Value, strings.Join(slices, " ")}
-		want := []any{2, 500.0, times{"prefill": 400, "residual": 100}, 1, "2000-3999", "region=east region=west plan=east plan=west"}
+		want := []any{2, 500.0, times{"prefill": 400, "residual": 100}, 1, "2001-4000", "region=east region=west plan=east plan=west"}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}

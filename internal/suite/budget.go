@@ -30,7 +30,7 @@ type Budget struct {
 	// Attributes maps a label to the span or resource attribute that holds it.
 	Attributes map[string]string `toml:"attributes"`
 
-	// PromptBands are the rising token counts at which a new band starts.
+	// PromptBands are the most tokens that each band holds, rising.
 	PromptBands []int    `toml:"prompt_bands"`
 	Evidence    Evidence `toml:"evidence"`
 	Alert       Alert    `toml:"alert"`
