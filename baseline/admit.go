@@ -76,8 +76,9 @@ func checkModels(round gate.Round, accepted []gate.Round) error {
 			digests[sample.Model] = known
 		}
 	}
-	if delete(digests, ""); len(digests) == 0 {
-		return nil
+	delete(digests, "")
+	if len(digests) == 0 || !slices.ContainsFunc(answers(round), func(s gate.Sample) bool { return s.Model != "" }) {
+		return checkRequestedModel(round, accepted)
 	}
 	for _, sample := range answers(round) {
 		switch known, named := digests[sample.Model]; {
@@ -91,6 +92,15 @@ func checkModels(round gate.Round, accepted []gate.Round) error {
 		}
 	}
 	return nil
+}
+
+// checkRequestedModel is all that can be checked where the server names no model.
+func checkRequestedModel(round gate.Round, accepted []gate.Round) error {
+	if len(accepted) == 0 || round.Model == "" ||
+		slices.ContainsFunc(accepted, func(old gate.Round) bool { return old.Model == "" || old.Model == round.Model }) {
+		return nil
+	}
+	return fmt.Errorf("%w: %s was asked for, and the baseline asked for %s", ErrModelChanged, safe.Code(round.Model), safe.Code(accepted[0].Model))
 }
 
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.

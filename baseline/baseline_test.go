@@ -78,7 +78,13 @@ func TestAdd(t *testing.T) {
 		"one other answer":  {func(r *gate.Round) { r.Samples[9].Model = "m-2" }, ErrModelChanged, "`m-2` answered, and the baseline has `m-1`"},
 		"other weights":     {func(r *gate.Round) { r.Samples[9].Digest = "e" }, ErrModelChanged, "digest `e`"},
 		"in a confirmation": {func(r *gate.Round) { r.Confirmation = []gate.Sample{{Model: "m-2"}} }, ErrModelChanged, ""},
-		"again":             {func(r *gate.Round) { *r = roundOf(1) }, ErrDuplicate, ""},
+		"another model, unnamed": {func(r *gate.Round) {
+			r.Model = "n"
+			for i := range r.Samples {
+				r.Samples[i].Model = ""
+			}
+		}, ErrModelChanged, "`n` was asked for"},
+		"again": {func(r *gate.Round) { *r = roundOf(1) }, ErrDuplicate, ""},
 
 		"two attempts":    {func(r *gate.Round) { r.Samples, r.Confirmation = r.Samples[:5], r.Samples[5:] }, nil, ""},
 		"unknown request": {func(r *gate.Round) { r.Request = gate.Request{} }, nil, ""},

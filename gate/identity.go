@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -33,6 +34,35 @@ func (id identity) lacks(s Sample) bool {
 	}
 	digests, named := id[s.Model]
 	return !named || s.Digest != "" && len(digests) > 0 && !digests[s.Digest]
+}
+
+// onlyRequestShowsSwitch reports whether another model was asked for, where the
+// server names none on one side or the other.
+func (t trial) onlyRequestShowsSwitch() bool {
+	askedForAnother := len(t.rounds) > 0 &&
+		!slices.ContainsFunc(t.rounds, func(r Round) bool { return !bothKnownAndUnequal(r.Model, t.Current.Model) })
+	return askedForAnother &&
+		(len(identityOf(answers(t.reference(false)...))) == 0 || len(identityOf(answers(t.Current.Samples))) == 0)
+}
+
+// nameByRequest gives each nameless answer the model that its round asked for.
+func (t *trial) nameByRequest() {
+	named := func(round Round) Round {
+		for _, samples := range []*[]Sample{&round.Samples, &round.Confirmation} {
+			*samples = slices.Clone(*samples)
+			for i, sample := range *samples {
+				(*samples)[i].Model = cmp.Or(sample.Model, round.Model)
+			}
+		}
+		return round
+	}
+	t.Current, t.rounds = named(t.Current), slices.Clone(t.rounds)
+	for i, round := range t.rounds {
+		t.rounds[i] = named(round)
+	}
+	if t.paired() {
+		t.Against = &t.rounds[0]
+	}
 }
 
 // names lists the models, with their digests where only those tell them from the other side's.

@@ -22,6 +22,23 @@ func TestFullReroute(t *testing.T) {
 	}
 }
 
+func TestAServerThatNamesNoModel(t *testing.T) {
+	e, nameless := quiet(29), servedBy("")
+	for name, probe := range map[string]gate.Probe{
+		"now":    {Baseline: e.rounds(3), Current: e.round(nameless, waitTimes(3))},
+		"before": {Baseline: e.rounds(3, nameless), Current: e.round(waitTimes(3))},
+		"ever":   {Baseline: e.rounds(3, nameless), Current: e.round(nameless, waitTimes(3))},
+	} {
+		if got := expect(t, probe, gate.Regression, gate.ReasonWait); !got.IdentityUnverified {
+			t.Errorf("no name %s: the identity counts as verified", name)
+		}
+		probe.Current.Model = "other"
+		if got := expect(t, probe, gate.Reroute, "", "requested model changed"); got.Silent || len(got.Models) != 1 || len(got.BaselineModels) != 1 {
+			t.Errorf("no name %s, and another model asked for: %+v", name, got)
+		}
+	}
+}
+
 func TestPartialReroute(t *testing.T) {
 	e := quiet(21)
 	got := expect(t, e.probe(3, oneIn(3, servedBy("m-2"), waitTimes(6))), gate.Reroute, "", "10 of 30 requests (33%)", "Only the 20 runs")

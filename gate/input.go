@@ -13,7 +13,7 @@ type Sample struct {
 	// Failure is empty when the request was answered.
 	Failure Failure
 
-	// Model is the model that answered, or the requested one where the server names none.
+	// Model is the model that answered. It is empty where the server names none.
 	Model string
 	// Digest identifies the weights, where the server tells.
 	Digest string

@@ -47,6 +47,9 @@ func newTrial(probe Probe, options Options) trial {
 	} else {
 		t.rounds, unusable = usableRounds(probe.Baseline, probe.Current.Request)
 	}
+	if t.onlyRequestShowsSwitch() {
+		t.nameByRequest()
+	}
 	t.known = identityOf(answers(t.reference(false)...))
 	t.blocked = cmp.Or(options.obstacle(), unusable, t.shortage(false), t.stoppedEarly())
 	if t.blocked == nil {

@@ -9,6 +9,9 @@ func (t trial) judge(levels levels) ProbeResult {
 		Models:         serving.names(t.known),
 		Runs:           len(answered),
 	}
+	if len(serving) == 0 && len(t.known) == 0 && t.Current.Model != "" && t.askedForSameModel() {
+		result.BaselineModels, result.Models = []string{t.Current.Model}, []string{t.Current.Model}
+	}
 	if !t.paired() {
 		result.BaselineRounds = len(t.rounds)
 	}

@@ -24,7 +24,7 @@ func rowsAt(probe string, within float64, levels ...float64) []ledger.Row {
 	for i, level := range levels {
 		for run := range 31 {
 			rows = append(rows, ledger.Row{
-				Round: fmt.Sprint("r", i), Tag: "local", Probe: probe, Run: run, Cold: run == 0, OK: true, Model: "m",
+				Round: fmt.Sprint("r", i), Tag: "local", Probe: probe, Run: run, Cold: run == 0, OK: true, Model: "m", ServedModel: "m",
 				TTFT: ledger.Some(level * math.Exp(within*random.NormFloat64())),
 			})
 		}

@@ -39,8 +39,8 @@ func (d *draft) finish() error {
 		return nil
 	}
 	d.Error = ""
-	if d.V == 0 {
-		d.ServedModel = d.answeredBy()
+	if d.V == 0 && d.OK && d.ServedModel == "" {
+		d.ServedModel = d.Model
 	}
 	return d.finishTimings()
 }

@@ -1,8 +1,6 @@
 package ledger
 
-import (
-	"net/http"
-)
+import "net/http"
 
 // statusOverloaded is Anthropic's counterpart of 429.
 const statusOverloaded = 529
@@ -15,12 +13,4 @@ func (r *Row) RateLimited() bool {
 // TimedOut reports whether the client, or a gateway on its behalf, gave up waiting.
 func (r *Row) TimedOut() bool {
 	return !r.OK && (r.Error == ErrorTimeout || r.Error == ErrorIdle || r.Status == http.StatusGatewayTimeout)
-}
-
-// answeredBy returns the served model, or the requested one where the server names none.
-func (r *Row) answeredBy() string {
-	if r.ServedModel == "" && r.OK {
-		return r.Model
-	}
-	return r.ServedModel
 }

@@ -46,7 +46,7 @@ func TestCompleteness(t *testing.T) {
 		"retries are no runs":   {slices.Concat(refused, whole[:5]), "probe `b` has 1 of 2 runs"},
 		"canceled":              {slices.Concat(whole[:3], sent("b", 3, func(row *Row) { row.Error = ErrorCanceled })), "a request was canceled"},
 		"one probe confirmed":   {slices.Concat(whole, sent("b", 3, confirming)), ""},
-		"confirmation cut":      {slices.Concat(whole, sent("b", 2, confirming)), "probe `b` has 1 of 2 runs in the confirmation"},
+		"confirmation cut":      {slices.Concat(whole, sent("b", 2, confirming)), ""},
 		"one arm short":         {slices.Concat(sent("a", 3, onBase), sent("b", 3, onBase), sent("a", 3, onHead)), "it has 1 of 2 probes on the head arm"},
 		"a load test cut short": {sent("a", 2, func(row *Row) { row.Load = &Load{Step: 1, Planned: 5} }), "the test stopped after 1 of 5 requests"},
 	} {
@@ -54,6 +54,30 @@ func TestCompleteness(t *testing.T) {
 		if round.Incomplete != test.want || round.Gate("a", ArmHead).Incomplete != (test.want != "") {
 			t.Errorf("%s: incomplete %q, want %q", name, round.Incomplete, test.want)
 		}
+	}
+}
+
+func TestOnlyAWholeConfirmationCounts(t *testing.T) {
+	for runs, want := range map[int]int{3: 2, 2: 0} {
+		round := Rounds(slices.Concat(sent("a", 3), sent("b", 3), sent("b", runs, confirming)))[0]
+		if got := len(round.Gate("b", ArmHead).Confirmation); got != want {
+			t.Errorf("after %d rows of a confirmation it has %d samples, want %d", runs, got, want)
+		}
+	}
+}
+
+func TestAProbeCanFinishInARoundThatDoesNot(t *testing.T) {
+	stopped := Rounds(slices.Concat(sent("a", 3), sent("b", 2)))[0]
+	interrupted := Rounds(slices.Concat(sent("a", 3), sent("b", 1, func(row *Row) { row.Error = ErrorCanceled })))[0]
+	if got := [3]bool{stopped.Finished("a"), stopped.Finished("b"), interrupted.Finished("a")}; got != [3]bool{true, false, false} {
+		t.Errorf("finished: %v", got)
+	}
+}
+
+func TestChunksAreCountedFromTheMeanGap(t *testing.T) {
+	rows := mustScan(t, `{"run":1,"ok":true,"ttft_ms":600,"last_token_ms":1500,"gap_mean_ms":300}`)
+	if got := Rounds(rows)[0].Gate(DefaultProbe, ArmHead).Samples[0].Chunks; got != 4 {
+		t.Errorf("%d chunks, want 4", got)
 	}
 }
 
@@ -94,18 +118,18 @@ func TestGate(t *testing.T) {
 				Run: 1, Model: "m-1", Digest: "d", Signals: map[string]string{"provider": "p"},
 				TTFT: 100, Gen: new(50.0), Gap: new(20.0), Stall: new(30.0), Chunks: 3, InputTokens: 50, OutputTokens: 4,
 			},
-			{Run: 2, Model: "m", TTFT: 101},
+			{Run: 2, TTFT: 101},
 			{Run: 3, Failure: gate.TimedOut, TTFT: 3000},
 			{Run: 4, Failure: gate.RateLimited},
 			{Run: 4, Failure: gate.Failed},
 			{Run: 5, Failure: gate.TimedOut, TTFT: 60000},
 		},
-		Confirmation: []gate.Sample{{Run: 1, Model: "m", TTFT: 102}},
+		Confirmation: []gate.Sample{{Run: 1, TTFT: 102}},
 	}
 	if diff := cmp.Diff(want, round.Gate("a", ArmHead)); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]gate.Sample{{Run: 1, Model: "m", TTFT: 55}}, round.Gate("a", ArmBase).Samples); diff != "" || !round.Paired() {
+	if diff := cmp.Diff([]gate.Sample{{Run: 1, TTFT: 55}}, round.Gate("a", ArmBase).Samples); diff != "" || !round.Paired() {
 		t.Errorf("base arm: %s", diff)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,7 +13,8 @@ import (
 )
 
 // Gate returns one probe's warm runs as the gate takes them. Rows without an arm
-// count as the head, so ArmHead serves for any round that is not paired.
+// count as the head, so ArmHead serves for any round that is not paired. A
+// confirmation that stopped early is left out, so that the first attempt stands.
 func (r Round) Gate(probe string, arm Arm) gate.Round {
 	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != ""}
 	var prompts, requests []string
@@ -36,6 +38,9 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 			round.Samples = append(round.Samples, row.sample())
 			row.addStagesTo(stages)
 		}
+	}
+	if len(round.Confirmation) > 0 && !r.finishedAttempt(probe, true) {
+		round.Confirmation = nil
 	}
 	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)
 	round.Stages = medians(stages)
@@ -76,7 +81,7 @@ func commonHash(hashes []string) string {
 
 func (r *Row) sample() gate.Sample {
 	// The reader trims names, and a live row must meet a recorded one as the same model.
-	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.answeredBy()), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
+	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.ServedModel), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
 	switch {
 	case r.RateLimited():
 		sample.Failure = gate.RateLimited
@@ -85,7 +90,7 @@ func (r *Row) sample() gate.Sample {
 	case !r.OK:
 		sample.Failure = gate.Failed
 	default:
-		sample.TTFT, sample.Chunks = r.TTFT.Value, len(r.Chunks)
+		sample.TTFT, sample.Chunks = r.TTFT.Value, r.chunkCount()
 		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)
 		if !r.TokensEstimated {
 			sample.InputTokens = r.InputTokens.Value
@@ -93,6 +98,16 @@ func (r *Row) sample() gate.Sample {
 		}
 	}
 	return sample
+}
+
+// chunkCount is 0 when the row does not tell.
+func (r *Row) chunkCount() int {
+	const most = 1 << 30
+	if len(r.Chunks) > 0 || !r.LastToken.Known || r.GapMean.Value <= 0 {
+		return len(r.Chunks)
+	}
+	gaps := math.Round((r.LastToken.Value - r.TTFT.Value) / r.GapMean.Value)
+	return int(min(max(gaps, 0), most)) + 1
 }
 
 func pointer(figure Optional[float64]) *float64 {

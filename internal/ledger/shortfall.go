@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/safe"
 )
@@ -13,22 +14,22 @@ type progress struct {
 	warmRuns                   map[int]bool
 }
 
-// shortfall says how the rows fall short of what they set out to send, if they do.
-func shortfall(rows []Row) string {
+func (p *progress) short() bool { return len(p.warmRuns) < p.plannedRuns }
+
+// progressOf follows the rows that keep picks, in the order in which their series first appear.
+func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
 	var all []*progress
 	bySeries := map[seriesKey]*progress{}
-	probesBegun := map[seriesKey]int{}
 	for i := range rows {
 		row := &rows[i]
-		if row.Error == ErrorCanceled {
-			return "a request was canceled"
-		}
 		key := seriesOf(row)
+		if !keep(key) {
+			continue
+		}
 		series := bySeries[key]
 		if series == nil {
 			series = &progress{key: key, warmRuns: map[int]bool{}}
 			bySeries[key], all = series, append(all, series)
-			probesBegun[key.withoutProbe()]++
 		}
 		series.plannedRuns = max(series.plannedRuns, row.PlannedRuns)
 		series.plannedProbes = max(series.plannedProbes, row.PlannedProbes)
@@ -36,29 +37,43 @@ func shortfall(rows []Row) string {
 			series.warmRuns[row.Run] = true
 		}
 	}
+	return all
+}
+
+const canceledClause = "a request was canceled"
+
+// shortfall says how the first attempt falls short of what it set out to send, if it does.
+func shortfall(rows []Row) string {
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.Error == ErrorCanceled }) {
+		return canceledClause
+	}
+	all := progressOf(rows, func(key seriesKey) bool { return !key.confirm })
+	probesBegun := map[Arm]int{}
 	for _, series := range all {
-		if sent := len(series.warmRuns); sent < series.plannedRuns {
-			return fmt.Sprintf("probe %s has %d of %d runs%s", safe.Code(series.key.probe), sent, series.plannedRuns, series.key.place())
+		probesBegun[series.key.arm]++
+	}
+	for _, series := range all {
+		place := ""
+		if series.key.arm != "" {
+			place = " on the " + string(series.key.arm) + " arm"
 		}
-		if begun := probesBegun[series.key.withoutProbe()]; begun < series.plannedProbes {
-			return fmt.Sprintf("it has %d of %d probes%s", begun, series.plannedProbes, series.key.place())
+		if series.short() {
+			return fmt.Sprintf("probe %s has %d of %d runs%s", safe.Code(series.key.probe), len(series.warmRuns), series.plannedRuns, place)
+		}
+		if begun := probesBegun[series.key.arm]; begun < series.plannedProbes {
+			return fmt.Sprintf("it has %d of %d probes%s", begun, series.plannedProbes, place)
 		}
 	}
 	return ""
 }
 
-func (k seriesKey) withoutProbe() seriesKey {
-	k.probe = ""
-	return k
+// Finished reports whether a probe sent all its runs, even if a later probe stopped the round.
+// In a round that was interrupted, and in an incomplete load test, none did.
+func (r Round) Finished(probe string) bool {
+	return r.Incomplete == "" || r.Incomplete != canceledClause && r.Rows[0].Load == nil && r.finishedAttempt(probe, false)
 }
 
-func (k seriesKey) place() string {
-	place := ""
-	if k.arm != "" {
-		place = " on the " + string(k.arm) + " arm"
-	}
-	if k.confirm {
-		place += " in the confirmation"
-	}
-	return place
+func (r Round) finishedAttempt(probe string, confirm bool) bool {
+	arms := progressOf(r.Rows, func(key seriesKey) bool { return key.probe == probe && key.confirm == confirm })
+	return !slices.ContainsFunc(arms, (*progress).short)
 }
