@@ -29,7 +29,7 @@ Exit codes:
   2  inconclusive: it could not measure or could not compare
   3  a reroute with on_reroute = "fail"`,
 		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
-		Args:    cobra.NoArgs,
+		Args:    noBareLedger,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.check(command.Context(), &flags, shown) },
 	}
 	flags.addSending(command, "")

@@ -19,13 +19,14 @@ func fakeRoundCommand(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: fake-round FILE ID [FLAG...]")
 	}
-	template := ledger.Row{V: ledger.Version, Round: args[1], OK: true, Status: 200, Model: "asked", PromptSHA: "9c1d0a7be2f4"}
+	template := ledger.Row{V: ledger.Version, Round: args[1], OK: true, Status: 200, Model: "asked"}
 	flags := flag.NewFlagSet("fake-round", flag.ContinueOnError)
 	flags.StringVar(&template.Tag, "tag", ledger.DefaultTag, "")
 	flags.StringVar(&template.ServedModel, "model", "m-1", "")
 	flags.StringVar((*string)(&template.Arm), "arm", "", "")
 	flags.IntVar(&template.Attempt, "attempt", 0, "")
 	flags.IntVar(&template.PlannedRuns, "planned", 0, "")
+	flags.StringVar(&template.PromptSHA, "prompt-sha", "9c1d0a7be2f4", "")
 	probes := flags.String("probes", "chat", "")
 	runs := flags.Int("runs", 30, "")
 	ttft := flags.Float64("ttft", 200, "")

@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/settings"
 )
 
@@ -31,6 +33,14 @@ func (f *sharedFlags) addBaseline(command *cobra.Command) {
 
 func (f *sharedFlags) addLedgers(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.ledgers, "ledger", nil, "read rows from this ledger `file` (repeatable)")
+}
+
+// noBareLedger refuses arguments, which are most likely a ledger without its flag.
+func noBareLedger(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s needs a flag before it, such as --ledger", safe.Code(args[0]))
+	}
+	return nil
 }
 
 func (f *sharedFlags) addRound(command *cobra.Command) {

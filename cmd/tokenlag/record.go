@@ -28,7 +28,7 @@ Record where you will check: timings from a laptop do not hold on a runner.
 A changed request or another served model is never mixed into old rounds;
 --reset starts anew.`,
 		Example: "  tokenlag record\n  tokenlag record --reset --probe short-question --ledger slow.jsonl",
-		Args:    cobra.NoArgs,
+		Args:    noBareLedger,
 		RunE: func(command *cobra.Command, _ []string) error {
 			err := a.record(command.Context(), &flags, shown, reset)
 			if refusal, ok := errors.AsType[*check.ResetError](err); ok && !reset {

@@ -37,6 +37,24 @@ func TestCheckOfAnUnreachableEndpointIsInconclusive(t *testing.T) {
 	}
 }
 
+func TestProbeWithOnlyAGoodColdRunMeasuredNothing(t *testing.T) {
+	endpoint := sim.New(sim.Config{Chunks: 1})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if endpoint.Requests() > 0 {
+			http.Error(w, "down", http.StatusInternalServerError)
+			return
+		}
+		endpoint.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	var output strings.Builder
+	args := []string{"probe", "--url", server.URL, "--model", "m", "--runs", "3", "--out", t.TempDir() + "/rows.jsonl"}
+	code := run(t.Context(), args, func(string) string { return "" }, &output, &output)
+	if code != exit.Inconclusive || !strings.Contains(output.String(), "every warm request failed") {
+		t.Errorf("exit code %d:\n%s", code, output.String())
+	}
+}
+
 func TestRegressionStandsWhenTheEndpointFailsBeforeItIsConfirmed(t *testing.T) {
 	const roundOf = 11
 	endpoint := sim.New(sim.Config{Chunks: 1})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -58,8 +59,8 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	}
 	outcome, err := job.Check(ctx, accepted)
 	s.keepRows(outcome.Round)
-	if !s.measures() && beforeRelease(s.run) {
-		outcome.Endpoint = withoutSecrets(job.Settings.Endpoint.URL)
+	if address, unfit := url.Parse(job.Settings.Endpoint.URL); unfit == nil && !s.measures() && beforeRelease(s.run) {
+		outcome.Endpoint = safe.URL(address)
 	}
 	return outcome, err
 }

@@ -2,13 +2,10 @@ package action
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/report"
 )
 
@@ -73,9 +70,6 @@ func (s *step) probe(ctx context.Context) result {
 	round, err := job.Probe(ctx)
 	if err != nil {
 		return s.failure(err)
-	}
-	if !slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.OK }) {
-		return s.failure(errors.New("every request failed, so nothing was measured; the log has the reasons"))
 	}
 	figures, err := report.SumUp(round)
 	if err != nil {

@@ -2,7 +2,6 @@ package action
 
 import (
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
@@ -33,15 +32,6 @@ func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []report.B
 			baselineAge(outcome.Inputs[i].Baseline, now))
 	}
 	return []report.Block{report.Heading("Release checklist"), facts, table, report.Heading("Measurements")}
-}
-
-// withoutSecrets leaves the credentials and the query out of an address.
-func withoutSecrets(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
 }
 
 func baselineAge(rounds []gate.Round, now time.Time) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -35,6 +36,9 @@ func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
 		return ledger.Round{}, err
 	}
 	err = errors.Join(live.send(ctx, 0, live.plan.Probes), live.close())
+	if err == nil && !slices.ContainsFunc(live.rows, func(row ledger.Row) bool { return row.OK && !row.Cold }) {
+		err = errors.New("every warm request failed, so nothing was measured: " + strings.Join(live.failures, "; "))
+	}
 	return live.round(), err
 }
 

@@ -153,8 +153,12 @@ func (p judged) reference() string {
 // explanation gives a probe's cause with the evidence for it.
 func (c Check) explanation(probe judged) []Block {
 	var blocks []Block
-	if probe.Verdict == gate.Regression || probe.Verdict == gate.Reroute && len(c.Result.Probes) > 1 {
-		blocks = append(blocks, Paragraph(c.about(probe.Name)+probe.Cause))
+	if probe.Verdict == gate.Regression || probe.Verdict == gate.Reroute && (len(c.Result.Probes) > 1 || c.Result.Verdict != gate.Reroute) {
+		lead := c.about(probe.Name)
+		if probe.Verdict == gate.Reroute {
+			lead += "Reroute. "
+		}
+		blocks = append(blocks, Paragraph(lead+probe.Cause))
 	}
 	if probe.Verdict == gate.Regression {
 		if evidence := probe.serverEvidence(); evidence != "" {

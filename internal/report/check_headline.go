@@ -17,7 +17,7 @@ func (c Check) Headline() string {
 	case verdict == check.Skipped:
 		return "Skipped: " + c.Obstacle
 	case verdict == gate.Regression && len(probes) == 0:
-		return "Regression: " + lowerFirst(BudgetHeadline(*c.Budget))
+		return BudgetHeadline(*c.Budget)
 	case verdict == gate.Regression:
 		return fmt.Sprintf("Regression in %s: %s.", probeList(probes), c.worstChange(probes))
 	case verdict == gate.Reroute:

@@ -39,7 +39,7 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d good warm runs. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
 		gate.MinRuns),
 	gate.ReasonRateLimited:    "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
-	gate.ReasonIncomplete:     "The round stopped early, so it is never judged. Run `tokenlag check` again and let it finish.",
+	gate.ReasonIncomplete:     "A probe that did not finish is never judged. Mend what stopped it, and run `tokenlag check` again.",
 	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
 }
 
@@ -78,6 +78,9 @@ func (c Check) baselineSteps() []Step {
 	}
 	// Failing requests are not something to make the norm.
 	slower := slices.DeleteFunc(c.Probes(gate.Regression), func(p gate.ProbeResult) bool { return p.Reason == gate.ReasonErrors })
+	if c.Round.Incomplete != "" {
+		slower = nil // Such a round cannot be recorded.
+	}
 	add(slower, c.Remedies.Replace, "To accept an intended slowdown as the new baseline")
 	add(c.inconclusiveFor(gate.ReasonNoBaseline), c.Remedies.Record, c.noBaselineLead())
 	add(c.inconclusiveFor(gate.ReasonRequestChanged), c.Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")

@@ -97,9 +97,15 @@ func DiffSentence(p diff.Probe) string {
 	if p.Wait == diff.Slower {
 		verb, outcome = "soared", "loss"
 	}
+	credit := "the " + outcome + " came from the vantage point and not from the model."
+	vantage := ", so " + credit
+	if p.A.Tag == p.B.Tag {
+		vantage = ". Both sides have the tag " + safe.Code(p.A.Tag) + ": if they ran from different places, " + credit +
+			" From the same place, it lies in the queue, the prefill or the transport."
+	}
 	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, medianArrow(p.A.PathTax, p.B.PathTax, Percent), generation) +
 		map[diff.Source]string{
-			diff.Vantage: ", so the " + outcome + " came from the vantage point and not from the model.",
+			diff.Vantage: vantage,
 			diff.Server:  ". The server's own queue, load and prefill times account for most of the " + outcome + ".",
 			diff.Model:   ". Different models answered, so the " + outcome + " may be the model's as well as the path's.",
 		}[p.Source]

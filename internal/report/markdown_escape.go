@@ -19,7 +19,7 @@ var (
 
 	// GitHub makes mentions, links, issue references and emoji of these after it
 	// has parsed the Markdown, so no escape stops it. A code span does.
-	activeWord = regexp.MustCompile(`(?i)\S*(?:@|://|www\.|mailto:|#\d|\bGH-\d|:[a-z_+-][\w+-]*:)\S*`)
+	activeWord = regexp.MustCompile(`(?i)\S*(?:@|://|www\.|mailto:|#\d|\bGH-\d|:[a-z_+-][\w+-]*:)(?:\S*[^\s.,:;])?`)
 	listMarker = regexp.MustCompile(`^(\d*)([-+.)])([ -]|$)`)
 )
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -52,8 +53,8 @@ func modelsOf(rounds []gate.Round) []string {
 	models := []string{}
 	for _, round := range rounds {
 		for _, sample := range round.Samples {
-			if sample.Failure == "" && sample.Model != "" && !slices.Contains(models, sample.Model) {
-				models = append(models, sample.Model)
+			if model := cmp.Or(sample.Model, round.Model); sample.Failure == "" && model != "" && !slices.Contains(models, model) {
+				models = append(models, model)
 			}
 		}
 	}

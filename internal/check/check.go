@@ -1,0 +1,118 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// Check judges the last round of the job's ledgers, or else a new one, which it
+// measures a second time before it fails. The baseline may be empty, not nil.
+func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error) {
+	if len(j.Ledgers) > 0 {
+		return j.checkStored(accepted)
+	}
+	live, err := j.open()
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := j.checkLive(ctx, live, accepted)
+	outcome.Endpoint = live.plan.Head.URL()
+	for _, why := range live.failures {
+		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
+	}
+	return outcome, errors.Join(err, live.close())
+}
+
+func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
+	rounds, err := j.storedRounds()
+	if err != nil {
+		return Outcome{}, err
+	}
+	round := rounds[len(rounds)-1]
+	if isSweep(round) {
+		return Outcome{}, errSweep
+	}
+	names, err := j.Settings.Choices.Narrow(round.Probes(), "the round")
+	if err != nil {
+		return Outcome{}, err
+	}
+	outcome := j.judge(round, names, accepted)
+	if round.Incomplete != "" {
+		outcome.Notes = append(outcome.Notes, "The rows show an unfinished round: "+round.Incomplete+".")
+	}
+	if others := without(tagsOf(rounds), round.Tag); len(others) > 0 {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf(
+			"Only the last round was checked. The rows tagged %s need a check of their own, with `--tag`.", safe.CodeList(others)))
+	}
+	return outcome, nil
+}
+
+func (j Job) checkLive(ctx context.Context, live *liveRound, accepted *baseline.File) (Outcome, error) {
+	if outcome, hopeless := j.foresee(live, accepted); hopeless {
+		return outcome, nil
+	}
+	judge := func() Outcome {
+		round := live.round()
+		return j.judge(round, round.Probes(), accepted)
+	}
+	stopped := live.send(ctx, 0, live.plan.Probes)
+	first := judge()
+	if first.Result.Verdict != gate.Regression || stopped != nil && !gaveUp(stopped) {
+		return first, stopped
+	}
+	stoppedAgain := live.send(ctx, ledger.ConfirmationAttempt, first.suspects(live.plan.Probes))
+	if stoppedAgain != nil && !gaveUp(stoppedAgain) {
+		return first, stoppedAgain
+	}
+	outcome := judge()
+	if stopped != nil {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The round stopped early: %v", stopped))
+	}
+	if stoppedAgain != nil {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The second attempt stopped, so the first one stands: %v", stoppedAgain))
+	}
+	return outcome, nil
+}
+
+// gaveUp tells an endpoint that stopped answering from an interrupt or a full disk.
+func gaveUp(err error) bool { return errors.As(err, new(*probe.StopError)) }
+
+// suspects returns the probes that would fail the check. A budget spans them all.
+func (o Outcome) suspects(probes []suite.Probe) []suite.Probe {
+	if o.BudgetFails() {
+		return probes
+	}
+	regressed := o.Probes(gate.Regression)
+	return slices.DeleteFunc(slices.Clone(probes), func(p suite.Probe) bool {
+		return !slices.ContainsFunc(regressed, func(r gate.ProbeResult) bool { return r.Name == p.Name })
+	})
+}
+
+// foresee spares the tokens of a round that nothing could be compared with and nobody would keep.
+func (j Job) foresee(live *liveRound, accepted *baseline.File) (Outcome, bool) {
+	if live.plan.Base != nil || live.out != nil || j.Settings.Budget != nil {
+		return Outcome{}, false
+	}
+	inputs := make([]gate.Probe, len(live.plan.Probes))
+	for i, p := range live.plan.Probes {
+		inputs[i] = gate.Probe{Name: p.Name, Baseline: accepted.Rounds(live.plan.Tag, p.Name), Current: gate.Round{Request: requestOf(p)}}
+	}
+	outcome := j.compare(live.round(), inputs, accepted)
+	return outcome, !slices.ContainsFunc(outcome.Result.Probes, func(p gate.ProbeResult) bool {
+		return p.Reason != gate.ReasonNoBaseline && p.Reason != gate.ReasonRequestChanged
+	})
+}
+
+func requestOf(p suite.Probe) gate.Request {
+	work := p.Work()
+	return gate.Request{PromptSHA: work.PromptSHA(), RequestSHA: work.RequestSHA(), MaxTokens: work.MaxTokens}
+}
