@@ -6,8 +6,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/action"
 )
 
-func init() { register((*app).actionCommand) }
-
 func (a *app) actionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "action",

@@ -11,8 +11,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-func init() { register((*app).alertCommand) }
-
 func (a *app) alertCommand() *cobra.Command {
 	var flags budgetFlags
 	var rule suite.Alert
@@ -35,7 +33,7 @@ Exit codes: 0 quiet, 1 fired, 2 nothing to judge or an error.`,
 	set := command.Flags()
 	set.StringVar(&flags.choices.Tag, "tag", "", "only the rows of the vantage point of this `name`")
 	set.StringSliceVar(&flags.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
-	set.DurationVar(&rule.Window, "window", 0, "the `length` of a window (default: the suite's, or 5m)")
+	set.Var(duration(&rule.Window), "window", "the `length` of a window (default: the suite's, or 5m)")
 	set.IntVar(&rule.Windows, "windows", 0, "`count` of consecutive windows that it takes (default: the suite's, or 3)")
 	set.IntVar(&rule.MinRequests, "min-requests", 0, "`count` of requests that they must hold together (default: the suite's, or 200)")
 	set.Func("since", "only the windows since this `time`: 30m ago as 30m, or 2026-03-01T09:00:00Z", func(text string) (err error) {
@@ -52,7 +50,7 @@ Exit codes: 0 quiet, 1 fired, 2 nothing to judge or an error.`,
 }
 
 func parseSince(text string) (time.Time, error) {
-	if ago, err := time.ParseDuration(text); err == nil && ago > 0 {
+	if ago, err := suite.ParseDuration(text); err == nil && ago > 0 {
 		return time.Now().Add(-ago), nil
 	}
 	if at, err := time.Parse(time.RFC3339, text); err == nil {

@@ -18,8 +18,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/settings"
 )
 
-func init() { register((*app).budgetCommand) }
-
 // budgetFlags are what budget and alert share.
 type budgetFlags struct {
 	sharedFlags

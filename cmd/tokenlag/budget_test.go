@@ -62,7 +62,7 @@ func TestBudgetManualShowsWhatTheExamplePrints(t *testing.T) {
 	}
 }
 
-func TestRAGExampleDelaysAreBlamedOnTheirOwners(t *testing.T) {
+func TestRAGExampleOnRealLlamaCppBlamesEachDelayOnItsOwner(t *testing.T) {
 	sharedtest.RequireRig(t)
 	const example = "../../examples/rag"
 	service := filepath.Join(t.TempDir(), "rag")

@@ -10,8 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/report"
 )
 
-func init() { register((*app).calibrateCommand) }
-
 func (a *app) calibrateCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output

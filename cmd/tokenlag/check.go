@@ -11,8 +11,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/report"
 )
 
-func init() { register((*app).checkCommand) }
-
 func (a *app) checkCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output

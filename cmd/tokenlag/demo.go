@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,8 +18,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
-
-func init() { register((*app).demoCommand) }
 
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
@@ -69,11 +66,11 @@ func (a *app) demo(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("the demo cannot listen on loopback: %w", err)
 	}
-	server := &http.Server{Handler: endpoint}
-	go func() { _ = server.Serve(listener) }() // If it fails, so does the first request.
-	defer server.Close()
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() { _ = endpoint.Serve(serving, listener) }() // If it fails, so does the first request.
 
-	job, err := a.demoJob("http://" + listener.Addr().String() + "/v1")
+	job, err := a.demoJob(sim.URL(listener))
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/settings"
 )
 
-func init() { register((*app).diffCommand) }
-
 func (a *app) diffCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output

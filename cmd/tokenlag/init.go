@@ -11,8 +11,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/settings"
 )
 
-func init() { register((*app).initCommand) }
-
 func (a *app) initCommand() *cobra.Command {
 	var options scaffold.Options
 	var shown output

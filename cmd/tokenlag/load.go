@@ -17,8 +17,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/settings"
 )
 
-func init() { register((*app).loadCommand) }
-
 func (a *app) loadCommand() *cobra.Command {
 	var flags loadFlags
 	command := &cobra.Command{

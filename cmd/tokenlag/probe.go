@@ -11,8 +11,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/settings"
 )
 
-func init() { register((*app).probeCommand) }
-
 func (a *app) probeCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output

@@ -12,8 +12,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/report"
 )
 
-func init() { register((*app).recordCommand) }
-
 func (a *app) recordCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output

@@ -13,8 +13,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/summary"
 )
 
-func init() { register((*app).reportCommand) }
-
 func (a *app) reportCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output

@@ -18,11 +18,6 @@ const (
 	groupOther   = "other"
 )
 
-var commands []func(*app) *cobra.Command
-
-// register adds a command. Each command's file calls it from init.
-func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
-
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use: "tokenlag",
@@ -49,9 +44,12 @@ Exit codes: 0 pass, 1 regression, 2 inconclusive or an error, 3 reroute (if set 
 	)
 	root.SetHelpCommandGroupID(groupOther)
 	root.SetCompletionCommandGroupID(groupOther)
-	for _, command := range commands {
-		root.AddCommand(command(a))
-	}
+	root.AddCommand(
+		a.demoCommand(), a.initCommand(),
+		a.probeCommand(), a.recordCommand(), a.checkCommand(), a.calibrateCommand(),
+		a.reportCommand(), a.diffCommand(), a.budgetCommand(), a.alertCommand(), a.loadCommand(),
+		a.simulateCommand(), a.actionCommand(),
+	)
 	return root
 }
 

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
@@ -73,8 +72,8 @@ func serveCommand(ts *testscript.TestScript, negated bool, args []string) {
 	flags := flag.NewFlagSet("serve", flag.ContinueOnError)
 	flags.StringVar(&config.Model, "model", "sim-1", "")
 	flags.StringVar(&config.Key, "key", "", "")
-	flags.DurationVar(&config.TTFT, "ttft", time.Millisecond, "")
-	flags.DurationVar(&config.Gap, "gap", 0, "")
+	flags.Var(duration(&config.TTFT), "ttft", "")
+	flags.Var(duration(&config.Gap), "gap", "")
 	flags.IntVar(&config.Chunks, "chunks", 1, "")
 	flags.IntVar(&config.Slots, "slots", 0, "")
 	flags.BoolVar(&config.ServerTiming, "server-timing", false, "")

@@ -12,12 +12,11 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-func init() { register((*app).simulateCommand) }
-
 func (a *app) simulateCommand() *cobra.Command {
-	var config sim.Config
+	config := sim.Config{TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond}
 	var listen, jitter string
 	command := &cobra.Command{
 		Use:     "simulate",
@@ -36,15 +35,15 @@ behind it. It prints its base URL on stdout once it is listening.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on; port 0 picks a free one, and a bare port is on loopback")
-	flags.DurationVar(&config.TTFT, "ttft", 200*time.Millisecond, "time to the first content")
-	flags.DurationVar(&config.Gap, "gap", 10*time.Millisecond, "time between chunks")
+	flags.Var(duration(&config.TTFT), "ttft", "time to the first content")
+	flags.Var(duration(&config.Gap), "gap", "time between chunks")
 	flags.StringVar(&jitter, "jitter", "0", "`spread` of each request's TTFT and gap: a share such as 0.1, or a time such as 20ms of the TTFT")
 	flags.StringVar(&config.Model, "model", "", "the model `ID` in the answers (default: the one asked for)")
 	flags.IntVar(&config.Chunks, "chunks", sim.DefaultChunks, "chunks in an answer, unless max_tokens is lower")
 	flags.IntVar(&config.Slots, "slots", 0, "answers produced at once, while the rest queue (default: no limit)")
-	flags.DurationVar(&config.PerPromptToken, "per-token", 0, "time added to TTFT for each prompt token")
-	flags.DurationVar(&config.Stall, "stall", 0, "one pause halfway through each answer")
-	flags.DurationVar(&config.UsageDelay, "usage-delay", 0, "time from the last content to the usage and the end")
+	flags.Var(duration(&config.PerPromptToken), "per-token", "time added to TTFT for each prompt token")
+	flags.Var(duration(&config.Stall), "stall", "one pause halfway through each answer")
+	flags.Var(duration(&config.UsageDelay), "usage-delay", "time from the last content to the usage and the end")
 	flags.Float64Var(&config.FailShare, "fail-share", 0, "`share` of requests that fail, from 0 to 1")
 	flags.IntVar(&config.FailStatus, "fail-status", 500, "the HTTP `status` of those failures")
 	flags.BoolVar(&config.ServerTiming, "server-timing", false, "report queue and prefill in a Server-Timing header")
@@ -97,7 +96,7 @@ func checkScript(config sim.Config) error {
 
 func parseJitter(text string, ttft time.Duration) (float64, error) {
 	share, err := strconv.ParseFloat(text, 64)
-	if spread, notTime := time.ParseDuration(text); err != nil && notTime == nil {
+	if spread, notTime := suite.ParseDuration(text); err != nil && notTime == nil {
 		share, err = float64(spread)/float64(max(ttft, 1)), nil
 	}
 	if err != nil || !(share >= 0 && share <= 2) {

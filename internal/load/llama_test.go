@@ -11,7 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-func TestASweepOfLlamaCppEndsBelowWhatItsOneSlotCanServe(t *testing.T) {
+func TestASweepOfRealLlamaCppEndsBelowWhatItsOneSlotCanServe(t *testing.T) {
 	server := sharedtest.Serve(t, "llama", 2, "tiny")
 	client, err := probe.NewClient(suite.Endpoint{URL: server.URL, Model: "tiny"}, "", os.Getenv)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/pause"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -55,7 +56,7 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	}
 	var limit Limit
 	switch {
-	case !sleepUntil(ctx, plan.StartAt):
+	case pause.Until(ctx, plan.StartAt) != nil:
 	case plan.Sweep:
 		limit = r.sweep(ctx)
 	case plan.Concurrency > 0:
@@ -152,7 +153,7 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 		if !r.plan.Shard.owns(i) {
 			continue
 		}
-		if !sleepUntil(ctx, start.Add(due)) {
+		if pause.Until(ctx, start.Add(due)) != nil {
 			break
 		}
 		requests.Go(func() { r.record(r.send(ctx, first+i, load, start, due)) })
@@ -199,15 +200,4 @@ func (r *run) result() Result {
 		return results[0]
 	}
 	return Result{}
-}
-
-// sleepUntil reports whether the test is still on at the deadline.
-func sleepUntil(ctx context.Context, deadline time.Time) bool {
-	if wait := time.Until(deadline); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }

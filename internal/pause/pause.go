@@ -16,3 +16,6 @@ func For(ctx context.Context, wait time.Duration) error {
 	}
 	return ctx.Err()
 }
+
+// Until is For with a deadline.
+func Until(ctx context.Context, deadline time.Time) error { return For(ctx, time.Until(deadline)) }

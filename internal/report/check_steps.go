@@ -39,7 +39,6 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d good warm runs. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
 		gate.MinRuns),
 	gate.ReasonRateLimited:    "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
-	gate.ReasonIncomplete:     "A probe that did not finish is never judged. Mend what stopped it, and run `tokenlag check` again.",
 	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
 }
 
@@ -52,10 +51,16 @@ func (c Check) NextSteps() []Step {
 			steps = append(steps, step)
 		}
 	}
-	if c.Round.Paired() {
+	switch {
+	case c.Round.Incomplete != "" && c.Round.Rows[0].Load != nil:
+		return append(steps, Step{Text: "Name every shard's ledger, or run `tokenlag load` again and let it finish."})
+	case c.Round.Incomplete != "":
+		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and run `tokenlag check` again."})
+	case c.Round.Paired():
 		return append(steps, c.pairedSteps()...)
+	default:
+		return append(steps, c.baselineSteps()...)
 	}
-	return append(steps, c.baselineSteps()...)
 }
 
 func (c Check) pairedSteps() []Step {
@@ -78,9 +83,6 @@ func (c Check) baselineSteps() []Step {
 	}
 	// Failing requests are not something to make the norm.
 	slower := slices.DeleteFunc(c.Probes(gate.Regression), func(p gate.ProbeResult) bool { return p.Reason == gate.ReasonErrors })
-	if c.Round.Incomplete != "" {
-		slower = nil // Such a round cannot be recorded.
-	}
 	add(slower, c.Remedies.Replace, "To accept an intended slowdown as the new baseline")
 	add(c.inconclusiveFor(gate.ReasonNoBaseline), c.Remedies.Record, c.noBaselineLead())
 	add(c.inconclusiveFor(gate.ReasonRequestChanged), c.Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/pause"
 )
 
 // A Server is the endpoint. It answers POST on any path that ends in /chat/completions.
@@ -100,7 +102,7 @@ func (s *setup) answer(r *http.Request, out *stream) {
 		return
 	}
 	out.send(out.events.finish)
-	if !sleepUntil(ctx, time.Now().Add(s.UsageDelay)) {
+	if pause.For(ctx, s.UsageDelay) != nil {
 		return
 	}
 	if s.OnAnswer != nil {
@@ -143,7 +145,7 @@ func (s *stream) begin() {
 
 func (s *stream) writeContent(ctx context.Context, start time.Time) (writes []time.Duration, whole bool) {
 	for chunk := range s.script.chunks {
-		if !sleepUntil(ctx, start.Add(s.script.due(chunk))) {
+		if pause.Until(ctx, start.Add(s.script.due(chunk))) != nil {
 			return nil, false
 		}
 		writes = append(writes, time.Since(s.arrived))
@@ -158,15 +160,4 @@ func (s *stream) send(event []byte) {
 	if flusher, ok := s.w.(http.Flusher); ok {
 		flusher.Flush()
 	}
-}
-
-// sleepUntil reports whether the client is still there at the deadline.
-func sleepUntil(ctx context.Context, deadline time.Time) bool {
-	if wait := time.Until(deadline); wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }

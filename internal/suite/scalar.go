@@ -88,7 +88,7 @@ func toDuration(key string, value any) (time.Duration, error) {
 	if number, bare := toNumber(value); bare && number != 0 {
 		return 0, fmt.Errorf(`%[1]v has no unit: write %[2]s = "%[1]vs" for seconds or "%[1]vms" for milliseconds`, number, key)
 	}
-	return parseDuration(fmt.Sprint(value))
+	return ParseDuration(fmt.Sprint(value))
 }
 
 var (
@@ -101,8 +101,8 @@ var (
 	}
 )
 
-// parseDuration reads a duration as people write it: "1.2s", "1200ms", "1200 ms" or "2 minutes".
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads a duration as people write it: "1.2s", "1200ms", "1200 ms" or "2 minutes".
+func ParseDuration(text string) (time.Duration, error) {
 	text = unitWord.ReplaceAllStringFunc(strings.ToLower(strings.TrimSpace(text)), func(word string) string {
 		word = strings.TrimSpace(word)
 		if unit, known := unitWords[word]; known {
