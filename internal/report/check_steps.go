@@ -42,11 +42,18 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
 }
 
+func (p judged) advice() string {
+	if p.Reason == gate.ReasonWait && p.Metrics[gate.Gap].Status == gate.Regressed {
+		return "Both phases slowed, so look at what they share: a heavier model behind the same name, its quantisation, the hardware, or other load on it."
+	}
+	return adviceOfReason[p.Reason]
+}
+
 // NextSteps says what to do about the verdict. A pass has none.
 func (c Check) NextSteps() []Step {
 	var steps []Step
 	for _, probe := range c.byGravity() {
-		step := Step{Text: adviceOfReason[probe.Reason]}
+		step := Step{Text: probe.advice()}
 		if step.Text != "" && !slices.Contains(steps, step) {
 			steps = append(steps, step)
 		}
