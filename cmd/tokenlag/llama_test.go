@@ -14,18 +14,17 @@ import (
 func TestGateOnRealLlamaCpp(t *testing.T) {
 	sharedtest.RequireRig(t)
 	baselinePath := t.TempDir() + "/baseline.json"
-	tokenlag := func(command, url string) (exit.Code, string) {
+	tokenlag := func(command, url string, more ...string) (exit.Code, string) {
 		var stdout, stderr strings.Builder
 		args := []string{command, "--url", url, "--model", "tiny", "--baseline", baselinePath, "--format", "json"}
-		code := run(t.Context(), args, func(string) string { return "" }, &stdout, &stderr)
+		code := run(t.Context(), append(args, more...), func(string) string { return "" }, &stdout, &stderr)
 		if code == exit.Inconclusive {
 			t.Fatalf("%s could not finish:\n%s%s", command, stdout.String(), stderr.String())
 		}
 		return code, stdout.String()
 	}
-	expect := func(server sharedtest.Server, wantCode exit.Code, want gate.Verdict) gate.ProbeResult {
-		defer server.Stop()
-		code, output := tokenlag("check", server.URL)
+	expect := func(server sharedtest.Server, wantCode exit.Code, want gate.Verdict, more ...string) gate.ProbeResult {
+		code, output := tokenlag("check", server.URL, more...)
 		var result report.CheckJSON
 		if err := json.Unmarshal([]byte(output), &result); err != nil {
 			t.Fatal(err)
@@ -39,14 +38,22 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 	}
 
 	original := sharedtest.Serve(t, "llama", 4, "tiny")
-	tokenlag("record", original.URL)
+	// A shared machine's own speed can move twofold within minutes, so one round is too few.
+	for range 3 {
+		tokenlag("record", original.URL)
+	}
 	expect(original, exit.OK, gate.Pass)
 
-	heavier := expect(sharedtest.Serve(t, "llama", 8, "tiny"), exit.Failed, gate.Regression)
-	if !strings.Contains(heavier.Cause, "before the first token") || !strings.Contains(heavier.Cause, "generation slowed") {
-		t.Errorf("twice the layers slow both phases, but the cause is %q", heavier.Cause)
+	doubled := sharedtest.Serve(t, "llama", 8, "tiny")
+	// Only in pairs does the machine's speed cancel, so only there must both phases show.
+	paired := expect(doubled, exit.Failed, gate.Regression, "--against", original.URL, "--runs", "10")
+	if !strings.Contains(paired.Cause, "before the first token") || !strings.Contains(paired.Cause, "generation slowed") {
+		t.Errorf("twice the layers slow both phases, but the cause is %q", paired.Cause)
 	}
-	if renamed := expect(sharedtest.Serve(t, "llama", 8, "other"), exit.OK, gate.Reroute); !renamed.Silent {
+	if heavier := expect(doubled, exit.Failed, gate.Regression); heavier.Reason != gate.ReasonWait && heavier.Reason != gate.ReasonGeneration {
+		t.Errorf("the cause names neither phase: %q", heavier.Cause)
+	}
+	if renamed := expect(sharedtest.Serve(t, "llama", 8, "other"), exit.OK, gate.Reroute, "--runs", "10"); !renamed.Silent {
 		t.Error("the requested model is unchanged, so the reroute must be silent")
 	}
 }

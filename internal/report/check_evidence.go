@@ -75,13 +75,16 @@ func (p judged) sketches(titlePrefix string) string {
 }
 
 func (p judged) sketchSeries(figure func(gate.Sample) *float64) []sketchSeries {
-	now := p.input.Current
+	now, nowLabel := p.input.Current, "now"
+	if p.input.Against != nil {
+		nowLabel = "head arm"
+	}
 	if p.FirstAttempt != nil {
 		now.Samples = now.Confirmation
 	}
 	return []sketchSeries{
 		{label: p.reference(), values: figuresOf(p.referenceRounds(), figure)},
-		{label: "now", values: figuresOf([]gate.Round{now}, figure)},
+		{label: nowLabel, values: figuresOf([]gate.Round{now}, figure)},
 	}
 }
 

@@ -120,7 +120,7 @@ func passHeadline(probes []gate.ProbeResult) string {
 		suspect = suspect || len(metricsWith(probe.Metrics, gate.Suspect)) > 0
 	}
 	if suspect {
-		where += " (the suspect rise below is within the noise)"
+		where += " (the suspect rise below could be noise)"
 	}
 	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a TTFT rise of %s or more.",
 		where, strings.TrimPrefix(Change(weakest), "+"))
