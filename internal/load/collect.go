@@ -37,7 +37,8 @@ type stepRows struct {
 	samples  []sample
 }
 
-// A sample is what is kept of one request. Times are in milliseconds.
+// A sample is what is kept of one request. Times are in milliseconds. A long test has
+// many, so what works on them sizes its slices first: grown ones would set the peak memory.
 type sample struct {
 	due, lag float64
 	// ttft is the time waited, on a timeout. gap is 0 for an answer of one chunk.
@@ -46,6 +47,8 @@ type sample struct {
 	probe                     int32
 	outcome                   outcome
 }
+
+func (s sample) hasTTFT() bool { return s.outcome == answered || s.outcome == timedOut }
 
 type outcome uint8
 

@@ -26,29 +26,34 @@ var curveBands = summary.Bands{250, 500, 1000, 2000, 4000, 8000, 16_000, 32_000,
 // bands places a request that reported no usage by its probe's usual size, so
 // that the timeouts of long prompts stay in their band.
 func bands(samples []sample, prompts []Prompt) []Band {
-	members := make([][]sample, len(curveBands)+1)
-	for _, s := range samples {
-		if s.inputTokens <= 0 {
-			s.inputTokens = int32(prompts[s.probe].InputTokens)
-		}
-		if s.inputTokens > 0 && s.outcome != canceled {
-			index := curveBands.Index(int(s.inputTokens))
-			members[index] = append(members[index], s)
-		}
-	}
 	found := []Band{}
-	for index, samples := range members {
-		band := Band{Band: curveBands.Label(index), Requests: len(samples), TTFT: percentiles(sortedTTFTs(samples))}
-		var tokens []float64
+	members := make([]sample, 0, len(samples))
+	for index := range len(curveBands) + 1 {
+		members = members[:0]
 		for _, s := range samples {
-			tokens = append(tokens, float64(s.inputTokens))
-			if s.outcome != answered {
-				band.Failed++
+			if s.inputTokens <= 0 {
+				s.inputTokens = int32(prompts[s.probe].InputTokens)
+			}
+			if s.inputTokens > 0 && s.outcome != canceled && curveBands.Index(int(s.inputTokens)) == index {
+				members = append(members, s)
 			}
 		}
-		if band.InputTokens = medianCount(tokens); band.TTFT != nil {
+		if band := newBand(curveBands.Label(index), members); band.TTFT != nil {
 			found = append(found, band)
 		}
 	}
 	return found
+}
+
+func newBand(label string, members []sample) Band {
+	band := Band{Band: label, Requests: len(members), TTFT: percentiles(sortedTTFTs(members))}
+	tokens := make([]float64, len(members))
+	for i, s := range members {
+		tokens[i] = float64(s.inputTokens)
+		if s.outcome != answered {
+			band.Failed++
+		}
+	}
+	band.InputTokens = medianCount(tokens)
+	return band
 }

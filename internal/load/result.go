@@ -98,16 +98,19 @@ func (t *test) result() Result {
 func (t *test) prompts() []Prompt {
 	prompts := slices.Clone(t.probes)
 	sent := make([]int, len(prompts))
-	inputs, outputs := make([][]float64, len(prompts)), make([][]float64, len(prompts))
 	total := 0
-	for _, step := range t.steps {
-		total += len(step.samples)
-		for _, s := range step.samples {
-			sent[s.probe]++
-			if s.outcome == answered {
-				inputs[s.probe] = append(inputs[s.probe], float64(s.inputTokens))
-				outputs[s.probe] = append(outputs[s.probe], float64(s.outputTokens))
-			}
+	for s := range t.samples {
+		sent[s.probe]++
+		total++
+	}
+	inputs, outputs := make([][]float64, len(prompts)), make([][]float64, len(prompts))
+	for i, count := range sent {
+		inputs[i], outputs[i] = make([]float64, 0, count), make([]float64, 0, count)
+	}
+	for s := range t.samples {
+		if s.outcome == answered {
+			inputs[s.probe] = append(inputs[s.probe], float64(s.inputTokens))
+			outputs[s.probe] = append(outputs[s.probe], float64(s.outputTokens))
 		}
 	}
 	for i := range prompts {
@@ -115,6 +118,17 @@ func (t *test) prompts() []Prompt {
 		prompts[i].InputTokens, prompts[i].OutputTokens = medianCount(inputs[i]), medianCount(outputs[i])
 	}
 	return prompts
+}
+
+// samples yields those of every step, in no order.
+func (t *test) samples(yield func(sample) bool) {
+	for _, step := range t.steps {
+		for _, s := range step.samples {
+			if !yield(s) {
+				return
+			}
+		}
+	}
 }
 
 func medianCount(counts []float64) int {

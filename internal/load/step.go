@@ -91,7 +91,7 @@ func (r *stepRows) summarize() Step {
 }
 
 func (r *stepRows) count(step *Step) {
-	var gaps, lags []float64
+	gaps, lags := make([]float64, 0, len(r.samples)), make([]float64, 0, len(r.samples))
 	for _, s := range r.samples {
 		lags = append(lags, s.lag)
 		switch {
@@ -106,7 +106,9 @@ func (r *stepRows) count(step *Step) {
 			step.Good++
 		}
 	}
-	step.Gap, step.Lag = percentiles(stats.Sorted(gaps)), percentiles(stats.Sorted(lags))
+	slices.Sort(gaps)
+	slices.Sort(lags)
+	step.Gap, step.Lag = percentiles(gaps), percentiles(lags)
 	step.GeneratorLimited = step.Lag.P95 > maxLag || r.failures[string(ledger.ErrorGenerator)] > 0
 }
 
@@ -158,7 +160,7 @@ func (r *stepRows) judge(step *Step) {
 // sortedTTFTs counts each timeout as no faster than the slowest answer: left out,
 // the worst requests would improve the percentiles.
 func sortedTTFTs(samples []sample) []float64 {
-	var ttfts []float64
+	ttfts := make([]float64, 0, len(samples))
 	slowest := 0.0
 	for _, s := range samples {
 		if s.outcome == answered {
