@@ -51,13 +51,15 @@ jobs:
           persist-credentials: false
       - name: Build, try and push the image
         env:
+          REGISTRY: ${{ vars.IMAGE_REGISTRY }}
           TOKEN: ${{ github.token }}
         run: |
-          image="ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
+          : "${REGISTRY:?set the repository variable IMAGE_REGISTRY; see docs/releasing.md}"
+          image="$REGISTRY/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
           docker build --build-arg "VERSION=${GITHUB_REF_NAME#v}" --tag "$image" \
             --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
           docker run --rm "$image" demo
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
           docker push "$image"
 
   # Workflows ask for tokenlag@v1, so that tag follows each release that is not a prerelease.

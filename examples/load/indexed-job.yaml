@@ -1,8 +1,9 @@
-# One load test from four pods. It needs a suite, a key and a volume that all pods can write:
+# One load test from four pods. It needs a suite, a key, a volume that all pods can write,
+# and in $IMAGE a release's image, with its tag:
 #
 #   kubectl create configmap tokenlag-suite --from-file=tokenlag.toml
 #   kubectl create secret generic tokenlag --from-literal=api-key="$API_KEY"
-#   sed "s/@START@/$(($(date +%s) + 120))/" indexed-job.yaml | kubectl apply -f -
+#   sed -e "s|@IMAGE@|$IMAGE|" -e "s/@START@/$(($(date +%s) + 120))/" indexed-job.yaml | kubectl apply -f -
 #
 # Then, where the volume is mounted:
 #
@@ -39,8 +40,7 @@ spec:
         fsGroup: 65532
       containers:
         - name: load
-          # Pin this to a release.
-          image: ghcr.io/tokenlag/tokenlag:v1.0.0
+          image: "@IMAGE@"
           args:
             - load
             - --suite=/suite/tokenlag.toml

@@ -12,8 +12,8 @@ concurrency:
   group: tokenlag-load
 
 env:
-  # Pin this to a release.
-  IMAGE: ghcr.io/tokenlag/tokenlag:v1.0.0
+  # Set this repository variable to a release's image, with its tag.
+  IMAGE: ${{ vars.TOKENLAG_IMAGE }}
 
 jobs:
   plan:
