@@ -105,6 +105,9 @@ func captionOfChange(result gate.MetricResult) string {
 	switch {
 	case result.Ratio == 0:
 		return ""
+	case result.Status == gate.Same && result.CI[0] > 1:
+		// The curves are plainly apart, as when a stall doubles and stays under timer noise.
+		return ": " + Change(result.Ratio) + ", within what the gate allows"
 	case result.Status == gate.Same:
 		return ": no clear change"
 	default:

@@ -114,3 +114,25 @@ func TestTheReplayShowsNoTextWhileTheModelReasons(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestACaptionDoesNotDenyAChangeThatThePictureShows(t *testing.T) {
+	for want, interval := range map[string][2]float64{
+		": +90%, within what the gate allows": {1.1, 3.4},
+		": no clear change":                   {0.9, 4},
+	} {
+		if got := captionOfChange(gate.MetricResult{Status: gate.Same, Ratio: 1.9, CI: interval}); got != want {
+			t.Errorf("interval %v: got %q, want %q", interval, got, want)
+		}
+	}
+}
+
+func TestAWaitWithoutPhasesSaysSoOnlyBesideOneWithThem(t *testing.T) {
+	plain := waitPhases(&ledger.Row{TTFT: ledger.Some(30.0)})
+	split := waitPhases(&ledger.Row{TTFT: ledger.Some(60.0), Stages: map[string]float64{ledger.StagePrefill: 50}})
+	for want, now := range map[string][]chart.Segment{"baseline (phases unknown)": split, "baseline": plain} {
+		calls := []chart.Call{{Label: "baseline", Wait: plain}, {Label: "now", Wait: now}}
+		if markUnsplit(calls); calls[0].Label != want || calls[1].Label != "now" {
+			t.Errorf("got labels %q and %q, want %q and \"now\"", calls[0].Label, calls[1].Label, want)
+		}
+	}
+}

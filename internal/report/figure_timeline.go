@@ -29,6 +29,7 @@ func callFigures(calls ...medianCall) []Block {
 			})
 		}
 	}
+	markUnsplit(timeline.Calls)
 	return []Block{
 		subheading("The median call"),
 		Figure{Caption: "From dispatch to the end of the stream", HTML: timeline.HTML()},
@@ -38,6 +39,22 @@ func callFigures(calls ...medianCall) []Block {
 		},
 		subheading("Replay"),
 		newReplay(calls[len(calls)-1]),
+	}
+}
+
+// markUnsplit labels a wait without phases, such as a baseline's, beside one that has them.
+// Otherwise its one bar reads as a phase that shrank.
+func markUnsplit(calls []chart.Call) {
+	isSplit := func(call chart.Call) bool {
+		return slices.ContainsFunc(call.Wait, func(part chart.Segment) bool { return part.Name != "" && part.Name != unexplained })
+	}
+	if !slices.ContainsFunc(calls, isSplit) {
+		return
+	}
+	for i := range calls {
+		if !isSplit(calls[i]) {
+			calls[i].Label += " (phases unknown)"
+		}
 	}
 }
 
