@@ -132,11 +132,7 @@ func (a *app) liveBudget(ctx context.Context, job check.Job, metrics []string) (
 	if err != nil {
 		return budget.Result{}, err
 	}
-	requests := budget.NewRequests(*job.Settings.Budget, nil)
-	for _, row := range round.Rows {
-		requests.AddRow(row)
-	}
-	result, err := requests.Evaluate()
+	result, err := budget.EvaluateRows(*job.Settings.Budget, round.Rows)
 	if err != nil {
 		return result, err
 	}

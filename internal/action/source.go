@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/github"
 	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -56,19 +57,14 @@ func (from source) suite(ctx context.Context, path string) (suite.Suite, error) 
 }
 
 // baseline reads a baseline. A missing one is empty: the check says how to record it.
-func (from source) baseline(ctx context.Context, path string) (*baseline.File, error) {
-	file, err := from.loadBaseline(ctx, path)
+func (from source) baseline(ctx context.Context, path string) (file *baseline.File, err error) {
+	if from.ref == "" {
+		return check.LoadBaseline(path)
+	}
+	data, err := from.fetch(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return new(baseline.File), nil
 	}
-	return file, err
-}
-
-func (from source) loadBaseline(ctx context.Context, path string) (file *baseline.File, err error) {
-	if from.ref == "" {
-		return baseline.Load(path)
-	}
-	data, err := from.fetch(ctx, path)
 	if err == nil {
 		file, err = baseline.Parse(data)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/textfile"
 )
 
 // The step runs in the workspace, so relative paths here are relative to it.
@@ -78,7 +80,11 @@ func handOver(path string) {
 	if err != nil {
 		return
 	}
+	uid, gid, known := textfile.Owner(workspace)
+	if !known {
+		return
+	}
 	for path = inWorkspace(path); filepath.IsLocal(path) && path != "."; path = filepath.Dir(path) {
-		copyOwner(workspace, path)
+		_ = os.Lchown(path, uid, gid) // Only root may do this, and only root needs to.
 	}
 }

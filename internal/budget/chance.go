@@ -20,11 +20,7 @@ type Chance struct {
 
 // ForCheck evaluates the rows of one check, and tests a miss against chance.
 func ForCheck(budget suite.Budget, rows []ledger.Row, alpha float64) (Result, error) {
-	requests := NewRequests(budget, nil)
-	for _, row := range rows {
-		requests.AddRow(row)
-	}
-	result, err := requests.Evaluate()
+	result, err := EvaluateRows(budget, rows)
 	if err != nil {
 		return Result{}, err
 	}

@@ -3,10 +3,22 @@ package budget
 import (
 	"errors"
 	"fmt"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // ErrNoRequests means that nothing was left to judge, which is never a pass.
 var ErrNoRequests = errors.New("no request to hold against the budget")
+
+// EvaluateRows holds rows against a budget by their own stage times, without traces.
+func EvaluateRows(budget suite.Budget, rows []ledger.Row) (Result, error) {
+	requests := NewRequests(budget, nil)
+	for _, row := range rows {
+		requests.AddRow(row)
+	}
+	return requests.Evaluate()
+}
 
 // Evaluate holds the requests against the budget.
 func (r *Requests) Evaluate() (Result, error) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // maxTicks is as many labels as fit side by side on a phone.
@@ -40,14 +42,9 @@ func (m Mark) drawn() bool { return m.Label != "" && finite(m.Value) }
 
 func (a Axis) format(value float64) string {
 	if a.Format == nil {
-		return strconv.FormatFloat(significant(value, 4), 'f', -1, 64)
+		return strconv.FormatFloat(stats.Significant(value, 4), 'f', -1, 64)
 	}
 	return a.Format(value)
-}
-
-func significant(value float64, digits int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
-	return rounded
 }
 
 // A scale is an axis fitted to data.
@@ -144,7 +141,7 @@ func evenSteps(low, high float64) []float64 {
 	}
 	var values []float64
 	for i := range maxTicks {
-		if value := significant((math.Ceil(low/step)+float64(i))*step, 12); value <= high {
+		if value := stats.Significant((math.Ceil(low/step)+float64(i))*step, 12); value <= high {
 			values = append(values, value)
 		}
 	}

@@ -54,14 +54,12 @@ type density struct {
 func newDensity(sample Sample) density {
 	sorted := stats.Sorted(sample.Values)
 	d := density{Sample: sample, median: stats.Quantile(sorted, 0.5)}
-	count := min(len(sorted), maxCurveValues)
-	for i := range count {
-		value := sorted[(2*i+1)*len(sorted)/(2*count)]
+	for _, value := range stats.Thin(sorted, maxCurveValues) {
 		d.logs = append(d.logs, math.Log(max(value, d.median/deepest, leastValue)))
 	}
 	// Silverman's rule, from the quartiles so that an outlier does not flatten the shape.
 	spread := (stats.Quantile(d.logs, 0.75) - stats.Quantile(d.logs, 0.25)) / 1.34
-	d.bandwidth = max(0.9*spread*math.Pow(float64(count), -0.2), 0.005)
+	d.bandwidth = max(0.9*spread*math.Pow(float64(len(d.logs)), -0.2), 0.005)
 	return d
 }
 

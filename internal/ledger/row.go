@@ -2,7 +2,10 @@
 // reads them back and groups them into rounds.
 package ledger
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // Version is the format that this release writes.
 const Version = 1
@@ -118,3 +121,12 @@ const (
 	StagePrefill    = "prefill"
 	StageGeneration = "generation"
 )
+
+// AddLabels gives the row those of the labels that it lacks. It changes neither map, since rows share them.
+func (r *Row) AddLabels(labels map[string]string) {
+	if len(labels) > 0 {
+		labels = maps.Clone(labels)
+		maps.Copy(labels, r.Labels)
+		r.Labels = labels
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -178,11 +177,7 @@ func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.
 
 func (r *run) record(row ledger.Row, load ledger.Load) {
 	row.Round, row.Tag, row.Versions, row.Load = r.round, r.plan.Tag, r.plan.Versions, &load
-	if len(r.plan.Labels) > 0 {
-		labels := maps.Clone(r.plan.Labels)
-		maps.Copy(labels, row.Labels)
-		row.Labels = labels
-	}
+	row.AddLabels(r.plan.Labels)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.collector.Add(&row)

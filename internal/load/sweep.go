@@ -3,9 +3,9 @@ package load
 import (
 	"context"
 	"math"
-	"strconv"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // A SweepOutcome says what a sweep's capacity means.
@@ -83,10 +83,7 @@ func (b bracket) next(p *Plan) float64 {
 	return 0
 }
 
-func threeDigits(rate float64) float64 {
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 3, 64), 64)
-	return short
-}
+func threeDigits(rate float64) float64 { return stats.Significant(rate, 3) }
 
 // sweep doubles the rate until the target is missed, halves the distance to the
 // last rate that met it, and ends with a step at the rate that it recommends.

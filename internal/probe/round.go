@@ -3,7 +3,6 @@ package probe
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -115,9 +114,5 @@ func (r *round) place(row *ledger.Row, arm ledger.Arm, run int) {
 	row.Run, row.Cold, row.Arm, row.Attempt = run, run == 0, arm, r.Attempt
 	row.PlannedRuns, row.PlannedProbes = r.Runs, len(r.Probes)
 	row.Versions = r.Versions
-	if len(r.Labels) > 0 {
-		labels := maps.Clone(r.Labels)
-		maps.Copy(labels, row.Labels)
-		row.Labels = labels
-	}
+	row.AddLabels(r.Labels)
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/budget"
@@ -85,7 +84,7 @@ func evidenceTable(evidence budget.Evidence, percentile float64) Table {
 		if spread.N == 0 {
 			return
 		}
-		row := Row{Cells: []string{name, wholeCount(spread.P50.Value), wholeCount(spread.At.Value), ""}}
+		row := Row{Cells: []string{name, wholeNumber(spread.P50.Value), wholeNumber(spread.At.Value), ""}}
 		if allowance > 0 {
 			row.Cells[3] = Count(allowance)
 			if evidence.Status == budget.Over {
@@ -104,5 +103,3 @@ func evidenceTable(evidence budget.Evidence, percentile float64) Table {
 	add("candidates discarded", evidence.Discarded, 0)
 	return table
 }
-
-func wholeCount(value float64) string { return Count(int(math.Round(value))) }

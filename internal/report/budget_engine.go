@@ -24,7 +24,7 @@ func budgetEngine(result budget.Result) []Block {
 	for _, metric := range result.Engine.Metrics {
 		format := Millis
 		if metric.Name == engine.PromptTokens {
-			format = wholeCount
+			format = wholeNumber
 		}
 		cells := []string{strings.ReplaceAll(metric.Name, "_", " "), Count(metric.Count), format(metric.Mean),
 			bucketEstimate(metric.Median, format), bucketEstimate(metric.AtPercentile, format), bucketRange(metric.AtPercentile, format), missing, missing}

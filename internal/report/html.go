@@ -65,15 +65,19 @@ func htmlKind(block Block) string {
 }
 
 func htmlSentence(text any) template.HTML {
+	return template.HTML(htmlSpans(splitSpans(safe.Line(fmt.Sprint(text)))))
+}
+
+func htmlSpans(spans []span) string {
 	var out strings.Builder
-	for _, span := range splitSpans(safe.Line(fmt.Sprint(text))) {
-		if span.code {
-			out.WriteString("<code>" + html.EscapeString(span.text) + "</code>")
+	for _, s := range spans {
+		if s.code {
+			out.WriteString("<code>" + html.EscapeString(s.text) + "</code>")
 		} else {
-			out.WriteString(html.EscapeString(span.text))
+			out.WriteString(html.EscapeString(s.text))
 		}
 	}
-	return template.HTML(out.String())
+	return out.String()
 }
 
 func htmlTone(tone Tone) string {

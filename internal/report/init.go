@@ -7,7 +7,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/scaffold"
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // An Init is what init wrote, what a check will spend and what is left to do.
@@ -26,15 +25,11 @@ func NewInit(setup scaffold.Setup) Init {
 		result.Next = []Step{{Text: "Mend the suite: " + setup.Unreadable.Error()}}
 		return result
 	}
-	probes := setup.Suite.Probes
-	if len(probes) == 0 {
-		probes = []suite.Probe{suite.DefaultProbe()}
-	}
 	hasWorkflow := func(name string) bool {
 		return slices.ContainsFunc(setup.Files, func(f scaffold.Written) bool { return path.Base(f.Path) == name })
 	}
 	paired, baselined := hasWorkflow(scaffold.PairedWorkflow), hasWorkflow(scaffold.BaselineWorkflow)
-	result.Cost = new(NewCost(probes, setup.Suite.Gate.Runs, paired && !baselined))
+	result.Cost = new(NewCost(setup.Suite.ProbesToSend(), setup.Suite.Gate.Runs, paired && !baselined))
 
 	add := func(applies bool, text, command string) {
 		if applies {

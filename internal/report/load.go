@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/load"
 	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -255,10 +256,7 @@ func perSecond(rate float64) string {
 	if rate >= 1000 {
 		return Count(int(rate+0.5)) + "/s"
 	}
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 3, 64), 64)
-	return strconv.FormatFloat(short, 'f', -1, 64) + "/s"
+	return strconv.FormatFloat(stats.Significant(rate, 3), 'f', -1, 64) + "/s"
 }
 
-func targetPercentile(result *load.Result) string {
-	return "p" + strconv.FormatFloat(result.Sheet.Percentile, 'f', -1, 64)
-}
+func targetPercentile(result *load.Result) string { return percentileName(result.Sheet.Percentile) }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"html"
 	"regexp"
 	"strings"
 
@@ -60,14 +59,4 @@ func markdownLine(sentence string) string {
 }
 
 // summaryInline escapes a sentence for a <summary>, inside which Markdown is not parsed.
-func summaryInline(sentence string) string {
-	var out strings.Builder
-	for _, s := range inertSpans(sentence) {
-		if s.code {
-			out.WriteString("<code>" + html.EscapeString(s.text) + "</code>")
-		} else {
-			out.WriteString(html.EscapeString(s.text))
-		}
-	}
-	return out.String()
-}
+func summaryInline(sentence string) string { return htmlSpans(inertSpans(sentence)) }

@@ -19,14 +19,7 @@ const maxPageGroups = 1000
 
 // SumUp gathers what Summary and SummaryPage show of one round.
 func SumUp(round ledger.Round) (summary.Summary, error) {
-	collector, err := summary.NewCollector(summary.Options{MedianCalls: MaxPanels})
-	if err != nil {
-		return summary.Summary{}, err
-	}
-	for i := range round.Rows {
-		collector.Add(&round.Rows[i])
-	}
-	return collector.Summary()
+	return summary.Collect(round.Rows, summary.Options{MedianCalls: MaxPanels})
 }
 
 // Summary lays out what ledgers come to, with the load tests among their rows, for reading as text.

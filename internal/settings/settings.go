@@ -97,12 +97,9 @@ func first(values ...string) string {
 	return ""
 }
 
-// chosenProbes returns the probes to send: the suite's, or the built-in one if it has none.
+// chosenProbes returns the probes to send, narrowed to those that were named.
 func (s Settings) chosenProbes() ([]suite.Probe, error) {
-	probes := slices.Clone(s.Probes)
-	if len(probes) == 0 {
-		probes = []suite.Probe{suite.DefaultProbe()}
-	}
+	probes := s.ProbesToSend()
 	names := make([]string, len(probes))
 	for i, probe := range probes {
 		names[i] = probe.Name

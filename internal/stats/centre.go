@@ -26,7 +26,7 @@ func MedianCentre(values []float64) Estimate {
 // HodgesLehmann is the median of the means of all pairs of values. It is nearly
 // as precise as a mean, but follows a slow minority of more than a quarter or so.
 func HodgesLehmann(values []float64) Estimate {
-	return middleOf(pairMeans(thin(Sorted(values))), signedRankDeviation(len(values)))
+	return middleOf(pairMeans(Thin(Sorted(values), maxPaired)), signedRankDeviation(len(values)))
 }
 
 // middleOf reads a median and its error off sorted values, given the standard
@@ -37,17 +37,6 @@ func middleOf(sorted []float64, shareDeviation float64) Estimate {
 	reach := min(0.5, deviations*shareDeviation)
 	width := Quantile(sorted, 0.5+reach) - Quantile(sorted, 0.5-reach)
 	return Estimate{Value: Quantile(sorted, 0.5), Error: max(0, width) / (2 * deviations)}
-}
-
-func thin(sorted []float64) []float64 {
-	if len(sorted) <= maxPaired {
-		return sorted
-	}
-	picked := make([]float64, maxPaired)
-	for i := range picked {
-		picked[i] = sorted[(2*i+1)*len(sorted)/(2*maxPaired)]
-	}
-	return picked
 }
 
 // pairMeans returns the sorted means of all pairs, each value with itself included.

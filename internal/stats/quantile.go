@@ -4,6 +4,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -35,4 +36,22 @@ func Tidy(value float64) float64 {
 		return value // it has no more decimals, and could overflow
 	}
 	return math.Round(value*1e6) / 1e6
+}
+
+// Significant rounds a value to that many significant digits.
+func Significant(value float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	return rounded
+}
+
+// Thin returns sorted values as they are or, of more than most, that many at evenly spaced ranks.
+func Thin(sorted []float64, most int) []float64 {
+	if len(sorted) <= most {
+		return sorted
+	}
+	picked := make([]float64, most)
+	for i := range picked {
+		picked[i] = sorted[(2*i+1)*len(sorted)/(2*most)]
+	}
+	return picked
 }

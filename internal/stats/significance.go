@@ -26,10 +26,7 @@ func SignedRank(differences []float64) float64 {
 		negated[i] = -difference
 	}
 	// The mean of a pair is positive when one member exceeds the other's negative.
-	positive := wins(differences, negated)
-	for _, difference := range differences {
-		positive += wins([]float64{difference}, []float64{0})
-	}
+	positive := wins(differences, negated) + wins(differences, []float64{0})
 	n := float64(len(differences))
 	share := positive / (n * (n + 1))
 	return distuv.UnitNormal.CDF((0.5 - share) / signedRankDeviation(len(differences)))

@@ -3,6 +3,7 @@ package suite
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/safe"
 )
@@ -45,4 +46,12 @@ func (s *Suite) validate() error {
 		named[probe.Name] = true
 	}
 	return nil
+}
+
+// ProbesToSend returns the suite's probes, or the built-in one if it has none.
+func (s Suite) ProbesToSend() []Probe {
+	if len(s.Probes) == 0 {
+		return []Probe{DefaultProbe()}
+	}
+	return slices.Clone(s.Probes)
 }

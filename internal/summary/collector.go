@@ -196,13 +196,21 @@ func (g *group) result(by []string) Group {
 	return result
 }
 
-// Of summarises rows that are in memory, by tag and probe and with every median call.
-func Of(rows []ledger.Row) []Group {
-	// Without anything to slice by, the only error is that of no rows, and so no groups.
-	collector, _ := NewCollector(Options{MedianCalls: len(rows)})
+// Collect summarises rows that are in memory.
+func Collect(rows []ledger.Row, options Options) (Summary, error) {
+	collector, err := NewCollector(options)
+	if err != nil {
+		return Summary{}, err
+	}
 	for i := range rows {
 		collector.Add(&rows[i])
 	}
-	summary, _ := collector.Summary()
+	return collector.Summary()
+}
+
+// Of is Collect by tag and probe, with every median call.
+func Of(rows []ledger.Row) []Group {
+	// Without anything to slice by, the only error is that of no rows, and so no groups.
+	summary, _ := Collect(rows, Options{MedianCalls: len(rows)})
 	return summary.Groups
 }

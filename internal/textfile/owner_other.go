@@ -4,7 +4,7 @@ package textfile
 
 import (
 	"io/fs"
-	"os"
 )
 
-func keepOwner(*os.File, fs.FileInfo) {}
+// Owner returns a file's user and group, where the system has them.
+func Owner(fs.FileInfo) (uid, gid int, known bool) { return 0, 0, false }

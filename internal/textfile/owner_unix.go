@@ -4,13 +4,14 @@ package textfile
 
 import (
 	"io/fs"
-	"os"
 	"syscall"
 )
 
-// keepOwner stops a container that runs as root from taking over a user's file.
-func keepOwner(draft *os.File, old fs.FileInfo) {
-	if stat, ok := old.Sys().(*syscall.Stat_t); ok {
-		_ = draft.Chown(int(stat.Uid), int(stat.Gid))
+// Owner returns a file's user and group, where the system has them.
+func Owner(info fs.FileInfo) (uid, gid int, known bool) {
+	stat, known := info.Sys().(*syscall.Stat_t)
+	if !known {
+		return 0, 0, false
 	}
+	return int(stat.Uid), int(stat.Gid), true
 }

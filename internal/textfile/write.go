@@ -48,7 +48,9 @@ func replace(path string, data []byte) error {
 	defer os.Remove(draft.Name())
 	if old, err := os.Stat(target); err == nil {
 		// Some mounts refuse both, and the content matters more.
-		keepOwner(draft, old)
+		if uid, gid, known := Owner(old); known {
+			_ = draft.Chown(uid, gid) // or a container that runs as root would take over a user's file
+		}
 		_ = draft.Chmod(old.Mode().Perm())
 	}
 	if _, err = draft.Write(data); err == nil {
