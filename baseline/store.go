@@ -26,6 +26,10 @@ func (f *File) Save(path string) error {
 	if err != nil {
 		return err
 	}
+	return write(path, data)
+}
+
+func write(path string, data []byte) error {
 	// Past a limit the file could be written, but never read again.
 	if _, err := Parse(data); err != nil {
 		return fmt.Errorf("cannot write %s, which is left as it was: %w", path, err)
@@ -56,8 +60,9 @@ func Update(path string, change func(*File) error) error {
 	if err := change(file); err != nil {
 		return err
 	}
-	if after, err := file.Bytes(); err != nil || bytes.Equal(before, after) {
+	after, err := file.Bytes()
+	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
-	return file.Save(path)
+	return write(path, after)
 }

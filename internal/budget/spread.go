@@ -2,6 +2,7 @@ package budget
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -28,11 +29,11 @@ func (p *plan) spread(requests []*request, figure func(*request) float64) Spread
 	if len(values) == 0 {
 		return Spread{}
 	}
-	sorted := stats.Sorted(values)
+	slices.Sort(values)
 	at := func(percentile float64) ledger.Optional[float64] {
-		return ledger.Some(rounded(stats.Quantile(sorted, percentile/100)))
+		return ledger.Some(rounded(stats.Quantile(values, percentile/100)))
 	}
-	return Spread{N: len(sorted), P50: at(50), P95: at(95), P99: at(99), At: at(p.Percentile)}
+	return Spread{N: len(values), P50: at(50), P95: at(95), P99: at(99), At: at(p.Percentile)}
 }
 
 func (s Spread) against(limit float64) Status {

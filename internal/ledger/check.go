@@ -39,7 +39,7 @@ func (d *draft) finish() error {
 		return nil
 	}
 	d.Error = ""
-	if d.V == 0 && d.OK && d.ServedModel == "" {
+	if d.V == 0 && d.ServedModel == "" {
 		d.ServedModel = d.Model
 	}
 	return d.finishTimings()

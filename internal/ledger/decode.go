@@ -19,7 +19,6 @@ type decoder struct {
 	fields  cache[field]
 	strings cache[string]
 	maps    cache[map[string]string]
-	loads   cache[*Load]
 }
 
 type slot struct {
@@ -38,7 +37,7 @@ type draft struct {
 }
 
 func newDecoder() *decoder {
-	return &decoder{fields: cache[field]{}, strings: cache[string]{}, maps: cache[map[string]string]{}, loads: cache[*Load]{}}
+	return &decoder{fields: cache[field]{}, strings: cache[string]{}, maps: cache[map[string]string]{}}
 }
 
 // pairsOf appends the pairs of a valid JSON object, and stops past the limit.

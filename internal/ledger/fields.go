@@ -142,14 +142,9 @@ func (d *decoder) load(value *gjson.Result) error {
 	if !value.IsObject() {
 		return nil
 	}
-	load, known := d.loads[value.Raw]
-	if !known {
-		load = new(Load)
-		if json.Unmarshal([]byte(value.Raw), load) != nil {
-			return errors.New("is not as `tokenlag load` writes it")
-		}
-		d.loads.put(value.Raw, load)
+	d.draft.Load = new(Load)
+	if json.Unmarshal([]byte(value.Raw), d.draft.Load) != nil {
+		return errors.New("is not as `tokenlag load` writes it")
 	}
-	d.draft.Load = load
 	return nil
 }

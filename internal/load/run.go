@@ -159,9 +159,6 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 	}
 	requests.Wait()
 	r.scheduled += count
-	if sweep != "" && ctx.Err() == nil {
-		r.StepEnded(r.result().Steps[r.steps-1])
-	}
 }
 
 // send makes the test's index-th warm request, which was due that long after start.

@@ -96,9 +96,20 @@ func (r *run) sweep(ctx context.Context) Limit {
 	}
 	rate := *result.Recommended
 	if count := r.plan.requestsAt(rate); count >= minSweepRequests && r.purse.reserve(r.scheduled+count) == "" {
-		r.openLoop(ctx, rate, ledger.SweepConfirm)
+		r.sweepStep(ctx, rate, ledger.SweepConfirm)
 	}
 	return limit
+}
+
+// sweepStep runs and announces one step. It returns all the steps so far, unless ctx has ended.
+func (r *run) sweepStep(ctx context.Context, rate float64, part string) []Step {
+	r.openLoop(ctx, rate, part)
+	if ctx.Err() != nil {
+		return nil
+	}
+	steps := r.result().Steps
+	r.StepEnded(steps[r.steps-1])
+	return steps
 }
 
 func (r *run) search(ctx context.Context) Limit {
@@ -106,11 +117,10 @@ func (r *run) search(ctx context.Context) Limit {
 		if limit := r.purse.reserve(r.scheduled + r.plan.requestsAt(rate)); limit != "" {
 			return limit
 		}
-		r.openLoop(ctx, rate, ledger.SweepSearch)
+		steps := r.sweepStep(ctx, rate, ledger.SweepSearch)
 		if ctx.Err() != nil {
 			break
 		}
-		steps := r.result().Steps
 		last := steps[len(steps)-1]
 		if last.GeneratorLimited && last.AchievedRate < 0.9*last.Rate {
 			return LimitGenerator
