@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // admit says why a round may not join the accepted ones, if it may not.

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 func (p *parser) round(value gjson.Result) storedRound {

@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // fullRound has every field that an accepted round can have.
@@ -100,8 +100,8 @@ func TestResavedBaselinesReadTheSame(t *testing.T) {
 		"other dates":     strings.NewReplacer("T05:00:00Z", " 06:00:00+0100", `"Short"`, `"Short "`).Replace(text),
 		"lists of one":    strings.ReplaceAll(text, "[0.1]", "0.1"),
 	} {
-		for form, data := range sharedtest.Resavings(changed) {
-			file, err := Load(sharedtest.TempFile(t, "b.json", data))
+		for form, data := range testkit.Resavings(changed) {
+			file, err := Load(testkit.TempFile(t, "b.json", data))
 			if err != nil {
 				t.Fatalf("%s, %s: %v", change, form, err)
 			}
@@ -113,7 +113,7 @@ func TestResavedBaselinesReadTheSame(t *testing.T) {
 }
 
 func TestUnknownKeysSurviveAnUpdate(t *testing.T) {
-	path := sharedtest.TempFile(t, "b.json", strings.NewReplacer(
+	path := testkit.TempFile(t, "b.json", strings.NewReplacer(
 		`"v": 1,`, `"v": 1, "note": [1, "a b"],`, `"tag":`, `"owner": "search", "tag":`,
 		`{"round":"1"`, `{"later":7, "round":"1"`, `"signals"`, `"deep":true,"signals"`).Replace(typicalText(t)))
 	if err := Update(path, func(file *File) error { return file.Add("Zürich", "Short", roundOf(3)) }); err != nil {
@@ -152,8 +152,8 @@ func TestDamageIsRefusedWithItsLineAndLeftAlone(t *testing.T) {
 		{"201,", strings.Repeat("[", 1<<20), "b.json:8: not one valid JSON document"},
 	} {
 		damaged := strings.Replace(text, test.old, test.with, 1)
-		path := sharedtest.TempFile(t, "b.json", damaged)
-		sharedtest.WantError(t, Update(path, func(file *File) error { return file.Add("t", "a", roundOf(3)) }), test.want)
+		path := testkit.TempFile(t, "b.json", damaged)
+		testkit.WantError(t, Update(path, func(file *File) error { return file.Add("t", "a", roundOf(3)) }), test.want)
 		if after, _ := os.ReadFile(path); string(after) != damaged {
 			t.Errorf("%s: the file was changed", test.want)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 func init() {
@@ -20,12 +20,12 @@ var fakeGitHubs sync.Map
 
 // github starts a fake GitHub that has pull request 1, and points the Action at it.
 func githubCommand(ts *testscript.TestScript, _ bool, _ []string) {
-	api := githubtest.New(ts.Defer)
-	api.AddIssue(githubtest.Issue{Head: "feature", Base: githubtest.DefaultBranch})
+	api := fakegithub.New(ts.Defer)
+	api.AddIssue(fakegithub.Issue{Head: "feature", Base: fakegithub.DefaultBranch})
 	fakeGitHubs.Store(api.URL, api)
 	ts.Setenv("GITHUB_API_URL", api.URL)
-	ts.Setenv("GITHUB_REPOSITORY", githubtest.Repository)
-	ts.Setenv("INPUT_GITHUB-TOKEN", githubtest.Token)
+	ts.Setenv("GITHUB_REPOSITORY", fakegithub.Repository)
+	ts.Setenv("INPUT_GITHUB-TOKEN", fakegithub.Token)
 }
 
 // comments COUNT TEXT checks how many comments there are, and that the last one has the text.
@@ -34,7 +34,7 @@ func commentsCommand(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) != 2 || !started {
 		ts.Fatalf("usage, after github: comments COUNT TEXT")
 	}
-	comments := api.(*githubtest.Server).Comments
+	comments := api.(*fakegithub.Server).Comments
 	if strconv.Itoa(len(comments)) != args[0] {
 		ts.Fatalf("there are %d comments", len(comments))
 	}

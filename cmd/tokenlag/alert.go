@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) alertCommand() *cobra.Command {
@@ -81,5 +81,5 @@ func (a *app) alert(flags *budgetFlags, rule suite.Alert, since time.Time) error
 	if err != nil {
 		return err
 	}
-	return a.printVerdict(flags.shown, "alert", alert, report.Alert(alert), alert.Fired)
+	return a.printVerdict(flags.shown, "alert", alert, view.Alert(alert), alert.Fired)
 }

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/budget"
-	"github.com/tokenlag/tokenlag/internal/budget/engine"
+	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/analysis/budget/engine"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // budgetFlags are what budget and alert share.
@@ -100,7 +100,7 @@ func (a *app) budget(ctx context.Context, flags *budgetFlags, metrics []string) 
 	if err != nil {
 		return err
 	}
-	return a.printVerdict(flags.shown, "budget", result, report.Budget(result), result.Fails())
+	return a.printVerdict(flags.shown, "budget", result, view.Budget(result), result.Fails())
 }
 
 func (a *app) recordedBudget(ctx context.Context, job check.Job, source budget.Source, metrics []string) (budget.Result, error) {
@@ -143,12 +143,12 @@ func (a *app) liveBudget(ctx context.Context, job check.Job, metrics []string) (
 	return result, nil
 }
 
-func (a *app) printVerdict(shown output, name string, data any, document report.Document, failed bool) error {
+func (a *app) printVerdict(shown output, name string, data any, document view.Document, failed bool) error {
 	if failed {
 		a.code = exit.Failed
 	}
 	if shown.format == formatJUnit {
-		return report.WriteJUnitCase(a.stdout, name, document)
+		return view.WriteJUnitCase(a.stdout, name, document)
 	}
 	return a.print(shown, data, document)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func init() { scriptCommands["vllm-metrics"] = vllmMetricsCommand }
@@ -63,13 +63,13 @@ func TestBudgetManualShowsWhatTheExamplePrints(t *testing.T) {
 }
 
 func TestRAGExampleOnRealLlamaCppBlamesEachDelayOnItsOwner(t *testing.T) {
-	sharedtest.RequireRig(t)
+	testkit.RequireRig(t)
 	const example = "../../examples/rag"
 	service := filepath.Join(t.TempDir(), "rag")
 	if output, err := exec.Command("go", "build", "-C", example, "-o", service, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	llama := sharedtest.Serve(t, "llama", 4, "tiny")
+	llama := testkit.Serve(t, "llama", 4, "tiny")
 	for _, test := range []struct {
 		delay, blamed, owner string
 		code                 int

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/calibrate"
+	"github.com/tokenlag/tokenlag/internal/analysis/calibrate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) calibrateCommand() *cobra.Command {
@@ -30,7 +30,7 @@ takes tolerance, drift and alpha from the suite's [gate] section.`,
 			if err != nil {
 				return err
 			}
-			return a.print(shown, result, report.Calibration(result))
+			return a.print(shown, result, view.Calibration(result))
 		},
 	}
 	flags.addSuite(command)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -55,10 +55,10 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, shown output) error
 	}
 	if err != nil {
 		// Whatever reads the other formats gets a verdict, not an empty file.
-		return errors.Join(err, a.printCheck(shown, report.Check{Outcome: check.Unable(err)}))
+		return errors.Join(err, a.printCheck(shown, view.Check{Outcome: check.Unable(err)}))
 	}
 	a.code = outcome.ExitCode()
-	return a.printCheck(shown, report.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
+	return a.printCheck(shown, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
 }
 
 func judge(ctx context.Context, job check.Job, baselinePath string) (check.Outcome, error) {
@@ -72,12 +72,12 @@ func judge(ctx context.Context, job check.Job, baselinePath string) (check.Outco
 	return job.Check(ctx, accepted)
 }
 
-func (a *app) printCheck(shown output, result report.Check) error {
+func (a *app) printCheck(shown output, result view.Check) error {
 	switch shown.format {
 	case formatJUnit:
 		return result.WriteJUnit(a.stdout)
 	case formatHTML:
-		return report.WriteHTML(a.stdout, result.Page())
+		return view.WriteHTML(a.stdout, result.Page())
 	default:
 		return a.print(shown, result.JSON(), result.Document())
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/progress"
-	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -112,10 +112,10 @@ func (a *app) demoRecord(ctx context.Context, job check.Job) (*baseline.File, er
 	if err != nil {
 		return nil, err
 	}
-	document := report.Document{
-		Tone:     report.Good,
+	document := view.Document{
+		Tone:     view.Good,
 		Headline: fmt.Sprintf("Recorded one round: a cold run and %d warm ones.", demoRuns),
-		Blocks:   []report.Block{report.NewRecord(recording, "").Table()},
+		Blocks:   []view.Block{view.NewRecord(recording, "").Table()},
 	}
 	return accepted, a.print(output{}, nil, document)
 }
@@ -125,13 +125,13 @@ func (a *app) demoCheck(ctx context.Context, job check.Job, accepted *baseline.F
 	if err != nil {
 		return err
 	}
-	comment := report.Check{Outcome: outcome, Remedies: shellRemedies{outcome: outcome}}.Document()
-	verdict := report.Document{Tone: comment.Tone, Headline: fmt.Sprintf("Verdict: %s, exit code %d.", outcome.Result.Verdict, outcome.ExitCode())}
+	comment := view.Check{Outcome: outcome, Remedies: shellRemedies{outcome: outcome}}.Document()
+	verdict := view.Document{Tone: comment.Tone, Headline: fmt.Sprintf("Verdict: %s, exit code %d.", outcome.Result.Verdict, outcome.ExitCode())}
 	if outcome.Result.Verdict == scene.verdict {
 		verdict.Headline += " " + scene.comment
 	} else {
 		verdict.Headline += fmt.Sprintf(" The script calls for %s, so this machine's own load must have moved the timings:", scene.verdict)
 	}
-	verdict.Add(report.Preview(comment))
+	verdict.Add(view.Preview(comment))
 	return a.print(output{}, nil, verdict)
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/diff"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/analysis/diff"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func (a *app) diff(paths, tags []string, suitePath string, shown output) error {
 		return err
 	}
 	for i, probe := range result.Probes {
-		result.Probes[i].Summary = report.DiffSentence(probe)
+		result.Probes[i].Summary = view.DiffSentence(probe)
 	}
-	return a.print(shown, result, report.Diff(result, shown.format == formatHTML))
+	return a.print(shown, result, view.Diff(result, shown.format == formatHTML))
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // printCost is --dry-run for a command that sends one round. It needs no key.
@@ -16,6 +16,6 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 	if err != nil {
 		return err
 	}
-	cost := report.NewCost(work.Probes, work.Runs, job.Settings.Choices.Against.URL != "")
+	cost := view.NewCost(work.Probes, work.Runs, job.Settings.Choices.Against.URL != "")
 	return a.print(o, cost, cost.Document(mayConfirm))
 }

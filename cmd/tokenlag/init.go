@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/scaffold"
+	"github.com/tokenlag/tokenlag/internal/action/scaffold"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -32,7 +32,7 @@ the baseline, and paired, for an application that is started in the job.`,
 			if err != nil {
 				return err
 			}
-			result := report.NewInit(setup)
+			result := view.NewInit(setup)
 			return a.print(shown, result, result.Document())
 		},
 	}

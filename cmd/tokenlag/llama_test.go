@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func TestGateOnRealLlamaCpp(t *testing.T) {
-	sharedtest.RequireRig(t)
+	testkit.RequireRig(t)
 	baselinePath := t.TempDir() + "/baseline.json"
 	tokenlag := func(command, url string, more ...string) (exit.Code, string) {
 		var stdout, stderr strings.Builder
@@ -23,9 +23,9 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 		}
 		return code, stdout.String()
 	}
-	expect := func(server sharedtest.Server, wantCode exit.Code, want gate.Verdict, more ...string) gate.ProbeResult {
+	expect := func(server testkit.Server, wantCode exit.Code, want gate.Verdict, more ...string) gate.ProbeResult {
 		code, output := tokenlag("check", server.URL, more...)
-		var result report.CheckJSON
+		var result view.CheckJSON
 		if err := json.Unmarshal([]byte(output), &result); err != nil {
 			t.Fatal(err)
 		}
@@ -37,14 +37,14 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 		return probe
 	}
 
-	original := sharedtest.Serve(t, "llama", 4, "tiny")
+	original := testkit.Serve(t, "llama", 4, "tiny")
 	// A shared machine's own speed can move twofold within minutes, so one round is too few.
 	for range 3 {
 		tokenlag("record", original.URL)
 	}
 	expect(original, exit.OK, gate.Pass)
 
-	doubled := sharedtest.Serve(t, "llama", 8, "tiny")
+	doubled := testkit.Serve(t, "llama", 8, "tiny")
 	// Only in pairs does the machine's speed cancel, so only there must both phases show.
 	paired := expect(doubled, exit.Failed, gate.Regression, "--against", original.URL, "--runs", "10")
 	if !strings.Contains(paired.Cause, "before the first token") || !strings.Contains(paired.Cause, "generation slowed") {
@@ -53,7 +53,7 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 	if heavier := expect(doubled, exit.Failed, gate.Regression); heavier.Reason != gate.ReasonWait && heavier.Reason != gate.ReasonGeneration {
 		t.Errorf("the cause names neither phase: %q", heavier.Cause)
 	}
-	if renamed := expect(sharedtest.Serve(t, "llama", 8, "other"), exit.OK, gate.Reroute, "--runs", "10"); !renamed.Silent {
+	if renamed := expect(testkit.Serve(t, "llama", 8, "other"), exit.OK, gate.Reroute, "--runs", "10"); !renamed.Silent {
 		t.Error("the requested model is unchanged, so the reroute must be silent")
 	}
 }

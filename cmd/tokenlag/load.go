@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/load"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) loadCommand() *cobra.Command {
@@ -56,7 +56,7 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 	}
 	if flags.dryRun {
 		spend := plan.Spend()
-		return a.print(flags.shown, spend, report.LoadSpend(plan, spend))
+		return a.print(flags.shown, spend, view.LoadSpend(plan, spend))
 	}
 	sending, err := job.Settings.Plan()
 	if err != nil {
@@ -67,7 +67,7 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 	if err != nil {
 		return err
 	}
-	if result.Stopped == load.LimitInterrupt || result.Answered() == 0 {
+	if result.Stopped == loadtest.LimitInterrupt || result.Answered() == 0 {
 		a.code = exit.Inconclusive
 	}
 	return a.printLoad(flags.shown, result)
@@ -76,40 +76,40 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 // progressEvery spaces the lines that show a long test to be alive.
 const progressEvery = 5 * time.Second
 
-func (a *app) offer(ctx context.Context, plan *load.Plan, client *probe.Client, path string) (load.Result, error) {
+func (a *app) offer(ctx context.Context, plan *loadtest.Plan, client *probe.Client, path string) (loadtest.Result, error) {
 	out, err := ledger.OpenWriter(path)
 	if err != nil {
-		return load.Result{}, err
+		return loadtest.Result{}, err
 	}
-	a.meter.Say(fmt.Sprintf("Loading %s: %s", client.URL(), report.LoadPlan(plan)))
+	a.meter.Say(fmt.Sprintf("Loading %s: %s", client.URL(), view.LoadPlan(plan)))
 	rows, failed, lastLine := 0, 0, time.Now()
-	result, err := load.Runner{
-		Send:      load.NewSender(client, func(why string) { a.meter.Say("  a request failed: " + why) }),
-		StepEnded: func(step load.Step) { a.meter.Say("  " + report.LoadProgress(step)) },
+	result, err := loadtest.Runner{
+		Send:      loadtest.NewSender(client, func(why string) { a.meter.Say("  a request failed: " + why) }),
+		StepEnded: func(step loadtest.Step) { a.meter.Say("  " + view.LoadProgress(step)) },
 		Write: func(row ledger.Row) error {
 			if rows++; !row.OK && row.Error != ledger.ErrorCanceled {
 				failed++
 			}
 			if time.Since(lastLine) > progressEvery {
 				lastLine = time.Now()
-				a.meter.Say(fmt.Sprintf("    %s ended, %d failed", report.Plural(rows, "request"), failed))
+				a.meter.Say(fmt.Sprintf("    %s ended, %d failed", view.Plural(rows, "request"), failed))
 			}
 			return out.Append(row)
 		},
 	}.Run(ctx, plan)
 	if err := errors.Join(err, out.Close()); err != nil {
-		return load.Result{}, err
+		return loadtest.Result{}, err
 	}
-	a.meter.Say(fmt.Sprintf("Appended %s to %s", report.Plural(rows, "row"), path))
+	a.meter.Say(fmt.Sprintf("Appended %s to %s", view.Plural(rows, "row"), path))
 	return result, nil
 }
 
-func (a *app) printLoad(shown output, result load.Result) error {
+func (a *app) printLoad(shown output, result loadtest.Result) error {
 	if shown.format != formatText {
 		// Whoever watches the log must see these even when the result goes to a file.
-		for _, warning := range report.LoadWarnings(result) {
+		for _, warning := range view.LoadWarnings(result) {
 			a.meter.Warn(warning)
 		}
 	}
-	return a.print(shown, result, report.Load(result))
+	return a.print(shown, result, view.Load(result))
 }

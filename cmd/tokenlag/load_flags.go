@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/load"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -84,22 +84,22 @@ func (f *loadFlags) over(file suite.Suite) (suite.Load, error) {
 	return f.section, nil
 }
 
-func (f *loadFlags) plan(resolved settings.Settings) (*load.Plan, error) {
+func (f *loadFlags) plan(resolved settings.Settings) (*loadtest.Plan, error) {
 	work, err := resolved.Work()
 	if err != nil {
 		return nil, err
 	}
-	plan := &load.Plan{Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions, Sweep: f.sweep}
+	plan := &loadtest.Plan{Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions, Sweep: f.sweep}
 	if plan.Load, err = f.over(resolved.Suite); err != nil {
 		return nil, err
 	}
 	if f.given("shard") {
-		if plan.Shard, err = load.ParseShard(f.shard); err != nil {
+		if plan.Shard, err = loadtest.ParseShard(f.shard); err != nil {
 			return nil, err
 		}
 	}
 	if f.given("start-at") {
-		if plan.StartAt, err = load.ParseStart(f.startAt); err != nil {
+		if plan.StartAt, err = loadtest.ParseStart(f.startAt); err != nil {
 			return nil, err
 		}
 	}

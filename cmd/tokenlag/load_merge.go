@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/load"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // mergeLoad prints the last load test in the ledgers, from the rows of all its shards.
@@ -22,7 +22,7 @@ func (a *app) mergeLoad(flags *loadFlags) error {
 	if err != nil {
 		return err
 	}
-	var collector load.Collector
+	var collector loadtest.Collector
 	err = ledger.ScanAll(flags.ledgers, a.meter.Warn, func(row ledger.Row) error {
 		wanted := (flags.round == "" || row.Round == flags.round) && (flags.choices.Tag == "" || row.Tag == flags.choices.Tag)
 		if row.Load != nil && wanted {
@@ -50,7 +50,7 @@ func (a *app) mergeLoad(flags *loadFlags) error {
 
 // rejudged puts the targets that flags give in place of a row's own.
 func (f *loadFlags) rejudged(offered ledger.Load, section suite.Load) *ledger.Load {
-	chosen := load.Targets(section)
+	chosen := loadtest.Targets(section)
 	if f.given("ttft-target") {
 		offered.TTFT = chosen.TTFT
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/progress"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
 
 // The values of --format. Every command that has the flag takes the first four.
@@ -46,17 +46,17 @@ func (o *output) add(command *cobra.Command, extraFormats ...string) {
 }
 
 // print writes a result to stdout: data as JSON, or the document in the other common formats.
-func (a *app) print(o output, data any, document report.Document) error {
+func (a *app) print(o output, data any, document view.Document) error {
 	switch o.format {
 	case formatJSON:
-		return report.WriteJSON(a.stdout, data)
+		return view.WriteJSON(a.stdout, data)
 	case formatMarkdown:
-		_, err := io.WriteString(a.stdout, report.Markdown(document, 0))
+		_, err := io.WriteString(a.stdout, view.Markdown(document, 0))
 		return err
 	case formatHTML:
-		return report.WriteHTML(a.stdout, document)
+		return view.WriteHTML(a.stdout, document)
 	default:
 		color := progress.IsTerminal(a.stdout) && a.getenv("NO_COLOR") == ""
-		return report.WriteText(a.stdout, document, report.TextStyle{Color: color, Unfold: o.details})
+		return view.WriteText(a.stdout, document, view.TextStyle{Color: color, Unfold: o.details})
 	}
 }

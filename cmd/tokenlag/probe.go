@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) probeCommand() *cobra.Command {
@@ -46,13 +46,13 @@ func (a *app) probe(ctx context.Context, flags *sharedFlags, shown output) error
 	if err != nil {
 		return err
 	}
-	a.meter.Say(fmt.Sprintf("Appended %s to %s", report.Plural(len(round.Rows), "row"), job.Out))
-	figures, err := report.SumUp(round)
+	a.meter.Say(fmt.Sprintf("Appended %s to %s", view.Plural(len(round.Rows), "row"), job.Out))
+	figures, err := view.SumUp(round)
 	if err != nil {
 		return err
 	}
 	if shown.format == formatHTML {
-		return a.print(shown, figures, report.SummaryPage(figures))
+		return a.print(shown, figures, view.SummaryPage(figures))
 	}
-	return a.print(shown, figures, report.Summary(figures))
+	return a.print(shown, figures, view.Summary(figures))
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) recordCommand() *cobra.Command {
@@ -73,6 +73,6 @@ func (a *app) record(ctx context.Context, flags *sharedFlags, shown output, rese
 	if err != nil {
 		return err
 	}
-	record := report.NewRecord(recording, flags.baseline)
+	record := view.NewRecord(recording, flags.baseline)
 	return a.print(shown, record, record.Document())
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // shellRemedies words the changes to a baseline as commands that repeat the user's own flags.
@@ -16,17 +16,17 @@ type shellRemedies struct {
 	outcome check.Outcome
 }
 
-func (r shellRemedies) Record(probes []string) report.Step {
+func (r shellRemedies) Record(probes []string) view.Step {
 	if len(probes) == len(r.outcome.Result.Probes) {
 		probes = r.flags.choices.Probes
 	}
 	return r.step(probes, false)
 }
 
-func (r shellRemedies) Replace(probes []string) report.Step { return r.step(probes, true) }
+func (r shellRemedies) Replace(probes []string) view.Step { return r.step(probes, true) }
 
 // step takes the checked round from its ledger where there is one, which spends no tokens.
-func (r shellRemedies) step(probes []string, reset bool) report.Step {
+func (r shellRemedies) step(probes []string, reset bool) view.Step {
 	flags := r.flags
 	if len(flags.ledgers) == 0 && flags.out != "" {
 		flags.ledgers = []string{flags.out}
@@ -34,7 +34,7 @@ func (r shellRemedies) step(probes []string, reset bool) report.Step {
 	if len(flags.ledgers) > 0 {
 		flags.round = r.outcome.Round.ID
 	}
-	return report.Step{Text: "run:", Command: flags.recordLine(probes, reset)}
+	return view.Step{Text: "run:", Command: flags.recordLine(probes, reset)}
 }
 
 // recordLine is the record command for these flags.
@@ -43,7 +43,7 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				words = append(words, "--"+flag, report.ShellWord(value))
+				words = append(words, "--"+flag, view.ShellWord(value))
 			}
 		}
 	}

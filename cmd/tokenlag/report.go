@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/load"
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/summary"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -39,7 +39,7 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 
 type reportResult struct {
 	summary.Summary
-	Loads []load.Result `json:"load,omitempty"`
+	Loads []loadtest.Result `json:"load,omitempty"`
 }
 
 func (a *app) report(ctx context.Context, paths []string, options summary.Options, shown output) error {
@@ -47,13 +47,13 @@ func (a *app) report(ctx context.Context, paths []string, options summary.Option
 		return errors.New("name the ledger to summarise, as in `tokenlag report runs.jsonl`; `tokenlag probe` writes one")
 	}
 	if shown.format == formatHTML {
-		options.MedianCalls = report.MaxPanels
+		options.MedianCalls = view.MaxPanels
 	}
 	groups, err := summary.NewCollector(options)
 	if err != nil {
 		return err
 	}
-	var loads load.Collector
+	var loads loadtest.Collector
 	// One row serves for all, which saves an allocation for each.
 	row := new(ledger.Row)
 	err = ledger.ScanAll(paths, a.meter.Warn, func(next ledger.Row) error {
@@ -71,10 +71,10 @@ func (a *app) report(ctx context.Context, paths []string, options summary.Option
 	}
 	switch shown.format {
 	case formatCSV:
-		return report.WriteSummaryCSV(a.stdout, result.Summary)
+		return view.WriteSummaryCSV(a.stdout, result.Summary)
 	case formatHTML:
-		return report.WriteHTML(a.stdout, report.SummaryPage(result.Summary, result.Loads...))
+		return view.WriteHTML(a.stdout, view.SummaryPage(result.Summary, result.Loads...))
 	default:
-		return a.print(shown, result, report.Summary(result.Summary, result.Loads...))
+		return a.print(shown, result, view.Summary(result.Summary, result.Loads...))
 	}
 }

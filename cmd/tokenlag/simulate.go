@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/report"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) simulateCommand() *cobra.Command {
@@ -74,7 +74,7 @@ func (a *app) simulate(ctx context.Context, address string, config sim.Config) e
 	if err := server.Serve(ctx, listener); err != nil {
 		return err
 	}
-	a.meter.Say("Stopped after " + report.Plural(server.Requests(), "request") + ".")
+	a.meter.Say("Stopped after " + view.Plural(server.Requests(), "request") + ".")
 	return nil
 }
 

@@ -11,16 +11,16 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/actions"
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/action/github"
+	"github.com/tokenlag/tokenlag/internal/action/runner"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // A step is one run of the Action.
 type step struct {
-	runner  *actions.Runner
-	run     actions.Context
+	runner  *runner.Runner
+	run     runner.Context
 	in      inputs
 	getenv  func(string) string
 	secrets *secrets
@@ -37,10 +37,10 @@ type result struct {
 	verdict string
 	code    exit.Code
 	// page is the document as the HTML report shows it.
-	document, page report.Document
+	document, page view.Document
 	json           any
 	// check is nil after recording or probing, unless that failed.
-	check *report.Check
+	check *view.Check
 	// needsReview marks a pull request that alters its own gate.
 	needsReview bool
 	// proposal is the address of the pull request that was opened or updated.
@@ -48,7 +48,7 @@ type result struct {
 }
 
 // add appends blocks to the result in both its layouts.
-func (r *result) add(blocks ...report.Block) {
+func (r *result) add(blocks ...view.Block) {
 	r.document.Blocks, r.page.Blocks = slices.Concat(r.document.Blocks, blocks), slices.Concat(r.page.Blocks, blocks)
 }
 
@@ -57,7 +57,7 @@ func (r *result) add(blocks ...report.Block) {
 //
 // The log and the workflow commands share one stream, to keep their order.
 func Run(ctx context.Context, getenv func(string) string, log io.Writer) exit.Code {
-	s := &step{runner: actions.New(getenv, log), getenv: getenv}
+	s := &step{runner: runner.New(getenv, log), getenv: getenv}
 	s.secrets = &secrets{runner: s.runner}
 	s.log = logWriter{to: log, secrets: s.secrets}
 
@@ -104,10 +104,10 @@ func (s *step) prepare() error {
 // warn reports a fault that changes neither the verdict nor the exit code.
 func (s *step) warn(what string, err error) {
 	if err != nil {
-		s.annotate(actions.Warning, fmt.Sprintf("%s: %v", what, err))
+		s.annotate(runner.Warning, fmt.Sprintf("%s: %v", what, err))
 	}
 }
 
-func (s *step) annotate(level actions.Level, message string) {
+func (s *step) annotate(level runner.Level, message string) {
 	s.runner.Annotate(level, "tokenlag", s.secrets.redact(message))
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/actions"
-	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/action/runner"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
 )
 
@@ -77,7 +77,7 @@ func TestACancelledRunLeavesTheCommentAlone(t *testing.T) {
 }
 
 func TestRunnerTag(t *testing.T) {
-	for want, run := range map[string]actions.Context{
+	for want, run := range map[string]runner.Context{
 		"github-ubuntu":       {RunnerOS: "Linux", RunnerArch: "X64"},
 		"github-ubuntu-arm64": {RunnerOS: "Linux", RunnerArch: "ARM64"},
 		"github-macos-arm64":  {RunnerOS: "macOS", RunnerArch: "ARM64"},

@@ -12,9 +12,9 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // check is the mode of that name.
@@ -28,7 +28,7 @@ func (s *step) check(ctx context.Context) result {
 		outcome = check.Unable(err)
 	}
 	edits := s.describeEdits(ctx, files)
-	checked := s.present(report.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), edits), Facts: files.facts()})
+	checked := s.present(view.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), edits), Facts: files.facts()})
 	checked.needsReview = len(edits) > 0
 	if beforeRelease(s.run) {
 		checklist := s.releaseChecklist(outcome, time.Now())
@@ -66,7 +66,7 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 }
 
 // present lays out a check, or an error, for the readers of a workflow.
-func (s *step) present(checked report.Check) result {
+func (s *step) present(checked view.Check) result {
 	checked.Remedies = s.remedies()
 	if commit := s.commit(); commit != "" {
 		checked.Facts = append(checked.Facts, "commit "+safe.Code(commit[:min(len(commit), 12)]))
@@ -92,9 +92,9 @@ func (s *step) commit() string {
 // failure is the result of a step that came to nothing.
 func (s *step) failure(err error) result {
 	if why := s.reasonToSkip(err); why != "" {
-		return s.present(report.Check{Outcome: check.Skip(why)})
+		return s.present(view.Check{Outcome: check.Skip(why)})
 	}
-	return s.present(report.Check{Outcome: check.Unable(err), Notices: s.mends(err)})
+	return s.present(view.Check{Outcome: check.Unable(err), Notices: s.mends(err)})
 }
 
 // mends says what to change in the workflow, for errors whose own words do not.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/action/github"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 func TestOneCommentFollowsThePullRequest(t *testing.T) {
@@ -62,7 +62,7 @@ func TestEachSuiteAndTagHasItsOwnComment(t *testing.T) {
 	w.onOwnPullRequest()
 	w.write("other.toml", "")
 	for range 130 {
-		w.api.Comments = append(w.api.Comments, &githubtest.Comment{Issue: 1, Author: "reviewer", Body: "Looks fine."})
+		w.api.Comments = append(w.api.Comments, &fakegithub.Comment{Issue: 1, Author: "reviewer", Body: "Looks fine."})
 	}
 	for _, suite := range []string{"", "./" + suiteFile} {
 		w.check(slow, with{"suite": suite})
@@ -130,7 +130,7 @@ func TestAFailureToCommentChangesNothing(t *testing.T) {
 		}, "from a fork is read-only"},
 		"no token": {func(w *workflow) { w.env["INPUT_GITHUB-TOKEN"] = "" }, "github-token"},
 		"a long rate limit": {func(w *workflow) {
-			w.api.Faults = []githubtest.Fault{{Times: 99, Status: http.StatusTooManyRequests, Header: with{"Retry-After": "3600"}}}
+			w.api.Faults = []fakegithub.Fault{{Times: 99, Status: http.StatusTooManyRequests, Header: with{"Retry-After": "3600"}}}
 		}, "429"},
 	}
 	for name, test := range tests {
@@ -150,7 +150,7 @@ func TestAFailureToCommentChangesNothing(t *testing.T) {
 func TestCommentOutlastsAPassingFault(t *testing.T) {
 	w := gated(t)
 	w.onOwnPullRequest()
-	w.api.Faults = []githubtest.Fault{{Match: "POST", Times: 1, Status: http.StatusBadGateway}}
+	w.api.Faults = []fakegithub.Fault{{Match: "POST", Times: 1, Status: http.StatusBadGateway}}
 	w.check(slow).want(exit.Failed, "regression")
 	wantIn(t, w.comment(), "Regression")
 }

@@ -18,10 +18,10 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/baseline"
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 const (
@@ -40,7 +40,7 @@ type (
 // A workflow is a workspace, a fake GitHub and the event that started the run.
 type workflow struct {
 	*testing.T
-	api    *githubtest.Server
+	api    *fakegithub.Server
 	env    map[string]string
 	rounds int
 }
@@ -48,10 +48,10 @@ type workflow struct {
 func newWorkflow(t *testing.T) *workflow {
 	workspace := t.TempDir()
 	t.Chdir(workspace)
-	api := githubtest.New(t.Cleanup)
+	api := fakegithub.New(t.Cleanup)
 	return &workflow{T: t, api: api, env: map[string]string{
-		"GITHUB_API_URL": api.URL, "GITHUB_SERVER_URL": api.URL, "GITHUB_REPOSITORY": githubtest.Repository,
-		"GITHUB_WORKSPACE": workspace, "GITHUB_RUN_ID": "4242", "INPUT_GITHUB-TOKEN": githubtest.Token,
+		"GITHUB_API_URL": api.URL, "GITHUB_SERVER_URL": api.URL, "GITHUB_REPOSITORY": fakegithub.Repository,
+		"GITHUB_WORKSPACE": workspace, "GITHUB_RUN_ID": "4242", "INPUT_GITHUB-TOKEN": fakegithub.Token,
 	}}
 }
 
@@ -90,11 +90,11 @@ func (w *workflow) read(path string) string {
 
 // commit puts files of the workspace on the default branch.
 func (w *workflow) commit(paths ...string) {
-	files := githubtest.Files{}
+	files := fakegithub.Files{}
 	for _, path := range paths {
 		files[path] = w.read(path)
 	}
-	w.api.Commit(githubtest.DefaultBranch, files)
+	w.api.Commit(fakegithub.DefaultBranch, files)
 }
 
 // baselineOn returns the baseline of a branch on GitHub.
@@ -111,21 +111,21 @@ func (w *workflow) on(event, ref string, payload object) {
 	w.must(err)
 	w.write(path, string(encoded))
 	maps.Copy(w.env, with{
-		"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": path, "GITHUB_REF": ref, "GITHUB_SHA": w.api.Branches[githubtest.DefaultBranch],
+		"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": path, "GITHUB_REF": ref, "GITHUB_SHA": w.api.Branches[fakegithub.DefaultBranch],
 	})
 }
 
 // onMain starts a run on a fresh checkout of the default branch.
 func (w *workflow) onMain(event string) {
-	for path, content := range w.api.Files(githubtest.DefaultBranch) {
+	for path, content := range w.api.Files(fakegithub.DefaultBranch) {
 		w.write(path, content)
 	}
 	w.on(event, "refs/heads/main", object{})
 }
 
 // onPullRequest opens a pull request from a repository and starts its run. The workspace holds its files.
-func (w *workflow) onPullRequest(event, from string, labels ...string) *githubtest.Issue {
-	pull := w.api.AddIssue(githubtest.Issue{Head: "feature", Base: githubtest.DefaultBranch, Labels: labels})
+func (w *workflow) onPullRequest(event, from string, labels ...string) *fakegithub.Issue {
+	pull := w.api.AddIssue(fakegithub.Issue{Head: "feature", Base: fakegithub.DefaultBranch, Labels: labels})
 	var named []object
 	for _, label := range labels {
 		named = append(named, object{"name": label})
@@ -133,13 +133,13 @@ func (w *workflow) onPullRequest(event, from string, labels ...string) *githubte
 	w.on(event, fmt.Sprintf("refs/pull/%d/merge", pull.Number), object{"pull_request": object{
 		"number": pull.Number, "labels": named,
 		"head": object{"ref": pull.Head, "sha": "feedfacefeedfacefeedface", "repo": object{"full_name": from}},
-		"base": object{"ref": pull.Base, "sha": w.api.Branches[pull.Base], "repo": object{"full_name": githubtest.Repository}},
+		"base": object{"ref": pull.Base, "sha": w.api.Branches[pull.Base], "repo": object{"full_name": fakegithub.Repository}},
 	}})
 	return pull
 }
 
-func (w *workflow) onOwnPullRequest(labels ...string) *githubtest.Issue {
-	return w.onPullRequest("pull_request", githubtest.Repository, labels...)
+func (w *workflow) onOwnPullRequest(labels ...string) *fakegithub.Issue {
+	return w.onPullRequest("pull_request", fakegithub.Repository, labels...)
 }
 
 // comment returns the one comment that there must be.

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 // Against an endpoint that answers at once, this is slow beyond any noise of a busy machine.
@@ -98,7 +98,7 @@ func TestAForkWithoutASuiteIsSkippedWhenTheEndpointWantsAKey(t *testing.T) {
 
 func TestLocalhostIsExplainedInTheContainerOnly(t *testing.T) {
 	w := newWorkflow(t)
-	w.onPullRequest("pull_request", githubtest.Repository)
+	w.onPullRequest("pull_request", fakegithub.Repository)
 	stopped := httptest.NewServer(nil)
 	stopped.Close()
 	inputs := with{"url": stopped.URL, "model": "model"}

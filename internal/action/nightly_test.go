@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 var proposing = with{"propose": "true"}
@@ -19,7 +19,7 @@ func (w *workflow) night(r round, more ...with) finished {
 }
 
 // onlyIssue returns the one issue or pull request that there must be.
-func (w *workflow) onlyIssue() *githubtest.Issue {
+func (w *workflow) onlyIssue() *fakegithub.Issue {
 	w.Helper()
 	if len(w.api.Issues) != 1 {
 		w.Fatalf("there are %d issues and pull requests, want 1", len(w.api.Issues))
@@ -95,7 +95,7 @@ func TestPassingRoundsCollectInOnePullRequest(t *testing.T) {
 	pull := w.onlyIssue()
 	wantIn(t, first.outputs["pull-request"], fmt.Sprint("/pull/", pull.Number))
 
-	w.api.Commit(githubtest.DefaultBranch, githubtest.Files{"main.go": "package main"})
+	w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{"main.go": "package main"})
 	w.night(round{probes: both}, quietly)
 	w.night(round{probes: both, ttftOf: map[string]float64{"tools": 600}}, quietly).want(exit.Failed, "regression")
 	suspect := w.night(round{probes: both, ttft: 232}, quietly).want(exit.OK, "pass")
@@ -103,7 +103,7 @@ func TestPassingRoundsCollectInOnePullRequest(t *testing.T) {
 
 	w.wantRounds(w.onlyIssue().Head, "chat", 6)
 	w.wantRounds(pull.Head, "tools", 5)
-	w.wantRounds(githubtest.DefaultBranch, "chat", 3)
+	w.wantRounds(fakegithub.DefaultBranch, "chat", 3)
 	if w.read(baselineFile) != committed || pull.Closed || w.api.Files(pull.Head)["main.go"] == "" {
 		t.Errorf("the checkout changed, or the pull request fell behind or was closed: %+v", pull)
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/actions"
+	"github.com/tokenlag/tokenlag/internal/action/runner"
 )
 
 // runnerTag names the kind of runner. It leaves out the image's version and the
 // machine's name, which change under a workflow that does not.
-func runnerTag(run actions.Context) string {
+func runnerTag(run runner.Context) string {
 	host, system := "github", strings.ToLower(cmp.Or(run.RunnerOS, "Linux"))
 	if run.SelfHosted {
 		host = "self-hosted"
@@ -24,7 +24,7 @@ func runnerTag(run actions.Context) string {
 }
 
 // beforeRelease reports whether a tag, a release or a person started the run.
-func beforeRelease(run actions.Context) bool {
+func beforeRelease(run runner.Context) bool {
 	switch run.EventName {
 	case "release", "workflow_dispatch":
 		return true
@@ -35,10 +35,10 @@ func beforeRelease(run actions.Context) bool {
 }
 
 // targetsBase reports whether the run has the base repository's secrets whoever opened the pull request.
-func targetsBase(run actions.Context) bool { return run.EventName == "pull_request_target" }
+func targetsBase(run runner.Context) bool { return run.EventName == "pull_request_target" }
 
 // secretsWithheld names the kind of pull request if GitHub gives its runs no secrets, else "".
-func secretsWithheld(run actions.Context) string {
+func secretsWithheld(run runner.Context) string {
 	switch change := run.Change; {
 	case change == nil:
 		return ""

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 )
 
 func TestWrittenFilesBelongToTheWorkspacesOwner(t *testing.T) {

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/baseline"
-	"github.com/tokenlag/tokenlag/internal/actions"
+	"github.com/tokenlag/tokenlag/internal/action/github"
+	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/github"
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 const (
@@ -35,7 +35,7 @@ func (s *step) proposeRecording(ctx context.Context, r *result, file *baseline.F
 		return err
 	}
 	proposal.Title = "Record the latency baseline for " + safe.Code(tag)
-	proposal.Body = s.post(r.document, report.Paragraph(startChecksHint))
+	proposal.Body = s.post(r.document, view.Paragraph(startChecksHint))
 	return s.offer(ctx, r, proposal, file)
 }
 
@@ -73,11 +73,11 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 	if err := s.api.Push(ctx, proposal); err != nil {
 		return s.explain(err, "`contents: write`")
 	}
-	link := report.Link{Text: "Review and merge the proposed baseline"}
+	link := view.Link{Text: "Review and merge the proposed baseline"}
 	if r.proposal, err = s.api.OpenPullRequest(ctx, proposal); err == nil {
 		link.URL = r.proposal
 		r.add(link)
-		s.annotate(actions.Notice, link.Text+": "+link.URL)
+		s.annotate(runner.Notice, link.Text+": "+link.URL)
 		return nil
 	}
 
@@ -86,9 +86,9 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 		why = fmt.Sprintf("The baseline is on the branch %s, but the token may not open its pull request. "+
 			"For that, give the job `pull-requests: write` and turn on %s.", safe.Code(proposal.Branch()), pullRequestSetting)
 	}
-	link = report.Link{Text: "Open the pull request by hand", URL: s.compareURL(proposal)}
-	r.add(report.Paragraph(why), link)
-	s.annotate(actions.Warning, why+"\n"+link.Text+": "+link.URL)
+	link = view.Link{Text: "Open the pull request by hand", URL: s.compareURL(proposal)}
+	r.add(view.Paragraph(why), link)
+	s.annotate(runner.Warning, why+"\n"+link.Text+": "+link.URL)
 	return nil
 }
 

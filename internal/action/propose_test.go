@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
-	"github.com/tokenlag/tokenlag/internal/scaffold"
+	"github.com/tokenlag/tokenlag/internal/action/scaffold"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 // The inputs of the last step of the workflow that init writes.
@@ -44,7 +44,7 @@ func TestThreeJobsRecordTheFirstBaseline(t *testing.T) {
 	pull := w.onlyIssue()
 	w.wantRounds(pull.Head, "chat", 3)
 	wantIn(t, proposed.summary, proposed.outputs["pull-request"], "/pull/1")
-	if pull.Base != githubtest.DefaultBranch || w.api.Branches[pull.Base] != w.env["GITHUB_SHA"] {
+	if pull.Base != fakegithub.DefaultBranch || w.api.Branches[pull.Base] != w.env["GITHUB_SHA"] {
 		t.Errorf("the default branch moved, or is not the base: %+v", pull)
 	}
 }

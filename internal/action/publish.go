@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/actions"
+	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // summaryMargin leaves room for what the runner's masks add to the summary.
@@ -17,7 +17,7 @@ const summaryMargin = 16 << 10
 
 // publish hands the result to the runner: log, annotations, files, summary and outputs.
 func (s *step) publish(r result) {
-	text, err := s.render(func(w io.Writer) error { return report.WriteText(w, r.document, report.TextStyle{Unfold: true}) })
+	text, err := s.render(func(w io.Writer) error { return view.WriteText(w, r.document, view.TextStyle{Unfold: true}) })
 	if err == nil {
 		_, err = io.WriteString(s.log, text)
 	}
@@ -26,7 +26,7 @@ func (s *step) publish(r result) {
 		s.annotateCheck(*r.check)
 	}
 	s.warn("A report was not written", s.writeReports(r))
-	s.warn("The job summary was not written", s.runner.AddSummary(s.markdown(r.document, actions.MaxSummaryBytes-summaryMargin)))
+	s.warn("The job summary was not written", s.runner.AddSummary(s.markdown(r.document, runner.MaxSummaryBytes-summaryMargin)))
 
 	junit := ""
 	if r.check != nil {
@@ -42,30 +42,30 @@ func (s *step) publish(r result) {
 	))
 }
 
-var levelOfVerdict = map[gate.Verdict]actions.Level{
-	gate.Regression:   actions.Error,
-	gate.Inconclusive: actions.Error,
-	gate.Reroute:      actions.Warning,
-	check.Skipped:     actions.Notice,
+var levelOfVerdict = map[gate.Verdict]runner.Level{
+	gate.Regression:   runner.Error,
+	gate.Inconclusive: runner.Error,
+	gate.Reroute:      runner.Warning,
+	check.Skipped:     runner.Notice,
 }
 
 // annotateCheck keeps to a few annotations, since a step shows only ten of a level.
-func (s *step) annotateCheck(checked report.Check) {
+func (s *step) annotateCheck(checked view.Check) {
 	if level, shown := levelOfVerdict[checked.Result.Verdict]; shown {
 		s.annotate(level, checked.Headline())
 	}
 	if rerouted := checked.Probes(gate.Reroute); len(rerouted) > 0 && checked.Result.Verdict != gate.Reroute {
-		s.annotate(actions.Warning, "Reroute in "+safe.Code(rerouted[0].Name)+": "+rerouted[0].Cause)
+		s.annotate(runner.Warning, "Reroute in "+safe.Code(rerouted[0].Name)+": "+rerouted[0].Cause)
 	}
 	if len(checked.Notices) > 0 {
-		s.annotate(actions.Notice, strings.Join(checked.Notices, "\n"))
+		s.annotate(runner.Notice, strings.Join(checked.Notices, "\n"))
 	}
 }
 
 func (s *step) writeReports(r result) error {
 	writers := map[string]func(io.Writer) error{
-		htmlFile: func(w io.Writer) error { return report.WriteHTML(w, r.page) },
-		jsonFile: func(w io.Writer) error { return report.WriteJSON(w, r.json) },
+		htmlFile: func(w io.Writer) error { return view.WriteHTML(w, r.page) },
+		jsonFile: func(w io.Writer) error { return view.WriteJSON(w, r.json) },
 	}
 	if r.check != nil {
 		writers[junitFile] = r.check.WriteJUnit
@@ -87,6 +87,6 @@ func (s *step) render(write func(io.Writer) error) (string, error) {
 	return s.secrets.redact(text.String()), err
 }
 
-func (s *step) markdown(document report.Document, maxBytes int) string {
-	return s.secrets.redact(report.Markdown(document, maxBytes))
+func (s *step) markdown(document view.Document, maxBytes int) string {
+	return s.secrets.redact(view.Markdown(document, maxBytes))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/report"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // The verdicts of the modes that judge nothing.
@@ -51,7 +51,7 @@ func (s *step) addRounds(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	record := report.NewRecord(recording, s.in.baseline)
+	record := view.NewRecord(recording, s.in.baseline)
 	recorded := result{verdict: verdictRecorded, document: record.Document(), page: record.Document(), json: record}
 	if s.in.propose {
 		if err := s.proposeRecording(ctx, &recorded, accepted, recording); err != nil {
@@ -71,11 +71,11 @@ func (s *step) probe(ctx context.Context) result {
 	if err != nil {
 		return s.failure(err)
 	}
-	figures, err := report.SumUp(round)
+	figures, err := view.SumUp(round)
 	if err != nil {
 		return s.failure(err)
 	}
-	return result{verdict: verdictMeasured, document: report.Summary(figures), page: report.SummaryPage(figures), json: figures}
+	return result{verdict: verdictMeasured, document: view.Summary(figures), page: view.SummaryPage(figures), json: figures}
 }
 
 func (s *step) chosenJob(ctx context.Context) (check.Job, error) {

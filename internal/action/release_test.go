@@ -3,7 +3,7 @@ package action
 import (
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 )
 
 func TestReleaseSummaryIsAChecklist(t *testing.T) {

@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/report"
-	"github.com/tokenlag/tokenlag/internal/scaffold"
+	"github.com/tokenlag/tokenlag/internal/action/scaffold"
 	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
-func (s *step) remedies() report.Remedies {
+func (s *step) remedies() view.Remedies {
 	byHand := ledgerRemedies{baseline: filepath.ToSlash(s.in.baseline)}
 	if _, err := os.Stat(filepath.Join(".github", "workflows", scaffold.BaselineWorkflow)); err != nil || s.run.RunID == "" {
 		return byHand
@@ -36,23 +36,23 @@ func (s *step) branchForBaseline() string {
 // workflowRemedies start the workflow that init writes.
 type workflowRemedies struct{ branch, runID string }
 
-func (w workflowRemedies) Record(probes []string) report.Step {
-	return report.Step{Text: "run this and merge the pull request that it opens:", Command: w.command(probes)}
+func (w workflowRemedies) Record(probes []string) view.Step {
+	return view.Step{Text: "run this and merge the pull request that it opens:", Command: w.command(probes)}
 }
 
-func (w workflowRemedies) Replace(probes []string) report.Step {
-	return report.Step{
+func (w workflowRemedies) Replace(probes []string) view.Step {
+	return view.Step{
 		Text:    "record this run's ledger with a reset. Run this and merge the pull request that it opens:",
-		Command: w.command(probes) + " -f run-id=" + report.ShellWord(w.runID),
+		Command: w.command(probes) + " -f run-id=" + view.ShellWord(w.runID),
 	}
 }
 
 func (w workflowRemedies) command(probes []string) string {
 	command := "gh workflow run " + scaffold.BaselineWorkflow
 	if w.branch != "" {
-		command += " --ref " + report.ShellWord(w.branch)
+		command += " --ref " + view.ShellWord(w.branch)
 	}
-	return command + " -f " + report.ShellWord("probes="+strings.Join(probes, ","))
+	return command + " -f " + view.ShellWord("probes="+strings.Join(probes, ","))
 }
 
 // ledgerRemedies serve a repository without that workflow. They start from the
@@ -61,24 +61,24 @@ type ledgerRemedies struct{ baseline string }
 
 const fetchLedger = "upload the step's `ledger` output as an artifact, download it, run this and commit the baseline:"
 
-func (l ledgerRemedies) Record(probes []string) report.Step {
-	return report.Step{
+func (l ledgerRemedies) Record(probes []string) view.Step {
+	return view.Step{
 		Text:    "run this Action with `mode: record` and `propose: true` (`tokenlag init` writes a workflow that does). Or " + fetchLedger,
 		Command: l.command(probes),
 	}
 }
 
-func (l ledgerRemedies) Replace(probes []string) report.Step {
-	return report.Step{Text: fetchLedger, Command: l.command(probes) + " --reset"}
+func (l ledgerRemedies) Replace(probes []string) view.Step {
+	return view.Step{Text: fetchLedger, Command: l.command(probes) + " --reset"}
 }
 
 func (l ledgerRemedies) command(probes []string) string {
 	command := "tokenlag record --ledger " + ledgerFile
 	if l.baseline != settings.DefaultBaseline {
-		command += " --baseline " + report.ShellWord(l.baseline)
+		command += " --baseline " + view.ShellWord(l.baseline)
 	}
 	for _, probe := range probes {
-		command += " --probe " + report.ShellWord(probe)
+		command += " --probe " + view.ShellWord(probe)
 	}
 	return command
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 // refuse answers every request with an error that has the message.
@@ -43,7 +43,7 @@ func TestTheKeyIsMaskedAndInNoOutput(t *testing.T) {
 			if !masked {
 				t.Errorf("the log does not start with the mask:\n%s", done.log)
 			}
-			secrets := []string{apiKey[len("sk_test_"):], githubtest.Token}
+			secrets := []string{apiKey[len("sk_test_"):], fakegithub.Token}
 			wantNotIn(t, log+done.summary+w.comment(), secrets...)
 			w.must(fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() && strings.Contains(w.read(path), secrets[0]) {

@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/actions"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/action/runner"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // shortestSecret spares the stand-in keys of local servers, such as "test" and
@@ -15,7 +15,7 @@ const shortestSecret = 8
 // secrets are what must appear in no output. The runner masks its own log, but
 // never a file or a comment.
 type secrets struct {
-	runner *actions.Runner
+	runner *runner.Runner
 	values []string
 	// hasKey tells whether any key was given.
 	hasKey bool

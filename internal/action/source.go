@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/github"
 	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/exit"
-	"github.com/tokenlag/tokenlag/internal/github/githubtest"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 const acceptLabel = "tokenlag-accept"
@@ -35,7 +35,7 @@ func TestCommentTellsOfALooserSuite(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := gated(t)
-			w.api.Commit(githubtest.DefaultBranch, githubtest.Files{suiteFile: committed + probe})
+			w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: committed + probe})
 			w.write(suiteFile, own)
 			w.onOwnPullRequest()
 			w.check(steady).want(exit.OK, "pass")
@@ -61,8 +61,8 @@ func TestWhatThePullRequestDidNotEditIsNoEdit(t *testing.T) {
 		w.onOwnPullRequest()
 		w.recordBaseline(steady)
 		w.commit(baselineFile)
-		w.api.Commit("feature", githubtest.Files{"main.go": "package main"})
-		w.env["GITHUB_SHA"] = w.api.TestMerge(githubtest.DefaultBranch, "feature")
+		w.api.Commit("feature", fakegithub.Files{"main.go": "package main"})
+		w.env["GITHUB_SHA"] = w.api.TestMerge(fakegithub.DefaultBranch, "feature")
 		w.check(steady).want(exit.OK, "pass")
 		w.wantNoComment()
 	})
@@ -107,14 +107,14 @@ func TestAnUnreadableBaseNeverFallsBackToThePullRequest(t *testing.T) {
 	w := gated(t)
 	w.recordBaseline(slow)
 	w.onOwnPullRequest()
-	w.api.Faults = []githubtest.Fault{{Match: "/contents/", Times: 99, Status: http.StatusForbidden}}
+	w.api.Faults = []fakegithub.Fault{{Match: "/contents/", Times: 99, Status: http.StatusForbidden}}
 	w.check(slow, byBase).want(exit.Inconclusive, "inconclusive")
 }
 
 func TestMergeQueue(t *testing.T) {
 	w := gated(t)
 	w.recordBaseline(slow)
-	pull := w.api.AddIssue(githubtest.Issue{Head: "feature", Base: githubtest.DefaultBranch})
+	pull := w.api.AddIssue(fakegithub.Issue{Head: "feature", Base: fakegithub.DefaultBranch})
 	const ref = "refs/heads/gh-readonly-queue/main/pr-1-0a1b"
 	w.on("merge_group", ref, object{"merge_group": object{"base_sha": w.api.Branches["main"], "base_ref": "refs/heads/main", "head_ref": ref}})
 
@@ -150,7 +150,7 @@ func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 			}
 			w.writeSuite(w.endpoint(own))
 			w.write("prompt.txt", "Say something else.")
-			w.onPullRequest(test.event, githubtest.Repository, test.labels...)
+			w.onPullRequest(test.event, fakegithub.Repository, test.labels...)
 
 			w.step(with{"api-key": apiKey, "baseline-ref": test.ref}).want(exit.Inconclusive, "inconclusive")
 			if (own.Requests() > 0) != test.wantOwn || (trusted.Requests() > 0) != test.baseHasSuite {

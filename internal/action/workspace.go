@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // The step runs in the workspace, so relative paths here are relative to it.

@@ -4,8 +4,8 @@ package check
 
 import (
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/budget"
-	"github.com/tokenlag/tokenlag/internal/exit"
+	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // storedRounds reads the ledgers' rounds that the job asks for, oldest first. There is at least one.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestARowInTwoLedgersIsReadOnce(t *testing.T) {
@@ -30,7 +30,7 @@ func TestARowInTwoLedgersIsReadOnce(t *testing.T) {
 	} {
 		var paths []string
 		for _, text := range test.files {
-			paths = append(paths, sharedtest.TempFile(t, "l.jsonl", text))
+			paths = append(paths, testkit.TempFile(t, "l.jsonl", text))
 		}
 		read, err := Read(paths, nil)
 		got := ""

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // A field stores the value of one key in the decoder's draft.

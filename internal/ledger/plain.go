@@ -3,7 +3,7 @@ package ledger
 import (
 	"cmp"
 
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // DefaultProbe is the probe of rows that name none.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // plainLedger writes rows from words: "a1" is a good run 1 at tag a, "x2" a bare failed
@@ -108,7 +108,7 @@ func TestPlainRoundIDs(t *testing.T) {
 	if got := mustScan(t, strings.Replace(text, "102", "103", 1))[0].Round; got == id {
 		t.Errorf("other figures have the same ID %s", id)
 	}
-	rows, err := Read([]string{sharedtest.TempFile(t, "l.jsonl", text+text), sharedtest.TempFile(t, "l.jsonl", text)}, nil)
+	rows, err := Read([]string{testkit.TempFile(t, "l.jsonl", text+text), testkit.TempFile(t, "l.jsonl", text)}, nil)
 	if got := outline(Rounds(rows)); err != nil || got != "a:012 a:012 a:012" || rows[0].Round != id {
 		t.Errorf("equal rounds: %q, %v", got, err)
 	}

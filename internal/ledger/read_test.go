@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 var noon = time.Date(2026, 12, 25, 12, 0, 0, 200_000_000, time.UTC)
@@ -120,8 +120,8 @@ func TestResavedLedgersReadTheSame(t *testing.T) {
 		"unknown keys":         strings.ReplaceAll(text, `{"v":1,`, `{"extra":{"run":[7,{}]},"v":1,`),
 		"whole floats":         strings.ReplaceAll(text, `:200,`, `:200.0,`),
 	} {
-		for form, data := range sharedtest.Resavings(text) {
-			rows, err := Read([]string{sharedtest.TempFile(t, "l.jsonl", data)}, func(warning string) { t.Error(warning) })
+		for form, data := range testkit.Resavings(text) {
+			rows, err := Read([]string{testkit.TempFile(t, "l.jsonl", data)}, func(warning string) { t.Error(warning) })
 			if diff := cmp.Diff([]Row{first, second}, rows); err != nil || diff != "" {
 				t.Errorf("%s, %s: %v\n%s", layout, form, err, diff)
 			}
@@ -170,7 +170,7 @@ func TestRefusals(t *testing.T) {
 			line = `{"run":2,"ok":true,` + line + "}"
 		}
 		_, _, err := scanText(goodRow + "\n" + line + "\n" + goodRow)
-		sharedtest.WantError(t, err, "l.jsonl:3: ", want)
+		testkit.WantError(t, err, "l.jsonl:3: ", want)
 		if strings.Contains(err.Error(), secret) {
 			t.Errorf("%v shows the value", err)
 		}
@@ -190,7 +190,7 @@ func TestRefusalsInAnArray(t *testing.T) {
 		"{" + strings.Repeat("[", 100): "l.jsonl:6: a row is nested deeper",
 	} {
 		_, _, err := scanText(start + rest)
-		sharedtest.WantError(t, err, want)
+		testkit.WantError(t, err, want)
 	}
 }
 
@@ -200,7 +200,7 @@ func TestACodePageIsRefusedWhereItChangesAName(t *testing.T) {
 	}
 	for _, pair := range []string{`"tag":"zürich"`, `"probe":"\tü"`, `"labels":{"ü":"a"}`, `"versions":{"a":"ü"}`, `"stages_ms":{"ü":1}`} {
 		_, _, err := scanText(row(pair))
-		sharedtest.WantError(t, err, "l.jsonl:2: this line is in an older encoding: save the file as UTF-8")
+		testkit.WantError(t, err, "l.jsonl:2: this line is in an older encoding: save the file as UTF-8")
 	}
 	if rows := mustScan(t, row(`"error":"überlastet","note":"ü"`)); len(rows) != 2 {
 		t.Errorf("text that is not kept: %d rows", len(rows))
@@ -209,7 +209,7 @@ func TestACodePageIsRefusedWhereItChangesAName(t *testing.T) {
 
 func TestOverlongLine(t *testing.T) {
 	_, _, err := scanText(goodRow + strings.Repeat("x", maxRowSize+1))
-	sharedtest.WantError(t, err, "l.jsonl:2: a row is longer than the limit of 16 MiB")
+	testkit.WantError(t, err, "l.jsonl:2: a row is longer than the limit of 16 MiB")
 }
 
 func TestRowsTornAtAnyByteAreSkipped(t *testing.T) {
@@ -235,9 +235,9 @@ func TestCutGzipIsNoTornRow(t *testing.T) {
 	for run := range 3000 {
 		fmt.Fprintf(&text, `{"run":%d,"ok":true,"ttft_ms":%d}`+"\n", run, run*7919%1000)
 	}
-	data := sharedtest.Resavings(text.String())["gzip"]
-	_, err := Read([]string{sharedtest.TempFile(t, "l.gz", data[:len(data)/2])}, func(warning string) { t.Error(warning) })
-	sharedtest.WantError(t, err, "l.gz", "cut short")
+	data := testkit.Resavings(text.String())["gzip"]
+	_, err := Read([]string{testkit.TempFile(t, "l.gz", data[:len(data)/2])}, func(warning string) { t.Error(warning) })
+	testkit.WantError(t, err, "l.gz", "cut short")
 }
 
 func TestLenientValues(t *testing.T) {
@@ -264,7 +264,7 @@ func TestLenientValues(t *testing.T) {
 }
 
 func TestPaths(t *testing.T) {
-	path := sharedtest.TempFile(t, "l.jsonl", goodRow)
+	path := testkit.TempFile(t, "l.jsonl", goodRow)
 	if rows, err := Read([]string{path, path}, nil); err != nil || len(rows) != 1 {
 		t.Errorf("a file named twice: %d rows, %v", len(rows), err)
 	}
@@ -279,7 +279,7 @@ func TestPaths(t *testing.T) {
 
 func TestPublishedMeasurementsLoad(t *testing.T) {
 	for name, want := range map[string][2]int{"ais3": {28823, 42}, "computesdk": {1120, 5}, "llmperf": {2845, 19}} {
-		rows, err := Read([]string{sharedtest.Path(t, "latency/"+name+".jsonl")}, func(warning string) { t.Error(warning) })
+		rows, err := Read([]string{testkit.Path(t, "latency/"+name+".jsonl")}, func(warning string) { t.Error(warning) })
 		if got := [2]int{len(rows), len(Rounds(rows))}; err != nil || got != want {
 			t.Errorf("%s: rows and rounds %v, want %v; error %v", name, got, want, err)
 		}

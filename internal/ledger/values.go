@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // The complaints never quote the value: a misplaced one could be a prompt or a key.

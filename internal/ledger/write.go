@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // NewRoundID returns an ID that sorts by time and differs between rounds of one second.

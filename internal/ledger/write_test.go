@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func appendRows(t *testing.T, path string, rows ...Row) {
@@ -39,7 +39,7 @@ func TestAppendStartsOnAFreshLine(t *testing.T) {
 		"{":                 "{\n" + line,
 		"{\n" + line:        "{\n" + line + line,
 	} {
-		path := sharedtest.TempFile(t, "l.jsonl", before)
+		path := testkit.TempFile(t, "l.jsonl", before)
 		appendRows(t, path, fullRow())
 		if got, _ := os.ReadFile(path); string(got) != want {
 			t.Errorf("after %q the file is %q", before, got)
@@ -62,7 +62,7 @@ func TestWritersShareAFile(t *testing.T) {
 }
 
 func TestAppendNeverSpoilsAFile(t *testing.T) {
-	forms := sharedtest.Resavings(goodRow)
+	forms := testkit.Resavings(goodRow)
 	for _, test := range []struct {
 		data []byte
 		want string
@@ -73,9 +73,9 @@ func TestAppendNeverSpoilsAFile(t *testing.T) {
 		{[]byte("{\n  \"v\": 1,\n  \"probes\": []\n}\n"), "one JSON row a line"},
 		{[]byte("# a suite\n"), "not a ledger"},
 	} {
-		path := sharedtest.TempFile(t, "l.jsonl", test.data)
+		path := testkit.TempFile(t, "l.jsonl", test.data)
 		_, err := OpenWriter(path)
-		sharedtest.WantError(t, err, path, test.want)
+		testkit.WantError(t, err, path, test.want)
 		if got, _ := os.ReadFile(path); !bytes.Equal(got, test.data) {
 			t.Errorf("the file became %q", got)
 		}
@@ -92,7 +92,7 @@ func TestAppendToADevice(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer writer.Close()
-	sharedtest.WantError(t, writer.Append(fullRow()), "no space left", "earlier rows are intact")
+	testkit.WantError(t, writer.Append(fullRow()), "no space left", "earlier rows are intact")
 }
 
 func TestNewRoundID(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/safe"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/wire"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // minDefaultIdle leaves a reasoning model time to think in silence.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func realRound(t *testing.T, url, protocol string, runs int, probes ...suite.Probe) []ledger.Row {
@@ -41,7 +41,7 @@ func medianStage(t *testing.T, rows []ledger.Row, probe, stage string) float64 {
 var shortQuestion = suite.Probe{Name: "short-question", Prompt: "What is a hash table?", MaxTokens: 16}
 
 func TestRealOllamaShowsWhereTheWaitWent(t *testing.T) {
-	server := sharedtest.Serve(t, "ollama", 4, "tiny")
+	server := testkit.Serve(t, "ollama", 4, "tiny")
 	probes := documentedSuites(t, "measures.md")[0].Probes
 	rows := realRound(t, server.URL, suite.ProtocolOllama, 5, probes...)
 	stage := func(probe, name string) float64 { return medianStage(t, rows, probe, name) }
@@ -59,7 +59,7 @@ func TestRealOllamaShowsWhereTheWaitWent(t *testing.T) {
 
 func TestRealOllamaWithOtherWeightsIsAReroute(t *testing.T) {
 	rounds := func(layers int) (native, compatible gate.Round) {
-		server := sharedtest.Serve(t, "ollama", layers, "tiny")
+		server := testkit.Serve(t, "ollama", layers, "tiny")
 		defer server.Stop()
 		round := func(protocol string) gate.Round {
 			return ledger.Rounds(realRound(t, server.URL, protocol, gate.MinRuns, shortQuestion))[0].Gate(shortQuestion.Name, "")
@@ -88,7 +88,7 @@ func TestRealOllamaWithOtherWeightsIsAReroute(t *testing.T) {
 func TestRealServersSpeakTheCompatibleProtocols(t *testing.T) {
 	for _, kind := range []string{"llama", "ollama"} {
 		t.Run(kind, func(t *testing.T) {
-			server := sharedtest.Serve(t, kind, 4, "tiny")
+			server := testkit.Serve(t, kind, 4, "tiny")
 			probe := shortQuestion
 			probe.System = "Be brief."
 			for _, protocol := range []string{suite.ProtocolOpenAI, suite.ProtocolResponses, suite.ProtocolAnthropic} {
@@ -116,7 +116,7 @@ func TestRealServersAsCustomEndpoints(t *testing.T) {
 		},
 	} {
 		t.Run(kind, func(t *testing.T) {
-			endpoint.URL = sharedtest.Serve(t, kind, 4, "tiny").URL + endpoint.URL
+			endpoint.URL = testkit.Serve(t, kind, 4, "tiny").URL + endpoint.URL
 			row := mustSend(t, loopbackClient(t, endpoint), shortQuestion)
 			checkRow(t, row, `{"served_model":"tiny","output_tokens":16,"tokens_estimated":false}`)
 		})

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/wire"
 )
 
 // A Failure explains a failed row. Its text is one line, with no key and no prompt.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/pause"
-	"github.com/tokenlag/tokenlag/internal/wire"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 )
 
 const (

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestRecordedStreamsOverHTTP(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for _, recording := range sharedtest.Recordings(t) {
+	for _, recording := range testkit.Recordings(t) {
 		body := strings.Join(recording.Events, "")
 		for way, parts := range map[string][]string{"whole": {body}, "by event": recording.Events, "split": splitAtRandom(body, random)} {
 			inBubble(t, recording.File+"/"+way, func(t *testing.T) {
@@ -42,7 +42,7 @@ func splitAtRandom(body string, random *rand.Rand) (parts []string) {
 	return parts
 }
 
-func checkOutcome(t *testing.T, recording sharedtest.Recording, row ledger.Row, failure *Failure) {
+func checkOutcome(t *testing.T, recording testkit.Recording, row ledger.Row, failure *Failure) {
 	t.Helper()
 	if row.ServedModel != recording.ServedModel {
 		t.Errorf("the served model is %q, want %q", row.ServedModel, recording.ServedModel)
@@ -60,7 +60,7 @@ func checkOutcome(t *testing.T, recording sharedtest.Recording, row ledger.Row, 
 
 var cachedApart = regexp.MustCompile(`"(cache_read_input_tokens|cache_creation_input_tokens|cacheReadInputTokens|cacheWriteInputTokens)": ?(\d+)`)
 
-func checkUsage(t *testing.T, recording sharedtest.Recording, row ledger.Row) {
+func checkUsage(t *testing.T, recording testkit.Recording, row ledger.Row) {
 	t.Helper()
 	if recording.InputTokens == nil {
 		if row.TokensEstimated != row.OK {

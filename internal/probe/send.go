@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/wire"
 )
 
 var (

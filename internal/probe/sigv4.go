@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
-	"github.com/tokenlag/tokenlag/internal/wire"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 )
 
 // An awsSigner signs the requests to Bedrock when there is no bearer key.

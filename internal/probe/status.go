@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/safe"
-	"github.com/tokenlag/tokenlag/internal/wire"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 const (

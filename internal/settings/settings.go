@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/safe"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // The files that are used when none is named.

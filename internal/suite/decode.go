@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/safe"
-	"github.com/tokenlag/tokenlag/internal/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // A decoder fills structs from parsed TOML by their toml tags. Unlike the library's,

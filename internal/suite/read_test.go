@@ -15,7 +15,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tokenlag/tokenlag/internal/sharedtest"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 const typicalSuite = `# Café
@@ -108,8 +108,8 @@ func TestResavedSuitesReadTheSame(t *testing.T) {
 		"upper-case choices": swap(`"user"`, `"User"`, "runs = 20", "runs = 20\non_reroute = 'WARN'"),
 		"lists of one":       swap(`["embed"]`, `"embed"`, "[[budget.stage]]", "[budget.stage]"),
 	} {
-		for form, data := range sharedtest.Resavings(text) {
-			got, err := Read(sharedtest.TempFile(t, "s.toml", data))
+		for form, data := range testkit.Resavings(text) {
+			got, err := Read(testkit.TempFile(t, "s.toml", data))
 			if diff := cmp.Diff(want, got); err != nil || diff != "" {
 				t.Errorf("%s, %s: %v\n%s", change, form, err, diff)
 			}
@@ -118,8 +118,8 @@ func TestResavedSuitesReadTheSame(t *testing.T) {
 }
 
 func TestResavedPromptFilesReadTheSame(t *testing.T) {
-	for form, data := range sharedtest.Resavings("  Résumé:\n\nline\n") {
-		prompt := sharedtest.TempFile(t, "le prompt.txt", data)
+	for form, data := range testkit.Resavings("  Résumé:\n\nline\n") {
+		prompt := testkit.TempFile(t, "le prompt.txt", data)
 		path := filepath.Join(filepath.Dir(prompt), "s.toml")
 		if err := os.WriteFile(path, []byte("[[probe]]\nname = 'a'\nprompt_file = '.\\le prompt.txt'"), 0o600); err != nil {
 			t.Fatal(err)
@@ -131,9 +131,9 @@ func TestResavedPromptFilesReadTheSame(t *testing.T) {
 }
 
 func TestOnlyAMissingSuiteIsNotExist(t *testing.T) {
-	path := sharedtest.TempFile(t, "s.toml", "[[probe]]\nname = 'a'\nprompt_file = 'absent.txt'")
+	path := testkit.TempFile(t, "s.toml", "[[probe]]\nname = 'a'\nprompt_file = 'absent.txt'")
 	_, err := Read(path)
-	sharedtest.WantError(t, err, "s.toml:3: probe.prompt_file: there is no file absent.txt")
+	testkit.WantError(t, err, "s.toml:3: probe.prompt_file: there is no file absent.txt")
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Error("a missing prompt file looks like a missing suite")
 	}
@@ -197,7 +197,7 @@ func TestFaultsNameTheirLineAndMend(t *testing.T) {
 		}
 		before, _, _ := strings.Cut(text, " #!")
 		_, err := parseText(strings.Replace(text, " #!", "", 1))
-		sharedtest.WantError(t, err, fmt.Sprintf("s.toml:%d: ", 1+strings.Count(before, "\n")), test.want)
+		testkit.WantError(t, err, fmt.Sprintf("s.toml:%d: ", 1+strings.Count(before, "\n")), test.want)
 		if strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%v shows the secret", err)
 		}
@@ -217,13 +217,13 @@ func TestSuiteLimits(t *testing.T) {
 		t.Errorf("%d probes", len(suite.Probes))
 	}
 	_, err := parseText(manyProbes(maxProbes + 1))
-	sharedtest.WantError(t, err, "s.toml:3001: ", "the limit is 1000")
+	testkit.WantError(t, err, "s.toml:3001: ", "the limit is 1000")
 	_, err = parseText("a = [" + strings.Repeat("{},", maxKeys))
-	sharedtest.WantError(t, err, "s.toml:1: more than the limit of 100000 keys")
+	testkit.WantError(t, err, "s.toml:1: more than the limit of 100000 keys")
 	_, err = parseText("\n[" + strings.Repeat("a", maxKeySize) + "]\nb = 1")
-	sharedtest.WantError(t, err, "s.toml:3: a key is longer than the limit")
+	testkit.WantError(t, err, "s.toml:3: a key is longer than the limit")
 	_, err = parseText(strings.Repeat("#", maxSuiteSize+1))
-	sharedtest.WantError(t, err, "s.toml", "limit of 4 MiB")
+	testkit.WantError(t, err, "s.toml", "limit of 4 MiB")
 }
 
 func FuzzParse(f *testing.F) {

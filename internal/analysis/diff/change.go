@@ -1,0 +1,108 @@
+package diff
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+)
+
+// A Change says which phase moved from A to B.
+type Change struct {
+	Wait       Movement `json:"wait"`
+	Generation Movement `json:"generation"`
+	// Source is set when the path tax collapsed, or soared, while generation held.
+	Source Source `json:"source,omitempty"`
+}
+
+// A Movement is what became of one phase.
+type Movement string
+
+// The movements.
+const (
+	Faster     Movement = "faster"
+	Slower     Movement = "slower"
+	Held       Movement = "held"
+	Unmeasured Movement = "unmeasured"
+)
+
+// A Source is what a change in the wait alone is put down to.
+type Source string
+
+// The sources.
+const (
+	// Vantage is where the client stands, for want of any sign of the other two.
+	Vantage Source = "vantage_point"
+	// Server means that the server's own timings account for most of the change.
+	Server Source = "server"
+	// Model means that different models answered, so the vantage point cannot be singled out.
+	Model Source = "model"
+)
+
+const (
+	// heldWithin is the ratio of medians within which a phase that the gate did not judge held.
+	heldWithin = 1.2
+	// timerNoise is the change, in milliseconds, that timers cause alone.
+	timerNoise = 5
+	// A collapse shortens the wait by collapseRatio, and by collapseShare of the slower call.
+	collapseRatio = 1.5
+	collapseShare = 0.1
+)
+
+func changeOf(p Probe) Change {
+	change := Change{
+		Wait:       movement(p.Metrics[gate.TTFT].Status, p.A.TTFT, p.B.TTFT),
+		Generation: movement(p.Metrics[gate.Gap].Status, p.A.Gen, p.B.Gen),
+	}
+	if change.Generation == Held {
+		// An answer can get longer at the same pace.
+		change.Generation = movement(gate.Unmeasured, p.A.Gen, p.B.Gen)
+	}
+	short, long := min(p.A.TTFT.Median(), p.B.TTFT.Median()), max(p.A.TTFT.Median(), p.B.TTFT.Median())
+	collapsed := long >= collapseRatio*short && long-short >= collapseShare*(long+p.A.Gen.Median())
+	if !collapsed || change.Wait == Held || change.Generation != Held {
+		return change
+	}
+	serverShare := (serverWait(p.B.Runs, p.A.Runs) - serverWait(p.A.Runs, p.B.Runs)) / (p.B.TTFT.P50 - p.A.TTFT.P50)
+	switch {
+	case p.ReroutedShare > 0, len(p.A.Models) > 0 && len(p.B.Models) > 0 && !slices.Equal(p.A.Models, p.B.Models):
+		change.Source = Model
+	case serverShare >= 0.5:
+		change.Source = Server
+	default:
+		change.Source = Vantage
+	}
+	return change
+}
+
+// movement follows the gate where it judged, and else the medians.
+func movement(status gate.Status, a, b *summary.Spread) Movement {
+	switch {
+	case a == nil || b == nil:
+		return Unmeasured
+	case status == gate.Regressed || status == gate.Suspect:
+		return Slower
+	case status == gate.Improved:
+		return Faster
+	case math.Abs(b.P50-a.P50) < timerNoise:
+		return Held
+	case b.P50 > a.P50*heldWithin:
+		return Slower
+	case a.P50 > b.P50*heldWithin:
+		return Faster
+	default:
+		return Held
+	}
+}
+
+// serverWait is about how long a side's server spent before the first token, in
+// the stages that the other side's server reports too.
+func serverWait(side, other summary.Runs) (ms float64) {
+	for _, stage := range [][2]*summary.Spread{{side.Queue, other.Queue}, {side.Load, other.Load}, {side.Prefill, other.Prefill}} {
+		if stage[0] != nil && stage[1] != nil {
+			ms += stage[0].P50
+		}
+	}
+	return ms
+}

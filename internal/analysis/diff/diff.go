@@ -1,0 +1,96 @@
+// Package diff compares the same probes from two vantage points or deployments.
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// A Result is what changed from side A to side B. Its JSON is that of a check,
+// with A as the baseline, and some more keys.
+type Result struct {
+	V       int          `json:"v"`
+	Verdict gate.Verdict `json:"verdict"`
+	A       string       `json:"a"`
+	B       string       `json:"b"`
+	Probes  []Probe      `json:"probes"`
+	Notes   []string     `json:"notes,omitempty"`
+}
+
+// A Probe is the comparison of one probe.
+type Probe struct {
+	gate.ProbeResult
+	Change
+	// Summary is the change in words. It is left for the caller, who shows the result, to fill in.
+	Summary string        `json:"summary,omitempty"`
+	A       summary.Group `json:"a"`
+	B       summary.Group `json:"b"`
+	// Caveats say what was left out, or what else differs between the sides.
+	Caveats []string `json:"caveats,omitempty"`
+}
+
+// Compare pools the rounds of each side, and judges B against A as the gate
+// would. It refuses sides that did not ask for the same thing.
+func Compare(a, b Side, options gate.Options) (Result, error) {
+	pairs, notes, err := pairUp(seriesOf(a), seriesOf(b))
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{V: 1, A: a.Name, B: b.Name, Notes: notes, Probes: make([]Probe, len(pairs))}
+	inputs := make([]gate.Probe, len(pairs))
+	for i, pair := range pairs {
+		if inputs[i], result.Probes[i], err = prepare(pair[0], pair[1]); err != nil {
+			return Result{}, err
+		}
+	}
+	judged := gate.Compare(inputs, options)
+	result.Verdict = judged.Verdict
+	for i := range result.Probes {
+		probe := &result.Probes[i]
+		probe.ProbeResult = judged.Probes[i]
+		probe.Recordable = false
+		probe.Change = changeOf(*probe)
+	}
+	return result, nil
+}
+
+func prepare(a, b *series) (gate.Probe, Probe, error) {
+	var probe Probe
+	want := cmp.Or(b.latestQuestion(), a.latestQuestion())
+	for _, s := range []*series{a, b} {
+		dropped, err := s.keepAsking(want, b)
+		if err != nil {
+			return gate.Probe{}, probe, err
+		}
+		if dropped > 0 {
+			probe.Caveats = append(probe.Caveats, fmt.Sprintf("Left out %d of the %d rounds of %s, which had another prompt or max_tokens.",
+				dropped, dropped+len(s.rounds), safe.Code(s.side)))
+		}
+	}
+
+	rowsA, rowsB := a.rows(), b.rows()
+	probe.A, probe.B = summary.Of(rowsA)[0], summary.Of(rowsB)[0]
+	before, now := pooled(rowsA), pooled(rowsB)
+	if before.Request.Differs(now.Request) {
+		probe.Caveats = append(probe.Caveats, "The prompt and max_tokens agree, but some other setting of the request differs.")
+	}
+	before.Request, now.Request = want, want
+	name := a.probe
+	if name == ledger.DefaultProbe {
+		name = b.probe
+	}
+	return gate.Probe{Name: name, Baseline: []gate.Round{before}, Current: now}, probe, nil
+}
+
+// pooled makes one round of all the warm rows of one probe.
+func pooled(rows []ledger.Row) gate.Round {
+	round := ledger.Round{Rows: rows}.Gate(rows[0].Probe, ledger.ArmHead)
+	round.Samples, round.Confirmation = slices.Concat(round.Samples, round.Confirmation), nil
+	return round
+}

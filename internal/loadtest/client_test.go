@@ -1,0 +1,62 @@
+package loadtest
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// runOverHTTP sends a cold run and five more through the real client, on fresh connections.
+func runOverHTTP(t *testing.T, handler http.Handler, options ...probe.Option) (step Step, explained []string) {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	client, err := probe.NewClient(suite.Endpoint{URL: server.URL + "/v1", Model: "m", Connections: suite.ConnectionsFresh}, "", os.Getenv, options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	runner := Runner{
+		Send:  NewSender(client, func(why string) { explained = append(explained, why) }),
+		Write: func(ledger.Row) error { return nil },
+	}
+	result, err := runner.Run(t.Context(), newPlan(100, 50*ms))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Steps[0], explained
+}
+
+func TestRunningOutOfSocketsIsTheGeneratorsFault(t *testing.T) {
+	var dials atomic.Int32
+	step, explained := runOverHTTP(t, sim.New(sim.Config{}), probe.WithDialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+		if dials.Add(1) > 1 {
+			return nil, &net.OpError{Op: "dial", Net: network, Err: os.NewSyscallError("socket", syscall.EMFILE)}
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}))
+	if !step.GeneratorLimited || step.Failures["generator"] != 5 || len(explained) != 1 || !strings.Contains(explained[0], "ulimit") {
+		t.Errorf("got %+v, explained as %q", step, explained)
+	}
+}
+
+func TestTheColdRunIsSentAgainOnceTheClientHasAdapted(t *testing.T) {
+	endpoint := sim.New(sim.Config{})
+	mux := http.NewServeMux()
+	mux.Handle("/v1/", http.RedirectHandler("/v2/chat/completions", http.StatusPermanentRedirect))
+	mux.Handle("/v2/", endpoint)
+	if step, _ := runOverHTTP(t, mux); step.Good != 5 || endpoint.Requests() != 6 {
+		t.Errorf("the endpoint had %d requests, and the step is %+v", endpoint.Requests(), step)
+	}
+}

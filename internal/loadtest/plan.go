@@ -1,0 +1,98 @@
+// Package loadtest offers an endpoint a stream of requests, and works out goodput
+// and capacity from their rows.
+package loadtest
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// A Plan is one load test, with its settings validated by suite.Load.
+type Plan struct {
+	suite.Load
+	Probes []suite.Probe
+	Tag    string
+	// Labels and Versions are copied to every row.
+	Labels, Versions map[string]string
+	Sweep            bool
+	Shard            Shard
+	// StartAt, unless zero, is when the first step begins.
+	StartAt time.Time
+}
+
+// Check refuses a plan that cannot run or would overspend, and says how to mend it.
+func (p *Plan) Check() error {
+	if err := p.checkShape(); err != nil {
+		return err
+	}
+	// A sweep and a fixed concurrency stop when they meet a cap, so only their beginning has to fit.
+	warm := p.Concurrency + p.requestsAt(p.firstRate())
+	purse := newPurse(p)
+	switch purse.reserve(warm) {
+	case LimitRequests:
+		return fmt.Errorf("this test needs %d requests, and the cap is %d: raise --max-requests if you mean to send them",
+			p.coldRequests()+warm, p.MaxRequests)
+	case LimitTokens:
+		return fmt.Errorf("this test needs up to %d tokens, and the cap is %d: raise --max-total-tokens if you mean to spend them",
+			purse.tokensFor(warm), p.MaxTotalTokens)
+	}
+	return nil
+}
+
+func (p *Plan) checkShape() error {
+	shards := p.Shard.count()
+	switch {
+	case p.Sweep && p.Concurrency > 0:
+		return errors.New("a sweep varies the rate, so it cannot take --concurrency")
+	case p.Sweep && p.TTFTTarget == 0:
+		return errors.New("a sweep needs a target to cross: give one, such as --ttft-target 800ms")
+	case p.Sweep && shards > 1:
+		return errors.New("a sweep picks each rate from the last result, so it cannot be sharded: run the shards at a fixed --rate")
+	case !p.Sweep && p.Rate == 0 && p.Concurrency == 0:
+		return errors.New("say what load to offer: --rate R (requests a second, above 0), --concurrency N or --sweep")
+	case shards > 1 && p.StartAt.IsZero():
+		return errors.New("shards need a common start: give each the same --start-at, such as " + time.Now().UTC().Add(time.Minute).Format(time.RFC3339))
+	case p.Concurrency > 0 && p.Concurrency < shards:
+		return fmt.Errorf("--concurrency %d is shared by all shards, and leaves some of the %d with nothing to send", p.Concurrency, shards)
+	case p.Concurrency == 0 && p.requestsAt(p.firstRate()) < shards:
+		return fmt.Errorf("%v requests a second for %s are too few to send one from each process: raise --rate or --duration", p.firstRate(), p.Duration)
+	}
+	for _, probe := range p.Probes {
+		if probe.Cache == suite.CacheCold {
+			return fmt.Errorf(`probe %q has cache = "cold", which would unload the model under the other requests: choose the others with --probe`, probe.Name)
+		}
+	}
+	return p.checkNotLate()
+}
+
+// firstRate is 0 at a fixed concurrency.
+func (p *Plan) firstRate() float64 {
+	if p.Rate > 0 || !p.Sweep {
+		return p.Rate
+	}
+	rate := math.Ceil(2 * minSweepRequests / p.Duration.Seconds())
+	if p.MaxRate > 0 {
+		return min(rate, p.MaxRate)
+	}
+	return rate
+}
+
+// coldRequests are sent before the load: one for each probe from each shard.
+func (p *Plan) coldRequests() int { return p.Shard.count() * len(p.Probes) }
+
+// runOf numbers the warm requests of all steps and shards. The numbers below are the shards' cold runs.
+func (p *Plan) runOf(index int) int { return p.Shard.count() + index }
+
+// Targets returns what the settings judge a test by, as its rows carry it.
+func Targets(settings suite.Load) ledger.LoadTargets {
+	return ledger.LoadTargets{
+		TTFT: millis(settings.TTFTTarget), Gap: millis(settings.GapTarget), Percentile: settings.Percentile, Headroom: settings.Headroom,
+	}
+}
+
+func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

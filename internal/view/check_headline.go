@@ -1,0 +1,127 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// Headline is the verdict in one sentence.
+func (c Check) Headline() string {
+	probes := c.Probes(c.Result.Verdict)
+	switch verdict := c.Result.Verdict; {
+	case verdict == check.Skipped:
+		return "Skipped: " + c.Obstacle
+	case verdict == gate.Regression && len(probes) == 0:
+		return BudgetHeadline(*c.Budget)
+	case verdict == gate.Regression:
+		return fmt.Sprintf("Regression in %s: %s.", probeList(probes), c.worstChange(probes))
+	case verdict == gate.Reroute:
+		return rerouteHeadline(probes)
+	case verdict == gate.Pass:
+		return passHeadline(probes)
+	case len(probes) == 0:
+		return "Inconclusive: " + c.headlineCause()
+	default:
+		alike := slices.DeleteFunc(probes, func(p gate.ProbeResult) bool { return p.Cause != c.headlineCause() })
+		return fmt.Sprintf("Inconclusive for %s: %s", probeList(alike), lowerFirst(c.headlineCause()))
+	}
+}
+
+// headlineCause is the reason that an inconclusive headline gives.
+func (c Check) headlineCause() string {
+	switch probes := c.Probes(gate.Inconclusive); {
+	case c.Result.Verdict != gate.Inconclusive:
+		return ""
+	case len(probes) > 0:
+		return probes[0].Cause
+	case c.Obstacle != "":
+		return c.Obstacle
+	default:
+		return "there was nothing to compare."
+	}
+}
+
+func probeNames(probes []gate.ProbeResult) []string {
+	names := make([]string, len(probes))
+	for i, probe := range probes {
+		names[i] = probe.Name
+	}
+	return names
+}
+
+func probeList(probes []gate.ProbeResult) string { return safe.CodeList(probeNames(probes)) }
+
+// lowerFirst lets a sentence continue another. It leaves an abbreviation as it is.
+func lowerFirst(sentence string) string {
+	if len(sentence) < 2 || sentence[1] >= 'A' && sentence[1] <= 'Z' || sentence[0] > 'Z' {
+		return sentence
+	}
+	return strings.ToLower(sentence[:1]) + sentence[1:]
+}
+
+// worstChange words what failed in the first of the probes.
+func (c Check) worstChange(probes []gate.ProbeResult) string {
+	probe := probes[0]
+	metrics, verb := probe.Metrics, "rose"
+	if probe.Reason == gate.ReasonCreep {
+		metrics, verb = probe.Creep, "has crept up"
+	}
+	failed := metricsWith(metrics, gate.Regressed)
+	lead := failed[0]
+	if i := slices.IndexFunc(failed, func(m metricLook) bool { return m.leadsFor == probe.Reason }); i >= 0 {
+		lead = failed[i]
+	}
+	result := metrics[lead.metric]
+	change := fmt.Sprintf("%s %s from %s to %s", lead.subject, verb, lead.format(result.Baseline), lead.format(result.Current))
+	if result.Ratio > 0 {
+		change += " (" + Change(result.Ratio) + ")"
+	}
+	switch {
+	case len(probes) > 1:
+		return change + " in " + safe.Code(probe.Name)
+	case len(probe.Models) > 0 && slices.Equal(probe.Models, probe.BaselineModels):
+		return change + " on the same model ID"
+	default:
+		return change
+	}
+}
+
+func rerouteHeadline(probes []gate.ProbeResult) string {
+	probe := probes[0]
+	kind := "Reroute"
+	if probe.Silent {
+		kind = "Silent reroute"
+	}
+	strangers := slices.DeleteFunc(slices.Clone(probe.Models), func(model string) bool { return slices.Contains(probe.BaselineModels, model) })
+	share := ""
+	if probe.ReroutedShare < 1 {
+		share = " " + Percent(probe.ReroutedShare) + " of the requests"
+	}
+	headline := fmt.Sprintf("%s in %s: %s answered%s instead of %s", kind, probeList(probes), safe.CodeList(strangers), share, safe.CodeList(probe.BaselineModels))
+	if probe.Silent {
+		return headline + ", although the requested model is unchanged."
+	}
+	return headline + ", and the requested model changed too."
+}
+
+func passHeadline(probes []gate.ProbeResult) string {
+	where := Plural(len(probes), "probe")
+	if len(probes) == 1 {
+		where = probeList(probes)
+	}
+	weakest, suspect := 0.0, false
+	for _, probe := range probes {
+		weakest = max(weakest, probe.Metrics[gate.TTFT].Detectable)
+		suspect = suspect || len(metricsWith(probe.Metrics, gate.Suspect)) > 0
+	}
+	if suspect {
+		where += " (the suspect rise below could be noise)"
+	}
+	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a TTFT rise of %s or more.",
+		where, strings.TrimPrefix(Change(weakest), "+"))
+}

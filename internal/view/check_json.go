@@ -1,0 +1,38 @@
+package view
+
+import (
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+)
+
+// jsonVersion is the format of the results written for programs. Keys may be added to them, but none removed.
+const jsonVersion = 1
+
+// CheckJSON is a check as programs read it.
+type CheckJSON struct {
+	V        int                `json:"v"`
+	Verdict  gate.Verdict       `json:"verdict"`
+	Headline string             `json:"headline"`
+	Error    string             `json:"error,omitempty"`
+	Tag      string             `json:"tag,omitempty"`
+	Round    string             `json:"round,omitempty"`
+	Probes   []gate.ProbeResult `json:"probes"`
+	Budget   *budget.Result     `json:"budget,omitempty"`
+	Notes    []string           `json:"notes,omitempty"`
+	Next     []Step             `json:"next_steps,omitempty"`
+}
+
+// JSON returns the check as programs read it.
+func (c Check) JSON() CheckJSON {
+	encoded := CheckJSON{
+		V: jsonVersion, Verdict: c.Result.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
+		Probes: append([]gate.ProbeResult{}, c.Result.Probes...),
+		Budget: c.Budget,
+		Notes:  append(append([]string{}, c.Notices...), c.Notes...),
+		Next:   c.NextSteps(),
+	}
+	if c.Result.Verdict == gate.Inconclusive {
+		encoded.Error = c.Obstacle
+	}
+	return encoded
+}

@@ -1,0 +1,186 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// A metricLook says how a gated metric is named and written.
+type metricLook struct {
+	metric gate.Metric
+	label  string
+	// subject names the metric in a sentence.
+	subject string
+	format  func(float64) string
+	// leadsFor is the cause whose headline this metric gives.
+	leadsFor gate.Reason
+	// always marks a metric that is shown even when it has not changed.
+	always bool
+}
+
+var metricLooks = []metricLook{
+	{gate.TTFT, "TTFT", "the time to first token", Millis, gate.ReasonWait, true},
+	{gate.Gap, "Chunk gap", "the gap between chunks", Millis, gate.ReasonGeneration, true},
+	{gate.PathTax, "Path tax", "the path tax", Percent, "", true},
+	{gate.Stall, "Longest stall", "the longest pause in the stream", Millis, gate.ReasonStall, false},
+	{gate.TTFTTail, "Slow first tokens", "the share of slow first tokens", Percent, gate.ReasonTail, false},
+	{gate.Errors, "Failed requests", "the share of failed requests", Percent, gate.ReasonErrors, false},
+}
+
+var toneOfStatus = map[gate.Status]Tone{gate.Regressed: Bad, gate.Suspect: Warning, gate.Improved: Good}
+
+func metricsWith(metrics map[gate.Metric]gate.MetricResult, statuses ...gate.Status) []metricLook {
+	return slices.DeleteFunc(slices.Clone(metricLooks), func(look metricLook) bool {
+		return !slices.Contains(statuses, metrics[look.metric].Status)
+	})
+}
+
+func changed(status gate.Status) bool {
+	_, hasTone := toneOfStatus[status]
+	return hasTone
+}
+
+// mainTable holds the figures that a reader needs: the usual ones, and any that moved.
+func (c Check) mainTable(probes []judged) Table {
+	return c.metricTable(probes, func(probe judged) []Row {
+		var rows []Row
+		for _, look := range metricLooks {
+			if probe.worthARow(look) {
+				rows = append(rows, probe.metricRow(look.label, look, probe.Metrics[look.metric]))
+			}
+		}
+		for _, look := range metricsWith(probe.Creep, gate.Regressed, gate.Suspect) {
+			rows = append(rows, probe.metricRow(look.label+" since the first rounds", look, probe.Creep[look.metric]))
+		}
+		if alarms := metricsWith(probe.FirstAttempt, gate.Regressed); len(alarms) > 0 {
+			look := alarms[0]
+			row := probe.metricRow(look.label+", first attempt", look, probe.FirstAttempt[look.metric])
+			row.Tone, row.Cells[len(row.Cells)-1] = Neutral, "re-run"
+			rows = append(rows, row)
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		return append(rows, c.coldRows(probe)...)
+	})
+}
+
+func (p judged) worthARow(look metricLook) bool {
+	status := p.Metrics[look.metric].Status
+	if look.metric == gate.TTFTTail && p.Reason != gate.ReasonTail && status == p.Metrics[gate.TTFT].Status {
+		return false // The tail moves with the centre, and says nothing new.
+	}
+	return changed(status) || look.always && status != gate.Unmeasured
+}
+
+func (c Check) metricTable(probes []judged, rowsOf func(judged) []Row, extraColumns ...string) Table {
+	table := Table{Header: append([]string{"Metric", "Baseline", "Now", "Change (95% interval)", "Status"}, extraColumns...)}
+	if c.Round.Paired() {
+		table.Header[1], table.Header[2] = "Base", "Head"
+	}
+	several := len(c.Result.Probes) > 1
+	if several {
+		table.Header = slices.Insert(table.Header, 0, "Probe")
+	}
+	for _, probe := range probes {
+		name := safe.Code(probe.Name)
+		for _, row := range rowsOf(probe) {
+			if several {
+				row.Cells = slices.Insert(row.Cells, 0, name)
+				name = ""
+			}
+			table.Rows = append(table.Rows, row)
+		}
+	}
+	return table
+}
+
+func (p judged) metricRow(label string, look metricLook, result gate.MetricResult) Row {
+	if result.Status == gate.Unmeasured {
+		return Row{Cells: []string{label, missing, missing, missing, string(result.Status)}}
+	}
+	change := fmt.Sprintf("%+.0f points", (result.Current-result.Baseline)*100)
+	if result.Ratio > 0 {
+		change = fmt.Sprintf("%s (%s to %s)", Change(result.Ratio), Change(result.CI[0]), Change(result.CI[1]))
+	}
+	row := Row{
+		Tone:  toneOfStatus[result.Status],
+		Cells: []string{label, look.format(result.Baseline), look.format(result.Current), change, string(result.Status)},
+	}
+	if !p.gated() {
+		row.Tone, row.Cells[len(row.Cells)-1] = Neutral, "not gated"
+	}
+	return row
+}
+
+// gated is false after a reroute that left too few answers from the baseline's model.
+func (p judged) gated() bool { return p.Metrics[gate.TTFT].Detectable > 0 }
+
+func (c Check) coldRows(probe judged) []Row {
+	base, head := math.NaN(), math.NaN()
+	for i := range c.Round.Rows {
+		switch row := &c.Round.Rows[i]; {
+		case !row.Cold || !row.OK || row.Attempt >= ledger.ConfirmationAttempt || row.ProbeKey() != probe.Name:
+		case row.Arm == ledger.ArmBase:
+			base = row.TTFT.Value
+		default:
+			head = row.TTFT.Value
+		}
+	}
+	if math.IsNaN(head) {
+		return nil
+	}
+	return []Row{{Cells: []string{"TTFT of the cold run", Millis(base), Millis(head), missing, "not gated"}}}
+}
+
+// details folds away every metric of every probe, with what the test could see.
+func (c Check) details(probes []judged) []Block {
+	table := c.metricTable(probes, func(probe judged) []Row {
+		if probe.Verdict == gate.Inconclusive {
+			return nil
+		}
+		rows := probe.detailRows("", probe.Metrics)
+		rows = append(rows, probe.detailRows(" since the first rounds", probe.Creep)...)
+		return append(rows, probe.detailRows(", first attempt", probe.FirstAttempt)...)
+	}, "p", "Detectable")
+	if len(table.Rows) == 0 {
+		return nil
+	}
+	return []Block{Details{Summary: "All metrics", Blocks: []Block{table, Paragraph(
+		"Path tax is the share of the wait spent before the first token. Suspect is large but not significant, and does not fail. " +
+			"Detectable is the smallest slowdown that this check would catch four times in five.")}}}
+}
+
+func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricResult) []Row {
+	var rows []Row
+	for _, look := range metricLooks {
+		result, present := metrics[look.metric]
+		if !present {
+			continue
+		}
+		pValue, detectable := missing, missing
+		if result.Status != gate.Unmeasured {
+			pValue = probability(result.P)
+		}
+		if result.Detectable > 0 {
+			detectable = Change(result.Detectable)
+		}
+		row := p.metricRow(look.label+suffix, look, result)
+		row.Cells = append(row.Cells, pValue, detectable)
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func probability(p float64) string {
+	const least = 0.0001
+	if p < least {
+		return fmt.Sprintf("< %v", least)
+	}
+	return fmt.Sprintf("%.2g", p)
+}

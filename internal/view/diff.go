@@ -1,0 +1,185 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/diff"
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// Diff lays out the comparison of two sides, with pictures if they will be shown.
+func Diff(result diff.Result, pictures bool) Document {
+	document := Document{Headline: diffHeadline(result)}
+	document.Add(Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds.",
+		safe.Code(result.A), safe.Code(result.B))))
+	if len(result.Notes) > 0 {
+		document.Add(List(result.Notes))
+	}
+	for _, probe := range result.Probes {
+		document.Add(Heading(safe.Code(probe.Name)), Paragraph(DiffSentence(probe)))
+		if table := diffTable(probe); len(table.Rows) > 0 {
+			document.Add(table)
+		}
+		if picture := diffSketches(probe); picture != "" && !pictures {
+			document.Add(Preformatted(picture))
+		}
+		document.Add(diffNotes(probe))
+	}
+	if pictures {
+		document.Add(gravestPanels(len(result.Probes),
+			func(i int) Tone { return toneOfMovement[overall(result.Probes[i].Change)] },
+			func(i int) panel { return diffPanel(result, result.Probes[i]) })...)
+	}
+	return document
+}
+
+var toneOfMovement = map[diff.Movement]Tone{diff.Faster: Good, diff.Slower: Warning}
+
+// mixed is a probe with one phase faster and the other slower.
+const mixed diff.Movement = "mixed"
+
+func overall(change diff.Change) diff.Movement {
+	switch {
+	case change.Generation == diff.Held || change.Generation == diff.Unmeasured || change.Generation == change.Wait:
+		return change.Wait
+	case change.Wait == diff.Held:
+		return change.Generation
+	default:
+		return mixed
+	}
+}
+
+func diffHeadline(result diff.Result) string {
+	counts := map[diff.Movement]int{}
+	for _, probe := range result.Probes {
+		counts[overall(probe.Change)]++
+	}
+	var clauses []string
+	for _, outcome := range []struct {
+		movement diff.Movement
+		words    string
+	}{
+		{diff.Slower, "slower"}, {diff.Faster, "faster"}, {mixed, "faster in one phase and slower in the other"},
+		{diff.Held, "no clear change"}, {diff.Unmeasured, "nothing to compare"},
+	} {
+		switch count := counts[outcome.movement]; {
+		case count == 0:
+		case len(result.Probes) == 1:
+			clauses = append(clauses, outcome.words)
+		default:
+			clauses = append(clauses, outcome.words+" on "+Plural(count, "probe"))
+		}
+	}
+	return fmt.Sprintf("%s against %s: %s.", safe.Code(result.B), safe.Code(result.A), strings.Join(clauses, ", "))
+}
+
+// DiffSentence says in words what changed for one probe.
+func DiffSentence(p diff.Probe) string {
+	if p.Wait == diff.Unmeasured {
+		return "There is nothing to compare: a side has no good warm run."
+	}
+	wait, generation := medianArrow(p.A.TTFT, p.B.TTFT, Millis), medianArrow(p.A.Gen, p.B.Gen, Millis)
+	if p.Source == "" {
+		return fmt.Sprintf(map[diff.Movement]string{
+			diff.Faster: "The first token came sooner (%s)", diff.Slower: "The first token came later (%s)", diff.Held: "The wait for the first token held (%s)",
+		}[p.Wait], wait) + map[diff.Movement]string{
+			diff.Faster: ", and generation was faster (" + generation + ").", diff.Slower: ", and generation was slower (" + generation + ").",
+			diff.Held: ", and generation held (" + generation + ").", diff.Unmeasured: "; generation is unmeasured.",
+		}[p.Generation]
+	}
+	verb, outcome := "collapsed", "win"
+	if p.Wait == diff.Slower {
+		verb, outcome = "soared", "loss"
+	}
+	credit := "the " + outcome + " came from the vantage point and not from the model."
+	vantage := ", so " + credit
+	if p.A.Tag == p.B.Tag {
+		vantage = ". Both sides have the tag " + safe.Code(p.A.Tag) + ": if they ran from different places, " + credit +
+			" From the same place, it lies in the queue, the prefill or the transport."
+	}
+	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, medianArrow(p.A.PathTax, p.B.PathTax, Percent), generation) +
+		map[diff.Source]string{
+			diff.Vantage: vantage,
+			diff.Server:  ". The server's own queue, load and prefill times account for most of the " + outcome + ".",
+			diff.Model:   ". Different models answered, so the " + outcome + " may be the model's as well as the path's.",
+		}[p.Source]
+}
+
+func medianArrow(a, b *summary.Spread, format func(float64) string) string {
+	return format(a.Median()) + " → " + format(b.Median())
+}
+
+var wordOfDiffStatus = map[gate.Status]string{gate.Regressed: "worse", gate.Suspect: "may be worse", gate.Improved: "better", gate.Same: "no clear change"}
+
+func diffTable(p diff.Probe) Table {
+	table := Table{Header: []string{"warm runs", "A p50", "B p50", "change", "A p95", "B p95", "change", "gate says"}}
+	for _, line := range spreadLines {
+		a, b := line.of(p.A.Runs), line.of(p.B.Runs)
+		if a == nil && b == nil {
+			continue
+		}
+		cells := []string{line.name}
+		for _, percentile := range []int{50, 95} {
+			cells = append(cells, percentileCell(a, percentile, line.format), percentileCell(b, percentile, line.format),
+				changeCell(a.Percentile(percentile), b.Percentile(percentile)))
+		}
+		status := p.Metrics[line.metric].Status
+		tone := map[gate.Status]Tone{gate.Regressed: Bad, gate.Improved: Good}[status]
+		table.Rows = append(table.Rows, Row{Tone: tone, Cells: append(cells, wordOfDiffStatus[status])})
+	}
+	return withoutEmptyColumns(table)
+}
+
+func diffSketches(p diff.Probe) string {
+	var pictures []string
+	draw := func(title string, metric gate.Metric, a, b *summary.Spread) {
+		if changed(p.Metrics[metric].Status) && a != nil && b != nil {
+			pictures = append(pictures, sketch(title, Millis, sketchSeries{"A", a.Shape}, sketchSeries{"B", b.Shape}))
+		}
+	}
+	draw("TTFT", gate.TTFT, p.A.TTFT, p.B.TTFT)
+	draw("Chunk gap", gate.Gap, p.A.Gap, p.B.Gap)
+	return strings.Join(pictures, "\n\n")
+}
+
+func changeCell(a, b float64) string {
+	if math.IsNaN(b/a) || a == 0 {
+		return missing
+	}
+	return Change(b / a)
+}
+
+func diffNotes(p diff.Probe) List {
+	notes := List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
+	if p.ReroutedShare > 0 {
+		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.", safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
+	}
+	if fewest := min(p.A.N, p.B.N); fewest > 0 && fewest < gate.MinRuns {
+		notes = append(notes, fmt.Sprintf("With fewer than %d good warm runs on a side, no change is tested against noise.", gate.MinRuns))
+	}
+	if p.A.TTFT != nil && p.B.TTFT != nil && min(p.A.TTFT.SupportedUpTo, p.B.TTFT.SupportedUpTo) < 95 {
+		notes = append(notes, unsupportedNote)
+	}
+	return append(notes, p.Caveats...)
+}
+
+func describeCold(group summary.Group) string {
+	if group.Cold == nil || group.Cold.N == 0 {
+		return ""
+	}
+	return " Cold, the first token took " + Millis(group.Cold.TTFT.P50) + "."
+}
+
+func diffPanel(result diff.Result, p diff.Probe) panel {
+	a, b := fmt.Sprintf("A, %.60s", result.A), fmt.Sprintf("B, %.60s", result.B)
+	return panel{Name: safe.Code(p.Name), Blocks: slices.Concat(
+		distributions(p.Metrics, shapesOfRuns(a, chart.Muted, p.A.Runs), shapesOfRuns(b, chart.Main, p.B.Runs)),
+		callFigures(medianCall{a, p.A.MedianCall}, medianCall{b, p.B.MedianCall}),
+	)}
+}

@@ -1,0 +1,79 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// CheckFigures draws a check for the HTML writer, under a heading of its own.
+// The result is what gate.Compare made of the probes, and the rows are those of
+// the round that was checked.
+func CheckFigures(probes []gate.Probe, result gate.Result, rows []ledger.Row) []Block {
+	rowsByProbe := map[string][]ledger.Row{}
+	for _, row := range rows {
+		rowsByProbe[row.ProbeKey()] = append(rowsByProbe[row.ProbeKey()], row)
+	}
+	tones := map[gate.Verdict]Tone{gate.Pass: Good, gate.Reroute: Warning, gate.Inconclusive: Warning, gate.Regression: Bad}
+	return gravestPanels(len(probes),
+		func(i int) Tone { return tones[result.Probes[i].Verdict] },
+		func(i int) panel { return checkPanel(probes[i], result.Probes[i], rowsByProbe[probes[i].Name]) })
+}
+
+func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) panel {
+	confirmed := result.FirstAttempt != nil
+	rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return (row.Attempt >= ledger.ConfirmationAttempt) != confirmed })
+	calls := map[bool]*ledger.Row{}
+	for _, group := range summary.Of(rows) {
+		calls[group.Arm == ledger.ArmBase] = group.MedianCall
+	}
+
+	// Rounds of another request are not what the gate compared with.
+	baseline := slices.DeleteFunc(slices.Clone(probe.Baseline), func(r gate.Round) bool { return r.Request.Differs(probe.Current.Request) })
+	before, now := medianCall{name: "baseline"}, medianCall{"this round", calls[false]}
+	var reference []gate.Sample
+	if probe.Against != nil {
+		baseline, reference = nil, judgedSamples(*probe.Against, confirmed)
+		before, now.name = medianCall{"base", calls[true]}, "head"
+	} else {
+		for _, round := range baseline {
+			reference = slices.Concat(reference, round.Samples, round.Confirmation)
+		}
+		before.row = medianSample(reference)
+	}
+
+	return panel{Name: safe.Code(probe.Name), Blocks: slices.Concat(
+		distributions(result.Metrics,
+			shapesOfSamples(before.name, chart.Muted, reference),
+			shapesOfSamples(now.name, chart.Main, judgedSamples(probe.Current, confirmed))),
+		history(baseline, probe.Current, result.Metrics),
+		callFigures(before, now),
+	)}
+}
+
+func judgedSamples(round gate.Round, confirmed bool) []gate.Sample {
+	if confirmed {
+		return round.Confirmation
+	}
+	return round.Samples
+}
+
+// medianSample returns as much of the median call as a baseline keeps, or nil.
+func medianSample(samples []gate.Sample) *ledger.Row {
+	answered := slices.DeleteFunc(slices.Clone(samples), func(s gate.Sample) bool { return s.Failure != "" })
+	if len(answered) == 0 {
+		return nil
+	}
+	slices.SortFunc(answered, func(a, b gate.Sample) int { return cmp.Compare(a.TTFT, b.TTFT) })
+	median := answered[(len(answered)-1)/2]
+	row := ledger.Row{TTFT: ledger.Some(median.TTFT)}
+	if median.Gen != nil {
+		row.Total = ledger.Some(median.TTFT + *median.Gen)
+	}
+	return &row
+}

@@ -1,0 +1,116 @@
+package view
+
+import (
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/render/chart"
+)
+
+// Figures that are drawn and not gated.
+const (
+	drawnGen        gate.Metric = "gen"
+	drawnTotal      gate.Metric = "total"
+	drawnSingleGaps gate.Metric = "single_gaps"
+)
+
+var drawnMetrics = []struct {
+	metric gate.Metric
+	title  string
+	format func(float64) string
+}{
+	{gate.TTFT, "Time to first token", Millis},
+	{gate.Gap, "Mean chunk gap", Millis},
+	{drawnGen, "Streaming", Millis},
+	{drawnTotal, "Total", Millis},
+	{gate.Stall, "Longest stall", Millis},
+	{drawnSingleGaps, "Single chunk gaps", Millis},
+	{gate.PathTax, "Path tax", shareOnAxis},
+}
+
+// shareOnAxis leaves an axis blank beyond the whole.
+func shareOnAxis(share float64) string {
+	if share > 1 {
+		return ""
+	}
+	return Percent(share)
+}
+
+// shapes are the values of each metric on one side of a comparison.
+type shapes struct {
+	name   string
+	ink    chart.Ink
+	values map[gate.Metric][]float64
+}
+
+func shapesOfSamples(name string, ink chart.Ink, samples []gate.Sample) shapes {
+	values := map[gate.Metric][]float64{}
+	add := func(metric gate.Metric, value *float64) {
+		if value != nil {
+			values[metric] = append(values[metric], *value)
+		}
+	}
+	for _, sample := range samples {
+		if sample.Failure != "" {
+			continue
+		}
+		add(gate.TTFT, &sample.TTFT)
+		add(gate.Gap, sample.Gap)
+		add(gate.Stall, sample.Stall)
+		if sample.Gen != nil && sample.TTFT > 0 {
+			add(gate.PathTax, new(sample.TTFT/(sample.TTFT+*sample.Gen)))
+		}
+	}
+	return shapes{name, ink, values}
+}
+
+func shapesOfRuns(name string, ink chart.Ink, runs summary.Runs) shapes {
+	values := map[gate.Metric][]float64{}
+	for metric, spread := range map[gate.Metric]*summary.Spread{
+		gate.TTFT: runs.TTFT, gate.Gap: runs.Gap, drawnGen: runs.Gen, drawnTotal: runs.Total,
+		drawnSingleGaps: runs.SingleGaps, gate.PathTax: runs.PathTax,
+	} {
+		if spread != nil {
+			values[metric] = spread.Shape
+		}
+	}
+	return shapes{name, ink, values}
+}
+
+// distributions overlays the sides for each metric that one of them has. The
+// last side is the one that results judge.
+func distributions(results map[gate.Metric]gate.MetricResult, sides ...shapes) []Block {
+	var figures grid
+	for _, drawn := range drawnMetrics {
+		picture := chart.Distribution{Description: drawn.title + ": how the values are spread", Format: drawn.format}
+		result := results[drawn.metric]
+		for i, side := range sides {
+			if i == len(sides)-1 && result.Status == gate.Regressed {
+				side.ink = chart.Alert
+			}
+			if values := side.values[drawn.metric]; len(values) > 0 {
+				picture.Samples = append(picture.Samples, chart.Sample{Name: side.name, Ink: side.ink, Values: values})
+			}
+		}
+		if len(picture.Samples) > 0 {
+			figures = append(figures, Figure{Caption: drawn.title + captionOfChange(result), HTML: picture.HTML()})
+		}
+	}
+	if len(figures) == 0 {
+		return nil
+	}
+	return []Block{subheading("Distributions"), figures}
+}
+
+func captionOfChange(result gate.MetricResult) string {
+	switch {
+	case result.Ratio == 0:
+		return ""
+	case result.Status == gate.Same && result.CI[0] > 1:
+		// The curves are plainly apart, as when a stall doubles and stays under timer noise.
+		return ": " + Change(result.Ratio) + ", within what the gate allows"
+	case result.Status == gate.Same:
+		return ": no clear change"
+	default:
+		return ": " + Change(result.Ratio) + ", " + string(result.Status)
+	}
+}

@@ -1,0 +1,102 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// missing stands in a table for a figure that was not measured.
+const missing = "–"
+
+// Millis writes a duration given in milliseconds to about three digits.
+func Millis(ms float64) string {
+	switch size := math.Abs(ms); {
+	case math.IsNaN(ms):
+		return missing
+	case size >= 10_000:
+		return fmt.Sprintf("%.1f s", ms/1000)
+	case size >= 99.95 || size == 0:
+		return Count(int(math.Round(ms))) + " ms"
+	case size >= 0.995:
+		return fmt.Sprintf("%.1f ms", ms)
+	default:
+		return fmt.Sprintf("%.2f ms", ms)
+	}
+}
+
+// Percent writes a share (0 to 1), with a decimal where a whole number would hide it.
+func Percent(share float64) string {
+	switch percent := share * 100; {
+	case math.IsNaN(share):
+		return missing
+	case percent > 0 && percent < 9.95, percent > 99 && percent < 100:
+		return fmt.Sprintf("%.1f%%", percent)
+	default:
+		return fmt.Sprintf("%.0f%%", percent)
+	}
+}
+
+// Change writes a ratio as a signed percentage: 1.25 is "+25%".
+func Change(ratio float64) string {
+	percent := int(math.Round((ratio - 1) * 100))
+	if percent > 0 {
+		return "+" + Count(percent) + "%"
+	}
+	return Count(percent) + "%"
+}
+
+// Count writes a whole number with thousands separators.
+func Count(n int) string {
+	digits := strconv.Itoa(n)
+	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
+		digits = digits[:at] + "," + digits[at:]
+	}
+	return digits
+}
+
+// Plural writes a count with its noun: "1 round", "3 rounds".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(n) + " " + noun
+}
+
+// A span is a stretch of a sentence, inside backticks or outside them.
+type span struct {
+	text string
+	code bool
+}
+
+var codeSpan = regexp.MustCompile("`[^`]+`")
+
+func splitSpans(sentence string) []span {
+	var spans []span
+	start := 0
+	for _, match := range codeSpan.FindAllStringIndex(sentence, -1) {
+		spans = append(spans, span{text: sentence[start:match[0]]}, span{text: sentence[match[0]+1 : match[1]-1], code: true})
+		start = match[1]
+	}
+	return append(spans, span{text: sentence[start:]})
+}
+
+var figureStart = regexp.MustCompile(`^[-+~<>≥≤×]? ?\d`)
+
+// holdsFigures reports whether a column has figures and nothing else.
+func (t Table) holdsFigures(column int) bool {
+	found := false
+	for _, row := range t.Rows {
+		cell := strings.TrimSpace(row.Cells[column])
+		if cell == "" || cell == missing {
+			continue
+		}
+		if !figureStart.MatchString(cell) {
+			return false
+		}
+		found = true
+	}
+	return found
+}

@@ -1,0 +1,262 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// Load lays out a load test or a sweep.
+func Load(result loadtest.Result) Document {
+	tone, headline := loadHeadline(&result)
+	return Document{Tone: tone, Headline: headline, Blocks: loadBody(&result)}
+}
+
+// LoadBlocks lays out a load test as a section of another document.
+func LoadBlocks(result loadtest.Result) []Block {
+	_, headline := loadHeadline(&result)
+	heading := Heading(fmt.Sprintf("Load test %s at %s", safe.Code(result.Round), safe.Code(result.Tag)))
+	return append([]Block{heading, Paragraph(headline)}, loadBody(&result)...)
+}
+
+func loadBody(result *loadtest.Result) []Block {
+	blocks := []Block{loadSteps(result)}
+	if notes := loadNotes(result); len(notes) > 0 {
+		blocks = append(blocks, notes)
+	}
+	blocks = append(blocks, loadFigures(result)...)
+	blocks = append(blocks, loadCurve(result)...)
+	return append(blocks, loadSheet(result)...)
+}
+
+func loadHeadline(result *loadtest.Result) (Tone, string) {
+	tone, headline := stepHeadline(result, &result.Steps[0])
+	if result.Sweep != "" && result.Answered() > 0 {
+		tone, headline = sweepHeadline(result)
+	}
+	if result.Shard != "" {
+		headline = fmt.Sprintf("Shard %s, from its own requests only. %s", result.Shard, headline)
+	}
+	if result.Incomplete != "" {
+		return Warning, fmt.Sprintf("Partial result (%s). %s", result.Incomplete, headline)
+	}
+	if tone == Good && slices.ContainsFunc(result.Steps, func(s loadtest.Step) bool { return s.GeneratorLimited }) {
+		tone = Warning
+	}
+	return tone, headline
+}
+
+func stepHeadline(result *loadtest.Result, step *loadtest.Step) (Tone, string) {
+	if step.Failed+step.Canceled == step.Requests {
+		return Bad, fmt.Sprintf("No request was answered at %s.", offeredLoad(step))
+	}
+	if step.Met == nil {
+		return Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.", offeredLoad(step), perSecond(step.Goodput), Millis(step.TTFT.P95))
+	}
+	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s", offeredLoad(step), perSecond(step.Goodput), targetPercentile(result), Millis(*step.Judged))
+	target := Millis(result.Sheet.TTFT)
+	switch {
+	case *step.Met && gapSpoils(result, step):
+		return Warning, fmt.Sprintf("%s, within the %s target, but only %s of requests also met the gap target.", opening, target, goodShare(step))
+	case *step.Met:
+		return Good, fmt.Sprintf("%s, within the %s target.", opening, target)
+	case *step.Judged > result.Sheet.TTFT:
+		return Bad, fmt.Sprintf("%s, over the %s target.", opening, target)
+	default:
+		return Bad, fmt.Sprintf("%s, but with %s failed the %s target is missed.", opening, Plural(step.Failed, "request"), target)
+	}
+}
+
+func sweepHeadline(result *loadtest.Result) (Tone, string) {
+	target := fmt.Sprintf("%s TTFT within %s", targetPercentile(result), Millis(result.Sheet.TTFT))
+	_, missed := result.Bounds()
+	switch result.Sweep {
+	case loadtest.NeverMet:
+		return Bad, fmt.Sprintf("No rate kept %s, not even the lowest tried, %s.", target, perSecond(missed.Rate))
+	case loadtest.NeverCrossed:
+		return Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.", perSecond(*result.Capacity), target)
+	default:
+		return Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
+			perSecond(*result.Capacity), target, perSecond(*result.Recommended), Percent(result.Sheet.Headroom))
+	}
+}
+
+func loadSteps(result *loadtest.Result) Table {
+	judged := result.Sheet.TTFT > 0
+	table := Table{Header: []string{"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "lag p95"}}
+	if judged {
+		table.Header = append(table.Header, "target")
+	} else {
+		table.Header[6] = "p95"
+	}
+	steps := slices.Clone(result.Steps)
+	slices.SortStableFunc(steps, byRate)
+	for _, step := range steps {
+		ttft, tail, gap := missing, missing, missing
+		if step.TTFT != nil {
+			ttft, tail = Millis(step.TTFT.P50), Millis(step.TTFT.P95)
+		}
+		if step.Judged != nil {
+			tail = Millis(*step.Judged)
+		}
+		if step.Gap != nil {
+			gap = Millis(step.Gap.P50)
+		}
+		row := Row{Cells: []string{offeredLoad(&step), perSecond(step.AchievedRate), Count(step.Requests), Count(step.Failed),
+			perSecond(step.Goodput), ttft, tail, gap, Millis(step.Lag.P95)}}
+		if judged {
+			row.Cells = append(row.Cells, stepVerdict(&step))
+		}
+		if step.Met != nil && !*step.Met {
+			row.Tone = Bad
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+func stepVerdict(step *loadtest.Step) string {
+	switch {
+	case step.Incomplete != "" || step.Met == nil:
+		return "partial"
+	case *step.Met:
+		return "met"
+	default:
+		return "missed"
+	}
+}
+
+// LoadProgress says in one line how a step went.
+func LoadProgress(step loadtest.Step) string {
+	line := fmt.Sprintf("step %d at %s: %s, %d failed", step.Step, offeredLoad(&step), Plural(step.Requests, "request"), step.Failed)
+	if step.Judged != nil {
+		line += fmt.Sprintf(", TTFT %s at the target's percentile: %s", Millis(*step.Judged), stepVerdict(&step))
+	}
+	return line
+}
+
+func loadCurve(result *loadtest.Result) []Block {
+	bands := result.Curve.Bands
+	if len(bands) == 0 || len(bands) == 1 && result.Sweep == "" {
+		return nil
+	}
+	heading := "TTFT by prompt tokens"
+	if result.Curve.Rate > 0 {
+		heading += " at " + perSecond(result.Curve.Rate)
+	}
+	table := Table{Header: []string{"band", "median tokens", "requests", "failed", "TTFT p50", "p95"}}
+	for _, band := range bands {
+		table.AddRow(band.Band, Count(band.InputTokens), Count(band.Requests), Count(band.Failed), Millis(band.TTFT.P50), Millis(band.TTFT.P95))
+	}
+	blocks := []Block{Heading(heading), table, bandFigure(result)}
+	if len(bands) == 1 {
+		blocks = append(blocks, Paragraph("All prompts fall in one band. For a curve, give the suite probes of several lengths."))
+	}
+	return blocks
+}
+
+func loadSheet(result *loadtest.Result) []Block {
+	sheet := &result.Sheet
+	model := safe.Code(sheet.Model)
+	if len(sheet.ServedModels) > 0 && !slices.Equal(sheet.ServedModels, []string{sheet.Model}) {
+		model += ", answered by " + safe.CodeList(sheet.ServedModels)
+	}
+	prompts := Table{Header: []string{"probe", "share", "prompt tokens", "answer tokens", "max_tokens", "cache"}}
+	for _, prompt := range sheet.Prompts {
+		estimated := ""
+		if prompt.TokensEstimated {
+			estimated = "~"
+		}
+		prompts.AddRow(safe.Code(prompt.Probe), Percent(prompt.Share), estimated+Count(prompt.InputTokens), estimated+Count(prompt.OutputTokens),
+			Count(prompt.MaxTokens), prompt.Cache)
+	}
+	return []Block{Heading("Conditions"), List{
+		fmt.Sprintf("Model: %s, from %s.", model, safe.Code(result.Tag)),
+		"Load: " + loadShape(result) + ".",
+		"Concurrency: " + loadConcurrency(result) + ".",
+		"Goodput counts: " + goodputThresholds(sheet) + ".",
+		"Retrieval and other settings: " + statedSettings(sheet) + ".",
+	}, prompts}
+}
+
+func loadShape(result *loadtest.Result) string {
+	sheet, first := &result.Sheet, &result.Steps[0]
+	shape := safe.Line(strings.Replace(sheet.Arrivals, suite.ArrivalsPoisson, "Poisson", 1)) + " arrivals"
+	switch {
+	case first.Concurrency > 0:
+		shape = "each request sent when another ends"
+	case sheet.Burst > 0:
+		shape = "bursts of " + Count(sheet.Burst)
+	}
+	shape += fmt.Sprintf(", for %.1f s", first.Window/1000)
+	if first.Sweep != "" {
+		shape += " a step"
+	}
+	if sheet.Shards > 1 {
+		shape += ", from " + Plural(sheet.Shards, "shard")
+	}
+	return shape
+}
+
+func loadConcurrency(result *loadtest.Result) string {
+	step := &result.Steps[0]
+	if met, _ := result.Bounds(); met != nil {
+		step = met
+	}
+	open := fmt.Sprintf("%.1f requests open on average and at most %s", step.MeanOpen, Count(step.PeakOpen))
+	if result.Sweep != "" {
+		open += ", at " + offeredLoad(step)
+	}
+	return open
+}
+
+func goodputThresholds(sheet *loadtest.Sheet) string {
+	var limits []string
+	if sheet.TTFT > 0 {
+		limits = append(limits, "TTFT within "+Millis(sheet.TTFT))
+	}
+	if sheet.Gap > 0 {
+		limits = append(limits, "a mean chunk gap within "+Millis(sheet.Gap))
+	}
+	if len(limits) == 0 {
+		return "every whole answer, however slow (set `--ttft-target` and `--gap-target`)"
+	}
+	return "whole answers with " + strings.Join(limits, " and ")
+}
+
+func statedSettings(sheet *loadtest.Sheet) string {
+	var stated []string
+	for _, settings := range []map[string]string{sheet.Labels, sheet.Versions} {
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			stated = append(stated, safe.Code(name+"="+settings[name]))
+		}
+	}
+	if len(stated) == 0 {
+		return "none stated (the suite's `[labels]` and `[versions]` go here)"
+	}
+	return strings.Join(stated, ", ")
+}
+
+func offeredLoad(step *loadtest.Step) string {
+	if step.Concurrency > 0 {
+		return "concurrency " + Count(step.Concurrency)
+	}
+	return perSecond(step.Rate)
+}
+
+// perSecond writes a rate to three digits.
+func perSecond(rate float64) string {
+	if rate >= 1000 {
+		return Count(int(rate+0.5)) + "/s"
+	}
+	return strconv.FormatFloat(stats.Significant(rate, 3), 'f', -1, 64) + "/s"
+}
+
+func targetPercentile(result *loadtest.Result) string { return percentileName(result.Sheet.Percentile) }

@@ -1,0 +1,78 @@
+// Package progress shows a round as it runs: a bar on a terminal, plain lines elsewhere.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// runsPerLine spaces the plain lines, so that a log shows life without a line a request.
+const runsPerLine = 10
+
+// IsTerminal reports whether w is a terminal that can redraw a line.
+func IsTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// A Meter follows the rounds of one command.
+type Meter struct {
+	out      io.Writer
+	terminal bool
+	bar      *progressbar.ProgressBar
+}
+
+// New returns a Meter that writes to out.
+func New(out io.Writer) *Meter { return &Meter{out: out, terminal: IsTerminal(out)} }
+
+// Start announces an attempt of so many requests.
+func (m *Meter) Start(title string, requests int) {
+	m.Say(fmt.Sprintf("%s: %d requests", title, requests))
+	if m.terminal {
+		m.bar = progressbar.NewOptions(requests,
+			progressbar.OptionSetWriter(m.out),
+			progressbar.OptionSetWidth(20),
+			progressbar.OptionShowCount(),
+			progressbar.OptionClearOnFinish(),
+			progressbar.OptionSetRenderBlankState(true),
+		)
+	}
+}
+
+// Advance counts a finished request. One that met a rate limit is sent again, and does not count.
+func (m *Meter) Advance(row ledger.Row) {
+	switch {
+	case row.RateLimited():
+	case m.bar != nil:
+		m.bar.Describe(safe.Line(row.Probe))
+		_ = m.bar.Add(1) // A bar that cannot be drawn must not end the round.
+	case row.OK && row.Arm != ledger.ArmBase && (row.Run%runsPerLine == 0 || row.Run == row.PlannedRuns):
+		m.Say(fmt.Sprintf("  %s run %d/%d: first token after %.0f ms", row.Probe, row.Run, row.PlannedRuns, row.TTFT.Value))
+	}
+}
+
+// Finish takes the bar away.
+func (m *Meter) Finish() {
+	if m.bar != nil {
+		_ = m.bar.Clear()
+		m.bar = nil
+	}
+}
+
+// Say prints a line, above the bar if there is one.
+func (m *Meter) Say(line string) {
+	if m.bar != nil {
+		_ = m.bar.Clear()
+	}
+	fmt.Fprintln(m.out, safe.Line(line))
+}
+
+// Warn prints a warning.
+func (m *Meter) Warn(warning string) { m.Say("warning: " + warning) }

@@ -1,0 +1,104 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// advisedRounds is how many rounds let the gate begin to see an endpoint's own drift.
+const advisedRounds = 3
+
+// A Record is what recording did to a baseline file, for people and for programs.
+type Record struct {
+	V        int           `json:"v"`
+	Baseline string        `json:"baseline"`
+	Reset    bool          `json:"reset"`
+	Probes   []RecordProbe `json:"probes"`
+	Skipped  []string      `json:"skipped,omitempty"`
+}
+
+// A RecordProbe sums up the rounds that the baseline now holds of one probe.
+type RecordProbe struct {
+	Tag    string   `json:"tag"`
+	Name   string   `json:"name"`
+	Added  int      `json:"added"`
+	Rounds int      `json:"rounds"`
+	Models []string `json:"models"`
+	TTFT   float64  `json:"ttft_ms"`
+	Gap    *float64 `json:"gap_ms,omitempty"`
+}
+
+// NewRecord sums up a recording into the baseline at path.
+func NewRecord(recording check.Recording, path string) Record {
+	record := Record{V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped}
+	for _, probe := range recording.Probes {
+		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
+		summary.TTFT = stats.Median(figuresOf(probe.Rounds, ttftOf))
+		if gap := stats.Median(figuresOf(probe.Rounds, gapOf)); !math.IsNaN(gap) {
+			summary.Gap = &gap
+		}
+		record.Probes = append(record.Probes, summary)
+	}
+	return record
+}
+
+func modelsOf(rounds []gate.Round) []string {
+	models := []string{}
+	for _, round := range rounds {
+		for _, sample := range round.Samples {
+			if model := cmp.Or(sample.Model, round.Model); sample.Failure == "" && model != "" && !slices.Contains(models, model) {
+				models = append(models, model)
+			}
+		}
+	}
+	return models
+}
+
+// Table shows what the baseline now holds.
+func (r Record) Table() Table {
+	table := Table{Header: []string{"Probe", "Tag", "Model", "Rounds", "Median TTFT", "Median chunk gap"}}
+	for _, probe := range r.Probes {
+		gap := missing
+		if probe.Gap != nil {
+			gap = Millis(*probe.Gap)
+		}
+		table.AddRow(safe.Code(probe.Name), safe.Code(probe.Tag), safe.CodeList(probe.Models), Count(probe.Rounds), Millis(probe.TTFT), gap)
+	}
+	return table
+}
+
+// Document lays the record out.
+func (r Record) Document() Document {
+	added, fewest := 0, math.MaxInt
+	for _, probe := range r.Probes {
+		added, fewest = max(added, probe.Added), min(fewest, probe.Rounds)
+	}
+	document := Document{Tone: Good, Headline: r.headline(added), Blocks: []Block{r.Table()}}
+	if len(r.Skipped) > 0 {
+		document.Add(List(r.Skipped))
+	}
+	if added > 0 && fewest < advisedRounds {
+		document.Add(Paragraph(fmt.Sprintf(
+			"Commit the file; `tokenlag check` compares with it. With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.",
+			advisedRounds)))
+	}
+	return document
+}
+
+func (r Record) headline(added int) string {
+	switch {
+	case added == 0:
+		return fmt.Sprintf("Nothing to add: %s already has these rounds, or later ones.", safe.Code(r.Baseline))
+	case r.Reset:
+		return fmt.Sprintf("Recorded %s in %s, in place of the old ones.", Plural(added, "round"), safe.Code(r.Baseline))
+	default:
+		return fmt.Sprintf("Recorded %s in %s.", Plural(added, "round"), safe.Code(r.Baseline))
+	}
+}

@@ -1,0 +1,177 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// maxPageGroups bounds the groups of an HTML page.
+const maxPageGroups = 1000
+
+// SumUp gathers what Summary and SummaryPage show of one round.
+func SumUp(round ledger.Round) (summary.Summary, error) {
+	return summary.Collect(round.Rows, summary.Options{MedianCalls: MaxPanels})
+}
+
+// Summary lays out what ledgers come to, with the load tests among their rows, for reading as text.
+func Summary(s summary.Summary, loads ...loadtest.Result) Document {
+	document := summaryOverview(s, s.Groups, loads)
+	var shown, steps []summary.Group
+	for _, group := range s.Groups {
+		if group.Sweep {
+			steps = append(steps, group)
+		} else {
+			shown = append(shown, group)
+		}
+	}
+	document.Add(groupSections(s, shown)...)
+	if len(steps) > 0 {
+		document.Add(Details{Summary: "Percentiles at each step of the sweep", Blocks: groupSections(s, steps)})
+	}
+	return document
+}
+
+func groupSections(s summary.Summary, groups []summary.Group) []Block {
+	var blocks []Block
+	for _, group := range groups {
+		blocks = append(append(blocks, Heading(groupName(s, group))), groupBlocks(group)...)
+	}
+	if slices.ContainsFunc(groups, hasUnsupported) {
+		blocks = append(blocks, Paragraph(unsupportedNote))
+	}
+	return blocks
+}
+
+// SummaryPage lays out the same as an HTML page. The groups that have a median
+// call get pictures, and the others are folded away.
+func SummaryPage(s summary.Summary, loads ...loadtest.Result) Document {
+	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
+	document := summaryOverview(s, groups, loads)
+	if len(groups) < len(s.Groups) {
+		document.Add(Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `--format csv` has them all.", Count(len(groups)), Count(len(s.Groups)))))
+	}
+	var pictured panels
+	var folded []Block
+	for _, group := range groups {
+		blocks := groupBlocks(group)
+		if hasUnsupported(group) {
+			blocks = append(blocks, Paragraph(unsupportedNote))
+		}
+		if group.MedianCall == nil {
+			folded = append(folded, Details{Summary: groupName(s, group), Blocks: blocks})
+			continue
+		}
+		pictured = append(pictured, panel{Name: groupName(s, group), Blocks: slices.Concat(blocks,
+			distributions(nil, shapesOfRuns("warm runs", chart.Main, group.Runs)),
+			callFigures(medianCall{"run " + Count(group.MedianCall.Run), group.MedianCall}),
+		)})
+	}
+	if len(pictured) > 0 {
+		document.Add(Heading("Where the time went"), pictured)
+	}
+	if len(folded) > 0 {
+		document.Add(Heading("Percentiles"))
+		document.Add(folded...)
+	}
+	return document
+}
+
+func summaryOverview(s summary.Summary, groups []summary.Group, loads []loadtest.Result) Document {
+	document := Document{Headline: summaryHeadline(s)}
+	for _, result := range loads {
+		document.Add(LoadBlocks(result)...)
+	}
+	document.Add(Heading("Medians"), mediansTable(s.By, groups))
+	return document
+}
+
+func summaryHeadline(s summary.Summary) string {
+	requests, failed := 0, 0
+	fastest, slowest := math.Inf(1), math.Inf(-1)
+	for _, group := range s.Groups {
+		requests, failed = requests+group.N+group.Failed, failed+group.Failed
+		if group.Cold != nil {
+			requests, failed = requests+group.Cold.N+group.Cold.Failed, failed+group.Cold.Failed
+		}
+		if group.TTFT != nil {
+			fastest, slowest = min(fastest, group.TTFT.P50), max(slowest, group.TTFT.P50)
+		}
+	}
+	headline := Plural(requests, "request")
+	if failed > 0 {
+		headline += ", " + Count(failed) + " failed"
+	}
+	switch {
+	case fastest > slowest:
+		return headline + ": no good warm run."
+	case len(s.Groups) == 1 || Millis(fastest) == Millis(slowest):
+		return headline + ": the median first token takes " + Millis(fastest) + "."
+	default:
+		return fmt.Sprintf("%s: the median first token takes %s to %s.", headline, Millis(fastest), Millis(slowest))
+	}
+}
+
+func groupName(s summary.Summary, group summary.Group) string {
+	name := safe.Code(group.Probe) + " at " + safe.Code(group.Tag)
+	if group.Arm != "" {
+		name += ", " + string(group.Arm) + " arm"
+	}
+	for _, by := range s.By {
+		name += ", " + strings.ReplaceAll(by, "`", "'") + " " + safe.Code(group.By[by])
+	}
+	return name
+}
+
+func groupBlocks(group summary.Group) []Block {
+	blocks := []Block{Paragraph(describeRuns(group))}
+	if group.N > 0 {
+		blocks = append(blocks, percentilesTable(group.Runs))
+	}
+	var notes List
+	if group.HighPathTax {
+		notes = append(notes, fmt.Sprintf("The path tax is high: %s of a call passes before its first token, so these figures tell little about how fast the model generates. "+
+			"To see that, probe from nearer the endpoint, or ask for a longer answer.", Percent(group.PathTax.P50)))
+	}
+	if len(group.Models) > 1 {
+		notes = append(notes, "These figures pool "+Plural(len(group.Models), "model")+". `--by model` sets them apart.")
+	}
+	if group.Requests > 1 {
+		notes = append(notes, "These figures pool "+Plural(group.Requests, "different request")+". `--by request` sets them apart.")
+	}
+	if len(notes) > 0 {
+		blocks = append(blocks, notes)
+	}
+	return blocks
+}
+
+func describeRuns(group summary.Group) string {
+	text := Plural(group.N, "good warm run")
+	if len(group.Models) > 0 {
+		text += " of " + safe.CodeList(group.Models)
+	}
+	if group.Failed > 0 {
+		text += fmt.Sprintf(", and %s failed (%s)", Count(group.Failed), failureKinds(group.Failures, safe.Code))
+	}
+	text += "."
+	if cold := group.Cold; cold != nil && cold.Failed > 0 {
+		text += fmt.Sprintf(" %s failed (%s).", Plural(cold.Failed, "cold run"), failureKinds(cold.Failures, safe.Code))
+	}
+	return text
+}
+
+func failureKinds(failures map[string]int, quote func(string) string) string {
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(failures)) {
+		kinds = append(kinds, fmt.Sprintf("%s: %d", quote(kind), failures[kind]))
+	}
+	return strings.Join(kinds, ", ")
+}

@@ -1,0 +1,57 @@
+package view
+
+import (
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+func TestCSVKeepsTextFromRunningAsAFormula(t *testing.T) {
+	for tag, want := range map[string]string{
+		"=1+1": "'=1+1", "+1": "'+1", "-2": "'-2", "@SUM(A1)": "'@SUM(A1)", "\t=1": "' =1", "a;=1": "a;'=1",
+		"eu-west": "eu-west", "a,\"b\"\nc": `a,"b" c`,
+	} {
+		var out strings.Builder
+		rows := []ledger.Row{{Tag: tag, Probe: "p", OK: true, TTFT: ledger.Some(1234.5)}}
+		if err := WriteSummaryCSV(&out, summary.Summary{Groups: summary.Of(rows)}); err != nil {
+			t.Fatal(err)
+		}
+		lines, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
+		if err != nil {
+			t.Fatal(err)
+		}
+		cell := func(name string) string { return lines[1][slices.Index(lines[0], name)] }
+		if cell("tag") != want || cell("ttft_ms_p95") != "1234.5" || cell("gap_ms_p50") != "" {
+			t.Errorf("tag %q gives %q, want it as %q", tag, lines[1], want)
+		}
+	}
+}
+
+func TestAPageOfSeveralHundredProbesHasEveryTableAndStaysSmall(t *testing.T) {
+	const probes = 300
+	collector, err := summary.NewCollector(summary.Options{MedianCalls: MaxPanels})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range probes {
+		for _, row := range drawnRound(fmt.Sprint("probe-", i), markupName, 1, 200) {
+			collector.Add(&row)
+		}
+	}
+	result, err := collector.Summary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := renderHTML(t, SummaryPage(result))
+	if tables, pictured := strings.Count(page, "first token (TTFT)"), strings.Count(page, "<section"); tables != probes || pictured != MaxPanels {
+		t.Errorf("%d tables and %d panels, want %d and %d", tables, pictured, probes, MaxPanels)
+	}
+	if len(page) > 3<<19 || strings.Contains(page, "<img") {
+		t.Errorf("the page has %d bytes, or a model's name became markup", len(page))
+	}
+}
