@@ -13,7 +13,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/budget/engine"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -76,7 +77,7 @@ func (a *app) budgetJob(flags *budgetFlags) (check.Job, error) {
 	case err != nil:
 		return job, err
 	case job.Settings.Budget == nil:
-		return job, fmt.Errorf(`there is no [budget] section in %s; add one with a target = "1200ms", or name another suite with --suite`, cmp.Or(flags.suite, settings.DefaultSuite))
+		return job, fmt.Errorf(`there is no [budget] section in %s; add one with a target = "1200ms", or name another suite with --suite`, cmp.Or(flags.suite, suite.DefaultFile))
 	case len(flags.ledgers) == 0 && len(flags.traces) > 0 && (flags.choices.Tag != "" || len(flags.choices.Probes) > 0):
 		return job, errors.New("--tag and --probe pick rows of a ledger, so with --traces they need --ledger")
 	}
@@ -143,7 +144,7 @@ func (a *app) liveBudget(ctx context.Context, job check.Job, metrics []string) (
 	return result, nil
 }
 
-func (a *app) printVerdict(shown output, name string, data any, document view.Document, failed bool) error {
+func (a *app) printVerdict(shown output, name string, data any, document render.Document, failed bool) error {
 	if failed {
 		a.code = exit.Failed
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -77,7 +78,7 @@ func (a *app) printCheck(shown output, result view.Check) error {
 	case formatJUnit:
 		return result.WriteJUnit(a.stdout)
 	case formatHTML:
-		return view.WriteHTML(a.stdout, result.Page())
+		return render.WriteHTML(a.stdout, result.Page())
 	default:
 		return a.print(shown, result.JSON(), result.Document())
 	}

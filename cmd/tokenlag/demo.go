@@ -12,7 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -92,8 +92,8 @@ func (a *app) demo(ctx context.Context) error {
 
 // demoJob reads no suite and no environment, so that the user's own endpoint and key stay out of it.
 func (a *app) demoJob(url string) (check.Job, error) {
-	choices := settings.Choices{URL: url, Model: "example-large", Tag: "demo", Runs: demoRuns}
-	resolved, err := settings.Resolve(suite.Default(), choices, func(string) string { return "" })
+	choices := suite.Choices{URL: url, Model: "example-large", Tag: "demo", Runs: demoRuns}
+	resolved, err := suite.Resolve(suite.Default(), choices, func(string) string { return "" })
 	meter := a.meter
 	if !progress.IsTerminal(a.stderr) {
 		meter = progress.New(io.Discard)
@@ -112,10 +112,10 @@ func (a *app) demoRecord(ctx context.Context, job check.Job) (*baseline.File, er
 	if err != nil {
 		return nil, err
 	}
-	document := view.Document{
-		Tone:     view.Good,
+	document := render.Document{
+		Tone:     render.Good,
 		Headline: fmt.Sprintf("Recorded one round: a cold run and %d warm ones.", demoRuns),
-		Blocks:   []view.Block{view.NewRecord(recording, "").Table()},
+		Blocks:   []render.Block{view.NewRecord(recording, "").Table()},
 	}
 	return accepted, a.print(output{}, nil, document)
 }
@@ -126,12 +126,12 @@ func (a *app) demoCheck(ctx context.Context, job check.Job, accepted *baseline.F
 		return err
 	}
 	comment := view.Check{Outcome: outcome, Remedies: shellRemedies{outcome: outcome}}.Document()
-	verdict := view.Document{Tone: comment.Tone, Headline: fmt.Sprintf("Verdict: %s, exit code %d.", outcome.Result.Verdict, outcome.ExitCode())}
+	verdict := render.Document{Tone: comment.Tone, Headline: fmt.Sprintf("Verdict: %s, exit code %d.", outcome.Result.Verdict, outcome.ExitCode())}
 	if outcome.Result.Verdict == scene.verdict {
 		verdict.Headline += " " + scene.comment
 	} else {
 		verdict.Headline += fmt.Sprintf(" The script calls for %s, so this machine's own load must have moved the timings:", scene.verdict)
 	}
-	verdict.Add(view.Preview(comment))
+	verdict.Add(render.Preview(comment))
 	return a.print(output{}, nil, verdict)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/diff"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -35,7 +35,7 @@ asked with a different prompt or max_tokens.`,
 }
 
 func (a *app) diff(paths, tags []string, suitePath string, shown output) error {
-	file, err := settings.ReadSuite(suitePath)
+	file, err := suite.ReadOrDefault(suitePath)
 	if err != nil {
 		return err
 	}

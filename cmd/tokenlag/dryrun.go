@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -12,7 +13,7 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 	if len(job.Ledgers) > 0 {
 		return errors.New("--ledger sends no request, so there is nothing for --dry-run to count: leave out one of them")
 	}
-	work, err := job.Settings.Work()
+	work, err := probe.PlanWork(job.Settings)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -20,15 +20,15 @@ type sharedFlags struct {
 	round    string
 	out      string
 	dryRun   bool
-	choices  settings.Choices
+	choices  suite.Choices
 }
 
 func (f *sharedFlags) addSuite(command *cobra.Command) {
-	command.Flags().StringVar(&f.suite, "suite", "", "the suite `file` (default "+settings.DefaultSuite+", if it is there)")
+	command.Flags().StringVar(&f.suite, "suite", "", "the suite `file` (default "+suite.DefaultFile+", if it is there)")
 }
 
 func (f *sharedFlags) addBaseline(command *cobra.Command) {
-	command.Flags().StringVar(&f.baseline, "baseline", settings.DefaultBaseline, "the baseline `file`")
+	command.Flags().StringVar(&f.baseline, "baseline", suite.DefaultBaseline, "the baseline `file`")
 }
 
 func (f *sharedFlags) addLedgers(command *cobra.Command) {
@@ -78,12 +78,12 @@ func (f *sharedFlags) addAgainst(command *cobra.Command) {
 }
 
 // resolve reads the suite and applies the flags and the environment to it.
-func (a *app) resolve(f *sharedFlags) (settings.Settings, error) {
-	file, err := settings.ReadSuite(f.suite)
+func (a *app) resolve(f *sharedFlags) (suite.Settings, error) {
+	file, err := suite.ReadOrDefault(f.suite)
 	if err != nil {
-		return settings.Settings{}, err
+		return suite.Settings{}, err
 	}
-	return settings.Resolve(file, f.choices, a.getenv)
+	return suite.Resolve(file, f.choices, a.getenv)
 }
 
 // job returns the source of rounds that the flags describe.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -42,8 +42,8 @@ the baseline, and paired, for an application that is started in the job.`,
 	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL` (default: $CHAT_URL, or an example)")
 	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
 	flags.StringVar(&options.Protocol, "protocol", "", "the `API`: openai, responses, anthropic, gemini, ollama, bedrock or custom (default: from the URL)")
-	flags.StringVar(&options.Suite, "suite", settings.DefaultSuite, "the suite `file` to write")
-	flags.StringVar(&options.Baseline, "baseline", settings.DefaultBaseline, "the baseline `file` that the workflows use")
+	flags.StringVar(&options.Suite, "suite", suite.DefaultFile, "the suite `file` to write")
+	flags.StringVar(&options.Baseline, "baseline", suite.DefaultBaseline, "the baseline `file` that the workflows use")
 	shown.add(command)
 	return command
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -58,12 +59,12 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 		spend := plan.Spend()
 		return a.print(flags.shown, spend, view.LoadSpend(plan, spend))
 	}
-	sending, err := job.Settings.Plan()
+	sending, err := probe.NewPlan(job.Settings)
 	if err != nil {
 		return err
 	}
 	defer sending.Head.Close()
-	result, err := a.offer(ctx, plan, sending.Head, cmp.Or(flags.out, settings.DefaultLedger))
+	result, err := a.offer(ctx, plan, sending.Head, cmp.Or(flags.out, suite.DefaultLedger))
 	if err != nil {
 		return err
 	}
@@ -92,7 +93,7 @@ func (a *app) offer(ctx context.Context, plan *loadtest.Plan, client *probe.Clie
 			}
 			if time.Since(lastLine) > progressEvery {
 				lastLine = time.Now()
-				a.meter.Say(fmt.Sprintf("    %s ended, %d failed", view.Plural(rows, "request"), failed))
+				a.meter.Say(fmt.Sprintf("    %s ended, %d failed", words.Plural(rows, "request"), failed))
 			}
 			return out.Append(row)
 		},
@@ -100,7 +101,7 @@ func (a *app) offer(ctx context.Context, plan *loadtest.Plan, client *probe.Clie
 	if err := errors.Join(err, out.Close()); err != nil {
 		return loadtest.Result{}, err
 	}
-	a.meter.Say(fmt.Sprintf("Appended %s to %s", view.Plural(rows, "row"), path))
+	a.meter.Say(fmt.Sprintf("Appended %s to %s", words.Plural(rows, "row"), path))
 	return result, nil
 }
 

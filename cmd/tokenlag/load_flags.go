@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -47,7 +47,7 @@ func (f *loadFlags) add(command *cobra.Command) {
 	flags.IntVar(&s.MaxTotalTokens, "max-total-tokens", s.MaxTotalTokens, "cap on its tokens: estimated prompts plus max_tokens")
 	flags.StringVar(&f.shard, "shard", "", "send part `i/n` of the load; needs --start-at")
 	flags.StringVar(&f.startAt, "start-at", "", "begin at this `time`, as RFC 3339 or Unix seconds")
-	f.addSending(command, settings.DefaultLedger)
+	f.addSending(command, suite.DefaultLedger)
 	f.addLedgers(command)
 	f.addRound(command)
 	f.shown.add(command)
@@ -84,8 +84,8 @@ func (f *loadFlags) over(file suite.Suite) (suite.Load, error) {
 	return f.section, nil
 }
 
-func (f *loadFlags) plan(resolved settings.Settings) (*loadtest.Plan, error) {
-	work, err := resolved.Work()
+func (f *loadFlags) plan(resolved suite.Settings) (*loadtest.Plan, error) {
+	work, err := probe.PlanWork(resolved)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
 
@@ -46,17 +46,17 @@ func (o *output) add(command *cobra.Command, extraFormats ...string) {
 }
 
 // print writes a result to stdout: data as JSON, or the document in the other common formats.
-func (a *app) print(o output, data any, document view.Document) error {
+func (a *app) print(o output, data any, document render.Document) error {
 	switch o.format {
 	case formatJSON:
-		return view.WriteJSON(a.stdout, data)
+		return render.WriteJSON(a.stdout, data)
 	case formatMarkdown:
-		_, err := io.WriteString(a.stdout, view.Markdown(document, 0))
+		_, err := io.WriteString(a.stdout, render.Markdown(document, 0))
 		return err
 	case formatHTML:
-		return view.WriteHTML(a.stdout, document)
+		return render.WriteHTML(a.stdout, document)
 	default:
 		color := progress.IsTerminal(a.stdout) && a.getenv("NO_COLOR") == ""
-		return view.WriteText(a.stdout, document, view.TextStyle{Color: color, Unfold: o.details})
+		return render.WriteText(a.stdout, document, render.TextStyle{Color: color, Unfold: o.details})
 	}
 }

@@ -7,7 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -26,7 +27,7 @@ the variable that the suite names, or from API_KEY.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.probe(command.Context(), &flags, shown) },
 	}
-	flags.addSending(command, settings.DefaultLedger)
+	flags.addSending(command, suite.DefaultLedger)
 	flags.addRuns(command)
 	flags.addAgainst(command)
 	shown.add(command)
@@ -34,7 +35,7 @@ the variable that the suite names, or from API_KEY.`,
 }
 
 func (a *app) probe(ctx context.Context, flags *sharedFlags, shown output) error {
-	flags.out = cmp.Or(flags.out, settings.DefaultLedger)
+	flags.out = cmp.Or(flags.out, suite.DefaultLedger)
 	job, err := a.job(flags)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func (a *app) probe(ctx context.Context, flags *sharedFlags, shown output) error
 	if err != nil {
 		return err
 	}
-	a.meter.Say(fmt.Sprintf("Appended %s to %s", view.Plural(len(round.Rows), "row"), job.Out))
+	a.meter.Say(fmt.Sprintf("Appended %s to %s", words.Plural(len(round.Rows), "row"), job.Out))
 	figures, err := view.SumUp(round)
 	if err != nil {
 		return err

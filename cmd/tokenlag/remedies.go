@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -51,7 +51,7 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 		words = append(words, "--reset")
 	}
 	add("probe", probes...)
-	if f.baseline != settings.DefaultBaseline {
+	if f.baseline != suite.DefaultBaseline {
 		add("baseline", f.baseline)
 	}
 	add("tag", f.choices.Tag)

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -73,7 +74,7 @@ func (a *app) report(ctx context.Context, paths []string, options summary.Option
 	case formatCSV:
 		return view.WriteSummaryCSV(a.stdout, result.Summary)
 	case formatHTML:
-		return view.WriteHTML(a.stdout, view.SummaryPage(result.Summary, result.Loads...))
+		return render.WriteHTML(a.stdout, view.SummaryPage(result.Summary, result.Loads...))
 	default:
 		return a.print(shown, result, view.Summary(result.Summary, result.Loads...))
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 func (a *app) simulateCommand() *cobra.Command {
@@ -74,7 +74,7 @@ func (a *app) simulate(ctx context.Context, address string, config sim.Config) e
 	if err := server.Serve(ctx, listener); err != nil {
 		return err
 	}
-	a.meter.Say("Stopped after " + view.Plural(server.Requests(), "request") + ".")
+	a.meter.Say("Stopped after " + words.Plural(server.Requests(), "request") + ".")
 	return nil
 }
 

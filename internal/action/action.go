@@ -14,6 +14,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -37,7 +38,7 @@ type result struct {
 	verdict string
 	code    exit.Code
 	// page is the document as the HTML report shows it.
-	document, page view.Document
+	document, page render.Document
 	json           any
 	// check is nil after recording or probing, unless that failed.
 	check *view.Check
@@ -48,7 +49,7 @@ type result struct {
 }
 
 // add appends blocks to the result in both its layouts.
-func (r *result) add(blocks ...view.Block) {
+func (r *result) add(blocks ...render.Block) {
 	r.document.Blocks, r.page.Blocks = slices.Concat(r.document.Blocks, blocks), slices.Concat(r.page.Blocks, blocks)
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -99,7 +98,7 @@ func (s *step) failure(err error) result {
 
 // mends says what to change in the workflow, for errors whose own words do not.
 func (s *step) mends(err error) []string {
-	if errors.Is(err, settings.ErrNoKey) {
+	if errors.Is(err, probe.ErrNoKey) {
 		return []string{"In a workflow, store the key as a secret and pass it as the `api-key` input. A secret that does not exist arrives empty."}
 	}
 	if _, refused := errors.AsType[*check.ResetError](err); refused {
@@ -117,7 +116,7 @@ func (s *step) mends(err error) []string {
 // reasonToSkip explains an error that only means that GitHub withheld the key, and is "" for any other.
 func (s *step) reasonToSkip(err error) string {
 	kind := secretsWithheld(s.run)
-	if kind == "" || err == nil || !errors.Is(err, settings.ErrNoKey) && !s.refusedWithoutKey() {
+	if kind == "" || err == nil || !errors.Is(err, probe.ErrNoKey) && !s.refusedWithoutKey() {
 		return ""
 	}
 	return fmt.Sprintf("GitHub gives no secrets to a pull request %s, so there is no API key and nothing was measured.", kind)

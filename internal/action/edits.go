@@ -13,7 +13,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
-	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // maxComparedBytes is the most that GitHub serves of a file.
@@ -128,7 +128,7 @@ func loosenings(before, after suite.Suite) []string {
 		}
 	}
 	if len(removed) > 0 {
-		sentences = append(sentences, fmt.Sprintf("This pull request removes %s: %s.", view.Plural(len(removed), "probe"), safe.CodeList(removed)))
+		sentences = append(sentences, fmt.Sprintf("This pull request removes %s: %s.", words.Plural(len(removed), "probe"), safe.CodeList(removed)))
 	}
 	if was, now := before.Budget, after.Budget; was != nil && (now == nil || now.Target > was.Target || now.Percentile < was.Percentile) {
 		sentences = append(sentences, "This pull request loosens or removes the target of `[budget]`.")

@@ -20,13 +20,13 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
 const (
-	suiteFile    = settings.DefaultSuite
-	baselineFile = settings.DefaultBaseline
+	suiteFile    = suite.DefaultFile
+	baselineFile = suite.DefaultBaseline
 	hostedTag    = "github-ubuntu"
 	apiKey       = "sk_test_0123456789abcdef"
 )

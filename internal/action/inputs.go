@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -37,8 +36,8 @@ const (
 // action.yml's defaults only to inputs that are left out.
 var defaults = map[string]string{
 	"mode":         modeCheck,
-	"suite":        settings.DefaultSuite,
-	"baseline":     settings.DefaultBaseline,
+	"suite":        suite.DefaultFile,
+	"baseline":     suite.DefaultBaseline,
 	"reset":        "false",
 	"baseline-ref": refHead,
 	"accept-label": "tokenlag-accept",
@@ -53,7 +52,7 @@ type inputs struct {
 	suite, baseline string
 	ledgers         []string
 
-	choices settings.Choices
+	choices suite.Choices
 	reset   bool
 
 	baselineRef, acceptLabel string
@@ -71,7 +70,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 		suite:    r.text("suite"),
 		baseline: r.text("baseline"),
 		ledgers:  r.list("ledger", "\n"),
-		choices: settings.Choices{
+		choices: suite.Choices{
 			URL:       r.text("url"),
 			Model:     r.text("model"),
 			Protocol:  r.text("protocol"),
@@ -80,7 +79,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 			Runs:      r.count("runs"),
 			Probes:    r.list("probes", ",\n"),
 			OnReroute: r.choice("on-reroute", suite.RerouteWarn, suite.RerouteFail),
-			Against:   settings.Against{URL: r.text("against"), Model: r.text("against-model"), Key: r.text("against-api-key")},
+			Against:   suite.Against{URL: r.text("against"), Model: r.text("against-model"), Key: r.text("against-api-key")},
 		},
 		reset:       r.yes("reset"),
 		baselineRef: r.text("baseline-ref"),

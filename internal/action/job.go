@@ -8,7 +8,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
@@ -34,7 +33,7 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 	} else if job.Ledgers, err = findLedgers(s.in.ledgers); err != nil {
 		return job, err
 	}
-	if job.Settings, err = settings.Resolve(file, choices, s.suiteEnvironment); err != nil {
+	if job.Settings, err = suite.Resolve(file, choices, s.suiteEnvironment); err != nil {
 		return job, err
 	}
 	if s.measures() && job.Settings.Endpoint.URL == "" {

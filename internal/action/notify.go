@@ -10,8 +10,8 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // hadTrouble is a hidden line of a comment that has reported anything but a pass.
@@ -55,7 +55,7 @@ func (s *step) resolveUnread(earlier string) string {
 	if !strings.Contains(earlier, hadTrouble) {
 		return ""
 	}
-	return s.post(view.Document{Tone: view.Good, Headline: "Resolved. A later run could read its ledger, and has the verdict."})
+	return s.post(render.Document{Tone: render.Good, Headline: "Resolved. A later run could read its ledger, and has the verdict."})
 }
 
 // keepIssue keeps the issue of a scheduled check.
@@ -84,11 +84,11 @@ var troubleOfVerdict = map[gate.Verdict]string{
 	gate.Inconclusive: "inconclusive result",
 }
 
-func passTally(passes int) view.Paragraph {
+func passTally(passes int) render.Paragraph {
 	if passes >= github.PassesToClose {
-		return view.Paragraph(fmt.Sprintf("Resolved after %d passes in a row. This text's edit history has the earlier nights.", passes))
+		return render.Paragraph(fmt.Sprintf("Resolved after %d passes in a row. This text's edit history has the earlier nights.", passes))
 	}
-	return view.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.", github.PassesToClose, passes))
+	return render.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.", github.PassesToClose, passes))
 }
 
 // topic gives each suite and tag a comment and an issue of its own.
@@ -97,10 +97,10 @@ func (s *step) topic(r result) string { return s.topicOf(s.tag(r.check.Round)) }
 func (s *step) topicOf(tag string) string { return filepath.ToSlash(s.in.suite) + "\n" + tag }
 
 // post renders a document for GitHub, with closing blocks and a link to the run.
-func (s *step) post(document view.Document, closing ...view.Block) string {
+func (s *step) post(document render.Document, closing ...render.Block) string {
 	document.Blocks = slices.Concat(document.Blocks, closing)
 	if address := s.run.RunURL(); address != "" {
-		document.Add(view.Link{Text: "The run, with its summary and artifacts", URL: address})
+		document.Add(render.Link{Text: "The run, with its summary and artifacts", URL: address})
 	}
 	return s.markdown(document, github.MaxBodyBytes)
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 const (
@@ -35,7 +35,7 @@ func (s *step) proposeRecording(ctx context.Context, r *result, file *baseline.F
 		return err
 	}
 	proposal.Title = "Record the latency baseline for " + safe.Code(tag)
-	proposal.Body = s.post(r.document, view.Paragraph(startChecksHint))
+	proposal.Body = s.post(r.document, render.Paragraph(startChecksHint))
 	return s.offer(ctx, r, proposal, file)
 }
 
@@ -73,7 +73,7 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 	if err := s.api.Push(ctx, proposal); err != nil {
 		return s.explain(err, "`contents: write`")
 	}
-	link := view.Link{Text: "Review and merge the proposed baseline"}
+	link := render.Link{Text: "Review and merge the proposed baseline"}
 	if r.proposal, err = s.api.OpenPullRequest(ctx, proposal); err == nil {
 		link.URL = r.proposal
 		r.add(link)
@@ -86,8 +86,8 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 		why = fmt.Sprintf("The baseline is on the branch %s, but the token may not open its pull request. "+
 			"For that, give the job `pull-requests: write` and turn on %s.", safe.Code(proposal.Branch()), pullRequestSetting)
 	}
-	link = view.Link{Text: "Open the pull request by hand", URL: s.compareURL(proposal)}
-	r.add(view.Paragraph(why), link)
+	link = render.Link{Text: "Open the pull request by hand", URL: s.compareURL(proposal)}
+	r.add(render.Paragraph(why), link)
 	s.annotate(runner.Warning, why+"\n"+link.Text+": "+link.URL)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -17,7 +18,7 @@ const summaryMargin = 16 << 10
 
 // publish hands the result to the runner: log, annotations, files, summary and outputs.
 func (s *step) publish(r result) {
-	text, err := s.render(func(w io.Writer) error { return view.WriteText(w, r.document, view.TextStyle{Unfold: true}) })
+	text, err := s.render(func(w io.Writer) error { return render.WriteText(w, r.document, render.TextStyle{Unfold: true}) })
 	if err == nil {
 		_, err = io.WriteString(s.log, text)
 	}
@@ -64,8 +65,8 @@ func (s *step) annotateCheck(checked view.Check) {
 
 func (s *step) writeReports(r result) error {
 	writers := map[string]func(io.Writer) error{
-		htmlFile: func(w io.Writer) error { return view.WriteHTML(w, r.page) },
-		jsonFile: func(w io.Writer) error { return view.WriteJSON(w, r.json) },
+		htmlFile: func(w io.Writer) error { return render.WriteHTML(w, r.page) },
+		jsonFile: func(w io.Writer) error { return render.WriteJSON(w, r.json) },
 	}
 	if r.check != nil {
 		writers[junitFile] = r.check.WriteJUnit
@@ -87,6 +88,6 @@ func (s *step) render(write func(io.Writer) error) (string, error) {
 	return s.secrets.redact(text.String()), err
 }
 
-func (s *step) markdown(document view.Document, maxBytes int) string {
-	return s.secrets.redact(view.Markdown(document, maxBytes))
+func (s *step) markdown(document render.Document, maxBytes int) string {
+	return s.secrets.redact(render.Markdown(document, maxBytes))
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // releaseChecklist states what was checked, in a form to paste into a release's checklist.
-func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []view.Block {
+func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []render.Block {
 	if len(outcome.Result.Probes) == 0 {
 		return nil
 	}
@@ -20,18 +21,18 @@ func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []view.Blo
 	if outcome.Endpoint != "" {
 		endpoint = safe.Code(outcome.Endpoint)
 	}
-	facts := view.List{"Endpoint: " + endpoint, "Commit: " + safe.Code(s.commit())}
+	facts := render.List{"Endpoint: " + endpoint, "Commit: " + safe.Code(s.commit())}
 	if tag, isTag := strings.CutPrefix(s.run.Ref, "refs/tags/"); isTag {
 		facts = append(facts, "Release: "+safe.Code(tag))
 	}
 	facts = append(facts, "Checked: "+now.UTC().Format("2006-01-02 15:04 UTC")+", at the vantage point "+safe.Code(outcome.Round.Tag))
 
-	table := view.Table{Header: []string{"Probe", "Verdict", "Model ID", "Baseline's model ID", "Baseline's age"}}
+	table := render.Table{Header: []string{"Probe", "Verdict", "Model ID", "Baseline's model ID", "Baseline's age"}}
 	for i, probe := range outcome.Result.Probes {
 		table.AddRow(safe.Code(probe.Name), string(probe.Verdict), safe.CodeList(probe.Models), safe.CodeList(probe.BaselineModels),
 			baselineAge(outcome.Inputs[i].Baseline, now))
 	}
-	return []view.Block{view.Heading("Release checklist"), facts, table, view.Heading("Measurements")}
+	return []render.Block{render.Heading("Release checklist"), facts, table, render.Heading("Measurements")}
 }
 
 func baselineAge(rounds []gate.Round, now time.Time) string {
@@ -42,7 +43,7 @@ func baselineAge(rounds []gate.Round, now time.Time) string {
 	if first.IsZero() || latest.IsZero() {
 		return "unknown: its rounds have no dates"
 	}
-	days := func(since time.Time) string { return view.Plural(max(0, int(now.Sub(since).Hours()/24)), "day") }
+	days := func(since time.Time) string { return words.Plural(max(0, int(now.Sub(since).Hours()/24)), "day") }
 	age := fmt.Sprintf("%s (%s)", days(latest), latest.UTC().Format(time.DateOnly))
 	if days(first) != days(latest) {
 		age += "; its first round " + days(first)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -74,7 +74,7 @@ func (l ledgerRemedies) Replace(probes []string) view.Step {
 
 func (l ledgerRemedies) command(probes []string) string {
 	command := "tokenlag record --ledger " + ledgerFile
-	if l.baseline != settings.DefaultBaseline {
+	if l.baseline != suite.DefaultBaseline {
 		command += " --baseline " + view.ShellWord(l.baseline)
 	}
 	for _, probe := range probes {

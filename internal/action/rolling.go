@@ -9,8 +9,9 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/github"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-	"github.com/tokenlag/tokenlag/internal/view"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // proposePassing adds the round of each probe that may join the baseline unseen
@@ -83,18 +84,18 @@ func waiting(committed, proposed []gate.Round) []gate.Round {
 	return slices.DeleteFunc(slices.Clone(proposed), func(round gate.Round) bool { return round.Time.Before(latest) })
 }
 
-func rollingDocument(probes []string, added map[string]int) view.Document {
-	table := view.Table{Header: []string{"Probe", "New rounds"}}
+func rollingDocument(probes []string, added map[string]int) render.Document {
+	table := render.Table{Header: []string{"Probe", "New rounds"}}
 	for _, name := range probes {
-		table.AddRow(safe.Code(name), view.Count(added[name]))
+		table.AddRow(safe.Code(name), words.Count(added[name]))
 	}
-	return view.Document{
+	return render.Document{
 		Headline: "These rounds passed, and can join the baseline.",
-		Blocks: []view.Block{
+		Blocks: []render.Block{
 			table,
-			view.Paragraph("Merging them shows the gate how much this endpoint drifts. Until then each passing night is added here; " +
+			render.Paragraph("Merging them shows the gate how much this endpoint drifts. Until then each passing night is added here; " +
 				"closing this pull request drops its rounds. A round that is suspect, also against the baseline's first rounds, is never added."),
-			view.Paragraph(startChecksHint),
+			render.Paragraph(startChecksHint),
 		},
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -34,12 +33,12 @@ func (s *step) sourceAt(ref, name string) source {
 
 // suite reads a suite with the files that it names. Only the default one may be missing.
 func (from source) suite(ctx context.Context, path string) (suite.Suite, error) {
-	optional := path == settings.DefaultSuite
+	optional := path == suite.DefaultFile
 	if from.ref == "" {
 		if optional {
 			path = ""
 		}
-		return settings.ReadSuite(path)
+		return suite.ReadOrDefault(path)
 	}
 	data, err := from.fetch(ctx, path)
 	if optional && errors.Is(err, fs.ErrNotExist) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
@@ -18,7 +17,7 @@ import (
 
 // A Job says where rounds come from.
 type Job struct {
-	Settings settings.Settings
+	Settings suite.Settings
 	// Ledgers, when given, supply the rounds, and nothing is sent.
 	Ledgers []string
 	// RoundID picks one round of the Ledgers.
@@ -53,7 +52,7 @@ type liveRound struct {
 }
 
 func (j Job) open() (*liveRound, error) {
-	plan, err := j.Settings.Plan(j.ClientOptions...)
+	plan, err := probe.NewPlan(j.Settings, j.ClientOptions...)
 	if err != nil {
 		return nil, err
 	}

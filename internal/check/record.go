@@ -9,7 +9,8 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/settings"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -57,7 +58,7 @@ func (j Job) Rounds(ctx context.Context, keeping *baseline.File) ([]ledger.Round
 }
 
 func (j Job) foreseeRefusal(keeping *baseline.File) error {
-	work, err := j.Settings.Work()
+	work, err := probe.PlanWork(j.Settings)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (j Job) foreseeRefusal(keeping *baseline.File) error {
 // small is skipped, unless that leaves a probe with none. After an error the
 // baseline must not be saved.
 func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, reset bool) (Recording, error) {
-	if _, err := (settings.Choices{Probes: probes}).Narrow(probesOf(rounds), "the ledger"); err != nil {
+	if _, err := (suite.Choices{Probes: probes}).Narrow(probesOf(rounds), "the ledger"); err != nil {
 		return Recording{}, err
 	}
 	if reset {

@@ -6,44 +6,46 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 const windowLayout = time.DateTime
 
 // Alert lays out the result of the alert command.
-func Alert(alert budget.Alert) Document {
-	document := Document{Tone: Good, Headline: alertHeadline(alert)}
+func Alert(alert budget.Alert) render.Document {
+	document := render.Document{Tone: render.Good, Headline: alertHeadline(alert)}
 	if alert.Fired {
-		document.Tone = Bad
+		document.Tone = render.Bad
 	}
 	document.Add(windowTable(alert), alertFigure(alert))
 	if alert.Fired && len(alert.Stages) > 0 {
-		document.Add(Heading("Stages in the windows that fired"), stageTable(alert.Attribution, alert.Percentile))
+		document.Add(render.Heading("Stages in the windows that fired"), stageTable(alert.Attribution, alert.Percentile))
 		document.Add(whoActs(alert.Attribution, alert.Percentile, true)...)
 	}
-	document.Add(Paragraph("Notes:"), alertNotes(alert))
+	document.Add(render.Paragraph("Notes:"), alertNotes(alert))
 	return document
 }
 
 func alertHeadline(alert budget.Alert) string {
-	figure, target := "TTFT "+percentileName(alert.Percentile), "the target of "+Millis(alert.Target)
+	figure, target := "TTFT "+percentileName(alert.Percentile), "the target of "+words.Millis(alert.Target)
 	streak := alert.Streak
 	switch {
 	case streak == nil:
 		return fmt.Sprintf("No alert: %s was within %s in every window.", figure, target)
 	case alert.Fired:
 		return fmt.Sprintf("Alert fired: %s was over %s in %s (%s).%s",
-			figure, target, Plural(streak.Windows, "consecutive window"), Plural(streak.Requests, "request"), largestOverrun(alert.Attribution))
+			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), largestOverrun(alert.Attribution))
 	case streak.Windows < alert.Consecutive:
-		return fmt.Sprintf("No alert: %s was over %s in at most %s, and it takes %d.", figure, target, Plural(streak.Windows, "consecutive window"), alert.Consecutive)
+		return fmt.Sprintf("No alert: %s was over %s in at most %s, and it takes %d.", figure, target, words.Plural(streak.Windows, "consecutive window"), alert.Consecutive)
 	default:
 		return fmt.Sprintf("No alert: %s was over %s in %s, but they hold %s and it takes %s.",
-			figure, target, Plural(streak.Windows, "consecutive window"), Plural(streak.Requests, "request"), Count(alert.MinRequests))
+			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), words.Count(alert.MinRequests))
 	}
 }
 
 // windowTable shows the windows up to just after the streak, or else the latest.
-func windowTable(alert budget.Alert) Table {
+func windowTable(alert budget.Alert) render.Table {
 	const most = 12
 	windows := alert.Windows
 	if streak := alert.Streak; streak != nil {
@@ -52,39 +54,39 @@ func windowTable(alert budget.Alert) Table {
 	}
 	windows = windows[max(len(windows)-most, 0):]
 
-	table := Table{Header: []string{"window from (UTC)", "requests", "p50", percentileName(alert.Percentile), "status"}}
+	table := render.Table{Header: []string{"window from (UTC)", "requests", "p50", percentileName(alert.Percentile), "status"}}
 	for i, window := range windows {
 		if i > 0 && !windows[i-1].End.Equal(window.Start) {
-			table.AddRow(windows[i-1].End.Format(windowLayout), "0", missing, missing, "empty")
+			table.AddRow(windows[i-1].End.Format(windowLayout), "0", words.Missing, words.Missing, "empty")
 		}
-		tone, status := Neutral, string(budget.Within)
+		tone, status := render.Neutral, string(budget.Within)
 		if window.Firing {
-			tone, status = Bad, "over, firing"
+			tone, status = render.Bad, "over, firing"
 		} else if window.Over {
-			tone, status = Warning, string(budget.Over)
+			tone, status = render.Warning, string(budget.Over)
 		}
-		table.Rows = append(table.Rows, Row{Tone: tone, Cells: []string{
-			window.Start.Format(windowLayout), Count(window.Requests), budgetMillis(window.TTFT.P50), budgetMillis(window.TTFT.At), status,
+		table.Rows = append(table.Rows, render.Row{Tone: tone, Cells: []string{
+			window.Start.Format(windowLayout), words.Count(window.Requests), budgetMillis(window.TTFT.P50), budgetMillis(window.TTFT.At), status,
 		}})
 	}
 	return table
 }
 
-func alertNotes(alert budget.Alert) List {
-	notes := List{fmt.Sprintf("The rule: %s of %s over the target, with at least %s together. It was tried on %s.",
-		Plural(alert.Consecutive, "consecutive window"), windowLength(alert.WindowSeconds), Plural(alert.MinRequests, "request"), Plural(len(alert.Windows), "window"))}
+func alertNotes(alert budget.Alert) render.List {
+	notes := render.List{fmt.Sprintf("The rule: %s of %s over the target, with at least %s together. It was tried on %s.",
+		words.Plural(alert.Consecutive, "consecutive window"), windowLength(alert.WindowSeconds), words.Plural(alert.MinRequests, "request"), words.Plural(len(alert.Windows), "window"))}
 	if alert.Fired && !alert.Streak.Ongoing {
 		notes = append(notes, "The streak ended at "+alert.Streak.End.Format(windowLayout)+" UTC. Use `--since` to look only at recent windows.")
 	}
 	if alert.WithoutTime > 0 {
-		notes = append(notes, "Left out "+Plural(alert.WithoutTime, "request")+" without a time.")
+		notes = append(notes, "Left out "+words.Plural(alert.WithoutTime, "request")+" without a time.")
 	}
 	return append(notes, coverageNotes(alert.Coverage)...)
 }
 
 func windowLength(seconds float64) string {
 	if minutes := seconds / 60; minutes == float64(int(minutes)) {
-		return Plural(int(minutes), "minute")
+		return words.Plural(int(minutes), "minute")
 	}
 	return fmt.Sprintf("%g s", seconds)
 }

@@ -8,15 +8,17 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // Budget lays out the result of the budget command.
-func Budget(result budget.Result) Document {
-	document := Document{Tone: Good, Headline: BudgetHeadline(result)}
+func Budget(result budget.Result) render.Document {
+	document := render.Document{Tone: render.Good, Headline: BudgetHeadline(result)}
 	if result.Fails() {
-		document.Tone = Bad
+		document.Tone = render.Bad
 	}
 	document.Add(budgetSummary(result)...)
 	document.Add(budgetDiagnosis(result)...)
@@ -25,17 +27,17 @@ func Budget(result budget.Result) Document {
 }
 
 // BudgetBlocks is the budget's section of a check.
-func BudgetBlocks(result budget.Result) []Block {
-	blocks := append([]Block{Heading("Budget"), Paragraph(BudgetHeadline(result))}, budgetSummary(result)...)
+func BudgetBlocks(result budget.Result) []render.Block {
+	blocks := append([]render.Block{render.Heading("Budget"), render.Paragraph(BudgetHeadline(result))}, budgetSummary(result)...)
 	if result.Verdict == budget.Missed {
-		blocks = append(blocks, Details{Summary: "Budget diagnosis", Blocks: budgetDiagnosis(result)})
+		blocks = append(blocks, render.Details{Summary: "Budget diagnosis", Blocks: budgetDiagnosis(result)})
 	}
 	return blocks
 }
 
 // BudgetHeadline is the result in a sentence or two.
 func BudgetHeadline(result budget.Result) string {
-	figure := fmt.Sprintf("TTFT %s is %s against a target of %s.", percentileName(result.Percentile), budgetMillis(result.TTFT.At), Millis(result.Target))
+	figure := fmt.Sprintf("TTFT %s is %s against a target of %s.", percentileName(result.Percentile), budgetMillis(result.TTFT.At), words.Millis(result.Target))
 	switch {
 	case result.N == 0:
 		return "Budget missed: every request timed out before its first token."
@@ -65,34 +67,34 @@ func stageAndOwner(overrun budget.Overrun) string {
 	return safe.Code(overrun.Name) + ", owned by " + safe.Code(overrun.Owner)
 }
 
-func budgetSummary(result budget.Result) []Block {
+func budgetSummary(result budget.Result) []render.Block {
 	table := stageTable(result.Attribution, result.Percentile)
-	status, tone := budget.Within, Neutral
+	status, tone := budget.Within, render.Neutral
 	if result.Verdict == budget.Missed {
-		status, tone = budget.Over, Bad
+		status, tone = budget.Over, render.Bad
 	}
-	table.Rows = append(table.Rows, Row{Tone: tone, Cells: []string{
-		"client TTFT", "", Millis(result.Target), budgetMillis(result.TTFT.P50), budgetMillis(result.TTFT.At),
+	table.Rows = append(table.Rows, render.Row{Tone: tone, Cells: []string{
+		"client TTFT", "", words.Millis(result.Target), budgetMillis(result.TTFT.P50), budgetMillis(result.TTFT.At),
 		outOf(result.OverTarget, result.TTFT.N), "", string(status),
 	}})
-	blocks := []Block{table}
+	blocks := []render.Block{table}
 	blocks = append(blocks, whoActs(result.Attribution, result.Percentile, result.Verdict == budget.Missed)...)
 	blocks = append(blocks, budgetFigures(result)...)
 	if notes := budgetNotes(result); len(notes) > 0 {
-		blocks = append(blocks, Paragraph("Notes:"), notes)
+		blocks = append(blocks, render.Paragraph("Notes:"), notes)
 	}
 	return blocks
 }
 
-func stageTable(attribution budget.Attribution, percentile float64) Table {
-	table := Table{Header: []string{"stage", "owner", "allowance", "p50", percentileName(percentile), "requests over", "summed excess", "status"}}
+func stageTable(attribution budget.Attribution, percentile float64) render.Table {
+	table := render.Table{Header: []string{"stage", "owner", "allowance", "p50", percentileName(percentile), "requests over", "summed excess", "status"}}
 	add := func(name, owner string, allowance float64, spent budget.Spread, over int, excess float64, status budget.Status) {
-		row := Row{Cells: []string{name, owner, Millis(allowance), budgetMillis(spent.P50), budgetMillis(spent.At), missing, missing, string(status)}}
+		row := render.Row{Cells: []string{name, owner, words.Millis(allowance), budgetMillis(spent.P50), budgetMillis(spent.At), words.Missing, words.Missing, string(status)}}
 		if status != budget.Unmeasured {
-			row.Cells[5], row.Cells[6] = outOf(over, spent.N), Millis(excess)
+			row.Cells[5], row.Cells[6] = outOf(over, spent.N), words.Millis(excess)
 		}
 		if status == budget.Over {
-			row.Tone = Warning
+			row.Tone = render.Warning
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -114,20 +116,20 @@ func stageTable(attribution budget.Attribution, percentile float64) Table {
 
 func isResidual(overrun budget.Overrun) bool { return overrun.Name == suite.ResidualName }
 
-func substageRows(stage budget.Stage) (rows []Row) {
+func substageRows(stage budget.Stage) (rows []render.Row) {
 	if !slices.ContainsFunc(stage.Substages, func(sub budget.Substage) bool { return sub.Time.N > 0 }) {
 		return nil
 	}
 	for _, sub := range stage.Substages {
-		rows = append(rows, Row{Cells: []string{"↳ " + safe.Code(sub.Name), "", "", budgetMillis(sub.Time.P50), budgetMillis(sub.Time.At), "", "", ""}})
+		rows = append(rows, render.Row{Cells: []string{"↳ " + safe.Code(sub.Name), "", "", budgetMillis(sub.Time.P50), budgetMillis(sub.Time.At), "", "", ""}})
 	}
 	return rows
 }
 
 // whoActs names what is over at the percentile and, on a miss, the largest
 // overrun even if it is not: stages that are each rarely slow can miss together.
-func whoActs(attribution budget.Attribution, percentile float64, missed bool) []Block {
-	var actions List
+func whoActs(attribution budget.Attribution, percentile float64, missed bool) []render.Block {
+	var actions render.List
 	for i, overrun := range attribution.Overruns {
 		switch {
 		case overrun.Status != budget.Over && (i > 0 || !missed):
@@ -135,7 +137,7 @@ func whoActs(attribution budget.Attribution, percentile float64, missed bool) []
 			actions = append(actions, residualAdvice(attribution))
 		default:
 			actions = append(actions, strings.TrimSpace(fmt.Sprintf("%s: over its allowance on %s. %s",
-				stageAndOwner(overrun), Plural(overrun.Requests, "request"), overrun.Action)))
+				stageAndOwner(overrun), words.Plural(overrun.Requests, "request"), overrun.Action)))
 		}
 	}
 	if attribution.ResidualStatus == budget.Over && !slices.ContainsFunc(attribution.Overruns, isResidual) {
@@ -148,7 +150,7 @@ func whoActs(attribution budget.Attribution, percentile float64, missed bool) []
 	if !missed {
 		lead = "The target holds, but these are over their share at " + percentileName(percentile) + ":"
 	}
-	return []Block{Paragraph(lead), actions}
+	return []render.Block{render.Paragraph(lead), actions}
 }
 
 func residualAdvice(attribution budget.Attribution) string {
@@ -169,20 +171,20 @@ func unmeasuredStages(attribution budget.Attribution) (names []string) {
 	return names
 }
 
-func budgetNotes(result budget.Result) List {
-	var notes List
+func budgetNotes(result budget.Result) render.List {
+	var notes render.List
 	n := result.TTFT.N
 	switch chance := result.Chance; {
 	case chance != nil && chance.FailsAt > n:
-		notes = append(notes, "With "+Plural(n, "request")+" no miss can be told from chance. Raise `runs`.")
+		notes = append(notes, "With "+words.Plural(n, "request")+" no miss can be told from chance. Raise `runs`.")
 	case chance != nil && result.OverTarget > 0:
 		notes = append(notes, fmt.Sprintf("%s requests were over the target. The check fails from %s, which is more than chance explains at %s.",
-			outOf(result.OverTarget, n), Count(chance.FailsAt), percentileName(result.Percentile)))
+			outOf(result.OverTarget, n), words.Count(chance.FailsAt), percentileName(result.Percentile)))
 	case chance == nil && float64(n)*(100-result.Percentile) < 500:
-		notes = append(notes, fmt.Sprintf("With %s, %s rests on the slowest few; take it as rough.", Plural(n, "request"), percentileName(result.Percentile)))
+		notes = append(notes, fmt.Sprintf("With %s, %s rests on the slowest few; take it as rough.", words.Plural(n, "request"), percentileName(result.Percentile)))
 	}
 	if result.Timeouts > 0 {
-		notes = append(notes, Plural(result.Timeouts, "request")+" timed out before the first token. A timeout counts as the slowest request, and as over the target.")
+		notes = append(notes, words.Plural(result.Timeouts, "request")+" timed out before the first token. A timeout counts as the slowest request, and as over the target.")
 	}
 	if len(result.Stages) > 0 && len(unmeasuredStages(result.Attribution)) == len(result.Stages) {
 		notes = append(notes, "No request has a time for any stage. Send a `Server-Timing` header with the stages' names, or give `tokenlag budget` the traces with `--traces`.")
@@ -193,13 +195,13 @@ func budgetNotes(result budget.Result) List {
 	return append(notes, coverageNotes(result.Coverage)...)
 }
 
-func coverageNotes(coverage budget.Coverage) (notes List) {
+func coverageNotes(coverage budget.Coverage) (notes render.List) {
 	note := func(n int, noun, sentence string) {
 		if n > 0 {
-			notes = append(notes, fmt.Sprintf(sentence, Plural(n, noun)))
+			notes = append(notes, fmt.Sprintf(sentence, words.Plural(n, noun)))
 		}
 	}
-	note(coverage.Traces, "trace", "Read %s with "+Plural(coverage.Spans, "span")+".")
+	note(coverage.Traces, "trace", "Read %s with "+words.Plural(coverage.Spans, "span")+".")
 	note(coverage.WithoutTrace, "request", "%s found no trace. Sampling can hide a rare slow path.")
 	note(coverage.WithoutTTFT, "trace", "Left out %s without the client's TTFT.")
 	note(coverage.Failed, "failed request", "Left out %s.")
@@ -215,12 +217,12 @@ func percentileName(percentile float64) string {
 
 func budgetMillis(ms ledger.Optional[float64]) string {
 	if !ms.Known {
-		return missing
+		return words.Missing
 	}
-	return Millis(ms.Value)
+	return words.Millis(ms.Value)
 }
 
-func outOf(part, whole int) string { return Count(part) + " of " + Count(whole) }
+func outOf(part, whole int) string { return words.Count(part) + " of " + words.Count(whole) }
 
 func codeOrBlank(name string) string {
 	if name == "" {

@@ -6,29 +6,31 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // budgetDiagnosis keeps a budget that holds to one screen, by folding what explains a miss.
-func budgetDiagnosis(result budget.Result) []Block {
-	var findings List
+func budgetDiagnosis(result budget.Result) []render.Block {
+	var findings render.List
 	for _, finding := range result.Diagnosis {
 		findings = append(findings, finding.Step+": "+lowerFirst(finding.Text))
 	}
-	blocks := []Block{Heading("Diagnosis"), findings}
+	blocks := []render.Block{render.Heading("Diagnosis"), findings}
 	if result.Verdict != budget.Missed {
-		blocks = []Block{Details{Summary: "Diagnosis", Blocks: []Block{findings}}}
+		blocks = []render.Block{render.Details{Summary: "Diagnosis", Blocks: []render.Block{findings}}}
 	}
 	blocks = append(blocks, promptSize(result)...)
 	if len(result.Slices) > 0 {
-		blocks = append(blocks, Details{Summary: "TTFT by slice", Blocks: []Block{sliceTable(result)}})
+		blocks = append(blocks, render.Details{Summary: "TTFT by slice", Blocks: []render.Block{sliceTable(result)}})
 	}
 	return blocks
 }
 
-func sliceTable(result budget.Result) Table {
+func sliceTable(result budget.Result) render.Table {
 	const mostPerLabel = 8
-	table := Table{Header: []string{"label", "value", "TTFT p50", "TTFT " + percentileName(result.Percentile), "over target"}}
+	table := render.Table{Header: []string{"label", "value", "TTFT p50", "TTFT " + percentileName(result.Percentile), "over target"}}
 	for rest := result.Slices; len(rest) > 0; {
 		end := slices.IndexFunc(rest, func(slice budget.Slice) bool { return slice.Label != rest[0].Label })
 		if end < 0 {
@@ -39,15 +41,15 @@ func sliceTable(result budget.Result) Table {
 			table.AddRow(safe.Code(slice.Label), safe.Code(slice.Value), budgetMillis(slice.TTFT.P50), budgetMillis(slice.TTFT.At), outOf(slice.OverTarget, slice.TTFT.N))
 		}
 		if end > mostPerLabel {
-			table.AddRow(safe.Code(rest[0].Label), "and "+Count(end-mostPerLabel)+" faster", "", "", "")
+			table.AddRow(safe.Code(rest[0].Label), "and "+words.Count(end-mostPerLabel)+" faster", "", "", "")
 		}
 		rest = rest[end:]
 	}
 	return table
 }
 
-func promptSize(result budget.Result) []Block {
-	var blocks []Block
+func promptSize(result budget.Result) []render.Block {
+	var blocks []render.Block
 	if len(result.Bands) > 0 {
 		blocks = append(blocks, bandTable(result))
 	}
@@ -58,37 +60,37 @@ func promptSize(result budget.Result) []Block {
 		return nil
 	}
 	if e := result.Evidence; e.Allowance > 0 {
-		blocks = append(blocks, Paragraph(fmt.Sprintf(
+		blocks = append(blocks, render.Paragraph(fmt.Sprintf(
 			"The evidence allowance is %s input − %s template − %s query = %s tokens. Change one control at a time, and recheck answer quality after trimming.",
-			Count(e.Input), Count(e.Template), Count(e.Query), Count(e.Allowance))))
+			words.Count(e.Input), words.Count(e.Template), words.Count(e.Query), words.Count(e.Allowance))))
 	}
-	return append([]Block{Heading("Prompt size")}, blocks...)
+	return append([]render.Block{render.Heading("Prompt size")}, blocks...)
 }
 
-func bandTable(result budget.Result) Table {
+func bandTable(result budget.Result) render.Table {
 	at := percentileName(result.Percentile)
-	table := Table{Header: []string{"prompt tokens", "TTFT p50", "TTFT " + at, "prefill " + at, "over target"}}
+	table := render.Table{Header: []string{"prompt tokens", "TTFT p50", "TTFT " + at, "prefill " + at, "over target"}}
 	for _, band := range result.Bands {
-		row := Row{Cells: []string{band.Value, budgetMillis(band.TTFT.P50), budgetMillis(band.TTFT.At), budgetMillis(band.Prefill.At), outOf(band.OverTarget, band.TTFT.N)}}
+		row := render.Row{Cells: []string{band.Value, budgetMillis(band.TTFT.P50), budgetMillis(band.TTFT.At), budgetMillis(band.Prefill.At), outOf(band.OverTarget, band.TTFT.N)}}
 		if band.PrefillStatus == budget.Over {
-			row.Tone = Warning
+			row.Tone = render.Warning
 		}
 		table.Rows = append(table.Rows, row)
 	}
 	return table
 }
 
-func evidenceTable(evidence budget.Evidence, percentile float64) Table {
-	table := Table{Header: []string{"per request", "p50", percentileName(percentile), "allowance"}}
+func evidenceTable(evidence budget.Evidence, percentile float64) render.Table {
+	table := render.Table{Header: []string{"per request", "p50", percentileName(percentile), "allowance"}}
 	add := func(name string, spread budget.Spread, allowance int) {
 		if spread.N == 0 {
 			return
 		}
-		row := Row{Cells: []string{name, wholeNumber(spread.P50.Value), wholeNumber(spread.At.Value), ""}}
+		row := render.Row{Cells: []string{name, wholeNumber(spread.P50.Value), wholeNumber(spread.At.Value), ""}}
 		if allowance > 0 {
-			row.Cells[3] = Count(allowance)
+			row.Cells[3] = words.Count(allowance)
 			if evidence.Status == budget.Over {
-				row.Tone = Warning
+				row.Tone = render.Warning
 			}
 		}
 		table.Rows = append(table.Rows, row)

@@ -7,33 +7,35 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget/engine"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // budgetEngine sets the engine's histograms beside what the client saw.
-func budgetEngine(result budget.Result) []Block {
+func budgetEngine(result budget.Result) []render.Block {
 	if result.Engine == nil {
 		return nil
 	}
-	heading := Heading("Engine cross-check (bucket estimates)")
+	heading := render.Heading("Engine cross-check (bucket estimates)")
 	if len(result.Engine.Metrics) == 0 {
-		return []Block{heading, Paragraph("The engine counted no request. It may not be the replica that served these.")}
+		return []render.Block{heading, render.Paragraph("The engine counted no request. It may not be the replica that served these.")}
 	}
 	at := percentileName(result.Percentile)
-	table := Table{Header: []string{"metric", "requests", "mean", "p50 estimate", at + " estimate", at + " bucket", "client p50", "client " + at}}
+	table := render.Table{Header: []string{"metric", "requests", "mean", "p50 estimate", at + " estimate", at + " bucket", "client p50", "client " + at}}
 	for _, metric := range result.Engine.Metrics {
-		format := Millis
+		format := words.Millis
 		if metric.Name == engine.PromptTokens {
 			format = wholeNumber
 		}
-		cells := []string{strings.ReplaceAll(metric.Name, "_", " "), Count(metric.Count), format(metric.Mean),
-			bucketEstimate(metric.Median, format), bucketEstimate(metric.AtPercentile, format), bucketRange(metric.AtPercentile, format), missing, missing}
+		cells := []string{strings.ReplaceAll(metric.Name, "_", " "), words.Count(metric.Count), format(metric.Mean),
+			bucketEstimate(metric.Median, format), bucketEstimate(metric.AtPercentile, format), bucketRange(metric.AtPercentile, format), words.Missing, words.Missing}
 		if client := clientFigure(result, metric.Name); client.N > 0 {
 			cells[6], cells[7] = format(client.P50.Value), format(client.At.Value)
 		}
 		table.AddRow(cells...)
 	}
-	return []Block{heading, table, engineNotes(result)}
+	return []render.Block{heading, table, engineNotes(result)}
 }
 
 func clientFigure(result budget.Result, metric string) budget.Spread {
@@ -69,17 +71,17 @@ func bucketRange(estimate engine.Estimate, format func(float64) string) string {
 	return format(estimate.Above) + " to " + format(*estimate.AtMost)
 }
 
-func engineNotes(result budget.Result) List {
-	notes := List{"The engine's counts and means are exact; its percentiles are only as fine as its buckets. It includes cold runs, and inference includes generation."}
+func engineNotes(result budget.Result) render.List {
+	notes := render.List{"The engine's counts and means are exact; its percentiles are only as fine as its buckets. It includes cold runs, and inference includes generation."}
 	sent := result.TTFT.N + result.Coverage.Cold
 	first := result.Engine.Metrics[0]
 	switch {
 	case result.Engine.SinceStart:
 		notes = append(notes, "One reading covers all that the engine has served since it started. Give `--metrics` twice, before and after, to see only these requests.")
 	case first.Count < result.N || first.Count > sent+result.Coverage.Failed:
-		notes = append(notes, fmt.Sprintf("The engine counted %s and the client sent %s, so the two describe different traffic.", Plural(first.Count, "request"), Count(sent+result.Coverage.Failed)))
+		notes = append(notes, fmt.Sprintf("The engine counted %s and the client sent %s, so the two describe different traffic.", words.Plural(first.Count, "request"), words.Count(sent+result.Coverage.Failed)))
 	case first.Name == engine.TTFT && first.Median.AtMost != nil && result.TTFT.P50.Value > *first.Median.AtMost:
-		notes = append(notes, "At least "+Millis(result.TTFT.P50.Value-*first.Median.AtMost)+" of the client's median TTFT lies outside the engine.")
+		notes = append(notes, "At least "+words.Millis(result.TTFT.P50.Value-*first.Median.AtMost)+" of the client's median TTFT lies outside the engine.")
 	}
 	return notes
 }

@@ -2,14 +2,16 @@ package view
 
 import (
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // budgetFigures gives each stage a bar of its own: stacking them would add percentiles.
-func budgetFigures(result budget.Result) []Block {
+func budgetFigures(result budget.Result) []render.Block {
 	at := percentileName(result.Percentile)
-	bars := chart.Bars{X: chart.Axis{Format: Millis}}
+	bars := chart.Bars{X: chart.Axis{Format: words.Millis}}
 	add := func(name string, allowance float64, spent budget.Spread) {
 		used := chart.Bar{Note: "no data"}
 		if spent.N > 0 {
@@ -27,13 +29,13 @@ func budgetFigures(result budget.Result) []Block {
 		add(suite.ResidualName, result.Contingency, result.Residual)
 	}
 	add("client TTFT", result.Target, result.TTFT)
-	return []Block{Figure{
+	return []render.Block{render.Figure{
 		Caption: "The budget against what was spent. Each bar is the " + at + " of its own requests, so the stages do not add up to the client's TTFT.",
 		HTML:    bars.HTML(),
 	}}
 }
 
-func alertFigure(alert budget.Alert) Figure {
+func alertFigure(alert budget.Alert) render.Figure {
 	first := alert.Windows[0].Start
 	series := []chart.Series{{Name: "within the target", Ink: chart.Main, Loose: true}, {Name: "over the target", Ink: chart.Alert, Loose: true}}
 	for _, window := range alert.Windows {
@@ -43,14 +45,14 @@ func alertFigure(alert budget.Alert) Figure {
 		}
 		line.Points = append(line.Points, chart.Point{
 			X: window.Start.Sub(first).Minutes(), Y: window.TTFT.At.Value,
-			Detail: window.Start.Format(windowLayout) + ": " + budgetMillis(window.TTFT.At) + ", " + Plural(window.Requests, "request"),
+			Detail: window.Start.Format(windowLayout) + ": " + budgetMillis(window.TTFT.At) + ", " + words.Plural(window.Requests, "request"),
 		})
 	}
 	caption := "TTFT " + percentileName(alert.Percentile) + " in each window."
-	return Figure{Caption: caption, HTML: chart.Line{
+	return render.Figure{Caption: caption, HTML: chart.Line{
 		Description: caption,
 		X:           chart.Axis{Title: "minutes after " + first.Format(windowLayout) + " UTC"},
-		Y:           chart.Axis{Format: Millis},
+		Y:           chart.Axis{Format: words.Millis},
 		Series:      series,
 		Target:      chart.Mark{Value: alert.Target, Label: "target"},
 	}.HTML()}

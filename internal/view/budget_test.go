@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -39,7 +40,7 @@ func TestBudgetInACheckSaysWhetherChanceExplainsTheMiss(t *testing.T) {
 		5: {"Budget missed", "`retrieval`, owned by `data`: over its allowance on 5 requests. Add a shard.", "↳ search"},
 	} {
 		var text strings.Builder
-		if err := WriteText(&text, Document{Blocks: BudgetBlocks(checkedBudget(t, slow, "data"))}, TextStyle{}); err != nil {
+		if err := render.WriteText(&text, render.Document{Blocks: BudgetBlocks(checkedBudget(t, slow, "data"))}, render.TextStyle{}); err != nil {
 			t.Fatal(err)
 		}
 		for _, want := range wanted {
@@ -55,7 +56,7 @@ func TestBudgetInACheckSaysWhetherChanceExplainsTheMiss(t *testing.T) {
 
 func TestBudgetPageDrawsTheOverrunAndKeepsNamesAsText(t *testing.T) {
 	var page strings.Builder
-	if err := WriteHTML(&page, Budget(checkedBudget(t, 9, "<img src=x>`"))); err != nil {
+	if err := render.WriteHTML(&page, Budget(checkedBudget(t, 9, "<img src=x>`"))); err != nil {
 		t.Fatal(err)
 	}
 	if html := page.String(); strings.Contains(html, "<img") || !strings.Contains(html, "over: 750 ms") || !strings.Contains(html, "no data") {

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/calibrate"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 const (
@@ -16,31 +18,31 @@ const (
 )
 
 // Calibration lays out a replay of recorded rounds.
-func Calibration(result calibrate.Result) Document {
-	document := Document{
+func Calibration(result calibrate.Result) render.Document {
+	document := render.Document{
 		Tone: calibrationTone(result.Gate),
 		Headline: fmt.Sprintf("Over %s, the gate has %s false alarms and catches %s of %g× slowdowns.",
-			Plural(result.Checks, "replayed check"), Percent(result.Gate.FalseAlarms), Percent(headlineCatch(result.Gate)), headlineSlowdown),
+			words.Plural(result.Checks, "replayed check"), words.Percent(result.Gate.FalseAlarms), words.Percent(headlineCatch(result.Gate)), headlineSlowdown),
 	}
 	document.Add(
-		Paragraph(fmt.Sprintf("Each round was checked against the rounds before it, as recorded and with every TTFT multiplied, at drift %g, tolerance %g and alpha %g. "+
+		render.Paragraph(fmt.Sprintf("Each round was checked against the rounds before it, as recorded and with every TTFT multiplied, at drift %g, tolerance %g and alpha %g. "+
 			"Any failure of a round as recorded counts as a false alarm, and none gets the second attempt that a live check makes.",
 			result.Drift, result.Tolerance, result.Alpha)),
 		methodsTable(result),
-		Heading("By probe"), calibratedProbesTable(result.Probes),
-		Paragraph("Can see: the TTFT slowdown that a usual check would catch four times in five. Spread: how much the rounds' medians move, as a share. Drift and runs: the settings that suit the probe."),
+		render.Heading("By probe"), calibratedProbesTable(result.Probes),
+		render.Paragraph("Can see: the TTFT slowdown that a usual check would catch four times in five. Spread: how much the rounds' medians move, as a share. Drift and runs: the settings that suit the probe."),
 	)
 	if len(result.Suites) > 0 {
-		document.Add(Heading("A tag's probes checked together, one of them slowed"), calibratedSuitesTable(result.Suites))
+		document.Add(render.Heading("A tag's probes checked together, one of them slowed"), calibratedSuitesTable(result.Suites))
 	}
-	document.Add(Heading("Suggested settings"))
+	document.Add(render.Heading("Suggested settings"))
 	document.Add(calibrationAdvice(result)...)
 	notes := slices.Clone(result.Notes)
 	if result.Checks < calibrate.EnoughChecks {
 		notes = append(notes, "With so few checks these rates are rough. Add rounds from different times of day.")
 	}
 	if len(notes) > 0 {
-		document.Add(Heading("Notes"), List(notes))
+		document.Add(render.Heading("Notes"), render.List(notes))
 	}
 	return document
 }
@@ -49,11 +51,11 @@ func headlineCatch(rate calibrate.Rate) float64 {
 	return rate.Caught[slices.IndexFunc(rate.Caught, func(c calibrate.Catch) bool { return c.Slowdown == headlineSlowdown })].Share
 }
 
-func calibrationTone(rate calibrate.Rate) Tone {
+func calibrationTone(rate calibrate.Rate) render.Tone {
 	if rate.FalseAlarms > calibrate.BearableFalseAlarms || headlineCatch(rate) < usefulCatch {
-		return Warning
+		return render.Warning
 	}
-	return Good
+	return render.Good
 }
 
 func rateHeader(rate calibrate.Rate, first ...string) []string {
@@ -65,19 +67,19 @@ func rateHeader(rate calibrate.Rate, first ...string) []string {
 }
 
 func rateCells(checks int, rate calibrate.Rate, first ...string) []string {
-	cells := slices.Concat(first, []string{Count(checks), Percent(rate.FalseAlarms)})
+	cells := slices.Concat(first, []string{words.Count(checks), words.Percent(rate.FalseAlarms)})
 	for _, catch := range rate.Caught {
-		cells = append(cells, Percent(catch.Share))
+		cells = append(cells, words.Percent(catch.Share))
 	}
 	return cells
 }
 
-func methodsTable(result calibrate.Result) Table {
-	table := Table{Header: rateHeader(result.Gate, "method")}
-	table.Rows = []Row{{Tone: calibrationTone(result.Gate), Cells: rateCells(result.Checks, result.Gate, "tokenlag")}}
+func methodsTable(result calibrate.Result) render.Table {
+	table := render.Table{Header: rateHeader(result.Gate, "method")}
+	table.Rows = []render.Row{{Tone: calibrationTone(result.Gate), Cells: rateCells(result.Checks, result.Gate, "tokenlag")}}
 	if len(result.ByBaseline) > 1 {
 		for _, scores := range result.ByBaseline {
-			table.AddRow(rateCells(scores.Checks, scores.Gate, "tokenlag, baseline of "+Plural(scores.Rounds, "round"))...)
+			table.AddRow(rateCells(scores.Checks, scores.Gate, "tokenlag, baseline of "+words.Plural(scores.Rounds, "round"))...)
 		}
 	}
 	table.AddRow(rateCells(result.Checks, result.FixedThreshold, "fixed 200% threshold")...)
@@ -85,45 +87,45 @@ func methodsTable(result calibrate.Result) Table {
 	return table
 }
 
-func calibratedProbesTable(probes []calibrate.ProbeScores) Table {
-	table := Table{Header: []string{"tag", "probe", "checks", "false alarms", fmt.Sprintf("caught %g×", headlineSlowdown), "can see", "spread", "drift", "runs"}}
+func calibratedProbesTable(probes []calibrate.ProbeScores) render.Table {
+	table := render.Table{Header: []string{"tag", "probe", "checks", "false alarms", fmt.Sprintf("caught %g×", headlineSlowdown), "can see", "spread", "drift", "runs"}}
 	for _, probe := range probes {
-		drift, runs := missing, missing
+		drift, runs := words.Missing, words.Missing
 		if probe.Suggested != nil {
-			drift, runs = fmt.Sprintf("%.2f", probe.Suggested.Drift), Count(probe.Suggested.Runs)
+			drift, runs = fmt.Sprintf("%.2f", probe.Suggested.Drift), words.Count(probe.Suggested.Runs)
 		}
-		table.Rows = append(table.Rows, Row{Tone: calibrationTone(probe.Gate), Cells: []string{
-			safe.Code(probe.Tag), safe.Code(probe.Probe), Count(probe.Checks), Percent(probe.Gate.FalseAlarms),
-			Percent(headlineCatch(probe.Gate)), Change(probe.Detectable), fmt.Sprintf("%.2f", probe.Spread), drift, runs,
+		table.Rows = append(table.Rows, render.Row{Tone: calibrationTone(probe.Gate), Cells: []string{
+			safe.Code(probe.Tag), safe.Code(probe.Probe), words.Count(probe.Checks), words.Percent(probe.Gate.FalseAlarms),
+			words.Percent(headlineCatch(probe.Gate)), words.Change(probe.Detectable), fmt.Sprintf("%.2f", probe.Spread), drift, runs,
 		}})
 	}
 	return table
 }
 
-func calibratedSuitesTable(suites []calibrate.SuiteScores) Table {
-	table := Table{Header: rateHeader(suites[0].Gate, "tag", "probes")}
+func calibratedSuitesTable(suites []calibrate.SuiteScores) render.Table {
+	table := render.Table{Header: rateHeader(suites[0].Gate, "tag", "probes")}
 	for _, suite := range suites {
-		table.AddRow(rateCells(suite.Checks, suite.Gate, safe.Code(suite.Tag), Count(suite.Probes))...)
+		table.AddRow(rateCells(suite.Checks, suite.Gate, safe.Code(suite.Tag), words.Count(suite.Probes))...)
 	}
 	return table
 }
 
-func calibrationAdvice(result calibrate.Result) []Block {
+func calibrationAdvice(result calibrate.Result) []render.Block {
 	suggested := result.Suggested
 	if suggested == nil {
-		return []Block{Paragraph(fmt.Sprintf("It takes %d comparable rounds of a probe to suggest `drift` and `runs`. Keep the present values until then.",
+		return []render.Block{render.Paragraph(fmt.Sprintf("It takes %d comparable rounds of a probe to suggest `drift` and `runs`. Keep the present values until then.",
 			calibrate.LeastRoundsToSuggest))}
 	}
-	blocks := []Block{
-		Preformatted(fmt.Sprintf("[gate]\ndrift = %.2f\nruns = %d", suggested.Drift, suggested.Runs)),
-		Paragraph(fmt.Sprintf("Replayed with that drift, the same rounds give %s false alarms and catch %s of %g× slowdowns.",
-			Percent(suggested.Gate.FalseAlarms), Percent(headlineCatch(*suggested.Gate)), headlineSlowdown)),
+	blocks := []render.Block{
+		render.Preformatted(fmt.Sprintf("[gate]\ndrift = %.2f\nruns = %d", suggested.Drift, suggested.Runs)),
+		render.Paragraph(fmt.Sprintf("Replayed with that drift, the same rounds give %s false alarms and catch %s of %g× slowdowns.",
+			words.Percent(suggested.Gate.FalseAlarms), words.Percent(headlineCatch(*suggested.Gate)), headlineSlowdown)),
 	}
 	if len(result.Probes) > 1 {
-		blocks = append(blocks, Paragraph("A suite has one `[gate]` section, so these values suit the noisiest probe."))
+		blocks = append(blocks, render.Paragraph("A suite has one `[gate]` section, so these values suit the noisiest probe."))
 	}
-	if calibrationTone(*suggested.Gate) == Warning {
-		blocks = append(blocks, Paragraph("Latency here moves too much between rounds for a baseline to serve well. "+
+	if calibrationTone(*suggested.Gate) == render.Warning {
+		blocks = append(blocks, render.Paragraph("Latency here moves too much between rounds for a baseline to serve well. "+
 			"`tokenlag check --against URL` compares two deployments at the same moment, which cancels that."))
 	}
 	return blocks

@@ -1,3 +1,4 @@
+// Package view lays out what each command shows, as a render.Document and as JSON.
 package view
 
 import (
@@ -8,7 +9,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // A Check is an outcome with what its reader's surroundings add to it.
@@ -31,15 +34,15 @@ type judged struct {
 }
 
 // Document lays the check out: the verdict, the figures, the models, the cause and the next step.
-func (c Check) Document() Document { return c.layout(false) }
+func (c Check) Document() render.Document { return c.layout(false) }
 
 // Page is the Document with the pictures that only HTML can show, in place of those made of text.
-func (c Check) Page() Document { return c.layout(true) }
+func (c Check) Page() render.Document { return c.layout(true) }
 
-func (c Check) layout(page bool) Document {
-	document := Document{Tone: c.tone(), Headline: c.Headline()}
+func (c Check) layout(page bool) render.Document {
+	document := render.Document{Tone: c.tone(), Headline: c.Headline()}
 	for _, notice := range c.Notices {
-		document.Add(Paragraph(notice))
+		document.Add(render.Paragraph(notice))
 	}
 	probes := c.byGravity()
 	open := probes[:min(len(probes), mostOpenProbes)]
@@ -47,13 +50,13 @@ func (c Check) layout(page bool) Document {
 		document.Add(table)
 	}
 	if rest := len(probes) - len(open); rest > 0 {
-		document.Add(Paragraph(fmt.Sprintf("And %s: %s.", Plural(rest, "more probe"), verdictTally(probes[len(open):]))))
+		document.Add(render.Paragraph(fmt.Sprintf("And %s: %s.", words.Plural(rest, "more probe"), verdictTally(probes[len(open):]))))
 	}
 	document.Add(modelLines(probes)...)
 	for _, probe := range open {
 		document.Add(c.explanation(probe)...)
 		if picture := probe.sketches(c.about(probe.Name)); picture != "" && !page {
-			document.Add(Preformatted(picture))
+			document.Add(render.Preformatted(picture))
 		}
 	}
 	document.Add(c.noteBlocks(probes)...)
@@ -66,21 +69,21 @@ func (c Check) layout(page bool) Document {
 	}
 	document.Add(c.details(probes)...)
 	if closing := c.closingLine(); closing != "" {
-		document.Add(Paragraph(closing))
+		document.Add(render.Paragraph(closing))
 	}
 	return document
 }
 
-func (c Check) tone() Tone {
+func (c Check) tone() render.Tone {
 	switch verdict := c.Result.Verdict; {
 	case verdict == gate.Pass:
-		return Good
+		return render.Good
 	case verdict == check.Skipped:
-		return Neutral
+		return render.Neutral
 	case verdict == gate.Regression, verdict == gate.Reroute && c.FailOnReroute:
-		return Bad
+		return render.Bad
 	default:
-		return Warning
+		return render.Warning
 	}
 }
 
@@ -117,14 +120,14 @@ func verdictTally(probes []judged) string {
 	var parts []string
 	for _, verdict := range verdictsInReadingOrder {
 		if counts[verdict] > 0 {
-			parts = append(parts, Count(counts[verdict])+" "+string(verdict))
+			parts = append(parts, words.Count(counts[verdict])+" "+string(verdict))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
 // modelLines names the models, once for each pairing that occurs.
-func modelLines(probes []judged) []Block {
+func modelLines(probes []judged) []render.Block {
 	var lines grouped
 	for _, probe := range probes {
 		before, now := safe.CodeList(probe.BaselineModels), safe.CodeList(probe.Models)
@@ -136,9 +139,9 @@ func modelLines(probes []judged) []Block {
 			lines.add(probe.Name, fmt.Sprintf("Model: %s now, %s in the %s.", now, before, probe.reference()))
 		}
 	}
-	var blocks []Block
+	var blocks []render.Block
 	for _, line := range lines.sentences(len(probes)) {
-		blocks = append(blocks, Paragraph(line))
+		blocks = append(blocks, render.Paragraph(line))
 	}
 	return blocks
 }
@@ -151,18 +154,18 @@ func (p judged) reference() string {
 }
 
 // explanation gives a probe's cause with the evidence for it.
-func (c Check) explanation(probe judged) []Block {
-	var blocks []Block
+func (c Check) explanation(probe judged) []render.Block {
+	var blocks []render.Block
 	if probe.Verdict == gate.Regression || probe.Verdict == gate.Reroute && (len(c.Result.Probes) > 1 || c.Result.Verdict != gate.Reroute) {
 		lead := c.about(probe.Name)
 		if probe.Verdict == gate.Reroute {
 			lead += "Reroute. "
 		}
-		blocks = append(blocks, Paragraph(lead+probe.Cause))
+		blocks = append(blocks, render.Paragraph(lead+probe.Cause))
 	}
 	if probe.Verdict == gate.Regression {
 		if evidence := probe.serverEvidence(); evidence != "" {
-			blocks = append(blocks, Paragraph(evidence))
+			blocks = append(blocks, render.Paragraph(evidence))
 		}
 	}
 	return blocks
@@ -179,7 +182,7 @@ func (c Check) about(probe string) string {
 // mostOpenNotes keeps a large suite's notes from pushing the next step out of sight.
 const mostOpenNotes = 8
 
-func (c Check) noteBlocks(probes []judged) []Block {
+func (c Check) noteBlocks(probes []judged) []render.Block {
 	var notes grouped
 	for _, probe := range probes {
 		if probe.Verdict == gate.Inconclusive && probe.Cause != c.headlineCause() {
@@ -194,10 +197,10 @@ func (c Check) noteBlocks(probes []judged) []Block {
 	case len(all) == 0:
 		return nil
 	case len(all) <= mostOpenNotes:
-		return []Block{List(all)}
+		return []render.Block{render.List(all)}
 	default:
 		rest := all[mostOpenNotes:]
-		return []Block{List(all[:mostOpenNotes]), Details{Summary: Plural(len(rest), "more note"), Blocks: []Block{List(rest)}}}
+		return []render.Block{render.List(all[:mostOpenNotes]), render.Details{Summary: words.Plural(len(rest), "more note"), Blocks: []render.Block{render.List(rest)}}}
 	}
 }
 
@@ -207,14 +210,14 @@ func (c Check) closingLine() string {
 		facts = append(facts, "Tag "+safe.Code(c.Round.Tag))
 	}
 	if len(c.Round.Rows) > 0 {
-		facts = append(facts, "round "+safe.Code(c.Round.ID), Plural(len(c.Round.Rows), "request"))
+		facts = append(facts, "round "+safe.Code(c.Round.ID), words.Plural(len(c.Round.Rows), "request"))
 	}
 	rounds := 0
 	for _, probe := range c.Result.Probes {
 		rounds = max(rounds, probe.BaselineRounds)
 	}
 	if rounds > 0 {
-		facts = append(facts, Plural(rounds, "baseline round"))
+		facts = append(facts, words.Plural(rounds, "baseline round"))
 	}
 	if c.Endpoint != "" {
 		facts = append(facts, safe.Code(c.Endpoint))

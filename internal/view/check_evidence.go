@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 func (p judged) referenceRounds() []gate.Round {
@@ -43,9 +45,9 @@ func (p judged) serverEvidence() string {
 	for _, stage := range stages[:min(len(stages), mostStages)] {
 		was := ""
 		if ms, reported := before[stage]; reported {
-			was = Millis(ms) + " → "
+			was = words.Millis(ms) + " → "
 		}
-		parts = append(parts, safe.Code(stage)+" "+was+Millis(now[stage]))
+		parts = append(parts, safe.Code(stage)+" "+was+words.Millis(now[stage]))
 	}
 	if len(parts) == 0 {
 		return ""
@@ -60,7 +62,7 @@ func (p judged) sketches(titlePrefix string) string {
 	}
 	var pictures []string
 	draw := func(title string, figure func(gate.Sample) *float64) {
-		pictures = append(pictures, sketch(strings.ReplaceAll(titlePrefix, "`", "")+title, Millis, p.sketchSeries(figure)...))
+		pictures = append(pictures, render.Sketch(strings.ReplaceAll(titlePrefix, "`", "")+title, words.Millis, p.sketchSeries(figure)...))
 	}
 	if moved(gate.TTFT, gate.TTFTTail) {
 		draw("TTFT", ttftOf)
@@ -74,7 +76,7 @@ func (p judged) sketches(titlePrefix string) string {
 	return strings.Join(slices.DeleteFunc(pictures, func(picture string) bool { return picture == "" }), "\n\n")
 }
 
-func (p judged) sketchSeries(figure func(gate.Sample) *float64) []sketchSeries {
+func (p judged) sketchSeries(figure func(gate.Sample) *float64) []render.SketchSeries {
 	now, nowLabel := p.input.Current, "now"
 	if p.input.Against != nil {
 		nowLabel = "head arm"
@@ -82,9 +84,9 @@ func (p judged) sketchSeries(figure func(gate.Sample) *float64) []sketchSeries {
 	if p.FirstAttempt != nil {
 		now.Samples = now.Confirmation
 	}
-	return []sketchSeries{
-		{label: p.reference(), values: figuresOf(p.referenceRounds(), figure)},
-		{label: nowLabel, values: figuresOf([]gate.Round{now}, figure)},
+	return []render.SketchSeries{
+		{Label: p.reference(), Values: figuresOf(p.referenceRounds(), figure)},
+		{Label: nowLabel, Values: figuresOf([]gate.Round{now}, figure)},
 	}
 }
 

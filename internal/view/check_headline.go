@@ -8,6 +8,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // Headline is the verdict in one sentence.
@@ -79,7 +80,7 @@ func (c Check) worstChange(probes []gate.ProbeResult) string {
 	result := metrics[lead.metric]
 	change := fmt.Sprintf("%s %s from %s to %s", lead.subject, verb, lead.format(result.Baseline), lead.format(result.Current))
 	if result.Ratio > 0 {
-		change += " (" + Change(result.Ratio) + ")"
+		change += " (" + words.Change(result.Ratio) + ")"
 	}
 	switch {
 	case len(probes) > 1:
@@ -100,7 +101,7 @@ func rerouteHeadline(probes []gate.ProbeResult) string {
 	strangers := slices.DeleteFunc(slices.Clone(probe.Models), func(model string) bool { return slices.Contains(probe.BaselineModels, model) })
 	share := ""
 	if probe.ReroutedShare < 1 {
-		share = " " + Percent(probe.ReroutedShare) + " of the requests"
+		share = " " + words.Percent(probe.ReroutedShare) + " of the requests"
 	}
 	headline := fmt.Sprintf("%s in %s: %s answered%s instead of %s", kind, probeList(probes), safe.CodeList(strangers), share, safe.CodeList(probe.BaselineModels))
 	if probe.Silent {
@@ -110,7 +111,7 @@ func rerouteHeadline(probes []gate.ProbeResult) string {
 }
 
 func passHeadline(probes []gate.ProbeResult) string {
-	where := Plural(len(probes), "probe")
+	where := words.Plural(len(probes), "probe")
 	if len(probes) == 1 {
 		where = probeList(probes)
 	}
@@ -123,5 +124,5 @@ func passHeadline(probes []gate.ProbeResult) string {
 		where += " (the suspect rise below could be noise)"
 	}
 	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a TTFT rise of %s or more.",
-		where, strings.TrimPrefix(Change(weakest), "+"))
+		where, strings.TrimPrefix(words.Change(weakest), "+"))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -110,15 +111,15 @@ func (c Check) noBaselineLead() string {
 		safe.CodeList(c.OtherTags), safe.Code(c.Round.Tag))
 }
 
-func stepBlocks(steps []Step) []Block {
+func stepBlocks(steps []Step) []render.Block {
 	if len(steps) == 0 {
 		return nil
 	}
-	blocks := []Block{Heading("Next step")}
+	blocks := []render.Block{render.Heading("Next step")}
 	for _, step := range steps {
-		blocks = append(blocks, Paragraph(step.Text))
+		blocks = append(blocks, render.Paragraph(step.Text))
 		if step.Command != "" {
-			blocks = append(blocks, Preformatted(step.Command))
+			blocks = append(blocks, render.Preformatted(step.Command))
 		}
 	}
 	return blocks

@@ -7,7 +7,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // A metricLook says how a gated metric is named and written.
@@ -24,15 +26,15 @@ type metricLook struct {
 }
 
 var metricLooks = []metricLook{
-	{gate.TTFT, "TTFT", "the time to first token", Millis, gate.ReasonWait, true},
-	{gate.Gap, "Chunk gap", "the gap between chunks", Millis, gate.ReasonGeneration, true},
-	{gate.PathTax, "Path tax", "the path tax", Percent, "", true},
-	{gate.Stall, "Longest stall", "the longest pause in the stream", Millis, gate.ReasonStall, false},
-	{gate.TTFTTail, "Slow first tokens", "the share of slow first tokens", Percent, gate.ReasonTail, false},
-	{gate.Errors, "Failed requests", "the share of failed requests", Percent, gate.ReasonErrors, false},
+	{gate.TTFT, "TTFT", "the time to first token", words.Millis, gate.ReasonWait, true},
+	{gate.Gap, "Chunk gap", "the gap between chunks", words.Millis, gate.ReasonGeneration, true},
+	{gate.PathTax, "Path tax", "the path tax", words.Percent, "", true},
+	{gate.Stall, "Longest stall", "the longest pause in the stream", words.Millis, gate.ReasonStall, false},
+	{gate.TTFTTail, "Slow first tokens", "the share of slow first tokens", words.Percent, gate.ReasonTail, false},
+	{gate.Errors, "Failed requests", "the share of failed requests", words.Percent, gate.ReasonErrors, false},
 }
 
-var toneOfStatus = map[gate.Status]Tone{gate.Regressed: Bad, gate.Suspect: Warning, gate.Improved: Good}
+var toneOfStatus = map[gate.Status]render.Tone{gate.Regressed: render.Bad, gate.Suspect: render.Warning, gate.Improved: render.Good}
 
 func metricsWith(metrics map[gate.Metric]gate.MetricResult, statuses ...gate.Status) []metricLook {
 	return slices.DeleteFunc(slices.Clone(metricLooks), func(look metricLook) bool {
@@ -46,9 +48,9 @@ func changed(status gate.Status) bool {
 }
 
 // mainTable holds the figures that a reader needs: the usual ones, and any that moved.
-func (c Check) mainTable(probes []judged) Table {
-	return c.metricTable(probes, func(probe judged) []Row {
-		var rows []Row
+func (c Check) mainTable(probes []judged) render.Table {
+	return c.metricTable(probes, func(probe judged) []render.Row {
+		var rows []render.Row
 		for _, look := range metricLooks {
 			if probe.worthARow(look) {
 				rows = append(rows, probe.metricRow(look.label, look, probe.Metrics[look.metric]))
@@ -60,7 +62,7 @@ func (c Check) mainTable(probes []judged) Table {
 		if alarms := metricsWith(probe.FirstAttempt, gate.Regressed); len(alarms) > 0 {
 			look := alarms[0]
 			row := probe.metricRow(look.label+", first attempt", look, probe.FirstAttempt[look.metric])
-			row.Tone, row.Cells[len(row.Cells)-1] = Neutral, "re-run"
+			row.Tone, row.Cells[len(row.Cells)-1] = render.Neutral, "re-run"
 			rows = append(rows, row)
 		}
 		if len(rows) == 0 {
@@ -78,8 +80,8 @@ func (p judged) worthARow(look metricLook) bool {
 	return changed(status) || look.always && status != gate.Unmeasured
 }
 
-func (c Check) metricTable(probes []judged, rowsOf func(judged) []Row, extraColumns ...string) Table {
-	table := Table{Header: append([]string{"Metric", "Baseline", "Now", "Change (95% interval)", "Status"}, extraColumns...)}
+func (c Check) metricTable(probes []judged, rowsOf func(judged) []render.Row, extraColumns ...string) render.Table {
+	table := render.Table{Header: append([]string{"Metric", "Baseline", "Now", "Change (95% interval)", "Status"}, extraColumns...)}
 	if c.Round.Paired() {
 		table.Header[1], table.Header[2] = "Base", "Head"
 	}
@@ -100,20 +102,20 @@ func (c Check) metricTable(probes []judged, rowsOf func(judged) []Row, extraColu
 	return table
 }
 
-func (p judged) metricRow(label string, look metricLook, result gate.MetricResult) Row {
+func (p judged) metricRow(label string, look metricLook, result gate.MetricResult) render.Row {
 	if result.Status == gate.Unmeasured {
-		return Row{Cells: []string{label, missing, missing, missing, string(result.Status)}}
+		return render.Row{Cells: []string{label, words.Missing, words.Missing, words.Missing, string(result.Status)}}
 	}
 	change := fmt.Sprintf("%+.0f points", (result.Current-result.Baseline)*100)
 	if result.Ratio > 0 {
-		change = fmt.Sprintf("%s (%s to %s)", Change(result.Ratio), Change(result.CI[0]), Change(result.CI[1]))
+		change = fmt.Sprintf("%s (%s to %s)", words.Change(result.Ratio), words.Change(result.CI[0]), words.Change(result.CI[1]))
 	}
-	row := Row{
+	row := render.Row{
 		Tone:  toneOfStatus[result.Status],
 		Cells: []string{label, look.format(result.Baseline), look.format(result.Current), change, string(result.Status)},
 	}
 	if !p.gated() {
-		row.Tone, row.Cells[len(row.Cells)-1] = Neutral, "not gated"
+		row.Tone, row.Cells[len(row.Cells)-1] = render.Neutral, "not gated"
 	}
 	return row
 }
@@ -121,7 +123,7 @@ func (p judged) metricRow(label string, look metricLook, result gate.MetricResul
 // gated is false after a reroute that left too few answers from the baseline's model.
 func (p judged) gated() bool { return p.Metrics[gate.TTFT].Detectable > 0 }
 
-func (c Check) coldRows(probe judged) []Row {
+func (c Check) coldRows(probe judged) []render.Row {
 	base, head := math.NaN(), math.NaN()
 	for i := range c.Round.Rows {
 		switch row := &c.Round.Rows[i]; {
@@ -135,12 +137,12 @@ func (c Check) coldRows(probe judged) []Row {
 	if math.IsNaN(head) {
 		return nil
 	}
-	return []Row{{Cells: []string{"TTFT of the cold run", Millis(base), Millis(head), missing, "not gated"}}}
+	return []render.Row{{Cells: []string{"TTFT of the cold run", words.Millis(base), words.Millis(head), words.Missing, "not gated"}}}
 }
 
 // details folds away every metric of every probe, with what the test could see.
-func (c Check) details(probes []judged) []Block {
-	table := c.metricTable(probes, func(probe judged) []Row {
+func (c Check) details(probes []judged) []render.Block {
+	table := c.metricTable(probes, func(probe judged) []render.Row {
 		if probe.Verdict == gate.Inconclusive {
 			return nil
 		}
@@ -151,24 +153,24 @@ func (c Check) details(probes []judged) []Block {
 	if len(table.Rows) == 0 {
 		return nil
 	}
-	return []Block{Details{Summary: "All metrics", Blocks: []Block{table, Paragraph(
+	return []render.Block{render.Details{Summary: "All metrics", Blocks: []render.Block{table, render.Paragraph(
 		"Path tax is the share of the wait spent before the first token. Suspect is large but not significant, and does not fail. " +
 			"Detectable is the smallest slowdown that this check would catch four times in five.")}}}
 }
 
-func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricResult) []Row {
-	var rows []Row
+func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricResult) []render.Row {
+	var rows []render.Row
 	for _, look := range metricLooks {
 		result, present := metrics[look.metric]
 		if !present {
 			continue
 		}
-		pValue, detectable := missing, missing
+		pValue, detectable := words.Missing, words.Missing
 		if result.Status != gate.Unmeasured {
 			pValue = probability(result.P)
 		}
 		if result.Detectable > 0 {
-			detectable = Change(result.Detectable)
+			detectable = words.Change(result.Detectable)
 		}
 		row := p.metricRow(look.label+suffix, look, result)
 		row.Cells = append(row.Cells, pValue, detectable)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 )
 
 type listedRemedies struct{}
@@ -78,23 +79,14 @@ func TestFailingRequestsAreNotOfferedAsTheNewBaseline(t *testing.T) {
 func TestCommentOnHundredsOfProbesKeepsTheVerdictAndTheNextStep(t *testing.T) {
 	const commentLimit = 65_536
 	document := checkOf(400, func(s *gate.Sample) { s.TTFT *= 4 }).Document()
-	if whole := Markdown(document, 0); len(whole) <= commentLimit {
+	if whole := render.Markdown(document, 0); len(whole) <= commentLimit {
 		t.Fatalf("the whole report has only %d bytes, so nothing needs dropping", len(whole))
 	}
-	comment := Markdown(document, commentLimit)
+	comment := render.Markdown(document, commentLimit)
 	for _, want := range []string{"### ❌ Regression in `p0`, `p1`, `p2`, `p3` and 396 more", "And 395 more probes: 395 regression.", "replace p0,", ",p399\n"} {
 		if len(comment) > commentLimit || !strings.Contains(comment, want) {
 			t.Errorf("the comment of %d bytes lacks %q", len(comment), want)
 		}
-	}
-}
-
-func TestSketchPutsEachDistributionOnOneAxis(t *testing.T) {
-	got := sketch("TTFT", Millis, sketchSeries{"baseline", []float64{100, 100}}, sketchSeries{"now", []float64{200, 200}})
-	empty := strings.Repeat("·", sketchWidth-1)
-	want := "TTFT\nbaseline  █" + empty + "\nnow       " + empty + "█\n          100 ms                    200 ms"
-	if got != want {
-		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // A Cost is what a round would spend, for people and for programs.
@@ -41,18 +43,18 @@ func NewCost(probes []suite.Probe, runs int, paired bool) Cost {
 }
 
 // Document lays the cost out.
-func (c Cost) Document(mayConfirm bool) Document {
-	table := Table{Header: []string{"Probe", "Requests", "Input tokens (about)", "Output tokens (at most)"}}
+func (c Cost) Document(mayConfirm bool) render.Document {
+	table := render.Table{Header: []string{"Probe", "Requests", "Input tokens (about)", "Output tokens (at most)"}}
 	for _, p := range c.Probes {
-		table.AddRow(safe.Code(p.Name), Count(p.Requests), Count(p.InputTokens), Count(p.OutputTokens))
+		table.AddRow(safe.Code(p.Name), words.Count(p.Requests), words.Count(p.InputTokens), words.Count(p.OutputTokens))
 	}
-	document := Document{
+	document := render.Document{
 		Headline: fmt.Sprintf("A round would send %s, with about %s input tokens and at most %s output tokens. Nothing was sent.",
-			Plural(c.Requests, "request"), Count(c.InputTokens), Count(c.OutputTokens)),
-		Blocks: []Block{table},
+			words.Plural(c.Requests, "request"), words.Count(c.InputTokens), words.Count(c.OutputTokens)),
+		Blocks: []render.Block{table},
 	}
 	if mayConfirm {
-		document.Add(Paragraph("A probe that looks slower is run once more before the check fails, which doubles its share."))
+		document.Add(render.Paragraph("A probe that looks slower is run once more before the check fails, which doubles its share."))
 	}
 	return document
 }

@@ -9,37 +9,39 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/diff"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // Diff lays out the comparison of two sides, with pictures if they will be shown.
-func Diff(result diff.Result, pictures bool) Document {
-	document := Document{Headline: diffHeadline(result)}
-	document.Add(Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds.",
+func Diff(result diff.Result, pictures bool) render.Document {
+	document := render.Document{Headline: diffHeadline(result)}
+	document.Add(render.Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds.",
 		safe.Code(result.A), safe.Code(result.B))))
 	if len(result.Notes) > 0 {
-		document.Add(List(result.Notes))
+		document.Add(render.List(result.Notes))
 	}
 	for _, probe := range result.Probes {
-		document.Add(Heading(safe.Code(probe.Name)), Paragraph(DiffSentence(probe)))
+		document.Add(render.Heading(safe.Code(probe.Name)), render.Paragraph(DiffSentence(probe)))
 		if table := diffTable(probe); len(table.Rows) > 0 {
 			document.Add(table)
 		}
 		if picture := diffSketches(probe); picture != "" && !pictures {
-			document.Add(Preformatted(picture))
+			document.Add(render.Preformatted(picture))
 		}
 		document.Add(diffNotes(probe))
 	}
 	if pictures {
 		document.Add(gravestPanels(len(result.Probes),
-			func(i int) Tone { return toneOfMovement[overall(result.Probes[i].Change)] },
-			func(i int) panel { return diffPanel(result, result.Probes[i]) })...)
+			func(i int) render.Tone { return toneOfMovement[overall(result.Probes[i].Change)] },
+			func(i int) render.Panel { return diffPanel(result, result.Probes[i]) })...)
 	}
 	return document
 }
 
-var toneOfMovement = map[diff.Movement]Tone{diff.Faster: Good, diff.Slower: Warning}
+var toneOfMovement = map[diff.Movement]render.Tone{diff.Faster: render.Good, diff.Slower: render.Warning}
 
 // mixed is a probe with one phase faster and the other slower.
 const mixed diff.Movement = "mixed"
@@ -73,7 +75,7 @@ func diffHeadline(result diff.Result) string {
 		case len(result.Probes) == 1:
 			clauses = append(clauses, outcome.words)
 		default:
-			clauses = append(clauses, outcome.words+" on "+Plural(count, "probe"))
+			clauses = append(clauses, outcome.words+" on "+words.Plural(count, "probe"))
 		}
 	}
 	return fmt.Sprintf("%s against %s: %s.", safe.Code(result.B), safe.Code(result.A), strings.Join(clauses, ", "))
@@ -84,7 +86,7 @@ func DiffSentence(p diff.Probe) string {
 	if p.Wait == diff.Unmeasured {
 		return "There is nothing to compare: a side has no good warm run."
 	}
-	wait, generation := medianArrow(p.A.TTFT, p.B.TTFT, Millis), medianArrow(p.A.Gen, p.B.Gen, Millis)
+	wait, generation := medianArrow(p.A.TTFT, p.B.TTFT, words.Millis), medianArrow(p.A.Gen, p.B.Gen, words.Millis)
 	if p.Source == "" {
 		return fmt.Sprintf(map[diff.Movement]string{
 			diff.Faster: "The first token came sooner (%s)", diff.Slower: "The first token came later (%s)", diff.Held: "The wait for the first token held (%s)",
@@ -103,7 +105,7 @@ func DiffSentence(p diff.Probe) string {
 		vantage = ". Both sides have the tag " + safe.Code(p.A.Tag) + ": if they ran from different places, " + credit +
 			" From the same place, it lies in the queue, the prefill or the transport."
 	}
-	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, medianArrow(p.A.PathTax, p.B.PathTax, Percent), generation) +
+	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, medianArrow(p.A.PathTax, p.B.PathTax, words.Percent), generation) +
 		map[diff.Source]string{
 			diff.Vantage: vantage,
 			diff.Server:  ". The server's own queue, load and prefill times account for most of the " + outcome + ".",
@@ -117,8 +119,8 @@ func medianArrow(a, b *summary.Spread, format func(float64) string) string {
 
 var wordOfDiffStatus = map[gate.Status]string{gate.Regressed: "worse", gate.Suspect: "may be worse", gate.Improved: "better", gate.Same: "no clear change"}
 
-func diffTable(p diff.Probe) Table {
-	table := Table{Header: []string{"warm runs", "A p50", "B p50", "change", "A p95", "B p95", "change", "gate says"}}
+func diffTable(p diff.Probe) render.Table {
+	table := render.Table{Header: []string{"warm runs", "A p50", "B p50", "change", "A p95", "B p95", "change", "gate says"}}
 	for _, line := range spreadLines {
 		a, b := line.of(p.A.Runs), line.of(p.B.Runs)
 		if a == nil && b == nil {
@@ -130,8 +132,8 @@ func diffTable(p diff.Probe) Table {
 				changeCell(a.Percentile(percentile), b.Percentile(percentile)))
 		}
 		status := p.Metrics[line.metric].Status
-		tone := map[gate.Status]Tone{gate.Regressed: Bad, gate.Improved: Good}[status]
-		table.Rows = append(table.Rows, Row{Tone: tone, Cells: append(cells, wordOfDiffStatus[status])})
+		tone := map[gate.Status]render.Tone{gate.Regressed: render.Bad, gate.Improved: render.Good}[status]
+		table.Rows = append(table.Rows, render.Row{Tone: tone, Cells: append(cells, wordOfDiffStatus[status])})
 	}
 	return withoutEmptyColumns(table)
 }
@@ -140,7 +142,7 @@ func diffSketches(p diff.Probe) string {
 	var pictures []string
 	draw := func(title string, metric gate.Metric, a, b *summary.Spread) {
 		if changed(p.Metrics[metric].Status) && a != nil && b != nil {
-			pictures = append(pictures, sketch(title, Millis, sketchSeries{"A", a.Shape}, sketchSeries{"B", b.Shape}))
+			pictures = append(pictures, render.Sketch(title, words.Millis, render.SketchSeries{Label: "A", Values: a.Shape}, render.SketchSeries{Label: "B", Values: b.Shape}))
 		}
 	}
 	draw("TTFT", gate.TTFT, p.A.TTFT, p.B.TTFT)
@@ -150,13 +152,13 @@ func diffSketches(p diff.Probe) string {
 
 func changeCell(a, b float64) string {
 	if math.IsNaN(b/a) || a == 0 {
-		return missing
+		return words.Missing
 	}
-	return Change(b / a)
+	return words.Change(b / a)
 }
 
-func diffNotes(p diff.Probe) List {
-	notes := List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
+func diffNotes(p diff.Probe) render.List {
+	notes := render.List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
 	if p.ReroutedShare > 0 {
 		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.", safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
 	}
@@ -173,12 +175,12 @@ func describeCold(group summary.Group) string {
 	if group.Cold == nil || group.Cold.N == 0 {
 		return ""
 	}
-	return " Cold, the first token took " + Millis(group.Cold.TTFT.P50) + "."
+	return " Cold, the first token took " + words.Millis(group.Cold.TTFT.P50) + "."
 }
 
-func diffPanel(result diff.Result, p diff.Probe) panel {
+func diffPanel(result diff.Result, p diff.Probe) render.Panel {
 	a, b := fmt.Sprintf("A, %.60s", result.A), fmt.Sprintf("B, %.60s", result.B)
-	return panel{Name: safe.Code(p.Name), Blocks: slices.Concat(
+	return render.Panel{Name: safe.Code(p.Name), Blocks: slices.Concat(
 		distributions(p.Metrics, shapesOfRuns(a, chart.Muted, p.A.Runs), shapesOfRuns(b, chart.Main, p.B.Runs)),
 		callFigures(medianCall{a, p.A.MedianCall}, medianCall{b, p.B.MedianCall}),
 	)}

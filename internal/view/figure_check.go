@@ -7,6 +7,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -14,18 +15,18 @@ import (
 // CheckFigures draws a check for the HTML writer, under a heading of its own.
 // The result is what gate.Compare made of the probes, and the rows are those of
 // the round that was checked.
-func CheckFigures(probes []gate.Probe, result gate.Result, rows []ledger.Row) []Block {
+func CheckFigures(probes []gate.Probe, result gate.Result, rows []ledger.Row) []render.Block {
 	rowsByProbe := map[string][]ledger.Row{}
 	for _, row := range rows {
 		rowsByProbe[row.ProbeKey()] = append(rowsByProbe[row.ProbeKey()], row)
 	}
-	tones := map[gate.Verdict]Tone{gate.Pass: Good, gate.Reroute: Warning, gate.Inconclusive: Warning, gate.Regression: Bad}
+	tones := map[gate.Verdict]render.Tone{gate.Pass: render.Good, gate.Reroute: render.Warning, gate.Inconclusive: render.Warning, gate.Regression: render.Bad}
 	return gravestPanels(len(probes),
-		func(i int) Tone { return tones[result.Probes[i].Verdict] },
-		func(i int) panel { return checkPanel(probes[i], result.Probes[i], rowsByProbe[probes[i].Name]) })
+		func(i int) render.Tone { return tones[result.Probes[i].Verdict] },
+		func(i int) render.Panel { return checkPanel(probes[i], result.Probes[i], rowsByProbe[probes[i].Name]) })
 }
 
-func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) panel {
+func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) render.Panel {
 	confirmed := result.FirstAttempt != nil
 	rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return (row.Attempt >= ledger.ConfirmationAttempt) != confirmed })
 	calls := map[bool]*ledger.Row{}
@@ -47,7 +48,7 @@ func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) pa
 		before.row = medianSample(reference)
 	}
 
-	return panel{Name: safe.Code(probe.Name), Blocks: slices.Concat(
+	return render.Panel{Name: safe.Code(probe.Name), Blocks: slices.Concat(
 		distributions(result.Metrics,
 			shapesOfSamples(before.name, chart.Muted, reference),
 			shapesOfSamples(now.name, chart.Main, judgedSamples(probe.Current, confirmed))),

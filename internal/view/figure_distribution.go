@@ -3,7 +3,9 @@ package view
 import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // Figures that are drawn and not gated.
@@ -18,12 +20,12 @@ var drawnMetrics = []struct {
 	title  string
 	format func(float64) string
 }{
-	{gate.TTFT, "Time to first token", Millis},
-	{gate.Gap, "Mean chunk gap", Millis},
-	{drawnGen, "Streaming", Millis},
-	{drawnTotal, "Total", Millis},
-	{gate.Stall, "Longest stall", Millis},
-	{drawnSingleGaps, "Single chunk gaps", Millis},
+	{gate.TTFT, "Time to first token", words.Millis},
+	{gate.Gap, "Mean chunk gap", words.Millis},
+	{drawnGen, "Streaming", words.Millis},
+	{drawnTotal, "Total", words.Millis},
+	{gate.Stall, "Longest stall", words.Millis},
+	{drawnSingleGaps, "Single chunk gaps", words.Millis},
 	{gate.PathTax, "Path tax", shareOnAxis},
 }
 
@@ -32,7 +34,7 @@ func shareOnAxis(share float64) string {
 	if share > 1 {
 		return ""
 	}
-	return Percent(share)
+	return words.Percent(share)
 }
 
 // shapes are the values of each metric on one side of a comparison.
@@ -78,8 +80,8 @@ func shapesOfRuns(name string, ink chart.Ink, runs summary.Runs) shapes {
 
 // distributions overlays the sides for each metric that one of them has. The
 // last side is the one that results judge.
-func distributions(results map[gate.Metric]gate.MetricResult, sides ...shapes) []Block {
-	var figures grid
+func distributions(results map[gate.Metric]gate.MetricResult, sides ...shapes) []render.Block {
+	var figures render.Grid
 	for _, drawn := range drawnMetrics {
 		picture := chart.Distribution{Description: drawn.title + ": how the values are spread", Format: drawn.format}
 		result := results[drawn.metric]
@@ -92,13 +94,13 @@ func distributions(results map[gate.Metric]gate.MetricResult, sides ...shapes) [
 			}
 		}
 		if len(picture.Samples) > 0 {
-			figures = append(figures, Figure{Caption: drawn.title + captionOfChange(result), HTML: picture.HTML()})
+			figures = append(figures, render.Figure{Caption: drawn.title + captionOfChange(result), HTML: picture.HTML()})
 		}
 	}
 	if len(figures) == 0 {
 		return nil
 	}
-	return []Block{subheading("Distributions"), figures}
+	return []render.Block{render.Subheading("Distributions"), figures}
 }
 
 func captionOfChange(result gate.MetricResult) string {
@@ -107,10 +109,10 @@ func captionOfChange(result gate.MetricResult) string {
 		return ""
 	case result.Status == gate.Same && result.CI[0] > 1:
 		// The curves are plainly apart, as when a stall doubles and stays under timer noise.
-		return ": " + Change(result.Ratio) + ", within what the gate allows"
+		return ": " + words.Change(result.Ratio) + ", within what the gate allows"
 	case result.Status == gate.Same:
 		return ": no clear change"
 	default:
-		return ": " + Change(result.Ratio) + ", " + string(result.Status)
+		return ": " + words.Change(result.Ratio) + ", " + string(result.Status)
 	}
 }

@@ -8,18 +8,20 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // history plots the baseline's rounds in order, and the current one after them.
-func history(baseline []gate.Round, current gate.Round, results map[gate.Metric]gate.MetricResult) []Block {
+func history(baseline []gate.Round, current gate.Round, results map[gate.Metric]gate.MetricResult) []render.Block {
 	rounds := append(slices.Clone(baseline), current)
 	byRound := make([]shapes, len(rounds))
 	for i, round := range rounds {
 		byRound[i] = shapesOfSamples("", chart.Auto, slices.Concat(round.Samples, round.Confirmation))
 	}
-	var figures grid
+	var figures render.Grid
 	for _, drawn := range drawnMetrics[:2] {
 		accepted := chart.Series{Name: "baseline", Ink: chart.Muted}
 		latest := chart.Series{Name: "this round", Ink: chart.Main, Loose: true}
@@ -36,7 +38,7 @@ func history(baseline []gate.Round, current gate.Round, results map[gate.Metric]
 			}
 		}
 		if len(accepted.Points) > 0 {
-			figures = append(figures, Figure{Caption: drawn.title + ", median and middle half", HTML: chart.Line{
+			figures = append(figures, render.Figure{Caption: drawn.title + ", median and middle half", HTML: chart.Line{
 				Description: drawn.title + " in each round",
 				X:           chart.Axis{Ticks: roundTicks(rounds)},
 				Y:           chart.Axis{Format: drawn.format},
@@ -48,7 +50,7 @@ func history(baseline []gate.Round, current gate.Round, results map[gate.Metric]
 	if len(figures) == 0 {
 		return nil
 	}
-	return []Block{subheading("Round by round"), figures}
+	return []render.Block{render.Subheading("Round by round"), figures}
 }
 
 func roundPoint(place int, round gate.Round, values []float64) chart.Point {
@@ -58,7 +60,7 @@ func roundPoint(place int, round gate.Round, values []float64) chart.Point {
 	if !round.Time.IsZero() {
 		when = round.Time.UTC().Format("2 Jan 2006 15:04 UTC")
 	}
-	point.Detail = fmt.Sprintf("%s: median %s over %s", when, Millis(point.Y), Plural(len(values), "run"))
+	point.Detail = fmt.Sprintf("%s: median %s over %s", when, words.Millis(point.Y), words.Plural(len(values), "run"))
 	if models := modelsOfRound(round); models != "" {
 		point.Detail += " of " + models
 	}

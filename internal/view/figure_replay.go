@@ -4,26 +4,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
-
-// A replay plays a call in real time, behind a spinner and streamed. Only the HTML writer shows it.
-type replay struct {
-	Name string
-	// Steps are the times at which more text shows, in milliseconds, with spaces between.
-	Steps string
-	// EndMillis is when the call is over.
-	EndMillis      string
-	FirstText, End string
-	// Even says that the row has no chunk times, so the text comes at an even pace.
-	Even bool
-}
-
-func (replay) block() {}
 
 // maxReplaySteps is about as many words as the placeholder has.
 const maxReplaySteps = 60
 
-func newReplay(call medianCall) replay {
+func newReplay(call medianCall) render.Replay {
 	row := call.row
 	// Reasoning streams before the text that a person reads.
 	first, end := max(row.TTFT.Value, row.FirstText.Value), callEnd(row)
@@ -39,8 +28,8 @@ func newReplay(call medianCall) replay {
 	for i := range steps {
 		steps[i] = wholeMillis(arrivals[i*(len(arrivals)-1)/max(len(steps)-1, 1)])
 	}
-	return replay{
+	return render.Replay{
 		Name: call.name, Steps: strings.Join(steps, " "), EndMillis: wholeMillis(end),
-		FirstText: Millis(first), End: Millis(end), Even: even,
+		FirstText: words.Millis(first), End: words.Millis(end), Even: even,
 	}
 }

@@ -11,11 +11,14 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // drawnRound returns a cold and 20 warm calls of 30 chunks, on the given day.
+const markupName = `<img src=x onerror="alert(1)"></script>`
+
 func drawnRound(probe, model string, day int, ttft float64) []ledger.Row {
 	random := rand.New(rand.NewPCG(uint64(day), 1))
 	rows := make([]ledger.Row, 21)
@@ -36,7 +39,7 @@ func drawnRound(probe, model string, day int, ttft float64) []ledger.Row {
 
 // drawnCheck checks probes against six rounds, halfway through which the model
 // changed to one with markup for a name. The last probe is twice as slow.
-func drawnCheck(names ...string) Document {
+func drawnCheck(names ...string) render.Document {
 	var probes []gate.Probe
 	var rows []ledger.Row
 	for i, name := range names {
@@ -48,9 +51,9 @@ func drawnCheck(names ...string) Document {
 		probe.Current = ledger.Rounds(current)[0].Gate(name, ledger.ArmHead)
 		probes, rows = append(probes, probe), append(rows, current...)
 	}
-	wide := Table{Header: strings.Fields(strings.Repeat("column ", 12))}
+	wide := render.Table{Header: strings.Fields(strings.Repeat("column ", 12))}
 	wide.AddRow(strings.Fields(strings.Repeat("1,234.5ms ", 12))...)
-	document := Document{Tone: Bad, Headline: safe.Code(markupName) + " got slower.", Blocks: []Block{wide}}
+	document := render.Document{Tone: render.Bad, Headline: safe.Code(markupName) + " got slower.", Blocks: []render.Block{wide}}
 	document.Add(CheckFigures(probes, gate.Compare(probes, gate.DefaultOptions()), rows)...)
 	return document
 }
@@ -109,7 +112,7 @@ func TestModelChangesAreMarkedBetweenRounds(t *testing.T) {
 func TestTheReplayShowsNoTextWhileTheModelReasons(t *testing.T) {
 	row := ledger.Row{OK: true, Chunks: []float64{600, 800, 1000, 1500}, FirstText: ledger.Some(1000.0), Total: ledger.Some(1520.0)}
 	row.Derive()
-	want := replay{Steps: "1000 1500", EndMillis: "1520", FirstText: "1,000 ms", End: "1,520 ms"}
+	want := render.Replay{Steps: "1000 1500", EndMillis: "1520", FirstText: "1,000 ms", End: "1,520 ms"}
 	if diff := cmp.Diff(want, newReplay(medianCall{row: &row})); diff != "" {
 		t.Error(diff)
 	}
@@ -135,4 +138,13 @@ func TestAWaitWithoutPhasesSaysSoOnlyBesideOneWithThem(t *testing.T) {
 			t.Errorf("got labels %q and %q, want %q and \"now\"", calls[0].Label, calls[1].Label, want)
 		}
 	}
+}
+
+func renderHTML(t *testing.T, document render.Document) string {
+	t.Helper()
+	var page strings.Builder
+	if err := render.WriteHTML(&page, document); err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // A medianCall is the request that stands for one side.
@@ -17,11 +19,11 @@ type medianCall struct {
 }
 
 // callFigures draws the timeline of the calls, and the replay of the last.
-func callFigures(calls ...medianCall) []Block {
+func callFigures(calls ...medianCall) []render.Block {
 	if calls[len(calls)-1].row == nil {
 		return nil
 	}
-	timeline := chart.Timeline{Format: Millis}
+	timeline := chart.Timeline{Format: words.Millis}
 	for _, call := range calls {
 		if call.row != nil {
 			timeline.Calls = append(timeline.Calls, chart.Call{
@@ -30,14 +32,14 @@ func callFigures(calls ...medianCall) []Block {
 		}
 	}
 	markUnsplit(timeline.Calls)
-	return []Block{
-		subheading("The median call"),
-		Figure{Caption: "From dispatch to the end of the stream", HTML: timeline.HTML()},
-		grid{
+	return []render.Block{
+		render.Subheading("The median call"),
+		render.Figure{Caption: "From dispatch to the end of the stream", HTML: timeline.HTML()},
+		render.Grid{
 			{Caption: "Zoom: the wait for the first token", HTML: timeline.ZoomHTML()},
 			{Caption: "How it feels: first token (dot) to the end", HTML: timeline.LimitsHTML()},
 		},
-		subheading("Replay"),
+		render.Subheading("Replay"),
 		newReplay(calls[len(calls)-1]),
 	}
 }
@@ -105,7 +107,7 @@ func (p phase) segment(wait float64) chart.Segment {
 	const leastVisible = 0.01
 	segment := chart.Segment{
 		Name: p.name, Value: p.ms,
-		Detail: fmt.Sprintf("%s: %s, %s of the wait (%s)", p.name, Millis(p.ms), Percent(p.ms/wait), p.meaning),
+		Detail: fmt.Sprintf("%s: %s, %s of the wait (%s)", p.name, words.Millis(p.ms), words.Percent(p.ms/wait), p.meaning),
 	}
 	switch {
 	case p.ms < leastVisible*wait:

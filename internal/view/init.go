@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // An Init is what init wrote, what a check will spend and what is left to do.
@@ -51,8 +53,8 @@ func NewInit(setup scaffold.Setup) Init {
 }
 
 // Document lays the result out.
-func (i Init) Document() Document {
-	var files List
+func (i Init) Document() render.Document {
+	var files render.List
 	written := 0
 	for _, file := range i.Files {
 		if file.Kept {
@@ -62,13 +64,13 @@ func (i Init) Document() Document {
 			written++
 		}
 	}
-	document := Document{Tone: Good, Headline: "Wrote " + Plural(written, "file") + ".", Blocks: []Block{files}}
+	document := render.Document{Tone: render.Good, Headline: "Wrote " + words.Plural(written, "file") + ".", Blocks: []render.Block{files}}
 	if written == 0 {
-		document.Tone, document.Headline = Neutral, "Wrote nothing: the files are there already."
+		document.Tone, document.Headline = render.Neutral, "Wrote nothing: the files are there already."
 	}
 	if i.Cost != nil {
-		document.Add(Paragraph(fmt.Sprintf("A check sends %s, with about %s input tokens and at most %s output tokens. "+
-			"It measures a slow probe once more before it fails.", Plural(i.Cost.Requests, "request"), Count(i.Cost.InputTokens), Count(i.Cost.OutputTokens))))
+		document.Add(render.Paragraph(fmt.Sprintf("A check sends %s, with about %s input tokens and at most %s output tokens. "+
+			"It measures a slow probe once more before it fails.", words.Plural(i.Cost.Requests, "request"), words.Count(i.Cost.InputTokens), words.Count(i.Cost.OutputTokens))))
 	}
 	document.Add(stepBlocks(i.Next)...)
 	return document

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -49,8 +50,8 @@ func (c Check) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{junitCounts: junitCounts{Name: strings.TrimSuffix("tokenlag."+safe.Line(c.Round.Tag), ".")}}
 	for _, probe := range c.byGravity() {
 		var figures strings.Builder
-		document := Document{Headline: probe.Cause, Blocks: []Block{c.mainTable([]judged{probe}), List(probe.Notes)}}
-		if err := WriteText(&figures, document, TextStyle{}); err != nil {
+		document := render.Document{Headline: probe.Cause, Blocks: []render.Block{c.mainTable([]judged{probe}), render.List(probe.Notes)}}
+		if err := render.WriteText(&figures, document, render.TextStyle{}); err != nil {
 			return err
 		}
 		c.addCase(&suite, junitCase{Name: probe.Name, Output: figures.String()}, probe.Verdict, probe.Cause)
@@ -69,14 +70,14 @@ func (c Check) WriteJUnit(w io.Writer) error {
 }
 
 // WriteJUnitCase writes a document as a single test case, which fails when its tone is Bad.
-func WriteJUnitCase(w io.Writer, name string, document Document) error {
+func WriteJUnitCase(w io.Writer, name string, document render.Document) error {
 	var text strings.Builder
-	if err := WriteText(&text, document, TextStyle{Unfold: true}); err != nil {
+	if err := render.WriteText(&text, document, render.TextStyle{Unfold: true}); err != nil {
 		return err
 	}
 	counts := junitCounts{Name: "tokenlag", Tests: 1}
 	test := junitCase{Name: name, Class: counts.Name, Output: text.String()}
-	if document.Tone == Bad {
+	if document.Tone == render.Bad {
 		counts.Failures, test.Failure = 1, &junitProblem{Type: gate.Regression, Message: safe.Line(document.Headline)}
 	}
 	return junitSuite{counts, []junitCase{test}}.write(w)

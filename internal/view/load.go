@@ -8,26 +8,28 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // Load lays out a load test or a sweep.
-func Load(result loadtest.Result) Document {
+func Load(result loadtest.Result) render.Document {
 	tone, headline := loadHeadline(&result)
-	return Document{Tone: tone, Headline: headline, Blocks: loadBody(&result)}
+	return render.Document{Tone: tone, Headline: headline, Blocks: loadBody(&result)}
 }
 
 // LoadBlocks lays out a load test as a section of another document.
-func LoadBlocks(result loadtest.Result) []Block {
+func LoadBlocks(result loadtest.Result) []render.Block {
 	_, headline := loadHeadline(&result)
-	heading := Heading(fmt.Sprintf("Load test %s at %s", safe.Code(result.Round), safe.Code(result.Tag)))
-	return append([]Block{heading, Paragraph(headline)}, loadBody(&result)...)
+	heading := render.Heading(fmt.Sprintf("Load test %s at %s", safe.Code(result.Round), safe.Code(result.Tag)))
+	return append([]render.Block{heading, render.Paragraph(headline)}, loadBody(&result)...)
 }
 
-func loadBody(result *loadtest.Result) []Block {
-	blocks := []Block{loadSteps(result)}
+func loadBody(result *loadtest.Result) []render.Block {
+	blocks := []render.Block{loadSteps(result)}
 	if notes := loadNotes(result); len(notes) > 0 {
 		blocks = append(blocks, notes)
 	}
@@ -36,7 +38,7 @@ func loadBody(result *loadtest.Result) []Block {
 	return append(blocks, loadSheet(result)...)
 }
 
-func loadHeadline(result *loadtest.Result) (Tone, string) {
+func loadHeadline(result *loadtest.Result) (render.Tone, string) {
 	tone, headline := stepHeadline(result, &result.Steps[0])
 	if result.Sweep != "" && result.Answered() > 0 {
 		tone, headline = sweepHeadline(result)
@@ -45,52 +47,52 @@ func loadHeadline(result *loadtest.Result) (Tone, string) {
 		headline = fmt.Sprintf("Shard %s, from its own requests only. %s", result.Shard, headline)
 	}
 	if result.Incomplete != "" {
-		return Warning, fmt.Sprintf("Partial result (%s). %s", result.Incomplete, headline)
+		return render.Warning, fmt.Sprintf("Partial result (%s). %s", result.Incomplete, headline)
 	}
-	if tone == Good && slices.ContainsFunc(result.Steps, func(s loadtest.Step) bool { return s.GeneratorLimited }) {
-		tone = Warning
+	if tone == render.Good && slices.ContainsFunc(result.Steps, func(s loadtest.Step) bool { return s.GeneratorLimited }) {
+		tone = render.Warning
 	}
 	return tone, headline
 }
 
-func stepHeadline(result *loadtest.Result, step *loadtest.Step) (Tone, string) {
+func stepHeadline(result *loadtest.Result, step *loadtest.Step) (render.Tone, string) {
 	if step.Failed+step.Canceled == step.Requests {
-		return Bad, fmt.Sprintf("No request was answered at %s.", offeredLoad(step))
+		return render.Bad, fmt.Sprintf("No request was answered at %s.", offeredLoad(step))
 	}
 	if step.Met == nil {
-		return Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.", offeredLoad(step), perSecond(step.Goodput), Millis(step.TTFT.P95))
+		return render.Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.", offeredLoad(step), perSecond(step.Goodput), words.Millis(step.TTFT.P95))
 	}
-	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s", offeredLoad(step), perSecond(step.Goodput), targetPercentile(result), Millis(*step.Judged))
-	target := Millis(result.Sheet.TTFT)
+	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s", offeredLoad(step), perSecond(step.Goodput), targetPercentile(result), words.Millis(*step.Judged))
+	target := words.Millis(result.Sheet.TTFT)
 	switch {
 	case *step.Met && gapSpoils(result, step):
-		return Warning, fmt.Sprintf("%s, within the %s target, but only %s of requests also met the gap target.", opening, target, goodShare(step))
+		return render.Warning, fmt.Sprintf("%s, within the %s target, but only %s of requests also met the gap target.", opening, target, goodShare(step))
 	case *step.Met:
-		return Good, fmt.Sprintf("%s, within the %s target.", opening, target)
+		return render.Good, fmt.Sprintf("%s, within the %s target.", opening, target)
 	case *step.Judged > result.Sheet.TTFT:
-		return Bad, fmt.Sprintf("%s, over the %s target.", opening, target)
+		return render.Bad, fmt.Sprintf("%s, over the %s target.", opening, target)
 	default:
-		return Bad, fmt.Sprintf("%s, but with %s failed the %s target is missed.", opening, Plural(step.Failed, "request"), target)
+		return render.Bad, fmt.Sprintf("%s, but with %s failed the %s target is missed.", opening, words.Plural(step.Failed, "request"), target)
 	}
 }
 
-func sweepHeadline(result *loadtest.Result) (Tone, string) {
-	target := fmt.Sprintf("%s TTFT within %s", targetPercentile(result), Millis(result.Sheet.TTFT))
+func sweepHeadline(result *loadtest.Result) (render.Tone, string) {
+	target := fmt.Sprintf("%s TTFT within %s", targetPercentile(result), words.Millis(result.Sheet.TTFT))
 	_, missed := result.Bounds()
 	switch result.Sweep {
 	case loadtest.NeverMet:
-		return Bad, fmt.Sprintf("No rate kept %s, not even the lowest tried, %s.", target, perSecond(missed.Rate))
+		return render.Bad, fmt.Sprintf("No rate kept %s, not even the lowest tried, %s.", target, perSecond(missed.Rate))
 	case loadtest.NeverCrossed:
-		return Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.", perSecond(*result.Capacity), target)
+		return render.Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.", perSecond(*result.Capacity), target)
 	default:
-		return Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
-			perSecond(*result.Capacity), target, perSecond(*result.Recommended), Percent(result.Sheet.Headroom))
+		return render.Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
+			perSecond(*result.Capacity), target, perSecond(*result.Recommended), words.Percent(result.Sheet.Headroom))
 	}
 }
 
-func loadSteps(result *loadtest.Result) Table {
+func loadSteps(result *loadtest.Result) render.Table {
 	judged := result.Sheet.TTFT > 0
-	table := Table{Header: []string{"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "lag p95"}}
+	table := render.Table{Header: []string{"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "lag p95"}}
 	if judged {
 		table.Header = append(table.Header, "target")
 	} else {
@@ -99,23 +101,23 @@ func loadSteps(result *loadtest.Result) Table {
 	steps := slices.Clone(result.Steps)
 	slices.SortStableFunc(steps, byRate)
 	for _, step := range steps {
-		ttft, tail, gap := missing, missing, missing
+		ttft, tail, gap := words.Missing, words.Missing, words.Missing
 		if step.TTFT != nil {
-			ttft, tail = Millis(step.TTFT.P50), Millis(step.TTFT.P95)
+			ttft, tail = words.Millis(step.TTFT.P50), words.Millis(step.TTFT.P95)
 		}
 		if step.Judged != nil {
-			tail = Millis(*step.Judged)
+			tail = words.Millis(*step.Judged)
 		}
 		if step.Gap != nil {
-			gap = Millis(step.Gap.P50)
+			gap = words.Millis(step.Gap.P50)
 		}
-		row := Row{Cells: []string{offeredLoad(&step), perSecond(step.AchievedRate), Count(step.Requests), Count(step.Failed),
-			perSecond(step.Goodput), ttft, tail, gap, Millis(step.Lag.P95)}}
+		row := render.Row{Cells: []string{offeredLoad(&step), perSecond(step.AchievedRate), words.Count(step.Requests), words.Count(step.Failed),
+			perSecond(step.Goodput), ttft, tail, gap, words.Millis(step.Lag.P95)}}
 		if judged {
 			row.Cells = append(row.Cells, stepVerdict(&step))
 		}
 		if step.Met != nil && !*step.Met {
-			row.Tone = Bad
+			row.Tone = render.Bad
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -135,14 +137,14 @@ func stepVerdict(step *loadtest.Step) string {
 
 // LoadProgress says in one line how a step went.
 func LoadProgress(step loadtest.Step) string {
-	line := fmt.Sprintf("step %d at %s: %s, %d failed", step.Step, offeredLoad(&step), Plural(step.Requests, "request"), step.Failed)
+	line := fmt.Sprintf("step %d at %s: %s, %d failed", step.Step, offeredLoad(&step), words.Plural(step.Requests, "request"), step.Failed)
 	if step.Judged != nil {
-		line += fmt.Sprintf(", TTFT %s at the target's percentile: %s", Millis(*step.Judged), stepVerdict(&step))
+		line += fmt.Sprintf(", TTFT %s at the target's percentile: %s", words.Millis(*step.Judged), stepVerdict(&step))
 	}
 	return line
 }
 
-func loadCurve(result *loadtest.Result) []Block {
+func loadCurve(result *loadtest.Result) []render.Block {
 	bands := result.Curve.Bands
 	if len(bands) == 0 || len(bands) == 1 && result.Sweep == "" {
 		return nil
@@ -151,33 +153,33 @@ func loadCurve(result *loadtest.Result) []Block {
 	if result.Curve.Rate > 0 {
 		heading += " at " + perSecond(result.Curve.Rate)
 	}
-	table := Table{Header: []string{"band", "median tokens", "requests", "failed", "TTFT p50", "p95"}}
+	table := render.Table{Header: []string{"band", "median tokens", "requests", "failed", "TTFT p50", "p95"}}
 	for _, band := range bands {
-		table.AddRow(band.Band, Count(band.InputTokens), Count(band.Requests), Count(band.Failed), Millis(band.TTFT.P50), Millis(band.TTFT.P95))
+		table.AddRow(band.Band, words.Count(band.InputTokens), words.Count(band.Requests), words.Count(band.Failed), words.Millis(band.TTFT.P50), words.Millis(band.TTFT.P95))
 	}
-	blocks := []Block{Heading(heading), table, bandFigure(result)}
+	blocks := []render.Block{render.Heading(heading), table, bandFigure(result)}
 	if len(bands) == 1 {
-		blocks = append(blocks, Paragraph("All prompts fall in one band. For a curve, give the suite probes of several lengths."))
+		blocks = append(blocks, render.Paragraph("All prompts fall in one band. For a curve, give the suite probes of several lengths."))
 	}
 	return blocks
 }
 
-func loadSheet(result *loadtest.Result) []Block {
+func loadSheet(result *loadtest.Result) []render.Block {
 	sheet := &result.Sheet
 	model := safe.Code(sheet.Model)
 	if len(sheet.ServedModels) > 0 && !slices.Equal(sheet.ServedModels, []string{sheet.Model}) {
 		model += ", answered by " + safe.CodeList(sheet.ServedModels)
 	}
-	prompts := Table{Header: []string{"probe", "share", "prompt tokens", "answer tokens", "max_tokens", "cache"}}
+	prompts := render.Table{Header: []string{"probe", "share", "prompt tokens", "answer tokens", "max_tokens", "cache"}}
 	for _, prompt := range sheet.Prompts {
 		estimated := ""
 		if prompt.TokensEstimated {
 			estimated = "~"
 		}
-		prompts.AddRow(safe.Code(prompt.Probe), Percent(prompt.Share), estimated+Count(prompt.InputTokens), estimated+Count(prompt.OutputTokens),
-			Count(prompt.MaxTokens), prompt.Cache)
+		prompts.AddRow(safe.Code(prompt.Probe), words.Percent(prompt.Share), estimated+words.Count(prompt.InputTokens), estimated+words.Count(prompt.OutputTokens),
+			words.Count(prompt.MaxTokens), prompt.Cache)
 	}
-	return []Block{Heading("Conditions"), List{
+	return []render.Block{render.Heading("Conditions"), render.List{
 		fmt.Sprintf("Model: %s, from %s.", model, safe.Code(result.Tag)),
 		"Load: " + loadShape(result) + ".",
 		"Concurrency: " + loadConcurrency(result) + ".",
@@ -193,14 +195,14 @@ func loadShape(result *loadtest.Result) string {
 	case first.Concurrency > 0:
 		shape = "each request sent when another ends"
 	case sheet.Burst > 0:
-		shape = "bursts of " + Count(sheet.Burst)
+		shape = "bursts of " + words.Count(sheet.Burst)
 	}
 	shape += fmt.Sprintf(", for %.1f s", first.Window/1000)
 	if first.Sweep != "" {
 		shape += " a step"
 	}
 	if sheet.Shards > 1 {
-		shape += ", from " + Plural(sheet.Shards, "shard")
+		shape += ", from " + words.Plural(sheet.Shards, "shard")
 	}
 	return shape
 }
@@ -210,7 +212,7 @@ func loadConcurrency(result *loadtest.Result) string {
 	if met, _ := result.Bounds(); met != nil {
 		step = met
 	}
-	open := fmt.Sprintf("%.1f requests open on average and at most %s", step.MeanOpen, Count(step.PeakOpen))
+	open := fmt.Sprintf("%.1f requests open on average and at most %s", step.MeanOpen, words.Count(step.PeakOpen))
 	if result.Sweep != "" {
 		open += ", at " + offeredLoad(step)
 	}
@@ -220,10 +222,10 @@ func loadConcurrency(result *loadtest.Result) string {
 func goodputThresholds(sheet *loadtest.Sheet) string {
 	var limits []string
 	if sheet.TTFT > 0 {
-		limits = append(limits, "TTFT within "+Millis(sheet.TTFT))
+		limits = append(limits, "TTFT within "+words.Millis(sheet.TTFT))
 	}
 	if sheet.Gap > 0 {
-		limits = append(limits, "a mean chunk gap within "+Millis(sheet.Gap))
+		limits = append(limits, "a mean chunk gap within "+words.Millis(sheet.Gap))
 	}
 	if len(limits) == 0 {
 		return "every whole answer, however slow (set `--ttft-target` and `--gap-target`)"
@@ -246,7 +248,7 @@ func statedSettings(sheet *loadtest.Sheet) string {
 
 func offeredLoad(step *loadtest.Step) string {
 	if step.Concurrency > 0 {
-		return "concurrency " + Count(step.Concurrency)
+		return "concurrency " + words.Count(step.Concurrency)
 	}
 	return perSecond(step.Rate)
 }
@@ -254,7 +256,7 @@ func offeredLoad(step *loadtest.Step) string {
 // perSecond writes a rate to three digits.
 func perSecond(rate float64) string {
 	if rate >= 1000 {
-		return Count(int(rate+0.5)) + "/s"
+		return words.Count(int(rate+0.5)) + "/s"
 	}
 	return strconv.FormatFloat(stats.Significant(rate, 3), 'f', -1, 64) + "/s"
 }

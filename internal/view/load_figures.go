@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 func byRate(a, b loadtest.Step) int { return cmp.Compare(a.Rate, b.Rate) }
 
 // loadFigures plots a sweep: TTFT and goodput against the offered rate.
-func loadFigures(result *loadtest.Result) []Block {
+func loadFigures(result *loadtest.Result) []render.Block {
 	if result.Sweep == "" {
 		return nil
 	}
@@ -34,27 +36,27 @@ func loadFigures(result *loadtest.Result) []Block {
 		}
 	}
 	const ttftCaption, goodputCaption = "TTFT against the offered rate", "Goodput against the offered rate"
-	return []Block{
-		Figure{Caption: ttftCaption, HTML: chart.Line{
-			Description: ttftCaption, X: rate, Y: chart.Axis{Title: "TTFT", Format: Millis, Log: true},
+	return []render.Block{
+		render.Figure{Caption: ttftCaption, HTML: chart.Line{
+			Description: ttftCaption, X: rate, Y: chart.Axis{Title: "TTFT", Format: words.Millis, Log: true},
 			Series: []chart.Series{median, tail}, Target: ttftTargetMark(result), Marks: marks,
 		}.HTML()},
-		Figure{Caption: goodputCaption, HTML: chart.Line{
+		render.Figure{Caption: goodputCaption, HTML: chart.Line{
 			Description: goodputCaption, X: rate, Y: chart.Axis{Title: "requests a second", Format: perSecond},
 			Series: []chart.Series{sent, goodput}, Marks: marks,
 		}.HTML()},
 	}
 }
 
-func bandFigure(result *loadtest.Result) Figure {
+func bandFigure(result *loadtest.Result) render.Figure {
 	median, tail := chart.Series{Name: "p50"}, chart.Series{Name: "p95"}
 	for _, band := range result.Curve.Bands {
 		median.Points = append(median.Points, chart.Point{X: float64(band.InputTokens), Y: band.TTFT.P50})
 		tail.Points = append(tail.Points, chart.Point{X: float64(band.InputTokens), Y: band.TTFT.P95})
 	}
 	const caption = "TTFT against the size of the prompt"
-	return Figure{Caption: caption, HTML: chart.Line{
-		Description: caption, X: chart.Axis{Title: "prompt tokens"}, Y: chart.Axis{Title: "TTFT", Format: Millis},
+	return render.Figure{Caption: caption, HTML: chart.Line{
+		Description: caption, X: chart.Axis{Title: "prompt tokens"}, Y: chart.Axis{Title: "TTFT", Format: words.Millis},
 		Series: []chart.Series{median, tail}, Target: ttftTargetMark(result),
 	}.HTML()}
 }
@@ -63,5 +65,5 @@ func ttftTargetMark(result *loadtest.Result) chart.Mark {
 	if result.Sheet.TTFT == 0 {
 		return chart.Mark{}
 	}
-	return chart.Mark{Value: result.Sheet.TTFT, Label: "target " + Millis(result.Sheet.TTFT)}
+	return chart.Mark{Value: result.Sheet.TTFT, Label: "target " + words.Millis(result.Sheet.TTFT)}
 }

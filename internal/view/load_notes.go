@@ -9,7 +9,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 var loadLimitNotes = map[loadtest.Limit]string{
@@ -26,7 +28,7 @@ func LoadWarnings(result loadtest.Result) []string {
 }
 
 // loadNotes are what a reader must know before trusting the figures.
-func loadNotes(result *loadtest.Result) List {
+func loadNotes(result *loadtest.Result) render.List {
 	notes := append(LoadWarnings(*result), loadFailureNote(result))
 	if result.Sweep == "" {
 		notes = append(notes, queueNote(&result.Steps[0]))
@@ -49,10 +51,10 @@ func generatorNote(result *loadtest.Result) string {
 	opening := "The generator, not the server, was the limit at " + offeredLoad(step)
 	if unsent := step.Failures[string(ledger.ErrorGenerator)]; unsent > 0 {
 		return fmt.Sprintf("%s: it had no file descriptor or port left for %s. Raise `ulimit -n`, or add machines with `--shard`.",
-			opening, Plural(unsent, "request"))
+			opening, words.Plural(unsent, "request"))
 	}
 	return fmt.Sprintf("%s: one request in 20 left %s late or more, and its timings may be as far off. "+
-		"Use a machine with idle cores, or add machines with `--shard`.", opening, Millis(step.Lag.P95))
+		"Use a machine with idle cores, or add machines with `--shard`.", opening, words.Millis(step.Lag.P95))
 }
 
 func loadFailureNote(result *loadtest.Result) string {
@@ -67,7 +69,7 @@ func loadFailureNote(result *loadtest.Result) string {
 	}
 	var kinds []string
 	for _, kind := range slices.Sorted(maps.Keys(totals)) {
-		kinds = append(kinds, Count(totals[kind])+" "+safe.Code(kind))
+		kinds = append(kinds, words.Count(totals[kind])+" "+safe.Code(kind))
 	}
 	note := "Failed requests: " + strings.Join(kinds, ", ") + ". None counts toward goodput."
 	if totals[string(ledger.ErrorRateLimited)] > 0 {
@@ -81,7 +83,7 @@ func queueNote(step *loadtest.Step) string {
 		return ""
 	}
 	return fmt.Sprintf("At %s TTFT kept rising, as it does behind a growing queue: its median went from %s to %s to %s over the thirds of the step.",
-		offeredLoad(step), Millis(step.Thirds[0]), Millis(step.Thirds[1]), Millis(step.Thirds[2]))
+		offeredLoad(step), words.Millis(step.Thirds[0]), words.Millis(step.Thirds[1]), words.Millis(step.Thirds[2]))
 }
 
 func sweepNotes(result *loadtest.Result) []string {
@@ -102,7 +104,7 @@ func sweepNotes(result *loadtest.Result) []string {
 	// A short step ends before a queue has had time to form, and so flatters the server.
 	if enough := int(math.Ceil(500 / (100 - result.Sheet.Percentile))); met.Requests < enough {
 		notes = append(notes, fmt.Sprintf("The capacity rests on %s, few for a %s, and short steps tend to overstate it. Raise `--duration` until a step has %s.",
-			Plural(met.Requests, "request"), targetPercentile(result), Count(enough)))
+			words.Plural(met.Requests, "request"), targetPercentile(result), words.Count(enough)))
 	}
 	if gapSpoils(result, met) {
 		notes = append(notes, fmt.Sprintf("The capacity is set by TTFT alone: at %s only %s of requests also met the gap target. Read the goodput column.",
@@ -121,5 +123,5 @@ func gapSpoils(result *loadtest.Result, step *loadtest.Step) bool {
 }
 
 func goodShare(step *loadtest.Step) string {
-	return Percent(float64(step.Good) / float64(step.Requests))
+	return words.Percent(float64(step.Good) / float64(step.Requests))
 }

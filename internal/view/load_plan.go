@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // LoadPlan says in a clause what a test is about to offer.
@@ -14,10 +16,10 @@ func LoadPlan(plan *loadtest.Plan) string {
 	case plan.Sweep:
 		clause = fmt.Sprintf("a sweep in steps of %s", plan.Duration)
 	case plan.Concurrency > 0:
-		clause = fmt.Sprintf("concurrency %s for %s", Count(plan.Concurrency), plan.Duration)
+		clause = fmt.Sprintf("concurrency %s for %s", words.Count(plan.Concurrency), plan.Duration)
 	}
 	if plan.Shard.Of > 1 {
-		clause += " over " + Plural(plan.Shard.Of, "shard")
+		clause += " over " + words.Plural(plan.Shard.Of, "shard")
 	}
 	if !plan.StartAt.IsZero() {
 		clause += ", from " + plan.StartAt.UTC().Format(time.RFC3339)
@@ -26,15 +28,15 @@ func LoadPlan(plan *loadtest.Plan) string {
 }
 
 // LoadSpend lays out a load test's dry run.
-func LoadSpend(plan *loadtest.Plan, spend loadtest.Spend) Document {
-	requests := Plural(spend.Requests, "request")
+func LoadSpend(plan *loadtest.Plan, spend loadtest.Spend) render.Document {
+	requests := words.Plural(spend.Requests, "request")
 	note := "That includes one cold run of each probe. Tokens are the estimated prompts plus `max_tokens` for each answer."
 	if spend.AtMost {
 		requests = "at most " + requests
 		note += " The server's speed decides how many are sent, so these are what `--max-requests` and `--max-total-tokens` allow."
 	}
-	return Document{
-		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", LoadPlan(plan), requests, Plural(spend.Tokens, "token")),
-		Blocks:   []Block{Paragraph(note)},
+	return render.Document{
+		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", LoadPlan(plan), requests, words.Plural(spend.Tokens, "token")),
+		Blocks:   []render.Block{render.Paragraph(note)},
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
 )
 
 // loadRows makes ten seconds of one step, with a target of 200 ms, and lets change alter each row.
@@ -29,7 +30,7 @@ func loadRows(step int, sweep string, rate int, ttft float64, change func(*ledge
 	return rows
 }
 
-func loadDocument(steps ...[]ledger.Row) Document {
+func loadDocument(steps ...[]ledger.Row) render.Document {
 	var collector loadtest.Collector
 	for _, row := range slices.Concat(steps...) {
 		collector.Add(&row)
@@ -39,30 +40,30 @@ func loadDocument(steps ...[]ledger.Row) Document {
 
 func TestLoadSaysWhatHappened(t *testing.T) {
 	const search = ledger.SweepSearch
-	plain := func(change func(*ledger.Row)) Document { return loadDocument(loadRows(1, "", 10, 100, change)) }
+	plain := func(change func(*ledger.Row)) render.Document { return loadDocument(loadRows(1, "", 10, 100, change)) }
 	met, missed := loadRows(1, search, 5, 100, nil), loadRows(2, search, 10, 900, nil)
 	for name, test := range map[string]struct {
-		document Document
-		tone     Tone
+		document render.Document
+		tone     render.Tone
 		holds    []string
 	}{
-		"met": {plain(nil), Good, []string{"At 10/s, goodput is 10/s and p95 TTFT is 100 ms, within the 200 ms target.",
+		"met": {plain(nil), render.Good, []string{"At 10/s, goodput is 10/s and p95 TTFT is 100 ms, within the 200 ms target.",
 			"`asked`, answered by `served`", "`top_k=8`", "TTFT within 200 ms and a mean chunk gap within 50.0 ms", "2001-4000"}},
-		"no target": {plain(func(r *ledger.Row) { r.Load.LoadTargets = ledger.LoadTargets{} }), Neutral, []string{"however slow"}},
-		"slow gaps": {plain(func(r *ledger.Row) { r.GapMean.Value = 80 }), Warning, []string{"goodput is 0/s", "only 0% of requests also met the gap target"}},
-		"429s": {plain(func(r *ledger.Row) { r.OK, r.Error = r.Run%2 == 0, ledger.ErrorRateLimited }), Bad,
+		"no target": {plain(func(r *ledger.Row) { r.Load.LoadTargets = ledger.LoadTargets{} }), render.Neutral, []string{"however slow"}},
+		"slow gaps": {plain(func(r *ledger.Row) { r.GapMean.Value = 80 }), render.Warning, []string{"goodput is 0/s", "only 0% of requests also met the gap target"}},
+		"429s": {plain(func(r *ledger.Row) { r.OK, r.Error = r.Run%2 == 0, ledger.ErrorRateLimited }), render.Bad,
 			[]string{"goodput is 5/s", "with 50 requests failed", "your quota"}},
-		"all failed":    {plain(func(r *ledger.Row) { r.OK = false }), Bad, []string{"No request was answered"}},
-		"late":          {plain(func(r *ledger.Row) { r.Load.Lag = 90 }), Warning, []string{"The generator, not the server", "90.0 ms late"}},
-		"queue":         {plain(func(r *ledger.Row) { r.TTFT.Value += r.Load.Due }), Bad, []string{"over the 200 ms target", "growing queue"}},
-		"shard missing": {plain(func(r *ledger.Row) { r.Load.Shard, r.Load.Shards = 1, 2 }), Warning, []string{"Partial result (shard 2/2 is missing)"}},
-		"crossed":       {loadDocument(met, missed), Good, []string{"Capacity is 5/s with p95 TTFT within 200 ms. Plan for 4/s", "rests on 50 requests"}},
-		"unsteady":      {loadDocument(met, missed, loadRows(3, ledger.SweepConfirm, 4, 900, nil)), Good, []string{"recommended 4/s missed the target"}},
-		"never crossed": {loadDocument(met), Warning, []string{"Capacity is at least 5/s"}},
-		"never met":     {loadDocument(missed), Bad, []string{"not even the lowest tried, 10/s"}},
+		"all failed":    {plain(func(r *ledger.Row) { r.OK = false }), render.Bad, []string{"No request was answered"}},
+		"late":          {plain(func(r *ledger.Row) { r.Load.Lag = 90 }), render.Warning, []string{"The generator, not the server", "90.0 ms late"}},
+		"queue":         {plain(func(r *ledger.Row) { r.TTFT.Value += r.Load.Due }), render.Bad, []string{"over the 200 ms target", "growing queue"}},
+		"shard missing": {plain(func(r *ledger.Row) { r.Load.Shard, r.Load.Shards = 1, 2 }), render.Warning, []string{"Partial result (shard 2/2 is missing)"}},
+		"crossed":       {loadDocument(met, missed), render.Good, []string{"Capacity is 5/s with p95 TTFT within 200 ms. Plan for 4/s", "rests on 50 requests"}},
+		"unsteady":      {loadDocument(met, missed, loadRows(3, ledger.SweepConfirm, 4, 900, nil)), render.Good, []string{"recommended 4/s missed the target"}},
+		"never crossed": {loadDocument(met), render.Warning, []string{"Capacity is at least 5/s"}},
+		"never met":     {loadDocument(missed), render.Bad, []string{"not even the lowest tried, 10/s"}},
 	} {
 		var text strings.Builder
-		if err := WriteText(&text, test.document, TextStyle{}); err != nil {
+		if err := render.WriteText(&text, test.document, render.TextStyle{}); err != nil {
 			t.Fatal(err)
 		}
 		flowing := strings.Join(strings.Fields(text.String()), " ")
@@ -79,7 +80,7 @@ func TestLoadSaysWhatHappened(t *testing.T) {
 
 func TestASweepIsPlottedByRateAndByPromptSize(t *testing.T) {
 	var page strings.Builder
-	if err := WriteHTML(&page, loadDocument(loadRows(1, ledger.SweepSearch, 5, 100, nil), loadRows(2, ledger.SweepSearch, 10, 900, nil))); err != nil {
+	if err := render.WriteHTML(&page, loadDocument(loadRows(1, ledger.SweepSearch, 5, 100, nil), loadRows(2, ledger.SweepSearch, 10, 900, nil))); err != nil {
 		t.Fatal(err)
 	}
 	for _, want := range []string{"TTFT against the offered rate", "Goodput against the offered rate", "TTFT against the size of the prompt", "capacity 5/s"} {

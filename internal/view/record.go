@@ -8,8 +8,10 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // advisedRounds is how many rounds let the gate begin to see an endpoint's own drift.
@@ -62,30 +64,30 @@ func modelsOf(rounds []gate.Round) []string {
 }
 
 // Table shows what the baseline now holds.
-func (r Record) Table() Table {
-	table := Table{Header: []string{"Probe", "Tag", "Model", "Rounds", "Median TTFT", "Median chunk gap"}}
+func (r Record) Table() render.Table {
+	table := render.Table{Header: []string{"Probe", "Tag", "Model", "Rounds", "Median TTFT", "Median chunk gap"}}
 	for _, probe := range r.Probes {
-		gap := missing
+		gap := words.Missing
 		if probe.Gap != nil {
-			gap = Millis(*probe.Gap)
+			gap = words.Millis(*probe.Gap)
 		}
-		table.AddRow(safe.Code(probe.Name), safe.Code(probe.Tag), safe.CodeList(probe.Models), Count(probe.Rounds), Millis(probe.TTFT), gap)
+		table.AddRow(safe.Code(probe.Name), safe.Code(probe.Tag), safe.CodeList(probe.Models), words.Count(probe.Rounds), words.Millis(probe.TTFT), gap)
 	}
 	return table
 }
 
 // Document lays the record out.
-func (r Record) Document() Document {
+func (r Record) Document() render.Document {
 	added, fewest := 0, math.MaxInt
 	for _, probe := range r.Probes {
 		added, fewest = max(added, probe.Added), min(fewest, probe.Rounds)
 	}
-	document := Document{Tone: Good, Headline: r.headline(added), Blocks: []Block{r.Table()}}
+	document := render.Document{Tone: render.Good, Headline: r.headline(added), Blocks: []render.Block{r.Table()}}
 	if len(r.Skipped) > 0 {
-		document.Add(List(r.Skipped))
+		document.Add(render.List(r.Skipped))
 	}
 	if added > 0 && fewest < advisedRounds {
-		document.Add(Paragraph(fmt.Sprintf(
+		document.Add(render.Paragraph(fmt.Sprintf(
 			"Commit the file; `tokenlag check` compares with it. With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.",
 			advisedRounds)))
 	}
@@ -97,8 +99,8 @@ func (r Record) headline(added int) string {
 	case added == 0:
 		return fmt.Sprintf("Nothing to add: %s already has these rounds, or later ones.", safe.Code(r.Baseline))
 	case r.Reset:
-		return fmt.Sprintf("Recorded %s in %s, in place of the old ones.", Plural(added, "round"), safe.Code(r.Baseline))
+		return fmt.Sprintf("Recorded %s in %s, in place of the old ones.", words.Plural(added, "round"), safe.Code(r.Baseline))
 	default:
-		return fmt.Sprintf("Recorded %s in %s.", Plural(added, "round"), safe.Code(r.Baseline))
+		return fmt.Sprintf("Recorded %s in %s.", words.Plural(added, "round"), safe.Code(r.Baseline))
 	}
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // maxPageGroups bounds the groups of an HTML page.
@@ -23,7 +25,7 @@ func SumUp(round ledger.Round) (summary.Summary, error) {
 }
 
 // Summary lays out what ledgers come to, with the load tests among their rows, for reading as text.
-func Summary(s summary.Summary, loads ...loadtest.Result) Document {
+func Summary(s summary.Summary, loads ...loadtest.Result) render.Document {
 	document := summaryOverview(s, s.Groups, loads)
 	var shown, steps []summary.Group
 	for _, group := range s.Groups {
@@ -35,62 +37,62 @@ func Summary(s summary.Summary, loads ...loadtest.Result) Document {
 	}
 	document.Add(groupSections(s, shown)...)
 	if len(steps) > 0 {
-		document.Add(Details{Summary: "Percentiles at each step of the sweep", Blocks: groupSections(s, steps)})
+		document.Add(render.Details{Summary: "Percentiles at each step of the sweep", Blocks: groupSections(s, steps)})
 	}
 	return document
 }
 
-func groupSections(s summary.Summary, groups []summary.Group) []Block {
-	var blocks []Block
+func groupSections(s summary.Summary, groups []summary.Group) []render.Block {
+	var blocks []render.Block
 	for _, group := range groups {
-		blocks = append(append(blocks, Heading(groupName(s, group))), groupBlocks(group)...)
+		blocks = append(append(blocks, render.Heading(groupName(s, group))), groupBlocks(group)...)
 	}
 	if slices.ContainsFunc(groups, hasUnsupported) {
-		blocks = append(blocks, Paragraph(unsupportedNote))
+		blocks = append(blocks, render.Paragraph(unsupportedNote))
 	}
 	return blocks
 }
 
 // SummaryPage lays out the same as an HTML page. The groups that have a median
 // call get pictures, and the others are folded away.
-func SummaryPage(s summary.Summary, loads ...loadtest.Result) Document {
+func SummaryPage(s summary.Summary, loads ...loadtest.Result) render.Document {
 	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
 	document := summaryOverview(s, groups, loads)
 	if len(groups) < len(s.Groups) {
-		document.Add(Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `--format csv` has them all.", Count(len(groups)), Count(len(s.Groups)))))
+		document.Add(render.Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `--format csv` has them all.", words.Count(len(groups)), words.Count(len(s.Groups)))))
 	}
-	var pictured panels
-	var folded []Block
+	var pictured render.Panels
+	var folded []render.Block
 	for _, group := range groups {
 		blocks := groupBlocks(group)
 		if hasUnsupported(group) {
-			blocks = append(blocks, Paragraph(unsupportedNote))
+			blocks = append(blocks, render.Paragraph(unsupportedNote))
 		}
 		if group.MedianCall == nil {
-			folded = append(folded, Details{Summary: groupName(s, group), Blocks: blocks})
+			folded = append(folded, render.Details{Summary: groupName(s, group), Blocks: blocks})
 			continue
 		}
-		pictured = append(pictured, panel{Name: groupName(s, group), Blocks: slices.Concat(blocks,
+		pictured = append(pictured, render.Panel{Name: groupName(s, group), Blocks: slices.Concat(blocks,
 			distributions(nil, shapesOfRuns("warm runs", chart.Main, group.Runs)),
-			callFigures(medianCall{"run " + Count(group.MedianCall.Run), group.MedianCall}),
+			callFigures(medianCall{"run " + words.Count(group.MedianCall.Run), group.MedianCall}),
 		)})
 	}
 	if len(pictured) > 0 {
-		document.Add(Heading("Where the time went"), pictured)
+		document.Add(render.Heading("Where the time went"), pictured)
 	}
 	if len(folded) > 0 {
-		document.Add(Heading("Percentiles"))
+		document.Add(render.Heading("Percentiles"))
 		document.Add(folded...)
 	}
 	return document
 }
 
-func summaryOverview(s summary.Summary, groups []summary.Group, loads []loadtest.Result) Document {
-	document := Document{Headline: summaryHeadline(s)}
+func summaryOverview(s summary.Summary, groups []summary.Group, loads []loadtest.Result) render.Document {
+	document := render.Document{Headline: summaryHeadline(s)}
 	for _, result := range loads {
 		document.Add(LoadBlocks(result)...)
 	}
-	document.Add(Heading("Medians"), mediansTable(s.By, groups))
+	document.Add(render.Heading("Medians"), mediansTable(s.By, groups))
 	return document
 }
 
@@ -106,17 +108,17 @@ func summaryHeadline(s summary.Summary) string {
 			fastest, slowest = min(fastest, group.TTFT.P50), max(slowest, group.TTFT.P50)
 		}
 	}
-	headline := Plural(requests, "request")
+	headline := words.Plural(requests, "request")
 	if failed > 0 {
-		headline += ", " + Count(failed) + " failed"
+		headline += ", " + words.Count(failed) + " failed"
 	}
 	switch {
 	case fastest > slowest:
 		return headline + ": no good warm run."
-	case len(s.Groups) == 1 || Millis(fastest) == Millis(slowest):
-		return headline + ": the median first token takes " + Millis(fastest) + "."
+	case len(s.Groups) == 1 || words.Millis(fastest) == words.Millis(slowest):
+		return headline + ": the median first token takes " + words.Millis(fastest) + "."
 	default:
-		return fmt.Sprintf("%s: the median first token takes %s to %s.", headline, Millis(fastest), Millis(slowest))
+		return fmt.Sprintf("%s: the median first token takes %s to %s.", headline, words.Millis(fastest), words.Millis(slowest))
 	}
 }
 
@@ -131,21 +133,21 @@ func groupName(s summary.Summary, group summary.Group) string {
 	return name
 }
 
-func groupBlocks(group summary.Group) []Block {
-	blocks := []Block{Paragraph(describeRuns(group))}
+func groupBlocks(group summary.Group) []render.Block {
+	blocks := []render.Block{render.Paragraph(describeRuns(group))}
 	if group.N > 0 {
 		blocks = append(blocks, percentilesTable(group.Runs))
 	}
-	var notes List
+	var notes render.List
 	if group.HighPathTax {
 		notes = append(notes, fmt.Sprintf("The path tax is high: %s of a call passes before its first token, so these figures tell little about how fast the model generates. "+
-			"To see that, probe from nearer the endpoint, or ask for a longer answer.", Percent(group.PathTax.P50)))
+			"To see that, probe from nearer the endpoint, or ask for a longer answer.", words.Percent(group.PathTax.P50)))
 	}
 	if len(group.Models) > 1 {
-		notes = append(notes, "These figures pool "+Plural(len(group.Models), "model")+". `--by model` sets them apart.")
+		notes = append(notes, "These figures pool "+words.Plural(len(group.Models), "model")+". `--by model` sets them apart.")
 	}
 	if group.Requests > 1 {
-		notes = append(notes, "These figures pool "+Plural(group.Requests, "different request")+". `--by request` sets them apart.")
+		notes = append(notes, "These figures pool "+words.Plural(group.Requests, "different request")+". `--by request` sets them apart.")
 	}
 	if len(notes) > 0 {
 		blocks = append(blocks, notes)
@@ -154,16 +156,16 @@ func groupBlocks(group summary.Group) []Block {
 }
 
 func describeRuns(group summary.Group) string {
-	text := Plural(group.N, "good warm run")
+	text := words.Plural(group.N, "good warm run")
 	if len(group.Models) > 0 {
 		text += " of " + safe.CodeList(group.Models)
 	}
 	if group.Failed > 0 {
-		text += fmt.Sprintf(", and %s failed (%s)", Count(group.Failed), failureKinds(group.Failures, safe.Code))
+		text += fmt.Sprintf(", and %s failed (%s)", words.Count(group.Failed), failureKinds(group.Failures, safe.Code))
 	}
 	text += "."
 	if cold := group.Cold; cold != nil && cold.Failed > 0 {
-		text += fmt.Sprintf(" %s failed (%s).", Plural(cold.Failed, "cold run"), failureKinds(cold.Failures, safe.Code))
+		text += fmt.Sprintf(" %s failed (%s).", words.Plural(cold.Failed, "cold run"), failureKinds(cold.Failures, safe.Code))
 	}
 	return text
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 const unsupportedNote = "~ marks a percentile that the sample is too small to support: p90 takes 10 values, p95 20 and p99 100."
@@ -19,13 +21,13 @@ var spreadLines = []struct {
 	format func(float64) string
 	of     func(summary.Runs) *summary.Spread
 }{
-	{"first token (TTFT)", gate.TTFT, Millis, func(r summary.Runs) *summary.Spread { return r.TTFT }},
-	{"streaming", drawnGen, Millis, func(r summary.Runs) *summary.Spread { return r.Gen }},
-	{"total", drawnTotal, Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
-	{"mean chunk gap", gate.Gap, Millis, func(r summary.Runs) *summary.Spread { return r.Gap }},
-	{"single chunk gaps", drawnSingleGaps, Millis, func(r summary.Runs) *summary.Spread { return r.SingleGaps }},
-	{"longest stall", gate.Stall, Millis, func(r summary.Runs) *summary.Spread { return r.Stall }},
-	{"path tax", gate.PathTax, Percent, func(r summary.Runs) *summary.Spread { return r.PathTax }},
+	{"first token (TTFT)", gate.TTFT, words.Millis, func(r summary.Runs) *summary.Spread { return r.TTFT }},
+	{"streaming", drawnGen, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gen }},
+	{"total", drawnTotal, words.Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
+	{"mean chunk gap", gate.Gap, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gap }},
+	{"single chunk gaps", drawnSingleGaps, words.Millis, func(r summary.Runs) *summary.Spread { return r.SingleGaps }},
+	{"longest stall", gate.Stall, words.Millis, func(r summary.Runs) *summary.Spread { return r.Stall }},
+	{"path tax", gate.PathTax, words.Percent, func(r summary.Runs) *summary.Spread { return r.PathTax }},
 	{"tokens a second", "", tokenRate, func(r summary.Runs) *summary.Spread { return r.TokensPerSecond }},
 }
 
@@ -38,13 +40,13 @@ func tokenRate(perSecond float64) string {
 
 func wholeNumber(value float64) string {
 	if math.IsNaN(value) {
-		return missing
+		return words.Missing
 	}
-	return Count(int(math.Round(value)))
+	return words.Count(int(math.Round(value)))
 }
 
-func percentilesTable(runs summary.Runs) Table {
-	table := Table{Header: []string{"warm runs", "p50", "p90", "p95", "p99", "max"}}
+func percentilesTable(runs summary.Runs) render.Table {
+	table := render.Table{Header: []string{"warm runs", "p50", "p90", "p95", "p99", "max"}}
 	for _, line := range spreadLines {
 		if spread := line.of(runs); spread != nil {
 			cells := []string{line.name}
@@ -74,8 +76,8 @@ func hasUnsupported(group summary.Group) bool {
 }
 
 // mediansTable has a row for each group's warm runs and one for its cold runs.
-func mediansTable(by []string, groups []summary.Group) Table {
-	table := Table{Header: slices.Concat([]string{"tag", "probe", "arm"}, by, []string{
+func mediansTable(by []string, groups []summary.Group) render.Table {
+	table := render.Table{Header: slices.Concat([]string{"tag", "probe", "arm"}, by, []string{
 		"runs", "calls", "failed", "prompt tokens", "queue", "load", "prefill", "first token", "streaming", "total", "tokens/s",
 	})}
 	for _, group := range groups {
@@ -96,18 +98,18 @@ func mediansTable(by []string, groups []summary.Group) Table {
 func medianCells(kind string, runs summary.Runs) []string {
 	failed := ""
 	if runs.Failed > 0 {
-		failed = Count(runs.Failed)
+		failed = words.Count(runs.Failed)
 	}
-	cells := []string{kind, Count(runs.N + runs.Failed), failed, wholeNumber(runs.InputTokens.Median())}
+	cells := []string{kind, words.Count(runs.N + runs.Failed), failed, wholeNumber(runs.InputTokens.Median())}
 	for _, spread := range []*summary.Spread{runs.Queue, runs.Load, runs.Prefill, runs.TTFT, runs.Gen, runs.Total} {
-		cells = append(cells, Millis(spread.Median()))
+		cells = append(cells, words.Millis(spread.Median()))
 	}
 	return append(cells, tokenRate(runs.TokensPerSecond.Median()))
 }
 
-func withoutEmptyColumns(table Table) Table {
+func withoutEmptyColumns(table render.Table) render.Table {
 	for column := len(table.Header) - 1; column > 0; column-- {
-		if slices.ContainsFunc(table.Rows, func(row Row) bool { return row.Cells[column] != "" && row.Cells[column] != missing }) {
+		if slices.ContainsFunc(table.Rows, func(row render.Row) bool { return row.Cells[column] != "" && row.Cells[column] != words.Missing }) {
 			continue
 		}
 		table.Header = slices.Delete(table.Header, column, column+1)

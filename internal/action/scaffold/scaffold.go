@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/settings"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -61,7 +60,7 @@ type Written struct {
 
 // Write writes the files that are missing, below the working directory.
 func Write(options Options) (Setup, error) {
-	options.Suite, options.Baseline = cmp.Or(options.Suite, settings.DefaultSuite), cmp.Or(options.Baseline, settings.DefaultBaseline)
+	options.Suite, options.Baseline = cmp.Or(options.Suite, suite.DefaultFile), cmp.Or(options.Baseline, suite.DefaultBaseline)
 	setup := Setup{SuitePath: options.Suite}
 	fresh, err := newSuite(options)
 	if err != nil {
@@ -144,8 +143,8 @@ func newWorkflows(options Options, keyVariable string) ([]file, error) {
 	}
 	data := workflowData{
 		KeyVariable: keyVariable,
-		Suite:       unlessDefault(options.Suite, settings.DefaultSuite),
-		Baseline:    unlessDefault(options.Baseline, settings.DefaultBaseline),
+		Suite:       unlessDefault(options.Suite, suite.DefaultFile),
+		Baseline:    unlessDefault(options.Baseline, suite.DefaultBaseline),
 	}
 	if data.Action, data.RunnerAction, err = entryPoints(options.Action); err != nil {
 		return nil, err

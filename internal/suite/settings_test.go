@@ -1,11 +1,8 @@
-package settings
+package suite
 
 import (
-	"errors"
 	"strings"
 	"testing"
-
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 func environment(values map[string]string) func(string) string {
@@ -20,7 +17,7 @@ func TestAFlagBeatsTheSuiteAndTheEnvironmentFillsTheRest(t *testing.T) {
 		{" \n", "suite", "suite"},
 		{"", "", "env"},
 	} {
-		file := suite.Default()
+		file := Default()
 		file.Endpoint.URL, file.Endpoint.Model = test.inSuite, test.inSuite
 		got, err := Resolve(file, Choices{URL: test.flag, Model: test.flag}, getenv)
 		if err != nil || got.Endpoint.URL != test.want || got.Endpoint.Model != test.want {
@@ -35,20 +32,8 @@ func TestResolveRefuses(t *testing.T) {
 		`must be "warn" or "fail"`:       {OnReroute: "ignore"},
 		"needs its URL too: set against": {Against: Against{Model: "base"}},
 	} {
-		if _, err := Resolve(suite.Default(), choices, environment(nil)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Resolve(Default(), choices, environment(nil)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", choices, err, want)
 		}
-	}
-}
-
-func TestAKeyThatTheSuiteNamesIsNotTakenFromAnotherVariable(t *testing.T) {
-	file := suite.Default()
-	file.Endpoint.APIKeyEnv = "TEAM_KEY"
-	resolved, err := Resolve(file, Choices{URL: "http://127.0.0.1:1/v1", Model: "m"}, environment(map[string]string{"API_KEY": "another"}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := resolved.Plan(); !errors.Is(err, ErrNoKey) || !strings.Contains(err.Error(), "TEAM_KEY") {
-		t.Errorf("got %v, want a missing TEAM_KEY", err)
 	}
 }

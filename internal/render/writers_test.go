@@ -1,9 +1,8 @@
-package view
+package render
 
 import (
 	"bytes"
 	"encoding/json"
-	"math"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,13 +14,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 func sampleDocument() Document {
 	return Document{Tone: Bad, Headline: "`chat` got slower.", Blocks: []Block{
 		Table{Header: []string{"Model", "TTFT"}, Rows: []Row{
 			{Tone: Bad, Cells: []string{"`模型`", "1,200 ms"}},
-			{Cells: []string{"`small`", missing}},
+			{Cells: []string{"`small`", words.Missing}},
 		}},
 		List{"one", "two"},
 		Preformatted("tokenlag record"),
@@ -135,20 +135,4 @@ func TestHostileTextIsNoCommandInALog(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestFigures(t *testing.T) {
-	got := []string{
-		Millis(0), Millis(0.256), Millis(3.54), Millis(99.96), Millis(1200.4), Millis(12_345), Millis(math.NaN()),
-		Percent(0), Percent(0.012), Percent(0.395), Percent(0.998), Change(2), Change(0.9), Change(0.999),
-		Count(-123_456), Plural(1, "round"), Plural(1000, "round"),
-	}
-	want := []string{
-		"0 ms", "0.26 ms", "3.5 ms", "100 ms", "1,200 ms", "12.3 s", "–",
-		"0%", "1.2%", "40%", "99.8%", "+100%", "-10%", "0%",
-		"-123,456", "1 round", "1,000 rounds",
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
 }

@@ -1,4 +1,4 @@
-package view
+package render
 
 import (
 	"crypto/sha256"
@@ -61,7 +61,7 @@ func policyHash(source string) string {
 
 // htmlKind names a block's type for the template.
 func htmlKind(block Block) string {
-	return strings.TrimPrefix(fmt.Sprintf("%T", block), "report.")
+	return strings.TrimPrefix(fmt.Sprintf("%T", block), "render.")
 }
 
 func htmlSentence(text any) template.HTML {

@@ -1,6 +1,5 @@
-// Package view renders results for people. Each result is laid out once, as
-// a Document, and one writer a format turns that into text, Markdown or HTML.
-package view
+// Package render writes a Document as text, Markdown or HTML. It knows no command.
+package render
 
 import "html/template"
 

@@ -1,21 +1,20 @@
-package view
+// Package words writes figures as every sentence and table shows them.
+package words
 
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
-	"strings"
 )
 
-// missing stands in a table for a figure that was not measured.
-const missing = "–"
+// Missing stands in a table for a figure that was not measured.
+const Missing = "–"
 
 // Millis writes a duration given in milliseconds to about three digits.
 func Millis(ms float64) string {
 	switch size := math.Abs(ms); {
 	case math.IsNaN(ms):
-		return missing
+		return Missing
 	case size >= 10_000:
 		return fmt.Sprintf("%.1f s", ms/1000)
 	case size >= 99.95 || size == 0:
@@ -31,7 +30,7 @@ func Millis(ms float64) string {
 func Percent(share float64) string {
 	switch percent := share * 100; {
 	case math.IsNaN(share):
-		return missing
+		return Missing
 	case percent > 0 && percent < 9.95, percent > 99 && percent < 100:
 		return fmt.Sprintf("%.1f%%", percent)
 	default:
@@ -63,40 +62,4 @@ func Plural(n int, noun string) string {
 		noun += "s"
 	}
 	return Count(n) + " " + noun
-}
-
-// A span is a stretch of a sentence, inside backticks or outside them.
-type span struct {
-	text string
-	code bool
-}
-
-var codeSpan = regexp.MustCompile("`[^`]+`")
-
-func splitSpans(sentence string) []span {
-	var spans []span
-	start := 0
-	for _, match := range codeSpan.FindAllStringIndex(sentence, -1) {
-		spans = append(spans, span{text: sentence[start:match[0]]}, span{text: sentence[match[0]+1 : match[1]-1], code: true})
-		start = match[1]
-	}
-	return append(spans, span{text: sentence[start:]})
-}
-
-var figureStart = regexp.MustCompile(`^[-+~<>≥≤×]? ?\d`)
-
-// holdsFigures reports whether a column has figures and nothing else.
-func (t Table) holdsFigures(column int) bool {
-	found := false
-	for _, row := range t.Rows {
-		cell := strings.TrimSpace(row.Cells[column])
-		if cell == "" || cell == missing {
-			continue
-		}
-		if !figureStart.MatchString(cell) {
-			return false
-		}
-		found = true
-	}
-	return found
 }

@@ -1,6 +1,4 @@
-// Package settings merges what the user chose: a flag or an input beats the
-// suite, and the environment fills what both leave out.
-package settings
+package suite
 
 import (
 	"cmp"
@@ -11,13 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // The files that are used when none is named.
 const (
-	DefaultSuite    = "tokenlag.toml"
+	DefaultFile     = "tokenlag.toml"
 	DefaultBaseline = "tokenlag.baseline.json"
 	DefaultLedger   = "tokenlag.ledger.jsonl"
 )
@@ -42,33 +39,34 @@ type Against struct {
 	Key, KeyEnv string
 }
 
-// Settings are the suite with the choices and the environment applied.
+// Settings are the suite with what the user chose: a flag or an input beats the
+// suite, and the environment fills what both leave out.
 type Settings struct {
-	suite.Suite
+	Suite
 	// Choices are kept for what a suite cannot say, and for rows from a ledger,
 	// to which the suite's probes and the environment's tag do not apply.
 	Choices Choices
-	getenv  func(string) string
+	Getenv  func(string) string
 }
 
-// ReadSuite reads the named suite, or else the default one if it is there.
-func ReadSuite(path string) (suite.Suite, error) {
-	file, err := suite.Read(cmp.Or(path, DefaultSuite))
+// ReadOrDefault reads the named suite, or else the default one if it is there.
+func ReadOrDefault(path string) (Suite, error) {
+	file, err := Read(cmp.Or(path, DefaultFile))
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
-		return suite.Default(), nil
+		return Default(), nil
 	}
 	return file, err
 }
 
 // Resolve applies the choices and the environment to a suite. It asks for no
 // endpoint: only Plan needs one.
-func Resolve(file suite.Suite, choices Choices, getenv func(string) string) (Settings, error) {
+func Resolve(file Suite, choices Choices, getenv func(string) string) (Settings, error) {
 	choices.Tag = strings.TrimSpace(choices.Tag)
-	file.Endpoint.URL = first(choices.URL, file.Endpoint.URL, getenv("CHAT_URL"))
-	file.Endpoint.Model = first(choices.Model, file.Endpoint.Model, getenv("MODEL_ID"))
-	file.Endpoint.Protocol = first(strings.ToLower(choices.Protocol), file.Endpoint.Protocol)
+	file.Endpoint.URL = FirstGiven(choices.URL, file.Endpoint.URL, getenv("CHAT_URL"))
+	file.Endpoint.Model = FirstGiven(choices.Model, file.Endpoint.Model, getenv("MODEL_ID"))
+	file.Endpoint.Protocol = FirstGiven(strings.ToLower(choices.Protocol), file.Endpoint.Protocol)
 	file.Gate.Runs = cmp.Or(choices.Runs, file.Gate.Runs)
-	file.Gate.OnReroute = first(strings.ToLower(choices.OnReroute), file.Gate.OnReroute)
+	file.Gate.OnReroute = FirstGiven(strings.ToLower(choices.OnReroute), file.Gate.OnReroute)
 	if len(choices.Labels) > 0 {
 		labels := map[string]string{}
 		maps.Copy(labels, file.Labels)
@@ -77,18 +75,18 @@ func Resolve(file suite.Suite, choices Choices, getenv func(string) string) (Set
 	}
 
 	switch {
-	case file.Gate.Runs < 1 || file.Gate.Runs > suite.MaxRuns:
-		return Settings{}, fmt.Errorf("runs must be from 1 to %d, not %d", suite.MaxRuns, file.Gate.Runs)
-	case file.Gate.OnReroute != suite.RerouteWarn && file.Gate.OnReroute != suite.RerouteFail:
-		return Settings{}, fmt.Errorf("on-reroute must be %q or %q, not %s", suite.RerouteWarn, suite.RerouteFail, safe.Code(file.Gate.OnReroute))
+	case file.Gate.Runs < 1 || file.Gate.Runs > MaxRuns:
+		return Settings{}, fmt.Errorf("runs must be from 1 to %d, not %d", MaxRuns, file.Gate.Runs)
+	case file.Gate.OnReroute != RerouteWarn && file.Gate.OnReroute != RerouteFail:
+		return Settings{}, fmt.Errorf("on-reroute must be %q or %q, not %s", RerouteWarn, RerouteFail, safe.Code(file.Gate.OnReroute))
 	case choices.Against.URL == "" && (choices.Against.Model != "" || choices.Against.KeyEnv != ""):
 		return Settings{}, errors.New("a model or key for the base arm needs its URL too: set against")
 	}
-	return Settings{Suite: file, Choices: choices, getenv: getenv}, nil
+	return Settings{Suite: file, Choices: choices, Getenv: getenv}, nil
 }
 
-// first returns the first value that is not blank, without the whitespace that pasting adds.
-func first(values ...string) string {
+// FirstGiven returns the first value that is not blank, without the whitespace that pasting adds.
+func FirstGiven(values ...string) string {
 	for _, value := range values {
 		if value = strings.TrimSpace(value); value != "" {
 			return value
@@ -97,15 +95,15 @@ func first(values ...string) string {
 	return ""
 }
 
-// chosenProbes returns the probes to send, narrowed to those that were named.
-func (s Settings) chosenProbes() ([]suite.Probe, error) {
+// ChosenProbes returns the probes to send, narrowed to those that were named.
+func (s Settings) ChosenProbes() ([]Probe, error) {
 	probes := s.ProbesToSend()
 	names := make([]string, len(probes))
 	for i, probe := range probes {
 		names[i] = probe.Name
 	}
 	chosen, err := s.Choices.Narrow(names, "the suite")
-	return slices.DeleteFunc(probes, func(p suite.Probe) bool { return !slices.Contains(chosen, p.Name) }), err
+	return slices.DeleteFunc(probes, func(p Probe) bool { return !slices.Contains(chosen, p.Name) }), err
 }
 
 // Narrow returns those of the names that were chosen, or all when none was.

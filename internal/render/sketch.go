@@ -1,4 +1,4 @@
-package view
+package render
 
 import (
 	"fmt"
@@ -14,29 +14,29 @@ const sketchWidth = 32
 
 var sketchBars = []rune("·▁▂▃▄▅▆▇█")
 
-// A sketchSeries is one line of a sketch.
-type sketchSeries struct {
-	label  string
-	values []float64
+// A SketchSeries is one line of a sketch.
+type SketchSeries struct {
+	Label  string
+	Values []float64
 }
 
-// sketch draws distributions as lines of bars over one axis. It is empty when a series has no values.
-func sketch(title string, format func(float64) string, series ...sketchSeries) string {
+// Sketch draws distributions as lines of bars over one axis. It is empty when a series has no values.
+func Sketch(title string, format func(float64) string, series ...SketchSeries) string {
 	low, high := math.Inf(1), math.Inf(-1)
 	labels := []string{""}
 	for _, s := range series {
-		if len(s.values) == 0 {
+		if len(s.Values) == 0 {
 			return ""
 		}
 		// One outlier must not squeeze the rest into a single bar; it joins the last one.
-		sorted := stats.Sorted(s.values)
+		sorted := stats.Sorted(s.Values)
 		low, high = min(low, stats.Quantile(sorted, 0.02)), max(high, stats.Quantile(sorted, 0.95))
-		labels = append(labels, s.label)
+		labels = append(labels, s.Label)
 	}
 	labels = padded(labels, false)
 	lines := []string{title}
 	for i, s := range series {
-		lines = append(lines, labels[i+1]+"  "+bars(s.values, low, high))
+		lines = append(lines, labels[i+1]+"  "+bars(s.Values, low, high))
 	}
 	axis := fmt.Sprintf("%s%*s", format(low), sketchWidth-len(format(low)), format(high))
 	return strings.Join(append(lines, labels[0]+"  "+axis), "\n")
