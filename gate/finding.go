@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"math"
-
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -93,15 +91,6 @@ func (f finding) status(fails float64) Status {
 	}
 }
 
-// tidy keeps six digits, so that 200 does not come back from its log as 199.99999999999991.
-func tidy(value float64) float64 {
-	if math.Abs(value) < 1e-300 {
-		return 0
-	}
-	scale := math.Pow(10, 5-math.Floor(math.Log10(math.Abs(value))))
-	return math.Round(value*scale) / scale
-}
-
 func anyRegressed(results ...map[Metric]MetricResult) bool {
 	for _, metrics := range results {
 		for _, metric := range metrics {
@@ -112,3 +101,6 @@ func anyRegressed(results ...map[Metric]MetricResult) bool {
 	}
 	return false
 }
+
+// tidy keeps six digits, so that 200 does not come back from its log as 199.99999999999991.
+func tidy(value float64) float64 { return stats.Significant(value, 6) }

@@ -44,6 +44,6 @@ func (r *Row) deriveFromChunks() {
 // fill sets a figure that is unknown.
 func fill(figure *Optional[float64], value float64) {
 	if !figure.Known {
-		*figure = Some(stats.Tidy(max(value, 0)))
+		*figure = Some(stats.Round(max(value, 0), 6))
 	}
 }

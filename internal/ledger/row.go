@@ -110,6 +110,9 @@ const (
 	ErrorEmpty       ErrorKind = "empty"
 	ErrorTooLarge    ErrorKind = "too_large"
 	ErrorCanceled    ErrorKind = "canceled"
+	// ErrorResent marks a request that the server provably never took up. It is
+	// sent again, so its row is no sample and no failure of the endpoint.
+	ErrorResent ErrorKind = "resent"
 	// ErrorUnknown is what the reader calls a failure that its row does not explain.
 	ErrorUnknown ErrorKind = "unknown"
 )
@@ -121,6 +124,10 @@ const (
 	StagePrefill    = "prefill"
 	StageGeneration = "generation"
 )
+
+// SignalResponseCache is the entry of Row.Signals that names the header by which
+// an answer was said to be replayed from a response cache.
+const SignalResponseCache = "response_cache"
 
 // AddLabels gives the row those of the labels that it lacks. It changes neither map, since rows share them.
 func (r *Row) AddLabels(labels map[string]string) {

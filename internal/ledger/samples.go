@@ -62,7 +62,7 @@ func medians(stages map[string][]float64) map[string]float64 {
 	}
 	medians := make(map[string]float64, len(stages))
 	for name, durations := range stages {
-		medians[name] = stats.Tidy(stats.Median(durations))
+		medians[name] = stats.Round(stats.Median(durations), 6)
 	}
 	return medians
 }

@@ -114,7 +114,7 @@ func (t *test) prompts() []Prompt {
 		}
 	}
 	for i := range prompts {
-		prompts[i].Share = rounded(float64(sent[i]) / float64(total))
+		prompts[i].Share = stats.Round(float64(sent[i])/float64(total), 4)
 		prompts[i].InputTokens, prompts[i].OutputTokens = medianCount(inputs[i]), medianCount(outputs[i])
 	}
 	return prompts
@@ -137,6 +137,3 @@ func medianCount(counts []float64) int {
 	}
 	return int(math.Round(stats.Median(counts)))
 }
-
-// rounded keeps the digits that a clock can vouch for.
-func rounded(value float64) float64 { return math.Round(value*1e4) / 1e4 }

@@ -69,7 +69,7 @@ func percentiles(sorted []float64) *Percentiles {
 	if len(sorted) == 0 {
 		return nil
 	}
-	at := func(q float64) float64 { return rounded(stats.Quantile(sorted, q)) }
+	at := func(q float64) float64 { return stats.Round(stats.Quantile(sorted, q), 4) }
 	return &Percentiles{P50: at(0.5), P90: at(0.9), P95: at(0.95), P99: at(0.99), Max: at(1)}
 }
 
@@ -133,10 +133,10 @@ func (r *stepRows) rates(step *Step) {
 		window = max(lastSent, 1000*float64(step.Requests)/r.load.Rate)
 	}
 	window = max(window, 1)
-	step.Window, step.Drain = rounded(window), rounded(max(0, lastEnd-window))
-	step.AchievedRate = rounded(1000 * float64(step.Requests) / window)
-	step.Goodput = rounded(1000 * float64(step.Good) / window)
-	step.MeanOpen = rounded(busy / max(window, lastEnd))
+	step.Window, step.Drain = stats.Round(window, 4), stats.Round(max(0, lastEnd-window), 4)
+	step.AchievedRate = stats.Round(1000*float64(step.Requests)/window, 4)
+	step.Goodput = stats.Round(1000*float64(step.Good)/window, 4)
+	step.MeanOpen = stats.Round(busy/max(window, lastEnd), 4)
 }
 
 func (r *stepRows) judge(step *Step) {
@@ -147,7 +147,7 @@ func (r *stepRows) judge(step *Step) {
 	}
 	quantile := min(max(r.load.Percentile/100, 0), 1)
 	if len(ttfts) > 0 {
-		step.Judged = new(rounded(stats.Quantile(ttfts, quantile)))
+		step.Judged = new(stats.Round(stats.Quantile(ttfts, quantile), 4))
 	}
 	// The timeouts are at the end already. A server that sheds load answers the rest quickly.
 	withFailures := ttfts[:step.Requests-step.Failed-step.Canceled]

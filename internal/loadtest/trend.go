@@ -38,7 +38,7 @@ func trend(samples []sample) (thirds []float64, growing bool) {
 	var waits [3]float64
 	for third := range waits {
 		from, to := third*len(ttfts)/3, (third+1)*len(ttfts)/3
-		thirds, waits[third] = append(thirds, rounded(stats.Median(ttfts[from:to]))), stats.Median(excess[from:to])
+		thirds, waits[third] = append(thirds, stats.Round(stats.Median(ttfts[from:to]), 4)), stats.Median(excess[from:to])
 	}
 	growth := waits[2] - waits[0]
 	return thirds, growth > max(minGrowth, thirds[0]/2) && waits[1] > waits[0]+growth/5 && waits[2] > waits[1]+growth/5

@@ -30,12 +30,13 @@ func Median(values []float64) float64 {
 	return Quantile(Sorted(values), 0.5)
 }
 
-// Tidy keeps six decimals: it drops the dust of binary arithmetic, far below any timer's resolution.
-func Tidy(value float64) float64 {
+// Round keeps so many decimals, which drops the dust of binary arithmetic.
+func Round(value float64, decimals int) float64 {
 	if math.Abs(value) > 1e9 {
 		return value // it has no more decimals, and could overflow
 	}
-	return math.Round(value*1e6) / 1e6
+	scale := math.Pow10(decimals)
+	return math.Round(value*scale) / scale
 }
 
 // Significant rounds a value to that many significant digits.

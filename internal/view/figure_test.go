@@ -16,9 +16,9 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// drawnRound returns a cold and 20 warm calls of 30 chunks, on the given day.
 const markupName = `<img src=x onerror="alert(1)"></script>`
 
+// drawnRound returns a cold and 20 warm calls of 30 chunks, on the given day.
 func drawnRound(probe, model string, day int, ttft float64) []ledger.Row {
 	random := rand.New(rand.NewPCG(uint64(day), 1))
 	rows := make([]ledger.Row, 21)

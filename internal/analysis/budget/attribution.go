@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -51,12 +52,12 @@ func (p *plan) stage(i int, requests []*request) Stage {
 	stage.Time = p.spread(requests, spentOn(i))
 	stage.Status = stage.Time.against(stage.Allowance)
 	for _, q := range requests {
-		if excess := rounded(q.spent[i] - stage.Allowance); excess > 0 {
+		if excess := stats.Round(q.spent[i]-stage.Allowance, 3); excess > 0 {
 			stage.OverAllowance++
 			stage.Excess += excess
 		}
 	}
-	stage.Excess = rounded(stage.Excess)
+	stage.Excess = stats.Round(stage.Excess, 3)
 	for _, sub := range p.parts[i].substages {
 		stage.Substages = append(stage.Substages, Substage{p.parts[sub].name, p.spread(requests, spentOn(sub))})
 	}
@@ -78,11 +79,11 @@ func (p *plan) residualOverrun(requests []*request, a Attribution) Overrun {
 	}
 	overrun := Overrun{Name: suite.ResidualName, Status: a.ResidualStatus}
 	for _, q := range requests {
-		overrun.Requests += count(rounded(q.residual) > a.Contingency)
+		overrun.Requests += count(stats.Round(q.residual, 3) > a.Contingency)
 		if q.residual > room {
 			overrun.Excess += q.residual - room
 		}
 	}
-	overrun.Excess = rounded(overrun.Excess)
+	overrun.Excess = stats.Round(overrun.Excess, 3)
 	return overrun
 }

@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -31,7 +30,7 @@ func (p *plan) spread(requests []*request, figure func(*request) float64) Spread
 	}
 	slices.Sort(values)
 	at := func(percentile float64) ledger.Optional[float64] {
-		return ledger.Some(rounded(stats.Quantile(values, percentile/100)))
+		return ledger.Some(stats.Round(stats.Quantile(values, percentile/100), 3))
 	}
 	return Spread{N: len(values), P50: at(50), P95: at(95), P99: at(99), At: at(p.Percentile)}
 }
@@ -46,6 +45,3 @@ func (s Spread) against(limit float64) Status {
 		return Within
 	}
 }
-
-// rounded keeps microseconds, so that a float's last bit never decides a verdict.
-func rounded(ms float64) float64 { return math.Round(ms*1000) / 1000 }

@@ -47,7 +47,7 @@ func newSpread(n int, at func(rank int) float64) *Spread {
 	}
 	quantile := func(q float64) float64 {
 		rank, between := math.Modf(q * float64(n-1))
-		return stats.Tidy(stats.Quantile([]float64{at(int(rank)), at(min(int(rank)+1, n-1))}, between))
+		return stats.Round(stats.Quantile([]float64{at(int(rank)), at(min(int(rank)+1, n-1))}, between), 6)
 	}
 	s := &Spread{N: n, Min: quantile(0), P50: quantile(0.5), P90: quantile(0.9), P95: quantile(0.95), P99: quantile(0.99), Max: quantile(1)}
 	for _, percentile := range Percentiles {

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // An Answer is what a stream said about itself, and when. It keeps none of the content.
@@ -92,7 +93,7 @@ func (a *Answer) setStageMillis(name string, millis float64) {
 	if a.Stages == nil {
 		a.Stages = map[string]float64{}
 	}
-	a.Stages[name] = math.Round(millis*1000) / 1000
+	a.Stages[name] = stats.Round(millis, 3)
 }
 
 // setCount keeps the last count that a stream reports; counts are never summed over events.
