@@ -3,7 +3,6 @@ package testkit
 import (
 	"encoding/binary"
 	"encoding/json"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,22 +29,13 @@ type Recording struct {
 func Recordings(t testing.TB) []Recording {
 	t.Helper()
 	var recordings []Recording
-	if err := json.Unmarshal([]byte(readShared(t, "streams/expected.json")), &recordings); err != nil || len(recordings) == 0 {
+	if err := json.Unmarshal([]byte(ReadFile(t, Path(t, "streams/expected.json"))), &recordings); err != nil || len(recordings) == 0 {
 		t.Fatalf("expected.json lists %d recordings: %v", len(recordings), err)
 	}
 	for i, recording := range recordings {
-		recordings[i].Events = cutEvents(recording.Protocol, readShared(t, "streams/"+recording.File))
+		recordings[i].Events = cutEvents(recording.Protocol, ReadFile(t, Path(t, "streams/"+recording.File)))
 	}
 	return recordings
-}
-
-func readShared(t testing.TB, name string) string {
-	t.Helper()
-	data, err := os.ReadFile(Path(t, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
 }
 
 // dataThenBlankLine ends a server-sent event; comments go with the event after them.

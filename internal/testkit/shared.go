@@ -1,5 +1,5 @@
-// Package testkit finds, for tests, the outside data that is kept beside the
-// repository and not in it.
+// Package testkit holds what the tests of several packages need: a network for
+// a fake clock, files, checks, and the outside data that is kept beside the repository.
 package testkit
 
 import (
@@ -9,15 +9,40 @@ import (
 	"testing"
 )
 
+// InRepository returns the place of a path that is given from the top of the repository.
+func InRepository(path string) string {
+	_, thisFile, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(thisFile), "..", "..", path)
+}
+
 // Path returns the place of name under ../shared, and skips the test when it is absent.
 func Path(t testing.TB, name string) string {
 	t.Helper()
-	_, thisFile, _, _ := runtime.Caller(0)
-	path := filepath.Join(filepath.Dir(thisFile), "..", "..", "..", "shared", name)
+	path := InRepository("../shared/" + name)
 	if _, err := os.Stat(path); err != nil {
 		t.Skipf("outside data is absent: no ../shared/%s beside the repository", name)
 	}
 	return path
+}
+
+// ReadFile returns the content of a file that must be there.
+func ReadFile(t testing.TB, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	Must(t, err)
+	return string(content)
+}
+
+// WriteFile writes a file, and the folders that lead to it.
+func WriteFile(t testing.TB, path, content string) {
+	t.Helper()
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	Must(t, os.WriteFile(path, []byte(content), 0o666))
+}
+
+// Env stands in for os.Getenv. With nil, no variable is set.
+func Env(variables map[string]string) func(string) string {
+	return func(name string) string { return variables[name] }
 }
 
 // RequireRig skips a test that starts real inference servers, unless TOKENLAG_E2E asks for it.
