@@ -1,0 +1,77 @@
+package metric
+
+import (
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// A Figure reads one number from a sample, if the sample has it.
+type Figure func(Sample) (float64, bool)
+
+// Of returns the figure of each sample that has it.
+func (f Figure) Of(samples []Sample) []float64 {
+	values := make([]float64, 0, len(samples))
+	for _, sample := range samples {
+		if value, ok := f(sample); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Typical is the median, or 0 unless most of the samples have the figure.
+func (f Figure) Typical(samples []Sample) float64 {
+	values := f.Of(samples)
+	if 2*len(values) <= len(samples) {
+		return 0
+	}
+	slices.Sort(values)
+	return stats.Quantile(values, 0.5)
+}
+
+func whenAnswered(s Sample, ms *float64) (float64, bool) {
+	value, ok := Duration(ms)
+	return value, ok && Answered(s)
+}
+
+// The figures that a sample holds as they are.
+var (
+	Wait         Figure = func(s Sample) (float64, bool) { return whenAnswered(s, &s.TTFT) }
+	Gen          Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.Gen) }
+	MeanGap      Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.Gap) }
+	LongestGap   Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.Stall) }
+	Chunks       Figure = func(s Sample) (float64, bool) { return float64(s.Chunks), s.Chunks > 0 }
+	InputTokens  Figure = func(s Sample) (float64, bool) { return float64(s.InputTokens), s.InputTokens > 0 }
+	OutputTokens Figure = func(s Sample) (float64, bool) { return float64(s.OutputTokens), s.OutputTokens > 0 }
+)
+
+// The figures that follow from those.
+var (
+	// WaitShare is the path tax.
+	WaitShare Figure = func(s Sample) (float64, bool) {
+		wait, _ := Wait(s)
+		gen, ok := Gen(s)
+		return wait / (wait + gen), ok
+	}
+	// Streaming is the time over which the content arrived.
+	Streaming Figure = func(s Sample) (float64, bool) {
+		if s.Chunks == 1 {
+			return Resolution, Answered(s)
+		}
+		if gap, ok := MeanGap(s); ok && s.Chunks > 1 {
+			return gap * float64(s.Chunks-1), true
+		}
+		return Gen(s)
+	}
+	TokensPerChunk = Quotient(OutputTokens, Chunks)
+)
+
+// Quotient is one figure over another.
+func Quotient(numerator, denominator Figure) Figure {
+	return func(s Sample) (float64, bool) {
+		above, hasAbove := numerator(s)
+		below, hasBelow := denominator(s)
+		return above / below, hasAbove && hasBelow
+	}
+}

@@ -1,0 +1,74 @@
+package metric
+
+import "math"
+
+// A Sample is one warm request. Cold runs are not samples. Durations are in milliseconds.
+//
+// It is public as gate.Sample, so its fields and methods are only ever added to.
+type Sample struct {
+	// Run numbers the request in its round. It pairs the two arms of a paired round.
+	Run int
+	// Failure is empty when the request was answered.
+	Failure Failure
+
+	// Model is the model that answered. It is empty where the server names none.
+	Model string
+	// Digest identifies the weights, where the server tells.
+	Digest string
+	// Signals are weaker signs of identity, such as a provider or a fingerprint.
+	// A change in them is a note, never a reroute.
+	Signals map[string]string
+
+	// TTFT is the wait for the first content. On a timeout it is the time waited, if known.
+	TTFT float64
+	// Gen is the time from the first content to the end of the stream, Gap the
+	// mean and Stall the longest time between two chunks. Nil is unmeasured.
+	Gen, Gap, Stall *float64
+
+	// Chunks and the token counts are 0 when unknown. An estimate counts as unknown.
+	// OutputTokens leaves out reasoning that was not streamed.
+	Chunks, InputTokens, OutputTokens int
+}
+
+// A Failure says why a request gave no timings.
+type Failure string
+
+// The failures that the gate tells apart.
+const (
+	Failed      Failure = "failed"
+	TimedOut    Failure = "timeout"
+	RateLimited Failure = "rate_limited"
+	// KeyRefused is our own trouble, and says nothing of the endpoint.
+	KeyRefused Failure = "key_refused"
+)
+
+// SignalResponseCache is the signal of an answer that a response cache replayed.
+// Its value is the header that said so.
+const SignalResponseCache = "response_cache"
+
+// Answered reports whether the request gave timings.
+func Answered(s Sample) bool {
+	_, timed := Duration(&s.TTFT)
+	return s.Failure == "" && timed
+}
+
+// Excused reports whether the request failed in a way that is not held against the endpoint.
+func Excused(s Sample) bool { return s.Failure == RateLimited || s.Failure == KeyRefused }
+
+// Replayed reports whether the answer came from a response cache.
+func Replayed(s Sample) bool { return s.Signals[SignalResponseCache] != "" }
+
+const (
+	// Resolution is the shortest duration told apart from none. It keeps logs finite.
+	Resolution = 0.1
+	// Longest bounds a duration (it is some thirty years), which keeps ratios finite.
+	Longest = 1e12
+)
+
+// Duration floors a time at the Resolution, and rejects what is no time at all.
+func Duration(ms *float64) (float64, bool) {
+	if ms == nil || math.IsNaN(*ms) || *ms < 0 || math.IsInf(*ms, 0) {
+		return 0, false
+	}
+	return min(max(*ms, Resolution), Longest), true
+}
