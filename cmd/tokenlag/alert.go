@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -30,6 +31,7 @@ Exit codes: 0 quiet, 1 fired, 2 nothing to judge or an error.`,
 	}
 	flags.addSuite(command)
 	flags.addRecorded(command)
+	flags.shown.add(command, view.Alert{})
 	set := command.Flags()
 	set.StringVar(&flags.choices.Tag, "tag", "", "only the rows of the vantage point of this `name`")
 	set.StringSliceVar(&flags.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
@@ -81,5 +83,8 @@ func (a *app) alert(flags *budgetFlags, rule suite.Alert, since time.Time) error
 	if err != nil {
 		return err
 	}
-	return a.printVerdict(flags.shown, "alert", alert, view.Alert(alert), alert.Fired)
+	if alert.Fired {
+		a.code = exit.Failed
+	}
+	return a.print(flags.shown, view.Alert(alert))
 }

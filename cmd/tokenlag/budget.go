@@ -13,7 +13,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/budget/engine"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -46,6 +45,7 @@ Exit codes: 0 the target holds, 1 it is missed, 2 nothing to judge or an error.`
 	flags.addRuns(command)
 	flags.addRound(command)
 	flags.addRecorded(command)
+	flags.shown.add(command, view.Budget{})
 	command.Flags().StringArrayVar(&metrics, "metrics", nil, "vLLM's metrics: a `URL` to read before and after the round, or twice a file, the earlier first")
 	return command
 }
@@ -53,7 +53,6 @@ Exit codes: 0 the target holds, 1 it is missed, 2 nothing to judge or an error.`
 func (f *budgetFlags) addRecorded(command *cobra.Command) {
 	f.addLedgers(command)
 	command.Flags().StringArrayVar(&f.traces, "traces", nil, "read spans from these `files` of OTLP or Jaeger JSON (repeatable)")
-	f.shown.add(command, formatJUnit)
 	// A shell expands --traces *.json to one value and then arguments.
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 && len(f.traces) == 0 {
@@ -101,7 +100,10 @@ func (a *app) budget(ctx context.Context, flags *budgetFlags, metrics []string) 
 	if err != nil {
 		return err
 	}
-	return a.printVerdict(flags.shown, "budget", result, view.Budget(result), result.Fails())
+	if result.Fails() {
+		a.code = exit.Failed
+	}
+	return a.print(flags.shown, view.Budget(result))
 }
 
 func (a *app) recordedBudget(ctx context.Context, job check.Job, source budget.Source, metrics []string) (budget.Result, error) {
@@ -142,14 +144,4 @@ func (a *app) liveBudget(ctx context.Context, job check.Job, metrics []string) (
 		a.meter.Warn("no engine cross-check: " + err.Error())
 	}
 	return result, nil
-}
-
-func (a *app) printVerdict(shown output, name string, data any, document render.Document, failed bool) error {
-	if failed {
-		a.code = exit.Failed
-	}
-	if shown.format == formatJUnit {
-		return view.WriteJUnitCase(a.stdout, name, document)
-	}
-	return a.print(shown, data, document)
 }

@@ -30,7 +30,7 @@ takes tolerance, drift and alpha from the suite's [gate] section.`,
 			if err != nil {
 				return err
 			}
-			return a.print(shown, result, view.Calibration(result))
+			return a.print(shown, view.Calibration(result))
 		},
 	}
 	flags.addSuite(command)
@@ -39,7 +39,7 @@ takes tolerance, drift and alpha from the suite's [gate] section.`,
 	command.Flags().StringVar(&replay.Tag, "tag", "", "only the rounds of this `name` (default: every tag)")
 	command.Flags().StringSliceVar(&replay.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
 	command.Flags().IntSliceVar(&replay.BaselineSizes, "baseline-rounds", calibrate.DefaultBaselineSizes(), "replay with baselines of these `counts` of rounds")
-	shown.add(command)
+	shown.add(command, view.Calibration{})
 	return command
 }
 

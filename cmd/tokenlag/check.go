@@ -8,7 +8,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -38,7 +37,7 @@ Exit codes:
 	flags.addLedgers(command)
 	flags.addRound(command)
 	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "", "`what` a reroute does: warn or fail (default: the suite's, or warn)")
-	shown.add(command, formatJUnit)
+	shown.add(command, view.Check{})
 	return command
 }
 
@@ -51,15 +50,15 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, shown output) error
 	if err == nil {
 		outcome, err = judge(ctx, job, flags.baseline)
 	}
-	if err != nil && shown.format == formatText {
+	if err != nil && shown.format.Terminal {
 		return err
 	}
 	if err != nil {
 		// Whatever reads the other formats gets a verdict, not an empty file.
-		return errors.Join(err, a.printCheck(shown, view.Check{Outcome: check.Unable(err)}))
+		return errors.Join(err, a.print(shown, view.Check{Outcome: check.Unable(err)}))
 	}
 	a.code = outcome.ExitCode()
-	return a.printCheck(shown, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
+	return a.print(shown, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
 }
 
 func judge(ctx context.Context, job check.Job, baselinePath string) (check.Outcome, error) {
@@ -71,15 +70,4 @@ func judge(ctx context.Context, job check.Job, baselinePath string) (check.Outco
 		return check.Outcome{}, err
 	}
 	return job.Check(ctx, accepted)
-}
-
-func (a *app) printCheck(shown output, result view.Check) error {
-	switch shown.format {
-	case formatJUnit:
-		return result.WriteJUnit(a.stdout)
-	case formatHTML:
-		return render.WriteHTML(a.stdout, result.Page())
-	default:
-		return a.print(shown, result.JSON(), result.Document())
-	}
 }

@@ -117,7 +117,7 @@ func (a *app) demoRecord(ctx context.Context, job check.Job) (*baseline.File, er
 		Headline: fmt.Sprintf("Recorded one round: a cold run and %d warm ones.", demoRuns),
 		Blocks:   []render.Block{view.NewRecord(recording, "").Table()},
 	}
-	return accepted, a.print(output{}, nil, document)
+	return accepted, render.WriteText(a.stdout, document, render.TextStyle{Color: a.colors()})
 }
 
 func (a *app) demoCheck(ctx context.Context, job check.Job, accepted *baseline.File, scene demoScene) error {
@@ -133,5 +133,5 @@ func (a *app) demoCheck(ctx context.Context, job check.Job, accepted *baseline.F
 		verdict.Headline += fmt.Sprintf(" The script calls for %s, so this machine's own load must have moved the timings:", scene.verdict)
 	}
 	verdict.Add(render.Preview(comment))
-	return a.print(output{}, nil, verdict)
+	return render.WriteText(a.stdout, verdict, render.TextStyle{Color: a.colors()})
 }

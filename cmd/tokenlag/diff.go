@@ -30,7 +30,7 @@ asked with a different prompt or max_tokens.`,
 	flags.addLedgers(command)
 	flags.addSuite(command)
 	command.Flags().StringSliceVar(&tags, "tags", nil, "the tags `a,b` to compare")
-	shown.add(command)
+	shown.add(command, view.Diff{})
 	return command
 }
 
@@ -47,8 +47,5 @@ func (a *app) diff(paths, tags []string, suitePath string, shown output) error {
 	if err != nil {
 		return err
 	}
-	for i, probe := range result.Probes {
-		result.Probes[i].Summary = view.DiffSentence(probe)
-	}
-	return a.print(shown, result, view.Diff(result, shown.format == formatHTML))
+	return a.print(shown, view.NewDiff(result))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -18,5 +19,5 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 		return err
 	}
 	cost := view.NewCost(work.Probes, work.Runs, job.Settings.Choices.Against.URL != "")
-	return a.print(o, cost, cost.Document(mayConfirm))
+	return a.print(o, render.Plain(cost, cost.Document(mayConfirm)))
 }

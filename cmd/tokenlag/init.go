@@ -33,7 +33,7 @@ the baseline, and paired, for an application that is started in the job.`,
 				return err
 			}
 			result := view.NewInit(setup)
-			return a.print(shown, result, result.Document())
+			return a.print(shown, result)
 		},
 	}
 	flags := command.Flags()
@@ -44,6 +44,6 @@ the baseline, and paired, for an application that is started in the job.`,
 	flags.StringVar(&options.Protocol, "protocol", "", "the `API`: openai, responses, anthropic, gemini, ollama, bedrock or custom (default: from the URL)")
 	flags.StringVar(&options.Suite, "suite", suite.DefaultFile, "the suite `file` to write")
 	flags.StringVar(&options.Baseline, "baseline", suite.DefaultBaseline, "the baseline `file` that the workflows use")
-	shown.add(command)
+	shown.add(command, view.Init{})
 	return command
 }

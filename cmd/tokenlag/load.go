@@ -56,8 +56,7 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 		return err
 	}
 	if flags.dryRun {
-		spend := plan.Spend()
-		return a.print(flags.shown, spend, view.LoadSpend(plan, spend))
+		return a.print(flags.shown, view.LoadSpend(plan))
 	}
 	sending, err := probe.NewPlan(job.Settings)
 	if err != nil {
@@ -106,11 +105,11 @@ func (a *app) offer(ctx context.Context, plan *loadtest.Plan, client *probe.Clie
 }
 
 func (a *app) printLoad(shown output, result loadtest.Result) error {
-	if shown.format != formatText {
+	if !shown.format.Terminal {
 		// Whoever watches the log must see these even when the result goes to a file.
 		for _, warning := range view.LoadWarnings(result) {
 			a.meter.Warn(warning)
 		}
 	}
-	return a.print(shown, result, view.Load(result))
+	return a.print(shown, view.Load(result))
 }

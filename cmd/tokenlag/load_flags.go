@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 type loadFlags struct {
@@ -50,7 +51,7 @@ func (f *loadFlags) add(command *cobra.Command) {
 	f.addSending(command, suite.DefaultLedger)
 	f.addLedgers(command)
 	f.addRound(command)
-	f.shown.add(command)
+	f.shown.add(command, view.Load{})
 }
 
 func (f *loadFlags) given(name string) bool { return f.command.Flags().Changed(name) }

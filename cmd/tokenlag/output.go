@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -12,51 +11,41 @@ import (
 	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
 
-// The values of --format. Every command that has the flag takes the first four.
-const (
-	formatText     = "text"
-	formatJSON     = "json"
-	formatMarkdown = "markdown"
-	formatHTML     = "html"
-	formatJUnit    = "junit"
-	formatCSV      = "csv"
-)
-
 // output is how the user wants a result shown.
 type output struct {
-	format  string
+	format  render.Format
 	details bool
 }
 
-// add adds --format, which refuses an unknown value before any work is done, and --details.
-// The command writes its extra formats itself.
-func (o *output) add(command *cobra.Command, extraFormats ...string) {
-	o.format = formatText
-	formats := append([]string{formatText, formatJSON, formatMarkdown, formatHTML}, extraFormats...)
-	choices := strings.Join(formats, ", ")
-	command.Flags().Func("format", "the `form` of the result: "+choices+" (default text)", func(format string) error {
-		if o.format = strings.ToLower(format); !slices.Contains(formats, o.format) {
+// add adds --details and --format, which offers the formats of results like this
+// one and refuses any other before work is done.
+func (o *output) add(command *cobra.Command, like render.Result) {
+	formats := render.FormatsOf(like)
+	o.format = formats[0]
+	var names []string
+	for _, format := range formats {
+		names = append(names, format.Name)
+	}
+	choices := strings.Join(names, ", ")
+	command.Flags().Func("format", "the `form` of the result: "+choices+" (default "+o.format.Name+")", func(name string) error {
+		at := slices.Index(names, strings.ToLower(name))
+		if at < 0 {
 			return fmt.Errorf("choose one of %s", choices)
 		}
+		o.format = formats[at]
 		return nil
 	})
 	command.Flags().BoolVar(&o.details, "details", false, "in text, also print what is folded away")
 	// This fails only for a flag that does not exist.
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// print writes a result to stdout: data as JSON, or the document in the other common formats.
-func (a *app) print(o output, data any, document render.Document) error {
-	switch o.format {
-	case formatJSON:
-		return render.WriteJSON(a.stdout, data)
-	case formatMarkdown:
-		_, err := io.WriteString(a.stdout, render.Markdown(document, 0))
-		return err
-	case formatHTML:
-		return render.WriteHTML(a.stdout, document)
-	default:
-		color := progress.IsTerminal(a.stdout) && a.getenv("NO_COLOR") == ""
-		return render.WriteText(a.stdout, document, render.TextStyle{Color: color, Unfold: o.details})
+// print writes a result to stdout. A dry run lacks some of its command's formats, and then takes the default.
+func (a *app) print(o output, result render.Result) error {
+	if !o.format.Fits(result) {
+		o.format = render.FormatsOf(result)[0]
 	}
+	return o.format.Write(a.stdout, render.Output{Result: result, Style: render.TextStyle{Color: a.colors(), Unfold: o.details}})
 }
+
+func (a *app) colors() bool { return progress.IsTerminal(a.stdout) && a.getenv("NO_COLOR") == "" }

@@ -30,7 +30,7 @@ the variable that the suite names, or from API_KEY.`,
 	flags.addSending(command, suite.DefaultLedger)
 	flags.addRuns(command)
 	flags.addAgainst(command)
-	shown.add(command)
+	shown.add(command, view.Summary{})
 	return command
 }
 
@@ -52,8 +52,5 @@ func (a *app) probe(ctx context.Context, flags *sharedFlags, shown output) error
 	if err != nil {
 		return err
 	}
-	if shown.format == formatHTML {
-		return a.print(shown, figures, view.SummaryPage(figures))
-	}
-	return a.print(shown, figures, view.Summary(figures))
+	return a.print(shown, figures)
 }

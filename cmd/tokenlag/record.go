@@ -41,7 +41,7 @@ A changed request or another served model is never mixed into old rounds;
 	flags.addLedgers(command)
 	flags.addRound(command)
 	command.Flags().BoolVar(&reset, "reset", false, "first drop this tag's rounds, or only those of --probe")
-	shown.add(command)
+	shown.add(command, view.Record{})
 	return command
 }
 
@@ -73,6 +73,5 @@ func (a *app) record(ctx context.Context, flags *sharedFlags, shown output, rese
 	if err != nil {
 		return err
 	}
-	record := view.NewRecord(recording, flags.baseline)
-	return a.print(shown, record, record.Document())
+	return a.print(shown, view.NewRecord(recording, flags.baseline))
 }

@@ -8,9 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
-	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -34,48 +32,21 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 	command.Flags().IntSliceVar((*[]int)(&options.Bands), "bands", summary.DefaultBands(), "the most prompt `tokens` in each band but the last, for --by band")
 	command.Flags().StringVar(&options.Tag, "tag", "", "only the rows of this vantage point's `name`")
 	command.Flags().StringSliceVar(&options.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
-	shown.add(command, formatCSV)
+	shown.add(command, view.Report{})
 	return command
-}
-
-type reportResult struct {
-	summary.Summary
-	Loads []loadtest.Result `json:"load,omitempty"`
 }
 
 func (a *app) report(ctx context.Context, paths []string, options summary.Options, shown output) error {
 	if len(paths) == 0 {
 		return errors.New("name the ledger to summarise, as in `tokenlag report runs.jsonl`; `tokenlag probe` writes one")
 	}
-	if shown.format == formatHTML {
+	if shown.format.Pictures {
 		options.MedianCalls = view.MaxPanels
 	}
-	groups, err := summary.NewCollector(options)
-	if err != nil {
-		return err
-	}
 	var loads loadtest.Collector
-	// One row serves for all, which saves an allocation for each.
-	row := new(ledger.Row)
-	err = ledger.ScanAll(paths, a.meter.Warn, func(next ledger.Row) error {
-		if *row = next; groups.Add(row) {
-			loads.Add(row)
-		}
-		return ctx.Err()
-	})
+	figures, err := summary.Read(ctx, paths, options, a.meter.Warn, loads.Add)
 	if err != nil {
 		return err
 	}
-	result := reportResult{Loads: loads.Results()}
-	if result.Summary, err = groups.Summary(); err != nil {
-		return err
-	}
-	switch shown.format {
-	case formatCSV:
-		return view.WriteSummaryCSV(a.stdout, result.Summary)
-	case formatHTML:
-		return render.WriteHTML(a.stdout, view.SummaryPage(result.Summary, result.Loads...))
-	default:
-		return a.print(shown, result, view.Summary(result.Summary, result.Loads...))
-	}
+	return a.print(shown, view.Report{Summary: view.Summary{Summary: figures, Loads: loads.Results()}})
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
@@ -35,22 +34,15 @@ type step struct {
 
 // A result is what the step has to tell.
 type result struct {
+	render.Output
 	verdict string
 	code    exit.Code
-	// page is the document as the HTML report shows it.
-	document, page render.Document
-	json           any
 	// check is nil after recording or probing, unless that failed.
 	check *view.Check
 	// needsReview marks a pull request that alters its own gate.
 	needsReview bool
 	// proposal is the address of the pull request that was opened or updated.
 	proposal string
-}
-
-// add appends blocks to the result in both its layouts.
-func (r *result) add(blocks ...render.Block) {
-	r.document.Blocks, r.page.Blocks = slices.Concat(r.document.Blocks, blocks), slices.Concat(r.page.Blocks, blocks)
 }
 
 // Run does the step in the workspace, which becomes the working directory.

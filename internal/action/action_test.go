@@ -21,8 +21,8 @@ func TestEachStepHasItsOwnFiles(t *testing.T) {
 			t.Errorf("%s is hidden or not relative to the workspace", folder)
 		}
 		wantIn(t, w.read(done.outputs["report"]), "<html", "<svg")
-		wantIn(t, w.read(filepath.Join(folder, jsonFile)), `"verdict": "`+verdict+`"`)
-		wantIn(t, w.read(filepath.Join(folder, markdownFile)), done.summary)
+		wantIn(t, w.read(filepath.Join(folder, "report.json")), `"verdict": "`+verdict+`"`)
+		wantIn(t, w.read(filepath.Join(folder, "report.md")), done.summary)
 		w.step(with{"ledger": done.outputs["ledger"]}).want(done.code, verdict)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -30,9 +31,7 @@ func (s *step) check(ctx context.Context) result {
 	checked := s.present(view.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), edits), Facts: files.facts()})
 	checked.needsReview = len(edits) > 0
 	if beforeRelease(s.run) {
-		checklist := s.releaseChecklist(outcome, time.Now())
-		checked.document.Blocks = slices.Concat(checklist, checked.document.Blocks)
-		checked.page.Blocks = slices.Concat(checklist, checked.page.Blocks)
+		checked.Before = s.releaseChecklist(outcome, time.Now())
 	}
 	if s.in.propose {
 		s.warn("The passing round was not proposed", s.proposePassing(ctx, &checked))
@@ -70,14 +69,7 @@ func (s *step) present(checked view.Check) result {
 	if commit := s.commit(); commit != "" {
 		checked.Facts = append(checked.Facts, "commit "+safe.Code(commit[:min(len(commit), 12)]))
 	}
-	return result{
-		verdict:  string(checked.Result.Verdict),
-		code:     checked.ExitCode(),
-		document: checked.Document(),
-		page:     checked.Page(),
-		json:     checked.JSON(),
-		check:    &checked,
-	}
+	return result{Output: render.Output{Result: checked}, verdict: string(checked.Result.Verdict), code: checked.ExitCode(), check: &checked}
 }
 
 // commit is the one that a person would know: of a pull request its head, not the test merge.

@@ -25,7 +25,7 @@ func (s *step) comment(ctx context.Context, r result) {
 	}
 	wanted := s.in.comment == always || verdict != gate.Pass || r.needsReview
 	write := func(earlier string) string {
-		document := r.document
+		document := r.Document()
 		switch {
 		case verdict != gate.Pass:
 			return s.post(document) + hadTrouble
@@ -67,13 +67,13 @@ func (s *step) keepIssue(ctx context.Context, r result) {
 	switch verdict := r.check.Result.Verdict; {
 	case s.api == nil:
 	case verdict == gate.Pass:
-		body := func(passes int) string { return s.post(r.document, passTally(passes)) }
+		body := func(passes int) string { return s.post(r.Document(), passTally(passes)) }
 		if err = s.api.ReportPass(ctx, s.topic(r), body); err == nil && s.followsUnread(r.check.Round) {
 			err = s.api.ReportPass(ctx, s.topicOf(unreadTag), body)
 		}
 	default:
 		title := fmt.Sprintf("tokenlag: %s in the nightly check at %s", troubleOfVerdict[verdict], safe.Code(s.tag(r.check.Round)))
-		err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.document, passTally(0)))
+		err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.Document(), passTally(0)))
 	}
 	s.warn("The nightly issue was not written, so see the job summary", s.explain(err, "`issues: write`"))
 }

@@ -35,7 +35,7 @@ func (s *step) proposeRecording(ctx context.Context, r *result, file *baseline.F
 		return err
 	}
 	proposal.Title = "Record the latency baseline for " + safe.Code(tag)
-	proposal.Body = s.post(r.document, render.Paragraph(startChecksHint))
+	proposal.Body = s.post(r.Document(), render.Paragraph(startChecksHint))
 	return s.offer(ctx, r, proposal, file)
 }
 
@@ -76,7 +76,7 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 	link := render.Link{Text: "Review and merge the proposed baseline"}
 	if r.proposal, err = s.api.OpenPullRequest(ctx, proposal); err == nil {
 		link.URL = r.proposal
-		r.add(link)
+		r.After = append(r.After, link)
 		s.annotate(runner.Notice, link.Text+": "+link.URL)
 		return nil
 	}
@@ -87,7 +87,7 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 			"For that, give the job `pull-requests: write` and turn on %s.", safe.Code(proposal.Branch()), pullRequestSetting)
 	}
 	link = render.Link{Text: "Open the pull request by hand", URL: s.compareURL(proposal)}
-	r.add(render.Paragraph(why), link)
+	r.After = append(r.After, render.Paragraph(why), link)
 	s.annotate(runner.Warning, why+"\n"+link.Text+": "+link.URL)
 	return nil
 }

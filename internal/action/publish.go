@@ -2,7 +2,6 @@ package action
 
 import (
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -18,26 +17,18 @@ const summaryMargin = 16 << 10
 
 // publish hands the result to the runner: log, annotations, files, summary and outputs.
 func (s *step) publish(r result) {
-	text, err := s.render(func(w io.Writer) error { return render.WriteText(w, r.document, render.TextStyle{Unfold: true}) })
-	if err == nil {
-		_, err = io.WriteString(s.log, text)
-	}
-	s.warn("The result was not logged", err)
+	s.warn("The result was not logged", render.WriteText(s.log, r.Document(), render.TextStyle{Unfold: true}))
 	if r.check != nil {
 		s.annotateCheck(*r.check)
 	}
-	s.warn("A report was not written", s.writeReports(r))
-	s.warn("The job summary was not written", s.runner.AddSummary(s.markdown(r.document, runner.MaxSummaryBytes-summaryMargin)))
-
-	junit := ""
-	if r.check != nil {
-		junit = s.results.path(junitFile)
-	}
+	reports, err := s.writeReports(r.Output)
+	s.warn("A report was not written", err)
+	s.warn("The job summary was not written", s.runner.AddSummary(s.markdown(r.Document(), runner.MaxSummaryBytes-summaryMargin)))
 	s.warn("The outputs were not set", errors.Join(
 		s.runner.SetOutput("verdict", r.verdict),
 		s.runner.SetOutput("ledger", s.results.path(ledgerFile)),
-		s.runner.SetOutput("report", s.results.path(htmlFile)),
-		s.runner.SetOutput("junit", junit),
+		s.runner.SetOutput("report", reports["html"]),
+		s.runner.SetOutput("junit", reports["junit"]),
 		s.runner.SetOutput("results", s.results.path(".")),
 		s.runner.SetOutput("pull-request", r.proposal),
 	))
@@ -63,29 +54,21 @@ func (s *step) annotateCheck(checked view.Check) {
 	}
 }
 
-func (s *step) writeReports(r result) error {
-	writers := map[string]func(io.Writer) error{
-		htmlFile: func(w io.Writer) error { return render.WriteHTML(w, r.page) },
-		jsonFile: func(w io.Writer) error { return render.WriteJSON(w, r.json) },
-	}
-	if r.check != nil {
-		writers[junitFile] = r.check.WriteJUnit
-	}
-	failures := s.results.write(markdownFile, s.markdown(r.document, 0))
-	for file, write := range writers {
-		content, err := s.render(write)
-		if err == nil {
-			err = s.results.write(file, content)
+// writeReports keeps the result in each of its formats, and returns their paths by the format's name.
+func (s *step) writeReports(output render.Output) (paths map[string]string, failures error) {
+	paths = map[string]string{}
+	for _, format := range render.FormatsOf(output.Result) {
+		if format.File == "" {
+			continue
 		}
-		failures = errors.Join(failures, err)
+		var content strings.Builder
+		err := format.Write(&content, output)
+		if err == nil {
+			err = s.results.write(format.File, s.secrets.redact(content.String()))
+		}
+		paths[format.Name], failures = s.results.path(format.File), errors.Join(failures, err)
 	}
-	return failures
-}
-
-func (s *step) render(write func(io.Writer) error) (string, error) {
-	var text strings.Builder
-	err := write(&text)
-	return s.secrets.redact(text.String()), err
+	return paths, failures
 }
 
 func (s *step) markdown(document render.Document, maxBytes int) string {

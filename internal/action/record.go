@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -51,8 +52,7 @@ func (s *step) addRounds(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	record := view.NewRecord(recording, s.in.baseline)
-	recorded := result{verdict: verdictRecorded, document: record.Document(), page: record.Document(), json: record}
+	recorded := result{Output: render.Output{Result: view.NewRecord(recording, s.in.baseline)}, verdict: verdictRecorded}
 	if s.in.propose {
 		if err := s.proposeRecording(ctx, &recorded, accepted, recording); err != nil {
 			return result{}, fmt.Errorf("the baseline was recorded in the workspace but not proposed: %w", err)
@@ -75,7 +75,7 @@ func (s *step) probe(ctx context.Context) result {
 	if err != nil {
 		return s.failure(err)
 	}
-	return result{verdict: verdictMeasured, document: view.Summary(figures), page: view.SummaryPage(figures), json: figures}
+	return result{Output: render.Output{Result: figures}, verdict: verdictMeasured}
 }
 
 func (s *step) chosenJob(ctx context.Context) (check.Job, error) {

@@ -14,14 +14,8 @@ import (
 // resultsRoot is not hidden, because upload-artifact skips what is.
 const resultsRoot = "tokenlag-results"
 
-// The files of a step.
-const (
-	ledgerFile   = "ledger.jsonl"
-	htmlFile     = "report.html"
-	jsonFile     = "report.json"
-	markdownFile = "report.md"
-	junitFile    = "report.xml"
-)
+// ledgerFile lies beside the reports, whose names come from the table of formats.
+const ledgerFile = "ledger.jsonl"
 
 // results is one step's own folder. It is empty where none could be made, and then keeps nothing.
 type results string

@@ -1,4 +1,4 @@
-// Package render writes a Document as text, Markdown or HTML. It knows no command.
+// Package render writes a Result in each of the formats. It knows no command.
 package render
 
 import "html/template"

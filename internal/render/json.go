@@ -6,8 +6,8 @@ import (
 	"io"
 )
 
-// WriteJSON writes a result for programs, indented.
-func WriteJSON(w io.Writer, result any) error {
+// writeJSON writes a result for programs, indented.
+func writeJSON(w io.Writer, result any) error {
 	encoded, err := json.MarshalIndent(result, "", "  ")
 	if err != nil {
 		return err

@@ -125,7 +125,7 @@ func TestHostileTextIsNoCommandInALog(t *testing.T) {
 		text := hostileText.Draw(rt, "text")
 		var encoded bytes.Buffer
 		var decoded string
-		if err := WriteJSON(&encoded, text); err != nil || json.Unmarshal(encoded.Bytes(), &decoded) != nil || decoded != text {
+		if err := writeJSON(&encoded, text); err != nil || json.Unmarshal(encoded.Bytes(), &decoded) != nil || decoded != text {
 			rt.Fatalf("JSON %s does not decode to %q", encoded.String(), text)
 		}
 		document := documentAround(text)

@@ -12,8 +12,12 @@ import (
 
 const windowLayout = time.DateTime
 
-// Alert lays out the result of the alert command.
-func Alert(alert budget.Alert) render.Document {
+// Alert is the result of the alert command.
+type Alert budget.Alert
+
+// Document lays the alert out.
+func (a Alert) Document() render.Document {
+	alert := budget.Alert(a)
 	document := render.Document{Tone: render.Good, Headline: alertHeadline(alert)}
 	if alert.Fired {
 		document.Tone = render.Bad

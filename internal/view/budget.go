@@ -14,8 +14,12 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// Budget lays out the result of the budget command.
-func Budget(result budget.Result) render.Document {
+// Budget is the result of the budget command.
+type Budget budget.Result
+
+// Document lays the budget out.
+func (b Budget) Document() render.Document {
+	result := budget.Result(b)
 	document := render.Document{Tone: render.Good, Headline: BudgetHeadline(result)}
 	if result.Fails() {
 		document.Tone = render.Bad

@@ -56,7 +56,7 @@ func TestBudgetInACheckSaysWhetherChanceExplainsTheMiss(t *testing.T) {
 
 func TestBudgetPageDrawsTheOverrunAndKeepsNamesAsText(t *testing.T) {
 	var page strings.Builder
-	if err := render.WriteHTML(&page, Budget(checkedBudget(t, 9, "<img src=x>`"))); err != nil {
+	if err := render.WriteHTML(&page, Budget(checkedBudget(t, 9, "<img src=x>`")).Document()); err != nil {
 		t.Fatal(err)
 	}
 	if html := page.String(); strings.Contains(html, "<img") || !strings.Contains(html, "over: 750 ms") || !strings.Contains(html, "no data") {

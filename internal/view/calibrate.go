@@ -17,8 +17,12 @@ const (
 	usefulCatch = 0.5
 )
 
-// Calibration lays out a replay of recorded rounds.
-func Calibration(result calibrate.Result) render.Document {
+// A Calibration is a replay of recorded rounds.
+type Calibration calibrate.Result
+
+// Document lays the calibration out.
+func (c Calibration) Document() render.Document {
+	result := calibrate.Result(c)
 	document := render.Document{
 		Tone: calibrationTone(result.Gate),
 		Headline: fmt.Sprintf("Over %s, the gate has %s false alarms and catches %s of %g× slowdowns.",

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"encoding/json"
+
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 )
@@ -21,6 +23,9 @@ type CheckJSON struct {
 	Notes    []string           `json:"notes,omitempty"`
 	Next     []Step             `json:"next_steps,omitempty"`
 }
+
+// MarshalJSON writes what JSON returns.
+func (c Check) MarshalJSON() ([]byte, error) { return json.Marshal(c.JSON()) }
 
 // JSON returns the check as programs read it.
 func (c Check) JSON() CheckJSON {

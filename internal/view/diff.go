@@ -15,8 +15,24 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// Diff lays out the comparison of two sides, with pictures if they will be shown.
-func Diff(result diff.Result, pictures bool) render.Document {
+// A Diff is the comparison of two sides.
+type Diff diff.Result
+
+// NewDiff puts each probe's change into words.
+func NewDiff(result diff.Result) Diff {
+	for i, probe := range result.Probes {
+		result.Probes[i].Summary = diffSentence(probe)
+	}
+	return Diff(result)
+}
+
+// Document lays the comparison out.
+func (d Diff) Document() render.Document { return diffLayout(diff.Result(d), false) }
+
+// Page is the Document with pictures in place of those made of text.
+func (d Diff) Page() render.Document { return diffLayout(diff.Result(d), true) }
+
+func diffLayout(result diff.Result, pictures bool) render.Document {
 	document := render.Document{Headline: diffHeadline(result)}
 	document.Add(render.Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds.",
 		safe.Code(result.A), safe.Code(result.B))))
@@ -24,7 +40,7 @@ func Diff(result diff.Result, pictures bool) render.Document {
 		document.Add(render.List(result.Notes))
 	}
 	for _, probe := range result.Probes {
-		document.Add(render.Heading(safe.Code(probe.Name)), render.Paragraph(DiffSentence(probe)))
+		document.Add(render.Heading(safe.Code(probe.Name)), render.Paragraph(probe.Summary))
 		if table := diffTable(probe); len(table.Rows) > 0 {
 			document.Add(table)
 		}
@@ -81,8 +97,7 @@ func diffHeadline(result diff.Result) string {
 	return fmt.Sprintf("%s against %s: %s.", safe.Code(result.B), safe.Code(result.A), strings.Join(clauses, ", "))
 }
 
-// DiffSentence says in words what changed for one probe.
-func DiffSentence(p diff.Probe) string {
+func diffSentence(p diff.Probe) string {
 	if p.Wait == diff.Unmeasured {
 		return "There is nothing to compare: a side has no good warm run."
 	}

@@ -15,14 +15,18 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// Load lays out a load test or a sweep.
-func Load(result loadtest.Result) render.Document {
+// Load is the result of a load test or a sweep.
+type Load loadtest.Result
+
+// Document lays the test out.
+func (l Load) Document() render.Document {
+	result := loadtest.Result(l)
 	tone, headline := loadHeadline(&result)
 	return render.Document{Tone: tone, Headline: headline, Blocks: loadBody(&result)}
 }
 
-// LoadBlocks lays out a load test as a section of another document.
-func LoadBlocks(result loadtest.Result) []render.Block {
+// loadSection lays out a load test as a section of another document.
+func loadSection(result loadtest.Result) []render.Block {
 	_, headline := loadHeadline(&result)
 	heading := render.Heading(fmt.Sprintf("Load test %s at %s", safe.Code(result.Round), safe.Code(result.Tag)))
 	return append([]render.Block{heading, render.Paragraph(headline)}, loadBody(&result)...)

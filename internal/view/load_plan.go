@@ -27,16 +27,17 @@ func LoadPlan(plan *loadtest.Plan) string {
 	return clause
 }
 
-// LoadSpend lays out a load test's dry run.
-func LoadSpend(plan *loadtest.Plan, spend loadtest.Spend) render.Document {
+// LoadSpend is the result of a load test's dry run.
+func LoadSpend(plan *loadtest.Plan) render.Result {
+	spend := plan.Spend()
 	requests := words.Plural(spend.Requests, "request")
 	note := "That includes one cold run of each probe. Tokens are the estimated prompts plus `max_tokens` for each answer."
 	if spend.AtMost {
 		requests = "at most " + requests
 		note += " The server's speed decides how many are sent, so these are what `--max-requests` and `--max-total-tokens` allow."
 	}
-	return render.Document{
+	return render.Plain(spend, render.Document{
 		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", LoadPlan(plan), requests, words.Plural(spend.Tokens, "token")),
 		Blocks:   []render.Block{render.Paragraph(note)},
-	}
+	})
 }

@@ -35,7 +35,7 @@ func loadDocument(steps ...[]ledger.Row) render.Document {
 	for _, row := range slices.Concat(steps...) {
 		collector.Add(&row)
 	}
-	return Load(collector.Results()[0])
+	return Load(collector.Results()[0]).Document()
 }
 
 func TestLoadSaysWhatHappened(t *testing.T) {

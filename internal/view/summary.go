@@ -19,14 +19,21 @@ import (
 // maxPageGroups bounds the groups of an HTML page.
 const maxPageGroups = 1000
 
-// SumUp gathers what Summary and SummaryPage show of one round.
-func SumUp(round ledger.Round) (summary.Summary, error) {
-	return summary.Collect(round.Rows, summary.Options{MedianCalls: MaxPanels})
+// A Summary is what rows come to, with the load tests among them.
+type Summary struct {
+	summary.Summary
+	Loads []loadtest.Result `json:"load,omitempty"`
 }
 
-// Summary lays out what ledgers come to, with the load tests among their rows, for reading as text.
-func Summary(s summary.Summary, loads ...loadtest.Result) render.Document {
-	document := summaryOverview(s, s.Groups, loads)
+// SumUp makes the Summary of one round.
+func SumUp(round ledger.Round) (Summary, error) {
+	figures, err := summary.Collect(round.Rows, summary.Options{MedianCalls: MaxPanels})
+	return Summary{Summary: figures}, err
+}
+
+// Document lays the summary out for reading as text.
+func (s Summary) Document() render.Document {
+	document := s.overview(s.Groups)
 	var shown, steps []summary.Group
 	for _, group := range s.Groups {
 		if group.Sweep {
@@ -35,17 +42,17 @@ func Summary(s summary.Summary, loads ...loadtest.Result) render.Document {
 			shown = append(shown, group)
 		}
 	}
-	document.Add(groupSections(s, shown)...)
+	document.Add(s.sections(shown)...)
 	if len(steps) > 0 {
-		document.Add(render.Details{Summary: "Percentiles at each step of the sweep", Blocks: groupSections(s, steps)})
+		document.Add(render.Details{Summary: "Percentiles at each step of the sweep", Blocks: s.sections(steps)})
 	}
 	return document
 }
 
-func groupSections(s summary.Summary, groups []summary.Group) []render.Block {
+func (s Summary) sections(groups []summary.Group) []render.Block {
 	var blocks []render.Block
 	for _, group := range groups {
-		blocks = append(append(blocks, render.Heading(groupName(s, group))), groupBlocks(group)...)
+		blocks = append(append(blocks, render.Heading(s.groupName(group))), groupBlocks(group)...)
 	}
 	if slices.ContainsFunc(groups, hasUnsupported) {
 		blocks = append(blocks, render.Paragraph(unsupportedNote))
@@ -53,11 +60,11 @@ func groupSections(s summary.Summary, groups []summary.Group) []render.Block {
 	return blocks
 }
 
-// SummaryPage lays out the same as an HTML page. The groups that have a median
+// Page lays out the same as an HTML page. The groups that have a median
 // call get pictures, and the others are folded away.
-func SummaryPage(s summary.Summary, loads ...loadtest.Result) render.Document {
+func (s Summary) Page() render.Document {
 	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
-	document := summaryOverview(s, groups, loads)
+	document := s.overview(groups)
 	if len(groups) < len(s.Groups) {
 		document.Add(render.Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `--format csv` has them all.", words.Count(len(groups)), words.Count(len(s.Groups)))))
 	}
@@ -69,10 +76,10 @@ func SummaryPage(s summary.Summary, loads ...loadtest.Result) render.Document {
 			blocks = append(blocks, render.Paragraph(unsupportedNote))
 		}
 		if group.MedianCall == nil {
-			folded = append(folded, render.Details{Summary: groupName(s, group), Blocks: blocks})
+			folded = append(folded, render.Details{Summary: s.groupName(group), Blocks: blocks})
 			continue
 		}
-		pictured = append(pictured, render.Panel{Name: groupName(s, group), Blocks: slices.Concat(blocks,
+		pictured = append(pictured, render.Panel{Name: s.groupName(group), Blocks: slices.Concat(blocks,
 			distributions(nil, shapesOfRuns("warm runs", chart.Main, group.Runs)),
 			callFigures(medianCall{"run " + words.Count(group.MedianCall.Run), group.MedianCall}),
 		)})
@@ -87,16 +94,16 @@ func SummaryPage(s summary.Summary, loads ...loadtest.Result) render.Document {
 	return document
 }
 
-func summaryOverview(s summary.Summary, groups []summary.Group, loads []loadtest.Result) render.Document {
-	document := render.Document{Headline: summaryHeadline(s)}
-	for _, result := range loads {
-		document.Add(LoadBlocks(result)...)
+func (s Summary) overview(groups []summary.Group) render.Document {
+	document := render.Document{Headline: s.headline()}
+	for _, result := range s.Loads {
+		document.Add(loadSection(result)...)
 	}
 	document.Add(render.Heading("Medians"), mediansTable(s.By, groups))
 	return document
 }
 
-func summaryHeadline(s summary.Summary) string {
+func (s Summary) headline() string {
 	requests, failed := 0, 0
 	fastest, slowest := math.Inf(1), math.Inf(-1)
 	for _, group := range s.Groups {
@@ -122,7 +129,7 @@ func summaryHeadline(s summary.Summary) string {
 	}
 }
 
-func groupName(s summary.Summary, group summary.Group) string {
+func (s Summary) groupName(group summary.Group) string {
 	name := safe.Code(group.Probe) + " at " + safe.Code(group.Tag)
 	if group.Arm != "" {
 		name += ", " + string(group.Arm) + " arm"

@@ -9,6 +9,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestCSVKeepsTextFromRunningAsAFormula(t *testing.T) {
@@ -18,9 +20,10 @@ func TestCSVKeepsTextFromRunningAsAFormula(t *testing.T) {
 	} {
 		var out strings.Builder
 		rows := []ledger.Row{{Tag: tag, Probe: "p", OK: true, TTFT: ledger.Some(1234.5)}}
-		if err := WriteSummaryCSV(&out, summary.Summary{Groups: summary.Of(rows)}); err != nil {
-			t.Fatal(err)
-		}
+		report := Report{Summary{Summary: summary.Summary{Groups: summary.Of(rows)}}}
+		formats := render.FormatsOf(report)
+		at := slices.IndexFunc(formats, func(f render.Format) bool { return f.Name == "csv" })
+		testkit.Must(t, formats[at].Write(&out, render.Output{Result: report}))
 		lines, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
 		if err != nil {
 			t.Fatal(err)
@@ -47,7 +50,7 @@ func TestAPageOfSeveralHundredProbesHasEveryTableAndStaysSmall(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page := renderHTML(t, SummaryPage(result))
+	page := renderHTML(t, Summary{Summary: result}.Page())
 	if tables, pictured := strings.Count(page, "first token (TTFT)"), strings.Count(page, "<section"); tables != probes || pictured != MaxPanels {
 		t.Errorf("%d tables and %d panels, want %d and %d", tables, pictured, probes, MaxPanels)
 	}
