@@ -17,6 +17,8 @@ It takes no flags: the inputs arrive in the runner's INPUT_* variables. It write
 the outputs and the job summary, and keeps the pull request's comment or the
 nightly issue. See docs/action.md.`,
 		Args: cobra.NoArgs,
-		Run:  func(command *cobra.Command, _ []string) { a.code = action.Run(command.Context(), a.getenv, a.stdout) },
+		Run: func(command *cobra.Command, _ []string) {
+			a.code = action.Run(command.Context(), a.getenv, a.stdout, a.clientOptions...)
+		},
 	}
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"time"
 
@@ -69,17 +68,7 @@ func (a *app) alert(flags *budgetFlags, rule suite.Alert, since time.Time) error
 	if err != nil {
 		return err
 	}
-	budget := *job.Settings.Budget
-	budget.Alert = suite.Alert{
-		Window:      cmp.Or(rule.Window, budget.Alert.Window),
-		Windows:     cmp.Or(rule.Windows, budget.Alert.Windows),
-		MinRequests: cmp.Or(rule.MinRequests, budget.Alert.MinRequests),
-	}
-	requests, err := flags.source().Read(budget, a.meter.Warn)
-	if err != nil {
-		return err
-	}
-	alert, err := requests.Alert(since)
+	alert, err := flags.source().Alert(*job.Settings.Budget, rule, since, a.meter.Warn)
 	if err != nil {
 		return err
 	}

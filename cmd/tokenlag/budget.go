@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
-	"github.com/tokenlag/tokenlag/internal/analysis/budget/engine"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -93,9 +92,9 @@ func (a *app) budget(ctx context.Context, flags *budgetFlags, metrics []string) 
 	case flags.dryRun:
 		return a.printCost(flags.shown, job, false)
 	case flags.recorded():
-		result, err = a.recordedBudget(ctx, job, flags.source(), metrics)
+		result, err = flags.source().Evaluate(ctx, *job.Settings.Budget, metrics, a.meter.Warn)
 	default:
-		result, err = a.liveBudget(ctx, job, metrics)
+		result, err = budget.EvaluateLive(ctx, job.Probe, *job.Settings.Budget, metrics, a.meter.Warn)
 	}
 	if err != nil {
 		return err
@@ -104,44 +103,4 @@ func (a *app) budget(ctx context.Context, flags *budgetFlags, metrics []string) 
 		a.code = exit.Failed
 	}
 	return a.print(flags.shown, view.Budget(result))
-}
-
-func (a *app) recordedBudget(ctx context.Context, job check.Job, source budget.Source, metrics []string) (budget.Result, error) {
-	if len(metrics) > 2 {
-		return budget.Result{}, errors.New("--metrics takes two readings at most: before and after")
-	}
-	summary, err := engine.Read(ctx, metrics, job.Settings.Budget.Percentile)
-	if err != nil {
-		return budget.Result{}, err
-	}
-	requests, err := source.Read(*job.Settings.Budget, a.meter.Warn)
-	if err != nil {
-		return budget.Result{}, err
-	}
-	result, err := requests.Evaluate()
-	result.Engine = summary
-	return result, err
-}
-
-func (a *app) liveBudget(ctx context.Context, job check.Job, metrics []string) (budget.Result, error) {
-	if len(metrics) > 1 || len(metrics) == 1 && !engine.IsURL(metrics[0]) {
-		return budget.Result{}, errors.New("for a fresh round --metrics takes one URL, such as http://localhost:8000/metrics; saved readings go with --ledger or --traces")
-	}
-	finish, err := engine.Watch(ctx, metrics, job.Settings.Budget.Percentile)
-	if err != nil {
-		return budget.Result{}, err
-	}
-	round, err := job.Probe(ctx)
-	if err != nil {
-		return budget.Result{}, err
-	}
-	result, err := budget.EvaluateRows(*job.Settings.Budget, round.Rows)
-	if err != nil {
-		return result, err
-	}
-	// The round is paid for, so its result is shown whatever became of the metrics.
-	if result.Engine, err = finish(); err != nil {
-		a.meter.Warn("no engine cross-check: " + err.Error())
-	}
-	return result, nil
 }

@@ -95,5 +95,5 @@ func (a *app) job(f *sharedFlags) (check.Job, error) {
 		a.meter.Warn("--ledger supplies the rows, so nothing is sent and nothing is appended to --out")
 	}
 	resolved, err := a.resolve(f)
-	return check.Job{Settings: resolved, Ledgers: f.ledgers, RoundID: f.round, Out: f.out, Meter: a.meter}, err
+	return check.Job{Settings: resolved, Ledgers: f.ledgers, RoundID: f.round, Out: f.out, Meter: a.meter, ClientOptions: a.clientOptions}, err
 }

@@ -1,20 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
-	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/text/words"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -58,53 +50,29 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 	if flags.dryRun {
 		return a.print(flags.shown, view.LoadSpend(plan))
 	}
-	sending, err := probe.NewPlan(job.Settings)
+	result, err := job.Load(ctx, plan, view.LoadProgress(a.meter.Say))
 	if err != nil {
 		return err
-	}
-	defer sending.Head.Close()
-	result, err := a.offer(ctx, plan, sending.Head, cmp.Or(flags.out, suite.DefaultLedger))
-	if err != nil {
-		return err
-	}
-	if result.Stopped == loadtest.LimitInterrupt || result.Answered() == 0 {
-		a.code = exit.Inconclusive
 	}
 	return a.printLoad(flags.shown, result)
 }
 
-// progressEvery spaces the lines that show a long test to be alive.
-const progressEvery = 5 * time.Second
-
-func (a *app) offer(ctx context.Context, plan *loadtest.Plan, client *probe.Client, path string) (loadtest.Result, error) {
-	out, err := ledger.OpenWriter(path)
+func (a *app) mergeLoad(flags *loadFlags) error {
+	source, err := flags.source()
 	if err != nil {
-		return loadtest.Result{}, err
+		return err
 	}
-	a.meter.Say(fmt.Sprintf("Loading %s: %s", client.URL(), view.LoadPlan(plan)))
-	rows, failed, lastLine := 0, 0, time.Now()
-	result, err := loadtest.Runner{
-		Send:      loadtest.NewSender(client, func(why string) { a.meter.Say("  a request failed: " + why) }),
-		StepEnded: func(step loadtest.Step) { a.meter.Say("  " + view.LoadProgress(step)) },
-		Write: func(row ledger.Row) error {
-			if rows++; !row.OK && row.Error != ledger.ErrorCanceled {
-				failed++
-			}
-			if time.Since(lastLine) > progressEvery {
-				lastLine = time.Now()
-				a.meter.Say(fmt.Sprintf("    %s ended, %d failed", words.Plural(rows, "request"), failed))
-			}
-			return out.Append(row)
-		},
-	}.Run(ctx, plan)
-	if err := errors.Join(err, out.Close()); err != nil {
-		return loadtest.Result{}, err
+	result, err := source.Last(a.meter.Warn)
+	if err != nil {
+		return err
 	}
-	a.meter.Say(fmt.Sprintf("Appended %s to %s", words.Plural(rows, "row"), path))
-	return result, nil
+	return a.printLoad(flags.shown, result)
 }
 
 func (a *app) printLoad(shown output, result loadtest.Result) error {
+	if !result.Measured() {
+		a.code = exit.Inconclusive
+	}
 	if !shown.format.Terminal {
 		// Whoever watches the log must see these even when the result goes to a file.
 		for _, warning := range view.LoadWarnings(result) {

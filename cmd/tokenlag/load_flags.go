@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
-	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -57,14 +57,14 @@ func (f *loadFlags) add(command *cobra.Command) {
 func (f *loadFlags) given(name string) bool { return f.command.Flags().Changed(name) }
 
 // over lays the flags that were given over the suite's [load], and checks the outcome.
-func (f *loadFlags) over(file suite.Suite) (suite.Load, error) {
+func (f *loadFlags) over(section suite.Load) (suite.Load, error) {
 	given := map[string]string{}
 	for _, name := range slices.Concat(judgingFlags, offeringFlags) {
 		if f.given(name) {
 			given[name] = f.command.Flag(name).Value.String()
 		}
 	}
-	f.section = file.LoadSettings()
+	f.section = section
 	if f.given("rate") || f.sweep {
 		f.section.Concurrency = 0
 	}
@@ -86,12 +86,12 @@ func (f *loadFlags) over(file suite.Suite) (suite.Load, error) {
 }
 
 func (f *loadFlags) plan(resolved suite.Settings) (*loadtest.Plan, error) {
-	work, err := probe.PlanWork(resolved)
+	plan, err := loadtest.NewPlan(resolved)
 	if err != nil {
 		return nil, err
 	}
-	plan := &loadtest.Plan{Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions, Sweep: f.sweep}
-	if plan.Load, err = f.over(resolved.Suite); err != nil {
+	plan.Sweep = f.sweep
+	if plan.Load, err = f.over(plan.Load); err != nil {
 		return nil, err
 	}
 	if f.given("shard") {
@@ -105,4 +105,29 @@ func (f *loadFlags) plan(resolved suite.Settings) (*loadtest.Plan, error) {
 		}
 	}
 	return plan, plan.Check()
+}
+
+// source names a finished test, to be judged by the targets that flags give in place of its own.
+func (f *loadFlags) source() (loadtest.Source, error) {
+	for _, name := range slices.Concat(offeringFlags, []string{"sweep", "shard", "start-at", "dry-run", "out", "probe"}) {
+		if f.given(name) {
+			return loadtest.Source{}, fmt.Errorf("--ledger reads a finished test and sends nothing, so it cannot take --%s; to append rows to a file, use --out", name)
+		}
+	}
+	section, err := f.over(suite.DefaultLoad())
+	chosen := loadtest.Targets(section)
+	return loadtest.Source{Ledgers: f.ledgers, Round: f.round, Tag: f.choices.Tag, Retarget: func(targets *ledger.LoadTargets) {
+		if f.given("ttft-target") {
+			targets.TTFT = chosen.TTFT
+		}
+		if f.given("gap-target") {
+			targets.Gap = chosen.Gap
+		}
+		if f.given("percentile") {
+			targets.Percentile = chosen.Percentile
+		}
+		if f.given("headroom") {
+			targets.Headroom = chosen.Headroom
+		}
+	}}, err
 }

@@ -11,11 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
@@ -35,17 +37,27 @@ type app struct {
 	meter          *progress.Meter
 	// code is the exit code of a command that returns no error.
 	code exit.Code
+	// listen and clientOptions are the network. Tests on a fake clock put one in memory here.
+	listen        func(network, address string) (net.Listener, error)
+	clientOptions []probe.Option
+}
+
+func newApp(getenv func(string) string, stdout, stderr io.Writer) *app {
+	return &app{getenv: getenv, stdout: stdout, stderr: stderr, meter: progress.New(stderr), listen: net.Listen}
 }
 
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) exit.Code {
-	a := &app{getenv: getenv, stdout: stdout, stderr: stderr, meter: progress.New(stderr)}
+	return newApp(getenv, stdout, stderr).run(ctx, args)
+}
+
+func (a *app) run(ctx context.Context, args []string) exit.Code {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		if errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		}
-		fmt.Fprintln(stderr, safe.Lines("tokenlag: "+err.Error()))
+		fmt.Fprintln(a.stderr, safe.Lines("tokenlag: "+err.Error()))
 		return exit.Inconclusive
 	}
 	return a.code

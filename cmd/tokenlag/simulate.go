@@ -1,10 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net"
 	"strconv"
 	"time"
 
@@ -53,16 +52,11 @@ behind it. It prints its base URL on stdout once it is listening.`,
 }
 
 func (a *app) simulate(ctx context.Context, address string, config sim.Config) error {
-	if err := checkScript(config); err != nil {
+	address, err := sim.Address(address)
+	if err := cmp.Or(config.Check(), err); err != nil {
 		return err
 	}
-	if _, err := strconv.Atoi(address); err == nil {
-		address = "127.0.0.1:" + address
-	}
-	if _, _, err := net.SplitHostPort(address); err != nil {
-		return fmt.Errorf("--listen is %q, but must be a port or an address such as 127.0.0.1:8080", address)
-	}
-	listener, err := net.Listen("tcp", address)
+	listener, err := a.listen("tcp", address)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
@@ -75,22 +69,6 @@ func (a *app) simulate(ctx context.Context, address string, config sim.Config) e
 		return err
 	}
 	a.meter.Say("Stopped after " + words.Plural(server.Requests(), "request") + ".")
-	return nil
-}
-
-func checkScript(config sim.Config) error {
-	switch {
-	case min(config.TTFT, config.Gap, config.PerPromptToken, config.Stall, config.UsageDelay) < 0:
-		return errors.New("--ttft, --gap, --per-token, --stall and --usage-delay cannot be negative")
-	case config.Chunks < 1:
-		return errors.New("--chunks must be at least 1")
-	case config.Slots < 0:
-		return errors.New("--slots cannot be negative; 0 is no limit")
-	case !(config.FailShare >= 0 && config.FailShare <= 1):
-		return errors.New("--fail-share must be from 0 to 1; for 5% write 0.05")
-	case config.FailStatus < 400 || config.FailStatus > 599:
-		return errors.New("--fail-status must be from 400 to 599")
-	}
 	return nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -26,6 +27,8 @@ type step struct {
 	secrets *secrets
 	log     io.Writer
 	results results
+	// clientOptions apply to the requests that are timed.
+	clientOptions []probe.Option
 
 	// api is nil when GitHub cannot be asked, and noAPI then says why.
 	api   *github.Client
@@ -49,8 +52,8 @@ type result struct {
 // Whatever goes wrong, it writes the outputs and the summary.
 //
 // The log and the workflow commands share one stream, to keep their order.
-func Run(ctx context.Context, getenv func(string) string, log io.Writer) exit.Code {
-	s := &step{runner: runner.New(getenv, log), getenv: getenv}
+func Run(ctx context.Context, getenv func(string) string, log io.Writer, options ...probe.Option) exit.Code {
+	s := &step{runner: runner.New(getenv, log), getenv: getenv, clientOptions: options}
 	s.secrets = &secrets{runner: s.runner}
 	s.log = logWriter{to: log, secrets: s.secrets}
 

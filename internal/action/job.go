@@ -26,9 +26,9 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 	if s.measures() {
 		choices.Tag = s.tag(ledger.Round{})
 		job.Out = s.results.path(ledgerFile)
-		job.ClientOptions = []probe.Option{probe.WithSettingNames(probe.SettingNames{
+		job.ClientOptions = append([]probe.Option{probe.WithSettingNames(probe.SettingNames{
 			URL: "the url of the step or the suite", Model: "the model of the step or the suite", Key: "the api-key input and its secret",
-		})}
+		})}, s.clientOptions...)
 		s.secrets.add(s.getenv(cmp.Or(file.Endpoint.APIKeyEnv, "API_KEY")))
 	} else if job.Ledgers, err = findLedgers(s.in.ledgers); err != nil {
 		return job, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -23,6 +24,12 @@ type Plan struct {
 	Shard            Shard
 	// StartAt, unless zero, is when the first step begins.
 	StartAt time.Time
+}
+
+// NewPlan returns the test that the settings describe, which has yet to pass its Check.
+func NewPlan(settings suite.Settings) (*Plan, error) {
+	work, err := probe.PlanWork(settings)
+	return &Plan{Load: settings.LoadSettings(), Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions}, err
 }
 
 // Check refuses a plan that cannot run or would overspend, and says how to mend it.

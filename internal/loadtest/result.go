@@ -68,6 +68,11 @@ func (r *Result) Answered() int {
 	return total
 }
 
+// Measured reports whether the test ran to its end, has all its rows and got an answer.
+func (r *Result) Measured() bool {
+	return r.Stopped != LimitInterrupt && r.Incomplete == "" && r.Answered() > 0
+}
+
 func (t *test) result() Result {
 	result := Result{V: 1, Round: t.round, Tag: t.tag}
 	numbers := slices.Sorted(maps.Keys(t.steps))

@@ -4,6 +4,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -53,6 +54,23 @@ type Config struct {
 	// OnAnswer is told the true times of each whole answer, just before its end
 	// marker is sent. It is called from many goroutines.
 	OnAnswer func(Answer)
+}
+
+// Check refuses values that make no script, in the words of the simulate command's flags.
+func (c Config) Check() error {
+	switch {
+	case min(c.TTFT, c.Gap, c.PerPromptToken, c.Stall, c.UsageDelay) < 0:
+		return errors.New("--ttft, --gap, --per-token, --stall and --usage-delay cannot be negative")
+	case c.Chunks < 1:
+		return errors.New("--chunks must be at least 1")
+	case c.Slots < 0:
+		return errors.New("--slots cannot be negative; 0 is no limit")
+	case !(c.FailShare >= 0 && c.FailShare <= 1):
+		return errors.New("--fail-share must be from 0 to 1; for 5% write 0.05")
+	case c.FailStatus < 400 || c.FailStatus > 599:
+		return errors.New("--fail-status must be from 400 to 599")
+	}
+	return nil
 }
 
 // An Answer holds the true times of one stream, counted from the request's arrival.

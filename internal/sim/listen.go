@@ -3,10 +3,23 @@ package sim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"strconv"
 	"time"
 )
+
+// Address reads where to listen. A bare port is on loopback.
+func Address(text string) (string, error) {
+	if _, err := strconv.Atoi(text); err == nil {
+		return "127.0.0.1:" + text, nil
+	}
+	if _, _, err := net.SplitHostPort(text); err != nil {
+		return "", fmt.Errorf("--listen is %q, but must be a port or an address such as 127.0.0.1:8080", text)
+	}
+	return text, nil
+}
 
 // URL is the base URL at which this machine reaches a listener.
 func URL(listener net.Listener) string {

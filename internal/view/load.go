@@ -139,15 +139,6 @@ func stepVerdict(step *loadtest.Step) string {
 	}
 }
 
-// LoadProgress says in one line how a step went.
-func LoadProgress(step loadtest.Step) string {
-	line := fmt.Sprintf("step %d at %s: %s, %d failed", step.Step, offeredLoad(&step), words.Plural(step.Requests, "request"), step.Failed)
-	if step.Judged != nil {
-		line += fmt.Sprintf(", TTFT %s at the target's percentile: %s", words.Millis(*step.Judged), stepVerdict(&step))
-	}
-	return line
-}
-
 func loadCurve(result *loadtest.Result) []render.Block {
 	bands := result.Curve.Bands
 	if len(bands) == 0 || len(bands) == 1 && result.Sweep == "" {

@@ -9,8 +9,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// LoadPlan says in a clause what a test is about to offer.
-func LoadPlan(plan *loadtest.Plan) string {
+// loadPlan says in a clause what a test is about to offer.
+func loadPlan(plan *loadtest.Plan) string {
 	clause := fmt.Sprintf("%s for %s", perSecond(plan.Rate), plan.Duration)
 	switch {
 	case plan.Sweep:
@@ -37,7 +37,7 @@ func LoadSpend(plan *loadtest.Plan) render.Result {
 		note += " The server's speed decides how many are sent, so these are what `--max-requests` and `--max-total-tokens` allow."
 	}
 	return render.Plain(spend, render.Document{
-		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", LoadPlan(plan), requests, words.Plural(spend.Tokens, "token")),
+		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", loadPlan(plan), requests, words.Plural(spend.Tokens, "token")),
 		Blocks:   []render.Block{render.Paragraph(note)},
 	})
 }
