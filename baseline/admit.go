@@ -2,11 +2,12 @@ package baseline
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -20,6 +21,9 @@ func admit(round gate.Round, accepted []gate.Round) error {
 	}
 	if good := len(answers(round)); good < gate.MinRuns {
 		return fmt.Errorf("%w: %d, where %d are needed", ErrTooFewRuns, good, gate.MinRuns)
+	}
+	if slices.ContainsFunc(answers(round), metric.Replayed) {
+		return ErrReplayed
 	}
 	for _, old := range accepted {
 		if sameRound(old, round) {
@@ -64,52 +68,31 @@ func describeChange(old, now gate.Request) string {
 	}
 }
 
-// checkModels follows the gate: a name or a digest that either side lacks is no evidence of a change.
 func checkModels(round gate.Round, accepted []gate.Round) error {
-	digests := map[string][]string{}
-	for _, old := range accepted {
-		for _, sample := range answers(old) {
-			known := digests[sample.Model]
-			if sample.Digest != "" && !slices.Contains(known, sample.Digest) {
-				known = append(known, sample.Digest)
-			}
-			digests[sample.Model] = known
-		}
+	before := make([]identity.Side, len(accepted))
+	for i, old := range accepted {
+		before[i] = identity.Side{Requested: old.Model, Samples: answers(old)}
 	}
-	delete(digests, "")
-	if len(digests) == 0 || !slices.ContainsFunc(answers(round), func(s gate.Sample) bool { return s.Model != "" }) {
-		return checkRequestedModel(round, accepted)
-	}
-	for _, sample := range answers(round) {
-		switch known, named := digests[sample.Model]; {
-		case sample.Model == "":
-		case !named:
-			return fmt.Errorf("%w: %s answered, and the baseline has %s",
-				ErrModelChanged, safe.Code(sample.Model), safe.CodeList(slices.Sorted(maps.Keys(digests))))
-		case sample.Digest != "" && len(known) > 0 && !slices.Contains(known, sample.Digest):
-			return fmt.Errorf("%w: %s has the digest %s, and the baseline has %s",
-				ErrModelChanged, safe.Code(sample.Model), safe.Code(sample.Digest), safe.CodeList(known))
-		}
-	}
-	return nil
-}
-
-// checkRequestedModel is all that can be checked where the server names no model.
-func checkRequestedModel(round gate.Round, accepted []gate.Round) error {
-	if len(accepted) == 0 || round.Model == "" ||
-		slices.ContainsFunc(accepted, func(old gate.Round) bool { return old.Model == "" || old.Model == round.Model }) {
+	strangers, known := identity.Strangers(before, identity.Side{Requested: round.Model, Samples: answers(round)})
+	if len(strangers) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %s was asked for, and the baseline asked for %s", ErrModelChanged, safe.Code(round.Model), safe.Code(accepted[0].Model))
+	return fmt.Errorf("%w: %s answered, and the baseline has %s", ErrModelChanged, safe.CodeList(strangers.Names(known)), safe.CodeList(known.Names(strangers)))
 }
 
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
 func checkFigures(round gate.Round) error {
 	for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
-		if !slices.Contains([]gate.Failure{"", gate.Failed, gate.TimedOut, gate.RateLimited}, sample.Failure) {
-			return fmt.Errorf("run %d has a failure other than %q, %q and %q", sample.Run, gate.Failed, gate.TimedOut, gate.RateLimited)
+		if !slices.Contains([]gate.Failure{"", gate.Failed, gate.TimedOut, gate.RateLimited, gate.KeyRefused}, sample.Failure) {
+			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q", sample.Run, gate.Failed, gate.TimedOut, gate.RateLimited, gate.KeyRefused)
 		}
-		for _, duration := range []*float64{&sample.TTFT, sample.Gen, sample.Gap, sample.Stall} {
+		durations := []*float64{&sample.TTFT}
+		for _, column := range metric.Columns {
+			if column.Duration != nil {
+				durations = append(durations, *column.Duration(&sample))
+			}
+		}
+		for _, duration := range durations {
 			if duration != nil && !isDuration(*duration) {
 				return fmt.Errorf("run %d has %v for a duration", sample.Run, *duration)
 			}

@@ -15,7 +15,7 @@ import (
 
 // The first rounds stay for good, so that slow creep cannot become the norm.
 const (
-	keepFirst  = 5
+	keepFirst  = gate.FirstRounds
 	keepLatest = 15
 )
 
@@ -28,6 +28,8 @@ var (
 	ErrIncomplete = errors.New("the round is incomplete")
 	// ErrTooFewRuns means fewer than gate.MinRuns answered requests.
 	ErrTooFewRuns = errors.New("the round has too few good runs")
+	// ErrReplayed means that a response cache gave some of the answers.
+	ErrReplayed = errors.New("some answers came from a response cache, which must be turned off for these requests")
 	// ErrRequestChanged means that the baseline's rounds asked for something else. Reset first.
 	ErrRequestChanged = errors.New("the request has changed since the baseline was recorded")
 	// ErrModelChanged means that a model answered which the baseline's rounds lack. Reset first.

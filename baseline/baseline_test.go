@@ -76,14 +76,15 @@ func TestAdd(t *testing.T) {
 		"request":           {func(r *gate.Round) { r.Request.RequestSHA = "q" }, ErrRequestChanged, "a setting"},
 		"max_tokens":        {func(r *gate.Round) { r.Request.MaxTokens = 64 }, ErrRequestChanged, "was 128 and is 64"},
 		"one other answer":  {func(r *gate.Round) { r.Samples[9].Model = "m-2" }, ErrModelChanged, "`m-2` answered, and the baseline has `m-1`"},
-		"other weights":     {func(r *gate.Round) { r.Samples[9].Digest = "e" }, ErrModelChanged, "digest `e`"},
+		"a replayed answer": {func(r *gate.Round) { r.Samples[9].Signals = map[string]string{"response_cache": "X-Cache"} }, ErrReplayed, "response cache"},
+		"other weights":     {func(r *gate.Round) { r.Samples[9].Digest = "e" }, ErrModelChanged, "`m-1@e` answered, and the baseline has `m-1@d`"},
 		"in a confirmation": {func(r *gate.Round) { r.Confirmation = []gate.Sample{{Model: "m-2"}} }, ErrModelChanged, ""},
 		"another model, unnamed": {func(r *gate.Round) {
 			r.Model = "n"
 			for i := range r.Samples {
 				r.Samples[i].Model = ""
 			}
-		}, ErrModelChanged, "`n` was asked for"},
+		}, ErrModelChanged, "`n` answered"},
 		"again": {func(r *gate.Round) { *r = roundOf(1) }, ErrDuplicate, ""},
 
 		"two attempts":    {func(r *gate.Round) { r.Samples, r.Confirmation = r.Samples[:5], r.Samples[5:] }, nil, ""},

@@ -1,5 +1,7 @@
 package gate
 
+import "github.com/tokenlag/tokenlag/internal/metric"
+
 // chunkGrowth is how much more a chunk holds than it used to, or 1 if it holds
 // about the same. Without token counts, the same prompt is taken to get an
 // answer of the same length, so that fewer chunks are larger ones.
@@ -18,25 +20,21 @@ func (c comparison) countsTokens() bool {
 	return c.before.tokensPerChunk > 0 && c.now.tokensPerChunk > 0
 }
 
-// gapFinding compares gaps at the reference's size of chunk, which is to compare time per token.
-func (c comparison) gapFinding() (finding, bool) {
+// gapMeasurement compares gaps at the reference's size of chunk, which is to compare time per token.
+func (c comparison) gapMeasurement(m metric.Metric) (measurement, bool) {
 	if !c.countsTokens() {
-		return c.streamFinding(Sample.gap, c.allowingForLargerChunks(), 1, gapNoise)
+		return c.streamMeasurement(m, m.Figure, c.allowingForLargerChunks())
 	}
 	perToken := func(s Sample) (float64, bool) {
-		gap, timed := s.gap()
-		tokens, counted := s.tokensPerChunk()
+		gap, timed := metric.MeanGap(s)
+		tokens, counted := metric.TokensPerChunk(s)
 		return gap * c.before.tokensPerChunk / tokens, timed && counted
 	}
-	return c.streamFinding(perToken, c.current, 1, gapNoise)
+	return c.streamMeasurement(m, perToken, c.current)
 }
 
-// stallFinding allows for larger chunks only. A pause does not shrink with the
-// chunks, so scaling it up for smaller ones would invent a stall.
-func (c comparison) stallFinding() (finding, bool) {
-	return c.streamFinding(Sample.stall, c.allowingForLargerChunks(), stallDrift, stallNoise)
-}
-
+// allowingForLargerChunks leaves smaller ones alone. A pause does not shrink with
+// the chunks, so scaling it up for them would invent a stall.
 func (c comparison) allowingForLargerChunks() []Sample {
 	factor := 1 / max(1, c.chunkGrowth())
 	scaled := make([]Sample, len(c.current))
@@ -47,8 +45,8 @@ func (c comparison) allowingForLargerChunks() []Sample {
 	return scaled
 }
 
-func (c comparison) streamFinding(f figure, current []Sample, driftFactor, timerNoise float64) (finding, bool) {
-	found, measured := c.durationFinding(f, current, driftFactor, timerNoise)
+func (c comparison) streamMeasurement(m metric.Metric, f metric.Figure, current []Sample) (measurement, bool) {
+	found, measured := c.durationMeasurement(m, f, current)
 	found.worse = found.worse && !c.unbuffered()
 	found.better = found.better && !c.burst()
 	return found, measured

@@ -53,14 +53,6 @@ type levels struct {
 	promised float64
 }
 
-// weights share out a probe's part of alpha. With creepWeights they add up to 1.
-// The part of an unmeasured metric goes unspent, so that the verdict on TTFT
-// does not depend on which other figures the rows happen to hold.
-var (
-	weights      = map[Metric]float64{TTFT: 0.30, Gap: 0.20, TTFTTail: 0.15, Errors: 0.15, Stall: 0.05, PathTax: 0.05}
-	creepWeights = map[Metric]float64{TTFT: 0.05, Gap: 0.03, Stall: 0.02}
-)
-
 var verdictsByGravity = []Verdict{Pass, Reroute, Inconclusive, Regression}
 
 func graver(a, b Verdict) Verdict {

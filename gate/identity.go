@@ -1,59 +1,27 @@
 package gate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-// An identity is the models that answered, each with the digests seen for it.
-type identity map[string]map[string]bool
-
-func identityOf(answers []Sample) identity {
-	id := identity{}
-	for _, sample := range answers {
-		if sample.Model == "" {
-			continue
-		}
-		if id[sample.Model] == nil {
-			id[sample.Model] = map[string]bool{}
-		}
-		if sample.Digest != "" {
-			id[sample.Model][sample.Digest] = true
-		}
+func sidesOf(rounds []Round) []identity.Side {
+	sides := make([]identity.Side, len(rounds))
+	for i, round := range rounds {
+		sides[i] = identity.Side{Requested: round.Model, Samples: bothAttempts(round)}
 	}
-	return id
-}
-
-// lacks reports whether another model gave the answer. A name or a digest that
-// either side does not know is no evidence of that.
-func (id identity) lacks(s Sample) bool {
-	if !s.answered() || s.Model == "" || len(id) == 0 {
-		return false
-	}
-	digests, named := id[s.Model]
-	return !named || s.Digest != "" && len(digests) > 0 && !digests[s.Digest]
-}
-
-// onlyRequestShowsSwitch reports whether another model was asked for, where the
-// server names none on one side or the other.
-func (t trial) onlyRequestShowsSwitch() bool {
-	askedForAnother := len(t.rounds) > 0 &&
-		!slices.ContainsFunc(t.rounds, func(r Round) bool { return !bothKnownAndUnequal(r.Model, t.Current.Model) })
-	return askedForAnother &&
-		(len(identityOf(answers(t.reference(false)...))) == 0 || len(identityOf(answers(t.Current.Samples))) == 0)
+	return sides
 }
 
 // nameByRequest gives each nameless answer the model that its round asked for.
 func (t *trial) nameByRequest() {
 	named := func(round Round) Round {
-		for _, samples := range []*[]Sample{&round.Samples, &round.Confirmation} {
-			*samples = slices.Clone(*samples)
-			for i, sample := range *samples {
-				(*samples)[i].Model = cmp.Or(sample.Model, round.Model)
-			}
-		}
+		round.Samples = identity.Side{Requested: round.Model, Samples: round.Samples}.ByRequest()
+		round.Confirmation = identity.Side{Requested: round.Model, Samples: round.Confirmation}.ByRequest()
 		return round
 	}
 	t.Current, t.rounds = named(t.Current), slices.Clone(t.rounds)
@@ -65,32 +33,61 @@ func (t *trial) nameByRequest() {
 	}
 }
 
-// names lists the models, with their digests where only those tell them from the other side's.
-func (id identity) names(other identity) []string {
-	names := []string{}
-	for model, digests := range id {
-		if len(digests) == 0 || len(other[model]) == 0 || maps.Equal(digests, other[model]) {
-			names = append(names, model)
-			continue
+func (t trial) reroute(a attempt) finding.Finding {
+	strangers := identity.Of(a.rerouted)
+	return finding.Reroute{
+		Strangers: strangers.Names(t.known), Known: t.known.Names(strangers),
+		Rerouted: len(a.rerouted), Answered: count(a.sent, metric.Answered),
+		Silent: t.askedForSameModel(), Reference: a.against(),
+	}
+}
+
+func (t trial) rerouteNotes(a attempt, result ProbeResult) []finding.Finding {
+	switch {
+	case t.comparesTwoModels():
+		return []finding.Finding{finding.TwoModels{Base: t.Against.Model, Head: t.Current.Model}}
+	case len(a.rerouted) == 0:
+		return nil
+	case !a.gated:
+		return []finding.Finding{finding.NotGated{Reference: a.against()}}
+	}
+	var notes []finding.Finding
+	if result.Verdict == Regression {
+		notes = append(notes, t.reroute(a))
+	}
+	wait := finding.Change{Before: a.before.ttft, Now: metric.Wait.Typical(a.rerouted)}
+	return append(notes, finding.PartlyJudged{Judged: len(a.current), Others: len(a.rerouted), Wait: wait, Reference: a.against()})
+}
+
+// signalNotes tells of the weaker signs of identity that the reference never showed.
+func (c comparison) signalNotes() []finding.Finding {
+	current := answers(c.current)
+	before, now := signalValues(answers(c.reference...)), signalValues(current)
+	var notes []finding.Finding
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		signal := finding.Signal{Name: name, Known: slices.Sorted(maps.Keys(before[name])), Answers: len(current), Reference: c.against()}
+		for _, value := range slices.Sorted(maps.Keys(now[name])) {
+			if before[name][value] == 0 {
+				signal.Fresh, signal.Affected = append(signal.Fresh, value), signal.Affected+now[name][value]
+			}
 		}
-		for digest := range digests {
-			names = append(names, model+"@"+shortDigest(digest))
+		if signal.Affected > 0 && name != metric.SignalResponseCache {
+			notes = append(notes, signal)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return notes
 }
 
-func shortDigest(digest string) string {
-	const shown = 12
-	runes := []rune(strings.TrimPrefix(digest, "sha256:"))
-	return string(runes[:min(len(runes), shown)])
-}
-
-// canVerify reports whether some answer says more of its model than the
-// request did, in a way that can be compared with this identity.
-func (id identity) canVerify(requested string, answers []Sample) bool {
-	return len(id) > 0 && slices.ContainsFunc(answers, func(s Sample) bool {
-		return s.Digest != "" && len(id[s.Model]) > 0 || s.Model != "" && s.Model != requested
-	})
+// signalValues counts the answers by signal and value.
+func signalValues(answers []Sample) map[string]map[string]int {
+	counts := map[string]map[string]int{}
+	for _, sample := range answers {
+		for name, value := range sample.Signals {
+			if counts[name] == nil {
+				counts[name] = map[string]int{}
+			}
+			counts[name][value]++
+		}
+	}
+	return counts
 }

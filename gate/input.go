@@ -4,42 +4,26 @@
 // All durations are in milliseconds.
 package gate
 
-import "time"
+import (
+	"time"
 
-// A Sample is one warm request. Cold runs are not samples.
-type Sample struct {
-	// Run numbers the request in its round. It pairs the two arms of a paired round.
-	Run int
-	// Failure is empty when the request was answered.
-	Failure Failure
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
 
-	// Model is the model that answered. It is empty where the server names none.
-	Model string
-	// Digest identifies the weights, where the server tells.
-	Digest string
-	// Signals are weaker signs of identity, such as a provider or a fingerprint.
-	// A change in them is a note, never a reroute.
-	Signals map[string]string
-
-	// TTFT is the wait for the first content. On a timeout it is the time waited, if known.
-	TTFT float64
-	// Gen is the time from the first content to the end of the stream, Gap the
-	// mean and Stall the longest time between two chunks. Nil is unmeasured.
-	Gen, Gap, Stall *float64
-
-	// Chunks and the token counts are 0 when unknown. An estimate counts as unknown.
-	// OutputTokens leaves out reasoning that was not streamed.
-	Chunks, InputTokens, OutputTokens int
-}
+// A Sample is one warm request; cold runs are not samples. It holds its Run number, its
+// Failure if any, the Model, Digest and Signals of who answered, its timings (TTFT, Gen,
+// Gap and Stall) and its size (Chunks, InputTokens and OutputTokens).
+type Sample = metric.Sample
 
 // A Failure says why a request gave no timings.
-type Failure string
+type Failure = metric.Failure
 
 // The failures that the gate tells apart.
 const (
-	Failed      Failure = "failed"
-	TimedOut    Failure = "timeout"
-	RateLimited Failure = "rate_limited"
+	Failed      = metric.Failed
+	TimedOut    = metric.TimedOut
+	RateLimited = metric.RateLimited
+	KeyRefused  = metric.KeyRefused
 )
 
 // A Round is the samples of one probe from one invocation.
@@ -109,3 +93,6 @@ func DefaultOptions() Options {
 
 // MinRuns is the least number of good warm runs that the gate will judge.
 const MinRuns = 10
+
+// FirstRounds is how many of a baseline's oldest rounds are kept for good. Creep is measured from them.
+const FirstRounds = 5

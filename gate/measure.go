@@ -4,22 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// The least changes, in milliseconds, that timers and schedulers do not cause alone.
 const (
-	ttftNoise  = 5
-	gapNoise   = 0.5
-	stallNoise = 20
-)
-
-const (
-	// stallDrift widens the assumed drift: the longest gap of an answer moves
-	// more between rounds than its mean does.
-	stallDrift = 2
-	// pathTaxDrift does so for a ratio of two durations that each drift.
-	pathTaxDrift = math.Sqrt2
 	// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
 	noticeable = 20
 	// collapse is the factor by which streaming must shrink to count as a burst.
@@ -31,50 +20,62 @@ const (
 type comparison struct {
 	options   Options
 	reference [][]Sample
-	current   []Sample
-	paired    bool
+	// sent is the whole attempt, and current the part of it whose latency is judged.
+	sent, current []Sample
+	paired        bool
 
 	before, now profile
-	found       findings
+	found       measurements
 }
 
-// measure fills in the findings. Failures are counted in all that was sent,
+// measure fills in the measurements. Failures are counted in all that was sent,
 // which holds more than current when some answers came from another model.
-func (c comparison) measure(sent []Sample) comparison {
-	referenceAnswers, currentAnswers := answers(c.reference...), answers(c.current)
-	c.before, c.now = profileOf(referenceAnswers), profileOf(currentAnswers)
-	c.found = findings{}
-	keep := func(metric Metric) func(finding, bool) {
-		return func(f finding, measured bool) {
-			if measured {
-				c.found[metric] = f
-			}
+func (c comparison) measure() comparison {
+	c.before, c.now = profileOf(answers(c.reference...)), profileOf(answers(c.current))
+	c.found = measurements{}
+	for _, m := range metric.Table {
+		if f, measured := c.measureOne(m); measured {
+			c.found[m.Key] = f
 		}
 	}
-
-	keep(TTFT)(c.durationFinding(timeoutsAsSlowest(referenceAnswers), c.current, 1, ttftNoise))
-	keep(Gap)(c.gapFinding())
-	keep(Stall)(c.stallFinding())
-	keep(PathTax)(c.pathTaxFinding())
-	keep(TTFTTail)(c.tailFinding())
-	keep(Errors)(c.errorsFinding(sent))
 	return c
+}
+
+// measureOne may use the measurements of the metrics that come earlier in the table.
+// A duration that needs no allowance needs no case here.
+func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
+	switch m.Key {
+	case TTFT:
+		return c.durationMeasurement(m, timeoutsAsSlowest(answers(c.reference...)), c.current)
+	case Gap:
+		return c.gapMeasurement(m)
+	case Stall:
+		return c.streamMeasurement(m, m.Figure, c.allowingForLargerChunks())
+	case PathTax:
+		return c.pathTaxMeasurement(m)
+	case TTFTTail:
+		return c.tailMeasurement(m)
+	case Errors:
+		return c.shareMeasurement(errorTally, c.sent, m.Floor)
+	default:
+		return c.durationMeasurement(m, m.Figure, c.current)
+	}
 }
 
 // timeoutsAsSlowest is TTFT, with a timeout counted as the time waited and at
 // least as the slowest of the given answers.
-func timeoutsAsSlowest(answers []Sample) figure {
-	slowest := slices.Max(figure(Sample.ttft).of(answers))
+func timeoutsAsSlowest(answers []Sample) metric.Figure {
+	slowest := slices.Max(metric.Wait.Of(answers))
 	return func(s Sample) (float64, bool) {
-		if s.timedOut() {
-			waited, _ := duration(&s.TTFT)
+		if timedOut(s) {
+			waited, _ := metric.Duration(&s.TTFT)
 			return max(waited, slowest), true
 		}
-		return s.ttft()
+		return metric.Wait(s)
 	}
 }
 
-func (c comparison) logShift(f figure, current []Sample, driftFactor float64) (shift, bool) {
+func (c comparison) logShift(f metric.Figure, current []Sample, driftFactor float64) (shift, bool) {
 	if c.paired {
 		return pairedLogShift(f, c.reference[0], current)
 	}
@@ -89,21 +90,21 @@ func (c comparison) logShift(f figure, current []Sample, driftFactor float64) (s
 	return s, measured
 }
 
-func (c comparison) durationFinding(f figure, current []Sample, driftFactor, timerNoise float64) (finding, bool) {
-	s, measured := c.logShift(f, current, driftFactor)
-	found := finding{shift: s, baseline: exp(s.from), current: exp(s.to), ratioOf: exp}
-	found.least = math.Log1p(max(c.options.Tolerance, timerNoise/found.baseline))
+func (c comparison) durationMeasurement(m metric.Metric, f metric.Figure, current []Sample) (measurement, bool) {
+	s, measured := c.logShift(f, current, m.Drift)
+	found := measurement{shift: s, baseline: exp(s.from), current: exp(s.to), ratioOf: exp}
+	found.least = math.Log1p(max(c.options.Tolerance, m.Floor/found.baseline))
 	found.worse = s.size() >= found.least
-	found.better = -s.size() >= math.Log1p(max(c.options.Tolerance, timerNoise/found.current))
+	found.better = -s.size() >= math.Log1p(max(c.options.Tolerance, m.Floor/found.current))
 	return found, measured
 }
 
-// pathTaxFinding fails only where the wait itself grew. A faster or shorter
+// pathTaxMeasurement fails only where the wait itself grew. A faster or shorter
 // answer raises the path tax harmlessly.
-func (c comparison) pathTaxFinding() (finding, bool) {
-	s, measured := c.logShift(Sample.waitOdds, c.current, pathTaxDrift)
+func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
+	s, measured := c.logShift(metric.Quotient(metric.Wait, metric.Gen), c.current, m.Drift)
 	share := func(logit float64) float64 { return 1 / (1 + exp(-logit)) }
-	found := finding{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
+	found := measurement{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
 	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
 
 	// Of an answer that takes no time, the path tax says nothing that TTFT does not.

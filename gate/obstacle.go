@@ -1,14 +1,16 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // An obstacle is why a probe cannot be judged.
 type obstacle struct {
 	reason Reason
-	cause  string
+	cause  finding.Finding
 }
 
 // absurd bounds Tolerance and Drift, far beyond any use.
@@ -19,62 +21,71 @@ func (o Options) obstacle() *obstacle {
 	if o.Alpha > 0 && o.Alpha < 1 && o.Tolerance >= 0 && o.Tolerance <= absurd && o.Drift >= 0 && o.Drift <= absurd {
 		return nil
 	}
-	return &obstacle{ReasonInvalidOptions, fmt.Sprintf(
-		"Alpha must lie between 0 and 1, and tolerance and drift from 0 to %d, but they are %v, %v and %v.",
-		absurd, o.Alpha, o.Tolerance, o.Drift)}
+	return &obstacle{ReasonInvalidOptions, finding.InvalidOptions{Alpha: o.Alpha, Tolerance: o.Tolerance, Drift: o.Drift, Most: absurd}}
 }
 
 // usableRounds returns the rounds of the baseline that the current one can be compared with.
 func usableRounds(baseline []Round, request Request) ([]Round, *obstacle) {
 	if len(baseline) == 0 {
-		return nil, &obstacle{ReasonNoBaseline, "There is no baseline for this probe."}
+		return nil, &obstacle{ReasonNoBaseline, finding.NoBaseline{}}
 	}
 	rounds := slices.DeleteFunc(slices.Clone(baseline), func(r Round) bool { return r.Request.Differs(request) })
 	if len(rounds) == 0 {
-		return nil, &obstacle{ReasonRequestChanged, fmt.Sprintf(
-			"%s since the baseline was recorded, so the timings cannot be compared.",
-			requestChange(baseline[len(baseline)-1].Request, request))}
+		return nil, &obstacle{ReasonRequestChanged, requestChange(baseline[len(baseline)-1].Request, request)}
 	}
-	rounds = slices.DeleteFunc(rounds, func(r Round) bool { return count(bothAttempts(r), Sample.answered) < MinRuns })
+	rounds = slices.DeleteFunc(rounds, func(r Round) bool { return count(bothAttempts(r), metric.Answered) < MinRuns })
 	if len(rounds) == 0 {
-		return nil, &obstacle{ReasonNoBaseline, fmt.Sprintf("No round of the baseline has the %d good warm runs that a verdict needs.", MinRuns)}
+		return nil, &obstacle{ReasonNoBaseline, finding.NoBaseline{Needed: MinRuns}}
 	}
 	return rounds, nil
 }
 
 func bothAttempts(r Round) []Sample { return slices.Concat(r.Samples, r.Confirmation) }
 
-func requestChange(before, now Request) string {
-	switch {
-	case bothKnownAndUnequal(before.PromptSHA, now.PromptSHA):
-		return "The prompt changed"
-	case bothKnownAndUnequal(before.MaxTokens, now.MaxTokens):
-		return fmt.Sprintf("The request's max_tokens changed from %d to %d", before.MaxTokens, now.MaxTokens)
-	default:
-		return "The request changed"
+func requestChange(before, now Request) finding.RequestChanged {
+	change := finding.RequestChanged{Prompt: bothKnownAndUnequal(before.PromptSHA, now.PromptSHA), Reference: finding.Baseline}
+	if bothKnownAndUnequal(before.MaxTokens, now.MaxTokens) {
+		change.MaxTokens = finding.Change{Before: float64(before.MaxTokens), Now: float64(now.MaxTokens)}
 	}
+	return change
 }
 
-// tooFewAnswers says what became of the requests, if they left too little to judge.
-func tooFewAnswers(samples []Sample, whose string) *obstacle {
-	good := count(samples, Sample.answered)
-	if good >= MinRuns {
-		return nil
+// notTheModelsTimings finds trouble on our side of the endpoint: a key that stopped
+// working, or a cache that answered in the model's place.
+func (t trial) notTheModelsTimings() *obstacle {
+	arms := [][]Sample{t.Current.Samples}
+	if t.paired() {
+		arms = append(arms, t.Against.Samples)
 	}
-	limited, failed := count(samples, Sample.rateLimited), count(samples, Sample.failed)
-	cause := fmt.Sprintf("%s has %s, and a verdict needs %d", whose, plural(good, "good warm run"), MinRuns)
+	for _, samples := range arms {
+		if requests := requestsOf(samples); requests.KeyRefused > 0 {
+			return &obstacle{ReasonKeyRefused, finding.KeyRefused(requests)}
+		}
+		if cached := replayed(samples); cached != nil && count(answers(samples), isFresh) < MinRuns {
+			return &obstacle{ReasonResponseCache, cached}
+		}
+	}
+	return nil
+}
+
+func isFresh(s Sample) bool { return !metric.Replayed(s) }
+
+// tooFewAnswers says what became of the requests, if they left too little to judge.
+func tooFewAnswers(samples []Sample, arm string) *obstacle {
+	requests := requestsOf(samples)
+	cause := finding.TooFewRuns{Requests: requests, Needed: MinRuns, Arm: arm}
 	switch {
-	case limited > failed:
-		return &obstacle{ReasonRateLimited, fmt.Sprintf("%s: %d of %s met a rate limit.", cause, limited, plural(len(samples), "request"))}
-	case failed > 0:
-		return &obstacle{ReasonTooFewRuns, fmt.Sprintf("%s: %s.", cause, failures(samples))}
+	case requests.Answered >= MinRuns:
+		return nil
+	case requests.RateLimited > requests.Failed:
+		return &obstacle{ReasonRateLimited, cause}
 	default:
-		return &obstacle{ReasonTooFewRuns, cause + "."}
+		return &obstacle{ReasonTooFewRuns, cause}
 	}
 }
 
 func tooFewPairs(base, head []Sample) *obstacle {
-	if blocked := tooFewAnswers(base, "The base arm"); blocked != nil {
+	if blocked := tooFewAnswers(base, "base"); blocked != nil {
 		return blocked
 	}
 	pairs := countPairs(base, head)
@@ -82,15 +93,15 @@ func tooFewPairs(base, head []Sample) *obstacle {
 		return nil
 	}
 	reason := ReasonTooFewRuns
-	if both := slices.Concat(base, head); count(both, Sample.rateLimited) > count(both, Sample.failed) {
+	if both := slices.Concat(base, head); count(both, metric.Excused) > count(both, failed) {
 		reason = ReasonRateLimited
 	}
-	return &obstacle{reason, fmt.Sprintf("Both arms answered in %s, and a verdict needs %d.", plural(pairs, "pair"), MinRuns)}
+	return &obstacle{reason, finding.TooFewPairs{Pairs: pairs, Needed: MinRuns}}
 }
 
 func countPairs(base, head []Sample) int {
-	answeredByBase, pairs := logsByRun(Sample.ttft, base), 0
-	for run := range logsByRun(Sample.ttft, head) {
+	answeredByBase, pairs := logsByRun(metric.Wait, base), 0
+	for run := range logsByRun(metric.Wait, head) {
 		if _, ok := answeredByBase[run]; ok {
 			pairs++
 		}

@@ -3,6 +3,8 @@ package gate
 import (
 	"maps"
 	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // alignModels lets a baseline hold models of different speeds. It scales the
@@ -25,7 +27,7 @@ func alignModels(reference [][]Sample, current []Sample) ([][]Sample, []Sample) 
 	align := func(samples []Sample) []Sample {
 		aligned := slices.Clone(samples)
 		for i, sample := range aligned {
-			if pace, known := paces[sample.Model]; known && sample.answered() {
+			if pace, known := paces[sample.Model]; known && metric.Answered(sample) {
 				aligned[i] = pace.apply(sample)
 			}
 		}
@@ -50,19 +52,19 @@ func groupByModel(samples []Sample) map[string][]Sample {
 type pace struct{ ttft, gen, gap, stall float64 }
 
 func paceBetween(from, to []Sample) pace {
-	factor := func(f figure) float64 {
-		if have, want := f.median(from), f.median(to); have > 0 && want > 0 {
+	factor := func(f metric.Figure) float64 {
+		if have, want := f.Typical(from), f.Typical(to); have > 0 && want > 0 {
 			return want / have
 		}
 		return 1
 	}
 	// Gaps are later compared per token, so a difference in chunk size is left in them.
-	gap := factor(Sample.gap) / factor(Sample.tokensPerChunk)
-	return pace{factor(Sample.ttft), factor(Sample.gen), gap, factor(Sample.stall)}
+	gap := factor(metric.MeanGap) / factor(metric.TokensPerChunk)
+	return pace{factor(metric.Wait), factor(metric.Gen), gap, factor(metric.LongestGap)}
 }
 
 func (p pace) apply(s Sample) Sample {
-	s.TTFT = min(s.TTFT, longest) * p.ttft
+	s.TTFT = min(s.TTFT, metric.Longest) * p.ttft
 	s.Gen, s.Gap, s.Stall = times(s.Gen, p.gen), times(s.Gap, p.gap), times(s.Stall, p.stall)
 	return s
 }

@@ -1,5 +1,7 @@
 package gate
 
+import "github.com/tokenlag/tokenlag/internal/metric"
+
 // A Result is the outcome of a check.
 type Result struct {
 	Verdict Verdict       `json:"verdict"`
@@ -73,19 +75,21 @@ const (
 	ReasonRateLimited    Reason = "rate_limited"
 	ReasonIncomplete     Reason = "incomplete"
 	ReasonInvalidOptions Reason = "invalid_options"
+	ReasonKeyRefused     Reason = "key_refused"
+	ReasonResponseCache  Reason = "response_cache"
 )
 
 // A Metric is a gated figure.
-type Metric string
+type Metric = metric.Key
 
 // The gated metrics. TTFT, Gap and Stall are in milliseconds, the others are shares.
 const (
-	TTFT     Metric = "ttft"
-	Gap      Metric = "gap"
-	PathTax  Metric = "path_tax"
-	Stall    Metric = "stall"
-	TTFTTail Metric = "ttft_tail"
-	Errors   Metric = "errors"
+	TTFT     = metric.TTFT
+	Gap      = metric.Gap
+	PathTax  = metric.PathTax
+	Stall    = metric.Stall
+	TTFTTail = metric.TTFTTail
+	Errors   = metric.Errors
 )
 
 // A MetricResult compares one metric. Figures that do not apply are zero.

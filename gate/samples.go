@@ -1,99 +1,22 @@
 package gate
 
 import (
-	"math"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-const (
-	// resolution is the shortest duration told apart from none. It keeps logs finite.
-	resolution = 0.1
-	// longest bounds a duration (it is some thirty years), which keeps ratios finite.
-	longest = 1e12
-)
+func timedOut(s Sample) bool { return s.Failure == TimedOut }
 
-// A figure reads one number from a sample, if the sample has it.
-type figure func(Sample) (float64, bool)
+func failed(s Sample) bool { return !metric.Answered(s) && !metric.Excused(s) }
 
-func (f figure) of(samples []Sample) []float64 {
-	values := make([]float64, 0, len(samples))
-	for _, sample := range samples {
-		if value, ok := f(sample); ok {
-			values = append(values, value)
-		}
+func requestsOf(samples []Sample) finding.Requests {
+	return finding.Requests{
+		Answered: count(samples, metric.Answered), Failed: count(samples, failed), TimedOut: count(samples, timedOut),
+		RateLimited: count(samples, func(s Sample) bool { return s.Failure == RateLimited }),
+		KeyRefused:  count(samples, func(s Sample) bool { return s.Failure == KeyRefused }),
 	}
-	return values
-}
-
-// median is 0 unless most of the samples have the figure.
-func (f figure) median(samples []Sample) float64 {
-	values := f.of(samples)
-	if 2*len(values) <= len(samples) {
-		return 0
-	}
-	slices.Sort(values)
-	return stats.Quantile(values, 0.5)
-}
-
-// duration floors a time at the resolution, and rejects what is no time at all.
-func duration(ms *float64) (float64, bool) {
-	if ms == nil || math.IsNaN(*ms) || *ms < 0 || math.IsInf(*ms, 0) {
-		return 0, false
-	}
-	return min(max(*ms, resolution), longest), true
-}
-
-func (s Sample) answered() bool {
-	_, timed := duration(&s.TTFT)
-	return s.Failure == "" && timed
-}
-
-func (s Sample) timedOut() bool    { return s.Failure == TimedOut }
-func (s Sample) rateLimited() bool { return s.Failure == RateLimited }
-func (s Sample) failed() bool      { return !s.answered() && !s.rateLimited() }
-
-func (s Sample) whenAnswered(ms *float64) (float64, bool) {
-	value, ok := duration(ms)
-	return value, ok && s.answered()
-}
-
-func (s Sample) ttft() (float64, bool)  { return s.whenAnswered(&s.TTFT) }
-func (s Sample) gen() (float64, bool)   { return s.whenAnswered(s.Gen) }
-func (s Sample) gap() (float64, bool)   { return s.whenAnswered(s.Gap) }
-func (s Sample) stall() (float64, bool) { return s.whenAnswered(s.Stall) }
-
-// waitOdds is the path tax as odds, whose log is its logit.
-func (s Sample) waitOdds() (float64, bool) {
-	ttft, _ := s.ttft()
-	gen, ok := s.gen()
-	return ttft / gen, ok
-}
-
-// streaming is the time over which the content arrived.
-func (s Sample) streaming() (float64, bool) {
-	if s.Chunks == 1 {
-		return resolution, s.answered()
-	}
-	if gap, ok := s.gap(); ok && s.Chunks > 1 {
-		return gap * float64(s.Chunks-1), true
-	}
-	return s.gen()
-}
-
-func (s Sample) streamingPerWait() (float64, bool) {
-	ttft, _ := s.ttft()
-	streaming, ok := s.streaming()
-	return streaming / ttft, ok
-}
-
-func (s Sample) chunks() (float64, bool)       { return float64(s.Chunks), s.Chunks > 0 }
-func (s Sample) inputTokens() (float64, bool)  { return float64(s.InputTokens), s.InputTokens > 0 }
-func (s Sample) outputTokens() (float64, bool) { return float64(s.OutputTokens), s.OutputTokens > 0 }
-
-func (s Sample) tokensPerChunk() (float64, bool) {
-	return float64(s.OutputTokens) / float64(s.Chunks), s.OutputTokens > 0 && s.Chunks > 0
 }
 
 // filter returns a new slice of the samples to keep.
@@ -113,7 +36,7 @@ func count(samples []Sample, is func(Sample) bool) int {
 
 // answers returns the answered samples of all the rounds.
 func answers(rounds ...[]Sample) []Sample {
-	return slices.DeleteFunc(slices.Concat(rounds...), func(s Sample) bool { return !s.answered() })
+	return slices.DeleteFunc(slices.Concat(rounds...), func(s Sample) bool { return !metric.Answered(s) })
 }
 
 // A profile is the typical answer, as medians. It explains a verdict and rules
@@ -124,16 +47,16 @@ type profile struct {
 }
 
 func profileOf(answers []Sample) profile {
-	median := func(f figure) float64 { return f.median(answers) }
+	median := func(f metric.Figure) float64 { return f.Typical(answers) }
 	return profile{
-		ttft:             median(Sample.ttft),
-		gen:              median(Sample.gen),
-		streaming:        median(Sample.streaming),
-		streamingPerWait: median(Sample.streamingPerWait),
-		chunks:           median(Sample.chunks),
-		tokensPerChunk:   median(Sample.tokensPerChunk),
-		inputTokens:      median(Sample.inputTokens),
-		outputTokens:     median(Sample.outputTokens),
+		ttft:             median(metric.Wait),
+		gen:              median(metric.Gen),
+		streaming:        median(metric.Streaming),
+		streamingPerWait: median(metric.Quotient(metric.Streaming, metric.Wait)),
+		chunks:           median(metric.Chunks),
+		tokensPerChunk:   median(metric.TokensPerChunk),
+		inputTokens:      median(metric.InputTokens),
+		outputTokens:     median(metric.OutputTokens),
 	}
 }
 

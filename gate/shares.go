@@ -3,6 +3,7 @@ package gate
 import (
 	"math"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -12,13 +13,11 @@ const (
 	shareDrift = 0.07
 	// leastEvents keeps a request or two from failing a short round.
 	leastEvents = 3
-	// leastErrorRise is the rise in the share of failures that has to be exceeded.
-	leastErrorRise = 0.10
 )
 
 // tails start at a multiple of the reference's median. A healthy endpoint has
 // spells of somewhat slow requests, so it takes more of those to count.
-var tails = []struct{ factor, leastRise float64 }{{3, 0.15}, {2, 0.30}}
+var tails = []struct{ factor, floors float64 }{{3, 1}, {2, 2}}
 
 // A tally counts the requests of a round to which something happened.
 type tally struct{ events, requests int }
@@ -30,12 +29,12 @@ func (t tally) arcsine() stats.Estimate {
 	return stats.Estimate{Value: math.Asin(math.Sqrt(t.share())), Error: 0.5 / math.Sqrt(float64(t.requests))}
 }
 
-// shareFinding tests a share as it does a duration, with the round as the unit:
+// shareMeasurement tests a share as it does a duration, with the round as the unit:
 // slow and failed requests come in spells.
-func (c comparison) shareFinding(tallyOf func([]Sample) tally, current []Sample, leastRise float64) (finding, bool) {
+func (c comparison) shareMeasurement(tallyOf func([]Sample) tally, current []Sample, leastRise float64) (measurement, bool) {
 	now := tallyOf(current)
 	if now.requests == 0 {
-		return finding{}, false
+		return measurement{}, false
 	}
 	tallies := make([]tally, len(c.reference))
 	rounds := make([]summary, len(c.reference))
@@ -54,24 +53,24 @@ func (c comparison) shareFinding(tallyOf func([]Sample) tally, current []Sample,
 		before.requests += t.requests
 	}
 	rise := now.share() - before.share()
-	return finding{
+	return measurement{
 		shift: s, baseline: before.share(), current: now.share(),
 		worse:  rise > leastRise && now.events >= leastEvents,
 		better: -rise > leastRise,
 	}, true
 }
 
-// tailFinding looks at each of the tails, and reports the one that grew most surely.
-func (c comparison) tailFinding() (finding, bool) {
+// tailMeasurement looks at each of the tails, and reports the one that grew most surely.
+func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
 	ttft, measured := c.found[TTFT]
 	if !measured {
-		return finding{}, false
+		return measurement{}, false
 	}
 	usual := c.usualReach(ttft)
-	var gravest finding
+	var gravest measurement
 	for i, tail := range tails {
 		line := max(ttft.baseline*max(tail.factor, usual), ttft.baseline+noticeable)
-		found, _ := c.shareFinding(tallyBeyond(line), c.current, tail.leastRise)
+		found, _ := c.shareMeasurement(tallyBeyond(line), c.current, tail.floors*m.Floor)
 		found.tailLine = line
 		if i == 0 || found.worse && (!gravest.worse || found.p < gravest.p) {
 			gravest = found
@@ -82,11 +81,11 @@ func (c comparison) tailFinding() (finding, bool) {
 
 // usualReach is the multiple of the median within which nine requests in ten
 // stay, also in a round that drifted upward. No tail starts below it.
-func (c comparison) usualReach(ttft finding) float64 {
+func (c comparison) usualReach(ttft measurement) float64 {
 	const ninth, driftDeviations = 0.9, 2.5
 	reaches := make([]float64, len(c.reference))
 	for i, samples := range c.reference {
-		sorted := stats.Sorted(figure(Sample.ttft).of(samples))
+		sorted := stats.Sorted(metric.Wait.Of(samples))
 		reaches[i] = stats.Quantile(sorted, ninth) / stats.Quantile(sorted, 0.5)
 	}
 	allowance := 1 + c.options.Tolerance
@@ -98,17 +97,13 @@ func (c comparison) usualReach(ttft finding) float64 {
 
 func tallyBeyond(line float64) func([]Sample) tally {
 	return func(samples []Sample) tally {
-		timeouts := count(samples, Sample.timedOut)
-		slow := count(samples, func(s Sample) bool { return s.answered() && s.TTFT > line })
-		return tally{events: slow + timeouts, requests: count(samples, Sample.answered) + timeouts}
+		timeouts := count(samples, timedOut)
+		slow := count(samples, func(s Sample) bool { return metric.Answered(s) && s.TTFT > line })
+		return tally{events: slow + timeouts, requests: count(samples, metric.Answered) + timeouts}
 	}
-}
-
-func (c comparison) errorsFinding(sent []Sample) (finding, bool) {
-	return c.shareFinding(errorTally, sent, leastErrorRise)
 }
 
 // errorTally leaves out requests that were rate limited: they say nothing of the endpoint's health.
 func errorTally(samples []Sample) tally {
-	return tally{events: count(samples, Sample.failed), requests: len(samples) - count(samples, Sample.rateLimited)}
+	return tally{events: count(samples, failed), requests: len(samples) - count(samples, metric.Excused)}
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -118,14 +119,14 @@ func lowMedian(rounds []summary, of func(summary) float64) float64 {
 const leastValues = MinRuns / 2
 
 // logShift compares the log of a positive figure with the baseline's rounds.
-func logShift(f figure, centreOf stats.Centre, baseline [][]Sample, current []Sample, drift float64) (shift, bool) {
+func logShift(f metric.Figure, centreOf stats.Centre, baseline [][]Sample, current []Sample, drift float64) (shift, bool) {
 	var rounds []summary
 	for i, samples := range baseline {
-		if values := logs(f.of(samples)); len(values) >= leastValues {
+		if values := logs(f.Of(samples)); len(values) >= leastValues {
 			rounds = append(rounds, summary{centreOf(values), i, len(values)})
 		}
 	}
-	values := logs(f.of(current))
+	values := logs(f.Of(current))
 	if len(rounds) == 0 || len(values) < leastValues {
 		return shift{}, false
 	}
@@ -142,7 +143,7 @@ func logShift(f figure, centreOf stats.Centre, baseline [][]Sample, current []Sa
 
 // pairedLogShift compares the log of a positive figure pair by pair, so that
 // whatever both requests of a pair went through cancels.
-func pairedLogShift(f figure, base, head []Sample) (shift, bool) {
+func pairedLogShift(f metric.Figure, base, head []Sample) (shift, bool) {
 	baseByRun, headByRun := logsByRun(f, base), logsByRun(f, head)
 	var baseValues, differences []float64
 	for _, run := range slices.Sorted(maps.Keys(baseByRun)) {
@@ -170,7 +171,7 @@ func pairedLogShift(f figure, base, head []Sample) (shift, bool) {
 }
 
 // logsByRun takes the median where a run was sent more than once.
-func logsByRun(f figure, samples []Sample) map[int]float64 {
+func logsByRun(f metric.Figure, samples []Sample) map[int]float64 {
 	all := map[int][]float64{}
 	for _, sample := range samples {
 		if value, ok := f(sample); ok {

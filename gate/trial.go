@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
-
-// firstRounds is how many of a baseline's oldest rounds creep is measured from.
-const firstRounds = 5
 
 // A trial is the comparison of one probe.
 type trial struct {
@@ -17,7 +17,7 @@ type trial struct {
 	// rounds are the usable rounds of the baseline, or the base arm.
 	rounds []Round
 	// known are the models that answered in those rounds.
-	known identity
+	known identity.Models
 	// blocked is why there is no verdict, if there is none.
 	blocked *obstacle
 	first   attempt
@@ -25,7 +25,6 @@ type trial struct {
 
 // An attempt is one set of requests, measured.
 type attempt struct {
-	sent []Sample
 	// rerouted are the answers from a model that the reference lacks.
 	rerouted []Sample
 	// gated is false when too few answers are left without those. The
@@ -42,16 +41,16 @@ func newTrial(probe Probe, options Options) trial {
 	if t.paired() {
 		t.rounds = []Round{*probe.Against}
 		if probe.Against.Request.Differs(probe.Current.Request) {
-			unusable = &obstacle{ReasonRequestChanged, "The two arms were sent different requests, so their timings cannot be compared."}
+			unusable = &obstacle{ReasonRequestChanged, finding.RequestChanged{Reference: finding.BaseArm}}
 		}
 	} else {
 		t.rounds, unusable = usableRounds(probe.Baseline, probe.Current.Request)
 	}
-	if t.onlyRequestShowsSwitch() {
+	if identity.OnlyRequestShowsSwitch(sidesOf(t.rounds), identity.Side{Requested: t.Current.Model, Samples: t.Current.Samples}) {
 		t.nameByRequest()
 	}
-	t.known = identityOf(answers(t.reference(false)...))
-	t.blocked = cmp.Or(options.obstacle(), unusable, t.shortage(false), t.stoppedEarly())
+	t.known = identity.Of(answers(t.reference(false)...))
+	t.blocked = cmp.Or(options.obstacle(), unusable, t.notTheModelsTimings(), t.shortage(false), t.stoppedEarly())
 	if t.blocked == nil {
 		t.first = t.measure(false)
 	}
@@ -64,7 +63,7 @@ func (t trial) gated() bool  { return t.blocked == nil && t.first.gated }
 // comparesTwoModels reports whether the arms were asked for different models.
 // Whoever does that wants to know which is slower, so it is no reroute.
 func (t trial) comparesTwoModels() bool {
-	return t.paired() && bothKnownAndUnequal(t.Against.Model, t.Current.Model)
+	return t.paired() && identity.Differ(t.Against.Model, t.Current.Model)
 }
 
 func (r Round) attempt(second bool) []Sample {
@@ -89,28 +88,28 @@ func (t trial) reference(second bool) [][]Sample {
 func (t trial) shortage(second bool) *obstacle {
 	samples := t.Current.attempt(second)
 	if !t.paired() {
-		return tooFewAnswers(samples, "The round")
+		return tooFewAnswers(samples, "")
 	}
-	return cmp.Or(tooFewAnswers(samples, "The head arm"), tooFewPairs(t.Against.attempt(second), samples))
+	return cmp.Or(tooFewAnswers(samples, "head"), tooFewPairs(t.Against.attempt(second), samples))
 }
 
 func (t trial) stoppedEarly() *obstacle {
 	if t.Current.Incomplete || t.paired() && t.Against.Incomplete {
-		return &obstacle{ReasonIncomplete, "The round stopped before all its requests were sent."}
+		return &obstacle{ReasonIncomplete, finding.Incomplete{}}
 	}
 	return nil
 }
 
 // measure needs an attempt without a shortage.
 func (t trial) measure(second bool) attempt {
-	a := attempt{sent: t.Current.attempt(second), gated: true}
-	reference, judged := t.reference(second), a.sent
+	a := attempt{comparison: comparison{sent: t.Current.attempt(second)}, gated: true}
+	reference, judged := t.reference(second), filter(a.sent, isFresh)
 	if !t.comparesTwoModels() {
-		a.rerouted = filter(a.sent, t.known.lacks)
+		a.rerouted = filter(a.sent, t.known.Lacks)
 	}
 	if len(a.rerouted) > 0 {
 		// A timeout names no model, so it cannot be held against the baseline's.
-		kept := filter(a.sent, func(s Sample) bool { return s.answered() && !t.known.lacks(s) })
+		kept := filter(judged, func(s Sample) bool { return metric.Answered(s) && !t.known.Lacks(s) })
 		a.gated = len(kept) >= MinRuns && (!t.paired() || countPairs(reference[0], kept) >= MinRuns)
 		if a.gated {
 			judged = kept
@@ -120,11 +119,11 @@ func (t trial) measure(second bool) attempt {
 		reference, judged = alignModels(reference, judged)
 	}
 
-	c := comparison{options: t.options, reference: reference, current: judged, paired: t.paired()}
-	a.comparison = c.measure(a.sent)
-	if a.gated && len(reference) > firstRounds {
-		c.reference = reference[:firstRounds]
-		a.creep = new(c.measure(a.sent))
+	c := comparison{options: t.options, reference: reference, sent: a.sent, current: judged, paired: t.paired()}
+	a.comparison = c.measure()
+	if a.gated && len(reference) > FirstRounds {
+		c.reference = reference[:FirstRounds]
+		a.creep = new(c.measure())
 	}
 	return a
 }
@@ -142,9 +141,9 @@ func (a attempt) tests() []stats.Test {
 // that refused its slower nights would come to fail them.
 func (a attempt) withinFirstRounds() bool {
 	const ordinarySteps = 3
-	for metric, f := range cmp.Or(a.creep, &a.comparison).found {
-		ordinary := f.ratioOf != nil && f.size() < ordinarySteps*a.found[metric].step
-		if f.worse && !ordinary && metric != PathTax {
+	for key, f := range cmp.Or(a.creep, &a.comparison).found {
+		ordinary := f.ratioOf != nil && f.size() < ordinarySteps*a.found[key].step
+		if f.worse && !ordinary && key != PathTax {
 			return false
 		}
 	}

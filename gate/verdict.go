@@ -1,12 +1,18 @@
 package gate
 
+import (
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
+
 func (t trial) judge(levels levels) ProbeResult {
 	answered := answers(t.Current.Samples)
-	serving := identityOf(answered)
+	serving := identity.Of(answered)
 	result := ProbeResult{
 		Name:           t.Name,
-		BaselineModels: t.known.names(serving),
-		Models:         serving.names(t.known),
+		BaselineModels: t.known.Names(serving),
+		Models:         serving.Names(t.known),
 		Runs:           len(answered),
 	}
 	if len(serving) == 0 && len(t.known) == 0 && t.Current.Model != "" && t.askedForSameModel() {
@@ -16,21 +22,21 @@ func (t trial) judge(levels levels) ProbeResult {
 		result.BaselineRounds = len(t.rounds)
 	}
 	if t.blocked != nil {
-		result.Verdict, result.Reason, result.Cause = Inconclusive, t.blocked.reason, t.blocked.cause
-		result.Metrics = findings{}.results(weights, unreachable, unreachable)
+		result.Verdict, result.Reason, result.Cause = Inconclusive, t.blocked.reason, t.blocked.cause.String()
+		result.Metrics = measurements{}.results(weights, unreachable, unreachable)
 		return result
 	}
 
-	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.canVerify(t.Current.Model, answered)
+	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.CanVerify(t.Current.Model, answered)
 	result.ReroutedShare = tidy(float64(len(t.first.rerouted)) / float64(len(answered)))
 	result.Silent = len(t.first.rerouted) > 0 && t.askedForSameModel()
 	if t.first.gated {
 		t.gate(&result, levels)
 		return result
 	}
-	result.Verdict, result.Cause = Reroute, t.rerouteCause(t.first)
+	result.Verdict, result.Cause = Reroute, t.reroute(t.first).String()
 	result.Metrics = t.first.found.results(weights, unreachable, unreachable)
-	result.Notes = t.notes(t.first, result)
+	result.note(t.notes(t.first, result)...)
 	return result
 }
 
@@ -45,22 +51,22 @@ func (t trial) gate(result *ProbeResult, levels levels) {
 
 	switch {
 	case anyRegressed(result.Metrics, result.Creep):
-		result.Verdict = Regression
-		result.Reason, result.Cause = shown.regressionCause(*result)
+		reason, cause := shown.regressionCause(*result)
+		result.Verdict, result.Reason, result.Cause = Regression, reason, cause.String()
 	case len(t.first.rerouted) > 0:
-		result.Verdict, result.Cause = Reroute, t.rerouteCause(t.first)
+		result.Verdict, result.Cause = Reroute, t.reroute(t.first).String()
 	case len(shown.rerouted) > 0:
 		t.identifySecondAttempt(result, shown)
-		result.Verdict, result.Cause = Reroute, t.rerouteCause(shown)
+		result.Verdict, result.Cause = Reroute, t.reroute(shown).String()
 	default:
 		result.Verdict = Pass
-		result.Recordable = !alarmed && !t.paired() && shown.withinFirstRounds() && len(t.versionChanges()) == 0
+		result.Recordable = !alarmed && !t.paired() && shown.withinFirstRounds() && len(t.versionChanges()) == 0 && replayed(shown.sent) == nil
 	}
-	result.Notes = append(result.Notes, t.notes(shown, *result)...)
+	result.note(t.notes(shown, *result)...)
 }
 
 func (a attempt) report(result *ProbeResult, fails, failsAsCreep bar, levels levels) {
-	result.Runs = count(a.current, Sample.answered)
+	result.Runs = count(a.current, metric.Answered)
 	result.Metrics = a.found.results(weights, fails, weighted(weights, levels.promised))
 	if a.creep != nil {
 		result.Creep = a.creep.found.results(creepWeights, failsAsCreep, weighted(creepWeights, levels.promised))
@@ -77,21 +83,21 @@ func (t trial) confirm(result *ProbeResult, levels levels) attempt {
 	}
 	first, firstCreep := result.Metrics, result.Creep
 	if !second.gated || !second.measuredWhatFailed(first, firstCreep) {
-		result.Notes = append(result.Notes, unconfirmedNote(t.Current.Confirmation))
+		result.note(finding.Unconfirmed(requestsOf(t.Current.Confirmation)))
 		return t.first
 	}
 
-	again := func(earlier map[Metric]MetricResult, weights map[Metric]float64) bar {
-		return func(metric Metric) float64 {
-			if earlier[metric].Status == Regressed {
+	again := func(earlier map[Metric]MetricResult, weight weighing) bar {
+		return func(m metric.Metric) float64 {
+			if earlier[m.Key].Status == Regressed {
 				return t.options.Alpha
 			}
-			return weights[metric] * levels.spent
+			return weight(m) * levels.spent
 		}
 	}
 	second.report(result, again(first, weights), again(firstCreep, creepWeights), levels)
 	result.FirstAttempt = first
-	result.Notes = append(result.Notes, confirmationNote(anyRegressed(result.Metrics, result.Creep)))
+	result.note(finding.Confirmed(anyRegressed(result.Metrics, result.Creep)))
 	return second
 }
 
@@ -108,8 +114,12 @@ func (a attempt) measuredWhatFailed(earlier ...map[Metric]MetricResult) bool {
 
 // identifySecondAttempt reports a reroute that began only with the confirmation.
 func (t trial) identifySecondAttempt(result *ProbeResult, second attempt) {
-	serving := identityOf(answers(t.Current.Samples, second.sent))
-	result.BaselineModels, result.Models = t.known.names(serving), serving.names(t.known)
-	result.ReroutedShare = tidy(float64(len(second.rerouted)) / float64(count(second.sent, Sample.answered)))
+	serving := identity.Of(answers(t.Current.Samples, second.sent))
+	result.BaselineModels, result.Models = t.known.Names(serving), serving.Names(t.known)
+	result.ReroutedShare = tidy(float64(len(second.rerouted)) / float64(count(second.sent, metric.Answered)))
 	result.Silent = t.askedForSameModel()
+}
+
+func (r *ProbeResult) note(findings ...finding.Finding) {
+	r.Notes = append(r.Notes, finding.Sentences(findings...)...)
 }

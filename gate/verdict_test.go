@@ -106,3 +106,14 @@ func BenchmarkCompare(b *testing.B) {
 		})
 	}
 }
+
+func TestOurOwnTroubleIsNoVerdictOnTheEndpoint(t *testing.T) {
+	e := quiet(35)
+	cached := func(s *gate.Sample) { s.TTFT, s.Signals = 2, map[string]string{"response_cache": "X-Cache"} }
+	expect(t, e.probe(3, after(12, fails(gate.KeyRefused))), gate.Inconclusive, gate.ReasonKeyRefused, "refused the API key for 18 of 30")
+	expect(t, e.probe(3, cached), gate.Inconclusive, gate.ReasonResponseCache, "30 of 30 answers came from a response cache", "`X-Cache`")
+	expect(t, e.probe(3, waitTimes(2), after(12, cached)), gate.Regression, gate.ReasonWait, "18 of 30 answers came from a response cache")
+	if expect(t, e.probe(3, oneIn(30, cached)), gate.Pass, "", "response cache").Recordable {
+		t.Error("a round with a replayed answer is recordable")
+	}
+}

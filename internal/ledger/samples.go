@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 			round.Versions = row.Versions
 		}
 		switch {
-		case row.Cold, row.Error == ErrorCanceled:
+		case row.Cold, row.Error == ErrorCanceled, row.Error == ErrorResent:
 		case row.Attempt >= ConfirmationAttempt:
 			round.Confirmation = append(round.Confirmation, row.sample())
 		default:
@@ -85,6 +86,8 @@ func (r *Row) sample() gate.Sample {
 	switch {
 	case r.RateLimited():
 		sample.Failure = gate.RateLimited
+	case !r.OK && r.Status == http.StatusUnauthorized:
+		sample.Failure = gate.KeyRefused
 	case r.TimedOut():
 		sample.Failure, sample.TTFT = gate.TimedOut, max(r.Total.Value, r.TTFT.Value)
 	case !r.OK:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -74,11 +75,11 @@ func (c Check) worstChange(probes []gate.ProbeResult) string {
 	}
 	failed := metricsWith(metrics, gate.Regressed)
 	lead := failed[0]
-	if i := slices.IndexFunc(failed, func(m metricLook) bool { return m.leadsFor == probe.Reason }); i >= 0 {
+	if i := slices.IndexFunc(failed, func(m metric.Metric) bool { return m.Reason == string(probe.Reason) }); i >= 0 {
 		lead = failed[i]
 	}
-	result := metrics[lead.metric]
-	change := fmt.Sprintf("%s %s from %s to %s", lead.subject, verb, lead.format(result.Baseline), lead.format(result.Current))
+	result := metrics[lead.Key]
+	change := fmt.Sprintf("%s %s from %s to %s", lead.Subject, verb, lead.Format(result.Baseline), lead.Format(result.Current))
 	if result.Ratio > 0 {
 		change += " (" + words.Change(result.Ratio) + ")"
 	}

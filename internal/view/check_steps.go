@@ -40,6 +40,8 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d good warm runs. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
 		gate.MinRuns),
 	gate.ReasonRateLimited:    "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
+	gate.ReasonKeyRefused:     "Check again with a key that lasts for the whole round.",
+	gate.ReasonResponseCache:  "Turn the gateway's response cache off for the gate's key, or send its bypass header through `headers` in `[endpoint]`.",
 	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
 }
 

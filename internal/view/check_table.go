@@ -7,38 +7,17 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// A metricLook says how a gated metric is named and written.
-type metricLook struct {
-	metric gate.Metric
-	label  string
-	// subject names the metric in a sentence.
-	subject string
-	format  func(float64) string
-	// leadsFor is the cause whose headline this metric gives.
-	leadsFor gate.Reason
-	// always marks a metric that is shown even when it has not changed.
-	always bool
-}
-
-var metricLooks = []metricLook{
-	{gate.TTFT, "TTFT", "the time to first token", words.Millis, gate.ReasonWait, true},
-	{gate.Gap, "Chunk gap", "the gap between chunks", words.Millis, gate.ReasonGeneration, true},
-	{gate.PathTax, "Path tax", "the path tax", words.Percent, "", true},
-	{gate.Stall, "Longest stall", "the longest pause in the stream", words.Millis, gate.ReasonStall, false},
-	{gate.TTFTTail, "Slow first tokens", "the share of slow first tokens", words.Percent, gate.ReasonTail, false},
-	{gate.Errors, "Failed requests", "the share of failed requests", words.Percent, gate.ReasonErrors, false},
-}
-
 var toneOfStatus = map[gate.Status]render.Tone{gate.Regressed: render.Bad, gate.Suspect: render.Warning, gate.Improved: render.Good}
 
-func metricsWith(metrics map[gate.Metric]gate.MetricResult, statuses ...gate.Status) []metricLook {
-	return slices.DeleteFunc(slices.Clone(metricLooks), func(look metricLook) bool {
-		return !slices.Contains(statuses, metrics[look.metric].Status)
+func metricsWith(metrics map[gate.Metric]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
+	return slices.DeleteFunc(slices.Clone(metric.Table), func(look metric.Metric) bool {
+		return !slices.Contains(statuses, metrics[look.Key].Status)
 	})
 }
 
@@ -51,17 +30,17 @@ func changed(status gate.Status) bool {
 func (c Check) mainTable(probes []judged) render.Table {
 	return c.metricTable(probes, func(probe judged) []render.Row {
 		var rows []render.Row
-		for _, look := range metricLooks {
+		for _, look := range metric.Table {
 			if probe.worthARow(look) {
-				rows = append(rows, probe.metricRow(look.label, look, probe.Metrics[look.metric]))
+				rows = append(rows, probe.metricRow(look.Label, look, probe.Metrics[look.Key]))
 			}
 		}
 		for _, look := range metricsWith(probe.Creep, gate.Regressed, gate.Suspect) {
-			rows = append(rows, probe.metricRow(look.label+" since the first rounds", look, probe.Creep[look.metric]))
+			rows = append(rows, probe.metricRow(look.Label+" since the first rounds", look, probe.Creep[look.Key]))
 		}
 		if alarms := metricsWith(probe.FirstAttempt, gate.Regressed); len(alarms) > 0 {
 			look := alarms[0]
-			row := probe.metricRow(look.label+", first attempt", look, probe.FirstAttempt[look.metric])
+			row := probe.metricRow(look.Label+", first attempt", look, probe.FirstAttempt[look.Key])
 			row.Tone, row.Cells[len(row.Cells)-1] = render.Neutral, "re-run"
 			rows = append(rows, row)
 		}
@@ -72,12 +51,12 @@ func (c Check) mainTable(probes []judged) render.Table {
 	})
 }
 
-func (p judged) worthARow(look metricLook) bool {
-	status := p.Metrics[look.metric].Status
-	if look.metric == gate.TTFTTail && p.Reason != gate.ReasonTail && status == p.Metrics[gate.TTFT].Status {
+func (p judged) worthARow(look metric.Metric) bool {
+	status := p.Metrics[look.Key].Status
+	if look.Key == gate.TTFTTail && p.Reason != gate.ReasonTail && status == p.Metrics[gate.TTFT].Status {
 		return false // The tail moves with the centre, and says nothing new.
 	}
-	return changed(status) || look.always && status != gate.Unmeasured
+	return changed(status) || look.Headline && status != gate.Unmeasured
 }
 
 func (c Check) metricTable(probes []judged, rowsOf func(judged) []render.Row, extraColumns ...string) render.Table {
@@ -102,7 +81,7 @@ func (c Check) metricTable(probes []judged, rowsOf func(judged) []render.Row, ex
 	return table
 }
 
-func (p judged) metricRow(label string, look metricLook, result gate.MetricResult) render.Row {
+func (p judged) metricRow(label string, look metric.Metric, result gate.MetricResult) render.Row {
 	if result.Status == gate.Unmeasured {
 		return render.Row{Cells: []string{label, words.Missing, words.Missing, words.Missing, string(result.Status)}}
 	}
@@ -112,7 +91,7 @@ func (p judged) metricRow(label string, look metricLook, result gate.MetricResul
 	}
 	row := render.Row{
 		Tone:  toneOfStatus[result.Status],
-		Cells: []string{label, look.format(result.Baseline), look.format(result.Current), change, string(result.Status)},
+		Cells: []string{label, look.Format(result.Baseline), look.Format(result.Current), change, string(result.Status)},
 	}
 	if !p.gated() {
 		row.Tone, row.Cells[len(row.Cells)-1] = render.Neutral, "not gated"
@@ -160,8 +139,8 @@ func (c Check) details(probes []judged) []render.Block {
 
 func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricResult) []render.Row {
 	var rows []render.Row
-	for _, look := range metricLooks {
-		result, present := metrics[look.metric]
+	for _, look := range metric.Table {
+		result, present := metrics[look.Key]
 		if !present {
 			continue
 		}
@@ -172,7 +151,7 @@ func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricRes
 		if result.Detectable > 0 {
 			detectable = words.Change(result.Detectable)
 		}
-		row := p.metricRow(look.label+suffix, look, result)
+		row := p.metricRow(look.Label+suffix, look, result)
 		row.Cells = append(row.Cells, pValue, detectable)
 		rows = append(rows, row)
 	}

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -13,8 +15,8 @@ var (
 	powerDeviations = stats.Deviations(0.2)
 )
 
-// A finding is a measured metric, before alpha is shared out.
-type finding struct {
+// A measurement is a measured metric, before alpha is shared out.
+type measurement struct {
 	shift
 	// baseline and current are the metric in its own unit.
 	baseline, current float64
@@ -28,42 +30,55 @@ type finding struct {
 	tailLine float64
 }
 
-// findings are those of one attempt against one reference. An unmeasured metric has none.
-type findings map[Metric]finding
+// measurements are those of one attempt against one reference. An unmeasured metric has none.
+type measurements map[Metric]measurement
 
-func (found findings) tests(weights map[Metric]float64) []stats.Test {
+// A weighing gives each metric its part of a probe's alpha.
+type weighing func(metric.Metric) float64
+
+func weights(m metric.Metric) float64      { return m.Weight }
+func creepWeights(m metric.Metric) float64 { return m.CreepWeight }
+
+func (found measurements) tests(weight weighing) []stats.Test {
 	var tests []stats.Test
-	for metric, weight := range weights {
-		if found[metric].worse {
-			tests = append(tests, stats.Test{P: found[metric].p, Weight: weight})
+	for _, m := range metric.Table {
+		if found[m.Key].worse && weight(m) > 0 {
+			tests = append(tests, stats.Test{P: found[m.Key].p, Weight: weight(m)})
 		}
 	}
 	return tests
 }
 
 // A bar gives the p-value at or below which a metric fails.
-type bar func(Metric) float64
+type bar func(metric.Metric) float64
 
-func weighted(weights map[Metric]float64, level float64) bar {
-	return func(metric Metric) float64 { return weights[metric] * level }
+func weighted(weight weighing, level float64) bar {
+	return func(m metric.Metric) float64 { return weight(m) * level }
 }
 
 // unreachable is the bar of a comparison that is shown and not gated.
-func unreachable(Metric) float64 { return 0 }
+func unreachable(metric.Metric) float64 { return 0 }
 
 // results judges the metrics that have a weight.
-func (found findings) results(weights map[Metric]float64, fails, promised bar) map[Metric]MetricResult {
-	results := make(map[Metric]MetricResult, len(weights))
-	for metric := range weights {
-		results[metric] = MetricResult{Status: Unmeasured, P: 1}
-		if f, measured := found[metric]; measured {
-			results[metric] = f.result(fails(metric), promised(metric))
+func (found measurements) results(weight weighing, fails, promised bar) map[Metric]MetricResult {
+	results := map[Metric]MetricResult{}
+	for _, m := range metric.Table {
+		switch f, measured := found[m.Key]; {
+		case weight(m) == 0:
+		case measured:
+			results[m.Key] = f.result(fails(m), promised(m))
+		default:
+			results[m.Key] = MetricResult{Status: Unmeasured, P: 1}
 		}
 	}
 	return results
 }
 
-func (f finding) result(fails, promised float64) MetricResult {
+func (f measurement) change() finding.Change {
+	return finding.Change{Before: f.baseline, Now: f.current}
+}
+
+func (f measurement) result(fails, promised float64) MetricResult {
 	result := MetricResult{Status: f.status(fails), Baseline: tidy(f.baseline), Current: tidy(f.current), P: tidy(f.p)}
 	if f.ratioOf == nil {
 		return result
@@ -78,7 +93,7 @@ func (f finding) result(fails, promised float64) MetricResult {
 	return result
 }
 
-func (f finding) status(fails float64) Status {
+func (f measurement) status(fails float64) Status {
 	switch {
 	case f.worse && fails > 0 && f.p <= fails:
 		return Regressed

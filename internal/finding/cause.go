@@ -1,0 +1,136 @@
+package finding
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// A client sees in which phase time was lost, never in which component. The
+// sentences here offer components only as possibilities.
+
+// A Clause is what slowed in one phase of the answer.
+type Clause interface{ clause() string }
+
+// Slower is the cause of a regression, a clause for each phase.
+type Slower []Clause
+
+func (f Slower) String() string {
+	clauses := make([]string, len(f))
+	for i, phase := range f {
+		clauses[i] = phase.clause()
+	}
+	text := strings.Join(clauses, ", and ")
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+// Failing is requests that fail more often than the reference's share, Before.
+type Failing struct {
+	Requests
+	Before    float64
+	Reference Reference
+}
+
+func (f Failing) clause() string { return "requests fail: " + f.counted() }
+
+func (f Failing) String() string { return f.counted() + "." }
+
+func (f Failing) counted() string {
+	return fmt.Sprintf("%s, against %s in %s", f.failures(), words.Percent(f.Before), f.Reference)
+}
+
+// Buffering is an answer that used to take Streamed to arrive, and now comes at once.
+type Buffering struct {
+	Streamed float64
+	Wait     Change
+}
+
+const oneBurst = "answer now arrives in one burst, as it does behind a buffering proxy"
+
+func (f Buffering) clause() string {
+	return fmt.Sprintf("the %s: it used to stream for %s, and the wait before the first token grew %s", oneBurst, words.Millis(f.Streamed), f.Wait.millis())
+}
+
+func (f Buffering) String() string {
+	return fmt.Sprintf("The %s; it used to stream for %s.", oneBurst, words.Millis(f.Streamed))
+}
+
+// Tail is a growing Share of first tokens that take longer than Line.
+type Tail struct {
+	Share     Change
+	Line      float64
+	Reference Reference
+}
+
+func (f Tail) clause() string {
+	return fmt.Sprintf("some requests wait far longer for the first token: %s took over %s, against %s in %s",
+		words.Percent(f.Share.Now), words.Millis(f.Line), words.Percent(f.Share.Before), f.Reference)
+}
+
+// LongerPrompt is a wait that grew with the prompt's tokens.
+type LongerPrompt struct{ Tokens, Wait Change }
+
+func (f LongerPrompt) clause() string {
+	return fmt.Sprintf("the prompt got longer (%s) and the wait before the first token grew %s", tokens(f.Tokens), f.Wait.millis())
+}
+
+// LongerBurst is a wait that grew with an answer that arrives all at once.
+type LongerBurst struct{ Tokens, Wait Change }
+
+func (f LongerBurst) clause() string {
+	return fmt.Sprintf("the answer, which arrives all at once, got longer (%s) and the wait for it grew %s", tokens(f.Tokens), f.Wait.millis())
+}
+
+func tokens(c Change) string { return fmt.Sprintf("%s tokens, was %s", whole(c.Now), whole(c.Before)) }
+
+func whole(value float64) string { return words.Count(int(math.Round(value))) }
+
+// Wait is a later first token.
+type Wait Change
+
+func (f Wait) clause() string {
+	return "the wait before the first token grew " + Change(f).millis() + " (queue, prefill or transport)"
+}
+
+// Stall is a longer pause in the stream.
+type Stall Change
+
+func (f Stall) clause() string {
+	return "the stream stalls: its longest pause grew " + Change(f).millis()
+}
+
+// Generation is a stream that is slower throughout.
+type Generation Change
+
+func (f Generation) clause() string {
+	return "generation slowed: the gap between chunks grew " + Change(f).millis()
+}
+
+// Grew is a rise in any metric of the table.
+type Grew struct {
+	Metric metric.Metric
+	Change
+}
+
+func (f Grew) clause() string {
+	return fmt.Sprintf("%s grew from %s to %s", f.Metric.Subject, f.Metric.Format(f.Before), f.Metric.Format(f.Now))
+}
+
+// Creep is a rise since the baseline's first Rounds. As a note it is only suspect.
+type Creep struct {
+	Grew
+	Rounds int
+}
+
+func (f Creep) clause() string { return "latency has crept up: " + f.growth() }
+
+func (f Creep) String() string {
+	return "Latency may be creeping up: " + f.growth() + ". This round is not added to the baseline automatically."
+}
+
+func (f Creep) growth() string {
+	return fmt.Sprintf("%s since the baseline's first %d rounds", f.Grew.clause(), f.Rounds)
+}

@@ -1,0 +1,89 @@
+package finding
+
+import (
+	"fmt"
+
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// InvalidOptions is settings out of range. Most bounds the tolerance and the drift.
+type InvalidOptions struct{ Alpha, Tolerance, Drift, Most float64 }
+
+func (f InvalidOptions) String() string {
+	return fmt.Sprintf("Alpha must lie between 0 and 1, and tolerance and drift from 0 to %v, but they are %v, %v and %v.",
+		f.Most, f.Alpha, f.Tolerance, f.Drift)
+}
+
+// NoBaseline is a probe without rounds or, if Needed is set, without one of so many good runs.
+type NoBaseline struct{ Needed int }
+
+func (f NoBaseline) String() string {
+	if f.Needed == 0 {
+		return "There is no baseline for this probe."
+	}
+	return fmt.Sprintf("No round of the baseline has the %d good warm runs that a verdict needs.", f.Needed)
+}
+
+// RequestChanged is a probe that asks for something else than its reference did.
+type RequestChanged struct {
+	Prompt bool
+	// MaxTokens is zero unless that changed.
+	MaxTokens Change
+	Reference Reference
+}
+
+func (f RequestChanged) String() string {
+	what := "The request changed"
+	switch {
+	case f.Reference == BaseArm:
+		return "The two arms were sent different requests, so their timings cannot be compared."
+	case f.Prompt:
+		what = "The prompt changed"
+	case f.MaxTokens != Change{}:
+		what = fmt.Sprintf("The request's max_tokens changed from %.0f to %.0f", f.MaxTokens.Before, f.MaxTokens.Now)
+	}
+	return what + " since the baseline was recorded, so the timings cannot be compared."
+}
+
+// TooFewRuns is a round, or an Arm of one, with fewer answers than Needed.
+type TooFewRuns struct {
+	Requests
+	Needed int
+	Arm    string
+}
+
+func (f TooFewRuns) String() string {
+	whose := "The round"
+	if f.Arm != "" {
+		whose = "The " + f.Arm + " arm"
+	}
+	cause := fmt.Sprintf("%s has %s, and a verdict needs %d", whose, words.Plural(f.Answered, "good warm run"), f.Needed)
+	switch {
+	case f.RateLimited > f.Failed:
+		return fmt.Sprintf("%s: %d of %s met a rate limit.", cause, f.RateLimited, words.Plural(f.sent(), "request"))
+	case f.Failed > 0:
+		return fmt.Sprintf("%s: %s.", cause, f.failures())
+	default:
+		return cause + "."
+	}
+}
+
+// TooFewPairs is a paired round whose arms seldom both answered.
+type TooFewPairs struct{ Pairs, Needed int }
+
+func (f TooFewPairs) String() string {
+	return fmt.Sprintf("Both arms answered in %s, and a verdict needs %d.", words.Plural(f.Pairs, "pair"), f.Needed)
+}
+
+// KeyRefused is a round in which the endpoint stopped taking the key.
+type KeyRefused Requests
+
+func (f KeyRefused) String() string {
+	return fmt.Sprintf("The endpoint refused the API key for %d of %s, so the key may have expired during the round.",
+		f.KeyRefused, words.Plural(Requests(f).sent(), "request"))
+}
+
+// Incomplete is a round that stopped early.
+type Incomplete struct{}
+
+func (Incomplete) String() string { return "The round stopped before all its requests were sent." }
