@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,13 +25,11 @@ func vllmMetricsCommand(ts *testscript.TestScript, negated bool, args []string) 
 		ts.Fatalf("usage: vllm-metrics NAME")
 	}
 	endpoint := ts.Value(endpointsKey{}).(map[string]*sim.Server)[args[0]]
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	ts.Setenv("METRICS", startServer(ts, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		const family = "vllm:time_to_first_token_seconds"
 		n := endpoint.Requests() + 100
 		fmt.Fprintf(w, "%[1]s_bucket{le=\"0.04\"} %[2]d\n%[1]s_count %[2]d\n%[1]s_sum %[3]f\n", family, n, float64(n)*0.02)
-	}))
-	ts.Defer(server.Close)
-	ts.Setenv("METRICS", server.URL)
+	})))
 }
 
 // runForBudget returns what tokenlag prints, once it has exited with the code.
@@ -49,14 +46,11 @@ func runForBudget(t *testing.T, code int, args ...string) string {
 }
 
 func TestBudgetManualShowsWhatTheExamplePrints(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/budget.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	manual := testkit.ReadFile(t, "../../docs/budget.md")
 	for _, name := range []string{"budget", "alert"} {
 		printed := runForBudget(t, 1, name, "--suite", "../../examples/budget.toml", "--ledger", "../../examples/budget.jsonl")
 		opening := strings.Join(strings.Split(printed, "\n\n")[:2], "\n\n")
-		if !strings.Contains(strings.ReplaceAll(string(manual), "\r", ""), opening) {
+		if !strings.Contains(strings.ReplaceAll(manual, "\r", ""), opening) {
 			t.Errorf("docs/budget.md lacks:\n%s", opening)
 		}
 	}

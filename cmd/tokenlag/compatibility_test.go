@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,20 +17,12 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // If a test here fails, users' committed files would break: mend the code, not the samples.
 
 func frozen(name string) string { return filepath.Join("..", "..", "testdata", "v1", name) }
-
-func readFrozen(t *testing.T, name string) string {
-	t.Helper()
-	data, err := os.ReadFile(frozen(name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
 
 func loadBaseline(t *testing.T, path string) *baseline.File {
 	t.Helper()
@@ -46,7 +37,7 @@ func runWithFrozenSuite(t *testing.T, want exit.Code, args ...string) gjson.Resu
 	t.Helper()
 	var stdout bytes.Buffer
 	args = append(args, "--suite", frozen("tokenlag.toml"), "--format", "json")
-	if code := run(t.Context(), args, func(string) string { return "" }, &stdout, io.Discard); code != want {
+	if code := run(t.Context(), args, testkit.Env(nil), &stdout, io.Discard); code != want {
 		t.Fatalf("%q exits %d, want %d:\n%s", args, code, want, &stdout)
 	}
 	return gjson.Parse(stdout.String())
@@ -89,7 +80,7 @@ func TestVersion1SuiteStillAsksTheSame(t *testing.T) {
 }
 
 func TestVersion1LedgerOpensWhole(t *testing.T) {
-	lines := slices.Collect(strings.Lines(readFrozen(t, "slower.jsonl")))
+	lines := slices.Collect(strings.Lines(testkit.ReadFile(t, frozen("slower.jsonl"))))
 	rows, err := ledger.Read([]string{frozen("slower.jsonl")}, func(warning string) { t.Error(warning) })
 	if err != nil || len(rows) != len(lines) {
 		t.Fatalf("%d rows of %d, %v", len(rows), len(lines), err)
@@ -116,7 +107,7 @@ func TestVersion1Verdicts(t *testing.T) {
 	// Wording and statistics may improve; the shape and the findings stay.
 	findings := []string{"v", "verdict", "name", "status", "reason", "silent", "models", "baseline_models", "runs", "tag", "round"}
 	slower := runWithFrozenSuite(t, exit.Failed, "check", accepted, "--ledger", frozen("slower.jsonl"))
-	checkStillThere(t, "check", gjson.Parse(readFrozen(t, "check.json")), slower, findings)
+	checkStillThere(t, "check", gjson.Parse(testkit.ReadFile(t, frozen("check.json"))), slower, findings)
 
 	if same := runWithFrozenSuite(t, 0, "check", accepted, "--ledger", frozen("accepted.jsonl")); same.Get("verdict").Str != "pass" {
 		t.Errorf("the accepted round gives %s", same.Get("verdict"))

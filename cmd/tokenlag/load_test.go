@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func init() {
@@ -22,7 +23,7 @@ func init() {
 	scriptCommands["medianof"] = medianOfCommand
 }
 
-// soon sets $START to a time that leaves processes long enough to start.
+// soon sets $START to a time that every shard has to wait for.
 func soonCommand(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("START", time.Now().Add(2*time.Second).Format(time.RFC3339Nano))
 }
@@ -50,7 +51,7 @@ func startSimulate(t *testing.T, args ...string) string {
 	ended := make(chan exit.Code, 1)
 	go func() {
 		defer stdout.Close()
-		ended <- run(t.Context(), append([]string{"simulate", "--listen", "0"}, args...), noVariables, stdout, &stderr)
+		ended <- run(t.Context(), append([]string{"simulate", "--listen", "0"}, args...), testkit.Env(nil), stdout, &stderr)
 	}()
 	t.Cleanup(func() {
 		if code := <-ended; code != exit.OK || !strings.Contains(stderr.String(), "simulated") {
@@ -63,8 +64,6 @@ func startSimulate(t *testing.T, args ...string) string {
 	}
 	return strings.TrimSpace(url)
 }
-
-func noVariables(string) string { return "" }
 
 // An interrupter presses Ctrl-C at the first failed request that is explained.
 type interrupter context.CancelFunc
@@ -83,13 +82,13 @@ func TestInterruptedLoadOnSimulateKeepsItsRowsAndPrintsWhatItHas(t *testing.T) {
 	rows := filepath.Join(t.TempDir(), "rows.jsonl")
 	var live, reread strings.Builder
 	code := run(ctx, []string{"load", "--url", url, "--model", "m", "--concurrency", "1", "--duration", "1m", "--out", rows, "--format", "json"},
-		noVariables, &live, interrupter(cancel))
+		testkit.Env(nil), &live, interrupter(cancel))
 	result := gjson.Parse(live.String())
 	if code != exit.Inconclusive || result.Get("stopped").Str != "interrupt" || result.Get("steps.0.failed").Int() != 1 ||
 		result.Get("steps.0.ttft_ms.p50").Float() < 30 || result.Get("sheet.served_models.0").Str != "served-1" {
 		t.Fatalf("exit %d with\n%s", code, &live)
 	}
-	code = run(t.Context(), []string{"load", "--ledger", rows, "--format", "json"}, noVariables, &reread, io.Discard)
+	code = run(t.Context(), []string{"load", "--ledger", rows, "--format", "json"}, testkit.Env(nil), &reread, io.Discard)
 	if code != exit.Inconclusive || gjson.Get(reread.String(), "steps").Raw != result.Get("steps").Raw {
 		t.Errorf("the rows give exit %d and\n%s\nwant\n%s", code, &reread, &live)
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"errors"
 	"flag"
-	"net/http/httptest"
+	"net/http"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files inside the scripts")
@@ -29,8 +30,21 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"json":     jsonCommand,
 }
 
-type endpointsKey struct{}
+type (
+	endpointsKey struct{}
+	serveKey     struct{}
+)
 
+// setUpServers says how a script's servers start: serve returns the URL of one that runs until the script ends.
+func setUpServers(env *testscript.Env, serve func(http.Handler) string) {
+	env.Values[endpointsKey{}], env.Values[serveKey{}] = map[string]*sim.Server{}, serve
+}
+
+func startServer(ts *testscript.TestScript, handler http.Handler) (url string) {
+	return ts.Value(serveKey{}).(func(http.Handler) string)(handler)
+}
+
+// TestScripts runs tokenlag as a process, over real sockets. A script that expects something of a timing belongs to TestTimedScripts.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
@@ -38,7 +52,7 @@ func TestScripts(t *testing.T) {
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Values[endpointsKey{}] = map[string]*sim.Server{}
+			setUpServers(env, testkit.OnLoopback(env.Defer))
 			// The race detector otherwise sleeps for a second whenever a command ends.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
@@ -87,9 +101,7 @@ func serveCommand(ts *testscript.TestScript, negated bool, args []string) {
 		return
 	}
 	endpoints[args[0]] = sim.New(config)
-	server := httptest.NewServer(endpoints[args[0]])
-	ts.Defer(server.Close)
-	ts.Setenv(args[0], server.URL+"/v1")
+	ts.Setenv(args[0], startServer(ts, endpoints[args[0]])+"/v1")
 }
 
 // requests NAME COUNT checks how many requests an endpoint has had.

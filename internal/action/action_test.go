@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestEachStepHasItsOwnFiles(t *testing.T) {
@@ -20,9 +21,9 @@ func TestEachStepHasItsOwnFiles(t *testing.T) {
 		if !filepath.IsLocal(folder) || strings.Contains("/"+folder, "/.") {
 			t.Errorf("%s is hidden or not relative to the workspace", folder)
 		}
-		wantIn(t, w.read(done.outputs["report"]), "<html", "<svg")
-		wantIn(t, w.read(filepath.Join(folder, "report.json")), `"verdict": "`+verdict+`"`)
-		wantIn(t, w.read(filepath.Join(folder, "report.md")), done.summary)
+		testkit.WantIn(t, testkit.ReadFile(w, done.outputs["report"]), "<html", "<svg")
+		testkit.WantIn(t, testkit.ReadFile(w, filepath.Join(folder, "report.json")), `"verdict": "`+verdict+`"`)
+		testkit.WantIn(t, testkit.ReadFile(w, filepath.Join(folder, "report.md")), done.summary)
 		w.step(with{"ledger": done.outputs["ledger"]}).want(done.code, verdict)
 	}
 }
@@ -43,10 +44,10 @@ func TestBadInputIsInconclusiveAndReported(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			w := gated(t)
 			done := w.check(steady, inputs).want(exit.Inconclusive, "inconclusive")
-			for _, shown := range []string{done.summary, done.annotations("error"), w.read(done.outputs["junit"])} {
-				wantIn(t, shown, want)
+			for _, shown := range []string{done.summary, done.annotations("error"), testkit.ReadFile(w, done.outputs["junit"])} {
+				testkit.WantIn(t, shown, want)
 			}
-			wantIn(t, w.read(done.outputs["report"]), "Inconclusive")
+			testkit.WantIn(t, testkit.ReadFile(w, done.outputs["report"]), "Inconclusive")
 		})
 	}
 }
@@ -54,8 +55,8 @@ func TestBadInputIsInconclusiveAndReported(t *testing.T) {
 func TestALedgerNeedsNoKeyAndNoRunner(t *testing.T) {
 	w := gated(t)
 	w.writeSuite("http://127.0.0.1/v1")
-	w.write("rows/a.jsonl", w.read(w.ledger(steady)))
-	w.write("rows/b.jsonl", w.read(w.ledger(slow)))
+	testkit.WriteFile(w, "rows/a.jsonl", testkit.ReadFile(w, w.ledger(steady)))
+	testkit.WriteFile(w, "rows/b.jsonl", testkit.ReadFile(w, w.ledger(slow)))
 	env := with{"INPUT_LEDGER": "rows/a.jsonl\nrows/b*", "GITHUB_API_URL": w.api.URL}
 	if code := Run(t.Context(), func(name string) string { return env[name] }, io.Discard); code != exit.Failed {
 		t.Errorf("exit %d", code)
@@ -72,7 +73,7 @@ func TestACancelledRunLeavesTheCommentAlone(t *testing.T) {
 	if code := Run(ctx, func(name string) string { return w.env[name] }, &log); code != exit.Inconclusive {
 		t.Errorf("exit %d", code)
 	}
-	wantNotIn(t, log.String(), "::warning")
+	testkit.WantNotIn(t, log.String(), "::warning")
 	w.wantNoComment()
 }
 

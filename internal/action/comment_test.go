@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -17,22 +18,22 @@ func TestOneCommentFollowsThePullRequest(t *testing.T) {
 
 	quiet := w.check(steady).want(exit.OK, "pass")
 	w.wantNoComment()
-	wantIn(t, quiet.summary, "Pass")
-	wantNotIn(t, quiet.log, "::")
+	testkit.WantIn(t, quiet.summary, "Pass")
+	testkit.WantNotIn(t, quiet.log, "::")
 
 	failed := w.check(slow).want(exit.Failed, "regression")
-	wantIn(t, failed.annotations("error"), "Regression in `chat`")
+	testkit.WantIn(t, failed.annotations("error"), "Regression in `chat`")
 	headline, _, _ := strings.Cut(w.comment(), "\n")
-	wantIn(t, headline, "Regression in `chat`")
-	wantIn(t, w.comment(), "`model-a`", "tokenlag record --ledger ledger.jsonl --probe chat --reset", "`feedfacefeed`", "/actions/runs/4242")
+	testkit.WantIn(t, headline, "Regression in `chat`")
+	testkit.WantIn(t, w.comment(), "`model-a`", "tokenlag record --ledger ledger.jsonl --probe chat --reset", "`feedfacefeed`", "/actions/runs/4242")
 
 	w.check(round{ttft: 900}).want(exit.Failed, "regression")
-	wantNotIn(t, w.comment(), headline)
+	testkit.WantNotIn(t, w.comment(), headline)
 
 	for range 2 {
 		w.check(steady).want(exit.OK, "pass")
-		wantIn(t, w.comment(), "Resolved. Pass")
-		wantNotIn(t, w.comment(), "Regression")
+		testkit.WantIn(t, w.comment(), "Resolved. Pass")
+		testkit.WantNotIn(t, w.comment(), "Regression")
 	}
 }
 
@@ -40,9 +41,9 @@ func TestRerouteIsFlaggedWithBothIDs(t *testing.T) {
 	w := gated(t)
 	w.onOwnPullRequest()
 	flagged := w.check(rerouted).want(exit.OK, "reroute")
-	wantIn(t, w.comment(), "`model-a`", "`model-b`")
-	wantIn(t, flagged.annotations("warning"), "model-a", "model-b")
-	wantNotIn(t, flagged.log, "::error")
+	testkit.WantIn(t, w.comment(), "`model-a`", "`model-b`")
+	testkit.WantIn(t, flagged.annotations("warning"), "model-a", "model-b")
+	testkit.WantNotIn(t, flagged.log, "::error")
 	w.check(rerouted, with{"on-reroute": "fail"}).want(exit.Rerouted, "reroute")
 }
 
@@ -53,14 +54,14 @@ func TestCommentInput(t *testing.T) {
 	w.wantNoComment()
 	for range 2 {
 		w.check(steady, with{"comment": "always"}).want(exit.OK, "pass")
-		wantNotIn(t, w.comment(), "Resolved")
+		testkit.WantNotIn(t, w.comment(), "Resolved")
 	}
 }
 
 func TestEachSuiteAndTagHasItsOwnComment(t *testing.T) {
 	w := gated(t)
 	w.onOwnPullRequest()
-	w.write("other.toml", "")
+	testkit.WriteFile(w, "other.toml", "")
 	for range 130 {
 		w.api.Comments = append(w.api.Comments, &fakegithub.Comment{Issue: 1, Author: "reviewer", Body: "Looks fine."})
 	}
@@ -80,9 +81,9 @@ func TestAnErrorIsResolvedUnderTheRowsTag(t *testing.T) {
 	w.recordBaseline(europe)
 	w.onOwnPullRequest()
 	w.check(europe, with{"runs": "many"}).want(exit.Inconclusive, "inconclusive")
-	wantIn(t, w.comment(), "`runs`", "`many`")
+	testkit.WantIn(t, w.comment(), "`runs`", "`many`")
 	w.check(europe).want(exit.OK, "pass")
-	wantIn(t, w.comment(), "Resolved")
+	testkit.WantIn(t, w.comment(), "Resolved")
 }
 
 func TestNothingComparedIsSomethingToActOn(t *testing.T) {
@@ -90,8 +91,8 @@ func TestNothingComparedIsSomethingToActOn(t *testing.T) {
 	w.recordBaseline(round{tag: "laptop"})
 	w.onOwnPullRequest()
 	blind := w.check(steady).want(exit.Inconclusive, "inconclusive")
-	wantIn(t, w.comment(), "only for `laptop`", "`github-ubuntu`", "`mode: record`")
-	wantIn(t, blind.annotations("error"), "Inconclusive")
+	testkit.WantIn(t, w.comment(), "only for `laptop`", "`github-ubuntu`", "`mode: record`")
+	testkit.WantIn(t, blind.annotations("error"), "Inconclusive")
 }
 
 func TestATinyChangePasses(t *testing.T) {
@@ -113,9 +114,9 @@ func TestALongCommentLosesDetailAndKeepsTheVerdict(t *testing.T) {
 	if len(failed.summary) <= github.MaxBodyBytes {
 		t.Fatalf("the whole report has only %d bytes", len(failed.summary))
 	}
-	wantIn(t, w.comment(), "Regression in", "left out")
+	testkit.WantIn(t, w.comment(), "Regression in", "left out")
 	w.check(round{probes: probes}).want(exit.OK, "pass")
-	wantIn(t, w.comment(), "Resolved")
+	testkit.WantIn(t, w.comment(), "Resolved")
 }
 
 func TestAFailureToCommentChangesNothing(t *testing.T) {
@@ -139,8 +140,8 @@ func TestAFailureToCommentChangesNothing(t *testing.T) {
 			w.onOwnPullRequest()
 			test.prepare(w)
 			failed := w.check(slow).want(exit.Failed, "regression")
-			wantIn(t, failed.summary, "Regression")
-			wantIn(t, failed.annotations("warning"), test.warning)
+			testkit.WantIn(t, failed.summary, "Regression")
+			testkit.WantIn(t, failed.annotations("warning"), test.warning)
 			w.check(rerouted).want(exit.OK, "reroute")
 			w.wantNoComment()
 		})
@@ -152,7 +153,7 @@ func TestCommentOutlastsAPassingFault(t *testing.T) {
 	w.onOwnPullRequest()
 	w.api.Faults = []fakegithub.Fault{{Match: "POST", Times: 1, Status: http.StatusBadGateway}}
 	w.check(slow).want(exit.Failed, "regression")
-	wantIn(t, w.comment(), "Regression")
+	testkit.WantIn(t, w.comment(), "Regression")
 }
 
 func TestAMissingLedgerIsResolvedWhateverTagTheRowsHave(t *testing.T) {
@@ -172,5 +173,5 @@ func TestAMissingLedgerIsResolvedWhateverTagTheRowsHave(t *testing.T) {
 	w.onOwnPullRequest()
 	w.step(missing).want(exit.Inconclusive, "inconclusive")
 	w.check(europe).want(exit.OK, "pass")
-	wantIn(t, w.comment(), "Resolved")
+	testkit.WantIn(t, w.comment(), "Resolved")
 }

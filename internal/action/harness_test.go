@@ -5,11 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
-	"math/rand/v2"
 	"net/http"
-	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,8 +16,11 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
 const (
@@ -43,13 +42,26 @@ type workflow struct {
 	api    *fakegithub.Server
 	env    map[string]string
 	rounds int
+
+	serve         func(http.Handler) (url string)
+	clientOptions []probe.Option
 }
 
-func newWorkflow(t *testing.T) *workflow {
+func newWorkflow(t *testing.T) *workflow { return workflowServedBy(t, testkit.OnLoopback(t.Cleanup)) }
+
+// timedWorkflow is for a test on a fake clock, whose verdict comes from a timing.
+func timedWorkflow(t *testing.T, network *testkit.Network) *workflow {
+	network.AsDefault(t)
+	w := workflowServedBy(t, func(handler http.Handler) string { return network.Serve(t, handler) })
+	w.clientOptions = []probe.Option{probe.WithDialer(network.Dial)}
+	return w
+}
+
+func workflowServedBy(t *testing.T, serve func(http.Handler) string) *workflow {
 	workspace := t.TempDir()
 	t.Chdir(workspace)
-	api := fakegithub.New(t.Cleanup)
-	return &workflow{T: t, api: api, env: map[string]string{
+	api := fakegithub.ServedBy(serve)
+	return &workflow{T: t, api: api, serve: serve, env: map[string]string{
 		"GITHUB_API_URL": api.URL, "GITHUB_SERVER_URL": api.URL, "GITHUB_REPOSITORY": fakegithub.Repository,
 		"GITHUB_WORKSPACE": workspace, "GITHUB_RUN_ID": "4242", "INPUT_GITHUB-TOKEN": fakegithub.Token,
 	}}
@@ -68,31 +80,11 @@ func (w *workflow) recordBaseline(r round) {
 	w.step(with{"mode": "record", "reset": "true", "ledger": w.ledger(r, r, r)}).want(exit.OK, "recorded")
 }
 
-func (w *workflow) must(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
-func (w *workflow) write(path, content string) {
-	w.Helper()
-	w.must(os.MkdirAll(filepath.Dir(path), 0o777))
-	w.must(os.WriteFile(path, []byte(content), 0o666))
-}
-
-func (w *workflow) read(path string) string {
-	w.Helper()
-	content, err := os.ReadFile(path)
-	w.must(err)
-	return string(content)
-}
-
 // commit puts files of the workspace on the default branch.
 func (w *workflow) commit(paths ...string) {
 	files := fakegithub.Files{}
 	for _, path := range paths {
-		files[path] = w.read(path)
+		files[path] = testkit.ReadFile(w, path)
 	}
 	w.api.Commit(fakegithub.DefaultBranch, files)
 }
@@ -101,15 +93,15 @@ func (w *workflow) commit(paths ...string) {
 func (w *workflow) baselineOn(branch string) *baseline.File {
 	w.Helper()
 	file, err := baseline.Parse([]byte(w.api.Files(branch)[baselineFile]))
-	w.must(err)
+	testkit.Must(w, err)
 	return file
 }
 
 func (w *workflow) on(event, ref string, payload object) {
 	path := filepath.Join(w.TempDir(), "event.json")
 	encoded, err := json.Marshal(payload)
-	w.must(err)
-	w.write(path, string(encoded))
+	testkit.Must(w, err)
+	testkit.WriteFile(w, path, string(encoded))
 	maps.Copy(w.env, with{
 		"GITHUB_EVENT_NAME": event, "GITHUB_EVENT_PATH": path, "GITHUB_REF": ref, "GITHUB_SHA": w.api.Branches[fakegithub.DefaultBranch],
 	})
@@ -118,7 +110,7 @@ func (w *workflow) on(event, ref string, payload object) {
 // onMain starts a run on a fresh checkout of the default branch.
 func (w *workflow) onMain(event string) {
 	for path, content := range w.api.Files(fakegithub.DefaultBranch) {
-		w.write(path, content)
+		testkit.WriteFile(w, path, content)
 	}
 	w.on(event, "refs/heads/main", object{})
 }
@@ -175,44 +167,36 @@ var (
 
 // ledger writes rounds, a day apart, to a new file outside the workspace.
 func (w *workflow) ledger(rounds ...round) string {
-	var written []ledger.Round
+	path := filepath.Join(w.TempDir(), "rows.jsonl")
 	for _, r := range rounds {
 		w.rounds++
-		written = append(written, ledger.Round{Rows: r.rows(w.rounds)})
+		testkit.Must(w, fakeround.Append(path, r.rows(w.rounds)))
 	}
-	path := filepath.Join(w.TempDir(), "rows.jsonl")
-	w.must(appendRounds(path, written))
 	return path
 }
 
 var firstDay = time.Now().AddDate(0, 0, -100).Add(-time.Hour)
 
 func (r round) rows(day int) []ledger.Row {
-	random := rand.New(rand.NewPCG(1, uint64(day)))
 	probes := r.probes
 	if probes == nil {
 		probes = []string{"chat"}
 	}
 	var rows []ledger.Row
 	for _, probe := range probes {
-		for run := range 21 {
-			ttft := math.Round(cmp.Or(r.ttftOf[probe], r.ttft, 200) * math.Exp(0.03*random.NormFloat64()))
-			rows = append(rows, ledger.Row{
-				V: ledger.Version, Round: fmt.Sprint("day-", day), Time: firstDay.AddDate(0, 0, day), Tag: cmp.Or(r.tag, hostedTag),
-				Probe: probe, Run: run, Cold: run == 0, OK: true, Status: http.StatusOK, Model: "model", ServedModel: cmp.Or(r.model, "model-a"),
-				TTFT: ledger.Some(ttft), Total: ledger.Some(ttft + 400),
-			})
-		}
+		rows = append(rows, fakeround.Round{
+			Like: ledger.Row{
+				Round: fmt.Sprint("day-", day), Time: firstDay.AddDate(0, 0, day), Tag: cmp.Or(r.tag, hostedTag),
+				Model: "model", ServedModel: cmp.Or(r.model, "model-a"),
+			},
+			Probes: []string{probe}, Runs: 20, TTFT: cmp.Or(r.ttftOf[probe], r.ttft), Seed: uint64(day),
+		}.Rows()...)
 	}
 	return rows
 }
 
-// endpoint serves on loopback until the test ends, and returns its base URL.
-func (w *workflow) endpoint(handler http.Handler) string {
-	server := httptest.NewServer(handler)
-	w.Cleanup(server.Close)
-	return server.URL + "/v1"
-}
+// endpoint serves until the test ends, and returns its base URL.
+func (w *workflow) endpoint(handler http.Handler) string { return w.serve(handler) + "/v1" }
 
 func keyedSuite(url string) string {
 	return fmt.Sprintf("[endpoint]\nurl = %q\nmodel = \"model\"\napi_key_env = \"API_KEY\"\n"+
@@ -221,8 +205,8 @@ func keyedSuite(url string) string {
 
 // writeSuite writes a suite that needs a key, and its prompt.
 func (w *workflow) writeSuite(url string) {
-	w.write(suiteFile, keyedSuite(url))
-	w.write("prompt.txt", "Say something.")
+	testkit.WriteFile(w, suiteFile, keyedSuite(url))
+	testkit.WriteFile(w, "prompt.txt", "Say something.")
 }
 
 // A finished step is what the runner is left with.
@@ -244,9 +228,9 @@ func (w *workflow) step(inputs with) finished {
 		env["INPUT_"+strings.ToUpper(name)] = value
 	}
 	var log strings.Builder
-	code := Run(w.Context(), func(name string) string { return env[name] }, &log)
-	done := finished{T: w.T, code: code, log: log.String(), summary: w.read(env["GITHUB_STEP_SUMMARY"]), outputs: map[string]string{}}
-	for _, entry := range outputEntry.FindAllStringSubmatch(w.read(env["GITHUB_OUTPUT"]), -1) {
+	code := Run(w.Context(), testkit.Env(env), &log, w.clientOptions...)
+	done := finished{T: w.T, code: code, log: log.String(), summary: testkit.ReadFile(w, env["GITHUB_STEP_SUMMARY"]), outputs: map[string]string{}}
+	for _, entry := range outputEntry.FindAllStringSubmatch(testkit.ReadFile(w, env["GITHUB_OUTPUT"]), -1) {
 		done.outputs[entry[1]] = entry[2]
 	}
 	return done
@@ -276,28 +260,10 @@ func (f finished) annotations(level string) string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "::"+level+" ") }), "\n")
 }
 
-func wantIn(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func wantNotIn(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			t.Errorf("%q is in:\n%s", part, text)
-		}
-	}
-}
-
 // rows reads a step's ledger output.
 func (w *workflow) rows(done finished) []ledger.Row {
 	w.Helper()
 	rows, err := ledger.Read([]string{done.outputs["ledger"]}, func(warning string) { w.Error(warning) })
-	w.must(err)
+	testkit.Must(w, err)
 	return rows
 }

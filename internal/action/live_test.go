@@ -7,44 +7,48 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
-// Against an endpoint that answers at once, this is slow beyond any noise of a busy machine.
-const muchLater = 120 * time.Millisecond
+const usual, slower = 100 * time.Millisecond, 200 * time.Millisecond
 
 func TestRecordThenCatchARegression(t *testing.T) {
-	w := newWorkflow(t)
-	endpoint := sim.New(sim.Config{Key: apiKey, Chunks: 1})
-	w.writeSuite(w.endpoint(endpoint))
-	w.env["CHAT_URL"], w.env["MODEL_ID"], w.env["TAG"], w.env["API_KEY"] = "ignored", "ignored", "v1.2.3", apiKey
-	w.step(with{"mode": "record"}).want(exit.OK, "recorded")
+	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
+		w := timedWorkflow(t, network)
+		endpoint := sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: usual})
+		w.writeSuite(w.endpoint(endpoint))
+		w.env["CHAT_URL"], w.env["MODEL_ID"], w.env["TAG"], w.env["API_KEY"] = "ignored", "ignored", "v1.2.3", apiKey
+		w.step(with{"mode": "record"}).want(exit.OK, "recorded")
 
-	w.onOwnPullRequest()
-	endpoint.Set(sim.Config{Key: apiKey, Chunks: 1, TTFT: muchLater})
-	failed := w.step(with{}).want(exit.Failed, "regression")
-	wantIn(t, w.comment(), "Regression", "`github-ubuntu`")
-	if rows := w.rows(failed); len(rows) != 22 || rows[0].Tag != hostedTag {
-		t.Errorf("the ledger has %d rows tagged %q, want both attempts", len(rows), rows[0].Tag)
-	}
+		w.onOwnPullRequest()
+		endpoint.Set(sim.Config{Key: apiKey, Chunks: 1, TTFT: slower})
+		failed := w.step(with{}).want(exit.Failed, "regression")
+		testkit.WantIn(t, w.comment(), "Regression", "`github-ubuntu`")
+		if rows := w.rows(failed); len(rows) != 22 || rows[0].Tag != hostedTag {
+			t.Errorf("the ledger has %d rows tagged %q, want both attempts", len(rows), rows[0].Tag)
+		}
 
-	w.write("prompt.txt", "Say something else.")
-	wantIn(t, w.step(with{"mode": "record"}).want(exit.Inconclusive, "inconclusive").summary, "`reset: true`")
+		testkit.WriteFile(w, "prompt.txt", "Say something else.")
+		testkit.WantIn(t, w.step(with{"mode": "record"}).want(exit.Inconclusive, "inconclusive").summary, "`reset: true`")
+	})
 }
 
 func TestAgainstNeedsNoSuiteOrBaseline(t *testing.T) {
-	w := newWorkflow(t)
-	w.step(with{
-		"url": w.endpoint(sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: muchLater})), "api-key": apiKey, "model": "model", "runs": "12",
-		"against": w.endpoint(sim.New(sim.Config{Key: "key-of-the-base", Chunks: 1})), "against-api-key": "key-of-the-base",
-	}).want(exit.Failed, "regression")
+	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
+		w := timedWorkflow(t, network)
+		w.step(with{
+			"url": w.endpoint(sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: slower})), "api-key": apiKey, "model": "model", "runs": "12",
+			"against": w.endpoint(sim.New(sim.Config{Key: "key-of-the-base", Chunks: 1, TTFT: usual})), "against-api-key": "key-of-the-base",
+		}).want(exit.Failed, "regression")
+	})
 }
 
 func TestTheEnvironmentNamesNoEndpoint(t *testing.T) {
 	w := newWorkflow(t)
 	endpoint := sim.New(sim.Config{})
 	w.env["CHAT_URL"], w.env["MODEL_ID"] = w.endpoint(endpoint), "model"
-	wantIn(t, w.step(with{}).want(exit.Inconclusive, "inconclusive").summary, "`url` and `model` inputs")
+	testkit.WantIn(t, w.step(with{}).want(exit.Inconclusive, "inconclusive").summary, "`url` and `model` inputs")
 	if endpoint.Requests() > 0 {
 		t.Error("CHAT_URL was probed")
 	}
@@ -74,10 +78,10 @@ func TestAMissingKeySkipsOnlyWhereGitHubWithholdsIt(t *testing.T) {
 			test.start(w)
 			done := w.step(with{"api-key": ""})
 			if test.skips {
-				wantIn(t, done.want(exit.OK, "skipped").annotations("notice"), "Skipped")
+				testkit.WantIn(t, done.want(exit.OK, "skipped").annotations("notice"), "Skipped")
 				w.wantNoComment()
 			} else {
-				wantIn(t, done.want(exit.Inconclusive, "inconclusive").summary, "API key is missing", "`api-key`")
+				testkit.WantIn(t, done.want(exit.Inconclusive, "inconclusive").summary, "API key is missing", "`api-key`")
 			}
 			if endpoint.Requests() > 0 {
 				t.Error("a request was sent without the key")
@@ -103,9 +107,9 @@ func TestLocalhostIsExplainedInTheContainerOnly(t *testing.T) {
 	stopped.Close()
 	inputs := with{"url": stopped.URL, "model": "model"}
 	w.step(inputs).want(exit.Inconclusive, "inconclusive")
-	wantIn(t, w.comment(), "the action's own container", "`/runner`")
+	testkit.WantIn(t, w.comment(), "the action's own container", "`/runner`")
 
 	w.env["TOKENLAG_ON_RUNNER"] = "true"
 	w.step(inputs).want(exit.Inconclusive, "inconclusive")
-	wantNotIn(t, w.comment(), "container")
+	testkit.WantNotIn(t, w.comment(), "container")
 }

@@ -3,7 +3,6 @@ package action
 import (
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 type metadata struct {
@@ -21,18 +22,9 @@ type metadata struct {
 	}
 }
 
-func fromRepository(t *testing.T, path string) []byte {
-	t.Helper()
-	content, err := os.ReadFile("../../" + path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return content
-}
-
 func readMetadata(t *testing.T, path string) (m metadata) {
 	t.Helper()
-	if err := yaml.Unmarshal(fromRepository(t, path), &m); err != nil {
+	if err := yaml.Unmarshal([]byte(testkit.ReadFile(t, testkit.InRepository(path))), &m); err != nil {
 		t.Fatal(err)
 	}
 	return m
@@ -91,7 +83,7 @@ func TestDocsMatchActionYML(t *testing.T) {
 	for name, output := range declared.Outputs {
 		want = append(want, fmt.Sprintf("| `%s` | %s |", name, output.Description))
 	}
-	tables := regexp.MustCompile(`(?s)\n## Inputs\n.*\n## Outputs\n.*?\n## `).Find(fromRepository(t, "docs/action.md"))
+	tables := regexp.MustCompile(`(?s)\n## Inputs\n.*\n## Outputs\n.*?\n## `).Find([]byte(testkit.ReadFile(t, testkit.InRepository("docs/action.md"))))
 	rows := regexp.MustCompile("(?m)^\\| `.*$").FindAllString(string(tables), -1)
 	wantSame(t, "the tables of docs/action.md", slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(rows)))
 }

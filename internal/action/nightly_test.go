@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -32,13 +33,13 @@ func TestOneIssueUntilThreePassesInARow(t *testing.T) {
 	w.night(steady).want(exit.OK, "pass")
 	w.night(slow).want(exit.Failed, "regression")
 	issue := w.onlyIssue()
-	wantIn(t, issue.Title, "regression", hostedTag)
+	testkit.WantIn(t, issue.Title, "regression", hostedTag)
 
 	w.night(steady)
 	w.night(steady)
-	wantIn(t, issue.Body, "Passes so far: 2")
+	testkit.WantIn(t, issue.Body, "Passes so far: 2")
 	w.night(rerouted).want(exit.OK, "reroute")
-	wantIn(t, issue.Title+issue.Body, "model reroute", "`model-b`", "Passes so far: 0")
+	testkit.WantIn(t, issue.Title+issue.Body, "model reroute", "`model-b`", "Passes so far: 0")
 
 	for passes := 1; passes <= 3; passes++ {
 		w.night(steady)
@@ -46,7 +47,7 @@ func TestOneIssueUntilThreePassesInARow(t *testing.T) {
 			t.Fatalf("after %d passes: %+v", passes, issue)
 		}
 	}
-	wantIn(t, issue.Body, "Resolved")
+	testkit.WantIn(t, issue.Body, "Resolved")
 	w.night(slow)
 	if len(w.api.Issues) != 2 || !issue.Closed {
 		t.Error("new trouble did not get a new issue")
@@ -58,9 +59,9 @@ func TestAnExpiredKeyOpensTheIssue(t *testing.T) {
 	w.writeSuite(w.endpoint(sim.New(sim.Config{Key: "the-new-key"})))
 	w.onMain("schedule")
 	w.step(with{"api-key": apiKey}).want(exit.Inconclusive, "inconclusive")
-	wantIn(t, w.onlyIssue().Body, "401", "api-key")
+	testkit.WantIn(t, w.onlyIssue().Body, "401", "api-key")
 	w.night(steady)
-	wantIn(t, w.onlyIssue().Body, "Passes so far: 1")
+	testkit.WantIn(t, w.onlyIssue().Body, "Passes so far: 1")
 }
 
 func TestIssueInput(t *testing.T) {
@@ -75,7 +76,7 @@ func TestIssueInput(t *testing.T) {
 	w.onlyIssue()
 
 	delete(w.api.Permissions, "issues")
-	wantIn(t, w.night(slow).want(exit.Failed, "regression").annotations("warning"), "issues: write")
+	testkit.WantIn(t, w.night(slow).want(exit.Failed, "regression").annotations("warning"), "issues: write")
 }
 
 func (w *workflow) wantRounds(branch, probe string, want int) {
@@ -88,23 +89,23 @@ func (w *workflow) wantRounds(branch, probe string, want int) {
 func TestPassingRoundsCollectInOnePullRequest(t *testing.T) {
 	both := []string{"chat", "tools"}
 	w := gated(t, both...)
-	committed := w.read(baselineFile)
+	committed := testkit.ReadFile(w, baselineFile)
 	quietly := with{"propose": "true", "issue": "never"}
 
 	first := w.night(round{probes: both}, quietly).want(exit.OK, "pass")
 	pull := w.onlyIssue()
-	wantIn(t, first.outputs["pull-request"], fmt.Sprint("/pull/", pull.Number))
+	testkit.WantIn(t, first.outputs["pull-request"], fmt.Sprint("/pull/", pull.Number))
 
 	w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{"main.go": "package main"})
 	w.night(round{probes: both}, quietly)
 	w.night(round{probes: both, ttftOf: map[string]float64{"tools": 600}}, quietly).want(exit.Failed, "regression")
 	suspect := w.night(round{probes: both, ttft: 232}, quietly).want(exit.OK, "pass")
-	wantIn(t, suspect.summary, "suspect")
+	testkit.WantIn(t, suspect.summary, "suspect")
 
 	w.wantRounds(w.onlyIssue().Head, "chat", 6)
 	w.wantRounds(pull.Head, "tools", 5)
 	w.wantRounds(fakegithub.DefaultBranch, "chat", 3)
-	if w.read(baselineFile) != committed || pull.Closed || w.api.Files(pull.Head)["main.go"] == "" {
+	if testkit.ReadFile(w, baselineFile) != committed || pull.Closed || w.api.Files(pull.Head)["main.go"] == "" {
 		t.Errorf("the checkout changed, or the pull request fell behind or was closed: %+v", pull)
 	}
 
@@ -136,9 +137,9 @@ func TestRoundsCollectOnTheBranchWhereNoPullRequestMayBeOpened(t *testing.T) {
 	w := gated(t)
 	w.api.ForbidPullRequests = true
 	w.night(steady, proposing)
-	wantIn(t, w.night(steady, proposing).want(exit.OK, "pass").summary, "/compare/main...tokenlag/nightly-")
+	testkit.WantIn(t, w.night(steady, proposing).want(exit.OK, "pass").summary, "/compare/main...tokenlag/nightly-")
 	w.wantRounds(w.proposedBranch(), "chat", 5)
 
 	w.api.Permissions["contents"] = "read"
-	wantIn(t, w.night(steady, proposing).want(exit.OK, "pass").annotations("warning"), "contents: write")
+	testkit.WantIn(t, w.night(steady, proposing).want(exit.OK, "pass").annotations("warning"), "contents: write")
 }

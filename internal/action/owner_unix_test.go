@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestWrittenFilesBelongToTheWorkspacesOwner(t *testing.T) {
@@ -18,10 +19,10 @@ func TestWrittenFilesBelongToTheWorkspacesOwner(t *testing.T) {
 		t.Skip("only root can give files away")
 	}
 	w.check(steady, with{"mode": "record", "baseline": "new/folder/baseline.json"}).want(exit.OK, "recorded")
-	w.must(fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
-		w.must(err)
+	testkit.Must(w, fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
+		testkit.Must(w, err)
 		info, err := entry.Info()
-		w.must(err)
+		testkit.Must(w, err)
 		if owner := info.Sys().(*syscall.Stat_t); owner.Uid != runnerUser || owner.Gid != runnerGroup {
 			t.Errorf("%s belongs to %d:%d", path, owner.Uid, owner.Gid)
 		}

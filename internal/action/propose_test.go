@@ -11,6 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -37,13 +38,13 @@ func TestThreeJobsRecordTheFirstBaseline(t *testing.T) {
 	w.onMain("workflow_dispatch")
 	for job := range 3 {
 		measured := w.step(with{"mode": "probe", "api-key": apiKey}).want(exit.OK, "measured")
-		w.write(fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, ledgerFile), w.read(measured.outputs["ledger"]))
+		testkit.WriteFile(w, fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, ledgerFile), testkit.ReadFile(w, measured.outputs["ledger"]))
 	}
 	proposed := w.step(proposeDownloaded("")).want(exit.OK, "recorded")
 
 	pull := w.onlyIssue()
 	w.wantRounds(pull.Head, "chat", 3)
-	wantIn(t, proposed.summary, proposed.outputs["pull-request"], "/pull/1")
+	testkit.WantIn(t, proposed.summary, proposed.outputs["pull-request"], "/pull/1")
 	if pull.Base != fakegithub.DefaultBranch || w.api.Branches[pull.Base] != w.env["GITHUB_SHA"] {
 		t.Errorf("the default branch moved, or is not the base: %+v", pull)
 	}
@@ -53,7 +54,7 @@ func TestAnIntendedSlowdownIsAcceptedAsTheCommentSays(t *testing.T) {
 	both := []string{"chat", "tools"}
 	slower := round{probes: both, ttftOf: map[string]float64{"tools": 600}}
 	w := gated(t, both...)
-	w.write(".github/workflows/"+scaffold.BaselineWorkflow, "")
+	testkit.WriteFile(w, ".github/workflows/"+scaffold.BaselineWorkflow, "")
 	w.onOwnPullRequest()
 	failed := w.check(slower).want(exit.Failed, "regression")
 	command := regexp.MustCompile(`gh workflow run tokenlag-baseline.yml --ref (\S+) -f probes=(\S+) -f run-id=4242\n`).FindStringSubmatch(w.comment())
@@ -62,7 +63,7 @@ func TestAnIntendedSlowdownIsAcceptedAsTheCommentSays(t *testing.T) {
 	}
 	pullRequestRun := maps.Clone(w.env)
 
-	w.must(os.CopyFS("tokenlag-ledgers", os.DirFS(failed.outputs["results"])))
+	testkit.Must(w, os.CopyFS("tokenlag-ledgers", os.DirFS(failed.outputs["results"])))
 	w.on("workflow_dispatch", "refs/heads/"+command[1], object{})
 	w.env["GITHUB_SHA"] = w.api.Commit(command[1], nil)
 	w.step(proposeDownloaded(command[2])).want(exit.OK, "recorded")
@@ -71,10 +72,10 @@ func TestAnIntendedSlowdownIsAcceptedAsTheCommentSays(t *testing.T) {
 	w.wantRounds(proposal.Head, "chat", 3)
 
 	w.api.Merge(proposal)
-	w.write(baselineFile, w.api.Files("feature")[baselineFile])
+	testkit.WriteFile(w, baselineFile, w.api.Files("feature")[baselineFile])
 	w.env = pullRequestRun
 	w.check(slower).want(exit.OK, "pass")
-	wantIn(t, w.comment(), "Resolved", "changes the baseline")
+	testkit.WantIn(t, w.comment(), "Resolved", "changes the baseline")
 }
 
 func TestARefusedPullRequestLeavesTheLinkAndTheSetting(t *testing.T) {
@@ -83,7 +84,7 @@ func TestARefusedPullRequestLeavesTheLinkAndTheSetting(t *testing.T) {
 	w.onMain("workflow_dispatch")
 	done := w.check(round{tag: "my runner: #1"}, with{"mode": "record", "propose": "true"}).want(exit.OK, "recorded")
 	for _, shown := range []string{done.summary, done.annotations("warning")} {
-		wantIn(t, shown, "/acme/app/compare/main..."+w.proposedBranch(), "Allow GitHub Actions to create and approve pull requests")
+		testkit.WantIn(t, shown, "/acme/app/compare/main..."+w.proposedBranch(), "Allow GitHub Actions to create and approve pull requests")
 	}
 }
 
@@ -91,10 +92,10 @@ func TestARecordingThatCannotBeProposedFails(t *testing.T) {
 	w := newWorkflow(t)
 	inputs := with{"mode": "record", "propose": "true"}
 	w.onOwnPullRequest()
-	wantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "needs a run on a branch")
+	testkit.WantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "needs a run on a branch")
 
 	w.onMain("workflow_dispatch")
 	w.api.Permissions["contents"] = "read"
-	wantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "`contents: write`")
-	wantIn(t, w.step(proposeDownloaded("")).want(exit.Inconclusive, "inconclusive").summary, "no ledger at tokenlag-ledgers")
+	testkit.WantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "`contents: write`")
+	testkit.WantIn(t, w.step(proposeDownloaded("")).want(exit.Inconclusive, "inconclusive").summary, "no ledger at tokenlag-ledgers")
 }

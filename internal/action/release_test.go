@@ -4,16 +4,17 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestReleaseSummaryIsAChecklist(t *testing.T) {
 	w := gated(t)
 	w.on("push", "refs/tags/v2.0.0", object{})
 	passed := w.check(steady, with{"url": "http://user:hunter2@127.0.0.1/v1?key=abc"}).want(exit.OK, "pass")
-	wantIn(t, passed.summary, "Release checklist", "`http://127.0.0.1/v1`", w.env["GITHUB_SHA"], "`v2.0.0`",
+	testkit.WantIn(t, passed.summary, "Release checklist", "`http://127.0.0.1/v1`", w.env["GITHUB_SHA"], "`v2.0.0`",
 		"| `chat` | pass | `model-a` | `model-a` | 97 days", "its first round 99 days")
-	wantNotIn(t, passed.summary, "hunter2", "key=abc")
-	wantIn(t, w.read(passed.outputs["junit"]), `<testcase name="chat"`, `failures="0"`)
+	testkit.WantNotIn(t, passed.summary, "hunter2", "key=abc")
+	testkit.WantIn(t, testkit.ReadFile(w, passed.outputs["junit"]), `<testcase name="chat"`, `failures="0"`)
 }
 
 func TestARerouteFailsOnlyBeforeARelease(t *testing.T) {
@@ -31,7 +32,7 @@ func TestARerouteFailsOnlyBeforeARelease(t *testing.T) {
 			w.on(test.event, test.ref, object{})
 			done := w.check(rerouted, with{"on-reroute": test.input}).want(test.want, "reroute")
 			if test.want == exit.Rerouted {
-				wantIn(t, w.read(done.outputs["junit"]), "<failure")
+				testkit.WantIn(t, testkit.ReadFile(w, done.outputs["junit"]), "<failure")
 			}
 		})
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -44,9 +45,9 @@ func TestTheKeyIsMaskedAndInNoOutput(t *testing.T) {
 				t.Errorf("the log does not start with the mask:\n%s", done.log)
 			}
 			secrets := []string{apiKey[len("sk_test_"):], fakegithub.Token}
-			wantNotIn(t, log+done.summary+w.comment(), secrets...)
-			w.must(fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
-				if err == nil && !entry.IsDir() && strings.Contains(w.read(path), secrets[0]) {
+			testkit.WantNotIn(t, log+done.summary+w.comment(), secrets...)
+			testkit.Must(w, fs.WalkDir(os.DirFS("."), ".", func(path string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() && strings.Contains(testkit.ReadFile(w, path), secrets[0]) {
 					t.Errorf("%s holds the key", path)
 				}
 				return err
@@ -68,15 +69,15 @@ func TestServerTextStaysText(t *testing.T) {
 			w := gated(t)
 			w.onOwnPullRequest()
 			done := run(w)
-			wantIn(t, w.comment(), "octocat")
-			wantNotIn(t, done.log, "##[", "\r")
+			testkit.WantIn(t, w.comment(), "octocat")
+			testkit.WantNotIn(t, done.log, "##[", "\r")
 			for line := range strings.Lines(done.log) {
 				if line = strings.TrimSpace(line); strings.HasPrefix(line, "::") && !strings.Contains(line, " title=tokenlag::") {
 					t.Errorf("the log has the command %q", line)
 				}
 			}
 			for _, markdown := range []string{w.comment(), done.summary} {
-				wantNotIn(t, outsideCode(w, markdown), "@octocat", "#1 ", `127.0.0.1/x`, "<img", "<strong>b<")
+				testkit.WantNotIn(t, outsideCode(w, markdown), "@octocat", "#1 ", `127.0.0.1/x`, "<img", "<strong>b<")
 			}
 		})
 	}
@@ -85,6 +86,6 @@ func TestServerTextStaysText(t *testing.T) {
 // outsideCode renders Markdown as GitHub does, and returns the part that GitHub could act on.
 func outsideCode(w *workflow, markdown string) string {
 	var page bytes.Buffer
-	w.must(goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &page))
+	testkit.Must(w, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &page))
 	return regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(page.String(), "")
 }

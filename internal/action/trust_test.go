@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -20,7 +21,7 @@ func TestCommentTellsOfAChangedBaseline(t *testing.T) {
 	w.recordBaseline(slow)
 	w.onOwnPullRequest()
 	w.check(slow).want(exit.OK, "pass")
-	wantIn(t, w.comment(), "This pull request changes the baseline")
+	testkit.WantIn(t, w.comment(), "This pull request changes the baseline")
 }
 
 func TestCommentTellsOfALooserSuite(t *testing.T) {
@@ -36,13 +37,13 @@ func TestCommentTellsOfALooserSuite(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			w := gated(t)
 			w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: committed + probe})
-			w.write(suiteFile, own)
+			testkit.WriteFile(w, suiteFile, own)
 			w.onOwnPullRequest()
 			w.check(steady).want(exit.OK, "pass")
 			if want == "" {
 				w.wantNoComment()
 			} else {
-				wantIn(t, w.comment(), want)
+				testkit.WantIn(t, w.comment(), want)
 			}
 		})
 	}
@@ -51,7 +52,7 @@ func TestCommentTellsOfALooserSuite(t *testing.T) {
 func TestWhatThePullRequestDidNotEditIsNoEdit(t *testing.T) {
 	t.Run("line ends", func(t *testing.T) {
 		w := gated(t)
-		w.write(baselineFile, strings.ReplaceAll(w.read(baselineFile), "\n", "\r\n"))
+		testkit.WriteFile(w, baselineFile, strings.ReplaceAll(testkit.ReadFile(w, baselineFile), "\n", "\r\n"))
 		w.onOwnPullRequest()
 		w.check(steady).want(exit.OK, "pass")
 		w.wantNoComment()
@@ -71,14 +72,14 @@ func TestWhatThePullRequestDidNotEditIsNoEdit(t *testing.T) {
 func TestBaseJudgesUntilTheLabel(t *testing.T) {
 	w := gated(t)
 	w.recordBaseline(slow)
-	w.write(suiteFile, "[gate]\ntolerance = 4\n")
+	testkit.WriteFile(w, suiteFile, "[gate]\ntolerance = 4\n")
 	pull := w.onOwnPullRequest("unrelated")
 	w.check(slow, byBase).want(exit.Failed, "regression")
-	wantIn(t, w.comment(), "changes the baseline", "adds `tokenlag.toml`", "loosens `[gate]`", "adds the label `tokenlag-accept`")
+	testkit.WantIn(t, w.comment(), "changes the baseline", "adds `tokenlag.toml`", "loosens `[gate]`", "adds the label `tokenlag-accept`")
 
 	pull.Labels = []string{acceptLabel} // a job that is run again has the old event
 	w.check(slow, byBase).want(exit.OK, "pass")
-	wantIn(t, w.comment(), "Resolved", "accepts that")
+	testkit.WantIn(t, w.comment(), "Resolved", "accepts that")
 
 	w.onOwnPullRequest(acceptLabel).Labels = nil // only the event has it
 	w.check(slow, byBase).want(exit.OK, "pass")
@@ -96,11 +97,11 @@ func TestAnyRefCanJudge(t *testing.T) {
 
 func TestBaseIsFoundFromACheckoutInAFolder(t *testing.T) {
 	w := gated(t)
-	w.write("app/.git/HEAD", "")
-	w.must(os.Rename(baselineFile, "app/"+baselineFile))
+	testkit.WriteFile(w, "app/.git/HEAD", "")
+	testkit.Must(w, os.Rename(baselineFile, "app/"+baselineFile))
 	w.onOwnPullRequest()
 	w.check(slow, byBase, with{"baseline": w.env["GITHUB_WORKSPACE"] + "/app/" + baselineFile}).want(exit.Failed, "regression")
-	wantNotIn(t, w.comment(), "This pull request")
+	testkit.WantNotIn(t, w.comment(), "This pull request")
 }
 
 func TestAnUnreadableBaseNeverFallsBackToThePullRequest(t *testing.T) {
@@ -119,7 +120,7 @@ func TestMergeQueue(t *testing.T) {
 	w.on("merge_group", ref, object{"merge_group": object{"base_sha": w.api.Branches["main"], "base_ref": "refs/heads/main", "head_ref": ref}})
 
 	w.check(slow).want(exit.OK, "pass")
-	wantIn(t, w.check(slow, byBase).want(exit.Failed, "regression").summary, "Regression")
+	testkit.WantIn(t, w.check(slow, byBase).want(exit.Failed, "regression").summary, "Regression")
 	pull.Labels = []string{acceptLabel}
 	w.check(slow, byBase).want(exit.OK, "pass")
 	w.wantNoComment()
@@ -149,14 +150,14 @@ func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 				w.commit(suiteFile, "prompt.txt")
 			}
 			w.writeSuite(w.endpoint(own))
-			w.write("prompt.txt", "Say something else.")
+			testkit.WriteFile(w, "prompt.txt", "Say something else.")
 			w.onPullRequest(test.event, fakegithub.Repository, test.labels...)
 
 			w.step(with{"api-key": apiKey, "baseline-ref": test.ref}).want(exit.Inconclusive, "inconclusive")
 			if (own.Requests() > 0) != test.wantOwn || (trusted.Requests() > 0) != test.baseHasSuite {
 				t.Errorf("%d requests went to the pull request's endpoint, %d to the base's", own.Requests(), trusted.Requests())
 			}
-			wantIn(t, w.comment(), test.wantComment)
+			testkit.WantIn(t, w.comment(), test.wantComment)
 		})
 	}
 }
@@ -164,12 +165,12 @@ func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 func TestAFileThatTheBasesSuiteNamesComesFromTheBase(t *testing.T) {
 	w := newWorkflow(t)
 	inFolder := with{"suite": "ci/suite.toml", "api-key": apiKey, "mode": "probe"}
-	w.write("ci/suite.toml", strings.Replace(keyedSuite(w.endpoint(sim.New(sim.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
-	w.write("prompts/a.txt", "As committed.")
+	testkit.WriteFile(w, "ci/suite.toml", strings.Replace(keyedSuite(w.endpoint(sim.New(sim.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
+	testkit.WriteFile(w, "prompts/a.txt", "As committed.")
 	w.commit("ci/suite.toml", "prompts/a.txt")
 	committed := w.rows(w.step(inFolder).want(exit.OK, "measured"))[0].PromptSHA
 
-	w.write("prompts/a.txt", "As edited.")
+	testkit.WriteFile(w, "prompts/a.txt", "As edited.")
 	w.onOwnPullRequest()
 	inFolder["baseline-ref"] = "base"
 	if sent := w.rows(w.step(inFolder).want(exit.OK, "measured"))[0].PromptSHA; sent != committed {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -15,14 +14,13 @@ import (
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // runOverHTTP sends a cold run and five more through the real client, on fresh connections.
-func runOverHTTP(t *testing.T, handler http.Handler, options ...probe.Option) (step Step, explained []string) {
+func runOverHTTP(t *testing.T, url string, dialer probe.Option) (step Step, explained []string) {
 	t.Helper()
-	server := httptest.NewServer(handler)
-	defer server.Close()
-	client, err := probe.NewClient(suite.Endpoint{URL: server.URL + "/v1", Model: "m", Connections: suite.ConnectionsFresh}, "", os.Getenv, options...)
+	client, err := probe.NewClient(suite.Endpoint{URL: url + "/v1", Model: "m", Connections: suite.ConnectionsFresh}, "", testkit.Env(nil), dialer)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,24 +37,28 @@ func runOverHTTP(t *testing.T, handler http.Handler, options ...probe.Option) (s
 }
 
 func TestRunningOutOfSocketsIsTheGeneratorsFault(t *testing.T) {
-	var dials atomic.Int32
-	step, explained := runOverHTTP(t, sim.New(sim.Config{}), probe.WithDialer(func(ctx context.Context, network, address string) (net.Conn, error) {
-		if dials.Add(1) > 1 {
-			return nil, &net.OpError{Op: "dial", Net: network, Err: os.NewSyscallError("socket", syscall.EMFILE)}
+	testkit.OnFakeClock(t, func(t *testing.T, pipes *testkit.Network) {
+		var dials atomic.Int32
+		step, explained := runOverHTTP(t, pipes.Serve(t, sim.New(sim.Config{})), probe.WithDialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+			if dials.Add(1) > 1 {
+				return nil, &net.OpError{Op: "dial", Net: network, Err: os.NewSyscallError("socket", syscall.EMFILE)}
+			}
+			return pipes.Dial(ctx, network, address)
+		}))
+		if !step.GeneratorLimited || step.Failures["generator"] != 5 || len(explained) != 1 || !strings.Contains(explained[0], "ulimit") {
+			t.Errorf("got %+v, explained as %q", step, explained)
 		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}))
-	if !step.GeneratorLimited || step.Failures["generator"] != 5 || len(explained) != 1 || !strings.Contains(explained[0], "ulimit") {
-		t.Errorf("got %+v, explained as %q", step, explained)
-	}
+	})
 }
 
 func TestTheColdRunIsSentAgainOnceTheClientHasAdapted(t *testing.T) {
-	endpoint := sim.New(sim.Config{})
-	mux := http.NewServeMux()
-	mux.Handle("/v1/", http.RedirectHandler("/v2/chat/completions", http.StatusPermanentRedirect))
-	mux.Handle("/v2/", endpoint)
-	if step, _ := runOverHTTP(t, mux); step.Good != 5 || endpoint.Requests() != 6 {
-		t.Errorf("the endpoint had %d requests, and the step is %+v", endpoint.Requests(), step)
-	}
+	testkit.OnFakeClock(t, func(t *testing.T, pipes *testkit.Network) {
+		endpoint := sim.New(sim.Config{})
+		mux := http.NewServeMux()
+		mux.Handle("/v1/", http.RedirectHandler("/v2/chat/completions", http.StatusPermanentRedirect))
+		mux.Handle("/v2/", endpoint)
+		if step, _ := runOverHTTP(t, pipes.Serve(t, mux), probe.WithDialer(pipes.Dial)); step.Good != 5 || endpoint.Requests() != 6 {
+			t.Errorf("the endpoint had %d requests, and the step is %+v", endpoint.Requests(), step)
+		}
+	})
 }

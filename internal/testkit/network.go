@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"sync"
 	"syscall"
 	"testing"
 	"testing/synctest"
+	"time"
 )
 
 // OnFakeClock runs a test on synctest's clock, which moves only while everything waits for it.
@@ -19,7 +21,21 @@ import (
 //		job.ClientOptions = []probe.Option{probe.WithDialer(network.Dial)}
 func OnFakeClock(t *testing.T, test func(*testing.T, *Network)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { test(t, new(Network)) })
+	synctest.Test(t, func(t *testing.T) {
+		// No goroutine may outlive the test, and go-github leaves a refused request's waiting for its timeout.
+		t.Cleanup(func() { time.Sleep(time.Minute) })
+		test(t, new(Network))
+	})
+}
+
+// OnLoopback returns a way to serve on real sockets, for a test that expects nothing of a timing.
+// Each server's URL has no path, and atEnd is handed the function that stops it.
+func OnLoopback(atEnd func(func())) func(http.Handler) (url string) {
+	return func(handler http.Handler) string {
+		server := httptest.NewServer(handler)
+		atEnd(server.Close)
+		return server.URL
+	}
 }
 
 // A Network connects clients and servers in memory. A wait on a real socket would stop the fake clock.

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // The one repository that the server knows, and the one token that it accepts.
@@ -64,9 +66,12 @@ type Fault struct {
 	TakesEffect bool
 }
 
-// New starts a server with a workflow token that may write everything, and an
-// empty commit on the default branch. It hands atEnd the function that stops it.
-func New(atEnd func(func())) *Server {
+// New starts a server on loopback. It hands atEnd the function that stops it.
+func New(atEnd func(func())) *Server { return ServedBy(testkit.OnLoopback(atEnd)) }
+
+// ServedBy starts a server with a workflow token that may write everything, and
+// an empty commit on the default branch.
+func ServedBy(serve func(http.Handler) (url string)) *Server {
 	s := &Server{
 		Login:       Bot,
 		Permissions: map[string]string{"contents": "write", "issues": "write", "pull-requests": "write"},
@@ -83,9 +88,7 @@ func New(atEnd func(func())) *Server {
 	s.routeIssues()
 	s.routePulls()
 	s.routeGit()
-	server := httptest.NewServer(http.HandlerFunc(s.serve))
-	atEnd(server.Close)
-	s.URL = server.URL
+	s.URL = serve(http.HandlerFunc(s.serve))
 	return s
 }
 
