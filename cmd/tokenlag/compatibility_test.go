@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -126,5 +127,18 @@ func TestVersion1PlainRows(t *testing.T) {
 	}
 	if samples := rounds[0].Gate(ledger.DefaultProbe, ledger.ArmHead).Samples; len(samples) != 13 || samples[4].Failure != gate.Failed {
 		t.Errorf("samples %+v", samples)
+	}
+}
+
+func TestVersion1ProgramCompilesAndRuns(t *testing.T) {
+	program := exec.CommandContext(t.Context(), "go", "run", frozen("program/main.go"), frozen("tokenlag.baseline.json"), filepath.Join(t.TempDir(), "baseline.json"))
+	var stderr strings.Builder
+	program.Stderr = &stderr
+	printed, err := program.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &stderr)
+	}
+	if diff := cmp.Diff(testkit.ReadFile(t, frozen("program/output.txt")), string(printed)); diff != "" {
+		t.Errorf("(-release +now):\n%s", diff)
 	}
 }
