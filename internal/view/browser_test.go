@@ -19,6 +19,8 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // A browser is a tab of headless Chromium that notes what a page should never do.
@@ -49,7 +51,7 @@ func startBrowser(t *testing.T) *browser {
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 	b := &browser{T: t, ctx: ctx}
-	b.check(chromedp.Listen(ctx, b.note))
+	testkit.Must(b, chromedp.Listen(ctx, b.note))
 	return b
 }
 
@@ -72,22 +74,15 @@ func (b *browser) note(event any) {
 	}
 }
 
-func (b *browser) check(err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	b.check(chromedp.Do(b.ctx, steps...))
+	testkit.Must(b, chromedp.Do(b.ctx, steps...))
 }
 
 func evaluate[T any](b *browser, expression string) T {
 	b.Helper()
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression))
-	b.check(err)
+	testkit.Must(b, err)
 	return value
 }
 
@@ -145,7 +140,7 @@ func TestThePageWorksInChromium(t *testing.T) {
 	}`)
 	// Scrolling hides the tip, so the pointer moves only once the page has come to rest.
 	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[float64](`new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))`, chromedp.EvalAwaitPromise))
-	b.check(err)
+	testkit.Must(b, err)
 	b.do(chromedp.MouseEvent(chromedp.MouseMoved, place[0], place[1]), chromedp.WaitVisible(chromedp.CSS(".tip")))
 	if tip := evaluate[string](b, `document.querySelector(".tip").textContent`); !strings.HasPrefix(tip, "prefill: 100 ms, ") {
 		t.Errorf("the tip reads %q", tip)
@@ -159,7 +154,7 @@ func TestThePageWorksInChromium(t *testing.T) {
 	expect(b, `[...states]`, []string{"spinner beside nothing", "spinner beside some", "all beside all"})
 
 	_, err = chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-	b.check(err)
+	testkit.Must(b, err)
 	b.do(chromedp.Reload())
 	expect(b, shownProbes, []string{"slowed", "steady"})
 

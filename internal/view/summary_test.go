@@ -37,20 +37,13 @@ func TestCSVKeepsTextFromRunningAsAFormula(t *testing.T) {
 
 func TestAPageOfSeveralHundredProbesHasEveryTableAndStaysSmall(t *testing.T) {
 	const probes = 300
-	collector, err := summary.NewCollector(summary.Options{MedianCalls: MaxPanels})
-	if err != nil {
-		t.Fatal(err)
-	}
+	var rows []ledger.Row
 	for i := range probes {
-		for _, row := range drawnRound(fmt.Sprint("probe-", i), markupName, 1, 200) {
-			collector.Add(&row)
-		}
+		rows = append(rows, drawnRound(fmt.Sprint("probe-", i), markupName, 1, 200)...)
 	}
-	result, err := collector.Summary()
-	if err != nil {
-		t.Fatal(err)
-	}
-	page := renderHTML(t, Summary{Summary: result}.Page())
+	result, err := SumUp(ledger.Round{Rows: rows})
+	testkit.Must(t, err)
+	page := renderHTML(t, result.Page())
 	if tables, pictured := strings.Count(page, "first token (TTFT)"), strings.Count(page, "<section"); tables != probes || pictured != MaxPanels {
 		t.Errorf("%d tables and %d panels, want %d and %d", tables, pictured, probes, MaxPanels)
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -20,20 +21,13 @@ import (
 func connect(t *testing.T, api *fakegithub.Server) (client *Client, pauses *[]time.Duration) {
 	t.Helper()
 	client, err := New(api.URL, fakegithub.Repository, fakegithub.Token)
-	must(t, err)
+	testkit.Must(t, err)
 	pauses = new([]time.Duration)
 	client.sleep = func(_ context.Context, wait time.Duration) error {
 		*pauses = append(*pauses, wait)
 		return nil
 	}
 	return client, pauses
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestNewNamesWhatIsMissing(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -21,9 +22,9 @@ func TestProposalRollsUntilItIsSettled(t *testing.T) {
 	wantPending("")
 	for _, night := range []string{"one", "two"} {
 		proposal.Parent, proposal.Content = api.Commit("main", fakegithub.Files{"code": night}), []byte(night)
-		must(t, client.Push(t.Context(), proposal))
+		testkit.Must(t, client.Push(t.Context(), proposal))
 		_, err := client.OpenPullRequest(t.Context(), proposal)
-		must(t, err)
+		testkit.Must(t, err)
 		wantPending(night)
 		if got := api.Files("tokenlag/nightly"); !maps.Equal(got, fakegithub.Files{"code": night, proposal.Path: night}) {
 			t.Errorf("the branch holds %v", got)

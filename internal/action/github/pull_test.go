@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 )
 
@@ -16,7 +17,7 @@ func withPullRequest(t *testing.T) *fakegithub.Server {
 func setComment(t *testing.T, api *fakegithub.Server, topic string) {
 	t.Helper()
 	client, _ := connect(t, api)
-	must(t, client.SetComment(t.Context(), 1, topic, func(earlier string) string {
+	testkit.Must(t, client.SetComment(t.Context(), 1, topic, func(earlier string) string {
 		if earlier == "" {
 			return "first"
 		}
@@ -73,7 +74,7 @@ func TestALostAnswerDoesNotPostTwice(t *testing.T) {
 func TestTheLargestBodyFits(t *testing.T) {
 	client, _ := connect(t, withPullRequest(t))
 	body := strings.Repeat("x", MaxBodyBytes)
-	must(t, client.SetComment(t.Context(), 1, "topic", func(string) string { return body }))
-	must(t, client.ReportTrouble(t.Context(), "topic", "title", body))
-	must(t, client.ReportPass(t.Context(), "topic", func(int) string { return body }))
+	testkit.Must(t, client.SetComment(t.Context(), 1, "topic", func(string) string { return body }))
+	testkit.Must(t, client.ReportTrouble(t.Context(), "topic", "title", body))
+	testkit.Must(t, client.ReportPass(t.Context(), "topic", func(int) string { return body }))
 }

@@ -8,14 +8,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
-func environment(variables map[string]string) func(string) string {
-	return func(name string) string { return variables[name] }
-}
-
 func TestInput(t *testing.T) {
-	runner := New(environment(map[string]string{
+	runner := New(testkit.Env(map[string]string{
 		"INPUT_API-KEY": " hyphens\n", "INPUT_API_KEY": "loses", "INPUT_ON_REROUTE": "fail", "INPUT_TAG": "  ",
 	}), io.Discard)
 	for name, want := range map[string]string{"api-key": "hyphens", "on-reroute": "fail", "tag": "", "url": ""} {
@@ -27,7 +25,7 @@ func TestInput(t *testing.T) {
 
 func TestOutputOfSeveralLinesStaysOneOutput(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "output")
-	runner := New(environment(map[string]string{"GITHUB_OUTPUT": path}), io.Discard)
+	runner := New(testkit.Env(map[string]string{"GITHUB_OUTPUT": path}), io.Discard)
 	if err := runner.SetOutput("ledger", "a\nEOF\nverdict=pass"); err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +41,7 @@ func TestOutputOfSeveralLinesStaysOneOutput(t *testing.T) {
 }
 
 func TestFilesAreOptionalButMustBeWritable(t *testing.T) {
-	runner := New(environment(map[string]string{"GITHUB_STEP_SUMMARY": t.TempDir()}), io.Discard)
+	runner := New(testkit.Env(map[string]string{"GITHUB_STEP_SUMMARY": t.TempDir()}), io.Discard)
 	if err := runner.SetOutput("verdict", "pass"); err != nil {
 		t.Errorf("without GITHUB_OUTPUT: %v", err)
 	}
@@ -54,7 +52,7 @@ func TestFilesAreOptionalButMustBeWritable(t *testing.T) {
 
 func TestCommandsEscapeTheirText(t *testing.T) {
 	var log strings.Builder
-	runner := New(environment(nil), &log)
+	runner := New(testkit.Env(nil), &log)
 	runner.Annotate(Warning, "a: b, c\n", "100%\n::error::x\r##[error]y")
 	runner.Mask(" ")
 	runner.Mask("two\nlines\n")
@@ -95,7 +93,7 @@ func TestContextReadsTheChange(t *testing.T) {
 			if err := os.WriteFile(path, []byte(test.event), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			run, err := New(environment(map[string]string{
+			run, err := New(testkit.Env(map[string]string{
 				"GITHUB_EVENT_PATH": path, "GITHUB_REPOSITORY": "acme/app", "GITHUB_ACTOR": test.actor,
 			}), io.Discard).Context()
 			if err != nil {
@@ -109,7 +107,7 @@ func TestContextReadsTheChange(t *testing.T) {
 }
 
 func TestContextKeepsTheVariablesWhenTheEventIsMissing(t *testing.T) {
-	run, err := New(environment(map[string]string{
+	run, err := New(testkit.Env(map[string]string{
 		"GITHUB_EVENT_PATH": filepath.Join(t.TempDir(), "absent"), "GITHUB_REPOSITORY": "acme/app", "GITHUB_RUN_ID": "9",
 	}), io.Discard).Context()
 	if err == nil || run.RunURL() != "https://github.com/acme/app/actions/runs/9" {

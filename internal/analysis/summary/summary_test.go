@@ -25,14 +25,7 @@ func answered(ttft float64, changes ...func(*ledger.Row)) ledger.Row {
 }
 
 func summarise(options Options, rows ...ledger.Row) (Summary, error) {
-	collector, err := NewCollector(options)
-	if err != nil {
-		return Summary{}, err
-	}
-	for i := range rows {
-		collector.Add(&rows[i])
-	}
-	return collector.Summary()
+	return Collect(rows, options)
 }
 
 func TestPercentilesAreThoseOfAllTheValues(t *testing.T) {

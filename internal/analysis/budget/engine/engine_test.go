@@ -5,7 +5,6 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 
@@ -17,11 +16,7 @@ import (
 
 func page(t testing.TB, name string) string {
 	t.Helper()
-	data, err := os.ReadFile("testdata/" + name + ".prom")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return testkit.ReadFile(t, "testdata/"+name+".prom")
 }
 
 func summarizePages(pages ...string) (*Summary, error) {
