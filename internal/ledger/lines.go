@@ -26,34 +26,21 @@ var (
 )
 
 func (s *scanner) scanLines(text io.Reader) error {
-	source := &errorKeeper{source: text}
-	lines := bufio.NewScanner(source)
-	lines.Buffer(make([]byte, 64<<10), maxRowSize)
-	// After a failed read the Scanner still yields its half line, which is no torn row.
-	for lines.Scan() && source.err == nil {
-		s.line++
-		if err := s.scanLine(lines.Text()); err != nil {
+	window := &io.LimitedReader{R: text}
+	lines := bufio.NewReader(window)
+	for {
+		window.N = maxRowSize + 1
+		line, readErr := lines.ReadString('\n')
+		switch s.line++; {
+		case len(line) > maxRowSize:
+			return s.refuse(errTooLong)
+		case readErr != nil && !errors.Is(readErr, io.EOF):
+			return readErr // its half line is no torn row
+		}
+		if err := s.scanLine(strings.TrimRight(line, "\r\n")); err != nil || readErr != nil {
 			return err
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		s.line++
-		return s.refuse(errTooLong)
-	}
-	return lines.Err()
-}
-
-type errorKeeper struct {
-	source io.Reader
-	err    error
-}
-
-func (k *errorKeeper) Read(p []byte) (int, error) {
-	n, err := k.source.Read(p)
-	if !errors.Is(err, io.EOF) {
-		k.err = err
-	}
-	return n, err
 }
 
 func (s *scanner) scanLine(line string) error {

@@ -22,7 +22,6 @@ func Resavings(text string) map[string][]byte {
 		"blank lines":       []byte("\n\n" + text + "\n \n"),
 		"PowerShell UTF-16": encodeUTF16("\ufeff"+crlf, binary.LittleEndian),
 		"big-endian UTF-16": encodeUTF16("\ufeff"+text, binary.BigEndian),
-		"unmarked UTF-16":   encodeUTF16(text, binary.LittleEndian),
 		"gzip":              compress([]byte(text)),
 		"gzipped UTF-16":    compress(encodeUTF16("\ufeff"+crlf, binary.LittleEndian)),
 	}

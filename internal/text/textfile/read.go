@@ -10,12 +10,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Open streams a file as UTF-8: it undoes gzip and UTF-16 and drops a byte-order
+// Open streams a file as UTF-8: it undoes gzip, and follows and drops a byte-order
 // mark. Line ends stay as they are. Reading fails past limit bytes of text.
 // Every error, also from Read, names the file.
 func Open(path string, limit int64) (io.ReadCloser, error) {
@@ -53,70 +54,49 @@ func Decode(data []byte, limit int64) ([]byte, error) {
 // An Encoding is a way to store text.
 type Encoding string
 
-// The encodings that are read.
+// The encodings that Sniff tells apart.
 const (
-	UTF8    Encoding = "UTF-8"
-	UTF16LE Encoding = "UTF-16"
-	UTF16BE Encoding = "big-endian UTF-16"
-	Gzip    Encoding = "gzip"
+	UTF8  Encoding = "UTF-8"
+	UTF16 Encoding = "UTF-16"
+	Gzip  Encoding = "gzip"
+	// unmarkedUTF16 is told apart only to be refused by its name.
+	unmarkedUTF16 Encoding = "UTF-16 without a byte-order mark"
 )
 
-// Sniff tells the encoding from a file's first two bytes. UTF-16 without a
-// byte-order mark is known by the zero half of an ASCII character.
+// Sniff names the encoding of a file by its first two bytes.
 func Sniff(head []byte) Encoding {
-	if len(head) < 2 {
-		return UTF8
-	}
-	switch first, second := head[0], head[1]; {
-	case first == 0x1f && second == 0x8b:
+	switch start := string(head[:min(len(head), 2)]); {
+	case start == "\x1f\x8b":
 		return Gzip
-	case first == 0xff && second == 0xfe, first != 0 && second == 0:
-		return UTF16LE
-	case first == 0xfe && second == 0xff, first == 0 && second != 0:
-		return UTF16BE
+	case start == "\xff\xfe", start == "\xfe\xff":
+		return UTF16
+	case len(start) == 2 && strings.Count(start, "\x00") == 1:
+		return unmarkedUTF16
 	default:
 		return UTF8
 	}
 }
 
-var byteOrders = map[Encoding]unicode.Endianness{UTF16LE: unicode.LittleEndian, UTF16BE: unicode.BigEndian}
-
 // ByteOrderMark is the mark as it reads in UTF-8.
 const ByteOrderMark = "\ufeff"
 
 func newReader(source io.Reader, limit int64) (io.Reader, error) {
-	text := bufio.NewReader(source)
-	head, err := peek(text, 2)
-	if err == nil && Sniff(head) == Gzip {
+	data := bufio.NewReaderSize(source, 64<<10)
+	head, err := data.Peek(2)
+	if Sniff(head) == Gzip {
 		var unzipped *gzip.Reader
-		if unzipped, err = gzip.NewReader(text); err == nil {
-			text = bufio.NewReader(unzipped)
-			head, err = peek(text, 2)
+		if unzipped, err = gzip.NewReader(data); err == nil {
+			data = bufio.NewReader(unzipped)
+			head, err = data.Peek(2)
 		}
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, explain(err)
 	}
-	if order, isUTF16 := byteOrders[Sniff(head)]; isUTF16 {
-		decoder := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder()
-		text = bufio.NewReader(transform.NewReader(text, decoder))
+	if Sniff(head) == unmarkedUTF16 {
+		return nil, fmt.Errorf("this is %s, or is not text: save the file as UTF-8", unmarkedUTF16)
 	}
-	if head, err = peek(text, len(ByteOrderMark)); err != nil {
-		return nil, explain(err)
-	}
-	if string(head) == ByteOrderMark {
-		_, _ = text.Discard(len(head))
-	}
-	return &limitedReader{source: text, limit: limit}, nil
-}
-
-// peek is Peek for which a short file is no error.
-func peek(text *bufio.Reader, n int) ([]byte, error) {
-	head, err := text.Peek(n)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return head, err
+	return &limitedReader{source: transform.NewReader(data, unicode.BOMOverride(transform.Nop)), limit: limit}, nil
 }
 
 type limitedReader struct {

@@ -23,6 +23,26 @@ func TestReadUndoesEveryEncoding(t *testing.T) {
 	}
 }
 
+func TestUTF16WithoutItsMarkIsRefused(t *testing.T) {
+	for _, form := range []string{"PowerShell UTF-16", "big-endian UTF-16"} {
+		unmarked := testkit.Resavings("text\n")[form][2:]
+		for _, data := range [][]byte{unmarked, testkit.Resavings(string(unmarked))["gzip"]} {
+			path := testkit.TempFile(t, "file", data)
+			_, err := Read(path, 100)
+			testkit.WantError(t, err, path, "UTF-16 without a byte-order mark", "save the file as UTF-8")
+		}
+	}
+}
+
+// Readers name the line of a code page's accent, so it must not turn into U+FFFD on the way.
+func TestBytesThatAreNotUTF8PassUnchanged(t *testing.T) {
+	for _, mark := range []string{"", ByteOrderMark} {
+		if got, err := Decode([]byte(mark+"caf\xe9"), 10); err != nil || string(got) != "caf\xe9" {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
 func TestShortFiles(t *testing.T) {
 	for data, want := range map[string]string{"": "", "a": "a", "ab": "ab", "\ufeff": "", "\xff\xfe": ""} {
 		if got, err := Decode([]byte(data), 10); err != nil || string(got) != want {
