@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"unicode/utf8"
 
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
@@ -17,7 +18,7 @@ const (
 )
 
 // finish checks a decoded row and completes it.
-func (d *draft) finish() error {
+func (d *draft) finish(durations []namedFigure) error {
 	switch {
 	case d.notUTF8:
 		return textfile.ErrNotUTF8
@@ -31,7 +32,7 @@ func (d *draft) finish() error {
 	}
 	d.Run, d.OK = d.run.Value, d.ok.Value
 	d.Cold = d.cold.Value || !d.cold.Known && d.Run == 0 && d.Load == nil
-	if err := d.checkDurations(); err != nil {
+	if err := d.checkDurations(durations); err != nil {
 		return err
 	}
 	if !d.OK {
@@ -81,12 +82,8 @@ type namedFigure struct {
 	figure *Optional[float64]
 }
 
-func (d *draft) checkDurations() error {
-	for _, each := range [...]namedFigure{
-		{"ttft_ms", &d.TTFT}, {"first_text_ms", &d.FirstText}, {"last_token_ms", &d.LastToken},
-		{"gen_ms", &d.Gen}, {"total_ms", &d.Total}, {"gap_mean_ms", &d.GapMean}, {"gap_max_ms", &d.GapMax},
-		{"dns_ms", &d.DNS}, {"tcp_ms", &d.Connect}, {"tls_ms", &d.TLS}, {"first_byte_ms", &d.FirstByte},
-	} {
+func (d *draft) checkDurations(durations []namedFigure) error {
+	for _, each := range durations {
 		if !d.OK && each.figure.Value == -1 {
 			*each.figure = Optional[float64]{} // how many scripts write "none"
 		}
@@ -95,6 +92,9 @@ func (d *draft) checkDurations() error {
 		}
 	}
 	for name, duration := range d.Stages {
+		if !utf8.ValidString(name) {
+			return textfile.ErrNotUTF8
+		}
 		if !isDuration(duration) {
 			return errNotDuration("stage "+safe.Code(name), duration)
 		}

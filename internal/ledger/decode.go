@@ -1,29 +1,22 @@
 package ledger
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/text/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 )
 
-// A decoder turns the pairs of JSON objects into rows.
+// A decoder turns the members of JSON objects into rows, by the json tags of Row.
 type decoder struct {
-	draft draft
-	// slots remember the last row's keys and names by position, which the next row mostly repeats.
-	slots [64]slot
-	slot  *slot
-	// The caches hold what repeats from row to row.
-	fields  cache[field]
-	strings cache[string]
-	maps    cache[map[string]string]
-}
-
-type slot struct {
-	key, name string
-	set       field
+	draft  draft
+	values loosejson.Decoder
+	object *loosejson.Object
+	// durations are the figures of the draft whose key ends in _ms.
+	durations []namedFigure
 }
 
 // A draft is a row with what is known of it only while it is decoded.
@@ -37,50 +30,42 @@ type draft struct {
 }
 
 func newDecoder() *decoder {
-	return &decoder{fields: cache[field]{}, strings: cache[string]{}, maps: cache[map[string]string]{}}
+	d := new(decoder)
+	d.values.Custom = d.readerFor
+	fields := loosejson.FieldsOf(&d.draft.Row)
+	for _, field := range fields {
+		if figure, ok := field.Into.(*Optional[float64]); ok && strings.HasSuffix(field.Key, "_ms") {
+			d.durations = append(d.durations, namedFigure{field.Key, figure})
+		}
+	}
+	d.object = d.values.Object(fields...)
+	return d
 }
 
-// pairsOf appends the pairs of a valid JSON object, and stops past the limit.
-func pairsOf(pairs []pair, object string) []pair {
+// membersOf appends the members of a valid JSON object, and stops past the limit.
+func membersOf(members []loosejson.Member, object string) []loosejson.Member {
 	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
-		pairs = append(pairs, pair{key.Str, value})
-		return len(pairs) <= maxKeys
+		members = append(members, loosejson.Member{Key: key.Str, Value: value})
+		return len(members) <= maxKeys
 	})
-	return pairs
+	return members
 }
 
 // decode returns a row that is good until the next call.
-func (d *decoder) decode(pairs []pair) (*Row, error) {
+func (d *decoder) decode(members []loosejson.Member) (*Row, error) {
 	d.draft = draft{}
-	var fault error
-	for i := range pairs {
-		key, value := pairs[i].key, &pairs[i].value
-		d.slot = &d.slots[i%len(d.slots)]
-		if d.slot.key != key {
-			d.slot.key, d.slot.set = key, d.fieldOf(key)
-		}
-		if d.slot.set == nil || value.Type == gjson.Null {
-			continue
-		}
+	var first error
+	for i := range members {
 		// Decoding goes on after a fault, because a newer version would explain it.
-		if err := d.slot.set(d, value); err != nil && fault == nil {
-			fault = fmt.Errorf("%s %w", strings.TrimSpace(key), err)
+		if err := d.object.Set(i, members[i].Key, &members[i].Value); first == nil {
+			first = err
 		}
 	}
 	if d.draft.V > Version {
 		return nil, fmt.Errorf("the row is of ledger version %d, and this tokenlag reads version %d: upgrade tokenlag", d.draft.V, Version)
 	}
-	if fault != nil {
-		return nil, fault
+	if fault, ok := errors.AsType[*loosejson.Fault](first); ok {
+		return nil, fmt.Errorf("%s must be %s", fault.Key, fault.Expected)
 	}
-	return &d.draft.Row, d.draft.finish()
-}
-
-func (d *decoder) fieldOf(key string) field {
-	set, known := d.fields[key]
-	if !known {
-		set = fieldsByFoldedKey[textfile.FoldKey(key)]
-		d.fields.put(key, set)
-	}
-	return set
+	return &d.draft.Row, d.draft.finish(d.durations)
 }

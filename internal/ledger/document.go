@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -58,32 +59,26 @@ func (s *scanner) scanDocument(text *bufio.Reader) error {
 // so any number of rows may be missing.
 var errCutShort = errors.New("the JSON ends before its closing bracket: save the file again, whole")
 
-// scanObject reads the rest of a row whose opening brace has been read.
+// scanObject reads a row whose opening brace has just been read.
 func (s *scanner) scanObject(text *bufio.Reader) error {
-	var object strings.Builder
-	object.WriteByte('{')
-	for nest := (nesting{depth: 1}); nest.depth > 0; {
-		c, err := text.ReadByte()
-		switch {
-		case errors.Is(err, io.EOF):
-			return s.refuseObject(object.String(), errCutShort)
-		case err != nil:
-			return err
-		case nest.depth > maxNesting:
-			return s.refuseObject(object.String(), errTooDeep)
-		case object.Len() >= maxRowSize:
-			return s.refuse(errTooLong)
-		}
-		object.WriteByte(c)
-		nest.step(c)
+	_ = text.UnreadRune() // it cannot fail after ReadRune
+	row, err := loosejson.Cut(text, maxRowSize, maxNesting)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return s.refuseObject(row, errCutShort)
+	case errors.Is(err, loosejson.ErrTooDeep):
+		return s.refuseObject(row, errTooDeep)
+	case errors.Is(err, loosejson.ErrTooLong):
+		return s.refuse(errTooLong)
+	case err != nil:
+		return err
 	}
-	row := object.String()
 	if !gjson.Valid(row) {
 		if row = pythonFloat.ReplaceAllString(row, "${1}null"); !gjson.Valid(row) {
 			return s.refuseObject(row, errors.New("the row that starts here is not valid JSON: mend or delete it"))
 		}
 	}
-	err := s.row(row)
+	err = s.row(row)
 	s.line += strings.Count(row, "\n")
 	return err
 }

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -48,10 +48,10 @@ func (s *scanner) scanLine(line string) error {
 		return nil
 	}
 	var quick bool
-	if s.pairs, quick = quickPairs(s.pairs[:0], line); quick {
-		return s.decodePairs()
+	if s.members, quick = quickMembers(s.members[:0], line); quick {
+		return s.decodeMembers()
 	}
-	if nestsTooDeep(line) {
+	if loosejson.NestsDeeper(line, maxNesting) {
 		return s.refuse(errTooDeep)
 	}
 	if gjson.Valid(line) {
@@ -73,7 +73,7 @@ func (s *scanner) salvage(line string) error {
 		if line[0] != '{' {
 			return s.refuse(errNotJSON)
 		}
-		length, err := firstValue(line)
+		length, err := loosejson.FirstValue(line)
 		if err == nil {
 			if err := s.row(line[:length]); err != nil {
 				return err
@@ -86,7 +86,7 @@ func (s *scanner) salvage(line string) error {
 		if next := rowStart.FindStringIndex(line[1:]); next != nil {
 			torn = line[:1+next[0]]
 		}
-		if _, err := firstValue(strings.TrimRight(torn, padding)); !errors.Is(err, io.ErrUnexpectedEOF) {
+		if _, err := loosejson.FirstValue(strings.TrimRight(torn, padding)); !errors.Is(err, io.ErrUnexpectedEOF) {
 			return s.refuse(errNotJSON)
 		}
 		s.warnTorn()
@@ -102,11 +102,4 @@ var rowStart = regexp.MustCompile(`\{"(v|run)":`)
 
 func (s *scanner) warnTorn() {
 	s.warnf("skipped a torn row, as an interrupted write leaves it")
-}
-
-// firstValue returns the length of the JSON value that text starts with.
-func firstValue(text string) (int, error) {
-	var value json.RawMessage
-	err := json.NewDecoder(strings.NewReader(text)).Decode(&value)
-	return len(value), err
 }

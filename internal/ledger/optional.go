@@ -1,6 +1,12 @@
 package ledger
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
+)
 
 // An Optional is a figure that a row may lack. Unlike a pointer it costs no
 // allocation, which counts in a ledger of a million rows.
@@ -20,4 +26,13 @@ func (o Optional[T]) MarshalJSON() ([]byte, error) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(o.Value)
+}
+
+func (o *Optional[T]) reader(values *loosejson.Decoder) loosejson.Reader {
+	read := values.Reader(&o.Value)
+	return func(value *gjson.Result) (bool, error) {
+		known, err := read(value)
+		o.Known = o.Known || known
+		return known, err
+	}
 }

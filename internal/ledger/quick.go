@@ -5,33 +5,43 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 )
 
-// This file is a shortcut for rows as programs write them. It checks and splits a line
-// in one pass, several times faster than gjson's two, which is what a million rows need.
+// This file is a shortcut for rows as programs write them. It checks and splits a line in one
+// pass, in under half the time of gjson's two (BenchmarkSplit), which is what a million rows need.
 // It may decline any line, which gjson then reads; a fuzz test holds the two to one result.
 
-// A pair is a key of an object and its value.
-type pair struct {
-	key   string
-	value gjson.Result
-}
-
-// quickPairs appends the pairs of a line that is exactly one valid object.
-func quickPairs(pairs []pair, line string) (_ []pair, ok bool) {
+// quickMembers appends the members of a line that is exactly one valid object.
+func quickMembers(members []loosejson.Member, line string) (_ []loosejson.Member, ok bool) {
 	i := 0
 	for opener := byte('{'); at(line, i) == opener; opener = ',' {
 		keyStart := skipSpaces(line, i+1)
 		keyEnd := endOfPlainString(line, keyStart)
-		if keyEnd < 0 || at(line, keyEnd) != ':' || len(pairs) == maxKeys {
-			return pairs, false
+		if keyEnd < 0 || at(line, keyEnd) != ':' || len(members) == maxKeys {
+			return members, false
 		}
-		pairs = append(pairs, pair{key: line[keyStart+1 : keyEnd-1]})
-		if i = quickValue(line, skipSpaces(line, keyEnd+1), &pairs[len(pairs)-1].value); i < 0 {
-			return pairs, false
+		members = append(members, loosejson.Member{Key: line[keyStart+1 : keyEnd-1]})
+		if i = quickValue(line, skipSpaces(line, keyEnd+1), &members[len(members)-1].Value); i < 0 {
+			return members, false
 		}
 	}
-	return pairs, i > 0 && line[i:] == "}"
+	return members, i > 0 && line[i:] == "}"
+}
+
+// quickNumbers reads a valid list, unless it holds anything but plain numbers.
+func quickNumbers(list string) (_ []float64, ok bool) {
+	numbers, i := make([]float64, 0, strings.Count(list, ",")+1), 0
+	for opener := byte('['); at(list, i) == opener; opener = ',' {
+		var number float64
+		number, i = quickNumber(list, skipSpaces(list, i+1))
+		numbers = append(numbers, number)
+	}
+	if at(list, i) != ']' {
+		return nil, false
+	}
+	return numbers, true
 }
 
 // quickValue reads the value at start and returns its end, or -1.
@@ -45,7 +55,7 @@ func quickValue(line string, start int, value *gjson.Result) (end int) {
 		value.Type, end = gjson.JSON, endOfNumbers(line, start)
 	case '{':
 		value.Type, end = gjson.JSON, start+strings.IndexByte(rest, '}')+1
-		if object := line[start:end]; nestsTooDeep(object) || !gjson.Valid(object) {
+		if object := line[start:end]; loosejson.NestsDeeper(object, maxNesting) || !gjson.Valid(object) {
 			return -1
 		}
 	case 't':

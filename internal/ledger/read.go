@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -90,7 +91,7 @@ type scanner struct {
 	warn     func(string)
 	warnings int
 
-	pairs      []pair
+	members    []loosejson.Member
 	decoder    *decoder
 	neighbours neighbours
 	probes     probeNamer
@@ -122,6 +123,11 @@ func (s *scanner) scan(source io.Reader) error {
 	if err != nil {
 		return err
 	}
+	return s.flush()
+}
+
+// flush passes on the rows that were waiting for later ones.
+func (s *scanner) flush() error {
 	if err := s.neighbours.flush(nil); err != nil {
 		return err
 	}
@@ -133,14 +139,16 @@ func (s *scanner) row(text string) error {
 	if !gjson.Parse(text).IsObject() {
 		return s.refuse(errNotJSON)
 	}
-	if s.pairs = pairsOf(s.pairs[:0], text); len(s.pairs) > maxKeys {
+	if s.members = membersOf(s.members[:0], text); len(s.members) > maxKeys {
 		return s.refuse(fmt.Errorf("a row has more than the limit of %d keys: check that this is a ledger", maxKeys))
 	}
-	return s.decodePairs()
+	return s.decodeMembers()
 }
 
-func (s *scanner) decodePairs() error {
-	row, err := s.decoder.decode(s.pairs)
+// decodeMembers takes the row in s.members through every check and default. Its values
+// may all be strings, so a reader of another layout, such as a table, can start here too.
+func (s *scanner) decodeMembers() error {
+	row, err := s.decoder.decode(s.members)
 	if err != nil {
 		return s.refuse(err)
 	}

@@ -8,13 +8,16 @@ import (
 	"io/fs"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 )
 
 var noon = time.Date(2026, 12, 25, 12, 0, 0, 200_000_000, time.UTC)
@@ -79,7 +82,7 @@ func TestDerive(t *testing.T) {
 	}
 }
 
-// A field that is added to Row but not to the decoder fails here.
+// A field that is added to Row and does not read back fails here.
 func TestEveryFieldIsRead(t *testing.T) {
 	row := fullRow()
 	for field, value := range reflect.ValueOf(row).Fields() {
@@ -156,6 +159,7 @@ func TestRefusals(t *testing.T) {
 		`"ttft_ms":1e999`:                           "ttft_ms is too large",
 		`"ttft_ms":9,"gen_ms":-5`:                   "gen_ms is negative",
 		`"ttft_ms":9,"path_tax":39`:                 "path_tax must be a share",
+		`"ttft_ms":9,"load":{"step":1.5}`:           "load.step must be a whole number",
 		`"ttft_ms":9,"arm":"left"`:                  `arm must be "base" or "head"`,
 		`"ttft_ms":9,"stages_ms":{"q":-2}`:          "stage `q` is negative",
 		`"ttft_ms":9,"total_ms":7`:                  "ttft_ms (9) and total_ms (7) are out of order",
@@ -263,6 +267,38 @@ func TestLenientValues(t *testing.T) {
 	}
 }
 
+func TestEveryDurationIsChecked(t *testing.T) {
+	for _, field := range loosejson.FieldsOf(new(Row)) {
+		if _, isFigure := field.Into.(*Optional[float64]); isFigure && field.Key != "path_tax" {
+			_, _, err := scanText(fmt.Sprintf(`{"run":1,"ok":false,%q:-5}`, field.Key))
+			testkit.WantError(t, err, field.Key+" is negative")
+		}
+	}
+}
+
+// The cells of a table are all text, and must give the rows that JSON gives.
+func TestCellsOfTextGoThroughTheSameChecksAndDefaults(t *testing.T) {
+	var rows []Row
+	s := newScanner("l.csv", nil, map[string]int{}, func(row Row) error {
+		rows = append(rows, row)
+		return nil
+	})
+	header := []string{"Run", "OK", "TTFT ms", "tag", "status", "chunks_ms"}
+	for _, cells := range [][]string{{"0", "TRUE", "200.5", "ci", "", "201"}, {"1", "FALSE", "", "", "429", ""}} {
+		s.members = nil
+		for i, cell := range cells {
+			s.members = append(s.members, loosejson.Member{Key: header[i], Value: gjson.Result{Type: gjson.String, Str: cell}})
+		}
+		if err := s.decodeMembers(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := mustScan(t, `{"run":0,"ok":true,"ttft_ms":200.5,"tag":"ci","chunks_ms":[201]}{"run":1,"ok":false,"status":429}`)
+	if err := s.flush(); err != nil || !cmp.Equal(want, rows) {
+		t.Errorf("%v\n%s", err, cmp.Diff(want, rows))
+	}
+}
+
 func TestPaths(t *testing.T) {
 	path := testkit.TempFile(t, "l.jsonl", goodRow)
 	if rows, err := Read([]string{path, path}, nil); err != nil || len(rows) != 1 {
@@ -315,19 +351,24 @@ func FuzzScan(f *testing.F) {
 	})
 }
 
-func BenchmarkScan(b *testing.B) {
+// typicalLines returns 10,000 rows as `probe` writes them, and as many from a script.
+func typicalLines(b *testing.B) map[string][]string {
 	row := fullRow()
 	row.Load, row.Stages, row.Chunks, row.ServedModel = nil, nil, nil, "m-1"
 	for i := range 64 {
 		row.Chunks = append(row.Chunks, float64(600_123+i*14_017)/1000)
 	}
-	const plain = `{"run":%d,"ok":true,"tag":"laptop","model":"m-1","ttft_ms":612.4,"gen_ms":907.6,"total_ms":1520.0,"path_tax":0.403,"prompt_sha":"9c1d0a7be2f4","max_tokens":128,"status":200}` + "\n"
-	const rows = 10_000
-	var plainRows strings.Builder
-	for i := range rows {
-		fmt.Fprintf(&plainRows, plain, i%31)
+	const plain = `{"run":%d,"ok":true,"tag":"laptop","model":"m-1","ttft_ms":612.4,"gen_ms":907.6,"total_ms":1520.0,"path_tax":0.403,"prompt_sha":"9c1d0a7be2f4","max_tokens":128,"status":200}`
+	lines := map[string][]string{"64 chunks": slices.Repeat([]string{strings.TrimSpace(jsonLines(b, row))}, 10_000)}
+	for i := range 10_000 {
+		lines["plain"] = append(lines["plain"], fmt.Sprintf(plain, i%31))
 	}
-	for name, text := range map[string]string{"64 chunks": strings.Repeat(jsonLines(b, row), rows), "plain": plainRows.String()} {
+	return lines
+}
+
+func BenchmarkScan(b *testing.B) {
+	for name, lines := range typicalLines(b) {
+		text, rows := strings.Join(lines, "\n"), len(lines)
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(text)))

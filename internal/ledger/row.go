@@ -14,7 +14,8 @@ const Version = 1
 const DefaultTag = "local"
 
 // A Row is one request. It never holds a prompt, an answer or a key.
-// Times are in milliseconds from dispatch.
+// Times are in milliseconds from dispatch. The reader goes by the json tags, so a new key is
+// one more field, and an Optional whose key ends in _ms is checked as a duration.
 type Row struct {
 	V     int       `json:"v"`
 	Round string    `json:"round"`

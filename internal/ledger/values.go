@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"errors"
 	"math"
 	"strconv"
 	"strings"
@@ -10,172 +9,165 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
-// The complaints never quote the value: a misplaced one could be a prompt or a key.
-var (
-	errNotNumber  = errors.New("must be a number, such as 12.5")
-	errNotNumbers = errors.New("must be a list of numbers, such as [600,800]")
-	errNotCount   = errors.New("must be a whole number from 0")
-)
-
-// number reads a number, also in quotes. Null and an empty string are unknown.
-func number(value *gjson.Result, into *Optional[float64]) error {
-	switch value.Type {
-	case gjson.Null:
-		return nil
-	case gjson.Number:
-		*into = Some(value.Num)
-		return nil
-	case gjson.String:
-		text := strings.TrimSpace(value.Str)
-		if text == "" {
-			return nil
-		}
-		if parsed, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(parsed) {
-			*into = Some(parsed)
-			return nil
-		}
+// readerFor knows what a ledger reads in a way of its own: a few fields, and then whole types.
+func (d *decoder) readerFor(field any) loosejson.Reader {
+	switch row := &d.draft; field {
+	case &row.Run:
+		return d.values.Reader(&row.run)
+	case &row.OK:
+		return d.values.Reader(&row.ok)
+	case &row.Cold:
+		return d.values.Reader(&row.cold)
+	case &row.Time:
+		return loosejson.Store(&row.Time, d.time)
+	case &row.Status:
+		return loosejson.Store(&row.Status, d.status)
+	case &row.TraceID:
+		return loosejson.Store(&row.TraceID, traceID)
 	}
-	return errNotNumber
-}
-
-// numbers takes a single number for a list of one, as PowerShell saves it.
-func numbers(value *gjson.Result, into *[]float64) error {
-	list := make([]float64, 0, strings.Count(value.Raw, ",")+1)
-	for i := 0; value.Raw[0] == '[' && i >= 0; {
-		var n float64
-		n, i = quickNumber(value.Raw, skipSpaces(value.Raw, i+1))
-		if list = append(list, n); at(value.Raw, i) == ']' {
-			*into = list
-			return nil
-		} else if at(value.Raw, i) != ',' {
-			break
-		}
+	switch field := field.(type) {
+	case interface {
+		reader(*loosejson.Decoder) loosejson.Reader
+	}:
+		return field.reader(&d.values)
+	case *int:
+		return loosejson.Store(field, count)
+	case *string:
+		return d.nameReader(field)
+	case *map[string]string:
+		return d.namesReader(field)
+	case *[]float64:
+		return loosejson.Store(field, numbers)
+	case *Arm:
+		return loosejson.Store(field, arm)
+	case *ErrorKind:
+		return loosejson.Store(field, errorKind)
 	}
-	return anyNumbers(value, list[:0], into)
-}
-
-func anyNumbers(value *gjson.Result, list []float64, into *[]float64) (err error) {
-	value.ForEach(func(_, item gjson.Result) bool {
-		var n Optional[float64]
-		if number(&item, &n) != nil || value.IsObject() || value.IsArray() && !n.Known {
-			err = errNotNumbers
-		} else if n.Known {
-			list = append(list, n.Value)
-		}
-		return err == nil
-	})
-	if len(list) > 0 {
-		*into = list
-	}
-	return err
-}
-
-func optionalCount(value *gjson.Result, into *Optional[int]) error {
-	var n Optional[float64]
-	if number(value, &n) != nil || n.Value < 0 || n.Value > math.MaxInt32 || n.Value != math.Trunc(n.Value) {
-		return errNotCount
-	}
-	*into = Optional[int]{Value: int(n.Value), Known: n.Known}
 	return nil
 }
 
-func count(value *gjson.Result, into *int) error {
-	var n Optional[int]
-	err := optionalCount(value, &n)
-	*into = n.Value
-	return err
+func count(value *gjson.Result) (int, bool, error) {
+	n, known, err := loosejson.Whole(value)
+	if err != nil || n < 0 {
+		return 0, false, loosejson.Expected(value, "a whole number from 0")
+	}
+	return n, known, nil
 }
 
-func flag(value *gjson.Result, into *Optional[bool]) error {
-	if value.IsBool() {
-		*into = Some(value.Type == gjson.True)
-		return nil
+// numbers takes a single number for a list of one, and refuses a list with a hole in it.
+func numbers(value *gjson.Result) ([]float64, bool, error) {
+	list, ok := quickNumbers(value.Raw)
+	if ok {
+		return list, true, nil
 	}
-	text := strings.TrimSpace(value.String())
-	if text == "" {
-		return nil
+	for _, item := range value.ForEach {
+		number, known, err := loosejson.Number(&item)
+		if err != nil || value.IsObject() || value.IsArray() && !known {
+			return nil, false, loosejson.Expected(value, "a list of numbers, such as [600,800]")
+		} else if known {
+			list = append(list, number)
+		}
 	}
-	parsed, err := strconv.ParseBool(text)
-	if err != nil {
-		return errors.New("must be true or false")
-	}
-	*into = Some(parsed)
-	return nil
+	return list, len(list) > 0, nil
 }
 
-// name reads a string. A number, such as a round numbered 7, counts as its digits.
-func (d *decoder) name(value *gjson.Result, into *string) error {
-	if value.Type == gjson.JSON {
-		return errors.New("must be a string")
+// nameReader trims a string. Rows that follow each other share it, as long as it stays the same.
+func (d *decoder) nameReader(into *string) loosejson.Reader {
+	var name string
+	return func(value *gjson.Result) (_ bool, err error) {
+		if value.Type != gjson.String || value.Str != name {
+			name, _, err = loosejson.Text(value)
+			name = d.checkUTF8(strings.TrimSpace(name))
+		}
+		*into = name
+		return true, err
 	}
-	if value.Type != gjson.String || value.Str != d.slot.name {
-		d.slot.name = d.intern(strings.TrimSpace(value.String()))
-	}
-	*into = d.slot.name
-	return nil
 }
 
-func (d *decoder) names(value *gjson.Result, into *map[string]string) error {
-	if !value.IsObject() {
-		return errors.New(`must be an object, such as {"region":"eu"}`)
-	}
-	names, known := d.maps[value.Raw]
-	if !known {
-		names = map[string]string{}
-		value.ForEach(func(key, value gjson.Result) bool {
+// namesReader lets rows share their equal maps. A value that is no string counts as its JSON.
+func (d *decoder) namesReader(into *map[string]string) loosejson.Reader {
+	const maxShared, maxSharedSize = 4096, 1024
+	shared := map[string]map[string]string{}
+	return func(object *gjson.Result) (bool, error) {
+		if !object.IsObject() {
+			return false, loosejson.Expected(object, `an object, such as {"region":"eu"}`)
+		}
+		if *into = shared[object.Raw]; *into != nil {
+			return true, nil
+		}
+		text := strings.Clone(d.checkUTF8(object.Raw)) // or the map would keep its whole line in memory
+		*into = map[string]string{}
+		for key, value := range gjson.Parse(text).ForEach {
 			if value.Type != gjson.Null {
-				names[d.intern(key.Str)] = d.intern(value.String())
+				(*into)[key.Str] = value.String()
 			}
-			return true
-		})
-		d.maps.put(value.Raw, names)
+		}
+		if len(shared) == maxShared {
+			clear(shared)
+		}
+		if len(text) <= maxSharedSize {
+			shared[text] = *into
+		}
+		return true, nil
 	}
-	*into = names
-	return nil
+}
+
+func (d *decoder) checkUTF8(name string) string {
+	d.draft.notUTF8 = d.draft.notUTF8 || !utf8.ValidString(name)
+	return name
 }
 
 // time reads a date, or seconds or milliseconds since 1970.
-func (d *decoder) time(value *gjson.Result) error {
+func (d *decoder) time(value *gjson.Result) (time.Time, bool, error) {
 	text := strings.TrimSpace(value.String())
 	if parsed, ok := textfile.ParseTime(text); ok {
-		d.draft.Time = parsed
-		return nil
+		return parsed, true, nil
 	}
 	switch epoch, _ := strconv.ParseFloat(text, 64); {
 	case epoch >= 1e9 && epoch < 1e10:
-		d.draft.Time = time.UnixMicro(int64(math.Round(epoch * 1e6))).UTC()
+		return time.UnixMicro(int64(math.Round(epoch * 1e6))).UTC(), true, nil
 	case epoch >= 1e12 && epoch < 1e13:
-		d.draft.Time = time.UnixMicro(int64(math.Round(epoch * 1e3))).UTC()
-	default:
-		d.draft.badTime = text != ""
+		return time.UnixMicro(int64(math.Round(epoch * 1e3))).UTC(), true, nil
 	}
-	return nil
+	d.draft.badTime = text != ""
+	return time.Time{}, false, nil
 }
 
-// intern returns a copy of text that rows share, and that does not keep its whole line in memory.
-func (d *decoder) intern(text string) string {
-	shared, known := d.strings[text]
-	if !known {
-		d.draft.notUTF8 = d.draft.notUTF8 || !utf8.ValidString(text)
-		shared = strings.Clone(text)
-		d.strings.put(text, shared)
+// status also takes the word that some scripts write where there was no HTTP status.
+func (d *decoder) status(value *gjson.Result) (int, bool, error) {
+	status, known, err := count(value)
+	if err != nil && d.draft.Error == "" {
+		d.draft.Error, _, _ = errorKind(value)
 	}
-	return shared
+	return status, known, nil
 }
 
-// A cache remembers values by short texts, and starts anew when it is full.
-type cache[T any] map[string]T
+// errorKind keeps a kind. A script's own message, which may quote a prompt or a key, is only classified.
+func errorKind(value *gjson.Result) (ErrorKind, bool, error) {
+	const longestKind = 24
+	switch text := strings.ToLower(strings.TrimSpace(value.Str)); {
+	case strings.Contains(text, "timeout"), strings.Contains(text, "timed out"):
+		return ErrorTimeout, true, nil
+	case text != "" && len(text) <= longestKind && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_") == "":
+		return ErrorKind(strings.Clone(text)), true, nil
+	}
+	return "", false, nil
+}
 
-func (c cache[T]) put(key string, value T) {
-	const maxEntries, maxKeySize = 4096, 1024
-	if len(key) > maxKeySize {
-		return
+func arm(value *gjson.Result) (Arm, bool, error) {
+	text := strings.TrimSpace(value.String())
+	for _, arm := range [...]Arm{"", ArmBase, ArmHead} {
+		if strings.EqualFold(text, string(arm)) {
+			return arm, arm != "", nil
+		}
 	}
-	if len(c) >= maxEntries {
-		clear(c)
-	}
-	c[strings.Clone(key)] = value
+	return "", false, loosejson.Expected(value, `"base" or "head"`)
+}
+
+func traceID(value *gjson.Result) (string, bool, error) {
+	return strings.Clone(strings.TrimSpace(value.String())), true, nil
 }

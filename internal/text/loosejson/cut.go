@@ -1,0 +1,106 @@
+package loosejson
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
+)
+
+// The limits that Cut can meet.
+var (
+	ErrTooLong = errors.New("a JSON value is too long")
+	ErrTooDeep = errors.New("a JSON value is nested too deeply")
+)
+
+// Cut reads the next value of a stream, or one byte of the white space between two. It goes by
+// brackets and quotes alone, because a parser would stop at the NaN that Python writes. With an
+// error it returns what it has read. The error is io.EOF between values and io.ErrUnexpectedEOF within one.
+func Cut(text *bufio.Reader, maxSize, maxDepth int) (string, error) {
+	var value strings.Builder
+	var nest nesting
+	for {
+		c, err := text.ReadByte()
+		switch {
+		case err == nil:
+		case errors.Is(err, io.EOF) && nest.open():
+			return value.String(), io.ErrUnexpectedEOF
+		case errors.Is(err, io.EOF) && value.Len() > 0:
+			return value.String(), nil
+		default:
+			return value.String(), err
+		}
+		value.WriteByte(c)
+		switch nest.step(c); {
+		case nest.depth > maxDepth:
+			return value.String(), ErrTooDeep
+		case value.Len() > maxSize:
+			return value.String(), ErrTooLong
+		case !nest.open() && strings.IndexByte("}]\" \t\r\n", c) >= 0:
+			return value.String(), nil
+		}
+	}
+}
+
+// NestsDeeper reports whether text has more than maxDepth levels. It guards gjson.Valid, which recurses.
+func NestsDeeper(text string, maxDepth int) bool {
+	if strings.Count(text, "{")+strings.Count(text, "[") <= maxDepth {
+		return false
+	}
+	var nest nesting
+	for i := 0; i < len(text) && nest.depth <= maxDepth; i++ {
+		nest.step(text[i])
+	}
+	return nest.depth > maxDepth
+}
+
+// nesting follows the brackets of JSON text, a byte at a time.
+type nesting struct {
+	depth             int
+	inString, escaped bool
+}
+
+func (n *nesting) open() bool { return n.depth > 0 || n.inString }
+
+func (n *nesting) step(c byte) {
+	switch {
+	case n.escaped:
+		n.escaped = false
+	case n.inString:
+		n.escaped, n.inString = c == '\\', c != '"'
+	case c == '"':
+		n.inString = true
+	case c == '{', c == '[':
+		n.depth++
+	case c == '}', c == ']':
+		n.depth--
+	}
+}
+
+// FirstValue returns the length of the value that text starts with. For one that is
+// valid as far as it goes, the error is io.ErrUnexpectedEOF.
+func FirstValue(text string) (int, error) {
+	var value json.RawMessage
+	err := json.NewDecoder(strings.NewReader(text)).Decode(&value)
+	return len(value), err
+}
+
+// Check returns the line, from 1, at which text stops being one JSON value, and
+// why: io.ErrUnexpectedEOF or a *json.SyntaxError. For valid text the error is nil.
+func Check(text string) (line int, err error) {
+	data := []byte(text)
+	if json.Valid(data) {
+		return 0, nil
+	}
+	err = json.Unmarshal(data, new(struct{}))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line = textfile.LineAt(text, int(syntax.Offset)-1)
+	}
+	if _, first := FirstValue(text); errors.Is(first, io.ErrUnexpectedEOF) {
+		err = first
+	}
+	return line, err
+}
