@@ -53,11 +53,17 @@ func Read(paths []string, warn func(string)) ([]Row, error) {
 // Every row has a round, a tag and a probe, and all the figures that can be derived.
 // Rows may share their Signals, Labels and Versions, which must not be changed.
 // warn, which may be nil, hears of what was skipped.
-// A file that is named twice is read once, and a row with a time that an earlier file held is left out.
+// A file that is named twice is read once, and so is a row that stands twice, if it has a time or a trace ID.
 func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 	var read []os.FileInfo
-	issuedIDs, copies := map[string]int{}, newOverlap()
-	for i, path := range paths {
+	issuedIDs, copies := map[string]int{}, newCopyFinder()
+	useNew := func(row Row) error {
+		if copies.isCopy(&row) {
+			return nil
+		}
+		return use(row)
+	}
+	for _, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {
 			return fmt.Errorf("cannot read the ledger: %w", err)
@@ -66,7 +72,6 @@ func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 			continue
 		}
 		read = append(read, info)
-		useNew := copies.nextFile(i == len(paths)-1, use)
 		if err := scanFile(path, newScanner(path, warn, issuedIDs, useNew)); err != nil {
 			return err
 		}
@@ -100,7 +105,7 @@ type scanner struct {
 
 func newScanner(name string, warn func(string), issuedIDs map[string]int, use func(Row) error) *scanner {
 	s := &scanner{name: name, warn: warn, decoder: newDecoder()}
-	s.rounds = roundNamer{issued: issuedIDs, issuedTimed: map[string]int{}, open: map[string]*plainRound{}, next: use}
+	s.rounds = roundNamer{issued: issuedIDs, open: map[string]*plainRound{}, next: use}
 	s.probes = probeNamer{firstPrompts: map[string]string{}, warn: s.warnf}
 	s.neighbours.next = func(row *Row) error {
 		s.probes.name(row)

@@ -18,8 +18,8 @@ type Round struct {
 }
 
 // Rounds groups rows by round ID and tag, wherever they stand. The rounds come oldest
-// first: by time if all have one, else as they first appear. It leaves out
-// copies of a row, as ledgers that overlap hold them. A load test is a round of its own.
+// first: by time if all have one, else as they first appear. A load test is a round of its own.
+// Copies of a row are left out by Read, so read ledgers that may overlap in one call.
 func Rounds(rows []Row) []Round {
 	type roundKey struct {
 		id, tag string
@@ -39,7 +39,7 @@ func Rounds(rows []Row) []Round {
 	}
 	rounds := make([]Round, len(members))
 	for i, indexes := range members {
-		rounds[i] = newRound(pick(rows, withoutCopies(rows, indexes)))
+		rounds[i] = newRound(pick(rows, indexes))
 	}
 	if !slices.ContainsFunc(rounds, func(r Round) bool { return r.Time.IsZero() }) {
 		slices.SortStableFunc(rounds, func(a, b Round) int { return a.Time.Compare(b.Time) })

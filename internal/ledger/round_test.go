@@ -86,7 +86,7 @@ func TestRoundsMergeByIDAndTag(t *testing.T) {
 	elsewhere := sent("a", 1, func(row *Row) { row.Tag = "u" })
 	load := sent("a", 2, func(row *Row) { row.Load = &Load{Step: row.Run, Rate: float64(row.Run)} })
 	rows := sent("a", 3)
-	rounds := Rounds(slices.Concat(rows[:2], earlier, elsewhere, load, rows[1:]))
+	rounds := Rounds(slices.Concat(rows[:2], earlier, elsewhere, load, rows[2:]))
 	if got := outline(rounds); got != "t:01 t:012 u:0 t:01" || rounds[0].ID != "e" || !rounds[1].Time.Equal(noon) {
 		t.Fatalf("rounds %q", got)
 	}

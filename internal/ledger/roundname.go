@@ -8,6 +8,9 @@ import (
 	"math"
 )
 
+// plainPrefix starts the ID of a round whose rows name none.
+const plainPrefix = "plain-"
+
 // A roundNamer finds the rounds of rows that name none. A round's ID is a hash of
 // its figures, so it stays the same when the file is renamed, re-saved or added to,
 // and differs when a script overwrites its file with a new round.
@@ -15,9 +18,9 @@ type roundNamer struct {
 	next func(Row) error
 	// open holds each tag's current round.
 	open map[string]*plainRound
-	// issued counts the uses of each ID, to keep equal rounds apart. Rounds whose rows all have
-	// a time count in issuedTimed, which is of this file alone: their like in another is a copy.
-	issued, issuedTimed map[string]int
+	// issued counts the uses of each ID, to keep equal rounds apart. It leaves out
+	// rounds whose rows all have a time, since the like of such a round is a copy.
+	issued map[string]int
 	// held are the rows from the first one whose round has no ID yet.
 	held    []heldRow
 	scratch []byte
@@ -119,15 +122,13 @@ func (n *roundNamer) seal(round *plainRound) {
 	if round.id != "" {
 		return
 	}
-	id := fmt.Sprintf("plain-%.6x", round.digest.Sum(nil))
-	issued := n.issuedTimed
-	if round.untimed {
-		issued = n.issued
+	round.id = fmt.Sprintf("%s%.6x", plainPrefix, round.digest.Sum(nil))
+	if !round.untimed {
+		return
 	}
-	if issued[id]++; issued[id] > 1 {
-		id = fmt.Sprintf("%s-%d", id, issued[id])
+	if n.issued[round.id]++; n.issued[round.id] > 1 {
+		round.id = fmt.Sprintf("%s-%d", round.id, n.issued[round.id])
 	}
-	round.id = id
 }
 
 // release passes on the leading rows whose round has an ID, and as many more as leaves at most keep.

@@ -20,14 +20,7 @@ type Requests struct {
 	plan     *plan
 	traces   *trace.Set
 	list     []request
-	seen     map[rowKey]bool
 	coverage Coverage
-}
-
-type rowKey struct {
-	traceID string
-	time    int64
-	run     int
 }
 
 // Coverage says what became of the rows and traces that were read.
@@ -66,7 +59,7 @@ type request struct {
 
 // NewRequests starts an empty collection. The traces may be nil.
 func NewRequests(budget suite.Budget, traces *trace.Set) *Requests {
-	r := &Requests{plan: newPlan(budget), traces: traces, seen: map[rowKey]bool{}}
+	r := &Requests{plan: newPlan(budget), traces: traces}
 	if traces != nil {
 		r.coverage.Traces, r.coverage.Spans = len(traces.Traces()), traces.Spans()
 	}
@@ -76,7 +69,6 @@ func NewRequests(budget suite.Budget, traces *trace.Set) *Requests {
 // AddRow takes in a ledger row, joined to its trace if it has one.
 func (r *Requests) AddRow(row ledger.Row) {
 	switch probes := r.plan.Probes; {
-	case r.isCopy(row):
 	case row.Arm == ledger.ArmBase, len(probes) > 0 && !slices.Contains(probes, row.Probe):
 		r.coverage.OutOfScope++
 	case row.Cold:
@@ -86,17 +78,6 @@ func (r *Requests) AddRow(row ledger.Row) {
 	default:
 		r.add(requestOf(row), r.findTrace(row.TraceID), row.Stages)
 	}
-}
-
-// isCopy finds a row that overlapping ledgers both hold. Only one with a trace ID can be told from its like.
-func (r *Requests) isCopy(row ledger.Row) bool {
-	if row.TraceID == "" {
-		return false
-	}
-	key := rowKey{row.TraceID, row.Time.UnixNano(), row.Run}
-	seen := r.seen[key]
-	r.seen[key] = true
-	return seen
 }
 
 func requestOf(row ledger.Row) request {

@@ -136,8 +136,12 @@ func TestEachRequestCountsOnceWithOrWithoutATrace(t *testing.T) {
 	requests := withTraces(t, exampleBudget(t), traceFile(t, spans))
 	withHeader := tracedRow(1, ttft)
 	withHeader.Stages = times{"transit": 4, "rerank": 99}
-	for _, row := range []ledger.Row{withHeader, withHeader, tracedRow(2, 5000), {OK: true, TTFT: ledger.Some(5000.0)}} {
-		requests.AddRow(row)
+	rows, err := json.Marshal([]ledger.Row{withHeader, withHeader, tracedRow(2, 5000), {OK: true, TTFT: ledger.Some(5000.0)}})
+	if err == nil {
+		err = Source{Ledgers: []string{testkit.TempFile(t, "rows.json", rows)}}.readRows(requests, nil)
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 	result := evaluate(t, requests)
 	want := times{"transit": 4, "retrieval": 20, "rerank": 10, "queue": 1, "prefill": 199, "residual": 1}
