@@ -5,51 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"time"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 )
-
-// version is the format that this release writes.
-const version = 1
-
-// A roundLine is a round as the file has it.
-type roundLine struct {
-	ID         string             `json:"round"`
-	Time       time.Time          `json:"time,omitzero"`
-	Model      string             `json:"model,omitempty"`
-	PromptSHA  string             `json:"prompt_sha,omitempty"`
-	RequestSHA string             `json:"request_sha,omitempty"`
-	MaxTokens  int                `json:"max_tokens,omitempty"`
-	Versions   map[string]string  `json:"versions,omitempty"`
-	Stages     map[string]float64 `json:"stages_ms,omitempty"`
-	columns
-	Confirmation columns `json:"confirmation,omitzero"`
-}
-
-// columns holds samples as one list a figure. A list that says nothing is left out.
-type columns struct {
-	// Served lists who answered, and ServedBy is each sample's index in it.
-	Served       []served       `json:"served,omitempty"`
-	TTFT         []float64      `json:"ttft_ms,omitempty"`
-	Gen          []*float64     `json:"gen_ms,omitempty"`
-	Gap          []*float64     `json:"gap_ms,omitempty"`
-	Stall        []*float64     `json:"stall_ms,omitempty"`
-	Chunks       []int          `json:"chunks,omitempty"`
-	InputTokens  []int          `json:"input_tokens,omitempty"`
-	OutputTokens []int          `json:"output_tokens,omitempty"`
-	Failure      []gate.Failure `json:"failure,omitempty"`
-	ServedBy     []int          `json:"served_by,omitempty"`
-	// Run is left out when the runs are 1, 2, 3 and so on.
-	Run []int `json:"run,omitempty"`
-}
-
-type served struct {
-	Model   string            `json:"model,omitempty"`
-	Digest  string            `json:"digest,omitempty"`
-	Signals map[string]string `json:"signals,omitempty"`
-}
 
 // Bytes returns the file's text. Equal baselines give equal bytes.
 func (f *File) Bytes() ([]byte, error) {
@@ -101,58 +62,66 @@ func quote(text string) []byte {
 	return quoted
 }
 
-func lineOf(round gate.Round) roundLine {
-	return roundLine{
-		ID: round.ID, Time: round.Time.UTC(), Model: round.Model,
-		PromptSHA: round.Request.PromptSHA, RequestSHA: round.Request.RequestSHA, MaxTokens: round.Request.MaxTokens,
-		Versions: round.Versions, Stages: round.Stages,
-		columns: columnsOf(round.Samples), Confirmation: columnsOf(round.Confirmation),
+// An object is written with its keys in order.
+type object []loosejson.Field
+
+func (o object) MarshalJSON() ([]byte, error) {
+	members := make([][]byte, len(o))
+	for i, field := range o {
+		value, err := json.Marshal(field.Into)
+		if err != nil {
+			return nil, err
+		}
+		members[i] = fmt.Appendf(nil, "%s:%s", quote(field.Key), value)
 	}
+	return fmt.Appendf(nil, "{%s}", bytes.Join(members, []byte(","))), nil
 }
 
-func columnsOf(samples []gate.Sample) columns {
-	c := columns{
-		Gen:          column(samples, func(s gate.Sample) *float64 { return s.Gen }),
-		Gap:          column(samples, func(s gate.Sample) *float64 { return s.Gap }),
-		Stall:        column(samples, func(s gate.Sample) *float64 { return s.Stall }),
-		Chunks:       column(samples, func(s gate.Sample) int { return s.Chunks }),
-		InputTokens:  column(samples, func(s gate.Sample) int { return s.InputTokens }),
-		OutputTokens: column(samples, func(s gate.Sample) int { return s.OutputTokens }),
-		Failure:      column(samples, func(s gate.Sample) gate.Failure { return s.Failure }),
+// lineOf leaves out the keys that say nothing, but for the ID.
+func lineOf(round gate.Round) object {
+	round.Time = round.Time.UTC()
+	line := slices.DeleteFunc(keysOf(&round), func(field loosejson.Field) bool { return field.Into != &round.ID && isEmpty(field.Into) })
+	line = append(line, columnsOf(round.Samples)...)
+	if len(round.Confirmation) > 0 {
+		line = append(line, loosejson.Field{Key: keyConfirmation, Into: columnsOf(round.Confirmation)})
 	}
-	c.ServedBy = column(samples, c.indexOfServed)
-	counting := true
-	for i, sample := range samples {
-		c.TTFT, c.Run = append(c.TTFT, sample.TTFT), append(c.Run, sample.Run)
-		counting = counting && sample.Run == i+1
-	}
-	if counting {
-		c.Run = nil
-	}
-	return c
+	return line
 }
 
-// indexOfServed adds to Served if need be.
-func (c *columns) indexOfServed(sample gate.Sample) int {
-	index := slices.IndexFunc(c.Served, func(s served) bool {
-		return s.Model == sample.Model && s.Digest == sample.Digest && maps.Equal(s.Signals, sample.Signals)
-	})
-	if index < 0 {
-		index = len(c.Served)
-		c.Served = append(c.Served, served{sample.Model, sample.Digest, sample.Signals})
-	}
-	return index
-}
-
-// column returns one figure of every sample, or nil if all are zero.
-func column[T comparable](samples []gate.Sample, figure func(gate.Sample) T) []T {
-	var zero T
-	values := make([]T, len(samples))
-	for i, sample := range samples {
-		values[i] = figure(sample)
-	}
-	if !slices.ContainsFunc(values, func(value T) bool { return value != zero }) {
+// columnsOf leaves out a column of zeros, and the runs when they are 1, 2, 3 and so on.
+func columnsOf(samples []gate.Sample) object {
+	if len(samples) == 0 {
 		return nil
 	}
-	return values
+	var who []served
+	stored, counting := make([]storedSample, len(samples)), true
+	for i, sample := range samples {
+		index := slices.IndexFunc(who, func(s served) bool {
+			return s.Model == sample.Model && s.Digest == sample.Digest && maps.Equal(s.Signals, sample.Signals)
+		})
+		if index < 0 {
+			index, who = len(who), append(who, served{sample.Model, sample.Digest, sample.Signals})
+		}
+		stored[i], counting = storedSample{sample, index}, counting && sample.Run == i+1
+	}
+	lists := object{{Key: keyServed, Into: who}}
+	for _, column := range columns {
+		values, needed := make([]any, len(stored)), column.key == keyTTFT
+		for i := range stored {
+			values[i] = column.of(&stored[i])
+			needed = needed || !isEmpty(values[i])
+		}
+		if column.key == keyRun {
+			needed = !counting
+		}
+		if needed {
+			lists = append(lists, loosejson.Field{Key: column.key, Into: values})
+		}
+	}
+	return lists
+}
+
+func isEmpty(pointer any) bool {
+	value := reflect.ValueOf(pointer).Elem()
+	return value.IsZero() || (value.Kind() == reflect.Map || value.Kind() == reflect.Slice) && value.Len() == 0
 }

@@ -2,122 +2,94 @@ package baseline
 
 import (
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/text/textfile"
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 )
 
-func (p *parser) round(value gjson.Result) storedRound {
-	unknownBefore := p.unknownKeys
-	line := p.object(value)
-	round := storedRound{Round: gate.Round{
-		ID:    p.string(line.take("round")),
-		Time:  p.time(line.take("time")),
-		Model: p.string(line.take("model")),
-		Request: gate.Request{
-			PromptSHA:  p.string(line.take("prompt_sha")),
-			RequestSHA: p.string(line.take("request_sha")),
-			MaxTokens:  p.count(line.take("max_tokens")),
-		},
-		Versions: mapOf(p, line.take("versions"), p.string),
-		Stages:   mapOf(p, line.take("stages_ms"), p.number),
-		Samples:  p.columns(line),
-	}}
-	confirmation := p.object(line.take("confirmation"))
-	round.Confirmation = p.columns(confirmation)
-
+func (p *parser) round(line *gjson.Result) (round storedRound) {
+	var confirmation gjson.Result
+	round.Samples = p.attempt(line, append(keysOf(&round.Round), loosejson.Field{Key: keyConfirmation, Into: &confirmation}))
+	if confirmation.Exists() {
+		round.Confirmation = p.attempt(&confirmation, nil)
+	}
 	if len(round.Samples)+len(round.Confirmation) == 0 {
-		p.damaged(value, `a round has no "ttft_ms"`)
+		p.damaged(line.Index, "a round has no %q", keyTTFT)
 	}
 	if err := checkFigures(round.Round); err != nil {
-		p.damaged(value, "%v", err)
+		p.damaged(line.Index, "%v", err)
 	}
-	line.rest()
-	confirmation.rest()
-	if p.unknownKeys > unknownBefore {
-		round.verbatim = compact(value)
+	if len(p.takeUnknown()) > 0 {
+		round.verbatim = compact(*line)
 	}
 	return round
 }
 
-func (p *parser) time(value gjson.Result) time.Time {
-	text := p.string(value)
-	parsed, ok := textfile.ParseTime(text)
-	if !ok && text != "" {
-		p.damaged(value, `expected a time such as "2026-12-25T05:00:00Z"`)
+// attempt turns the columns of an object back into samples, and reads its other fields too.
+func (p *parser) attempt(object *gjson.Result, fields []loosejson.Field) []gate.Sample {
+	var servedList gjson.Result
+	lists := map[string]*gjson.Result{keyServed: &servedList}
+	for _, column := range columns {
+		lists[column.key] = new(gjson.Result)
 	}
-	return parsed
-}
+	for key, list := range lists {
+		fields = append(fields, loosejson.Field{Key: key, Into: list})
+	}
+	p.read(p.values.Object(fields...).Read, object)
 
-// columns turns the lists of a round line back into samples.
-func (p *parser) columns(line *object) []gate.Sample {
-	var first served
-	all := p.served(line.take("served"))
-	if len(all) > 0 {
-		first = all[0]
+	n := length(lists[keyTTFT])
+	p.samples += n
+	if !p.within(lists[keyTTFT], p.samples, maxSamples, "samples") || !p.within(&servedList, length(&servedList), maxSamples, "samples") {
+		return nil
 	}
-	var samples []gate.Sample
-	ttfts := line.take("ttft_ms")
-	if ttfts.Type != gjson.Null {
-		n := strings.Count(ttfts.Raw, ",") + 1
-		if p.samples += n; p.within(ttfts, p.samples, maxSamples, "samples") {
-			samples = slices.Grow(samples, n)
+	var who []served
+	p.read(p.values.Reader(&who), &servedList)
+	stored := make([]storedSample, n)
+	if length(lists[keyRun]) == 0 {
+		for i := range stored {
+			stored[i].Run = i + 1
 		}
 	}
-	for ttft := range p.items(ttfts) {
-		if ttft.Type == gjson.Null {
-			p.damaged(ttft, "expected a number")
-		}
-		samples = append(samples, gate.Sample{
-			Run: len(samples) + 1, TTFT: p.number(ttft), Model: first.Model, Digest: first.Digest, Signals: first.Signals,
-		})
+	for _, column := range columns {
+		p.column(column, lists[column.key], stored)
 	}
-	column := func(key string, set func(*gate.Sample, gjson.Result)) { p.column(line, key, samples, set) }
-	column("gen_ms", func(s *gate.Sample, v gjson.Result) { s.Gen = p.optional(v) })
-	column("gap_ms", func(s *gate.Sample, v gjson.Result) { s.Gap = p.optional(v) })
-	column("stall_ms", func(s *gate.Sample, v gjson.Result) { s.Stall = p.optional(v) })
-	column("chunks", func(s *gate.Sample, v gjson.Result) { s.Chunks = p.count(v) })
-	column("input_tokens", func(s *gate.Sample, v gjson.Result) { s.InputTokens = p.count(v) })
-	column("output_tokens", func(s *gate.Sample, v gjson.Result) { s.OutputTokens = p.count(v) })
-	column("failure", func(s *gate.Sample, v gjson.Result) { s.Failure = gate.Failure(p.string(v)) })
-	column("run", func(s *gate.Sample, v gjson.Result) { s.Run = p.count(v) })
-	column("served_by", func(s *gate.Sample, v gjson.Result) {
-		if i := p.count(v); i >= 0 && i < len(all) {
-			s.Model, s.Digest, s.Signals = all[i].Model, all[i].Digest, all[i].Signals
-		} else {
-			p.damaged(v, `"served" has no entry %d`, i)
+	samples := slices.Grow([]gate.Sample(nil), n)
+	for _, s := range stored {
+		if i := s.servedBy; i >= 0 && i < len(who) {
+			s.Model, s.Digest, s.Signals = who[i].Model, who[i].Digest, who[i].Signals
+		} else if length(lists[keyServedBy]) > 0 {
+			p.damaged(lists[keyServedBy].Index, "%q has no entry %d", keyServed, i)
+			break
 		}
-	})
+		samples = append(samples, s.Sample)
+	}
 	return samples
 }
 
-func (p *parser) column(line *object, key string, samples []gate.Sample, set func(*gate.Sample, gjson.Result)) {
-	list, n := line.take(key), 0
+func (p *parser) column(column column, list *gjson.Result, samples []storedSample) {
+	// A Reader is made for one variable, so each sample passes through it.
+	var sample storedSample
+	read, n := p.values.Reader(column.of(&sample)), 0
 	for value := range p.items(list) {
 		if n < len(samples) {
-			set(&samples[n], value)
+			sample = samples[n]
+			if !p.read(read, value) && column.key == keyTTFT {
+				p.damaged(value.Index, "expected a number")
+			}
+			samples[n] = sample
 		}
 		n++
 	}
 	if n > 0 && n != len(samples) {
-		p.damaged(list, `%q has %d values and "ttft_ms" has %d`, key, n, len(samples))
+		p.damaged(list.Index, "%q has %d values and %q has %d", column.key, n, keyTTFT, len(samples))
 	}
 }
 
-func (p *parser) served(list gjson.Result) (all []served) {
-	for value := range p.items(list) {
-		p.within(value, len(all), maxSamples, "samples")
-		entry := p.object(value)
-		all = append(all, served{
-			Model:   p.string(entry.take("model")),
-			Digest:  p.string(entry.take("digest")),
-			Signals: mapOf(p, entry.take("signals"), p.string),
-		})
-		entry.rest()
+func length(list *gjson.Result) (n int) {
+	for range loosejson.Items(*list) {
+		n++
 	}
-	return all
+	return n
 }

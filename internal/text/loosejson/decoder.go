@@ -117,12 +117,14 @@ func (d *Decoder) sliceReader(target reflect.Value) Reader {
 }
 
 // mapReader keeps keys as they are spelled, and leaves out those whose value says nothing.
+// A Lossless Decoder keeps a null as the zero value.
 func (d *Decoder) mapReader(target reflect.Value) Reader {
 	element, read := d.element(target)
 	return func(object *gjson.Result) (bool, error) {
 		target.SetZero()
-		return true, members(object, func(_ int, key string, value *gjson.Result) error {
+		return true, d.members(object, func(_ int, key string, value *gjson.Result) error {
 			known, err := read(value)
+			known = known || d.Lossless && value.Type == gjson.Null
 			if known && target.IsNil() {
 				target.Set(reflect.MakeMap(target.Type()))
 			}

@@ -81,7 +81,7 @@ func TestAFaultNamesItsKeyAndPlace(t *testing.T) {
 		`{"stages":![1]}`:                                "stages: expected an object",
 		`{"stages":!{` + manyKeys.String() + `"one":1}}`: "stages: expected an object within the limit of 10000 keys",
 	} {
-		_, err := read(new(Decoder), strings.Replace(text, "!", "", 1))
+		_, err := read(&Decoder{Lossless: true}, strings.Replace(text, "!", "", 1))
 		fault, ok := errors.AsType[*Fault](err)
 		if !ok || fault.Key+": "+fault.Error() != want || fault.Offset != strings.Index(text, "!") {
 			t.Errorf("%.50s: got %#v, want %q", text, err, want)

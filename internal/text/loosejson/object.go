@@ -13,7 +13,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
-// maxKeys bounds one object.
+// maxKeys bounds an object of a Lossless Decoder, which remembers every key.
 const maxKeys = 10_000
 
 // A Member is a key of an object, with its value.
@@ -44,6 +44,8 @@ type Object struct {
 	decoder *Decoder
 	// readers has each key as it is given and folded.
 	readers map[string]Reader
+	// seen holds the folded keys of the last object, if the Decoder is Lossless.
+	seen map[string]bool
 	// recent holds the last object's keys by position, which the next one mostly repeats.
 	recent [64]struct {
 		key  string
@@ -68,20 +70,23 @@ func (o *Object) Read(object *gjson.Result) (bool, error) {
 		if !object.IsObject() {
 			return false, nil
 		}
-		return true, members(object, o.Set)
+		return true, o.decoder.members(object, o.Set)
 	}
-	seen := map[string]bool{}
-	return true, members(object, func(position int, key string, value *gjson.Result) error {
+	o.seen = map[string]bool{}
+	return true, o.decoder.members(object, func(position int, key string, value *gjson.Result) error {
 		folded := textfile.FoldKey(key)
-		if seen[folded] {
+		if o.seen[folded] {
 			return &Fault{Offset: value.Index, reason: fmt.Sprintf("the key %s stands twice", safe.Code(key))}
 		}
-		if seen[folded] = true; o.readers[folded] == nil {
+		if o.seen[folded] = true; o.readers[folded] == nil {
 			o.decoder.Unknown = append(o.decoder.Unknown, Member{key, *value})
 		}
 		return o.Set(position, key, value)
 	})
 }
+
+// Has reports whether the object that a Lossless Decoder read last had the key, if only with null.
+func (o *Object) Has(key string) bool { return o.seen[textfile.FoldKey(key)] }
 
 // Set stores one member, for a caller that has split the object itself.
 func (o *Object) Set(position int, key string, value *gjson.Result) error {
@@ -104,16 +109,14 @@ func (o *Object) Set(position int, key string, value *gjson.Result) error {
 	return err
 }
 
-func members(object *gjson.Result, use func(position int, key string, value *gjson.Result) error) error {
-	if object.Type == gjson.Null {
-		return nil
-	} else if !object.IsObject() {
+func (d *Decoder) members(object *gjson.Result, use func(position int, key string, value *gjson.Result) error) error {
+	if !object.IsObject() {
 		return Expected(object, "an object")
 	}
 	var key, value gjson.Result // declared once, since use takes an address
 	position := 0
 	for key, value = range object.ForEach {
-		if position == maxKeys {
+		if d.Lossless && position == maxKeys {
 			return Expected(object, fmt.Sprintf("an object within the limit of %d keys", maxKeys))
 		}
 		if err := use(position, key.Str, &value); err != nil {
