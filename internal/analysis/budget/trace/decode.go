@@ -14,19 +14,14 @@ import (
 // maxDepth bounds the wrappers around a span. OTLP inside Tempo's envelope, in an array, has nine.
 const maxDepth = 24
 
-// wrappers are the keys under which the formats nest their spans.
-var wrappers = []string{
-	"resourceSpans", "scopeSpans", "spans", // OTLP
-	"batches", "instrumentationLibrarySpans", "trace", // Tempo
-	"data", "result", "traces", // Jaeger and Phoenix
-}
-
 // clockKeys are the resource attributes that tell one running process from another.
 var clockKeys = []string{"service.name", "service.instance.id", "host.name", "hostname", "k8s.pod.name"}
 
 // A decoder finds the spans in the JSON values of one file.
 type decoder struct {
-	set *Set
+	set  *Set
+	node func(gjson.Result) node
+	pair func(gjson.Result) pair
 	// spans counts those read, and unfinished those left out for want of an end.
 	spans, unfinished int
 }
@@ -50,13 +45,13 @@ func (d *decoder) walk(value gjson.Result, from origin, depth int) error {
 		}
 		return nil
 	}
-	node := objectOf(value)
-	from = d.refine(from, node)
-	if node.get("spanId", "startTimeUnixNano").Exists() || node.get("name").Exists() && node.get("startTime").Exists() {
-		return d.span(node, from)
+	node := d.node(value)
+	from = d.refine(from, &node)
+	if first(node.SpanID, node.StartTimeUnixNano).Exists() || node.Name.Exists() && node.StartTime.Exists() {
+		return d.span(&node, from)
 	}
-	for _, key := range wrappers {
-		if inner := node.get(key); inner.Type == gjson.JSON {
+	for _, inner := range node.wrapped() {
+		if inner.Type == gjson.JSON {
 			if err := d.walk(inner, from, depth+1); err != nil {
 				return err
 			}
@@ -65,30 +60,31 @@ func (d *decoder) walk(value gjson.Result, from origin, depth int) error {
 	return nil
 }
 
-func (d *decoder) refine(from origin, node object) origin {
-	if resource := node.get("resource"); resource.IsObject() {
-		from.process = d.process("", objectOf(resource).get("attributes"))
-	} else if resource.IsArray() {
-		from.process = d.process("", resource)
+func (d *decoder) refine(from origin, node *node) origin {
+	if node.Resource.IsObject() {
+		from.process = d.process("", d.node(node.Resource).Attributes)
+	} else if node.Resource.IsArray() {
+		from.process = d.process("", node.Resource)
 	}
-	if process := node.get("process"); process.IsObject() {
-		from.process = d.jaegerProcess(objectOf(process))
+	if node.Process.IsObject() {
+		from.process = d.jaegerProcess(node.Process)
 	}
-	if processes := node.get("processes"); processes.IsObject() {
+	if node.Processes.IsObject() {
 		from.jaeger = map[string]*Process{}
-		for id, process := range processes.ForEach {
-			from.jaeger[id.Str] = d.jaegerProcess(objectOf(process))
+		for id, process := range node.Processes.ForEach {
+			from.jaeger[id.Str] = d.jaegerProcess(process)
 		}
 	}
 	return from
 }
 
-func (d *decoder) jaegerProcess(node object) *Process {
-	return d.process(node.text("serviceName"), node.get("tags"))
+func (d *decoder) jaegerProcess(process gjson.Result) *Process {
+	node := d.node(process)
+	return d.process(textOf(node.ServiceName), node.Tags)
 }
 
 func (d *decoder) process(service string, source gjson.Result) *Process {
-	kept := attributes(nil, source, func(key string) bool { return d.wanted(key) || slices.Contains(clockKeys, key) })
+	kept := d.attributes(nil, source, func(key string) bool { return d.wanted(key) || slices.Contains(clockKeys, key) })
 	clock := service
 	for _, key := range clockKeys {
 		clock += "\x00" + kept[key]
@@ -98,19 +94,19 @@ func (d *decoder) process(service string, source gjson.Result) *Process {
 
 func (d *decoder) wanted(key string) bool { return d.set.keep[key] }
 
-func (d *decoder) span(node object, from origin) error {
-	context := objectOf(node.get("context", "spanContext"))
+func (d *decoder) span(node *node, from origin) error {
+	context := d.node(first(node.Context, node.SpanContext))
 	span := Span{
-		ID:      canonicalID(cmp.Or(node.get("spanId").String(), context.get("spanId").String())),
-		Name:    node.text("name", "operationName"),
-		Process: cmp.Or(from.jaeger[node.get("processId").String()], from.process),
+		ID:      canonicalID(cmp.Or(node.SpanID.String(), context.SpanID.String())),
+		Name:    textOf(node.Name, node.OperationName),
+		Process: cmp.Or(from.jaeger[node.ProcessID.String()], from.process),
 	}
-	traceID := canonicalID(cmp.Or(node.get("traceId").String(), context.get("traceId").String()))
+	traceID := canonicalID(cmp.Or(node.TraceID.String(), context.TraceID.String()))
 	var err error
 	switch {
 	case traceID == "":
 		err = errors.New("has no trace ID")
-	case node.get("operationName").Exists():
+	case node.OperationName.Exists():
 		err = d.fillJaeger(&span, node)
 	default:
 		err = d.fillOTLP(&span, node)
@@ -132,55 +128,55 @@ func (d *decoder) span(node object, from origin) error {
 var errNoStart = errors.New("has no start time that can be read")
 
 // fillOTLP also reads the flat spans of Phoenix and the SDKs' console exporters, which differ only in names.
-func (d *decoder) fillOTLP(span *Span, node object) error {
+func (d *decoder) fillOTLP(span *Span, node *node) error {
 	var ok bool
-	if span.Start, ok = nanoseconds(node.get("startTimeUnixNano", "startTime"), time.Nanosecond); !ok {
+	if span.Start, ok = nanoseconds(first(node.StartTimeUnixNano, node.StartTime), time.Nanosecond); !ok {
 		return errNoStart
 	}
 	span.End = -1
-	if end := node.get("endTimeUnixNano", "endTime"); end.Exists() {
+	if end := first(node.EndTimeUnixNano, node.EndTime); end.Exists() {
 		if span.End, ok = nanoseconds(end, time.Nanosecond); !ok {
 			return errors.New("has an end time that cannot be read")
 		}
 	}
-	span.Parent = canonicalID(cmp.Or(node.get("parentSpanId", "parentId").String(), objectOf(node.get("parent")).get("spanId").String()))
-	span.setKind(node.get("kind", "spanKind").String())
-	span.Attributes = attributes(nil, node.get("attributes"), d.wanted)
-	for event := range elements(node.get("events")) {
-		if at, ok := nanoseconds(event.get("timeUnixNano", "timestamp", "time"), time.Nanosecond); ok {
-			span.Events = append(span.Events, Event{Name: event.text("name"), Time: at})
+	span.Parent = canonicalID(cmp.Or(first(node.ParentSpanID, node.ParentID).String(), d.node(node.Parent).SpanID.String()))
+	span.setKind(first(node.Kind, node.SpanKind).String())
+	span.Attributes = d.attributes(nil, node.Attributes, d.wanted)
+	for event := range d.nodes(node.Events) {
+		if at, ok := nanoseconds(first(event.TimeUnixNano, event.Timestamp, event.Time), time.Nanosecond); ok {
+			span.Events = append(span.Events, Event{Name: textOf(event.Name), Time: at})
 		}
-		span.Attributes = attributes(span.Attributes, event.get("attributes"), d.wanted)
+		span.Attributes = d.attributes(span.Attributes, event.Attributes, d.wanted)
 	}
 	return nil
 }
 
-func (d *decoder) fillJaeger(span *Span, node object) error {
+func (d *decoder) fillJaeger(span *Span, node *node) error {
 	var ok bool
-	if span.Start, ok = nanoseconds(node.get("startTime"), time.Microsecond); !ok {
+	if span.Start, ok = nanoseconds(node.StartTime, time.Microsecond); !ok {
 		return errNoStart
 	}
-	duration, ok := nanoseconds(node.get("duration"), time.Microsecond)
+	duration, ok := nanoseconds(node.Duration, time.Microsecond)
 	if !ok || span.Start+duration > maxTime {
 		return errors.New("has no duration that can be read")
 	}
 	span.End = span.Start + duration
-	span.Parent = canonicalID(node.get("parentSpanId").String())
-	for reference := range elements(node.get("references")) {
-		follows := strings.EqualFold(reference.get("refType").Str, "FOLLOWS_FROM")
+	span.Parent = canonicalID(node.ParentSpanID.String())
+	for reference := range d.nodes(node.References) {
+		follows := strings.EqualFold(reference.RefType.Str, "FOLLOWS_FROM")
 		if span.Parent == "" || span.Detached && !follows {
-			span.Parent, span.Detached = canonicalID(reference.get("spanId").String()), follows
+			span.Parent, span.Detached = canonicalID(reference.SpanID.String()), follows
 		}
 	}
 	const kindTag = "span.kind"
-	span.Attributes = attributes(nil, node.get("tags"), func(key string) bool { return key == kindTag || d.wanted(key) })
+	span.Attributes = d.attributes(nil, node.Tags, func(key string) bool { return key == kindTag || d.wanted(key) })
 	span.setKind(span.Attributes[kindTag])
-	for log := range elements(node.get("logs")) {
-		fields := attributes(nil, log.get("fields"), func(key string) bool { return key == "event" })
-		if at, ok := nanoseconds(log.get("timestamp"), time.Microsecond); ok && fields != nil {
+	for log := range d.nodes(node.Logs) {
+		fields := d.attributes(nil, log.Fields, func(key string) bool { return key == "event" })
+		if at, ok := nanoseconds(log.Timestamp, time.Microsecond); ok && fields != nil {
 			span.Events = append(span.Events, Event{Name: fields["event"], Time: at})
 		}
-		span.Attributes = attributes(span.Attributes, log.get("fields"), d.wanted)
+		span.Attributes = d.attributes(span.Attributes, log.Fields, d.wanted)
 	}
 	return nil
 }

@@ -1,11 +1,15 @@
 package trace
 
 import (
-	"encoding/json"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -14,9 +18,9 @@ const (
 	maxFileBytes  = 4 << 30
 	maxValueBytes = 120 << 20
 	maxSpans      = 2_000_000
+	// maxNesting is that of encoding/json, which checks each value.
+	maxNesting = 10_000
 )
-
-var errValueTooLarge = fmt.Errorf("one JSON value is over the limit of %s; export a shorter time, or split it over files or lines", textfile.Size(maxValueBytes))
 
 // ReadFile adds the spans of a file, whose format it tells from the content.
 func (s *Set) ReadFile(path string, warn func(string)) error {
@@ -30,29 +34,36 @@ func (s *Set) ReadFile(path string, warn func(string)) error {
 
 // Read adds the spans in a stream of JSON values. The name is for messages.
 func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
-	values := newValueReader(text)
-	spans := decoder{set: s}
-	for {
-		value, err := values.next()
-		_, isSyntax := errors.AsType[*json.SyntaxError](err)
+	values := bufio.NewReader(text)
+	spans := decoder{set: s, node: readerOf[node](), pair: readerOf[pair]()}
+	for line := 1; ; {
+		value, err := loosejson.Cut(values, s.maxValue, maxNesting)
+		if err == nil && strings.TrimSpace(value) == "" {
+			line += strings.Count(value, "\n")
+			continue
+		}
+		// A stray bracket or quote would explain a value that is too long, too deep or cut short.
+		faultLine, fault := loosejson.Check(value)
+		faultLine += line - 1
 		switch {
 		case errors.Is(err, io.EOF):
 			return spans.finish(name, warn)
-		case errors.Is(err, io.ErrUnexpectedEOF) && spans.spans > 0:
-			warn(fmt.Sprintf("%s:%d: the last line is cut short and was skipped", name, values.faultLine()))
-			return spans.finish(name, warn)
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return fmt.Errorf("%s:%d: the file ends in the middle of its JSON; export it again", name, values.faultLine())
-		case isSyntax:
-			return fmt.Errorf("%s:%d: not JSON (%w); traces are read as OTLP JSON or Jaeger JSON, not as protobuf", name, values.faultLine(), err)
-		case errors.Is(err, errValueTooLarge):
-			return fmt.Errorf("%s: %w", name, err)
-		case err != nil:
+		case value != "" && fault != nil && !errors.Is(fault, io.ErrUnexpectedEOF):
+			return fmt.Errorf("%s:%d: not JSON (%w); traces are read as OTLP JSON or Jaeger JSON, not as protobuf", name, faultLine, fault)
+		case errors.Is(err, loosejson.ErrTooLong):
+			return fmt.Errorf("%s: one JSON value is over the limit of %s; export a shorter time, or split it over files or lines", name, textfile.Size(int64(s.maxValue)))
+		case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 			return err
+		case fault != nil && spans.spans > 0:
+			warn(fmt.Sprintf("%s:%d: the last line is cut short and was skipped", name, faultLine))
+			return spans.finish(name, warn)
+		case fault != nil:
+			return fmt.Errorf("%s:%d: the file ends in the middle of its JSON; export it again", name, faultLine)
 		}
-		if err := spans.walk(value, origin{process: &Process{}}, 0); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, values.startLine(value), err)
+		if err := spans.walk(gjson.Parse(value), origin{process: &Process{}}, 0); err != nil {
+			return fmt.Errorf("%s:%d: %w", name, line, err)
 		}
+		line += strings.Count(value, "\n")
 	}
 }
 

@@ -56,12 +56,14 @@ type Set struct {
 	seen   map[[2]string]bool
 	keep   map[string]bool
 	spans  int
+	// maxValue is maxValueBytes, but for a test.
+	maxValue int
 }
 
 // NewSet returns an empty Set that keeps only the named attributes. The others,
 // which hold prompts and answers, are dropped as they are read.
 func NewSet(attributes []string) *Set {
-	set := &Set{byID: map[string]*Trace{}, seen: map[[2]string]bool{}, keep: map[string]bool{}}
+	set := &Set{byID: map[string]*Trace{}, seen: map[[2]string]bool{}, keep: map[string]bool{}, maxValue: maxValueBytes}
 	for _, key := range attributes {
 		set.keep[key] = true
 	}

@@ -3,7 +3,6 @@ package trace
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -157,11 +156,12 @@ func TestLimits(t *testing.T) {
 	if err := full.Read("f", strings.NewReader(span), nil); err == nil || !strings.Contains(err.Error(), "limit of 2000000 spans") {
 		t.Errorf("one span too many: %v", err)
 	}
-	values := newValueReader(strings.NewReader(span))
-	values.bytesRead = maxValueBytes + 1
-	if _, err := values.Read(make([]byte, 1)); !errors.Is(err, errValueTooLarge) {
-		t.Errorf("one byte too many: %v", err)
+	narrow := NewSet(nil)
+	narrow.maxValue = len(span)
+	if err := narrow.Read("f", strings.NewReader(span+span), nil); err != nil {
+		t.Errorf("values at the limit: %v", err)
 	}
+	testkit.WantError(t, narrow.Read("f", strings.NewReader("["+span+"]"), nil), "f: one JSON value is over the limit")
 }
 
 func TestRealExportsLoadWithTheirCounts(t *testing.T) {
