@@ -61,7 +61,7 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 		return failure
 	}
 	x.row.Total = millis(decoder.End)
-	if len(decoder.Arrivals) == 0 {
+	if decoder.Empty() {
 		return x.emptyFailure()
 	}
 	x.recordContent()
@@ -98,10 +98,14 @@ func (x *exchange) recordIdentityAndUsage() {
 	maps.DeleteFunc(answer.Stages, func(name string, _ float64) bool { return x.withoutCredentials(name) != name })
 	row.Signals, row.Stages = answer.Signals, answer.Stages
 	row.InputTokens, row.CachedTokens, row.OutputTokens = answer.InputTokens, answer.CachedTokens, answer.OutputTokens
-	if hidden := answer.ReasoningTokens; hidden.Value > 0 && answer.ReasoningBytes == 0 {
-		row.ReasoningTokens = hidden
-		if hidden.Value > row.OutputTokens.Value { // xAI leaves reasoning out of the total.
-			row.OutputTokens = ledger.Some(row.OutputTokens.Value + hidden.Value)
+	if answer.SeveralChoices {
+		row.OutputTokens = ledger.Optional[int]{} // The timed choice's share is then estimated.
+		return
+	}
+	if hidden := answer.HiddenTokens(); hidden > 0 {
+		row.ReasoningTokens = ledger.Some(hidden)
+		if hidden > row.OutputTokens.Value { // The server left reasoning out of the total.
+			row.OutputTokens = ledger.Some(row.OutputTokens.Value + hidden)
 		}
 	}
 }

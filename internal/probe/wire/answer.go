@@ -20,7 +20,10 @@ type Answer struct {
 	// End is the arrival of the end marker or, without one, the end of the body.
 	End time.Duration
 
+	// TextBytes counts what a reader sees, without leading white space or reasoning in tags.
 	TextBytes, ReasoningBytes, ToolBytes int
+	// SeveralChoices is set when the stream held more answers than the one that is timed. The usage counts them all.
+	SeveralChoices bool
 
 	Model string
 	// Signals are the weaker signs of identity.
@@ -41,6 +44,19 @@ type Answer struct {
 	finished, ended bool
 	// Anthropic and Bedrock report the prompt in parts.
 	uncachedTokens, cacheWriteTokens ledger.Optional[int]
+
+	choice    int64
+	hasChoice bool
+
+	phase            textPhase
+	opening, closing tagMatch
+	// leadBytes counts the white space and the opening tag before the text, and textBegan marks the event that ends them.
+	leadBytes int
+	textBegan bool
+
+	reasoningChunks int
+	// summarised is set when streamed reasoning may be only a summary, and sealed when some came encrypted.
+	summarised, sealed bool
 }
 
 // The names of the weaker signs of identity.
@@ -58,7 +74,14 @@ const (
 const maxNameBytes = 256
 
 // ContentBytes is the size of all content so far.
-func (a *Answer) ContentBytes() int { return a.TextBytes + a.ReasoningBytes + a.ToolBytes }
+func (a *Answer) ContentBytes() int {
+	return a.leadBytes + a.TextBytes + a.ReasoningBytes + a.ToolBytes
+}
+
+// Empty reports whether the model said nothing. White space is something only if the limit left room for no more.
+func (a *Answer) Empty() bool {
+	return len(a.Arrivals) == 0 || a.ContentBytes() == a.leadBytes && a.opening == 0 && !a.HitLimit
+}
 
 func (a *Answer) setModel(name string) {
 	if name != "" && name != a.Model {

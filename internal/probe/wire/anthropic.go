@@ -67,8 +67,9 @@ func (anthropic) decode(e event, answer *Answer) {
 	case "content_block_delta":
 		answer.readBlock(payload.Get("delta"))
 	case "message_delta":
-		answer.HitLimit = payload.Get("delta.stop_reason").Str == "max_tokens"
 		answer.readMessageUsage(payload.Get("usage"))
+		answer.finish(payload.Get("delta.stop_reason").Str, payload.Get("delta.stop_details"))
+		answer.finished = false // Only message_stop shows that the stream is whole.
 	case "message_stop":
 		answer.ended = true
 	}
@@ -78,9 +79,12 @@ func (a *Answer) readBlock(block gjson.Result) {
 	block.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "text":
-			a.TextBytes += len(value.Str)
+			a.addText(value.Str)
 		case "thinking":
 			a.ReasoningBytes += len(value.Str)
+			a.summarised = true
+		case "signature", "data": // The latter holds redacted thinking.
+			a.sealed = a.sealed || value.Str != ""
 		case "name", "partial_json":
 			a.ToolBytes += len(value.Str)
 		case "to": // A fallback block: another model answers from here on.
@@ -93,5 +97,6 @@ func (a *Answer) readBlock(block gjson.Result) {
 func (a *Answer) readMessageUsage(usage gjson.Result) {
 	a.setSplitInput(usage.Get("input_tokens"), usage.Get("cache_read_input_tokens"), usage.Get("cache_creation_input_tokens"))
 	setCount(&a.OutputTokens, usage.Get("output_tokens"))
+	setCount(&a.ReasoningTokens, usage.Get("output_tokens_details.thinking_tokens"))
 	a.setSignal(signalServiceTier, usage.Get("service_tier").Str)
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -78,15 +79,17 @@ func (bedrock) decode(e event, answer *Answer) {
 		answer.ToolBytes += len(payload.Get("start.toolUse.name").Str)
 	case "contentBlockDelta":
 		delta := payload.Get("delta")
-		answer.TextBytes += len(delta.Get("text").Str)
+		answer.addText(delta.Get("text").Str)
 		answer.ReasoningBytes += len(delta.Get("reasoningContent.text").Str)
+		answer.sealed = answer.sealed || isSet(delta.Get("reasoningContent.signature")) || isSet(delta.Get("reasoningContent.redactedContent"))
 		answer.ToolBytes += len(delta.Get("toolUse.input").Str)
 	case "messageStop":
-		answer.finished, answer.HitLimit = true, payload.Get("stopReason").Str == "max_tokens"
+		answer.finish(cmp.Or(payload.Get("stopReason").Str, "end_turn"), payload.Get("additionalModelResponseFields.stop_details"))
 	case "metadata":
 		usage := payload.Get("usage")
 		answer.setSplitInput(usage.Get("inputTokens"), usage.Get("cacheReadInputTokens"), usage.Get("cacheWriteInputTokens"))
 		setCount(&answer.OutputTokens, usage.Get("outputTokens"))
+		answer.summarised = true // The count includes any thinking, and Bedrock does not say how much.
 		answer.setModel(payload.Get("trace.promptRouter.invokedModelId").Str)
 		answer.ended = answer.finished
 	}

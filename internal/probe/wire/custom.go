@@ -73,7 +73,7 @@ func (c *custom) hasEnd() bool { return c.settings.EndMarker != "" || c.settings
 
 func (c *custom) decode(e event, answer *Answer) {
 	if e.named(plainText) || e.named(endOfText) {
-		answer.TextBytes += len(e.data)
+		answer.addText(e.text())
 		answer.ended = e.named(endOfText)
 		return
 	}
@@ -98,6 +98,11 @@ func (c *custom) readFields(payload gjson.Result, answer *Answer) {
 	answer.setModel(lookUp(payload, c.settings.ModelPath).Str)
 	setCount(&answer.InputTokens, lookUp(payload, c.settings.InputTokensPath))
 	setCount(&answer.OutputTokens, lookUp(payload, c.settings.OutputTokensPath))
+	if strings.Contains(payload.Raw, "eason") { // An application often passes its model's finish reason on.
+		for _, path := range []string{"finish_reason", "finishReason", "stop_reason", "done_reason", "choices.0.finish_reason"} {
+			answer.failIfNoAnswer(lookUp(payload, path).Str, gjson.Result{})
+		}
+	}
 }
 
 func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
@@ -106,7 +111,7 @@ func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
 		answer.fail(malformedEvent)
 	case c.settings.ContentPath != "":
 		if content := lookUp(payload, c.settings.ContentPath); isSet(content) {
-			answer.TextBytes += len(content.String())
+			answer.addText(content.String())
 		}
 	case answer.ended, isHeartbeat(e.name):
 	case payload.IsObject() && isSet(payload) && c.settings.ContentEvent == "":
@@ -114,9 +119,9 @@ func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
 		reason := "the events are JSON objects, and no content_path in [endpoint] says where their text is"
 		answer.fail(Failure{Kind: ledger.ErrorStream, Reason: reason, NotAStream: true})
 	case payload.Type == gjson.String:
-		answer.TextBytes += len(payload.Str)
+		answer.addText(payload.Str)
 	default:
-		answer.TextBytes += len(e.data)
+		answer.addText(e.text())
 	}
 }
 

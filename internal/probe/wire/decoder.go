@@ -43,6 +43,8 @@ type Decoder struct {
 	framer       framer
 	events, size int
 	lastRead     time.Duration
+	// finishedAt is the arrival of the finish reason.
+	finishedAt time.Duration
 }
 
 // NewDecoder returns a decoder for a response of that Content-Type.
@@ -79,15 +81,28 @@ func (d *Decoder) Feed(input []byte, at time.Duration) {
 
 func (d *Decoder) decode(e event, at time.Duration) {
 	d.events++
-	content, text := d.ContentBytes(), d.TextBytes
+	content, reasoning, finished := d.ContentBytes(), d.ReasoningBytes, d.finished
 	d.api.protocol.decode(e, &d.Answer)
 	if d.ContentBytes() > content {
 		d.Arrivals = append(d.Arrivals, at)
 	}
-	if text == 0 && d.TextBytes > 0 {
-		d.FirstText = at
+	if d.ReasoningBytes > reasoning {
+		d.reasoningChunks++
 	}
-	d.End = at
+	if d.textBegan {
+		d.FirstText, d.textBegan = at, false
+	}
+	if d.finished && !finished {
+		d.finishedAt = at
+	}
+	d.endAt(at)
+}
+
+// endAt leaves out the time that other choices take after the timed one has finished.
+func (d *Decoder) endAt(at time.Duration) {
+	if d.End = at; d.SeveralChoices && d.finished {
+		d.End = d.finishedAt
+	}
 }
 
 // Finish judges the stream at the end of its body. It is broken if the
@@ -102,7 +117,7 @@ func (d *Decoder) Finish(at time.Duration, broken bool) {
 	if d.Done() {
 		return
 	}
-	d.End = at
+	d.endAt(at)
 	own, isCustom := d.api.protocol.(*custom)
 	switch report := d.strayError(); {
 	case isSet(report):

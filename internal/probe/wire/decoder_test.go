@@ -89,7 +89,7 @@ func TestErrorsInsideAStream(t *testing.T) {
 		{"openai", sse(`{"object":"error","message":"boom"}`)[0], stream, "boom"},
 		{"openai", sse(`{"x_groq":{"error":"boom"}}`)[0], stream, "boom"},
 		{"openai", sse(`{"error":{"code":429,"message":"boom"}}`)[0], limited, "boom"},
-		{"openai", sse(`{"choices":[{"finish_reason":"error"}]}`)[0], stream, "finish_reason is error"},
+		{"openai", sse(`{"choices":[{"finish_reason":"error"}]}`)[0], stream, "error"},
 		{"openai", sse(`{"choices":[{"delta":`)[0], stream, ""},
 		{"openai", sse(strings.Repeat("[", 1<<20))[0], stream, ""},
 		{"responses", sse(`{"type":"response.failed","response":{"error":{"message":"boom"}}}`)[0], stream, "boom"},

@@ -16,6 +16,8 @@ type Failure struct {
 	Reason string
 	// ServerText is in the server's words, and may echo a key or a prompt.
 	ServerText string
+	// Report is the whole error as the server sent it. It is searched, and never shown.
+	Report []byte
 	// NotAStream marks a response that is not of the protocol at all.
 	NotAStream bool
 }
@@ -24,6 +26,8 @@ const (
 	maxServerText = 2 << 10
 	// maxErrorDepth bounds the search through errors that gateways wrap in errors.
 	maxErrorDepth = 4
+
+	rateLimitReason = "the stream reported a rate limit"
 )
 
 var rateLimitCode = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|overloaded|throttl|resource_exhausted|insufficient_quota|too_many_requests`)
@@ -38,13 +42,15 @@ func (a *Answer) fail(failure Failure) {
 
 // failWith records an error that the server sent inside the stream.
 func (a *Answer) failWith(report gjson.Result) {
-	codes := report.Get("[code,type,status,status_code]").Raw
-	a.failWithCode(codes, errorText(report, 0))
+	if a.Failure == nil {
+		a.failWithCode(report.Get("[code,type,status,status_code]").Raw, errorText(report, 0))
+		a.Failure.Report = []byte(keep(report.Raw, maxStrayBytes))
+	}
 }
 
 func (a *Answer) failWithCode(code, text string) {
 	if rateLimitCode.MatchString(code) {
-		a.fail(Failure{Kind: ledger.ErrorRateLimited, Reason: "the stream reported a rate limit", ServerText: text})
+		a.fail(Failure{Kind: ledger.ErrorRateLimited, Reason: rateLimitReason, ServerText: text})
 		return
 	}
 	a.fail(Failure{Kind: ledger.ErrorStream, Reason: "the stream reported an error", ServerText: text})
@@ -62,6 +68,16 @@ func ErrorText(body []byte) string {
 	return keep(text, maxServerText)
 }
 
+// Complaint is ErrorText with the field that an error blames and the upstream error that
+// a gateway wraps. It is for finding out what was refused, and is never shown.
+func Complaint(body []byte) string {
+	complaint := ErrorText(body)
+	for _, path := range []string{"param", "error.param", "metadata.raw", "error.metadata.raw"} {
+		complaint += " " + ErrorText([]byte(gjson.GetBytes(body, path).Str))
+	}
+	return strings.ToLower(complaint)
+}
+
 // errorText takes only the message of an error: other fields may quote the request or the answer.
 func errorText(report gjson.Result, depth int) string {
 	switch {
@@ -74,7 +90,7 @@ func errorText(report gjson.Result, depth int) string {
 	case report.Get("loc").IsArray(): // A validation error of FastAPI.
 		return report.Get("loc|@reverse|0").String() + ": " + report.Get("msg").Str
 	}
-	for _, field := range []string{"error.message", "message", "Message", "detail", "error", "errorText", "code"} {
+	for _, field := range []string{"error.message", "message", "Message", "detail", "error", "errorText", "explanation", "code"} {
 		if text := errorText(report.Get(field), depth+1); text != "" {
 			return text
 		}

@@ -79,6 +79,8 @@ type sseFramer struct {
 	lines      lineReader
 	name, data []byte
 	hasData    bool
+	// report is the value of an error field, which is not standard but which llama.cpp has sent.
+	report []byte
 }
 
 func (f *sseFramer) next(input []byte) (event, bool, []byte, error) {
@@ -111,6 +113,10 @@ func (f *sseFramer) readField(line []byte) {
 		f.data, f.hasData = append(f.data, value...), true
 	case "event":
 		f.name = append(f.name[:0], value...)
+	case "error":
+		if text := string(bytes.TrimSpace(value)); text != "" && text != "null" {
+			f.report = []byte(text)
+		}
 	case "", "id", "retry":
 	default:
 		f.add(line)
@@ -119,6 +125,9 @@ func (f *sseFramer) readField(line []byte) {
 
 // dispatch also passes on an event with a name and no data, which some servers use as their end marker.
 func (f *sseFramer) dispatch() (event, bool) {
+	if f.report != nil {
+		return event{name: []byte("error"), data: f.report}, true
+	}
 	e, whole := event{name: f.name, data: f.data}, f.hasData || len(f.name) > 0
 	f.name, f.data, f.hasData = f.name[:0], f.data[:0], false
 	return e, whole
@@ -129,7 +138,7 @@ func (f *sseFramer) last() (event, bool) {
 	line := f.lines.close(nil)
 	f.readField(line)
 	e, whole := f.dispatch()
-	return e, whole && (len(line) == 0 || e.isDone() || json.Valid(e.data))
+	return e, whole && (len(line) == 0 || f.report != nil || e.isDone() || json.Valid(e.data))
 }
 
 // An ndjsonFramer reads one JSON value a line.

@@ -74,7 +74,7 @@ func (gemini) decode(e event, answer *Answer) {
 		return
 	}
 	answer.setModel(payload.Get("modelVersion").Str)
-	each(payload.Get("candidates"), answer.readCandidate)
+	answer.eachChoice(payload.Get("candidates"), answer.readCandidate)
 	answer.readGeminiUsage(payload.Get("usageMetadata"))
 	if reason := payload.Get("promptFeedback.blockReason").Str; reason != "" {
 		answer.fail(Failure{Kind: ledger.ErrorStream, Reason: "the endpoint blocked the prompt", ServerText: reason})
@@ -85,16 +85,23 @@ func (a *Answer) readCandidate(candidate gjson.Result) {
 	before := a.ContentBytes()
 	each(candidate.Get("content.parts"), func(part gjson.Result) {
 		if text := part.Get("text").Str; part.Get("thought").Bool() {
-			a.ReasoningBytes += len(text)
+			a.ReasoningBytes, a.summarised = a.ReasoningBytes+len(text), true
 		} else {
-			a.TextBytes += len(text)
+			a.addText(text)
 		}
 		if call := part.Get("functionCall"); isSet(call) {
 			a.ToolBytes += len(call.Raw)
 		}
 	})
-	if reason := candidate.Get("finishReason").Str; reason != "" || a.ContentBytes() > before {
-		a.finished, a.HitLimit = reason != "", reason == "MAX_TOKENS"
+	switch reason := candidate.Get("finishReason").Str; {
+	case reason == "", reason == "FINISH_REASON_UNSPECIFIED":
+		a.finished = a.finished && a.ContentBytes() == before
+	case strings.EqualFold(reason, "STOP"), limitReason.MatchString(reason):
+		a.finish(reason, gjson.Result{})
+	case strings.Contains(reason, "CALL"): // The message quotes the model's tool call.
+		a.failAsStopped(reason, gjson.Result{})
+	default: // Gemini has no other proper end.
+		a.failAsStopped(reason, candidate.Get("finishMessage"))
 	}
 }
 

@@ -108,13 +108,14 @@ func (ollama) decode(e event, answer *Answer) {
 	}
 	answer.setModel(line.Get("model").Str)
 	message := line.Get("message")
-	answer.TextBytes += len(message.Get("content").Str)
 	answer.ReasoningBytes += len(message.Get("thinking").Str)
+	answer.addText(message.Get("content").Str)
 	if calls := message.Get("tool_calls"); isSet(calls) {
 		answer.ToolBytes += len(calls.Raw)
 	}
 	if line.Get("done").Bool() {
-		answer.ended, answer.HitLimit = true, line.Get("done_reason").Str == "length"
+		answer.ended = true
+		answer.finish(line.Get("done_reason").Str, gjson.Result{})
 		setCount(&answer.InputTokens, line.Get("prompt_eval_count"))
 		setCount(&answer.OutputTokens, line.Get("eval_count"))
 		answer.readOllamaTimings(line)

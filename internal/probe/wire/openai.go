@@ -70,7 +70,7 @@ func (openAI) decode(e event, answer *Answer) {
 	chunk.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "choices":
-			each(value, answer.readChoice)
+			answer.eachChoice(value, answer.readChoice)
 		case "model":
 			answer.setModel(value.Str)
 		case "system_fingerprint":
@@ -98,13 +98,17 @@ func (openAI) decode(e event, answer *Answer) {
 }
 
 func (a *Answer) readChoice(choice gjson.Result) {
+	// Gateways send the same reasoning under several names.
+	reasoning := 0
 	choice.Get("delta").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "content", "refusal":
-			a.TextBytes += len(value.Str)
+			a.addText(value.Str)
 			each(value, a.readContentPart)
-		case "reasoning", "reasoning_content":
-			a.ReasoningBytes += len(value.Str)
+		case "reasoning", "reasoning_content", "reasoning_text":
+			reasoning = max(reasoning, len(value.Str))
+		case "reasoning_details":
+			reasoning = max(reasoning, a.readReasoningDetails(value))
 		case "tool_calls":
 			each(value, func(call gjson.Result) {
 				a.ToolBytes += len(call.Get("function.name").Str) + len(call.Get("function.arguments").Str)
@@ -112,18 +116,26 @@ func (a *Answer) readChoice(choice gjson.Result) {
 		}
 		return true
 	})
-	switch reason := choice.Get("finish_reason").Str; reason {
-	case "":
-	case "error", "abort":
-		a.failWithCode(choice.Get("error.code").Raw, "finish_reason is "+reason)
-	default:
-		a.finished, a.HitLimit = true, reason == "length"
+	a.ReasoningBytes += reasoning
+	if reason := choice.Get("finish_reason").Str; reason != "" {
+		a.finish(reason, choice.Get("error"))
+		a.failIfNoAnswer(choice.Get("native_finish_reason").Str, choice.Get("error")) // OpenRouter may call it "stop".
 	}
+}
+
+// readReasoningDetails returns the size of the reasoning that can be read. Encrypted reasoning is no content.
+func (a *Answer) readReasoningDetails(details gjson.Result) (size int) {
+	each(details, func(detail gjson.Result) {
+		summary := detail.Get("summary").Str
+		size += len(detail.Get("text").Str) + len(summary)
+		a.summarised, a.sealed = a.summarised || summary != "", a.sealed || isSet(detail.Get("data"))
+	})
+	return size
 }
 
 // readContentPart reads the parts that Mistral sends in place of a string.
 func (a *Answer) readContentPart(part gjson.Result) {
-	a.TextBytes += len(part.Get("text").Str)
+	a.addText(part.Get("text").Str)
 	each(part.Get("thinking"), func(thought gjson.Result) { a.ReasoningBytes += len(thought.Get("text").Str) })
 }
 
@@ -135,7 +147,12 @@ func (a *Answer) readChatUsage(usage gjson.Result) {
 	setCount(&a.CachedTokens, usage.Get("prompt_cache_hit_tokens"))
 	setCount(&a.CachedTokens, usage.Get("prompt_tokens_details.cached_tokens"))
 	setCount(&a.OutputTokens, usage.Get("completion_tokens"))
+	setCount(&a.ReasoningTokens, usage.Get("reasoning_tokens"))
 	setCount(&a.ReasoningTokens, usage.Get("completion_tokens_details.reasoning_tokens"))
+	// xAI leaves the reasoning out of completion_tokens, which shows in its total.
+	if whole := a.OutputTokens.Value + a.ReasoningTokens.Value; a.OutputTokens.Known && usage.Get("total_tokens").Int() == int64(a.InputTokens.Value+whole) {
+		a.OutputTokens.Value = whole
+	}
 	// Groq's timings.
 	a.setStage(ledger.StageQueue, usage.Get("queue_time"), time.Second)
 	a.setStage(ledger.StagePrefill, usage.Get("prompt_time"), time.Second)

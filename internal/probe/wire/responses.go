@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 
@@ -52,19 +53,28 @@ func (responses) decode(e event, answer *Answer) {
 	}
 	switch payload.Get("type").Str {
 	case "response.output_text.delta", "response.refusal.delta":
-		answer.TextBytes += len(payload.Get("delta").Str)
-	case "response.reasoning_text.delta", "response.reasoning_summary_text.delta":
+		answer.addText(payload.Get("delta").Str)
+	case "response.reasoning_summary_text.delta":
+		answer.summarised = true
+		fallthrough
+	case "response.reasoning_text.delta", "response.reasoning.delta":
 		answer.ReasoningBytes += len(payload.Get("delta").Str)
 	case "response.function_call_arguments.delta":
 		answer.ToolBytes += len(payload.Get("delta").Str)
 	case "response.output_item.added":
-		if payload.Get("item.type").Str == "function_call" {
+		switch payload.Get("item.type").Str {
+		case "function_call":
 			answer.ToolBytes += len(payload.Get("item.name").Str)
+		case "reasoning":
+			answer.sealed = true
 		}
 	case "response.created", "response.in_progress":
 		answer.setModel(payload.Get("response.model").Str)
-	case "response.completed", "response.incomplete":
-		answer.readResponse(payload.Get("response"))
+	case "response.completed", "response.incomplete", "response.cancelled": //nolint:misspell // OpenAI's spelling.
+		response := payload.Get("response")
+		answer.readResponse(response)
+		reason := cmp.Or(response.Get("incomplete_details.reason").Str, response.Get("status").Str, payload.Get("type").Str)
+		answer.finish(reason, response.Get("error"))
 		answer.readLlamaTimings(payload.Get("timings"))
 		answer.ended = true
 	case "response.failed":
@@ -78,7 +88,6 @@ func (responses) decode(e event, answer *Answer) {
 func (a *Answer) readResponse(response gjson.Result) {
 	a.setModel(response.Get("model").Str)
 	a.setSignal(signalServiceTier, response.Get("service_tier").Str)
-	a.HitLimit = response.Get("incomplete_details.reason").Str == "max_output_tokens"
 	usage := response.Get("usage")
 	setCount(&a.InputTokens, usage.Get("input_tokens"))
 	setCount(&a.CachedTokens, usage.Get("input_tokens_details.cached_tokens"))
