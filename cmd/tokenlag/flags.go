@@ -21,6 +21,8 @@ type sharedFlags struct {
 	out      string
 	dryRun   bool
 	choices  suite.Choices
+	// keys are those that a printed command must not show.
+	keys []string
 }
 
 func (f *sharedFlags) addSuite(command *cobra.Command) {
@@ -58,7 +60,7 @@ func (f *sharedFlags) addSending(command *cobra.Command, defaultOut string) {
 	flags.StringSliceVar(&f.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
 	flags.StringToStringVar(&f.choices.Labels, "label", nil, "label each row with `key=value`, for report --by (repeatable)")
 	flags.StringVar(&f.out, "out", defaultOut, "append a row for each request to this ledger `file`")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "print the requests and tokens that this would spend, and send nothing")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the requests, tokens and time that this would spend, and send nothing")
 }
 
 func (f *sharedFlags) addRuns(command *cobra.Command) {
@@ -83,6 +85,7 @@ func (a *app) resolve(f *sharedFlags) (suite.Settings, error) {
 	if err != nil {
 		return suite.Settings{}, err
 	}
+	f.keys = []string{a.getenv("API_KEY"), a.getenv(file.Endpoint.APIKeyEnv), a.getenv(f.choices.Against.KeyEnv)}
 	return suite.Resolve(file, f.choices, a.getenv)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -59,7 +60,7 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	add("round", f.round)
 	if len(f.ledgers) == 0 {
 		add("suite", f.suite)
-		add("url", withoutSecrets(f.choices.URL))
+		add("url", withoutSecrets(f.choices.URL, f.keys))
 		add("model", f.choices.Model)
 		add("protocol", f.choices.Protocol)
 		if f.choices.Runs > 0 {
@@ -69,11 +70,11 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	return strings.Join(words, " ")
 }
 
-// withoutSecrets puts a placeholder for a URL whose credentials or query may hold a key.
-func withoutSecrets(address string) string {
+// withoutSecrets puts a placeholder for a URL that may hold a key.
+func withoutSecrets(address string, keys []string) string {
 	address = strings.TrimSpace(address)
 	if parsed, err := url.Parse(address); err != nil || parsed.Opaque != "" && strings.Contains(address, "@") ||
-		parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" {
+		parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "" || strings.Contains(safe.URL(parsed, keys...), safe.Removed) {
 		return "YOUR_URL"
 	}
 	return address

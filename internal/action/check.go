@@ -58,7 +58,7 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	outcome, err := job.Check(ctx, accepted)
 	s.keepRows(outcome.Round)
 	if address, unfit := url.Parse(job.Settings.Endpoint.URL); unfit == nil && !s.measures() && beforeRelease(s.run) {
-		outcome.Endpoint = safe.URL(address)
+		outcome.Endpoint = safe.URL(address, s.secrets.values...)
 	}
 	return outcome, err
 }

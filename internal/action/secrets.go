@@ -8,10 +8,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// shortestSecret spares the stand-in keys of local servers, such as "test" and
-// "ollama", whose removal would garble a report.
-const shortestSecret = 8
-
 // secrets are what must appear in no output. The runner masks its own log, but
 // never a file or a comment.
 type secrets struct {
@@ -32,7 +28,7 @@ func (s *secrets) add(keys ...string) {
 
 // known adds a secret that the runner masks already.
 func (s *secrets) known(secret string) {
-	if secret = strings.TrimSpace(secret); len(secret) >= shortestSecret {
+	if secret = strings.TrimSpace(secret); len(secret) >= safe.ShortestSecret {
 		// Markdown writes an underscore with a backslash.
 		s.values = append(s.values, secret, strings.ReplaceAll(secret, "_", `\_`))
 	}

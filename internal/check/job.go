@@ -29,11 +29,14 @@ type Job struct {
 }
 
 // Probe sends one round. After an error it also returns the rows that it got.
-func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
+func (j Job) Probe(ctx context.Context) (ledger.Round, error) { return j.probe(ctx, false) }
+
+func (j Job) probe(ctx context.Context, needsEveryProbe bool) (ledger.Round, error) {
 	live, err := j.open()
 	if err != nil {
 		return ledger.Round{}, err
 	}
+	live.plan.NeedsEveryProbe = needsEveryProbe
 	err = errors.Join(live.send(ctx, 0, live.plan.Probes), live.close())
 	if err == nil && !slices.ContainsFunc(live.rows, func(row ledger.Row) bool { return row.OK && !row.Cold }) {
 		err = errors.New("every warm request failed, so nothing was measured: " + strings.Join(live.failures, "; "))

@@ -27,6 +27,8 @@ type RecordedProbe struct {
 	Tag, Name string
 	// Added counts the new rounds, and Known those that the baseline had already.
 	Added, Known int
+	// Runs counts the warm runs of the new rounds, Failed those that failed, and Empty those of them that had no content.
+	Runs, Failed, Empty int
 	// Rounds are all that the baseline now holds.
 	Rounds []gate.Round
 }
@@ -53,7 +55,7 @@ func (j Job) Rounds(ctx context.Context, keeping *baseline.File) ([]ledger.Round
 	if err := j.foreseeRefusal(keeping); err != nil {
 		return nil, err
 	}
-	round, err := j.Probe(ctx)
+	round, err := j.probe(ctx, true)
 	return []ledger.Round{round}, err
 }
 
@@ -126,6 +128,7 @@ func (r *recorder) add(round ledger.Round, name string) {
 	switch err := r.offer(round, name); {
 	case err == nil:
 		r.Probes[place].Added++
+		r.Probes[place].countRuns(round)
 	case errors.Is(err, baseline.ErrDuplicate):
 		r.Probes[place].Known++
 	case errors.Is(err, baseline.ErrModelChanged), errors.Is(err, baseline.ErrRequestChanged):
@@ -133,6 +136,22 @@ func (r *recorder) add(round ledger.Round, name string) {
 	default:
 		r.lastSkip[place] = err
 		r.Skipped = append(r.Skipped, fmt.Sprintf("Round %s of %s was left out: %v.", safe.Code(round.ID), safe.Code(name), err))
+	}
+}
+
+func (p *RecordedProbe) countRuns(round ledger.Round) {
+	for i := range round.Rows {
+		row := &round.Rows[i]
+		if sentAgain := row.RateLimited() || row.Error == ledger.ErrorResent; sentAgain || row.Cold || row.Arm == ledger.ArmBase || row.ProbeKey() != p.Name {
+			continue
+		}
+		p.Runs++
+		if !row.OK {
+			p.Failed++
+		}
+		if row.Error == ledger.ErrorEmpty {
+			p.Empty++
+		}
 	}
 }
 

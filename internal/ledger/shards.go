@@ -19,7 +19,7 @@ func (c *ShardCount) Add(row *Row) bool {
 	if c.runs == nil {
 		c.rows, c.planned, c.runs = map[int]int{}, map[int]int{}, map[int]bool{}
 	}
-	if c.runs[row.Run] {
+	if c.runs[row.Run] || row.Error == ErrorResent {
 		return false
 	}
 	c.runs[row.Run] = true

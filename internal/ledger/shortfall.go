@@ -33,7 +33,7 @@ func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
 		}
 		series.plannedRuns = max(series.plannedRuns, row.PlannedRuns)
 		series.plannedProbes = max(series.plannedProbes, row.PlannedProbes)
-		if row.Run > 0 {
+		if row.Run > 0 && row.Error != ErrorResent {
 			series.warmRuns[row.Run] = true
 		}
 	}

@@ -12,11 +12,14 @@ import (
 )
 
 // A Sender makes one request. Its error is set only when the failure points to a
-// wrong key, URL or model, or is errAdapted.
+// wrong key, URL or model, or is errAdapted or errNotTakenUp.
 type Sender func(context.Context, suite.Probe) (ledger.Row, error)
 
 // errAdapted is a refusal that the client has learnt to avoid, such as of one field.
 var errAdapted = errors.New("the endpoint keeps refusing the request's fields")
+
+// errNotTakenUp marks a request that the server never began on.
+var errNotTakenUp = errors.New("the endpoint keeps turning the request away unread")
 
 // NewSender sends through client. It tells explain why the first failure of each kind happened.
 func NewSender(client *probe.Client, explain func(why string)) Sender {
@@ -29,6 +32,9 @@ func NewSender(client *probe.Client, explain func(why string)) Sender {
 		row, failure := client.Send(ctx, one)
 		if failure == nil || row.Error == ledger.ErrorCanceled {
 			return row, nil
+		}
+		if failure.NotTakenUp() {
+			return row, errNotTakenUp
 		}
 		why := failure.String()
 		if outOfSockets(failure.Err) {
@@ -50,4 +56,16 @@ func NewSender(client *probe.Client, explain func(why string)) Sender {
 
 func outOfSockets(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.EADDRNOTAVAIL)
+}
+
+// deliver sends a request, and again if the server never took it up. It hands resent the rows of those tries.
+func (send Sender) deliver(ctx context.Context, one suite.Probe, resent func(ledger.Row)) (ledger.Row, error) {
+	for tries := 0; ; tries++ {
+		row, err := send(ctx, one)
+		if !errors.Is(err, errNotTakenUp) || tries == probe.MaxResends {
+			return row, err
+		}
+		row.Error = ledger.ErrorResent
+		resent(row)
+	}
 }

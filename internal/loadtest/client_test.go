@@ -6,9 +6,12 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
@@ -61,4 +64,32 @@ func TestTheColdRunIsSentAgainOnceTheClientHasAdapted(t *testing.T) {
 			t.Errorf("the endpoint had %d requests, and the step is %+v", endpoint.Requests(), step)
 		}
 	})
+}
+
+func TestARequestThatWasNeverTakenUpIsSentAgainUnderLoad(t *testing.T) {
+	for turnedAway, wantGood := range map[int]int{1: 5, 100: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			var rows []ledger.Row
+			var mutex sync.Mutex
+			sent := 0
+			result, err := Runner{
+				Send: func(context.Context, suite.Probe) (ledger.Row, error) {
+					mutex.Lock()
+					defer mutex.Unlock()
+					if sent++; sent > 1 && sent <= 1+turnedAway {
+						return ledger.Row{Time: time.Now(), Error: ledger.ErrorConnect}, errNotTakenUp
+					}
+					return ledger.Row{Time: time.Now(), OK: true, TTFT: ledger.Some(1.0), Total: ledger.Some(1.0)}, nil
+				},
+				Write: func(row ledger.Row) error { rows = append(rows, row); return nil },
+			}.Run(t.Context(), newPlan(100, 50*ms))
+			if err != nil {
+				t.Fatal(err)
+			}
+			step := result.Steps[0]
+			if step.Requests != 5 || step.Failed != 5-wantGood || len(rows) != sent || ledger.LoadShortfall(rows) != "" {
+				t.Errorf("after %d requests and %d rows, the step is %+v", sent, len(rows), step)
+			}
+		})
+	}
 }

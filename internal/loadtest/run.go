@@ -107,10 +107,13 @@ func (r *run) sendCold(ctx context.Context, probe suite.Probe) error {
 	if r.plan.Sweep {
 		load.Sweep = ledger.SweepSearch
 	}
-	for try := 0; ctx.Err() == nil; try++ {
-		row, err := r.Send(ctx, probe)
+	record := func(row ledger.Row) {
 		row.Run, row.Cold = r.plan.Shard.first(), true
 		r.record(row, load)
+	}
+	for try := 0; ctx.Err() == nil; try++ {
+		row, err := r.Send.deliver(ctx, probe, record)
+		record(row)
 		if !errors.Is(err, errAdapted) || try == maxAdaptations {
 			return err
 		}
@@ -165,7 +168,10 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.Time, due time.Duration) (ledger.Row, ledger.Load) {
 	load.Open = int(r.open.Add(1))
 	// Under load, a refusal is a finding and no reason to stop.
-	row, _ := r.Send(ctx, r.probes[r.purse.mix.pick(index)])
+	row, _ := r.Send.deliver(ctx, r.probes[r.purse.mix.pick(index)], func(resent ledger.Row) {
+		resent.Run = r.plan.runOf(index)
+		r.record(resent, load)
+	})
 	r.open.Add(-1)
 	row.Run = r.plan.runOf(index)
 	load.Due, load.Lag = millis(due), millis(max(0, row.Time.Sub(start)-due))

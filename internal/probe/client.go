@@ -29,11 +29,13 @@ type Client struct {
 	signer        *awsSigner
 	key           string
 	secrets       []string
+	shownURL      string
 	names         SettingNames
 	timeout, idle time.Duration
 	prefixes      *prefixSource
 	keepAlive     keepAlive
 	digest        digestCache
+	pacer         *pacer
 
 	mutex sync.Mutex
 	route route
@@ -93,6 +95,7 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 		timeout:  endpoint.Timeout,
 		idle:     cmp.Or(endpoint.IdleTimeout, max(minDefaultIdle, endpoint.Timeout/2)),
 		prefixes: newPrefixSource(),
+		pacer:    &pacer{spacing: spacing(endpoint.RequestsPerMinute)},
 		route:    route{url: api.URL, dialect: api.Dialect(endpoint)},
 	}
 	for _, option := range options {
@@ -102,11 +105,12 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 		return nil, err
 	}
 	client.secrets = slices.DeleteFunc(client.secrets, func(secret string) bool { return secret == "" })
+	client.shownURL = safe.URL(api.URL, client.secrets...)
 	return client, nil
 }
 
-// URL returns the full URL of the endpoint, without credentials or query.
-func (c *Client) URL() string { return safe.URL(c.api.URL) }
+// URL returns the full URL of the endpoint, without its query or any secret.
+func (c *Client) URL() string { return c.shownURL }
 
 // Protocol returns the protocol, as given or as inferred from the URL.
 func (c *Client) Protocol() string { return c.api.Protocol }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 var (
@@ -44,6 +45,10 @@ func (c *Client) takeURLCredentials() {
 		if name != "api-version" && name != "alt" {
 			c.secrets = append(c.secrets, values...)
 		}
+	}
+	c.secrets = append(c.secrets, safe.KeysIn(c.api.URL)...)
+	if inHost := strings.ToLower(c.key); inHost != c.key && strings.Contains(c.api.URL.Host, inHost) {
+		c.secrets = append(c.secrets, inHost)
 	}
 	user := c.api.URL.User
 	if user == nil {

@@ -22,8 +22,8 @@ type Failure struct {
 	cause cause
 	// what happened, and what the user can do about it.
 	what, mend string
-	// retryAfter is the wait that a rate limit asked for, if it named one.
-	retryAfter *time.Duration
+	// retryAfter is the wait that the server asked for, or 0.
+	retryAfter time.Duration
 }
 
 // A cause says whether sending the request again can help.
@@ -34,11 +34,17 @@ const (
 	causeServer cause = iota
 	causeTimeout
 	causeUnreachable
-	// causeRequest is a wrong key, URL, model or field.
+	// causeRequest is a wrong URL, model or field.
 	causeRequest
+	// causeKey is a key that is wrong, has expired or has no credit left.
+	causeKey
 	// causeEmpty is an answer with no content.
 	causeEmpty
 	causeRateLimit
+	// causeUnavailable is a 503, and causeLoading an error that says that the model will be ready.
+	causeUnavailable
+	causeLoading
+	causeNotTakenUp
 	// causeAdapted is a refusal that the client has since learnt to avoid.
 	causeAdapted
 	causeCanceled
@@ -54,12 +60,16 @@ func (f *Failure) String() string {
 
 // Misconfigured reports whether the failure points to a wrong key, URL, model or request.
 func (f *Failure) Misconfigured() bool {
-	return f.cause == causeRequest || f.cause == causeUnreachable
+	return f.cause == causeRequest || f.cause == causeKey || f.cause == causeUnreachable
 }
 
 // Adapted reports whether the client has changed its requests to avoid this failure,
 // so that the next one may succeed.
 func (f *Failure) Adapted() bool { return f.cause == causeAdapted }
+
+// NotTakenUp reports whether the server never began on the request. The caller may then
+// make its row a ledger.ErrorResent and send it again, up to MaxResends times.
+func (f *Failure) NotTakenUp() bool { return f.cause == causeNotTakenUp }
 
 // interruption is nil unless the caller or a time limit ended the request.
 func (x *exchange) interruption() *Failure {
@@ -92,6 +102,10 @@ func (x *exchange) transportFailure(err error, connected bool) *Failure {
 	if connected {
 		failure.what = fmt.Sprintf("%s closed the connection without an HTTP response (%s)", x.URL(), x.quote(err.Error()))
 		failure.mend = "check the server's log and " + x.names.URL
+		if x.notTakenUp(err) {
+			failure.cause = causeNotTakenUp
+			x.transport.CloseIdleConnections() // The others are as old, and the next try needs a new one.
+		}
 		return failure
 	}
 	reason, mend := x.whyUnreachable(err)
@@ -132,7 +146,9 @@ func (x *exchange) streamFailure(found *wire.Failure) *Failure {
 	case found.NotAStream:
 		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.names.URL
 	case found.Kind == ledger.ErrorRateLimited:
-		failure.cause = causeRateLimit
+		failure.cause, failure.retryAfter = causeRateLimit, namedWait(nil, append(found.Report, found.ServerText...))
+	case wire.IsRefusal(found.ServerText) && len(x.answer.Arrivals) == 0 && x.adapt(failure, found.ServerText):
+		failure.what += x.serverSays(found.ServerText)
 	}
 	return failure
 }
@@ -145,7 +161,7 @@ func (x *exchange) emptyFailure() *Failure {
 		if x.answer.ReasoningTokens.Value == 0 && len(x.work.Tools) > 0 {
 			failure.what += ", or a tool call that the server held back did"
 		}
-		failure.mend = "raise max_tokens in [[probe]], or ask for less reasoning through extra_body"
+		failure.mend = x.raiseLimit() + ", or ask for less reasoning through extra_body"
 	case x.api.Protocol == suite.ProtocolCustom:
 		failure.mend = "check content_path, content_event and format in [endpoint]"
 	default:

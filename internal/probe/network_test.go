@@ -115,7 +115,7 @@ func TestConnectionsAreKeptOrFresh(t *testing.T) {
 
 // llama.cpp promises to keep a connection, and closes it a moment after each stream.
 func TestAServerThatHangsUpAfterEachStreamCausesNoFailures(t *testing.T) {
-	for delay, want := range map[time.Duration]string{ms: "0 1 2 3 4", hangUpWait + 50*ms: "0 1:connect 2 3 4"} {
+	for delay, want := range map[time.Duration]string{ms: "0 1 2 3 4", hangUpWait + 50*ms: "0 1:resent 1 2 3 4"} {
 		inBubble(t, delay.String(), func(t *testing.T) {
 			var handlers sync.WaitGroup
 			defer handlers.Wait()
@@ -136,7 +136,7 @@ func TestAServerThatHangsUpAfterEachStreamCausesNoFailures(t *testing.T) {
 	}
 }
 
-func TestADroppedRequestIsNotSentAgain(t *testing.T) {
+func TestTheTransportRepeatsNoRequestUnrecorded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var requests atomic.Int32
 		handler := inTurn(answer, thenCut(script()))

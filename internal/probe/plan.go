@@ -44,6 +44,7 @@ func NewPlan(s suite.Settings, options ...Option) (Plan, error) {
 		if plan.Base, err = baseClient(s, key, options); err != nil {
 			return plan, fmt.Errorf("the base arm: %w", err)
 		}
+		plan.Base.pacer = plan.Head.pacer // The arms may well share a quota.
 	}
 	for _, p := range plan.Probes {
 		if err := plan.Head.Check(p); err != nil {

@@ -19,7 +19,6 @@ const (
 	longSecret = 12
 
 	maxQuoteBytes = 240
-	removed       = "[removed]"
 )
 
 // quote makes a server's text fit to show: brief, on one line, and without secrets or the prompt.
@@ -43,7 +42,7 @@ func (c *Client) withoutCredentials(name string) string {
 	if len(c.key) < longSecret {
 		return name
 	}
-	return strings.ReplaceAll(name, c.key, removed)
+	return strings.ReplaceAll(name, c.key, safe.Removed)
 }
 
 func redact(text string, secrets, prompts []string) string {
@@ -64,7 +63,7 @@ func redact(text string, secrets, prompts []string) string {
 		case !hidden[i]:
 			shown.WriteRune(r)
 		case i == 0 || !hidden[i-1]:
-			shown.WriteString(removed)
+			shown.WriteString(safe.Removed)
 		}
 	}
 	return safe.Line(shown.String())

@@ -64,3 +64,17 @@ func TestAnEchoedToolDescriptionIsRemoved(t *testing.T) {
 		checkText(t, failure.String(), `("bad tool: [removed]")`)
 	})
 }
+
+func TestAKeyInTheHostOrPathIsNeverShown(t *testing.T) {
+	const key = "Mixed-Case-Secret"
+	for _, address := range []string{"http://" + key + ".test/v1", "http://endpoint.test/" + key + "/v1", "http://endpoint.test/secret0123456789abcdef/v1"} {
+		inBubble(t, address, func(t *testing.T) {
+			client := serve(t, func(w http.ResponseWriter, r *http.Request) { refuse(404, "no route "+r.Host+r.URL.Path)(w, r) }).
+				client(t, suite.Endpoint{URL: address}, key, nil)
+			_, failure := client.Send(t.Context(), question)
+			if shown := client.URL() + failure.String(); strings.Contains(strings.ToLower(shown), "secret") || !strings.Contains(shown, "no route") {
+				t.Error(shown)
+			}
+		})
+	}
+}

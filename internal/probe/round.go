@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/pause"
@@ -22,6 +21,9 @@ type Plan struct {
 	// Base is nil unless the round is paired.
 	Head, Base       *Client
 	Labels, Versions map[string]string
+	// NeedsEveryProbe stops the round at a probe whose run 0 keeps failing in any way.
+	// A check leaves it unset, since to the gate such a probe is a regression.
+	NeedsEveryProbe bool
 	// Seed fixes the order within pairs. Zero picks one at random.
 	Seed uint64
 	// Explain, if set, is told why each failed row failed, after the row is emitted.
@@ -45,40 +47,58 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 		r.arms = []*arm{{client: plan.Base, name: ledger.ArmBase}, {client: plan.Head, name: ledger.ArmHead}}
 	}
 	for _, arm := range r.arms {
+		arm.needsEveryProbe = plan.NeedsEveryProbe
 		for _, probe := range plan.Probes {
 			if err := arm.client.Check(probe); err != nil {
 				return err
 			}
 		}
 	}
-	for _, probe := range plan.Probes {
-		if err := r.runProbe(ctx, probe); err != nil {
+	for _, step := range r.steps() {
+		if err := r.take(ctx, step); err != nil {
 			return err
 		}
 	}
 	for _, arm := range r.arms {
-		if err := arm.neverAnswered(); err != nil {
+		if err := arm.end(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *round) runProbe(ctx context.Context, probe suite.Probe) error {
-	for _, arm := range r.arms {
-		arm.begin(probe.Name)
-	}
-	order := slices.Clone(r.arms)
-	for run := range r.Runs + 1 {
-		// Runs 1 and 2, 3 and 4 and so on hold one pair in each order, so that the
-		// arms stay balanced against a drift, and wherever the round stops.
-		if run%2 == 0 || r.random.IntN(2) == 0 {
-			slices.Reverse(order)
-		}
-		for _, arm := range order {
-			if err := r.runOnce(ctx, arm, probe, run); err != nil {
-				return err
+// A step is one run of one probe, which each arm sends in turn.
+type step struct {
+	probe *suite.Probe
+	run   int
+	arms  []*arm
+}
+
+// steps puts every probe's run 0 first, so that a probe which cannot work costs no warm run of the others.
+func (r *round) steps() []step {
+	var cold, warm []step
+	for i := range r.Probes {
+		order := r.arms
+		for run := range r.Runs + 1 {
+			// Runs 1 and 2, 3 and 4 and so on hold one pair in each order, so that the
+			// arms stay balanced against a drift, and wherever the round stops.
+			if len(order) == 2 && (run%2 == 0 || r.random.IntN(2) == 0) {
+				order = []*arm{order[1], order[0]}
 			}
+			if next := (step{&r.Probes[i], run, order}); run == 0 {
+				cold = append(cold, next)
+			} else {
+				warm = append(warm, next)
+			}
+		}
+	}
+	return append(cold, warm...)
+}
+
+func (r *round) take(ctx context.Context, step step) error {
+	for _, arm := range step.arms {
+		if err := r.runOnce(ctx, arm, *step.probe, step.run); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -86,27 +106,49 @@ func (r *round) runProbe(ctx context.Context, probe suite.Probe) error {
 
 // runOnce sends one run, and again for as long as the arm says that a retry can help.
 func (r *round) runOnce(ctx context.Context, arm *arm, probe suite.Probe, run int) error {
-	for ctx.Err() == nil {
+	mayBeEvicted := run == 1 && probe.Cache == suite.CacheReuse && arm.probe != probe.Name
+	arm.begin(probe.Name, run)
+	for arm.client.pacer.wait(ctx) == nil {
 		row, failure := arm.client.Send(ctx, probe)
-		r.place(&row, arm.name, run)
-		if err := r.emit(row); err != nil {
-			return err
+		if mayBeEvicted && missedCache(row) {
+			// Other probes have run since this one filled the cache, so it was cold once more.
+			mayBeEvicted = false
+			if err := r.keep(row, nil, arm, 0); err != nil {
+				return err
+			}
+			continue
 		}
-		if failure != nil && r.Explain != nil {
-			r.Explain(row, failure.String())
+		if arm.resends(failure) {
+			row.Error = ledger.ErrorResent
+			if err := r.keep(row, nil, arm, run); err != nil {
+				return err
+			}
+			continue
 		}
-		if failure != nil && failure.cause == causeCanceled {
-			break
+		retry, wait, stop := arm.observe(failure)
+		if err := r.keep(row, failure, arm, run); err != nil || !retry {
+			return cmp.Or(err, ctx.Err(), stop)
 		}
-		retry, wait, err := arm.observe(failure)
-		if !retry {
-			return err
-		}
-		if err := pause.For(ctx, wait); err != nil {
-			return err
-		}
+		_ = pause.For(ctx, wait) // The loop sees the same error.
 	}
 	return ctx.Err()
+}
+
+// missedCache takes a miss for granted on Ollama, which gives no count and often keeps just one prompt.
+func missedCache(row ledger.Row) bool {
+	if !row.CachedTokens.Known {
+		return row.ModelDigest != ""
+	}
+	return row.OK && row.CachedTokens.Value < row.InputTokens.Value/2
+}
+
+func (r *round) keep(row ledger.Row, failure *Failure, arm *arm, run int) error {
+	r.place(&row, arm.name, run)
+	err := r.emit(row)
+	if err == nil && failure != nil && r.Explain != nil {
+		r.Explain(row, failure.String())
+	}
+	return err
 }
 
 func (r *round) place(row *ledger.Row, arm ledger.Arm, run int) {

@@ -47,7 +47,7 @@ func TestRoundPlacesItsRows(t *testing.T) {
 			RoundID: "r1", Tag: "ci", Runs: 2, Attempt: 2, Probes: []suite.Probe{question, second}, Head: clientFor(t, suite.Endpoint{}, answer),
 			Labels: map[string]string{"size": "any", "team": "search"}, Versions: map[string]string{"index": "7"},
 		})
-		if got := outline(rows); err != nil || got != "0 1 2 0 1 2" {
+		if got := outline(rows); err != nil || got != "0 0 1 2 1 2" {
 			t.Fatalf("got %s, %v", got, err)
 		}
 		checkRow(t, rows[0], `{"v":1,"round":"r1","tag":"ci","probe":"question","cold":true,"arm":null,"attempt":2,"cache":"bust",
@@ -103,7 +103,7 @@ func TestRoundStopsEarly(t *testing.T) {
 			[]string{"hidden reasoning used up max_tokens (128)"}},
 		{"always failing", refuse(500, "broken"), 6, []string{`HTTP 500 ("broken")`}},
 		{"always timing out", hang, 6, []string{"timed out after 2m0s", "timeout in [endpoint]"}},
-		{"always rate limited", limited, 6, []string{"turned away 6 times", "slow down"}},
+		{"always rate limited", limited, 8, []string{"turned away 8 times in 1m4s", "slow down", "requests_per_minute"}},
 		{"rate limited for minutes", withHeaders(limited, "Retry-After", "60"), 3, []string{"turned away 3 times"}},
 		{"rate limited for a day", withHeaders(limited, "Retry-After", "86400"), 1, []string{"a wait of 24h0m0s"}},
 		{"no quota", refuse(429, `{"error":{"code":"insufficient_quota"}}`), 2, []string{"no quota left"}},
@@ -160,12 +160,12 @@ func TestShortRoundWithNoAnswerIsAnError(t *testing.T) {
 func TestOneFailureInThreeRunsOn(t *testing.T) {
 	for name, fault := range map[string]http.HandlerFunc{
 		"500": refuse(500, ""), "404": refuse(404, ""), "401": refuse(401, ""), "timeout": hang,
-		"dropped": thenCut(script()), "truncated": script(write{0, text("a")}), "empty": script(write{0, done}),
+		"dropped": thenCut(func(http.ResponseWriter, *http.Request) { time.Sleep(2 * crossingTime) }), "truncated": script(write{0, text("a")}), "empty": script(write{0, done}),
 	} {
 		inBubble(t, name, func(t *testing.T) {
 			explained := 0
 			rows, err := collect(t.Context(), Plan{
-				Runs: 29, Head: clientFor(t, suite.Endpoint{}, inTurn(fault, answer, answer)),
+				Runs: 29, Head: clientFor(t, suite.Endpoint{}, inTurn(answer, fault, answer)),
 				Explain: func(ledger.Row, string) { explained++ },
 			})
 			if err != nil || len(rows) != 30 || explained != 10 {

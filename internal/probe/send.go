@@ -141,8 +141,7 @@ func (c *Client) newRequest(ctx context.Context, method string, address *url.URL
 	if err != nil {
 		return nil, err
 	}
-	// With no way to rewind the body, the transport cannot send a request again unrecorded.
-	request.GetBody = nil
+	request.GetBody = refuseToRewind
 	request.Close = c.keepAlive.broken.Load()
 	request.Header = c.header.Clone()
 	if host := c.header.Get("Host"); host != "" {

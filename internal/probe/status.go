@@ -1,12 +1,11 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,7 +23,8 @@ const (
 )
 
 var (
-	blamesKey   = regexp.MustCompile(`(?i)api.?key|unauthenticated|unauthorized`)
+	blamesKey   = regexp.MustCompile(`(?i)api.?key|unauthenticated|unauthorized|(token|credential).*expired|expired.?(token|credential)`)
+	saysLoading = regexp.MustCompile(`(?i)\bloading\b|being loaded|warming|starting|initiali[sz]ing|not (yet )?ready|scaling|cold start`)
 	blamesModel = regexp.MustCompile(`(?i)(model|deployment).*(not found|not exist|is invalid)|(invalid|unknown|no such|not a valid) model`)
 	// Waiting does not mend an empty account, though it comes as a 429.
 	outOfCredit = regexp.MustCompile(`"insufficient_quota"`)
@@ -35,20 +35,23 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 	body := x.readErrorBody(response)
 	text, status := wire.ErrorText(body), response.StatusCode
 	answered := fmt.Sprintf("HTTP %d%s", status, x.serverSays(text))
-	failure := &Failure{kind: ledger.ErrorHTTP, cause: causeRequest}
+	failure := &Failure{kind: ledger.ErrorHTTP, cause: causeRequest, retryAfter: namedWait(response.Header, body)}
 	switch {
 	case status == http.StatusTooManyRequests && outOfCredit.Match(body):
-		failure.kind, failure.what = ledger.ErrorRateLimited, "the account has no quota left: "+answered
+		failure.kind = ledger.ErrorRateLimited
+		fallthrough
+	case status == http.StatusPaymentRequired:
+		failure.cause, failure.what = causeKey, "the account has no quota left: "+answered
 		failure.mend = "check the billing of the key in " + x.names.Key
 	case x.row.RateLimited():
 		failure.kind, failure.cause, failure.what = ledger.ErrorRateLimited, causeRateLimit, "rate limited: "+answered
-		failure.retryAfter = retryAfter(response.Header)
 	case status/100 == 3:
 		x.explainRedirect(failure, response)
 	case status/100 != 4, status == http.StatusRequestTimeout, status == http.StatusConflict, status == http.StatusFailedDependency:
-		failure.cause, failure.what, failure.mend = causeServer, "the server failed: "+answered, "see its log or status page"
+		x.explainFault(failure, status, wire.Complaint(body))
+		failure.what += ": " + answered
 	default:
-		x.explainRefusal(failure, status, text)
+		x.explainRefusal(failure, status, wire.Complaint(body))
 		failure.what += ": " + answered
 	}
 	return failure
@@ -65,29 +68,38 @@ func (x *exchange) readErrorBody(response *http.Response) []byte {
 	return body
 }
 
-func (x *exchange) explainRefusal(failure *Failure, status int, text string) {
-	dialect, settings := x.sent.dialect.Adapt(text, x.work)
-	switch {
-	case len(settings) > 0:
-		next := x.sent
-		next.dialect = dialect
-		x.reroute(x.sent, next)
-		failure.cause, failure.what = causeAdapted, "the endpoint refused a field"
-		failure.mend = "going on with " + strings.Join(settings, " and ") + ", which [endpoint] can set from the start"
+func (x *exchange) explainFault(failure *Failure, status int, complaint string) {
+	failure.cause, failure.what, failure.mend = causeServer, "the server failed", "see its log or status page"
+	switch unavailable := status == http.StatusServiceUnavailable; {
+	case unavailable && (failure.retryAfter > 0 || saysLoading.MatchString(complaint)):
+		failure.cause, failure.what, failure.mend = causeLoading, "the server is not ready", ""
+	case unavailable:
+		failure.cause = causeUnavailable
+	case wire.IsRefusal(complaint) && !x.adapt(failure, complaint): // Gateways pass a refusal on as their own fault.
+		failure.mend = cmp.Or(x.lineToMend(complaint), failure.mend)
+	}
+}
+
+func (x *exchange) explainRefusal(failure *Failure, status int, complaint string) {
+	switch line := x.lineToMend(complaint); {
+	case x.adapt(failure, complaint):
 	case status == http.StatusProxyAuthRequired:
 		failure.what, failure.mend = "the proxy asks for credentials", "check HTTPS_PROXY and HTTP_PROXY"
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(text):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(complaint):
+		failure.cause = causeKey
 		failure.what, failure.mend = "the endpoint refused the key", "check the API key in "+x.names.Key
 		if len(x.secrets) == 0 {
 			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.names.Key
 		}
-	case blamesModel.MatchString(text):
+	case blamesModel.MatchString(complaint):
 		failure.what, failure.mend = fmt.Sprintf("the endpoint does not serve the model %q", x.api.Model), "check "+x.names.Model
+	case line != "":
+		failure.what, failure.mend = "the endpoint refused the request", line
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 		failure.what = fmt.Sprintf("%s is not an endpoint of the %s protocol, or lacks the model", x.URL(), x.api.Protocol)
 		failure.mend = "check " + x.names.URL + " and " + x.names.Model
 	default:
-		failure.what, failure.mend = "the endpoint refused the request", "check the probe and [endpoint] in the suite"
+		failure.what, failure.mend = "the endpoint refused the request", "check [endpoint] and "+x.probeInSuite()
 	}
 }
 
@@ -100,7 +112,7 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.names.URL
 		return
 	}
-	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target)), status)
+	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target, x.secrets...)), status)
 	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
 	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {
@@ -109,25 +121,4 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 	}
 	x.reroute(x.sent, route{url: target, dialect: x.sent.dialect, redirects: x.sent.redirects + 1})
 	failure.cause, failure.mend = causeAdapted, "going on with that URL"
-}
-
-// retryAfter is nil when the headers name no wait.
-func retryAfter(header http.Header) *time.Duration {
-	if wait := parseWait(header.Get("Retry-After-Ms"), time.Millisecond); wait != nil {
-		return wait
-	}
-	date, err := http.ParseTime(header.Get("Retry-After"))
-	if err != nil {
-		return parseWait(header.Get("Retry-After"), time.Second)
-	}
-	return new(max(0, time.Until(date)))
-}
-
-func parseWait(text string, unit time.Duration) *time.Duration {
-	const longest = 365 * 24 * time.Hour // Far from an overflow.
-	count, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	if err != nil || math.IsNaN(count) || count < 0 {
-		return nil
-	}
-	return new(time.Duration(min(count*float64(unit), float64(longest))))
 }

@@ -47,6 +47,7 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 	defer source.watchdog.Stop()
 
 	decoder := x.api.NewDecoder(response.Header.Get("Content-Type"))
+	x.answer = &decoder.Answer
 	failure := x.decode(source, response.Header.Get("Content-Encoding"), decoder)
 	if failure == nil || failure.kind == ledger.ErrorRateLimited {
 		source.watchdog.Reset(drainTime)
@@ -54,7 +55,6 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 		x.pooled = errors.Is(err, io.EOF) && response.ProtoMajor == 1 && !response.Close && !x.transport.DisableKeepAlives
 	}
 	decoder.ReadHeaders(response.Header, response.Trailer)
-	x.answer = &decoder.Answer
 	x.recordIdentityAndUsage()
 	if failure != nil {
 		x.row.Total = millis(source.at)

@@ -23,6 +23,8 @@ type Endpoint struct {
 	// IdleTimeout is the longest silence in a response. Zero derives it from Timeout.
 	IdleTimeout time.Duration `toml:"idle_timeout"`
 	Connections string        `toml:"connections"`
+	// RequestsPerMinute paces a round. Zero sends each request as soon as the last has ended.
+	RequestsPerMinute float64 `toml:"requests_per_minute"`
 	// CAFile is relative to the suite. The reader puts its certificates in CA.
 	CAFile string `toml:"ca_file"`
 	CA     []byte `toml:"-"`
@@ -35,10 +37,11 @@ type Endpoint struct {
 	Region string `toml:"region"`
 
 	// Servers disagree on these fields. Left unset, each follows what the server accepts.
-	TokenLimitField string `toml:"token_limit_field"`
-	StreamOptions   *bool  `toml:"stream_options"`
-	SendTemperature *bool  `toml:"send_temperature"`
-	CacheMarker     *bool  `toml:"cache_marker"`
+	TokenLimitField    string `toml:"token_limit_field"`
+	StreamOptions      *bool  `toml:"stream_options"`
+	SendTemperature    *bool  `toml:"send_temperature"`
+	CacheMarker        *bool  `toml:"cache_marker"`
+	ReasoningWithTools *bool  `toml:"reasoning_with_tools"`
 
 	// The remaining keys describe a custom endpoint. Body is a JSON template.
 	Body             string `toml:"body"`
@@ -55,6 +58,9 @@ type Endpoint struct {
 
 // DefaultTimeout bounds one request, from dispatch to the end of its stream.
 const DefaultTimeout = 120 * time.Second
+
+// slowestPace is the least requests_per_minute: a request every ten minutes.
+const slowestPace = 0.1
 
 // The values of protocol.
 const (
@@ -104,6 +110,9 @@ func (e *Endpoint) validate() error {
 	}
 	if e.IdleTimeout != 0 && e.IdleTimeout < time.Millisecond {
 		return badKey("idle_timeout", `must be a duration of 1ms or more, such as "60s"`)
+	}
+	if e.RequestsPerMinute != 0 && e.RequestsPerMinute < slowestPace {
+		return badKey("requests_per_minute", "must be %v or more, not %v; leave it out for no pacing", slowestPace, e.RequestsPerMinute)
 	}
 	if e.APIKeyEnv != "" && (!variableName.MatchString(e.APIKeyEnv) || looksLikeKey(e.APIKeyEnv)) {
 		// The value is not quoted, since it may well be the key.

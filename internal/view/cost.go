@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -14,7 +15,11 @@ import (
 type Cost struct {
 	V int `json:"v"`
 	Spending
-	Probes []Spending `json:"probes"`
+	// Minutes is a guess at the time, rounded up.
+	Minutes int        `json:"minutes"`
+	Probes  []Spending `json:"probes"`
+
+	perMinute float64
 }
 
 // Spending counts requests and tokens. The input is an estimate, and the output a ceiling.
@@ -25,8 +30,8 @@ type Spending struct {
 	OutputTokens int    `json:"max_output_tokens"`
 }
 
-// NewCost counts a round of so many warm runs, with both arms if it is paired.
-func NewCost(probes []suite.Probe, runs int, paired bool) Cost {
+// NewCost counts a round of so many warm runs, with both arms if it is paired. A perMinute of 0 is no pacing.
+func NewCost(probes []suite.Probe, runs int, paired bool, perMinute float64) Cost {
 	arms := 1
 	if paired {
 		arms = 2
@@ -35,11 +40,23 @@ func NewCost(probes []suite.Probe, runs int, paired bool) Cost {
 		one := probe.Estimate(probes, runs)
 		return Spending{name, arms * one.Requests, arms * one.InputTokens, arms * one.OutputTokens}
 	}
-	cost := Cost{V: jsonVersion, Spending: spending("", probes...)}
+	cost := Cost{V: jsonVersion, Spending: spending("", probes...), perMinute: perMinute}
+	var minutes float64
 	for _, p := range probes {
+		minutes += float64(arms) * probe.Estimate([]suite.Probe{p}, runs).Duration(perMinute).Minutes()
 		cost.Probes = append(cost.Probes, spending(p.Name, p))
 	}
+	cost.Minutes = int(math.Ceil(minutes))
 	return cost
+}
+
+func (c Cost) timeSentence() string {
+	pace := ""
+	if c.perMinute > 0 {
+		pace = fmt.Sprintf(" and %v requests a minute", c.perMinute)
+	}
+	return fmt.Sprintf("At %d tokens a second%s, that takes about %s if every answer reaches its limit.",
+		probe.AssumedTokensPerSecond, pace, words.Plural(c.Minutes, "minute"))
 }
 
 // Document lays the cost out.
@@ -51,7 +68,7 @@ func (c Cost) Document(mayConfirm bool) render.Document {
 	document := render.Document{
 		Headline: fmt.Sprintf("A round would send %s, with about %s input tokens and at most %s output tokens. Nothing was sent.",
 			words.Plural(c.Requests, "request"), words.Count(c.InputTokens), words.Count(c.OutputTokens)),
-		Blocks: []render.Block{table},
+		Blocks: []render.Block{table, render.Paragraph(c.timeSentence())},
 	}
 	if mayConfirm {
 		document.Add(render.Paragraph("A probe that looks slower is run once more before the check fails, which doubles its share."))

@@ -31,7 +31,7 @@ func NewInit(setup scaffold.Setup) Init {
 		return slices.ContainsFunc(setup.Files, func(f scaffold.Written) bool { return path.Base(f.Path) == name })
 	}
 	paired, baselined := hasWorkflow(scaffold.PairedWorkflow), hasWorkflow(scaffold.BaselineWorkflow)
-	result.Cost = new(NewCost(setup.Suite.ProbesToSend(), setup.Suite.Gate.Runs, paired && !baselined))
+	result.Cost = new(NewCost(setup.Suite.ProbesToSend(), setup.Suite.Gate.Runs, paired && !baselined, setup.Suite.Endpoint.RequestsPerMinute))
 
 	add := func(applies bool, text, command string) {
 		if applies {
@@ -69,8 +69,8 @@ func (i Init) Document() render.Document {
 		document.Tone, document.Headline = render.Neutral, "Wrote nothing: the files are there already."
 	}
 	if i.Cost != nil {
-		document.Add(render.Paragraph(fmt.Sprintf("A check sends %s, with about %s input tokens and at most %s output tokens. "+
-			"It measures a slow probe once more before it fails.", words.Plural(i.Cost.Requests, "request"), words.Count(i.Cost.InputTokens), words.Count(i.Cost.OutputTokens))))
+		document.Add(render.Paragraph(fmt.Sprintf("A check sends %s, with about %s input tokens and at most %s output tokens. %s "+
+			"It measures a slow probe once more before it fails.", words.Plural(i.Cost.Requests, "request"), words.Count(i.Cost.InputTokens), words.Count(i.Cost.OutputTokens), i.Cost.timeSentence())))
 	}
 	document.Add(stepBlocks(i.Next)...)
 	return document

@@ -29,6 +29,9 @@ func (p *loadProgress) Started(url string, plan *loadtest.Plan) {
 func (p *loadProgress) Failed(why string) { p.say("  a request failed: " + why) }
 
 func (p *loadProgress) Ended(row ledger.Row) {
+	if row.Error == ledger.ErrorResent {
+		return
+	}
 	if p.ended++; !row.OK && row.Error != ledger.ErrorCanceled {
 		p.failed++
 	}

@@ -35,6 +35,10 @@ type RecordProbe struct {
 	Models []string `json:"models"`
 	TTFT   float64  `json:"ttft_ms"`
 	Gap    *float64 `json:"gap_ms,omitempty"`
+	// Runs counts the warm runs of the added rounds. Failed includes Empty.
+	Runs   int `json:"runs"`
+	Failed int `json:"failed"`
+	Empty  int `json:"empty"`
 }
 
 // NewRecord sums up a recording into the baseline at path.
@@ -42,6 +46,7 @@ func NewRecord(recording check.Recording, path string) Record {
 	record := Record{V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped}
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
+		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
 		summary.TTFT = stats.Median(figuresOf(probe.Rounds, ttftOf))
 		if gap := stats.Median(figuresOf(probe.Rounds, gapOf)); !math.IsNaN(gap) {
 			summary.Gap = &gap
@@ -83,6 +88,10 @@ func (r Record) Document() render.Document {
 		added, fewest = max(added, probe.Added), min(fewest, probe.Rounds)
 	}
 	document := render.Document{Tone: render.Good, Headline: r.headline(added), Blocks: []render.Block{r.Table()}}
+	if failures := r.failures(); len(failures) > 0 {
+		document.Tone, document.Headline = render.Warning, document.Headline+" Some requests failed."
+		document.Add(failures, render.Paragraph("Checks will take that many failures for normal. If they are not, mend the cause and record again with `--reset`."))
+	}
 	if len(r.Skipped) > 0 {
 		document.Add(render.List(r.Skipped))
 	}
@@ -92,6 +101,20 @@ func (r Record) Document() render.Document {
 			advisedRounds)))
 	}
 	return document
+}
+
+func (r Record) failures() (sentences render.List) {
+	for _, probe := range r.Probes {
+		if probe.Failed == 0 {
+			continue
+		}
+		sentence := fmt.Sprintf("For %s, %s of %s failed.", safe.Code(probe.Name), words.Count(probe.Failed), words.Plural(probe.Runs, "warm run"))
+		if probe.Empty > 0 {
+			sentence += fmt.Sprintf(" In %s the answer was empty, as it is when reasoning uses up the limit: raise the probe's `max_tokens`.", words.Count(probe.Empty))
+		}
+		sentences = append(sentences, sentence)
+	}
+	return sentences
 }
 
 func (r Record) headline(added int) string {

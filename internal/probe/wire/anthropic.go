@@ -16,14 +16,21 @@ const anthropicPath = "/messages"
 // complete adds the version too, because Anthropic's SDKs leave it out of a base URL.
 func (anthropic) complete(address *url.URL, _ string) {
 	path := trimmedPath(address)
+	if path == "" && isAzure(address) {
+		path = foundryRoot
+	}
 	if !strings.HasSuffix(path, anthropicPath) {
 		path = strings.TrimSuffix(path, "/v1") + "/v1" + anthropicPath
 	}
 	setPath(address, path)
 }
 
-func (anthropic) setHeaders(header http.Header, _ *url.URL, key string) {
+func (anthropic) setHeaders(header http.Header, address *url.URL, key string) {
 	header.Set("Anthropic-Version", "2023-06-01")
+	if isAzure(address) && isEntraToken(key) {
+		setBearer(header, key)
+		return
+	}
 	setKey(header, "X-Api-Key", "", key)
 }
 

@@ -15,9 +15,13 @@ type Dialect struct {
 	temperature     bool
 	// cacheMarker asks for caching on the APIs that cache nothing unasked.
 	cacheMarker bool
+	// toolReasoning is false where a request with tools must turn reasoning off.
+	toolReasoning bool
+	// protocol is a name, since a dialect must be comparable.
+	protocol string
 
 	// A field is settled once the suite names it, or once a refusal has changed it.
-	tokenLimitSettled, streamOptionsSettled, temperatureSettled, cacheMarkerSettled bool
+	tokenLimitSettled, streamOptionsSettled, temperatureSettled, cacheMarkerSettled, toolReasoningSettled bool
 }
 
 var (
@@ -25,11 +29,15 @@ var (
 	reasoningModel = regexp.MustCompile(`^(o[1-9]|gpt-[5-9])($|[-.])`)
 	// Bedrock refuses a cache point for most other models.
 	cachingModel = regexp.MustCompile(`anthropic\.claude|amazon\.nova`)
-	// refusal tells a field that is not accepted from one whose value is out of range.
-	refusal = regexp.MustCompile(`unsupported|not support|unrecognized|unknown|unexpected|not permitted|` +
-		`not allowed|extra_forbidden|deprecated|only be set|only allowed|only 1 is allowed`)
+	// refusal tells a field that is not accepted from one whose value is out of range, or a server's own fault.
+	refusal = regexp.MustCompile(`unsupported|(not|n't|n’t|no longer) (be )?(support|accept|allow|permit|available|compatible|recogni|valid|used|set)|` +
+		`unrecogni|incompatible|extra_forbidden|deprecated|instead|requires|only be set|only allowed|only (1|the default)`)
+	strangeField     = regexp.MustCompile(`unknown|unexpected`)
+	namesTemperature = regexp.MustCompile(`temperature|sampling param`)
+	namesReasoning   = regexp.MustCompile(`reasoning|think`)
+	namesToolsOrOff  = regexp.MustCompile(`tool|function|\b(none|off|disabled?)\b`)
 	// A server that limits the value may ignore the field's other name, and would then never stop.
-	outOfRange = regexp.MustCompile(`too (large|big|high|long)|exceed|above|greater|less than|at most|maximum`)
+	outOfRange = regexp.MustCompile(`too (large|big|high|long)|exceed|above|greater|less than|at most|maximum|higher`)
 )
 
 // Dialect returns the best first guess for the endpoint.
@@ -49,6 +57,9 @@ func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 		streamOptions:        *cmp.Or(endpoint.StreamOptions, new(!strings.HasSuffix(host, ".mistral.ai"))),
 		temperature:          *cmp.Or(endpoint.SendTemperature, new(!reasons)),
 		cacheMarker:          *cmp.Or(endpoint.CacheMarker, new(caches)),
+		toolReasoning:        *cmp.Or(endpoint.ReasoningWithTools, new(true)),
+		protocol:             a.Protocol,
+		toolReasoningSettled: endpoint.ReasoningWithTools != nil || sets(endpoint.ExtraBody, noReasoning[a.Protocol]),
 		cacheMarkerSettled:   endpoint.CacheMarker != nil,
 		tokenLimitSettled:    !chat || endpoint.TokenLimitField != "",
 		streamOptionsSettled: !chat || endpoint.StreamOptions != nil,
@@ -56,22 +67,48 @@ func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 	}
 }
 
+// noReasoning holds the fields that turn reasoning off, by protocol.
+var noReasoning = map[string]object{
+	suite.ProtocolOpenAI:    {"reasoning_effort": "none"},
+	suite.ProtocolResponses: {"reasoning": object{"effort": "none"}},
+	suite.ProtocolAnthropic: {"thinking": object{"type": "disabled"}},
+	suite.ProtocolGemini:    {"generationConfig": object{"thinkingConfig": object{"thinkingBudget": 0}}},
+	suite.ProtocolOllama:    {"think": false},
+	suite.ProtocolBedrock:   {"additionalModelRequestFields": object{"thinking": object{"type": "disabled"}}},
+}
+
+// sets reports whether a suite's extra fields would override any of these.
+func sets(extra, fields object) bool {
+	for name, value := range fields {
+		given, isGiven := extra[name]
+		inner, isTable := value.(object)
+		if innerGiven, _ := given.(object); isGiven && (!isTable || sets(innerGiven, inner)) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsRefusal reports whether a message speaks of something that is not accepted.
+// It is for errors whose status does not say so, as when a gateway passes one on.
+func IsRefusal(message string) bool { return refusal.MatchString(strings.ToLower(message)) }
+
 // Adapt returns the dialect that avoids what a server refused with this message,
 // and the settings that would have chosen it. They are empty if nothing changed.
+// Servers word a refusal in every way, so for a field that can be spared, its name is enough.
 func (d Dialect) Adapt(message string, work suite.Work) (adapted Dialect, settings []string) {
 	message = strings.ToLower(message)
-	if !refusal.MatchString(message) {
-		return d, nil
-	}
-	if !d.tokenLimitSettled && strings.Contains(message, d.tokenLimitField) && !outOfRange.MatchString(message) {
-		d.tokenLimitField, d.tokenLimitSettled = otherLimitField(d.tokenLimitField), true
+	otherField := otherLimitField(d.tokenLimitField)
+	if !d.tokenLimitSettled && !outOfRange.MatchString(message) &&
+		(strings.Contains(message, otherField) || strings.Contains(message, d.tokenLimitField) && (refusal.MatchString(message) || strangeField.MatchString(message))) {
+		d.tokenLimitField, d.tokenLimitSettled = otherField, true
 		settings = append(settings, `token_limit_field = "`+d.tokenLimitField+`"`)
 	}
-	if !d.streamOptionsSettled && d.streamOptions && strings.Contains(message, "stream_options") {
+	if !d.streamOptionsSettled && d.streamOptions && (strings.Contains(message, "stream_options") || strings.Contains(message, "include_usage")) {
 		d.streamOptions, d.streamOptionsSettled = false, true
 		settings = append(settings, "stream_options = false")
 	}
-	if !d.temperatureSettled && d.temperature && work.Temperature == 0 && strings.Contains(message, "temperature") {
+	if !d.temperatureSettled && d.temperature && work.Temperature == 0 && namesTemperature.MatchString(message) {
 		d.temperature, d.temperatureSettled = false, true
 		settings = append(settings, "send_temperature = false")
 	}
@@ -79,8 +116,21 @@ func (d Dialect) Adapt(message string, work suite.Work) (adapted Dialect, settin
 		d.cacheMarker, d.cacheMarkerSettled = false, true
 		settings = append(settings, "cache_marker = false")
 	}
+	// Reasoning changes the work, so it goes only when nothing else can be the cause.
+	if len(settings) == 0 && d.mayStopReasoning(work) && namesReasoning.MatchString(message) && namesToolsOrOff.MatchString(message) {
+		d.toolReasoning, d.toolReasoningSettled = false, true
+		settings = append(settings, "reasoning_with_tools = false")
+	}
 	return d, settings
 }
+
+func (d Dialect) mayStopReasoning(work suite.Work) bool {
+	off := noReasoning[d.protocol]
+	return !d.toolReasoningSettled && len(work.Tools) > 0 && off != nil && !sets(work.ExtraBody, off)
+}
+
+// StopsReasoning reports whether the request for this work turns reasoning off.
+func (d Dialect) StopsReasoning(work suite.Work) bool { return !d.toolReasoning && len(work.Tools) > 0 }
 
 func (d Dialect) marksCache(work suite.Work) bool {
 	return d.cacheMarker && work.Cache == suite.CacheReuse

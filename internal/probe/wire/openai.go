@@ -3,8 +3,6 @@ package wire
 import (
 	"net/http"
 	"net/url"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -16,12 +14,6 @@ import (
 type openAI struct{}
 
 const openAIPath = "/chat/completions"
-
-var azurePath = regexp.MustCompile(`/openai/deployments/([^/]+)`)
-
-func isAzure(address *url.URL) bool {
-	return strings.HasSuffix(address.Hostname(), ".azure.com") || azurePath.MatchString(address.Path)
-}
 
 func openAIRoot(address *url.URL) string {
 	if isAzure(address) {
@@ -35,8 +27,7 @@ func (openAI) complete(address *url.URL, _ string) {
 }
 
 func (openAI) setHeaders(header http.Header, address *url.URL, key string) {
-	// Azure takes its keys in a header of its own, and Entra's tokens, which are JWTs, as bearers.
-	if isAzure(address) && !strings.HasPrefix(key, "eyJ") {
+	if isAzure(address) && !isEntraToken(key) {
 		setKey(header, "Api-Key", "", key)
 		return
 	}

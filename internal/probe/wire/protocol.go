@@ -42,9 +42,10 @@ type API struct {
 	Protocol string
 	URL      *url.URL
 	Model    string
+	// ExtraBody holds the fields that the suite adds to every request.
+	ExtraBody map[string]any
 
 	protocol    protocol
-	extraBody   object
 	modelHeader string
 }
 
@@ -56,7 +57,7 @@ func New(endpoint suite.Endpoint) (*API, error) {
 	}
 	api := &API{
 		URL: address, Protocol: protocolName(endpoint, address),
-		extraBody: endpoint.ExtraBody, modelHeader: endpoint.ModelHeader,
+		ExtraBody: endpoint.ExtraBody, modelHeader: endpoint.ModelHeader,
 	}
 	if api.protocol, err = newProtocol(api.Protocol, endpoint); err != nil {
 		return nil, err
@@ -105,10 +106,13 @@ func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte
 	if body == nil {
 		return nil, errors.New("body in [endpoint] is not JSON with this probe's values: outside quotes, a placeholder must stand alone")
 	}
+	if dialect.StopsReasoning(work) {
+		body = merged(body, noReasoning[a.Protocol])
+	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(merged(merged(body, a.extraBody), work.ExtraBody))
+	err := encoder.Encode(merged(merged(body, a.ExtraBody), work.ExtraBody))
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 

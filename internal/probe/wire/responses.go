@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -14,6 +15,7 @@ type responses struct{}
 const responsesPath = "/responses"
 
 func (responses) complete(address *url.URL, _ string) {
+	setPath(address, strings.TrimSuffix(trimmedPath(address), openAIPath))
 	completePath(address, openAIRoot(address), responsesPath)
 }
 

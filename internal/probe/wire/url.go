@@ -55,7 +55,7 @@ func protocolName(endpoint suite.Endpoint, address *url.URL) string {
 		return suite.ProtocolOpenAI
 	case strings.HasSuffix(path, responsesPath):
 		return suite.ProtocolResponses
-	case strings.HasSuffix(path, anthropicPath), host == "api.anthropic.com":
+	case strings.HasSuffix(path, anthropicPath), host == "api.anthropic.com", isFoundryClaude(address, endpoint.Model):
 		return suite.ProtocolAnthropic
 	case geminiPath.MatchString(path):
 		return suite.ProtocolGemini

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // runsPerLine spaces the plain lines, so that a log shows life without a line a request.
@@ -27,6 +28,15 @@ type Meter struct {
 	out      io.Writer
 	terminal bool
 	bar      *progressbar.ProgressBar
+	// counted is the run that the bar counted last.
+	counted run
+	resent  int
+}
+
+type run struct {
+	probe  string
+	arm    ledger.Arm
+	number int
 }
 
 // New returns a Meter that writes to out.
@@ -46,11 +56,14 @@ func (m *Meter) Start(title string, requests int) {
 	}
 }
 
-// Advance counts a finished request. One that met a rate limit is sent again, and does not count.
+// Advance counts a finished request. A run counts once, however often it is sent.
 func (m *Meter) Advance(row ledger.Row) {
-	switch {
-	case row.RateLimited():
+	switch this := (run{row.Probe, row.Arm, row.Run}); {
+	case row.Error == ledger.ErrorResent:
+		m.resent++
+	case row.RateLimited(), m.bar != nil && this == m.counted:
 	case m.bar != nil:
+		m.counted = this
 		m.bar.Describe(safe.Line(row.Probe))
 		_ = m.bar.Add(1) // A bar that cannot be drawn must not end the round.
 	case row.OK && row.Arm != ledger.ArmBase && (row.Run%runsPerLine == 0 || row.Run == row.PlannedRuns):
@@ -58,12 +71,16 @@ func (m *Meter) Advance(row ledger.Row) {
 	}
 }
 
-// Finish takes the bar away.
+// Finish takes the bar away, and tells of requests that were sent again.
 func (m *Meter) Finish() {
 	if m.bar != nil {
 		_ = m.bar.Clear()
 		m.bar = nil
 	}
+	if m.resent > 0 {
+		m.Say(fmt.Sprintf("  The server closed the connection on %s before answering. Each was sent again, and counts as no failure.", words.Plural(m.resent, "request")))
+	}
+	m.counted, m.resent = run{}, 0
 }
 
 // Say prints a line, above the bar if there is one.
