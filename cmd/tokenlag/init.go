@@ -28,6 +28,7 @@ the baseline, and paired, for an application that is started in the job.`,
 		RunE: func(*cobra.Command, []string) error {
 			options.URL = strings.TrimSpace(cmp.Or(options.URL, a.getenv("CHAT_URL")))
 			options.Model = strings.TrimSpace(cmp.Or(options.Model, a.getenv("MODEL_ID")))
+			options.Key = a.getenv("API_KEY")
 			setup, err := scaffold.Write(options)
 			if err != nil {
 				return err

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -39,6 +38,8 @@ type Options struct {
 	Action               string
 	URL, Model, Protocol string
 	Suite, Baseline      string
+	// Key is never written. It is given so that a URL which holds it is refused.
+	Key string
 }
 
 // A Setup is what a repository has after Write.
@@ -99,32 +100,6 @@ func isLocal(address string) bool {
 	}
 	ip, _ := netip.ParseAddr(parsed.Hostname())
 	return ip.IsLoopback() || strings.EqualFold(parsed.Hostname(), "localhost")
-}
-
-func newSuite(options Options) (file, error) {
-	endpoint := suite.Default().Endpoint
-	endpoint.URL, endpoint.Model = cmp.Or(options.URL, exampleURL), cmp.Or(options.Model, exampleModel)
-	endpoint.Protocol = strings.ToLower(options.Protocol)
-	if endpoint.Protocol == suite.ProtocolCustom {
-		endpoint.Body, endpoint.ContentPath = `{"question": "{{prompt}}"}`, "text"
-	}
-	if err := endpoint.Check(); err != nil {
-		return file{}, err
-	}
-	if parsed, err := url.Parse(endpoint.URL); err == nil && (parsed.User != nil || parsed.Query().Has("key") || parsed.Query().Has("api_key")) {
-		return file{}, errors.New("the URL holds a credential, which would be committed with the suite: leave it out, and set API_KEY")
-	}
-	// The key is a stand-in: the client only checks the endpoint and names its protocol.
-	client, err := probe.NewClient(endpoint, "key", func(string) string { return "" })
-	if err != nil {
-		return file{}, err
-	}
-	defer client.Close()
-	// Local servers seldom ask for a key, and Bedrock also takes AWS credentials.
-	if !isLocal(endpoint.URL) && client.Protocol() != suite.ProtocolBedrock {
-		endpoint.APIKeyEnv = "API_KEY"
-	}
-	return render("suite.toml", options.Suite, endpoint)
 }
 
 // workflowData is what the workflows' templates are given.

@@ -1,0 +1,71 @@
+package scaffold
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// suiteData is what the suite's template is given.
+type suiteData struct {
+	suite.Endpoint
+	// Reasoning is the inside of extra_body, as TOML.
+	Reasoning     string
+	NoTemperature bool
+	// Room is what each probe's limit leaves for reasoning.
+	Room int
+	// Tools is false where a tool call may well be refused.
+	Tools        bool
+	OnOpenRouter bool
+}
+
+// Limit returns max_tokens for a built-in shape.
+func (d suiteData) Limit(shape string) int {
+	return suite.Probe{Shape: shape}.Work().MaxTokens + d.Room
+}
+
+func newSuite(options Options) (file, error) {
+	endpoint := suite.Default().Endpoint
+	endpoint.URL, endpoint.Model = cmp.Or(options.URL, exampleURL), cmp.Or(options.Model, exampleModel)
+	endpoint.Protocol = strings.ToLower(strings.TrimSpace(options.Protocol))
+	if endpoint.Protocol == suite.ProtocolCustom {
+		endpoint.Body, endpoint.ContentPath = `{"question": "{{prompt}}"}`, "text"
+	}
+	if err := endpoint.Check(); err != nil {
+		return file{}, err
+	}
+	if parsed, err := url.Parse(endpoint.URL); err == nil && safe.HoldsKey(parsed, options.Key) {
+		return file{}, errors.New("the URL holds a credential, which would be committed with the suite: leave it out and set API_KEY, " +
+			"or if the endpoint needs it there, remove url from the suite and give it in CHAT_URL")
+	}
+	api, err := wire.New(endpoint)
+	if err != nil {
+		return file{}, err
+	}
+	// Local servers seldom ask for a key, and Bedrock also takes AWS credentials.
+	if !isLocal(endpoint.URL) && api.Protocol != suite.ProtocolBedrock {
+		endpoint.APIKeyEnv = "API_KEY"
+	}
+	return render("suite.toml", options.Suite, fitToModel(endpoint, api))
+}
+
+func fitToModel(endpoint suite.Endpoint, api *wire.API) suiteData {
+	data := suiteData{Endpoint: endpoint, OnOpenRouter: api.URL.Hostname() == "openrouter.ai"}
+	if api.Protocol == suite.ProtocolCustom {
+		return data
+	}
+	model, known := familyOf(api.Model)
+	if !known && api.OnAzure() { // A deployment's name need not tell its model.
+		model.room = roomToThink
+	}
+	data.Reasoning, data.Room, data.NoTemperature = model.reasoning[api.Protocol], model.room, model.noTemperature
+	// A server of one's own takes tools only if both it and its model were set up for them.
+	ownServer := isLocal(endpoint.URL) || api.IsOllama(new(wire.Answer))
+	data.Tools = (known || !ownServer) && (!model.noChatTools || api.Protocol != suite.ProtocolOpenAI)
+	return data
+}
