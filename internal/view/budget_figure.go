@@ -11,7 +11,7 @@ import (
 // budgetFigures gives each stage a bar of its own: stacking them would add percentiles.
 func budgetFigures(result budget.Result) []render.Block {
 	at := percentileName(result.Percentile)
-	bars := chart.Bars{X: chart.Axis{Format: words.Millis}}
+	bars := chart.Bars{Format: words.Millis}
 	add := func(name string, allowance float64, spent budget.Spread) {
 		used := chart.Bar{Note: "no data"}
 		if spent.N > 0 {

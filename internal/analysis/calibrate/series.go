@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -118,11 +119,7 @@ func newSeries(tag, probe string, rounds []gate.Round, runs int, left *leftOut) 
 func ttfts(rounds ...gate.Round) []float64 {
 	var values []float64
 	for _, round := range rounds {
-		for _, sample := range round.Samples {
-			if sample.Failure == "" {
-				values = append(values, sample.TTFT)
-			}
-		}
+		values = append(values, metric.Wait.Of(round.Samples)...)
 	}
 	return values
 }

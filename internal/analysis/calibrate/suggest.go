@@ -63,7 +63,6 @@ type noise struct {
 
 // noiseOf compares only rounds of one request and one model: a change in those is not drift.
 func noiseOf(s series) noise {
-	const resolution = 0.1
 	var groups [][]float64
 	var errors []float64
 	for i, round := range s.rounds {
@@ -72,7 +71,7 @@ func noiseOf(s series) noise {
 		}
 		values := ttfts(round)
 		for j, ttft := range values {
-			values[j] = math.Log(max(ttft, resolution))
+			values[j] = math.Log(ttft)
 		}
 		centre := stats.MedianCentre(values)
 		groups[len(groups)-1], errors = append(groups[len(groups)-1], centre.Value), append(errors, centre.Error)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // A Change says which phase moved from A to B.
@@ -43,8 +44,6 @@ const (
 const (
 	// heldWithin is the ratio of medians within which a phase that the gate did not judge held.
 	heldWithin = 1.2
-	// timerNoise is the change, in milliseconds, that timers cause alone.
-	timerNoise = 5
 	// A collapse shortens the wait by collapseRatio, and by collapseShare of the slower call.
 	collapseRatio = 1.5
 	collapseShare = 0.1
@@ -85,7 +84,7 @@ func movement(status gate.Status, a, b *summary.Spread) Movement {
 		return Slower
 	case status == gate.Improved:
 		return Faster
-	case math.Abs(b.P50-a.P50) < timerNoise:
+	case math.Abs(b.P50-a.P50) < metric.Of(metric.TTFT).Floor:
 		return Held
 	case b.P50 > a.P50*heldWithin:
 		return Slower

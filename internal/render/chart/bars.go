@@ -7,11 +7,9 @@ import (
 
 // Bars are horizontal bars on one scale, each a stack of segments.
 type Bars struct {
-	// X writes the values. Only its Title and Format apply.
-	X    Axis
-	Bars []Bar
-	// Target is a line across every bar.
-	Target Mark
+	// Format writes a value.
+	Format func(float64) string
+	Bars   []Bar
 }
 
 // A Bar is one stack. One without a Label pairs with the bar above it, as what
@@ -52,10 +50,8 @@ func (b Bars) HTML() template.HTML {
 	for _, bar := range b.Bars {
 		ends = append(ends, bar.sum())
 	}
-	if b.Target.drawn() {
-		ends = append(ends, b.Target.Value)
-	}
-	x := Axis{Format: b.X.Format}.fit(ends)
+	axis := Axis{Format: b.Format}
+	x := axis.fit(ends)
 
 	var c canvas
 	var keys []key
@@ -66,18 +62,11 @@ func (b Bars) HTML() template.HTML {
 			c.add(`<div class="bar-label">%v</div>`, bar.Label)
 		}
 		c.add(`<svg height="%v">`, barHeight)
-		keys = append(keys, c.stack(bar.Segments, b.X, x, inks, barHeight)...)
-		if b.Target.drawn() {
-			c.vertical("target", x.percent(b.Target.Value), -3, barHeight+3)
-		}
-		c.add(`</svg><div class="bar-note">%v</div>`, cmp.Or(bar.Note, b.X.format(bar.sum())))
+		keys = append(keys, c.stack(bar.Segments, axis, x, inks, barHeight)...)
+		c.add(`</svg><div class="bar-note">%v</div>`, cmp.Or(bar.Note, axis.format(bar.sum())))
 	}
 	c.barAxis(x)
 	c.add(`</div>`)
-	c.axisTitle("x", b.X.Title)
-	if b.Target.drawn() {
-		keys = append(keys, key{"target", b.Target.Label})
-	}
 	c.legend(keys)
 	c.add(`</div>`)
 	return c.html()

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -61,7 +62,7 @@ func (c *canvas) add(format string, args ...any) {
 		case Ink:
 			args[i] = html.EscapeString(string(arg))
 		case float64:
-			args[i] = math.Round(arg*100) / 100
+			args[i] = stats.Round(arg, 2)
 		}
 	}
 	fmt.Fprintf(&c.out, format, args...)
