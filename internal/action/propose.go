@@ -20,7 +20,7 @@ import (
 
 const (
 	pullRequestSetting = "Settings → Actions → General → Allow GitHub Actions to create and approve pull requests"
-	startChecksHint    = "If its checks have not started, close and reopen this pull request: what a workflow's own token opens does not start them."
+	startChecksHint    = "If its checks have not started, close and reopen this pull request. GitHub does not start them when a workflow's own token opens one."
 )
 
 // proposeRecording offers the baseline that the step has just recorded.

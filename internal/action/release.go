@@ -46,7 +46,7 @@ func baselineAge(rounds []gate.Round, now time.Time) string {
 	days := func(since time.Time) string { return words.Plural(max(0, int(now.Sub(since).Hours()/24)), "day") }
 	age := fmt.Sprintf("%s (%s)", days(latest), latest.UTC().Format(time.DateOnly))
 	if days(first) != days(latest) {
-		age += "; its first round " + days(first)
+		age += "; its first round is " + days(first) + " old"
 	}
 	return age
 }

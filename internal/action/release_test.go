@@ -12,7 +12,7 @@ func TestReleaseSummaryIsAChecklist(t *testing.T) {
 	w.on("push", "refs/tags/v2.0.0", object{})
 	passed := w.check(steady, with{"url": "http://user:hunter2@127.0.0.1/v1?key=abc"}).want(exit.OK, "pass")
 	testkit.WantIn(t, passed.summary, "Release checklist", "`http://127.0.0.1/v1`", w.env["GITHUB_SHA"], "`v2.0.0`",
-		"| `chat` | pass | `model-a` | `model-a` | 97 days", "its first round 99 days")
+		"| `chat` | pass | `model-a` | `model-a` | 97 days", "its first round is 99 days old")
 	testkit.WantNotIn(t, passed.summary, "hunter2", "key=abc")
 	testkit.WantIn(t, testkit.ReadFile(w, passed.outputs["junit"]), `<testcase name="chat"`, `failures="0"`)
 }

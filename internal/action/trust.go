@@ -11,7 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// A fileChoice says whose suite and baseline judge the run.
+// A fileChoice says where the run takes its suite and its baseline from.
 type fileChoice struct {
 	suite, baseline source
 	// base is the branch that the change is to be merged into. Its ref is empty when there is no change.
@@ -87,5 +87,5 @@ func (files fileChoice) facts() []string {
 	if files.baseline.ref == "" {
 		return nil
 	}
-	return []string{"judged by the files of " + files.baseline.name}
+	return []string{"suite and baseline from " + files.baseline.name}
 }

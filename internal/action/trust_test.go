@@ -79,7 +79,7 @@ func TestBaseJudgesUntilTheLabel(t *testing.T) {
 
 	pull.Labels = []string{acceptLabel} // a job that is run again has the old event
 	w.check(slow, byBase).want(exit.OK, "pass")
-	testkit.WantIn(t, w.comment(), "Resolved", "accepts that")
+	testkit.WantIn(t, w.comment(), "Resolved", "has accepted that")
 
 	w.onOwnPullRequest(acceptLabel).Labels = nil // only the event has it
 	w.check(slow, byBase).want(exit.OK, "pass")

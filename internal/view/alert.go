@@ -41,9 +41,9 @@ func alertHeadline(alert budget.Alert) string {
 		return fmt.Sprintf("Alert fired: %s was over %s in %s (%s).%s",
 			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), largestOverrun(alert.Attribution))
 	case streak.Windows < alert.Consecutive:
-		return fmt.Sprintf("No alert: %s was over %s in at most %s, and it takes %d.", figure, target, words.Plural(streak.Windows, "consecutive window"), alert.Consecutive)
+		return fmt.Sprintf("No alert: %s was over %s in at most %s, and the alert needs %d.", figure, target, words.Plural(streak.Windows, "consecutive window"), alert.Consecutive)
 	default:
-		return fmt.Sprintf("No alert: %s was over %s in %s, but they hold %s and it takes %s.",
+		return fmt.Sprintf("No alert: %s was over %s in %s, but they hold %s and the alert needs %s.",
 			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), words.Count(alert.MinRequests))
 	}
 }
@@ -77,7 +77,7 @@ func windowTable(alert budget.Alert) render.Table {
 }
 
 func alertNotes(alert budget.Alert) render.List {
-	notes := render.List{fmt.Sprintf("The rule: %s of %s over the target, with at least %s together. It was tried on %s.",
+	notes := render.List{fmt.Sprintf("The alert fires when %s of %s are over the target and hold at least %s together. The rows cover %s.",
 		words.Plural(alert.Consecutive, "consecutive window"), windowLength(alert.WindowSeconds), words.Plural(alert.MinRequests, "request"), words.Plural(len(alert.Windows), "window"))}
 	if alert.Fired && !alert.Streak.Ongoing {
 		notes = append(notes, "The streak ended at "+alert.Streak.End.Format(windowLayout)+" UTC. Use `--since` to look only at recent windows.")

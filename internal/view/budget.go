@@ -48,7 +48,7 @@ func BudgetHeadline(result budget.Result) string {
 	case result.Fails():
 		return "Budget missed: " + figure + largestOverrun(result.Attribution)
 	case result.Verdict == budget.Missed:
-		return "Budget in doubt: " + figure + " Chance explains that in so few requests."
+		return "Budget in doubt: " + figure + " With so few requests, that can happen by chance."
 	default:
 		return "Budget met: " + figure
 	}
@@ -61,7 +61,7 @@ func largestOverrun(attribution budget.Attribution) string {
 	if largest := attribution.Overruns[0]; largest.Name != suite.ResidualName {
 		return " The largest overrun is in " + stageAndOwner(largest) + "."
 	}
-	return " The largest overrun is the residual, outside every stage."
+	return " The largest overrun is the residual, the wait that no stage accounts for."
 }
 
 func stageAndOwner(overrun budget.Overrun) string {
@@ -158,7 +158,7 @@ func whoActs(attribution budget.Attribution, percentile float64, missed bool) []
 }
 
 func residualAdvice(attribution budget.Attribution) string {
-	advice := fmt.Sprintf("The residual, the wait that no stage accounts for, was above the contingency on %s requests. Suspect instrumentation, buffering or a clock, not the GPU.",
+	advice := fmt.Sprintf("The residual, the wait that no stage accounts for, was above the contingency on %s requests. Look for a step that is not traced, a buffer or a wrong clock before you suspect the GPU.",
 		outOf(attribution.ContingencySpent, attribution.Residual.N))
 	if names := unmeasuredStages(attribution); len(names) > 0 {
 		advice += " It includes the time of " + safe.CodeList(names) + ", for which there is no data."
@@ -180,12 +180,12 @@ func budgetNotes(result budget.Result) render.List {
 	n := result.TTFT.N
 	switch chance := result.Chance; {
 	case chance != nil && chance.FailsAt > n:
-		notes = append(notes, "With "+words.Plural(n, "request")+" no miss can be told from chance. Raise `runs`.")
+		notes = append(notes, "With "+words.Plural(n, "request")+", even a missed target could be chance, so the budget cannot fail this check. Raise `runs`.")
 	case chance != nil && result.OverTarget > 0:
-		notes = append(notes, fmt.Sprintf("%s requests were over the target. The check fails from %s, which is more than chance explains at %s.",
+		notes = append(notes, fmt.Sprintf("%s requests were over the target. The check fails when %s or more are, since chance alone seldom puts so many over a target that holds at %s.",
 			outOf(result.OverTarget, n), words.Count(chance.FailsAt), percentileName(result.Percentile)))
 	case chance == nil && float64(n)*(100-result.Percentile) < 500:
-		notes = append(notes, fmt.Sprintf("With %s, %s rests on the slowest few; take it as rough.", words.Plural(n, "request"), percentileName(result.Percentile)))
+		notes = append(notes, fmt.Sprintf("With %s, %s depends on the slowest few, so take it as rough.", words.Plural(n, "request"), percentileName(result.Percentile)))
 	}
 	if result.Timeouts > 0 {
 		notes = append(notes, words.Plural(result.Timeouts, "request")+" timed out before the first token. A timeout counts as the slowest request, and as over the target.")
@@ -194,7 +194,7 @@ func budgetNotes(result budget.Result) render.List {
 		notes = append(notes, "No request has a time for any stage. Send a `Server-Timing` header with the stages' names, or give `tokenlag budget` the traces with `--traces`.")
 	}
 	if len(result.Unclaimed) > 0 && (result.ResidualStatus == budget.Over || len(unmeasuredStages(result.Attribution)) > 0) {
-		notes = append(notes, "Seen, but in no stage's `spans`: "+safe.CodeList(result.Unclaimed)+".")
+		notes = append(notes, "These spans or timings were seen, but no stage names them in its `spans`: "+safe.CodeList(result.Unclaimed)+".")
 	}
 	return append(notes, coverageNotes(result.Coverage)...)
 }
@@ -206,7 +206,7 @@ func coverageNotes(coverage budget.Coverage) (notes render.List) {
 		}
 	}
 	note(coverage.Traces, "trace", "Read %s with "+words.Plural(coverage.Spans, "span")+".")
-	note(coverage.WithoutTrace, "request", "%s found no trace. Sampling can hide a rare slow path.")
+	note(coverage.WithoutTrace, "request", "No trace was found for %s. Sampling can hide a rare slow path.")
 	note(coverage.WithoutTTFT, "trace", "Left out %s without the client's TTFT.")
 	note(coverage.Failed, "failed request", "Left out %s.")
 	note(coverage.ClocksMoved, "trace", "In %s a service's clock disagreed with its caller's. Its spans were moved, and kept their durations.")

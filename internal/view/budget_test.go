@@ -36,7 +36,7 @@ func checkedBudget(t *testing.T, slow int, owner string) budget.Result {
 func TestBudgetInACheckSaysWhetherChanceExplainsTheMiss(t *testing.T) {
 	for slow, wanted := range map[int][]string{
 		0: {"Budget met: TTFT p95 is 120 ms", "unmeasured"},
-		4: {"Budget in doubt", "4 of 30 requests were over the target. The check fails from 5"},
+		4: {"Budget in doubt", "4 of 30 requests were over the target. The check fails when 5 or more are"},
 		5: {"Budget missed", "`retrieval`, owned by `data`: over its allowance on 5 requests. Add a shard.", "↳ search"},
 	} {
 		var text strings.Builder

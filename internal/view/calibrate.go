@@ -34,7 +34,8 @@ func (c Calibration) Document() render.Document {
 			result.Drift, result.Tolerance, result.Alpha)),
 		methodsTable(result),
 		render.Heading("By probe"), calibratedProbesTable(result.Probes),
-		render.Paragraph("Can see: the TTFT slowdown that a usual check would catch four times in five. Spread: how much the rounds' medians move, as a share. Drift and runs: the settings that suit the probe."),
+		render.Paragraph("The column \"can see\" is the rise in TTFT that a usual check would catch four times in five. "+
+			"Spread is how much the median moves from round to round, where 0.10 is about 10%. Drift and runs are the settings that suit the probe."),
 	)
 	if len(result.Suites) > 0 {
 		document.Add(render.Heading("A tag's probes checked together, one of them slowed"), calibratedSuitesTable(result.Suites))

@@ -34,7 +34,8 @@ func (d Diff) Page() render.Document { return diffLayout(diff.Result(d), true) }
 
 func diffLayout(result diff.Result, pictures bool) render.Document {
 	document := render.Document{Headline: diffHeadline(result)}
-	document.Add(render.Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds.",
+	document.Add(render.Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds. "+
+		"The path tax is the share of a call that passes before its first token.",
 		safe.Code(result.A), safe.Code(result.B))))
 	if len(result.Notes) > 0 {
 		document.Add(render.List(result.Notes))

@@ -48,7 +48,7 @@ func generatorNote(result *loadtest.Result) string {
 		return ""
 	}
 	step := &result.Steps[index]
-	opening := "The generator, not the server, was the limit at " + offeredLoad(step)
+	opening := "The sending machine, not the server, was the limit at " + offeredLoad(step)
 	if unsent := step.Failures[string(ledger.ErrorGenerator)]; unsent > 0 {
 		return fmt.Sprintf("%s: it had no file descriptor or port left for %s. Raise `ulimit -n`, or add machines with `--shard`.",
 			opening, words.Plural(unsent, "request"))
@@ -73,7 +73,7 @@ func loadFailureNote(result *loadtest.Result) string {
 	}
 	note := "Failed requests: " + strings.Join(kinds, ", ") + ". None counts toward goodput."
 	if totals[string(ledger.ErrorRateLimited)] > 0 {
-		note += " With 429s, the limit found may be your quota and not the server's."
+		note += " Some met a rate limit (HTTP 429), so the limit found may be your quota and not the server's capacity."
 	}
 	return note
 }
@@ -103,7 +103,7 @@ func sweepNotes(result *loadtest.Result) []string {
 	}
 	// A short step ends before a queue has had time to form, and so flatters the server.
 	if enough := int(math.Ceil(500 / (100 - result.Sheet.Percentile))); met.Requests < enough {
-		notes = append(notes, fmt.Sprintf("The capacity rests on %s, few for a %s, and short steps tend to overstate it. Raise `--duration` until a step has %s.",
+		notes = append(notes, fmt.Sprintf("The capacity rests on %s, which are too few for a steady %s, and short steps tend to overstate it. Raise `--duration` until a step has %s.",
 			words.Plural(met.Requests, "request"), targetPercentile(result), words.Count(enough)))
 	}
 	if gapSpoils(result, met) {

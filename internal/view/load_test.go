@@ -54,7 +54,7 @@ func TestLoadSaysWhatHappened(t *testing.T) {
 		"429s": {plain(func(r *ledger.Row) { r.OK, r.Error = r.Run%2 == 0, ledger.ErrorRateLimited }), render.Bad,
 			[]string{"goodput is 5/s", "with 50 requests failed", "your quota"}},
 		"all failed":    {plain(func(r *ledger.Row) { r.OK = false }), render.Bad, []string{"No request was answered"}},
-		"late":          {plain(func(r *ledger.Row) { r.Load.Lag = 90 }), render.Warning, []string{"The generator, not the server", "90.0 ms late"}},
+		"late":          {plain(func(r *ledger.Row) { r.Load.Lag = 90 }), render.Warning, []string{"The sending machine, not the server", "90.0 ms late"}},
 		"queue":         {plain(func(r *ledger.Row) { r.TTFT.Value += r.Load.Due }), render.Bad, []string{"over the 200 ms target", "growing queue"}},
 		"shard missing": {plain(func(r *ledger.Row) { r.Load.Shard, r.Load.Shards = 1, 2 }), render.Warning, []string{"Partial result (shard 2/2 is missing)"}},
 		"crossed":       {loadDocument(met, missed), render.Good, []string{"Capacity is 5/s with p95 TTFT within 200 ms. Plan for 4/s", "rests on 50 requests"}},

@@ -12,7 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-const unsupportedNote = "~ marks a percentile that the sample is too small to support: p90 takes 10 values, p95 20 and p99 100."
+const unsupportedNote = "~ marks a percentile that the sample is too small to support: p90 needs 10 values, p95 needs 20 and p99 needs 100."
 
 // spreadLines are the rows of a table of percentiles.
 var spreadLines = []struct {

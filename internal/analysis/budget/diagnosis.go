@@ -36,7 +36,7 @@ func (r Result) client() Finding {
 	}
 	switch slice := r.SlowSlice; {
 	case slice != nil:
-		f.Text += fmt.Sprintf(" They gather where %s is %s: %d of its %d.", safe.Code(slice.Label), safe.Code(slice.Value), slice.OverTarget, slice.TTFT.N)
+		f.Text += fmt.Sprintf(" They gather where %s is %s, with %d of the %d requests there.", safe.Code(slice.Label), safe.Code(slice.Value), slice.OverTarget, slice.TTFT.N)
 	case r.OverTarget > 0 && len(r.Slices) > 0:
 		f.Text += " No slice of the traffic stands out."
 	}
@@ -80,9 +80,9 @@ func (r Result) promptTokens() Finding {
 	var size Finding
 	switch {
 	case r.Evidence.Status == Over:
-		size = Finding{step, Over, "Prompts admit more evidence than its allowance."}
+		size = Finding{step, Over, "The prompts hold more retrieved text than the evidence allowance."}
 	case r.Evidence.Status == Within:
-		size = Finding{step, Within, "The evidence fits its allowance."}
+		size = Finding{step, Within, "The retrieved text fits the evidence allowance."}
 	case len(r.Bands) > 0:
 		size = Finding{step, Unmeasured, "The budget sets no evidence allowance."}
 	default:
@@ -128,9 +128,9 @@ func (r Result) buffering() Finding {
 	f := r.stageStep("first-token buffering", "A proxy, compression or the application holds the first token back.", suite.KindBuffering)
 	switch {
 	case f.Status == Unmeasured && r.ResidualStatus == Over:
-		return Finding{f.Step, Over, "The residual is above the contingency, and a buffered first token would land there."}
+		return Finding{f.Step, Over, "The residual is above the contingency, and a buffer that delays the first token is one possible cause."}
 	case f.Status == Unmeasured && r.ResidualStatus == Within && r.Coverage.CutByTTFT == 0:
-		return Finding{f.Step, Within, "The residual, where it would land, is within the contingency."}
+		return Finding{f.Step, Within, "A delayed first token would add to the residual, which is within the contingency."}
 	default:
 		return f
 	}

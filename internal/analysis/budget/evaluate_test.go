@@ -144,10 +144,10 @@ func TestDiagnosis(t *testing.T) {
 		slow ledger.Row
 		want map[int]string
 	}{
-		"network":      {labelled(slowed("transit", 600), 900, west), map[int]string{0: "`region` is `west`: 20 of its 20", 1: "Over allowance: `transit`"}},
+		"network":      {labelled(slowed("transit", 600), 900, west), map[int]string{0: "`region` is `west`, with 20 of the 20", 1: "Over allowance: `transit`"}},
 		"rerank":       {labelled(slowed("rerank", 600), 900, east), map[int]string{0: "20 of 100", 2: "Over allowance: `rerank`"}},
 		"capacity":     {labelled(slowed("queue", 600), 900, east), map[int]string{0: "20 of 100", 4: "admission or capacity"}},
-		"context size": {labelled(slowed("prefill", 600), 4000, east), map[int]string{0: "is `2001-4000`", 3: "more evidence", 4: "points to context size"}},
+		"context size": {labelled(slowed("prefill", 600), 4000, east), map[int]string{0: "is `2001-4000`", 3: "more retrieved text", 4: "points to context size"}},
 		"engine":       {labelled(slowed("prefill", 600), 100, east), map[int]string{0: "is `0-500`", 4: "points to the engine"}},
 		"buffering":    {labelled(slowed("", 600), 900, east), map[int]string{0: "20 of 100", 5: "residual is above"}},
 	} {
