@@ -27,7 +27,7 @@ inputs:
   tag:
     description: The vantage point. Without it, the tag of the rows in `ledger`, or else a name for the runner such as `github-ubuntu`.
   runs:
-    description: Warm runs a probe, in place of the suite's.
+    description: The number of warm runs of each probe, in place of the suite's.
   probes:
     description: Names of probes, separated by commas. Only these are measured, checked or recorded.
   reset:
@@ -42,10 +42,10 @@ inputs:
   on-reroute:
     description: Either `warn` or `fail`. Without it, `fail` on a tag push, a release or a manual run, and else the suite's setting.
   baseline-ref:
-    description: Whose suite and baseline judge a pull request. `head` is its own, `base` the base branch's; a branch, tag or commit works too.
+    description: Where the check of a pull request takes its suite and baseline from. `head` is the pull request itself and `base` its base branch. A branch, tag or commit works too.
     default: head
   accept-label:
-    description: The label that has a pull request judged by its own files despite `baseline-ref`.
+    description: A pull request with this label is checked with its own suite and baseline, whatever `baseline-ref` says.
     default: tokenlag-accept
   comment:
     description: When a pull request gets a comment. `auto` is when there is something to act on; also `always` and `never`.
