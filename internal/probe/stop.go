@@ -186,6 +186,7 @@ func (a *arm) waitForStart(failure *Failure) (retry bool, wait time.Duration, st
 	if left <= 0 {
 		return false, 0, a.stop(failure, fmt.Sprintf("stopped after a wait of %s: %s%s", patience, failure, mend))
 	}
+	failure.mend = fmt.Sprintf("waiting up to %s for it to start", patience)
 	return true, min(left, a.backOff(failure, maxLoadingPoll)), nil
 }
 
