@@ -29,6 +29,7 @@ type Client struct {
 	signer        *awsSigner
 	key           string
 	secrets       []string
+	local         bool
 	shownURL      string
 	names         SettingNames
 	timeout, idle time.Duration
@@ -89,6 +90,7 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 	client := &Client{
 		api:       api,
 		transport: transport,
+		local:     endpoint.IsLocal(),
 		names: SettingNames{
 			URL: "url in [endpoint] (or --url)", Model: "model in [endpoint] (or --model)", Key: cmp.Or(endpoint.APIKeyEnv, "API_KEY"),
 		},

@@ -2,8 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"net"
-	"strings"
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -211,11 +209,6 @@ func (a *arm) stop(failure *Failure, message string) error {
 	return &StopError{
 		Kind:     failure.kind,
 		message:  subject + " " + message,
-		loopback: failure.cause == causeUnreachable && isLoopback(a.client.api.URL.Hostname()),
+		loopback: failure.cause == causeUnreachable && a.client.local,
 	}
-}
-
-func isLoopback(host string) bool {
-	address := net.ParseIP(host)
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || address.IsLoopback() || address.IsUnspecified()
 }

@@ -3,6 +3,8 @@ package suite
 import (
 	"cmp"
 	"maps"
+	"net"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -142,6 +144,17 @@ func looksLikeKey(name string) bool {
 		}
 	}
 	return strings.HasPrefix(name, "AIza")
+}
+
+// IsLocal reports whether the URL names this machine, which a runner or a container takes for itself.
+func (e Endpoint) IsLocal() bool {
+	address, err := url.Parse(strings.TrimSpace(e.URL))
+	if err != nil {
+		return false
+	}
+	host := strings.ToLower(address.Hostname())
+	ip := net.ParseIP(host)
+	return strings.HasSuffix("."+host, ".localhost") || ip.IsLoopback() || ip.IsUnspecified()
 }
 
 // Check validates an endpoint that flags built or changed.

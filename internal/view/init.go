@@ -40,7 +40,7 @@ func NewInit(setup scaffold.Setup) Init {
 	}
 	key := setup.Suite.Endpoint.APIKeyEnv
 	add(setup.IsExample(), fmt.Sprintf("Put your endpoint's `url` and `model` in %s.", safe.Code(setup.SuitePath)), "")
-	add(setup.IsLocal() && baselined, "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it and GitHub's runners cannot. "+
+	add(setup.Suite.Endpoint.IsLocal() && baselined, "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it and GitHub's runners cannot. "+
 		"Give the workflows one that they can reach, or have the job start it: `tokenlag init --for paired`.", "")
 	add(paired, fmt.Sprintf("Say how your application starts, at the top of %s.", safe.Code(scaffold.PairedWorkflow)), "")
 	add(key != "", "Store the endpoint's key as a secret:", "gh secret set "+key)

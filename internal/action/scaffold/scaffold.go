@@ -5,11 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -88,18 +85,6 @@ func Write(options Options) (Setup, error) {
 // IsExample reports whether the suite still has a stand-in for its URL or its model.
 func (s Setup) IsExample() bool {
 	return s.Suite.Endpoint.URL == exampleURL || s.Suite.Endpoint.Model == exampleModel
-}
-
-// IsLocal reports whether the suite's endpoint is on this machine, and so not on a runner.
-func (s Setup) IsLocal() bool { return isLocal(s.Suite.Endpoint.URL) }
-
-func isLocal(address string) bool {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(parsed.Hostname())
-	return ip.IsLoopback() || strings.EqualFold(parsed.Hostname(), "localhost")
 }
 
 // workflowData is what the workflows' templates are given.

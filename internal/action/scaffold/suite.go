@@ -48,7 +48,7 @@ func newSuite(options Options) (file, error) {
 		return file{}, err
 	}
 	// Local servers seldom ask for a key, and Bedrock also takes AWS credentials.
-	if !isLocal(endpoint.URL) && api.Protocol != suite.ProtocolBedrock {
+	if !endpoint.IsLocal() && api.Protocol != suite.ProtocolBedrock {
 		endpoint.APIKeyEnv = "API_KEY"
 	}
 	return render("suite.toml", options.Suite, fitToModel(endpoint, api))
@@ -65,7 +65,7 @@ func fitToModel(endpoint suite.Endpoint, api *wire.API) suiteData {
 	}
 	data.Reasoning, data.Room, data.NoTemperature = model.reasoning[api.Protocol], model.room, model.noTemperature
 	// A server of one's own takes tools only if both it and its model were set up for them.
-	ownServer := isLocal(endpoint.URL) || api.IsOllama(new(wire.Answer))
+	ownServer := endpoint.IsLocal() || api.IsOllama(new(wire.Answer))
 	data.Tools = (known || !ownServer) && (!model.noChatTools || api.Protocol != suite.ProtocolOpenAI)
 	return data
 }
