@@ -24,6 +24,7 @@ func TestOnlyWhatAReaderGetsIsTimedAsTheAnswer(t *testing.T) {
 			`{"chunks_ms":[50,90],"total_ms":90,"output_tokens":2,"tokens_estimated":true}`},
 		"reasoning outside the count": {script(write{0, text("a") + data(`{"usage":{"prompt_tokens":9,"completion_tokens":70,"total_tokens":99,`+
 			`"completion_tokens_details":{"reasoning_tokens":20}}}`) + done}), `{"output_tokens":90,"hidden_reasoning_tokens":20}`},
+		"no body":  {script(), `{"error":"empty"}`},
 		"a replay": {withHeaders(answer, "X-Cache", "HIT"), `{"ok":true,"signals":{"response_cache":"X-Cache"}}`},
 	} {
 		inBubble(t, name, func(t *testing.T) {

@@ -141,11 +141,11 @@ func (x *exchange) streamFailure(found *wire.Failure) *Failure {
 	if found == nil {
 		return nil
 	}
-	failure := &Failure{kind: found.Kind, what: found.Reason + x.serverSays(found.ServerText)}
+	failure := &Failure{kind: ledger.ErrorKind(found.Kind), what: found.Reason + x.serverSays(found.ServerText)}
 	switch {
 	case found.NotAStream:
 		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.names.URL
-	case found.Kind == ledger.ErrorRateLimited:
+	case found.Kind == wire.KindRateLimited:
 		failure.cause, failure.retryAfter = causeRateLimit, namedWait(nil, append(found.Report, found.ServerText...))
 	case wire.IsRefusal(found.ServerText) && len(x.answer.Arrivals) == 0 && x.adapt(failure, found.ServerText):
 		failure.what += x.serverSays(found.ServerText)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -32,7 +31,7 @@ type Answer struct {
 	Stages map[string]float64
 
 	// InputTokens includes CachedTokens, and OutputTokens includes ReasoningTokens.
-	InputTokens, CachedTokens, OutputTokens, ReasoningTokens ledger.Optional[int]
+	InputTokens, CachedTokens, OutputTokens, ReasoningTokens Count
 
 	// HitLimit is set when the answer stopped at the token limit.
 	HitLimit bool
@@ -43,7 +42,7 @@ type Answer struct {
 	// still follow, and ended by the end marker, after which nothing counts.
 	finished, ended bool
 	// Anthropic and Bedrock report the prompt in parts.
-	uncachedTokens, cacheWriteTokens ledger.Optional[int]
+	uncachedTokens, cacheWriteTokens Count
 
 	choice    int64
 	hasChoice bool
@@ -58,6 +57,20 @@ type Answer struct {
 	// summarised is set when streamed reasoning may be only a summary, and sealed when some came encrypted.
 	summarised, sealed bool
 }
+
+// A Count is a number of tokens, if the stream gave one.
+type Count = struct {
+	Value int
+	Known bool
+}
+
+// The names of the inference servers' own timings, as a row has them.
+const (
+	stageQueue      = "queue"
+	stageLoad       = "load"
+	stagePrefill    = "prefill"
+	stageGeneration = "generation"
+)
 
 // The names of the weaker signs of identity.
 const (
@@ -120,9 +133,9 @@ func (a *Answer) setStageMillis(name string, millis float64) {
 }
 
 // setCount keeps the last count that a stream reports; counts are never summed over events.
-func setCount(count *ledger.Optional[int], value gjson.Result) {
+func setCount(count *Count, value gjson.Result) {
 	if value.Type == gjson.Number && value.Num >= 0 && value.Num <= math.MaxInt32 {
-		*count = ledger.Some(int(value.Num))
+		*count = Count{int(value.Num), true}
 	}
 }
 
@@ -132,7 +145,7 @@ func (a *Answer) setSplitInput(uncached, cacheRead, cacheWrite gjson.Result) {
 	setCount(&a.CachedTokens, cacheRead)
 	setCount(&a.cacheWriteTokens, cacheWrite)
 	if a.uncachedTokens.Known {
-		a.InputTokens = ledger.Some(a.uncachedTokens.Value + a.CachedTokens.Value + a.cacheWriteTokens.Value)
+		a.InputTokens = Count{a.uncachedTokens.Value + a.CachedTokens.Value + a.cacheWriteTokens.Value, true}
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -116,7 +115,7 @@ func TestFinishReasonsThatMeanNoAnswer(t *testing.T) {
 		}
 		for reason := range strings.FieldsSeq(c.not) {
 			got := decodeAs(t, protocol, textEvent(protocol, "a"), c.end(reason)).Failure
-			if got == nil || got.Kind != ledger.ErrorStream || got.ServerText != reason {
+			if got == nil || got.Kind != KindStream || got.ServerText != reason {
 				t.Errorf("%s, %s: got %+v", protocol, reason, got)
 			}
 		}
@@ -141,7 +140,7 @@ func TestAStoppedAnswerKeepsTheServersMessage(t *testing.T) {
 func TestAnErrorFieldFailsTheStream(t *testing.T) {
 	for _, protocol := range []string{"openai", "responses", "anthropic", "gemini", "custom"} {
 		for _, end := range []string{"error: {\"message\":\"boom\"}\n\ndata: [DONE]\n\n", "error:boom\r\ndata: [DONE]\r\n\r\n", "error: boom"} {
-			if got := decodeAs(t, protocol, textEvent(protocol, "a"), end).Failure; got == nil || got.Kind != ledger.ErrorStream || got.ServerText != "boom" {
+			if got := decodeAs(t, protocol, textEvent(protocol, "a"), end).Failure; got == nil || got.Kind != KindStream || got.ServerText != "boom" {
 				t.Errorf("%s, %q: got %+v", protocol, end, got)
 			}
 		}

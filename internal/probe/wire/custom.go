@@ -10,7 +10,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -117,7 +116,7 @@ func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
 	case payload.IsObject() && isSet(payload) && c.settings.ContentEvent == "":
 		// Counting every event would take a list of sources or a status for the first token.
 		reason := "the events are JSON objects, and no content_path in [endpoint] says where their text is"
-		answer.fail(Failure{Kind: ledger.ErrorStream, Reason: reason, NotAStream: true})
+		answer.fail(Failure{Kind: KindStream, Reason: reason, NotAStream: true})
 	case payload.Type == gjson.String:
 		answer.addText(payload.Str)
 	default:

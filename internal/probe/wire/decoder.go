@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // The limits of one response, far above any real answer.
@@ -21,7 +19,7 @@ const (
 
 var (
 	errEventTooLarge = fmt.Errorf("one event is larger than %d MiB", maxEventBytes>>20)
-	malformedEvent   = Failure{Kind: ledger.ErrorStream, Reason: "the stream holds an event that is not valid JSON"}
+	malformedEvent   = Failure{Kind: KindStream, Reason: "the stream holds an event that is not valid JSON"}
 	htmlPage         = regexp.MustCompile(`(?i)^\s*<(!doctype|html|head|body)\b`)
 )
 
@@ -63,11 +61,11 @@ func (d *Decoder) Feed(input []byte, at time.Duration) {
 		e, whole, rest, err := d.framer.next(input)
 		switch {
 		case errors.Is(err, errEventTooLarge):
-			d.fail(Failure{Kind: ledger.ErrorTooLarge, Reason: err.Error()})
+			d.fail(Failure{Kind: KindTooLarge, Reason: err.Error()})
 		case err != nil && d.events == 0:
 			d.failAsNoStream()
 		case err != nil:
-			d.fail(Failure{Kind: ledger.ErrorStream, Reason: err.Error()})
+			d.fail(Failure{Kind: KindStream, Reason: err.Error()})
 		case whole:
 			d.decode(e, at)
 		}
@@ -75,7 +73,7 @@ func (d *Decoder) Feed(input []byte, at time.Duration) {
 	}
 	if d.size > maxStreamBytes || len(d.Arrivals) > maxChunks {
 		reason := fmt.Sprintf("the stream is longer than %d MiB or %d chunks", maxStreamBytes>>20, maxChunks)
-		d.fail(Failure{Kind: ledger.ErrorTooLarge, Reason: reason})
+		d.fail(Failure{Kind: KindTooLarge, Reason: reason})
 	}
 }
 
@@ -126,12 +124,12 @@ func (d *Decoder) Finish(at time.Duration, broken bool) {
 		d.failAsNoStream()
 	case d.finished, isCustom && !own.hasEnd() && !broken:
 	case d.size == 0 && !broken:
-		d.fail(Failure{Kind: ledger.ErrorEmpty, Reason: "the response has no body"})
+		d.fail(Failure{Kind: KindEmpty, Reason: "the response has no body"})
 	case len(d.Arrivals) == 0 && !broken:
 		reason := fmt.Sprintf("the stream closed with no content and no end marker of the %s protocol", d.api.Protocol)
-		d.fail(Failure{Kind: ledger.ErrorTruncated, Reason: reason})
+		d.fail(Failure{Kind: KindTruncated, Reason: reason})
 	default:
-		d.fail(Failure{Kind: ledger.ErrorTruncated, Reason: "the stream was cut off before the answer ended"})
+		d.fail(Failure{Kind: KindTruncated, Reason: "the stream was cut off before the answer ended"})
 	}
 }
 
@@ -162,5 +160,5 @@ func (d *Decoder) failAsNoStream() {
 		what = "server-sent events"
 	}
 	reason := fmt.Sprintf("the endpoint answered with %s, not a stream of the %s protocol", what, d.api.Protocol)
-	d.fail(Failure{Kind: ledger.ErrorStream, Reason: reason, NotAStream: true})
+	d.fail(Failure{Kind: KindStream, Reason: reason, NotAStream: true})
 }

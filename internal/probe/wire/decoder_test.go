@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -35,13 +34,13 @@ func TestEveryProtocolDecodes(t *testing.T) {
 			want := Answer{
 				Arrivals: []time.Duration{1 * ms, 2 * ms, 3 * ms}, FirstText: 2 * ms, End: 5 * ms, TextBytes: 2, ReasoningBytes: 2,
 				Model: "served", Stages: stages[protocol], HitLimit: true,
-				InputTokens: ledger.Some(30), CachedTokens: ledger.Some(20), OutputTokens: ledger.Some(7),
+				InputTokens: Count{30, true}, CachedTokens: Count{20, true}, OutputTokens: Count{7, true},
 			}
 			switch protocol {
 			case suite.ProtocolOllama:
-				want.End, want.CachedTokens = 4*ms, ledger.Optional[int]{}
+				want.End, want.CachedTokens = 4*ms, Count{}
 			case suite.ProtocolGemini:
-				want.ReasoningTokens = ledger.Some(2)
+				want.ReasoningTokens = Count{2, true}
 			case suite.ProtocolOpenAI:
 				want.Signals = map[string]string{"fingerprint": "fp_1", "provider": "Acme"}
 			}
@@ -68,7 +67,7 @@ func TestAStreamCutAnywhereInItsContentIsTruncated(t *testing.T) {
 			}
 		}
 		for cut := len(events[0]); cut <= len(stream); cut++ {
-			if got := decodeParts(api, "", []string{stream[:cut]}).Failure; got == nil || got.Kind != ledger.ErrorTruncated {
+			if got := decodeParts(api, "", []string{stream[:cut]}).Failure; got == nil || got.Kind != KindTruncated {
 				t.Fatalf("%s cut at byte %d: got %+v", protocol, cut, got)
 			}
 		}
@@ -76,12 +75,12 @@ func TestAStreamCutAnywhereInItsContentIsTruncated(t *testing.T) {
 }
 
 func TestErrorsInsideAStream(t *testing.T) {
-	const stream, limited = ledger.ErrorStream, ledger.ErrorRateLimited
+	const stream, limited = KindStream, KindRateLimited
 	damaged := []byte(converse("messageStop", `{}`))
 	damaged[len(damaged)-6]++
 	for _, c := range []struct {
 		protocol, event string
-		kind            ledger.ErrorKind
+		kind            Kind
 		text            string
 	}{
 		{"openai", "event: error\ndata: boom\n\n", stream, "boom"},
@@ -159,7 +158,7 @@ func TestEndlessStreamsHitALimit(t *testing.T) {
 		for piece, fed := []byte(c.piece), 0; !decoder.Done() && fed <= maxStreamBytes; fed += len(piece) {
 			decoder.Feed(piece, 0)
 		}
-		if decoder.Failure == nil || decoder.Failure.Kind != ledger.ErrorTooLarge {
+		if decoder.Failure == nil || decoder.Failure.Kind != KindTooLarge {
 			t.Errorf("%s: got %+v", name, decoder.Failure)
 		}
 	}

@@ -5,13 +5,23 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+)
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
+// A Kind says how a stream failed, in the word that a row has for it.
+type Kind string
+
+// The kinds of failure.
+const (
+	KindStream      Kind = "stream"
+	KindRateLimited Kind = "rate_limited"
+	KindTruncated   Kind = "truncated"
+	KindEmpty       Kind = "empty"
+	KindTooLarge    Kind = "too_large"
 )
 
 // A Failure says why a stream gave no complete answer.
 type Failure struct {
-	Kind ledger.ErrorKind
+	Kind Kind
 	// Reason is in our own words.
 	Reason string
 	// ServerText is in the server's words, and may echo a key or a prompt.
@@ -50,10 +60,10 @@ func (a *Answer) failWith(report gjson.Result) {
 
 func (a *Answer) failWithCode(code, text string) {
 	if rateLimitCode.MatchString(code) {
-		a.fail(Failure{Kind: ledger.ErrorRateLimited, Reason: rateLimitReason, ServerText: text})
+		a.fail(Failure{Kind: KindRateLimited, Reason: rateLimitReason, ServerText: text})
 		return
 	}
-	a.fail(Failure{Kind: ledger.ErrorStream, Reason: "the stream reported an error", ServerText: text})
+	a.fail(Failure{Kind: KindStream, Reason: "the stream reported an error", ServerText: text})
 }
 
 // ErrorText finds the message in the body of an error response. It may echo a key or a prompt.

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // Gateways pass one vendor's finish reasons on in another's protocol, so all share these.
@@ -36,11 +34,11 @@ func (a *Answer) failIfNoAnswer(reason string, report gjson.Result) {
 
 func (a *Answer) failAsStopped(reason string, report gjson.Result) {
 	failure := Failure{
-		Kind: ledger.ErrorStream, Reason: "the endpoint blocked or gave up the answer",
+		Kind: KindStream, Reason: "the endpoint blocked or gave up the answer",
 		ServerText: strings.TrimSuffix(reason+": "+errorText(report, 0), ": "),
 	}
 	if rateLimitCode.MatchString(report.Get("code").Raw) {
-		failure.Kind, failure.Reason = ledger.ErrorRateLimited, rateLimitReason
+		failure.Kind, failure.Reason = KindRateLimited, rateLimitReason
 	}
 	a.fail(failure)
 }

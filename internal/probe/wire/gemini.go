@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -77,7 +76,7 @@ func (gemini) decode(e event, answer *Answer) {
 	answer.eachChoice(payload.Get("candidates"), answer.readCandidate)
 	answer.readGeminiUsage(payload.Get("usageMetadata"))
 	if reason := payload.Get("promptFeedback.blockReason").Str; reason != "" {
-		answer.fail(Failure{Kind: ledger.ErrorStream, Reason: "the endpoint blocked the prompt", ServerText: reason})
+		answer.fail(Failure{Kind: KindStream, Reason: "the endpoint blocked the prompt", ServerText: reason})
 	}
 }
 
@@ -108,11 +107,11 @@ func (a *Answer) readCandidate(candidate gjson.Result) {
 func (a *Answer) readGeminiUsage(usage gjson.Result) {
 	setCount(&a.InputTokens, usage.Get("promptTokenCount"))
 	setCount(&a.CachedTokens, usage.Get("cachedContentTokenCount"))
-	var visible, thoughts ledger.Optional[int]
+	var visible, thoughts Count
 	setCount(&visible, usage.Get("candidatesTokenCount"))
 	setCount(&thoughts, usage.Get("thoughtsTokenCount"))
 	if visible.Known || thoughts.Known {
 		a.ReasoningTokens = cmp.Or(thoughts, a.ReasoningTokens)
-		a.OutputTokens = ledger.Some(visible.Value + a.ReasoningTokens.Value)
+		a.OutputTokens = Count{visible.Value + a.ReasoningTokens.Value, true}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // modelHeaders name the model that really answered, where a body only echoes the request.
@@ -32,7 +32,7 @@ func (d *Decoder) ReadHeaders(header, trailer http.Header) {
 		sum := sha256.Sum256([]byte(base))
 		d.setSignal(signalAPIBase, hex.EncodeToString(sum[:6]))
 	}
-	d.setSignal(ledger.SignalResponseCache, replayHeader(header, d.lastRead))
+	d.setSignal(metric.SignalResponseCache, replayHeader(header, d.lastRead))
 	d.setModel(d.servedModel(header))
 	d.readServerTiming(trailer)
 	d.readServerTiming(header)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -125,12 +124,12 @@ func (ollama) decode(e event, answer *Answer) {
 // readOllamaTimings calls queue what is left of the total, since Ollama does not report its wait.
 func (a *Answer) readOllamaTimings(line gjson.Result) {
 	load, prefill, generation := line.Get("load_duration"), line.Get("prompt_eval_duration"), line.Get("eval_duration")
-	a.setStage(ledger.StageLoad, load, time.Nanosecond)
-	a.setStage(ledger.StagePrefill, prefill, time.Nanosecond)
-	a.setStage(ledger.StageGeneration, generation, time.Nanosecond)
+	a.setStage(stageLoad, load, time.Nanosecond)
+	a.setStage(stagePrefill, prefill, time.Nanosecond)
+	a.setStage(stageGeneration, generation, time.Nanosecond)
 	// Ollama's cloud gives the total alone, and that is not a queue.
 	if total := line.Get("total_duration"); total.Exists() && generation.Exists() {
 		left := max(0, total.Num-load.Num-prefill.Num-generation.Num)
-		a.setStageMillis(ledger.StageQueue, left/float64(time.Millisecond))
+		a.setStageMillis(stageQueue, left/float64(time.Millisecond))
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // openAI is Chat Completions, as OpenAI and the many servers that follow it speak it.
@@ -145,13 +143,13 @@ func (a *Answer) readChatUsage(usage gjson.Result) {
 		a.OutputTokens.Value = whole
 	}
 	// Groq's timings.
-	a.setStage(ledger.StageQueue, usage.Get("queue_time"), time.Second)
-	a.setStage(ledger.StagePrefill, usage.Get("prompt_time"), time.Second)
-	a.setStage(ledger.StageGeneration, usage.Get("completion_time"), time.Second)
+	a.setStage(stageQueue, usage.Get("queue_time"), time.Second)
+	a.setStage(stagePrefill, usage.Get("prompt_time"), time.Second)
+	a.setStage(stageGeneration, usage.Get("completion_time"), time.Second)
 }
 
 func (a *Answer) readLlamaTimings(timings gjson.Result) {
-	a.setStage(ledger.StagePrefill, timings.Get("prompt_ms"), time.Millisecond)
-	a.setStage(ledger.StageGeneration, timings.Get("predicted_ms"), time.Millisecond)
+	a.setStage(stagePrefill, timings.Get("prompt_ms"), time.Millisecond)
+	a.setStage(stageGeneration, timings.Get("predicted_ms"), time.Millisecond)
 	setCount(&a.CachedTokens, timings.Get("cache_n"))
 }
