@@ -8,9 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
+
+var protocolUsage = "the `API`: " + protocol.Choices() + " (default: from the URL)"
 
 // sharedFlags are the flags that several commands take. A command adds the groups that it uses.
 type sharedFlags struct {
@@ -55,7 +58,7 @@ func (f *sharedFlags) addSending(command *cobra.Command, defaultOut string) {
 	flags := command.Flags()
 	flags.StringVar(&f.choices.URL, "url", "", "the endpoint, or its base `URL` (default: the suite's, or $CHAT_URL)")
 	flags.StringVar(&f.choices.Model, "model", "", "the model `ID` to ask for (default: the suite's, or $MODEL_ID)")
-	flags.StringVar(&f.choices.Protocol, "protocol", "", "the `API`: openai, responses, anthropic, gemini, ollama, bedrock or custom (default: from the URL)")
+	flags.StringVar(&f.choices.Protocol, "protocol", "", protocolUsage)
 	flags.StringVar(&f.choices.Tag, "tag", "", "the `name` of this vantage point (default: $TAG, or local)")
 	flags.StringSliceVar(&f.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
 	flags.StringToStringVar(&f.choices.Labels, "label", nil, "label each row with `key=value`, for report --by (repeatable)")

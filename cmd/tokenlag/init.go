@@ -42,7 +42,7 @@ the baseline, and paired, for an application that is started in the job.`,
 	flags.StringVar(&options.Action, "action-ref", scaffold.DefaultAction, "the `action` that the workflows use: OWNER/REPO@REF, ./PATH or a version")
 	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL` (default: $CHAT_URL, or an example)")
 	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
-	flags.StringVar(&options.Protocol, "protocol", "", "the `API`: openai, responses, anthropic, gemini, ollama, bedrock or custom (default: from the URL)")
+	flags.StringVar(&options.Protocol, "protocol", "", protocolUsage)
 	flags.StringVar(&options.Suite, "suite", suite.DefaultFile, "the suite `file` to write")
 	flags.StringVar(&options.Baseline, "baseline", suite.DefaultBaseline, "the baseline `file` that the workflows use")
 	shown.add(command, view.Init{})

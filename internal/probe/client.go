@@ -115,7 +115,7 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 func (c *Client) URL() string { return c.shownURL }
 
 // Protocol returns the protocol, as given or as inferred from the URL.
-func (c *Client) Protocol() string { return c.api.Protocol }
+func (c *Client) Protocol() string { return c.api.Protocol.Name }
 
 // Close closes the kept connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }

@@ -21,8 +21,7 @@ var (
 
 // setCredentials builds the headers of every request, and notes what no message may show.
 func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func(string) string) error {
-	isBedrock := c.api.Protocol == suite.ProtocolBedrock
-	if isBedrock {
+	if c.api.Protocol.AWS {
 		key = cmp.Or(key, strings.TrimSpace(getenv("AWS_BEARER_TOKEN_BEDROCK")))
 	}
 	if strings.ContainsFunc(key, unicode.IsControl) {
@@ -34,7 +33,7 @@ func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func
 	if err := c.setExtraHeaders(endpoint.Headers, getenv); err != nil {
 		return err
 	}
-	if isBedrock && c.header.Get("Authorization") == "" {
+	if c.api.Protocol.AWS && c.header.Get("Authorization") == "" {
 		return c.setSigner(endpoint.Region, getenv)
 	}
 	return nil

@@ -43,7 +43,7 @@ var shortQuestion = suite.Probe{Name: "short-question", Prompt: "What is a hash 
 func TestRealOllamaShowsWhereTheWaitWent(t *testing.T) {
 	server := testkit.Serve(t, "ollama", 4, "tiny")
 	probes := documentedSuites(t, "measures.md")[0].Probes
-	rows := realRound(t, server.URL, suite.ProtocolOllama, 5, probes...)
+	rows := realRound(t, server.URL, "ollama", 5, probes...)
 	stage := func(probe, name string) float64 { return medianStage(t, rows, probe, name) }
 	for _, probe := range probes {
 		t.Logf("%-16s load %7.1f  queue %5.1f  prefill %7.1f  generation %6.1f ms", probe.Name, stage(probe.Name, ledger.StageLoad),
@@ -64,7 +64,7 @@ func TestRealOllamaWithOtherWeightsIsAReroute(t *testing.T) {
 		round := func(protocol string) gate.Round {
 			return ledger.Rounds(realRound(t, server.URL, protocol, gate.MinRuns, shortQuestion))[0].Gate(shortQuestion.Name, "")
 		}
-		return round(suite.ProtocolOllama), round(suite.ProtocolOpenAI)
+		return round("ollama"), round("openai")
 	}
 	native, compatible := rounds(4)
 	again, _ := rounds(4)
@@ -91,7 +91,7 @@ func TestRealServersSpeakTheCompatibleProtocols(t *testing.T) {
 			server := testkit.Serve(t, kind, 4, "tiny")
 			probe := shortQuestion
 			probe.System = "Be brief."
-			for _, protocol := range []string{suite.ProtocolOpenAI, suite.ProtocolResponses, suite.ProtocolAnthropic} {
+			for _, protocol := range []string{"openai", "responses", "anthropic"} {
 				var row ledger.Row
 				for _, row = range realRound(t, server.URL, protocol, gate.MinRuns, probe) {
 					checkRow(t, row, `{"served_model":"tiny","output_tokens":16,"tokens_estimated":false}`)

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // A Failure explains a failed row. Its text is one line, with no key and no prompt.
@@ -162,7 +162,7 @@ func (x *exchange) emptyFailure() *Failure {
 			failure.what += ", or a tool call that the server held back did"
 		}
 		failure.mend = x.raiseLimit() + ", or ask for less reasoning through extra_body"
-	case x.api.Protocol == suite.ProtocolCustom:
+	case x.api.Protocol.Name == protocol.Custom:
 		failure.mend = "check content_path, content_event and format in [endpoint]"
 	default:
 		failure.mend = "check that the model answers this prompt, and protocol in [endpoint]"

@@ -44,7 +44,7 @@ func (o *fakeOllama) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestOllamaDigestIsFetchedOutsideTheTiming(t *testing.T) {
-	for protocol, chat := range map[string]string{suite.ProtocolOllama: "chat", suite.ProtocolOpenAI: "completions"} {
+	for protocol, chat := range map[string]string{"ollama": "chat", "openai": "completions"} {
 		inBubble(t, protocol, func(t *testing.T) {
 			server := &fakeOllama{}
 			client := clientFor(t, suite.Endpoint{Protocol: protocol}, server.ServeHTTP)
@@ -79,7 +79,7 @@ func TestOllamaDigestIsThatOfTheWeightsWhereTheyAreNamed(t *testing.T) {
 			routes.Handle("/", &fakeOllama{})
 			routes.Handle("/api/tags", refuse(200, `{"models":[{"name":"asked","digest":"manifest","details":{"format":"gguf"}}]}`))
 			routes.Handle("POST /api/show", c.show)
-			row := mustSend(t, clientFor(t, suite.Endpoint{Protocol: suite.ProtocolOllama}, routes.ServeHTTP), question)
+			row := mustSend(t, clientFor(t, suite.Endpoint{Protocol: "ollama"}, routes.ServeHTTP), question)
 			if row.ModelDigest != c.want {
 				t.Errorf("the digest is %q, want %q", row.ModelDigest, c.want)
 			}
@@ -90,7 +90,7 @@ func TestOllamaDigestIsThatOfTheWeightsWhereTheyAreNamed(t *testing.T) {
 func TestColdWaitsUntilTheModelHasGone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &fakeOllama{digest: "aaa"}
-		client := clientFor(t, suite.Endpoint{Protocol: suite.ProtocolOllama}, server.ServeHTTP)
+		client := clientFor(t, suite.Endpoint{Protocol: "ollama"}, server.ServeHTTP)
 		row := mustSend(t, client, suite.Probe{Prompt: "Hi", Cache: suite.CacheCold})
 		checkRow(t, row, `{"ttft_ms":200,"cache":"cold"}`)
 		if got := strings.Join(server.calls, " "); got != "generate ps ps ps ps chat tags" {
@@ -105,7 +105,7 @@ func TestColdFailsWhenTheModelStaysLoaded(t *testing.T) {
 		"cannot unload the model: the endpoint does not serve the model": refuse(404, `{"error":"model not found"}`),
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			client := clientFor(t, suite.Endpoint{Protocol: suite.ProtocolOllama, Timeout: time.Second}, handler)
+			client := clientFor(t, suite.Endpoint{Protocol: "ollama", Timeout: time.Second}, handler)
 			row, failure := client.Send(t.Context(), suite.Probe{Prompt: "Hi", Cache: suite.CacheCold})
 			checkRow(t, row, `{"ok":false,"error":"http"}`)
 			checkText(t, fmt.Sprint(failure), want)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 var (
@@ -39,7 +39,7 @@ func (x *exchange) adapt(failure *Failure, complaint string) bool {
 
 // lineToMend says what to change in the suite after a refusal. It is empty if the complaint names nothing of ours.
 func (x *exchange) lineToMend(complaint string) string {
-	probe, isChat := x.probeInSuite(), x.api.Protocol == suite.ProtocolOpenAI
+	probe, isChat := x.probeInSuite(), x.api.Protocol.Name == protocol.OpenAI
 	extra := blamedField(complaint, x.work.ExtraBody, x.api.ExtraBody)
 	switch {
 	case isChat && (wantsResponses.MatchString(complaint) || x.sent.dialect.StopsReasoning(x.work) && blamesReasoning.MatchString(complaint)):

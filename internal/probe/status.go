@@ -96,7 +96,7 @@ func (x *exchange) explainRefusal(failure *Failure, status int, complaint string
 	case line != "":
 		failure.what, failure.mend = "the endpoint refused the request", line
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
-		failure.what = fmt.Sprintf("%s is not an endpoint of the %s protocol, or lacks the model", x.URL(), x.api.Protocol)
+		failure.what = fmt.Sprintf("%s is not an endpoint of the %s protocol, or lacks the model", x.URL(), x.api.Protocol.Name)
 		failure.mend = "check " + x.names.URL + " and " + x.names.Model
 	default:
 		failure.what, failure.mend = "the endpoint refused the request", "check [endpoint] and "+x.probeInSuite()

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // Endpoint is the [endpoint] section.
@@ -64,17 +66,6 @@ const DefaultTimeout = 120 * time.Second
 // slowestPace is the least requests_per_minute: a request every ten minutes.
 const slowestPace = 0.1
 
-// The values of protocol.
-const (
-	ProtocolOpenAI    = "openai"
-	ProtocolResponses = "responses"
-	ProtocolAnthropic = "anthropic"
-	ProtocolGemini    = "gemini"
-	ProtocolOllama    = "ollama"
-	ProtocolBedrock   = "bedrock"
-	ProtocolCustom    = "custom"
-)
-
 // The values of connections.
 const (
 	ConnectionsKept  = "kept"
@@ -126,8 +117,7 @@ func (e *Endpoint) validate() error {
 		}
 	}
 	return cmp.Or(
-		checkChoice("protocol", e.Protocol, ProtocolOpenAI, ProtocolResponses, ProtocolAnthropic,
-			ProtocolGemini, ProtocolOllama, ProtocolBedrock, ProtocolCustom),
+		checkChoice("protocol", e.Protocol, protocol.Names()...),
 		checkChoice("connections", e.Connections, ConnectionsKept, ConnectionsFresh),
 		checkChoice("token_limit_field", e.TokenLimitField, FieldMaxTokens, FieldMaxCompletionTokens),
 		checkChoice("format", e.Format, FormatSSE, FormatNDJSON, FormatText),
@@ -162,7 +152,7 @@ func (e Endpoint) Check() error { return e.validate() }
 
 // checkCustomKeys refuses a key that would otherwise be ignored.
 func (e *Endpoint) checkCustomKeys() error {
-	custom := e.Protocol == ProtocolCustom || e.Protocol == "" && e.Body != ""
+	custom := e.Protocol == protocol.Custom || e.Protocol == "" && e.Body != ""
 	if custom && strings.TrimSpace(e.Body) == "" {
 		return badKey("protocol", `"custom" needs a body template, such as body = '{"question": "{{prompt}}"}'`)
 	}

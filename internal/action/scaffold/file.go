@@ -13,6 +13,8 @@ import (
 	"text/template"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 //go:embed templates
@@ -27,7 +29,7 @@ type file struct {
 func render(name, path string, data any) (file, error) {
 	// Workflows are full of braces and TOML of brackets, hence the delimiters.
 	templates, err := template.New("").Delims("<%", "%>").
-		Funcs(template.FuncMap{"toml": tomlString, "yaml": yamlString}).
+		Funcs(template.FuncMap{"toml": tomlString, "yaml": yamlString, "protocols": protocol.Choices}).
 		ParseFS(templateFiles, "templates/*.tmpl")
 	if err != nil {
 		return file{}, err

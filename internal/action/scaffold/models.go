@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // A family is hosted models that need the same settings.
@@ -47,21 +47,21 @@ func named(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?i)(^|[/
 
 func effort(level string) map[string]string {
 	return map[string]string{
-		suite.ProtocolOpenAI:    `reasoning_effort = "` + level + `"`,
-		suite.ProtocolResponses: `reasoning = { effort = "` + level + `" }`,
+		protocol.OpenAI:    `reasoning_effort = "` + level + `"`,
+		protocol.Responses: `reasoning = { effort = "` + level + `" }`,
 	}
 }
 
 func claude(setting string) map[string]string {
 	settings := effort("low")
-	settings[suite.ProtocolAnthropic] = setting
-	settings[suite.ProtocolBedrock] = "additionalModelRequestFields = { " + setting + " }"
+	settings[protocol.Anthropic] = setting
+	settings[protocol.Bedrock] = "additionalModelRequestFields = { " + setting + " }"
 	return settings
 }
 
 func gemini(setting, level string) map[string]string {
 	settings := effort(level)
-	settings[suite.ProtocolGemini] = "generationConfig = { thinkingConfig = { " + setting + " } }"
+	settings[protocol.Gemini] = "generationConfig = { thinkingConfig = { " + setting + " } }"
 	return settings
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -33,7 +34,7 @@ func newSuite(options Options) (file, error) {
 	endpoint := suite.Default().Endpoint
 	endpoint.URL, endpoint.Model = cmp.Or(options.URL, exampleURL), cmp.Or(options.Model, exampleModel)
 	endpoint.Protocol = strings.ToLower(strings.TrimSpace(options.Protocol))
-	if endpoint.Protocol == suite.ProtocolCustom {
+	if endpoint.Protocol == protocol.Custom {
 		endpoint.Body, endpoint.ContentPath = `{"question": "{{prompt}}"}`, "text"
 	}
 	if err := endpoint.Check(); err != nil {
@@ -48,7 +49,7 @@ func newSuite(options Options) (file, error) {
 		return file{}, err
 	}
 	// Local servers seldom ask for a key, and Bedrock also takes AWS credentials.
-	if !endpoint.IsLocal() && api.Protocol != suite.ProtocolBedrock {
+	if !endpoint.IsLocal() && !api.Protocol.AWS {
 		endpoint.APIKeyEnv = "API_KEY"
 	}
 	return render("suite.toml", options.Suite, fitToModel(endpoint, api))
@@ -56,16 +57,16 @@ func newSuite(options Options) (file, error) {
 
 func fitToModel(endpoint suite.Endpoint, api *wire.API) suiteData {
 	data := suiteData{Endpoint: endpoint, OnOpenRouter: api.URL.Hostname() == "openrouter.ai"}
-	if api.Protocol == suite.ProtocolCustom {
+	if api.Protocol.Name == protocol.Custom {
 		return data
 	}
 	model, known := familyOf(api.Model)
-	if !known && api.OnAzure() { // A deployment's name need not tell its model.
+	if !known && protocol.IsAzure(api.URL) { // A deployment's name need not tell its model.
 		model.room = roomToThink
 	}
-	data.Reasoning, data.Room, data.NoTemperature = model.reasoning[api.Protocol], model.room, model.noTemperature
+	data.Reasoning, data.Room, data.NoTemperature = model.reasoning[api.Protocol.Name], model.room, model.noTemperature
 	// A server of one's own takes tools only if both it and its model were set up for them.
 	ownServer := endpoint.IsLocal() || api.IsOllama(new(wire.Answer))
-	data.Tools = (known || !ownServer) && (!model.noChatTools || api.Protocol != suite.ProtocolOpenAI)
+	data.Tools = (known || !ownServer) && (!model.noChatTools || api.Protocol.Name != protocol.OpenAI)
 	return data
 }

@@ -1,37 +1,31 @@
 package wire
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // anthropic is the Messages API.
 type anthropic struct{}
+
+func init() { codecs[protocol.Anthropic] = anthropic{} }
 
 const anthropicPath = "/messages"
 
 // complete adds the version too, because Anthropic's SDKs leave it out of a base URL.
 func (anthropic) complete(address *url.URL, _ string) {
 	path := trimmedPath(address)
-	if path == "" && isAzure(address) {
-		path = foundryRoot
+	if path == "" && protocol.IsAzure(address) {
+		path = protocol.FoundryRoot
 	}
 	if !strings.HasSuffix(path, anthropicPath) {
 		path = strings.TrimSuffix(path, "/v1") + "/v1" + anthropicPath
 	}
 	setPath(address, path)
-}
-
-func (anthropic) setHeaders(header http.Header, address *url.URL, key string) {
-	header.Set("Anthropic-Version", "2023-06-01")
-	if isAzure(address) && isEntraToken(key) {
-		setBearer(header, key)
-		return
-	}
-	setKey(header, "X-Api-Key", "", key)
 }
 
 func (anthropic) body(request Request) object {

@@ -2,23 +2,20 @@ package wire
 
 import (
 	"cmp"
-	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // bedrock is ConverseStream.
 type bedrock struct{}
 
-var (
-	bedrockPath = regexp.MustCompile(`/model/(.+)/converse(?:-stream)?$`)
-	bedrockHost = regexp.MustCompile(`(?:^|\.)bedrock-runtime(?:-fips)?\.([a-z0-9-]+)\.`)
-)
+func init() { codecs[protocol.Bedrock] = bedrock{} }
 
 // BedrockRegion returns the AWS region that a URL's host names, if any.
 func BedrockRegion(address *url.URL) string {
-	if match := bedrockHost.FindStringSubmatch(address.Hostname()); match != nil {
+	if match := protocol.BedrockHost.FindStringSubmatch(address.Hostname()); match != nil {
 		return match[1]
 	}
 	return ""
@@ -26,11 +23,9 @@ func BedrockRegion(address *url.URL) string {
 
 // complete escapes the colons and slashes of a model ID or an ARN, as the AWS SDKs do.
 func (bedrock) complete(address *url.URL, model string) {
-	base := bedrockPath.ReplaceAllString(trimmedPath(address), "")
+	base := protocol.Named(protocol.Bedrock).Path.ReplaceAllString(trimmedPath(address), "")
 	setPath(address, base+"/model/"+strings.ReplaceAll(url.PathEscape(model), ":", "%3A")+"/converse-stream")
 }
-
-func (bedrock) setHeaders(header http.Header, _ *url.URL, key string) { setBearer(header, key) }
 
 func (bedrock) body(request Request) object {
 	request = request.prefixed()

@@ -3,7 +3,6 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -38,8 +37,6 @@ func newCustom(endpoint suite.Endpoint) (*custom, error) {
 }
 
 func (*custom) complete(*url.URL, string) {}
-
-func (*custom) setHeaders(header http.Header, _ *url.URL, key string) { setBearer(header, key) }
 
 func (c *custom) body(request Request) object { return c.template.fill(request) }
 

@@ -47,7 +47,7 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for a response of that Content-Type.
 func (a *API) NewDecoder(contentType string) *Decoder {
-	return &Decoder{api: a, framer: a.protocol.framer(contentType)}
+	return &Decoder{api: a, framer: a.codec.framer(contentType)}
 }
 
 // Done reports whether the end marker has come or the stream has failed.
@@ -80,7 +80,7 @@ func (d *Decoder) Feed(input []byte, at time.Duration) {
 func (d *Decoder) decode(e event, at time.Duration) {
 	d.events++
 	content, reasoning, finished := d.ContentBytes(), d.ReasoningBytes, d.finished
-	d.api.protocol.decode(e, &d.Answer)
+	d.api.codec.decode(e, &d.Answer)
 	if d.ContentBytes() > content {
 		d.Arrivals = append(d.Arrivals, at)
 	}
@@ -116,7 +116,7 @@ func (d *Decoder) Finish(at time.Duration, broken bool) {
 		return
 	}
 	d.endAt(at)
-	own, isCustom := d.api.protocol.(*custom)
+	own, isCustom := d.api.codec.(*custom)
 	switch report := d.strayError(); {
 	case isSet(report):
 		d.failWith(report)
@@ -126,7 +126,7 @@ func (d *Decoder) Finish(at time.Duration, broken bool) {
 	case d.size == 0 && !broken:
 		d.fail(Failure{Kind: KindEmpty, Reason: "the response has no body"})
 	case len(d.Arrivals) == 0 && !broken:
-		reason := fmt.Sprintf("the stream closed with no content and no end marker of the %s protocol", d.api.Protocol)
+		reason := fmt.Sprintf("the stream closed with no content and no end marker of the %s protocol", d.api.Protocol.Name)
 		d.fail(Failure{Kind: KindTruncated, Reason: reason})
 	default:
 		d.fail(Failure{Kind: KindTruncated, Reason: "the stream was cut off before the answer ended"})
@@ -159,6 +159,6 @@ func (d *Decoder) failAsNoStream() {
 	case bytes.HasPrefix(stray, []byte("data:")), bytes.HasPrefix(stray, []byte("event:")):
 		what = "server-sent events"
 	}
-	reason := fmt.Sprintf("the endpoint answered with %s, not a stream of the %s protocol", what, d.api.Protocol)
+	reason := fmt.Sprintf("the endpoint answered with %s, not a stream of the %s protocol", what, d.api.Protocol.Name)
 	d.fail(Failure{Kind: KindStream, Reason: reason, NotAStream: true})
 }

@@ -24,8 +24,8 @@ var sameButForTime = cmp.Options{
 
 func TestEveryProtocolDecodes(t *testing.T) {
 	stages := map[string]map[string]float64{
-		suite.ProtocolOpenAI: {"prefill": 5.5, "generation": 30},
-		suite.ProtocolOllama: {"load": 10, "queue": 4.5, "prefill": 5.5, "generation": 30},
+		"openai": {"prefill": 5.5, "generation": 30},
+		"ollama": {"load": 10, "queue": 4.5, "prefill": 5.5, "generation": 30},
 	}
 	for protocol, events := range wholeStreams {
 		t.Run(protocol, func(t *testing.T) {
@@ -37,11 +37,11 @@ func TestEveryProtocolDecodes(t *testing.T) {
 				InputTokens: Count{30, true}, CachedTokens: Count{20, true}, OutputTokens: Count{7, true},
 			}
 			switch protocol {
-			case suite.ProtocolOllama:
+			case "ollama":
 				want.End, want.CachedTokens = 4*ms, Count{}
-			case suite.ProtocolGemini:
+			case "gemini":
 				want.ReasoningTokens = Count{2, true}
-			case suite.ProtocolOpenAI:
+			case "openai":
 				want.Signals = map[string]string{"fingerprint": "fp_1", "provider": "Acme"}
 			}
 			if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Answer{}), cmpopts.IgnoreFields(Answer{}, "ToolBytes")); diff != "" {
@@ -60,7 +60,7 @@ func TestAStreamCutAnywhereInItsContentIsTruncated(t *testing.T) {
 	for protocol, events := range wholeStreams {
 		api := newAPI(t, suite.Endpoint{Protocol: protocol})
 		stream := strings.Join(events[:3], "")
-		if protocol == suite.ProtocolGemini { // Its third event has a finish reason, and its fourth goes on.
+		if protocol == "gemini" { // Its third event has a finish reason, and its fourth goes on.
 			stream = strings.Join(slices.Concat(events[:2], events[3:4]), "")
 			if got := decodeParts(api, "", events[:4]); got.Failure == nil {
 				t.Error("gemini: a finish reason before the last content passed for the end")

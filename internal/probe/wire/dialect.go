@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -17,8 +18,7 @@ type Dialect struct {
 	cacheMarker bool
 	// toolReasoning is false where a request with tools must turn reasoning off.
 	toolReasoning bool
-	// protocol is a name, since a dialect must be comparable.
-	protocol string
+	protocol      *protocol.Protocol
 
 	// A field is settled once the suite names it, or once a refusal has changed it.
 	tokenLimitSettled, streamOptionsSettled, temperatureSettled, cacheMarkerSettled, toolReasoningSettled bool
@@ -27,8 +27,6 @@ type Dialect struct {
 var (
 	// OpenAI's reasoning models take neither max_tokens nor a temperature.
 	reasoningModel = regexp.MustCompile(`^(o[1-9]|gpt-[5-9])($|[-.])`)
-	// Bedrock refuses a cache point for most other models.
-	cachingModel = regexp.MustCompile(`anthropic\.claude|amazon\.nova`)
 	// refusal tells a field that is not accepted from one whose value is out of range, or a server's own fault.
 	refusal = regexp.MustCompile(`unsupported|(not|n't|n’t|no longer) (be )?(support|accept|allow|permit|available|compatible|recogni|valid|used|set)|` +
 		`unrecogni|incompatible|extra_forbidden|deprecated|instead|requires|only be set|only allowed|only (1|the default)`)
@@ -43,15 +41,15 @@ var (
 // Dialect returns the best first guess for the endpoint.
 func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 	host := a.URL.Hostname()
-	isOpenAI := host == "api.openai.com" || isAzure(a.URL)
+	isOpenAI := host == "api.openai.com" || protocol.IsAzure(a.URL)
 	reasons := isOpenAI && reasoningModel.MatchString(a.Model)
 	// Elsewhere the older name is the safe one: Ollama ignores the newer, and would then never stop.
 	limitField := suite.FieldMaxTokens
 	if host == "api.openai.com" || reasons {
 		limitField = suite.FieldMaxCompletionTokens
 	}
-	chat, own := a.Protocol == suite.ProtocolOpenAI, a.Protocol == suite.ProtocolCustom
-	caches := a.Protocol == suite.ProtocolAnthropic || a.Protocol == suite.ProtocolBedrock && cachingModel.MatchString(a.Model)
+	chat, own := a.Protocol.ChatFields, a.Protocol.Name == protocol.Custom
+	caches := a.Protocol.CachesOnRequest != nil && a.Protocol.CachesOnRequest.MatchString(a.Model)
 	return Dialect{
 		tokenLimitField:      cmp.Or(endpoint.TokenLimitField, limitField),
 		streamOptions:        *cmp.Or(endpoint.StreamOptions, new(!strings.HasSuffix(host, ".mistral.ai"))),
@@ -59,22 +57,12 @@ func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 		cacheMarker:          *cmp.Or(endpoint.CacheMarker, new(caches)),
 		toolReasoning:        *cmp.Or(endpoint.ReasoningWithTools, new(true)),
 		protocol:             a.Protocol,
-		toolReasoningSettled: endpoint.ReasoningWithTools != nil || sets(endpoint.ExtraBody, noReasoning[a.Protocol]),
+		toolReasoningSettled: endpoint.ReasoningWithTools != nil || sets(endpoint.ExtraBody, a.Protocol.NoReasoning),
 		cacheMarkerSettled:   endpoint.CacheMarker != nil,
 		tokenLimitSettled:    !chat || endpoint.TokenLimitField != "",
 		streamOptionsSettled: !chat || endpoint.StreamOptions != nil,
 		temperatureSettled:   own || endpoint.SendTemperature != nil,
 	}
-}
-
-// noReasoning holds the fields that turn reasoning off, by protocol.
-var noReasoning = map[string]object{
-	suite.ProtocolOpenAI:    {"reasoning_effort": "none"},
-	suite.ProtocolResponses: {"reasoning": object{"effort": "none"}},
-	suite.ProtocolAnthropic: {"thinking": object{"type": "disabled"}},
-	suite.ProtocolGemini:    {"generationConfig": object{"thinkingConfig": object{"thinkingBudget": 0}}},
-	suite.ProtocolOllama:    {"think": false},
-	suite.ProtocolBedrock:   {"additionalModelRequestFields": object{"thinking": object{"type": "disabled"}}},
 }
 
 // sets reports whether a suite's extra fields would override any of these.
@@ -125,7 +113,7 @@ func (d Dialect) Adapt(message string, work suite.Work) (adapted Dialect, settin
 }
 
 func (d Dialect) mayStopReasoning(work suite.Work) bool {
-	off := noReasoning[d.protocol]
+	off := d.protocol.NoReasoning
 	return !d.toolReasoningSettled && len(work.Tools) > 0 && off != nil && !sets(work.ExtraBody, off)
 }
 

@@ -73,7 +73,7 @@ func converse(name, payload string) string {
 
 // wholeStreams hold, for each protocol, an event with no content and then reasoning, text and a tool call.
 var wholeStreams = map[string][]string{
-	suite.ProtocolOpenAI: sse(
+	"openai": sse(
 		`{"model":"served","system_fingerprint":"fp_1","provider":"Acme","error":null,"choices":[{"delta":{"role":"assistant","content":null}}]}`,
 		`{"choices":[{"delta":{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]}]}}]}`,
 		`{"choices":[{"delta":{"content":"é"}}],"usage":null}`,
@@ -81,7 +81,7 @@ var wholeStreams = map[string][]string{
 		`{"choices":[],"timings":{"prompt_ms":5.5,"predicted_ms":30,"cache_n":20},"usage":{"prompt_tokens":30,"completion_tokens":7}}`,
 		`[DONE]`,
 	),
-	suite.ProtocolResponses: sse(
+	"responses": sse(
 		`{"type":"response.created","response":{"model":"served","error":null}}`,
 		`{"type":"response.reasoning_summary_text.delta","delta":"hm"}`,
 		`{"type":"response.output_text.delta","delta":"é"}`,
@@ -90,7 +90,7 @@ var wholeStreams = map[string][]string{
 		`{"type":"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"},`+
 			`"usage":{"input_tokens":30,"input_tokens_details":{"cached_tokens":20},"output_tokens":7}}}`,
 	),
-	suite.ProtocolAnthropic: sse(
+	"anthropic": sse(
 		`{"type":"message_start","message":{"model":"served","usage":{"input_tokens":6,"cache_read_input_tokens":20,`+
 			`"cache_creation_input_tokens":4,"output_tokens":1}}}`,
 		`{"type":"content_block_delta","delta":{"type":"thinking_delta","thinking":"hm"}}`,
@@ -99,7 +99,7 @@ var wholeStreams = map[string][]string{
 		`{"type":"message_delta","delta":{"stop_reason":"max_tokens"},"usage":{"output_tokens":7}}`,
 		`{"type":"message_stop"}`,
 	),
-	suite.ProtocolGemini: sse(
+	"gemini": sse(
 		`{"modelVersion":"served","candidates":[{"content":{"parts":[{"text":"","thoughtSignature":"x"}]}}]}`,
 		`{"candidates":[{"content":{"parts":[{"text":"hm","thought":true}]}}]}`,
 		`{"candidates":[{"content":{"parts":[{"text":"é"}]},"finishReason":"STOP"}]}`,
@@ -107,7 +107,7 @@ var wholeStreams = map[string][]string{
 		`{"candidates":[{"finishReason":"MAX_TOKENS"}],"usageMetadata":{"promptTokenCount":30,"cachedContentTokenCount":20,`+
 			`"candidatesTokenCount":5,"thoughtsTokenCount":2}}`,
 	),
-	suite.ProtocolOllama: ndjson(
+	"ollama": ndjson(
 		`{"model":"served","message":{"content":"","tool_calls":[]},"done":false}`,
 		`{"message":{"thinking":"hm"}}`,
 		`{"message":{"content":"é"}}`,
@@ -115,7 +115,7 @@ var wholeStreams = map[string][]string{
 		`{"done":true,"done_reason":"length","prompt_eval_count":30,"eval_count":7,"total_duration":50000000,`+
 			`"load_duration":10000000,"prompt_eval_duration":5500000,"eval_duration":30000000}`,
 	),
-	suite.ProtocolBedrock: {
+	"bedrock": {
 		converse("messageStart", `{"role":"assistant","p":"pad"}`),
 		converse("contentBlockDelta", `{"delta":{"reasoningContent":{"text":"hm"}}}`),
 		converse("contentBlockDelta", `{"delta":{"text":"é"}}`),

@@ -41,7 +41,7 @@ func FuzzLineStreams(f *testing.F) {
 	custom := suite.Endpoint{Body: plainBody, ContentPath: "choices.0.delta.content", ModelPath: "model", EndPath: "done"}
 	apis := []*API{newAPI(f, custom), newAPI(f, suite.Endpoint{Body: plainBody, Format: "sse", EndMarker: "end"})}
 	for _, protocol := range slices.Sorted(maps.Keys(wholeStreams)) {
-		if protocol != suite.ProtocolBedrock {
+		if protocol != "bedrock" {
 			apis = append(apis, newAPI(f, suite.Endpoint{Protocol: protocol}))
 			f.Add(strings.Join(wholeStreams[protocol], ""), uint8(len(apis)-1), uint8(3))
 		}
@@ -55,8 +55,8 @@ func FuzzLineStreams(f *testing.F) {
 
 // FuzzBedrockFrames also wraps its input in a valid frame, which mutation alone would never checksum.
 func FuzzBedrockFrames(f *testing.F) {
-	api := newAPI(f, suite.Endpoint{Protocol: suite.ProtocolBedrock})
-	f.Add(strings.Join(wholeStreams[suite.ProtocolBedrock], ""), "metadata", uint8(3))
+	api := newAPI(f, suite.Endpoint{Protocol: "bedrock"})
+	f.Add(strings.Join(wholeStreams["bedrock"], ""), "metadata", uint8(3))
 	f.Add(`{"delta":{"text":"a"}}`, "contentBlockDelta", uint8(0))
 	f.Add("\x0b:event-type\x07\x00\x0bmessageStop", "", uint8(0))
 	f.Fuzz(func(t *testing.T, input, name string, size uint8) {

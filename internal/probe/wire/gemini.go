@@ -2,24 +2,23 @@ package wire
 
 import (
 	"cmp"
-	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // gemini is streamGenerateContent, on Google's own API and on Vertex AI.
 type gemini struct{}
 
-var geminiPath = regexp.MustCompile(`/models/([^/]+):(?:streamG|g)enerateContent$`)
+func init() { codecs[protocol.Gemini] = gemini{} }
 
 // complete replaces a model that the URL names, so that the one in the rows is the one asked for.
 func (gemini) complete(address *url.URL, model string) {
-	base := strings.TrimSuffix(geminiPath.ReplaceAllString(trimmedPath(address), "/models"), "/models")
+	base := strings.TrimSuffix(protocol.Named(protocol.Gemini).Path.ReplaceAllString(trimmedPath(address), "/models"), "/models")
 	if trimmedPath(address) == "" {
 		base = "/v1beta"
 	}
@@ -27,14 +26,6 @@ func (gemini) complete(address *url.URL, model string) {
 	query := address.Query()
 	query.Set("alt", "sse")
 	address.RawQuery = query.Encode()
-}
-
-func (gemini) setHeaders(header http.Header, _ *url.URL, key string) {
-	if strings.HasPrefix(key, "ya29.") { // An OAuth token, as Vertex AI takes.
-		setBearer(header, key)
-		return
-	}
-	setKey(header, "X-Goog-Api-Key", "", key)
 }
 
 func (gemini) body(request Request) object {

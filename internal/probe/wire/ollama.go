@@ -3,7 +3,6 @@ package wire
 import (
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -12,11 +11,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // ollama is Ollama's native API.
 type ollama struct{}
+
+func init() { codecs[protocol.Ollama] = ollama{} }
 
 const (
 	ollamaPath        = "/api/chat"
@@ -45,8 +46,8 @@ func OllamaURL(address *url.URL, route string) *url.URL {
 
 // IsOllama reports whether Ollama gave the answer, on its own route or a compatible one.
 func (a *API) IsOllama(answer *Answer) bool {
-	return a.Protocol == suite.ProtocolOllama || answer.Signals[signalFingerprint] == ollamaFingerprint ||
-		a.Protocol != suite.ProtocolCustom && a.URL.Port() == ollamaPort
+	return a.Protocol.Name == protocol.Ollama || answer.Signals[signalFingerprint] == ollamaFingerprint ||
+		a.Protocol.Name != protocol.Custom && a.URL.Port() == protocol.OllamaPort
 }
 
 // An OllamaModel is an entry in the list that /api/tags or /api/ps returns.
@@ -83,8 +84,6 @@ func OllamaWeights(shown []byte) string {
 	slices.Sort(digests)
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(digests, ""))))
 }
-
-func (ollama) setHeaders(header http.Header, _ *url.URL, key string) { setBearer(header, key) }
 
 func (ollama) body(request Request) object {
 	request = request.prefixed()

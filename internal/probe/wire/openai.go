@@ -1,20 +1,23 @@
 package wire
 
 import (
-	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // openAI is Chat Completions, as OpenAI and the many servers that follow it speak it.
 type openAI struct{}
 
+func init() { codecs[protocol.OpenAI] = openAI{} }
+
 const openAIPath = "/chat/completions"
 
 func openAIRoot(address *url.URL) string {
-	if isAzure(address) {
+	if protocol.IsAzure(address) {
 		return "/openai/v1"
 	}
 	return "/v1"
@@ -22,14 +25,6 @@ func openAIRoot(address *url.URL) string {
 
 func (openAI) complete(address *url.URL, _ string) {
 	completePath(address, openAIRoot(address), openAIPath)
-}
-
-func (openAI) setHeaders(header http.Header, address *url.URL, key string) {
-	if isAzure(address) && !isEntraToken(key) {
-		setKey(header, "Api-Key", "", key)
-		return
-	}
-	setBearer(header, key)
 }
 
 func (openAI) body(request Request) object {

@@ -74,17 +74,15 @@ func (r Request) functionTools() []object {
 
 // Check refuses work that the protocol cannot ask for, and would otherwise drop in silence.
 func (a *API) Check(work suite.Work) error {
-	own, isCustom := a.protocol.(*custom)
-	isOllama := a.Protocol == suite.ProtocolOllama
 	switch {
-	case work.Cache == suite.CacheCold && !isOllama:
+	case work.Cache == suite.CacheCold && !a.Protocol.Unloads:
 		return fmt.Errorf(`cache = "cold" unloads the model before each run, which the %s protocol cannot do: `+
-			`use cache = "bust" or, for an Ollama server, protocol = "ollama"`, a.Protocol)
-	case work.RequireTool && (isOllama || isCustom):
-		return fmt.Errorf(`the %s protocol cannot require a tool call: remove tool_choice`, a.Protocol)
-	case isCustom && len(work.Tools) > 0 && !own.template.places(placeTools):
+			`use cache = "bust" or, for an Ollama server, protocol = "ollama"`, a.Protocol.Name)
+	case work.RequireTool && a.Protocol.NoToolChoice:
+		return fmt.Errorf(`the %s protocol cannot require a tool call: remove tool_choice`, a.Protocol.Name)
+	case len(work.Tools) > 0 && !a.sends(placeTools):
 		return errors.New("it has tools, and body in [endpoint] has no {{tools}} to send them in")
-	case isCustom && work.System != "" && !own.template.places(placeSystem) && !own.template.places(placeMessages):
+	case work.System != "" && !a.sends(placeSystem) && !a.sends(placeMessages):
 		return errors.New("it has a system prompt, and body in [endpoint] has no {{system}} or {{messages}} to send it in")
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -48,7 +49,7 @@ func TestURLs(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", c.url, err)
 		}
-		if got := fmt.Sprint(api.Protocol, " ", api.Model, " ", api.URL); got != c.want {
+		if got := fmt.Sprint(api.Protocol.Name, " ", api.Model, " ", api.URL); got != c.want {
 			t.Errorf("%q:\n got %s\nwant %s", c.url, got, c.want)
 		}
 	}
@@ -103,7 +104,7 @@ func checkBody(t *testing.T, endpoint suite.Endpoint, probe suite.Probe, want st
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(wanted, got); diff != "" {
-		t.Errorf("%s: %s", api.Protocol, diff)
+		t.Errorf("%s: %s", api.Protocol.Name, diff)
 	}
 }
 
@@ -200,6 +201,14 @@ func TestDialectAdaptsOnlyToARefusedField(t *testing.T) {
 		}
 		if _, again := adapted.Adapt(c.message, work); len(again) > 0 {
 			t.Errorf("%q: adapted again, with %v", c.message, again)
+		}
+	}
+}
+
+func TestEveryProtocolInTheTableCanBeSpoken(t *testing.T) {
+	for _, name := range protocol.Names() {
+		if codecs[name] == nil && name != protocol.Custom {
+			t.Errorf("no file of this package adds a codec for %s", name)
 		}
 	}
 }

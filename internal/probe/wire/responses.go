@@ -2,25 +2,24 @@ package wire
 
 import (
 	"cmp"
-	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // responses is OpenAI's Responses API.
 type responses struct{}
+
+func init() { codecs[protocol.Responses] = responses{} }
 
 const responsesPath = "/responses"
 
 func (responses) complete(address *url.URL, _ string) {
 	setPath(address, strings.TrimSuffix(trimmedPath(address), openAIPath))
 	completePath(address, openAIRoot(address), responsesPath)
-}
-
-func (responses) setHeaders(header http.Header, address *url.URL, key string) {
-	openAI{}.setHeaders(header, address, key)
 }
 
 func (responses) body(request Request) object {

@@ -3,14 +3,9 @@ package wire
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
-
-const ollamaPort = "11434"
 
 // These errors never quote the URL, which may hold a secret.
 var (
@@ -41,50 +36,6 @@ func parseURL(text string) (*url.URL, error) {
 	address.Host = strings.ToLower(address.Host)
 	address.Fragment, address.RawFragment = "", ""
 	return address, nil
-}
-
-// protocolName infers the protocol where the endpoint names none.
-func protocolName(endpoint suite.Endpoint, address *url.URL) string {
-	path, host := trimmedPath(address), address.Hostname()
-	switch {
-	case endpoint.Protocol != "":
-		return endpoint.Protocol
-	case endpoint.Body != "":
-		return suite.ProtocolCustom
-	case strings.HasSuffix(path, openAIPath):
-		return suite.ProtocolOpenAI
-	case strings.HasSuffix(path, responsesPath):
-		return suite.ProtocolResponses
-	case strings.HasSuffix(path, anthropicPath), host == "api.anthropic.com", isFoundryClaude(address, endpoint.Model):
-		return suite.ProtocolAnthropic
-	case geminiPath.MatchString(path):
-		return suite.ProtocolGemini
-	case bedrockPath.MatchString(path):
-		return suite.ProtocolBedrock
-	case strings.HasSuffix(path, ollamaPath), address.Port() == ollamaPort && (path == "" || path == "/api"):
-		return suite.ProtocolOllama
-	case strings.Contains(path, "/openai"): // The compatible routes of the two hosts below.
-		return suite.ProtocolOpenAI
-	case host == "generativelanguage.googleapis.com", strings.HasSuffix(path, "/publishers/google"):
-		return suite.ProtocolGemini
-	case bedrockHost.MatchString(host):
-		return suite.ProtocolBedrock
-	}
-	return suite.ProtocolOpenAI
-}
-
-// modelName falls back on the model that a full URL names.
-func modelName(endpoint suite.Endpoint, address *url.URL) string {
-	if model := strings.TrimSpace(endpoint.Model); model != "" {
-		return model
-	}
-	for _, pattern := range []*regexp.Regexp{geminiPath, bedrockPath, azurePath} {
-		if match := pattern.FindStringSubmatch(trimmedPath(address)); match != nil {
-			model, _ := url.PathUnescape(match[1])
-			return model
-		}
-	}
-	return ""
 }
 
 func trimmedPath(address *url.URL) string {

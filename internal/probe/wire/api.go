@@ -11,14 +11,14 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-// A protocol is one streaming API.
-type protocol interface {
+// A codec speaks one protocol.
+type codec interface {
 	// complete turns a base URL into the full one, and leaves a full one as it is.
 	complete(address *url.URL, model string)
-	setHeaders(header http.Header, address *url.URL, key string)
 	body(request Request) object
 	// framer picks how to cut a response of that Content-Type into events.
 	framer(contentType string) framer
@@ -26,26 +26,20 @@ type protocol interface {
 	decode(event event, answer *Answer)
 }
 
-var protocols = map[string]protocol{
-	suite.ProtocolOpenAI:    openAI{},
-	suite.ProtocolResponses: responses{},
-	suite.ProtocolAnthropic: anthropic{},
-	suite.ProtocolGemini:    gemini{},
-	suite.ProtocolOllama:    ollama{},
-	suite.ProtocolBedrock:   bedrock{},
-}
+// codecs is filled by each protocol's own file. That of custom is made from the suite.
+var codecs = map[string]codec{}
 
 type object = map[string]any
 
 // An API is an endpoint with its protocol, URL and model worked out.
 type API struct {
-	Protocol string
+	Protocol *protocol.Protocol
 	URL      *url.URL
 	Model    string
 	// ExtraBody holds the fields that the suite adds to every request.
 	ExtraBody map[string]any
 
-	protocol    protocol
+	codec       codec
 	modelHeader string
 }
 
@@ -55,59 +49,64 @@ func New(endpoint suite.Endpoint) (*API, error) {
 	if err != nil {
 		return nil, err
 	}
+	path := trimmedPath(address)
 	api := &API{
-		URL: address, Protocol: protocolName(endpoint, address),
+		URL: address, Protocol: protocol.Detect(address, path, endpoint.Model), Model: suite.FirstGiven(endpoint.Model, protocol.ModelIn(path)),
 		ExtraBody: endpoint.ExtraBody, modelHeader: endpoint.ModelHeader,
 	}
-	if api.protocol, err = newProtocol(api.Protocol, endpoint); err != nil {
-		return nil, err
+	switch {
+	case endpoint.Protocol != "":
+		api.Protocol = protocol.Named(endpoint.Protocol)
+	case endpoint.Body != "":
+		api.Protocol = protocol.Named(protocol.Custom)
 	}
-	api.Model = modelName(endpoint, address)
-	if api.Model == "" && needsModel(api.protocol) {
+	if api.Protocol == nil {
+		return nil, fmt.Errorf("unknown protocol %q", endpoint.Protocol)
+	}
+	api.codec = codecs[api.Protocol.Name]
+	if api.Protocol.Name == protocol.Custom {
+		if api.codec, err = newCustom(endpoint); err != nil {
+			return nil, err
+		}
+	}
+	if api.Model == "" && api.sends(placeModel) {
 		return nil, errNoModel
 	}
 	if !endpoint.ExactURL {
-		api.protocol.complete(address, api.Model)
+		api.codec.complete(address, api.Model)
 	}
 	return api, nil
 }
 
-func newProtocol(name string, endpoint suite.Endpoint) (protocol, error) {
-	if name == suite.ProtocolCustom {
-		return newCustom(endpoint)
-	}
-	if known, found := protocols[name]; found {
-		return known, nil
-	}
-	return nil, fmt.Errorf("unknown protocol %q", name)
-}
-
-func needsModel(p protocol) bool {
-	own, isCustom := p.(*custom)
-	return !isCustom || own.template.places(placeModel)
+// sends reports whether requests hold that part. Only a custom body can leave one out.
+func (a *API) sends(placeholder string) bool {
+	own, isCustom := a.codec.(*custom)
+	return !isCustom || own.template.places(placeholder)
 }
 
 // Header returns the headers of every request, the key among them.
 func (a *API) Header(key string) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
-	a.protocol.setHeaders(header, a.URL, key)
+	for name, value := range a.Protocol.Headers {
+		header.Set(name, value)
+	}
+	if key != "" {
+		header.Set(a.Protocol.Credential(a.URL, key))
+	}
 	return header
 }
 
 // SendsCachePrefix reports whether a request's cache prefix reaches the endpoint.
-func (a *API) SendsCachePrefix() bool {
-	own, isCustom := a.protocol.(*custom)
-	return !isCustom || own.template.places(placeCachePrefix)
-}
+func (a *API) SendsCachePrefix() bool { return a.sends(placeCachePrefix) }
 
 // Body encodes one request.
 func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte, error) {
-	body := a.protocol.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
+	body := a.codec.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
 	if body == nil {
 		return nil, errors.New("body in [endpoint] is not JSON with this probe's values: outside quotes, a placeholder must stand alone")
 	}
 	if dialect.StopsReasoning(work) {
-		body = merged(body, noReasoning[a.Protocol])
+		body = merged(body, a.Protocol.NoReasoning)
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -131,14 +130,4 @@ func merged(base, extra object) object {
 		result[name] = value
 	}
 	return result
-}
-
-func setBearer(header http.Header, key string) {
-	setKey(header, "Authorization", "Bearer ", key)
-}
-
-func setKey(header http.Header, name, scheme, key string) {
-	if key != "" {
-		header.Set(name, scheme+key)
-	}
 }

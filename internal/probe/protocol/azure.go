@@ -1,4 +1,4 @@
-package wire
+package protocol
 
 import (
 	"net/url"
@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// foundryRoot is where Microsoft Foundry serves Claude.
-const foundryRoot = "/anthropic"
+// FoundryRoot is where Microsoft Foundry serves Claude.
+const FoundryRoot = "/anthropic"
 
 var (
 	// Other hosts on Azure, such as *.cloudapp.azure.com, are anybody's servers.
@@ -16,17 +16,18 @@ var (
 	azurePath = regexp.MustCompile(`/openai/deployments/([^/]+)`)
 )
 
-// OnAzure reports whether the endpoint is one of Azure's AI services, or a gateway to one.
-func (a *API) OnAzure() bool { return isAzure(a.URL) }
-
-func isAzure(address *url.URL) bool {
+// IsAzure reports whether the address is one of Azure's AI services, or a gateway to one.
+func IsAzure(address *url.URL) bool {
 	return azureHost.MatchString(address.Hostname()) || azurePath.MatchString(address.Path)
 }
 
-func isFoundryClaude(address *url.URL, model string) bool {
-	path := trimmedPath(address)
-	return azureHost.MatchString(address.Hostname()) && !strings.HasSuffix(path, openAIPath) &&
-		(strings.HasPrefix(path, foundryRoot) || path == "" && strings.Contains(strings.ToLower(model), "claude"))
+func azureKeyHeader(address *url.URL, key string) string {
+	return unless(!IsAzure(address) || isEntraToken(key), "Api-Key")
+}
+
+func isFoundryClaude(address *url.URL, path, model string) bool {
+	return azureHost.MatchString(address.Hostname()) &&
+		(strings.HasPrefix(path, FoundryRoot) || path == "" && strings.Contains(strings.ToLower(model), "claude"))
 }
 
 // isEntraToken tells a token, which is a JWT and goes as a bearer, from a key.
