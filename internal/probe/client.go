@@ -114,9 +114,6 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 // URL returns the full URL of the endpoint, without its query or any secret.
 func (c *Client) URL() string { return c.shownURL }
 
-// Protocol returns the protocol, as given or as inferred from the URL.
-func (c *Client) Protocol() string { return c.api.Protocol.Name }
-
 // Close closes the kept connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 

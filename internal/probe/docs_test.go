@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -47,10 +48,10 @@ func TestTheManualHasASuiteForEachProtocol(t *testing.T) {
 			if err := client.Check(probe); err != nil {
 				t.Error(err)
 			}
-			protocols[client.Protocol()] = true
+			protocols[client.api.Protocol.Name] = true
 		}
 	}
-	if got := strings.Join(slices.Sorted(maps.Keys(protocols)), " "); got != "anthropic bedrock custom gemini ollama openai responses" {
+	if got := strings.Join(slices.Sorted(maps.Keys(protocols)), " "); got != strings.Join(slices.Sorted(slices.Values(protocol.Names())), " ") {
 		t.Errorf("the suites cover %s", got)
 	}
 }

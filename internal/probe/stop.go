@@ -36,9 +36,6 @@ const (
 
 // A StopError says why a round gave up on an endpoint, and what mends it.
 type StopError struct {
-	// Kind is that of the last row.
-	Kind ledger.ErrorKind
-
 	message  string
 	loopback bool
 }
@@ -207,7 +204,6 @@ func (a *arm) stop(failure *Failure, message string) error {
 		subject += " on the " + string(a.name)
 	}
 	return &StopError{
-		Kind:     failure.kind,
 		message:  subject + " " + message,
 		loopback: failure.cause == causeUnreachable && a.client.local,
 	}
