@@ -85,8 +85,8 @@ func FuzzPlainText(f *testing.F) {
 		case marker == "":
 		case found != (got.Failure == nil):
 			t.Fatalf("the marker is there: %v; the failure is %+v", found, got.Failure)
-		case found && (got.TextBytes > len(text) || got.TextBytes < len(strings.TrimRight(text, "\r\n"))):
-			t.Fatalf("counted %d bytes of %q", got.TextBytes, text)
+		case found && (got.ContentBytes() > len(text) || got.ContentBytes() < len(strings.TrimRight(text, "\r\n"))):
+			t.Fatalf("counted %d bytes of %q", got.ContentBytes(), text)
 		}
 	})
 }
