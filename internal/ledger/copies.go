@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"hash/maphash"
-	"slices"
+	"math/bits"
 	"strings"
 )
 
@@ -29,15 +29,18 @@ func (r *Row) id() (requestID, bool) {
 	return id, traced || !r.Time.IsZero()
 }
 
-// A copyFinder keeps eight bytes a row, a quarter of what a map would: a hash, which in a
-// million rows mistakes one for another once in thirty million reads.
+// A copyFinder keeps only a hash of each row, which in a million rows mistakes one for another
+// once in thirty million reads. Its table needs a third of a map's memory (BenchmarkCopyFinder).
 type copyFinder struct {
 	seed maphash.Seed
-	// buckets are each sorted.
-	buckets [1 << 14][]uint64
+	// slots are 0 where free. A hash stands in the first free one from the place that its high bits give.
+	slots []uint64
+	used  int
 }
 
-func newCopyFinder() *copyFinder { return &copyFinder{seed: maphash.MakeSeed()} }
+func newCopyFinder() *copyFinder {
+	return &copyFinder{seed: maphash.MakeSeed(), slots: make([]uint64, 1024)}
+}
 
 // isCopy reports whether it has been given this request before.
 func (c *copyFinder) isCopy(row *Row) bool {
@@ -45,11 +48,28 @@ func (c *copyFinder) isCopy(row *Row) bool {
 	if !known {
 		return false
 	}
-	hash := maphash.Comparable(c.seed, id)
-	bucket := &c.buckets[hash%uint64(len(c.buckets))]
-	place, found := slices.BinarySearch(*bucket, hash)
-	if !found {
-		*bucket = slices.Insert(*bucket, place, hash)
+	hash := max(maphash.Comparable(c.seed, id), 1)
+	slot := c.slotOf(hash)
+	if *slot == hash {
+		return true
 	}
-	return found
+	*slot = hash
+	if c.used++; c.used > len(c.slots)/8*7 {
+		old := c.slots
+		c.slots = make([]uint64, len(old)*3/2)
+		for _, hash := range old {
+			if hash != 0 {
+				*c.slotOf(hash) = hash
+			}
+		}
+	}
+	return false
+}
+
+func (c *copyFinder) slotOf(hash uint64) *uint64 {
+	i, _ := bits.Mul64(hash, uint64(len(c.slots)))
+	for c.slots[i] != 0 && c.slots[i] != hash {
+		i = (i + 1) % uint64(len(c.slots))
+	}
+	return &c.slots[i]
 }

@@ -37,7 +37,7 @@ func (s *scanner) scanLines(text io.Reader) error {
 		case readErr != nil && !errors.Is(readErr, io.EOF):
 			return readErr // its half line is no torn row
 		}
-		if err := s.scanLine(strings.TrimRight(line, "\r\n")); err != nil || readErr != nil {
+		if err := s.scanLine(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")); err != nil || readErr != nil {
 			return err
 		}
 	}

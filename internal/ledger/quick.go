@@ -114,7 +114,7 @@ func endOfPlainString(text string, start int) int {
 // endOfNumbers returns the end of a list of one or more numbers, or -1.
 func endOfNumbers(text string, i int) int {
 	for {
-		if i = endOfNumber(text, skipSpaces(text, i+1)); at(text, i) == ']' {
+		if _, i = quickNumber(text, skipSpaces(text, i+1)); at(text, i) == ']' {
 			return i + 1
 		} else if at(text, i) != ',' {
 			return -1
@@ -122,47 +122,29 @@ func endOfNumbers(text string, i int) int {
 	}
 }
 
-// endOfNumber returns the end of digits with an optional fraction, or -1.
-func endOfNumber(text string, start int) int {
-	i := skipDigits(text, start)
-	if i == start || i > start+1 && text[start] == '0' {
-		return -1
-	}
-	if at(text, i) != '.' {
-		return i
-	}
-	if end := skipDigits(text, i+1); end > i+1 {
-		return end
-	}
-	return -1
-}
-
-func skipDigits(text string, i int) int {
-	for at(text, i)-'0' <= 9 {
-		i++
-	}
-	return i
-}
-
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
 
-// quickNumber returns the number at start and its end, or -1.
+// quickNumber reads digits with an optional fraction, and returns their end, or -1.
 func quickNumber(text string, start int) (number float64, end int) {
-	if end = endOfNumber(text, start); end < 0 {
-		return 0, -1
-	}
-	if end-start > len(powersOfTen) {
-		number, _ = strconv.ParseFloat(text[start:end], 64) // too large is infinite, as in gjson
-		return number, end
-	}
-	// Fifteen digits and their power of ten are exact as floats, so one division rounds correctly.
-	digits, decimals := int64(0), 0
-	for i := start; i < end; i++ {
-		if text[i] == '.' {
-			decimals = end - i - 1
+	digits, point := int64(0), -1
+	for end = start; ; end++ {
+		if digit := at(text, end) - '0'; digit <= 9 {
+			digits = digits*10 + int64(digit)
+		} else if at(text, end) == '.' && point < 0 {
+			point = end
 		} else {
-			digits = digits*10 + int64(text[i]-'0')
+			break
 		}
 	}
-	return float64(digits) / powersOfTen[decimals], end
+	switch {
+	case end == start, point == start, point == end-1, text[start] == '0' && at(text, start+1)-'0' <= 9:
+		return 0, -1
+	case end-start > len(powersOfTen):
+		number, _ = strconv.ParseFloat(text[start:end], 64) // too large is infinite, as in gjson
+		return number, end
+	case point < 0:
+		return float64(digits), end
+	}
+	// Fifteen digits and their power of ten are exact as floats, so one division rounds correctly.
+	return float64(digits) / powersOfTen[end-point-1], end
 }
