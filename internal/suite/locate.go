@@ -44,8 +44,9 @@ type locator struct {
 	excess    error
 }
 
-// locateKeys runs before the parser and holds the file to its limits, for the parser
-// recurses without bound and stores every key's whole path. An error starts with its line.
+// locateKeys runs before the parser and holds the file to its limits, for the parser recurses
+// without bound and stores every key's whole path (BenchmarkADeepKey). Another library could not
+// stand in: it would stop at a syntax error, and leave that key unchecked. An error starts with its line.
 func locateKeys(text string) (*keyLines, error) {
 	l := &locator{
 		keyLines: keyLines{ids: map[child]keyID{}, lines: []int{1}},

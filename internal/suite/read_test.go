@@ -250,3 +250,19 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkADeepKey is the case for the locator. The parser's cost grows with the square of this file of 4 KB.
+func BenchmarkADeepKey(b *testing.B) {
+	text := strings.Repeat("a.", 2000) + "a = 1"
+	for name, read := range map[string]func(){
+		"with the locator": func() { _, _ = parseText(text) },
+		"the parser alone": func() { _, _ = toml.Decode(text, new(map[string]any)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				read()
+			}
+		})
+	}
+}
