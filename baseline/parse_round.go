@@ -1,8 +1,6 @@
 package baseline
 
 import (
-	"slices"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -46,39 +44,38 @@ func (p *parser) attempt(object *gjson.Result, fields []loosejson.Field) []gate.
 	}
 	var who []served
 	p.read(p.values.Reader(&who), &servedList)
-	stored := make([]storedSample, n)
-	if length(lists[keyRun]) == 0 {
-		for i := range stored {
-			stored[i].Run = i + 1
-		}
-	}
+	samples, servedBy := make([]gate.Sample, n), make([]int, n)
 	for _, column := range columns {
-		p.column(column, lists[column.key], stored)
+		p.column(column, lists[column.key], samples, servedBy)
 	}
-	samples := slices.Grow([]gate.Sample(nil), n)
-	for _, s := range stored {
-		if i := s.servedBy; i >= 0 && i < len(who) {
-			s.Model, s.Digest, s.Signals = who[i].Model, who[i].Digest, who[i].Signals
-		} else if length(lists[keyServedBy]) > 0 {
-			p.damaged(lists[keyServedBy].Index, "%q has no entry %d", keyServed, i)
-			break
+	counting := length(lists[keyRun]) == 0
+	for i, index := range servedBy {
+		if counting {
+			samples[i].Run = i + 1
 		}
-		samples = append(samples, s.Sample)
+		if index >= 0 && index < len(who) {
+			samples[i].Model, samples[i].Digest, samples[i].Signals = who[index].Model, who[index].Digest, who[index].Signals
+		} else if p.err == nil && length(lists[keyServedBy]) > 0 {
+			p.damaged(lists[keyServedBy].Index, "%q has no entry %d", keyServed, index)
+		}
+	}
+	if n == 0 {
+		return nil
 	}
 	return samples
 }
 
-func (p *parser) column(column column, list *gjson.Result, samples []storedSample) {
+func (p *parser) column(column column, list *gjson.Result, samples []gate.Sample, servedBy []int) {
 	// A Reader is made for one variable, so each sample passes through it.
 	var sample storedSample
 	read, n := p.values.Reader(column.of(&sample)), 0
 	for value := range p.items(list) {
 		if n < len(samples) {
-			sample = samples[n]
+			sample = storedSample{samples[n], servedBy[n]}
 			if !p.read(read, value) && column.key == keyTTFT {
 				p.damaged(value.Index, "expected a number")
 			}
-			samples[n] = sample
+			samples[n], servedBy[n] = sample.Sample, sample.servedBy
 		}
 		n++
 	}
@@ -87,9 +84,12 @@ func (p *parser) column(column column, list *gjson.Result, samples []storedSampl
 	}
 }
 
+// length stops counting past the limit.
 func length(list *gjson.Result) (n int) {
 	for range loosejson.Items(*list) {
-		n++
+		if n++; n > maxSamples {
+			break
+		}
 	}
 	return n
 }

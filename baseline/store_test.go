@@ -161,7 +161,7 @@ func TestDamageIsRefusedWithItsLineAndLeftAlone(t *testing.T) {
 }
 
 func TestEmptyFilesAreEmptyBaselines(t *testing.T) {
-	for _, text := range []string{"", "\ufeff\n", "{}", textOf(t, new(File))} {
+	for _, text := range []string{"", "\ufeff\n", "{}", `{"v":1,"probes":null}`, `{"v":1,"probes":{"tag":"t","probe":"a","rounds":null}}`, textOf(t, new(File))} {
 		if file, err := Parse([]byte(text)); err != nil || len(file.Tags()) > 0 {
 			t.Errorf("%q: %v", text, err)
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 // This file is a shortcut for rows as programs write them. It checks and splits a line in one
-// pass, in under half the time of gjson's two (BenchmarkSplit), which is what a million rows need.
+// pass, in about half the time of gjson's two (BenchmarkSplit), which is what a million rows need.
 // It may decline any line, which gjson then reads; a fuzz test holds the two to one result.
 
 // quickMembers appends the members of a line that is exactly one valid object.

@@ -33,6 +33,7 @@ func Cut(text *bufio.Reader, maxSize, maxDepth int) (string, error) {
 		default:
 			return value.String(), err
 		}
+		value.Grow(1) // it doubles, which leaves less garbage behind a large value than appending does
 		value.WriteByte(c)
 		switch nest.step(c); {
 		case nest.depth > maxDepth:
@@ -91,16 +92,14 @@ func FirstValue(text string) (int, error) {
 // Check returns the line, from 1, at which text stops being one JSON value, and
 // why: io.ErrUnexpectedEOF or a *json.SyntaxError. For valid text the error is nil.
 func Check(text string) (line int, err error) {
-	data := []byte(text)
-	if json.Valid(data) {
+	// No JSON goes on with a zero byte, so text that is only cut short fails there and no sooner.
+	data := make([]byte, len(text)+1)
+	if json.Valid(data[:copy(data, text)]) {
 		return 0, nil
 	}
 	err = json.Unmarshal(data, new(struct{}))
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line = textfile.LineAt(text, int(syntax.Offset)-1)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && int(syntax.Offset) <= len(text) {
+		return textfile.LineAt(text, int(syntax.Offset)-1), err
 	}
-	if _, first := FirstValue(text); errors.Is(first, io.ErrUnexpectedEOF) {
-		err = first
-	}
-	return line, err
+	return textfile.LineAt(text, len(text)-1), io.ErrUnexpectedEOF
 }
