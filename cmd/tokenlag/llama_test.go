@@ -57,3 +57,25 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 		t.Error("the requested model is unchanged, so the reroute must be silent")
 	}
 }
+
+func TestTheFirstCommandsOnRealServers(t *testing.T) {
+	testkit.RequireRig(t)
+	for _, kind := range []string{"llama", "ollama"} {
+		t.Run(kind, func(t *testing.T) {
+			server, doubled := testkit.Serve(t, kind, 4, "tiny"), testkit.Serve(t, kind, 8, "tiny")
+			t.Chdir(t.TempDir())
+			expect := func(passes bool, args ...string) {
+				var output strings.Builder
+				code := run(t.Context(), args, testkit.Env(nil), &output, &output)
+				if (code == exit.OK) != passes || code == exit.Inconclusive {
+					t.Fatalf("%v: exit code %d:\n%s", args, code, output.String())
+				}
+			}
+			expect(true, "init", "--url", server.URL, "--model", "tiny")
+			expect(true, "record", "--runs", "10")
+			expect(true, "check", "--runs", "10")
+			// Ollama's digest shows the other weights, which may make the verdict a reroute.
+			expect(false, "check", "--runs", "10", "--url", doubled.URL, "--on-reroute", "fail")
+		})
+	}
+}
