@@ -12,7 +12,7 @@ import (
 )
 
 // admit says why a round may not join the accepted ones, if it may not.
-func admit(round gate.Round, accepted []gate.Round) error {
+func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
 	if round.Incomplete {
 		return ErrIncomplete
 	}
@@ -33,7 +33,7 @@ func admit(round gate.Round, accepted []gate.Round) error {
 			return fmt.Errorf("%w: %s", ErrRequestChanged, describeChange(old.Request, round.Request))
 		}
 	}
-	return checkModels(round, accepted)
+	return checkModels(round, accepted, sameModel)
 }
 
 // sameRound looks at more than the ID, since people's scripts reuse IDs such as "1".
@@ -68,12 +68,12 @@ func describeChange(old, now gate.Request) string {
 	}
 }
 
-func checkModels(round gate.Round, accepted []gate.Round) error {
+func checkModels(round gate.Round, accepted []gate.Round, sameModel []string) error {
 	before := make([]identity.Side, len(accepted))
 	for i, old := range accepted {
 		before[i] = identity.Side{Requested: old.Model, Samples: answers(old)}
 	}
-	strangers, known := identity.Strangers(before, identity.Side{Requested: round.Model, Samples: answers(round)})
+	strangers, known := identity.Strangers(before, identity.Side{Requested: round.Model, Samples: answers(round)}, identity.Rule{Patterns: sameModel})
 	if len(strangers) == 0 {
 		return nil
 	}

@@ -78,6 +78,11 @@ func (f *File) Rounds(tag, probe string) []gate.Round {
 // Add accepts a round. A probe keeps its first 5 rounds and its latest 15.
 // After an error, such as one of those above, the File is as it was.
 func (f *File) Add(tag, probe string, round gate.Round) error {
+	return f.AddAs(tag, probe, round, nil)
+}
+
+// AddAs is Add with patterns that each stand for one model, as in gate.Probe.SameModel.
+func (f *File) AddAs(tag, probe string, round gate.Round, sameModel []string) error {
 	if !isName(tag) || !isName(probe) {
 		return errors.New("a round needs a tag and a probe name, in UTF-8 and without white space around them")
 	}
@@ -85,7 +90,7 @@ func (f *File) Add(tag, probe string, round gate.Round) error {
 	if s == nil {
 		s = new(series)
 	}
-	if err := admit(round, f.Rounds(tag, probe)); err != nil {
+	if err := admit(round, f.Rounds(tag, probe), sameModel); err != nil {
 		return err
 	}
 	place := s.placeFor(round)

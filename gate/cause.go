@@ -3,50 +3,77 @@ package gate
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // regressionCause says what slowed, with a clause for each phase.
-func (a attempt) regressionCause(result ProbeResult) (Reason, finding.Slower) {
-	fails := func(key Metric) bool { return result.Metrics[key].Status == Regressed }
-	waitFailed := fails(TTFT) || fails(PathTax) || fails(TTFTTail)
-	streamFailed := fails(Gap) || fails(Stall)
-	waitReason, wait := a.waitCause()
+func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
+	fails := func(keys ...Metric) bool {
+		return slices.ContainsFunc(keys, func(key Metric) bool { return judged.metrics[key].Status == Regressed })
+	}
+	waitFailed, streamFailed := fails(TTFT, NetTTFT, PathTax, TTFTTail), fails(Gap, Stall)
+	waitReason, wait := a.waitCause(fails(NetTTFT) && !fails(TTFT))
 	streamReason, stream := a.streamCause(fails(Gap))
 	switch {
 	case fails(Errors):
 		return ReasonErrors, finding.Slower{a.failing()}
-	case waitFailed && a.burst():
+	case waitFailed && a.heldBack():
 		return ReasonBuffering, finding.Slower{a.buffering()}
 	case waitFailed && streamFailed:
 		return waitReason, finding.Slower{wait, stream}
 	case waitFailed:
 		return waitReason, finding.Slower{wait}
+	case fails(FirstText) && !fails(Gap):
+		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[FirstText].change(), Wait: a.found[TTFT].change()}}
 	case streamFailed:
 		return streamReason, finding.Slower{stream}
+	case fails(SlowAnswers) && (!fails(Total) || a.found[SlowAnswers].current < most):
+		return ReasonTail, finding.Slower{finding.SlowAnswers{Share: a.found[SlowAnswers].change(), Reference: a.against()}}
+	case fails(Total):
+		return ReasonGeneration, finding.Slower{a.totalCause()}
 	}
-	if other, ok := a.first(result.Metrics, Regressed); ok {
+	if other, ok := a.first(judged.metrics, Regressed); ok {
 		return Reason(other.Metric.Reason), finding.Slower{other}
 	}
-	creep, _ := a.crept(result.Creep, Regressed)
+	creep, _ := a.crept(judged.creep, Regressed)
 	return ReasonCreep, finding.Slower{creep}
 }
 
+// most is the share of the answers from which a slowdown is no longer a matter of some.
+const most = 0.5
+
+// totalCause tells an end that comes late from an answer that streams for longer.
+func (c comparison) totalCause() finding.Clause {
+	total := c.found[Total].change()
+	lingering := finding.Change{Before: max(0, c.before.gen-c.before.streaming), Now: c.now.gen - c.now.streaming}
+	if lingering.Now-lingering.Before >= (total.Now-total.Before)/2 {
+		return finding.LateEnd{Total: total, Lingering: lingering}
+	}
+	return finding.Whole(total)
+}
+
 func (c comparison) failing() finding.Failing {
-	return finding.Failing{Requests: requestsOf(c.sent), Before: c.found[Errors].baseline, Reference: c.against()}
+	failing := finding.Failing{Requests: requestsOf(c.sent), Before: c.found[Errors].baseline, Reference: c.against()}
+	if pooled := c.found[Errors].pooled; pooled != nil {
+		failing.AllFailed, failing.All = pooled.events, pooled.requests
+	}
+	return failing
 }
 
 func (c comparison) buffering() finding.Buffering {
-	return finding.Buffering{Streamed: c.before.streaming, Wait: c.found[TTFT].change()}
+	return finding.Buffering{Streamed: c.before.streaming, Wait: c.found[TTFT].change(), Batches: !c.burst()}
 }
 
-func (c comparison) waitCause() (Reason, finding.Clause) {
+func (c comparison) waitCause(onlyNet bool) (Reason, finding.Clause) {
 	wait, tail := c.found[TTFT].change(), c.found[TTFTTail]
 	prompt := finding.Change{Before: c.before.inputTokens, Now: c.now.inputTokens}
 	answer := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
 	switch {
+	case onlyNet:
+		return ReasonWait, finding.Grew{Metric: metric.Of(NetTTFT), Change: c.found[NetTTFT].change()}
 	case tail.worse && !grew(wait.Before, wait.Now):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
 	case grew(prompt.Before, prompt.Now):
@@ -71,7 +98,7 @@ func (c comparison) streamCause(gapFailed bool) (Reason, finding.Clause) {
 // first returns the first metric of the table that has the status.
 func (c comparison) first(results map[Metric]MetricResult, status Status) (finding.Grew, bool) {
 	for _, m := range metric.Table {
-		if results[m.Key].Status == status {
+		if results[m.Key].Status == status && results[m.Key].Repeats == "" {
 			return finding.Grew{Metric: m, Change: c.found[m.Key].change()}, true
 		}
 	}
@@ -79,7 +106,7 @@ func (c comparison) first(results map[Metric]MetricResult, status Status) (findi
 }
 
 // crept is first for the comparison with the first rounds.
-func (a attempt) crept(creep map[Metric]MetricResult, status Status) (finding.Creep, bool) {
+func (a *attempt) crept(creep map[Metric]MetricResult, status Status) (finding.Creep, bool) {
 	growth, ok := cmp.Or(a.creep, &a.comparison).first(creep, status)
 	return finding.Creep{Grew: growth, Rounds: FirstRounds}, ok
 }

@@ -16,6 +16,16 @@ func TestWhatFailsAndWhy(t *testing.T) {
 	smallerChunksWithJitter := func(s *gate.Sample) { s.Stall = new(*s.Stall + 30) }
 	instant := func(s *gate.Sample) { s.Gen = new(float64(s.Run % 2)) }
 
+	lateEnd := func(s *gate.Sample) { s.Gen = new(*s.Gen + 1500) }
+	withText := func(s *gate.Sample) { s.TextBytes = new(4 * float64(s.OutputTokens)) }
+	noText := func(s *gate.Sample) { s.FirstText, s.TextBytes = nil, new(0.0) }
+	bunched := func(s *gate.Sample) { s.Bursts, s.Stall = 4, new(*s.Gen/3) }
+	inBatches := func(chunks int) change {
+		return func(s *gate.Sample) {
+			s.Chunks, s.Gap, s.Stall = chunks, new(*s.Gen/float64(chunks-1)), new(*s.Gen/float64(chunks-1))
+		}
+	}
+
 	for _, c := range []struct {
 		name        string
 		before, now []change
@@ -23,7 +33,7 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		metric      gate.Metric
 		phrase      string
 	}{
-		{"twice the wait", nil, []change{waitTimes(2)}, gate.ReasonWait, gate.TTFT, "queue, prefill or transport"},
+		{"twice the wait", nil, []change{waitTimes(2)}, gate.ReasonWait, gate.TTFT, "The wait before the first token grew"},
 		{"twice the gaps", nil, []change{gapsTimes(2)}, gate.ReasonGeneration, gate.Gap, "Generation slowed"},
 		{"twice both", nil, []change{allSlower(2)}, gate.ReasonWait, gate.Gap, ", and generation slowed"},
 		{"one in four five times slower", nil, []change{oneIn(4, waitTimes(5))}, gate.ReasonTail, gate.TTFTTail, "23% took over"},
@@ -58,7 +68,27 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"half are rate limited", nil, []change{oneIn(2, fails(gate.RateLimited))}, "", "", "15 requests met a rate limit"},
 		{"answers that take no time", []change{plain, instant}, []change{plain, func(s *gate.Sample) { s.Gen = new(0.0) }}, "", "", ""},
 		{"timer noise", []change{allSlower(0.005)}, []change{allSlower(0.015)}, "", "", ""},
-		{"slower generation in plain rows", []change{plain}, []change{plain, gapsTimes(2)}, "", "", "not gated"},
+		{"slower generation in plain rows", []change{plain}, []change{plain, gapsTimes(2)}, gate.ReasonGeneration, gate.Total, "its length does not explain"},
+
+		{"longer reasoning", []change{thinking(5)}, []change{thinking(400)}, gate.ReasonWait, gate.FirstText, "first visible text grew"},
+		{"reasoning that uses up the limit", []change{thinking(5)}, []change{thinking(40), noText}, gate.ReasonWait, gate.FirstText, "first visible text"},
+		{"longer reasoning in a third", []change{thinking(5)}, []change{thinking(5), oneIn(3, thinking(200))}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
+		{"shorter reasoning", []change{thinking(40)}, []change{thinking(30)}, "", "", ""},
+		{"first text that the baseline lacks", nil, []change{thinking(1)}, "", "", ""},
+		{"four in ten generate ten times slower", nil, []change{after(18, gapsTimes(10))}, gate.ReasonTail, gate.SlowAnswers, "40% of them"},
+		{"one in three pauses", nil, []change{oneIn(3, pauseAdded)}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
+		{"one in three ends late", nil, []change{oneIn(3, lateEnd)}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
+		{"a late end", nil, []change{lateEnd}, gate.ReasonGeneration, gate.Total, "The stream ends late"},
+		{"a late end of a longer answer", nil, []change{longAnswer, lateEnd, lateEnd}, gate.ReasonGeneration, gate.Total, "The stream ends late"},
+		{"more steps for the same text", []change{withText}, []change{withText, longAnswer}, gate.ReasonGeneration, gate.Total, "its length does not explain"},
+		{"more text", []change{withText}, []change{longAnswer, withText}, "", "", "The answer got longer"},
+		{"a longer answer without usage", []change{noUsage}, []change{longAnswer, noUsage}, "", "", ""},
+		{"one token, then two batches", nil, []change{inBatches(3)}, "", "", "Chunking changed"},
+		{"one token, then the rest", []change{noUsage}, []change{inBatches(2), noUsage}, "", "", "Chunking changed"},
+		{"chunks that arrive together", nil, []change{bunched}, "", "", "chunks arrive together"},
+		{"a pause among chunks that arrive together", nil, []change{bunched, func(s *gate.Sample) { s.Stall = new(3000.0) }}, gate.ReasonStall, gate.Stall, ""},
+		{"a buffer smaller than the answer", nil, []change{bunched, waitTimes(2)}, gate.ReasonBuffering, gate.TTFT, "buffering proxy"},
+		{"most fail", nil, []change{after(3, fails(gate.Failed))}, gate.ReasonErrors, gate.Errors, "27 of 30"},
 	} {
 		for _, rounds := range []int{1, 10} {
 			t.Run(fmt.Sprintf("%s, on %d", c.name, rounds), func(t *testing.T) {
@@ -95,7 +125,7 @@ func TestFigures(t *testing.T) {
 	got := expect(t, gate.Probe{Baseline: e.rounds(3, constant(200, 800)), Current: e.round(constant(400, 800))}, gate.Regression, gate.ReasonWait)
 	for metric, want := range map[gate.Metric]gate.MetricResult{
 		gate.TTFT:    {Status: gate.Regressed, Baseline: 200, Current: 400, Ratio: 2},
-		gate.PathTax: {Status: gate.Regressed, Baseline: 0.2, Current: 0.333333, Ratio: 1.66667},
+		gate.PathTax: {Status: gate.Regressed, Baseline: 0.2, Current: 0.333333, Ratio: 1.66667, Repeats: gate.TTFT},
 		gate.Gap:     {Status: gate.Same, Baseline: 0.1, Current: 0.1, Ratio: 1},
 		gate.Stall:   {Status: gate.Unmeasured},
 		gate.Errors:  {Status: gate.Same},
@@ -111,7 +141,7 @@ func TestFigures(t *testing.T) {
 }
 
 func TestStatuses(t *testing.T) {
-	for factor, want := range map[float64]gate.Status{0.5: gate.Improved, 1: gate.Same, 1.22: gate.Suspect} {
+	for factor, want := range map[float64]gate.Status{0.7: gate.Improved, 1: gate.Same, 1.22: gate.Suspect} {
 		got := expect(t, quiet(9).probe(1, waitTimes(factor)), gate.Pass, "")
 		if got.Metrics[gate.TTFT].Status != want || got.Recordable != (want != gate.Suspect) {
 			t.Errorf("x%v: %s, recordable %v; want %s", factor, got.Metrics[gate.TTFT].Status, got.Recordable, want)
@@ -136,7 +166,7 @@ func TestOneWildRoundDoesNotBlind(t *testing.T) {
 			probe := e.probe(rounds, waitTimes(1.6))
 			probe.Baseline[at] = e.round(allSlower(4), oneIn(2, fails(gate.Failed)))
 			probe.Baseline[at].ID = "outage"
-			expect(t, probe, gate.Regression, gate.ReasonWait, "wild: 1 round. In round `outage`")
+			expect(t, probe, gate.Regression, gate.ReasonWait, "far from the rest of the baseline: 1 round. In round `outage`")
 			probe.Current = e.round(oneIn(3, fails(gate.Failed)))
 			expect(t, probe, gate.Regression, gate.ReasonErrors)
 			probe.Current = e.round(oneIn(4, waitTimes(5)))
@@ -157,7 +187,7 @@ func TestCreepIsMeasuredFromTheFirstRounds(t *testing.T) {
 	if creep := got.Creep[gate.TTFT]; creep.Status != gate.Regressed || creep.Ratio < 1.4 || creep.Ratio > 1.6 {
 		t.Errorf("creep: %+v", creep)
 	}
-	if expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(1.2))}, gate.Pass, "", "may be creeping up").Recordable {
+	if expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(1.15))}, gate.Pass, "", "may be creeping up").Recordable {
 		t.Error("a round that is suspect against the first rounds is recordable")
 	}
 }

@@ -2,6 +2,16 @@ package gate
 
 import "github.com/tokenlag/tokenlag/internal/metric"
 
+// The same tokens may come in other batches: in fewer and larger chunks, or in
+// chunks that arrive together. That alone is no slowdown.
+
+const (
+	// collapse is the factor by which streaming must shrink to count as a burst.
+	collapse = 5
+	// bunching is the factor by which the chunks of a burst must multiply to count as a change.
+	bunching = 3
+)
+
 // chunkGrowth is how much more a chunk holds than it used to, or 1 if it holds
 // about the same. Without token counts, the same prompt is taken to get an
 // answer of the same length, so that fewer chunks are larger ones.
@@ -20,41 +30,102 @@ func (c comparison) countsTokens() bool {
 	return c.before.tokensPerChunk > 0 && c.now.tokensPerChunk > 0
 }
 
-// gapMeasurement compares gaps at the reference's size of chunk, which is to compare time per token.
-func (c comparison) gapMeasurement(m metric.Metric) (measurement, bool) {
-	if !c.countsTokens() {
-		return c.streamMeasurement(m, m.Figure, c.allowingForLargerChunks())
+// batchGrowth is how much more arrives at once than it used to, and at least 1.
+func (c comparison) batchGrowth() float64 {
+	growth := max(1, c.chunkGrowth())
+	if c.before.chunksPerBurst > 0 && c.now.chunksPerBurst >= bunching*c.before.chunksPerBurst {
+		growth *= c.now.chunksPerBurst / c.before.chunksPerBurst
 	}
-	perToken := func(s Sample) (float64, bool) {
-		gap, timed := metric.MeanGap(s)
-		tokens, counted := metric.TokensPerChunk(s)
-		return gap * c.before.tokensPerChunk / tokens, timed && counted
-	}
-	return c.streamMeasurement(m, perToken, c.current)
+	return growth
 }
 
-// allowingForLargerChunks leaves smaller ones alone. A pause does not shrink with
-// the chunks, so scaling it up for them would invent a stall.
-func (c comparison) allowingForLargerChunks() []Sample {
-	factor := 1 / max(1, c.chunkGrowth())
-	scaled := make([]Sample, len(c.current))
-	for i, sample := range c.current {
-		sample.Gap, sample.Stall = times(sample.Gap, factor), times(sample.Stall, factor)
-		scaled[i] = sample
+// gapReading gives gaps at the reference's size of chunk, which is to compare time per token.
+// How the tokens fall into the chunks is not known, so after a change the first is taken to hold one.
+func (c comparison) gapReading() reading {
+	spreadOver := func(gaps metric.Figure) metric.Figure {
+		return func(s Sample) (float64, bool) {
+			streaming, _ := metric.Streaming(s)
+			count, counted := gaps(s)
+			_, timed := metric.MeanGap(s)
+			return streaming / max(count, 1), timed && counted
+		}
 	}
-	return scaled
+	r := both(metric.MeanGap)
+	if c.countsTokens() {
+		r = both(metric.Quotient(metric.MeanGap, func(s Sample) (float64, bool) {
+			tokens, counted := metric.TokensPerChunk(s)
+			return tokens / c.before.tokensPerChunk, counted
+		}))
+	}
+	switch {
+	case c.chunkGrowth() == 1:
+	case c.countsTokens():
+		r.now = spreadOver(func(s Sample) (float64, bool) {
+			return float64(s.OutputTokens-1) / c.before.tokensPerChunk, s.OutputTokens > 0
+		})
+	default:
+		r.now = spreadOver(func(Sample) (float64, bool) { return c.before.chunks - 1, true })
+	}
+	return r
 }
 
-func (c comparison) streamMeasurement(m metric.Metric, f metric.Figure, current []Sample) (measurement, bool) {
-	found, measured := c.durationMeasurement(m, f, current)
-	found.worse = found.worse && !c.unbuffered()
-	found.better = found.better && !c.burst()
+// stallReading allows for larger batches, of which the largest may hold twice the mean.
+// A pause does not shrink with the batches, so scaling it up for smaller ones would invent a stall.
+func (c comparison) stallReading() reading {
+	r := both(metric.LongestGap)
+	if growth := c.batchGrowth(); growth > 1 {
+		r.now = func(s Sample) (float64, bool) {
+			pause, ok := metric.LongestGap(s)
+			return max(pause/(2*growth-1), min(pause, c.before.stall)), ok
+		}
+	}
+	return r
+}
+
+func (c comparison) streamMeasurement(m metric.Metric, r reading) (measurement, bool) {
+	found, measured := c.durationMeasurement(m, r)
+	found.worse = found.worse && !c.startsSooner()
+	found.better = found.better && !c.heldBack()
 	return found, measured
 }
 
-func times(ms *float64, factor float64) *float64 {
-	if ms == nil {
-		return nil
-	}
-	return new(*ms * factor)
+// startsSooner reports whether an answer that came in batches streams for longer only
+// because its first one no longer waits for the rest.
+func (c comparison) startsSooner() bool {
+	const batch = 2
+	batched := max(c.before.tokensPerChunk, c.before.chunksPerBurst) >= batch
+	sooner, longer := c.before.ttft-c.now.ttft, c.now.streaming-c.before.streaming
+	return c.unbuffered() || batched && sooner >= noticeable && longer <= markedly*sooner
+}
+
+// streamingBecameWaiting tells a buffered answer from a shorter or faster one:
+// the time that left the stream turns up before the first token.
+func (c comparison) streamingBecameWaiting() bool {
+	return c.before.streaming >= noticeable && c.now.streaming > 0 &&
+		c.now.streamingPerWait*collapse <= c.before.streamingPerWait &&
+		c.now.ttft-c.before.ttft >= c.before.streaming/2 &&
+		(c.now.outputTokens == 0 || c.now.outputTokens*2 > c.before.outputTokens)
+}
+
+// burst reports whether an answer that used to stream now arrives at once.
+func (c comparison) burst() bool {
+	return c.streamingBecameWaiting() && c.now.streaming*collapse <= c.before.streaming
+}
+
+// unbuffered is the reverse of burst. Gaps appear where there were none, and
+// the answer starts sooner and ends no later.
+func (c comparison) unbuffered() bool {
+	tolerated := 1 + c.options.Tolerance
+	return c.before.streaming*collapse <= c.before.ttft &&
+		c.before.ttft-c.now.ttft >= max(noticeable, collapse*c.before.streaming) &&
+		c.now.ttft+c.now.streaming <= markedly*tolerated*(c.before.ttft+c.before.streaming)
+}
+
+// heldBack is burst, or its like behind a buffer that is smaller than the answer: larger batches, and a first
+// token that is later by time that left the stream or, where chunks come together, by about one batch.
+func (c comparison) heldBack() bool {
+	later := c.now.ttft - c.before.ttft
+	batched := c.found[TTFT].worse && c.batchGrowth() >= bunching
+	together := c.batchGrowth() >= bunching*c.chunkGrowth()
+	return c.burst() || batched && (c.before.streaming-c.now.streaming >= later/4 || together && later <= 2*c.now.stall)
 }

@@ -20,22 +20,22 @@ func Compare(probes []Probe, options Options) Result {
 	if len(probes) == 0 {
 		return result
 	}
-
 	trials := make([]trial, len(probes))
-	var tests []stats.Test
-	gated := 0
 	for i, probe := range probes {
 		trials[i] = newTrial(probe, options)
-		if trials[i].gated() {
-			gated++
-			tests = append(tests, trials[i].first.tests()...)
+	}
+	poolFailures(trials, func(t trial) *attempt { return t.first })
+	poolFailures(trials, func(t trial) *attempt { return t.second })
+
+	var tests []stats.Test
+	totalWeight := 0.0
+	for _, t := range trials {
+		if t.first != nil {
+			tests, totalWeight = append(tests, t.first.tests()...), totalWeight+t.first.weight()
 		}
 	}
-	totalWeight := float64(max(gated, 1))
-	levels := levels{
-		spent:    stats.HolmLevel(tests, totalWeight, options.Alpha),
-		promised: options.Alpha / totalWeight,
-	}
+	totalWeight = max(totalWeight, 1)
+	levels := levels{spent: stats.HolmLevel(tests, totalWeight, options.Alpha), promised: options.Alpha / totalWeight}
 
 	result.Verdict = Pass
 	for i, trial := range trials {

@@ -29,6 +29,13 @@ func noisy(seed uint64) endpoint {
 	return e
 }
 
+// restless moves so much between rounds that a baseline is of little use.
+func restless(seed uint64) endpoint {
+	e := noisy(seed)
+	e.between = 0.30
+	return e
+}
+
 func (e endpoint) noise(spread float64) float64 { return math.Exp(spread * e.NormFloat64()) }
 
 // round has answers of 41 chunks, 25 ms apart, from 300 ms on.
@@ -109,6 +116,10 @@ func scaled(ms *float64, factor float64) *float64 {
 
 func waitTimes(factor float64) change { return func(s *gate.Sample) { s.TTFT *= factor } }
 
+func controlTimes(factor float64) change {
+	return func(s *gate.Sample) { s.Control = scaled(s.Control, factor) }
+}
+
 func gapsTimes(factor float64) change {
 	return func(s *gate.Sample) {
 		s.Gen, s.Gap, s.Stall = scaled(s.Gen, factor), scaled(s.Gap, factor), scaled(s.Stall, factor)
@@ -128,6 +139,14 @@ func fails(failure gate.Failure) change {
 
 func servedBy(model string) change { return func(s *gate.Sample) { s.Model = model } }
 func digest(digest string) change  { return func(s *gate.Sample) { s.Digest = digest } }
+
+// thinking streams so many tokens of reasoning before the text.
+func thinking(tokens int) change {
+	return func(s *gate.Sample) {
+		s.FirstText, s.Gen = new(s.TTFT+float64(tokens)**s.Gap), new(*s.Gen+float64(tokens)**s.Gap)
+		s.Chunks, s.OutputTokens = s.Chunks+tokens, s.OutputTokens+tokens
+	}
+}
 
 func pauseAtSameMean(s *gate.Sample) { s.Stall = new(300.0) }
 
@@ -157,6 +176,8 @@ func plain(s *gate.Sample) {
 	s.Gap, s.Stall, s.Chunks = nil, nil, 0
 }
 
+func waitAlone(s *gate.Sample) { *s = gate.Sample{Run: s.Run, TTFT: s.TTFT} }
+
 func verdict(probes ...gate.Probe) gate.Verdict {
 	return gate.Compare(probes, gate.DefaultOptions()).Verdict
 }
@@ -174,7 +195,6 @@ func expect(t *testing.T, probe gate.Probe, want gate.Verdict, reason gate.Reaso
 		t.Fatalf("want %s (%s), got %s", want, reason, encoded)
 	}
 	said := got.Cause + "\n" + strings.Join(got.Notes, "\n")
-	t.Log(said)
 	for _, phrase := range phrases {
 		if !strings.Contains(said, phrase) {
 			t.Errorf("%q is not in:\n%s", phrase, said)

@@ -26,5 +26,5 @@ func ExampleCompare() {
 	fmt.Println(result.Probes[0].Cause)
 	// Output:
 	// regression
-	// The wait before the first token grew from 200 ms to 400 ms (queue, prefill or transport).
+	// The wait before the first token grew from 200 ms to 400 ms.
 }

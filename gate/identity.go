@@ -17,23 +17,32 @@ func sidesOf(rounds []Round) []identity.Side {
 	return sides
 }
 
-// nameByRequest gives each nameless answer the model that its round asked for.
-func (t *trial) nameByRequest() {
-	named := func(round Round) Round {
-		round.Samples = identity.Side{Requested: round.Model, Samples: round.Samples}.ByRequest()
-		round.Confirmation = identity.Side{Requested: round.Model, Samples: round.Confirmation}.ByRequest()
-		return round
+// nameModels gives each model one name on both sides.
+func (t *trial) nameModels() {
+	if identity.OnlyRequestShowsSwitch(sidesOf(t.rounds), identity.Side{Requested: t.Current.Model, Samples: t.Current.Samples}) {
+		t.rewrite(func(round Round, samples []Sample) []Sample {
+			return identity.Side{Requested: round.Model, Samples: samples}.ByRequest()
+		})
 	}
-	t.Current, t.rounds = named(t.Current), slices.Clone(t.rounds)
-	for i, round := range t.rounds {
-		t.rounds[i] = named(round)
-	}
-	if t.paired() {
-		t.Against = &t.rounds[0]
-	}
+	served := identity.Of(bothAttempts(t.Current))
+	// Two checkouts serve one file from two folders. Across rounds, another folder may well hold other weights.
+	namer := identity.Rule{Patterns: t.SameModel, IgnoreFolders: t.paired()}.Namer()
+	t.rewrite(func(_ Round, samples []Sample) []Sample { return namer.Rename(samples) })
+	t.aliases = slices.DeleteFunc(namer.Aliases, func(alias identity.Alias) bool { return served[alias.ID] == nil })
 }
 
-func (t trial) reroute(a attempt) finding.Finding {
+func (t trial) aliasNotes() []finding.Finding {
+	var notes []finding.Finding
+	for _, alias := range t.aliases {
+		notes = append(notes, finding.Alias(alias))
+	}
+	return notes[:min(len(notes), mostAliases)]
+}
+
+// mostAliases keeps a server that names each answer anew from flooding the notes.
+const mostAliases = 3
+
+func (t trial) reroute(a *attempt) finding.Finding {
 	strangers := identity.Of(a.rerouted)
 	return finding.Reroute{
 		Strangers: strangers.Names(t.known), Known: t.known.Names(strangers),
@@ -42,18 +51,19 @@ func (t trial) reroute(a attempt) finding.Finding {
 	}
 }
 
-func (t trial) rerouteNotes(a attempt, result ProbeResult) []finding.Finding {
+func (t trial) rerouteNotes(a *attempt, result ProbeResult) []finding.Finding {
 	switch {
 	case t.comparesTwoModels():
 		return []finding.Finding{finding.TwoModels{Base: t.Against.Model, Head: t.Current.Model}}
 	case len(a.rerouted) == 0:
 		return nil
-	case !a.gated:
-		return []finding.Finding{finding.NotGated{Reference: a.against()}}
 	}
 	var notes []finding.Finding
 	if result.Verdict == Regression {
 		notes = append(notes, t.reroute(a))
+	}
+	if !a.gated {
+		return append(notes, finding.NotGated{Reference: a.against()})
 	}
 	wait := finding.Change{Before: a.before.ttft, Now: metric.Wait.Typical(a.rerouted)}
 	return append(notes, finding.PartlyJudged{Judged: len(a.current), Others: len(a.rerouted), Wait: wait, Reference: a.against()})

@@ -9,7 +9,7 @@ import (
 )
 
 func TestFullReroute(t *testing.T) {
-	probe := quiet(20).probe(3, servedBy("m-2"), allSlower(3), oneIn(3, fails(gate.Failed)))
+	probe := quiet(20).probe(3, servedBy("m-2"), allSlower(3), oneIn(30, fails(gate.Failed)))
 	got := expect(t, probe, gate.Reroute, "", "`m-2` answered, where the baseline has `m-1`", "not gated until a new baseline is recorded")
 	if !got.Silent || got.ReroutedShare != 1 || !slices.Equal(got.Models, []string{"m-2"}) || !slices.Equal(got.BaselineModels, []string{"m-1"}) {
 		t.Errorf("%+v", got)
@@ -46,8 +46,8 @@ func TestPartialReroute(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 	expect(t, e.probe(3, waitTimes(2), oneIn(3, servedBy("m-2"))), gate.Regression, gate.ReasonWait, "`m-2` answered 10 of 30")
-	expect(t, e.probe(3, waitTimes(2), after(10, servedBy("m-2"))), gate.Regression, gate.ReasonWait)
-	expect(t, e.probe(3, waitTimes(2), after(9, servedBy("m-2"))), gate.Reroute, "", "21 of 30", "not gated")
+	expect(t, e.probe(3, waitTimes(2), after(5, servedBy("m-2"))), gate.Regression, gate.ReasonWait)
+	expect(t, e.probe(3, waitTimes(2), after(4, servedBy("m-2"))), gate.Reroute, "", "26 of 30", "not gated")
 }
 
 func TestBaselineOfSeveralModels(t *testing.T) {
@@ -109,5 +109,41 @@ func TestNamesStayText(t *testing.T) {
 	got := expect(t, quiet(26).probe(1, servedBy("a`b\n::error::"+strings.Repeat("x", 5000))), gate.Reroute, "")
 	if strings.Count(got.Cause, "`") != 4 || strings.Contains(got.Cause, "\n") || len(got.Cause) > 400 {
 		t.Errorf("%q", got.Cause)
+	}
+}
+
+func TestARerouteExcusesNoFailure(t *testing.T) {
+	e := quiet(27)
+	expect(t, e.probe(3, servedBy("m-2"), oneIn(2, fails(gate.Failed))), gate.Regression, gate.ReasonErrors, "15 of 30", "`m-2` answered")
+	expect(t, e.probe(3, oneIn(10, servedBy("m-2")), after(10, fails(gate.TimedOut))), gate.Regression, gate.ReasonErrors, "20 of 30")
+	expect(t, e.paired(servedBy("m-2"), oneIn(2, fails(gate.Failed))), gate.Regression, gate.ReasonErrors)
+}
+
+func TestOneModelUnderTwoNames(t *testing.T) {
+	e := quiet(28)
+	expect(t, e.probe(3, servedBy("M-1"), waitTimes(2)), gate.Regression, gate.ReasonWait)
+
+	bumped := e.probe(3, servedBy("m-2"), waitTimes(2))
+	bumped.SameModel = []string{"other-*", "M-?"}
+	expect(t, bumped, gate.Regression, gate.ReasonWait, "`m-2` answered in place of `m-1`", "`same_model`")
+	bumped.Baseline[2] = e.round(servedBy("m-2"))
+	expect(t, bumped, gate.Regression, gate.ReasonWait)
+	bumped.Current = e.round(servedBy("m-22"))
+	expect(t, bumped, gate.Reroute, "")
+
+	for _, c := range []struct {
+		base, head string
+		same       bool
+	}{
+		{"/srv/base/tiny.gguf", "/srv/head/tiny.gguf", true}, {`C:\a\tiny`, `D:\b\Tiny`, true}, {"base/tiny.gguf", "head/tiny.gguf", true},
+		{"/srv/base/tiny.gguf", "/srv/head/large.gguf", false}, {"one-org/model", "another-org/model", false},
+	} {
+		probe := e.paired(servedBy(c.head), waitTimes(3))
+		if probe.Against = new(changed(*probe.Against, servedBy(c.base))); c.same {
+			expect(t, probe, gate.Regression, gate.ReasonWait, "differ only in their folder")
+		} else {
+			expect(t, probe, gate.Reroute, "")
+		}
+		expect(t, gate.Probe{Baseline: []gate.Round{*probe.Against}, Current: probe.Current}, gate.Reroute, "")
 	}
 }

@@ -12,7 +12,8 @@ import (
 
 // A Sample is one warm request; cold runs are not samples. It holds its Run number, its
 // Failure if any, the Model, Digest and Signals of who answered, its timings (TTFT, Gen,
-// Gap and Stall) and its size (Chunks, InputTokens and OutputTokens).
+// Gap, Stall, FirstText and Control), its size (Chunks, Bursts, InputTokens, OutputTokens
+// and TextBytes) and, where a probe has several prompts, the Line of the one that was sent.
 type Sample = metric.Sample
 
 // A Failure says why a request gave no timings.
@@ -74,6 +75,19 @@ type Probe struct {
 	// Against is the base arm of a paired round. When it is set, Baseline is not used.
 	// Arms that were asked for different models are compared as usual, and are no reroute.
 	Against *Round
+	// Edited marks arms whose requests differ on purpose, to learn what the edit costs.
+	Edited bool
+
+	// Endpoint groups the probes whose failures are also counted together.
+	Endpoint string
+	// Tolerance, unless nil, replaces Options.Tolerance for this probe.
+	Tolerance *float64
+	// RateLimitsFail counts a request that met a rate limit as a failed one.
+	RateLimitsFail bool
+	// SameModel holds patterns, such as "gpt-x-*". Served IDs that match one are one model.
+	SameModel []string
+	// Remaining is how many more runs the latest attempt could send. See ProbeResult.Outlook.
+	Remaining int
 }
 
 // Options tune the verdict. Start from DefaultOptions: a zero field means zero.

@@ -5,15 +5,10 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
-	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-const (
-	// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
-	noticeable = 20
-	// collapse is the factor by which streaming must shrink to count as a burst.
-	collapse = 5
-)
+// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
+const noticeable = 20
 
 // A comparison sets one attempt against a reference: the baseline's rounds, or
 // the base arm.
@@ -23,16 +18,19 @@ type comparison struct {
 	// sent is the whole attempt, and current the part of it whose latency is judged.
 	sent, current []Sample
 	paired        bool
+	// whole is, in a comparison with the first rounds, the one with all of them, which knows the spread better.
+	whole measurements
 
 	before, now profile
-	found       measurements
+	// path is nil without a control.
+	path  *path
+	found measurements
 }
 
-// measure fills in the measurements. Failures are counted in all that was sent,
-// which holds more than current when some answers came from another model.
+// measure fills in the measurements.
 func (c comparison) measure() comparison {
 	c.before, c.now = profileOf(answers(c.reference...)), profileOf(answers(c.current))
-	c.found = measurements{}
+	c.path, c.found = c.pathOf(), measurements{}
 	for _, m := range metric.Table {
 		if f, measured := c.measureOne(m); measured {
 			c.found[m.Key] = f
@@ -46,94 +44,90 @@ func (c comparison) measure() comparison {
 func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 	switch m.Key {
 	case TTFT:
-		return c.durationMeasurement(m, timeoutsAsSlowest(answers(c.reference...)), c.current)
+		return c.durationMeasurement(m, c.timeoutsAsSlowest(both(m.Figure)))
+	case NetTTFT:
+		return c.netMeasurement(m)
+	case FirstText:
+		return c.firstTextMeasurement(m)
 	case Gap:
-		return c.gapMeasurement(m)
+		return c.streamMeasurement(m, c.gapReading())
 	case Stall:
-		return c.streamMeasurement(m, m.Figure, c.allowingForLargerChunks())
+		return c.streamMeasurement(m, c.stallReading())
+	case Total:
+		return c.totalMeasurement(m)
 	case PathTax:
 		return c.pathTaxMeasurement(m)
 	case TTFTTail:
 		return c.tailMeasurement(m)
+	case SlowAnswers:
+		return c.slowAnswersMeasurement(m)
 	case Errors:
-		return c.shareMeasurement(errorTally, c.sent, m.Floor)
+		return c.shareMeasurement(m, failure, failure, c.sent)
 	default:
-		return c.durationMeasurement(m, m.Figure, c.current)
+		return c.durationMeasurement(m, both(m.Figure))
 	}
 }
 
-// timeoutsAsSlowest is TTFT, with a timeout counted as the time waited and at
-// least as the slowest of the given answers.
-func timeoutsAsSlowest(answers []Sample) metric.Figure {
-	slowest := slices.Max(metric.Wait.Of(answers))
-	return func(s Sample) (float64, bool) {
-		if timedOut(s) {
-			waited, _ := metric.Duration(&s.TTFT)
-			return max(waited, slowest), true
+// timeoutsAsSlowest counts a timeout as the time waited, and at least as the slowest of the reference.
+func (c comparison) timeoutsAsSlowest(r reading) reading {
+	slowest := slices.Max(append(r.before.Of(answers(c.reference...)), 0))
+	counting := func(f metric.Figure) metric.Figure {
+		return func(s Sample) (float64, bool) {
+			if timedOut(s) {
+				waited, _ := metric.Duration(&s.TTFT)
+				return max(waited, slowest), slowest > 0
+			}
+			return f(s)
 		}
-		return metric.Wait(s)
 	}
+	return reading{counting(r.before), counting(r.now)}
 }
 
-func (c comparison) logShift(f metric.Figure, current []Sample, driftFactor float64) (shift, bool) {
-	if c.paired {
-		return pairedLogShift(f, c.reference[0], current)
-	}
-	drift := driftFactor * c.options.Drift
-	s, measured := logShift(f, stats.MedianCentre, c.reference, current, drift)
-	// Each centre leaps at a mix of fast and slow requests where the other holds
-	// still, so a slowdown has to show in both.
-	if measured && s.size() >= math.Log1p(c.options.Tolerance) {
-		second, _ := logShift(f, stats.HodgesLehmann, c.reference, current, drift)
-		s.p = max(s.p, second.p)
-	}
-	return s, measured
+func (c comparison) durationMeasurement(m metric.Metric, r reading) (measurement, bool) {
+	s, measured := c.logShift(m, r)
+	found := c.asDuration(m, s)
+	found.reading = r
+	return found, measured
 }
 
-func (c comparison) durationMeasurement(m metric.Metric, f metric.Figure, current []Sample) (measurement, bool) {
-	s, measured := c.logShift(f, current, m.Drift)
+func (c comparison) asDuration(m metric.Metric, s shift) measurement {
 	found := measurement{shift: s, baseline: exp(s.from), current: exp(s.to), ratioOf: exp}
 	found.least = math.Log1p(max(c.options.Tolerance, m.Floor/found.baseline))
 	found.worse = s.size() >= found.least
 	found.better = -s.size() >= math.Log1p(max(c.options.Tolerance, m.Floor/found.current))
+	return found
+}
+
+// firstTextMeasurement counts an answer without any text as late as its end, at the least:
+// its reasoning may have used up the limit.
+func (c comparison) firstTextMeasurement(m metric.Metric) (measurement, bool) {
+	if c.before.firstText == 0 {
+		return measurement{}, false
+	}
+	orNever := metric.Figure(func(s Sample) (float64, bool) {
+		if s.FirstText == nil && s.TextBytes != nil && *s.TextBytes == 0 {
+			return metric.End(s)
+		}
+		return m.Figure(s)
+	})
+	found, measured := c.durationMeasurement(m, both(orNever))
+	found.repeats = found.baseline-c.before.ttft < m.Floor && orNever.Typical(answers(c.current))-c.now.ttft < m.Floor
 	return found, measured
 }
 
-// pathTaxMeasurement fails only where the wait itself grew. A faster or shorter
-// answer raises the path tax harmlessly.
+// pathTaxMeasurement is worse only where the wait itself grew: a faster or shorter answer raises
+// the path tax harmlessly. It says more than TTFT only where the stream was held back.
 func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
-	s, measured := c.logShift(metric.Quotient(metric.Wait, metric.Gen), c.current, m.Drift)
+	s, measured := c.logShift(m, both(metric.Quotient(metric.Wait, metric.Gen)))
 	share := func(logit float64) float64 { return 1 / (1 + exp(-logit)) }
 	found := measurement{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
 	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
+	found.repeats = !c.streamingBecameWaiting()
 
 	// Of an answer that takes no time, the path tax says nothing that TTFT does not.
 	telling := c.before.gen >= noticeable
 	shorter := c.now.gen*(1+c.options.Tolerance) < c.before.gen
-	found.worse = telling && s.size() >= found.least && c.found[TTFT].worse && (!shorter || c.streamingBecameWaiting())
+	found.worse = telling && s.size() >= found.least && c.found[TTFT].worse && (!shorter || !found.repeats)
 	found.better = telling && -s.size() >= found.least && c.found[TTFT].better
 	return found, measured
-}
-
-// streamingBecameWaiting tells a buffered answer from a shorter or faster one:
-// the time that left the stream turns up before the first token.
-func (c comparison) streamingBecameWaiting() bool {
-	return c.before.streaming >= noticeable && c.now.streaming > 0 &&
-		c.now.streamingPerWait*collapse <= c.before.streamingPerWait &&
-		c.now.ttft-c.before.ttft >= c.before.streaming/2 &&
-		(c.now.outputTokens == 0 || c.now.outputTokens*2 > c.before.outputTokens)
-}
-
-// burst reports whether an answer that used to stream now arrives at once.
-func (c comparison) burst() bool {
-	return c.streamingBecameWaiting() && c.now.streaming*collapse <= c.before.streaming
-}
-
-// unbuffered is the reverse of burst. Gaps appear where there were none, and
-// the answer starts sooner and ends no later.
-func (c comparison) unbuffered() bool {
-	tolerated := 1 + c.options.Tolerance
-	return c.before.streaming*collapse <= c.before.ttft &&
-		c.before.ttft-c.now.ttft >= max(noticeable, collapse*c.before.streaming) &&
-		c.now.ttft+c.now.streaming <= markedly*tolerated*(c.before.ttft+c.before.streaming)
 }

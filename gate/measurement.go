@@ -6,28 +6,38 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// intervalTail is what the 95% interval leaves out on each side.
-const intervalTail = 0.025
-
-var (
-	intervalDeviations = stats.Deviations(intervalTail)
-	// powerDeviations lifts what is stated as detectable to where it is caught four times in five.
-	powerDeviations = stats.Deviations(0.2)
+const (
+	// intervalTail is what the 95% interval leaves out on each side.
+	intervalTail = 0.025
+	// missed is how often a slowdown that is stated as detectable is not caught.
+	missed = 0.2
 )
 
-// A measurement is a measured metric, before alpha is shared out.
+// A measurement is a metric compared, before alpha is shared out.
 type measurement struct {
 	shift
 	// baseline and current are the metric in its own unit.
 	baseline, current float64
 	// worse and better mark a change that is large enough to matter.
 	worse, better bool
-	// ratioOf turns a shift into a ratio to the baseline. It is nil for a share.
+	// repeats marks a metric that says nothing here beyond the one that it echoes.
+	repeats bool
+
+	// ratioOf turns a shift into a ratio to the baseline. It is nil for a share of the requests.
 	ratioOf func(size float64) float64
 	// least is the smallest shift that matters.
-	least float64
-	// tailLine is, for the tail, the TTFT at which it starts.
+	least   float64
+	reading reading
+
+	// counts are those behind a share, and tailLine is, for the tail, the TTFT at which it starts.
+	counts   counts
 	tailLine float64
+	// pooled counts the failures of the whole endpoint, where those make the case.
+	pooled *tally
+}
+
+func (f measurement) change() finding.Change {
+	return finding.Change{Before: f.baseline, Now: f.current}
 }
 
 // measurements are those of one attempt against one reference. An unmeasured metric has none.
@@ -36,46 +46,52 @@ type measurements map[Metric]measurement
 // A weighing gives each metric its part of a probe's alpha.
 type weighing func(metric.Metric) float64
 
-func weights(m metric.Metric) float64      { return m.Weight }
+func tableWeights(m metric.Metric) float64 { return m.Weight }
 func creepWeights(m metric.Metric) float64 { return m.CreepWeight }
 
-func (found measurements) tests(weight weighing) []stats.Test {
-	var tests []stats.Test
+// weights hands the part of each metric that only repeats another, or is unmeasured, to the one that it echoes.
+func (found measurements) weights(table weighing) map[Metric]float64 {
+	weights := map[Metric]float64{}
 	for _, m := range metric.Table {
-		if found[m.Key].worse && weight(m) > 0 {
-			tests = append(tests, stats.Test{P: found[m.Key].p, Weight: weight(m)})
+		owner := m.Key
+		if f, measured := found[m.Key]; m.Echoes != "" && (!measured || f.repeats) {
+			owner = m.Echoes
 		}
+		weights[owner] += table(m)
 	}
-	return tests
+	return weights
 }
 
-// A bar gives the p-value at or below which a metric fails.
-type bar func(metric.Metric) float64
+// A bar gives the p-value at or below which a metric fails. At 0 it is shown and not gated.
+type bar func(Metric) float64
 
-func weighted(weight weighing, level float64) bar {
-	return func(m metric.Metric) float64 { return weight(m) * level }
-}
-
-// unreachable is the bar of a comparison that is shown and not gated.
-func unreachable(metric.Metric) float64 { return 0 }
-
-// results judges the metrics that have a weight.
-func (found measurements) results(weight weighing, fails, promised bar) map[Metric]MetricResult {
+// results judges the metrics of the table that have a weight in it.
+func (found measurements) results(table weighing, fails, promised bar) map[Metric]MetricResult {
 	results := map[Metric]MetricResult{}
 	for _, m := range metric.Table {
-		switch f, measured := found[m.Key]; {
-		case weight(m) == 0:
-		case measured:
-			results[m.Key] = f.result(fails(m), promised(m))
-		default:
+		f, measured := found[m.Key]
+		switch {
+		case table(m) == 0:
+		case !measured:
 			results[m.Key] = MetricResult{Status: Unmeasured, P: 1}
+		case f.repeats:
+			results[m.Key] = f.echoing(m.Echoes, results[m.Echoes].Status)
+		default:
+			results[m.Key] = f.result(fails(m.Key), promised(m.Key))
 		}
 	}
 	return results
 }
 
-func (f measurement) change() finding.Change {
-	return finding.Change{Before: f.baseline, Now: f.current}
+func (f measurement) echoing(leader Metric, status Status) MetricResult {
+	result := f.result(0, 0)
+	if result.Repeats = leader; f.worse {
+		result.Status = Same
+		if status == Regressed || status == Suspect {
+			result.Status = status
+		}
+	}
+	return result
 }
 
 func (f measurement) result(fails, promised float64) MetricResult {
@@ -83,15 +99,17 @@ func (f measurement) result(fails, promised float64) MetricResult {
 	if f.ratioOf == nil {
 		return result
 	}
-	reach := intervalDeviations * f.noise
+	reach := f.significantFrom(intervalTail)
 	result.Ratio = tidy(f.ratioOf(f.size()))
 	result.CI = [2]float64{tidy(f.ratioOf(f.size() - reach)), tidy(f.ratioOf(f.size() + reach))}
 	if promised > 0 {
-		failsFrom := max(f.least, stats.Deviations(promised)*f.noise)
-		result.Detectable = tidy(f.ratioOf(failsFrom + powerDeviations*f.noise))
+		result.Detectable = tidy(f.ratioOf(f.failsFrom(promised) + f.significantFrom(missed)))
 	}
 	return result
 }
+
+// failsFrom is the smallest shift that is both significant and large enough.
+func (f measurement) failsFrom(level float64) float64 { return max(f.least, f.significantFrom(level)) }
 
 func (f measurement) status(fails float64) Status {
 	switch {
@@ -106,6 +124,9 @@ func (f measurement) status(fails float64) Status {
 	}
 }
 
+// tidy keeps six digits, so that 200 does not come back from its log as 199.99999999999991.
+func tidy(value float64) float64 { return stats.Significant(value, 6) }
+
 func anyRegressed(results ...map[Metric]MetricResult) bool {
 	for _, metrics := range results {
 		for _, metric := range metrics {
@@ -116,6 +137,3 @@ func anyRegressed(results ...map[Metric]MetricResult) bool {
 	}
 	return false
 }
-
-// tidy keeps six digits, so that 200 does not come back from its log as 199.99999999999991.
-func tidy(value float64) float64 { return stats.Significant(value, 6) }

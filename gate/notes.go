@@ -3,23 +3,25 @@ package gate
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // notes gathers what a reader should know beside the verdict, the weightiest first.
-func (t trial) notes(a attempt, result ProbeResult) []finding.Finding {
+func (t trial) notes(a *attempt, result ProbeResult) []finding.Finding {
 	notes := append(t.rerouteNotes(a, result), replayed(a.sent))
-	notes = append(notes, t.versionChanges()...)
+	notes = slices.Concat(notes, t.aliasNotes(), t.versionChanges(), []finding.Finding{t.ageNote()})
 	if a.gated {
-		notes = append(notes, a.creepNote(result), a.improvementNote(result), a.failureNote(result), a.deliveryNote(result), t.wildNote(a))
+		notes = append(notes, a.creepNote(result), a.improvementNote(result), a.deliveryNote(result), t.wildNote(a))
 	}
-	if a.gated && !t.comparesTwoModels() {
+	notes = append(notes, a.failureNote(result))
+	if a.gated && !t.comparesTwoModels() && !t.Edited {
 		notes = append(append(notes, a.promptNote()), a.signalNotes()...)
 	}
-	if tokens := (finding.Change{Before: a.before.outputTokens, Now: a.now.outputTokens}); changed(tokens.Before, tokens.Now) {
-		notes = append(notes, finding.AnswerLength{Tokens: tokens, Reference: a.against()})
+	if length := a.answerLength(); changed(length.Before, length.Now) && !(length.Shrank() && len(result.Oddities) > 0) {
+		notes = append(notes, length)
 	}
 	if limited := requestsOf(a.sent).RateLimited; limited > 0 {
 		notes = append(notes, finding.RateLimited(limited))
@@ -61,7 +63,7 @@ func (t trial) versionChanges() []finding.Finding {
 	return notes
 }
 
-func (a attempt) creepNote(result ProbeResult) finding.Finding {
+func (a *attempt) creepNote(result ProbeResult) finding.Finding {
 	if result.Verdict != Pass || a.paired || a.withinFirstRounds() {
 		return nil
 	}
@@ -74,15 +76,15 @@ func (a attempt) creepNote(result ProbeResult) finding.Finding {
 	return nil
 }
 
-func (a attempt) improvementNote(result ProbeResult) finding.Finding {
+func (a *attempt) improvementNote(result ProbeResult) finding.Finding {
 	improved := result.Metrics[TTFT].Status == Improved || result.Metrics[Gap].Status == Improved
-	if !improved || result.Verdict != Pass || a.paired {
+	if !improved || result.Verdict != Pass || a.paired || len(result.Oddities) > 0 {
 		return nil
 	}
 	return finding.Faster{}
 }
 
-func (a attempt) failureNote(result ProbeResult) finding.Finding {
+func (a *attempt) failureNote(result ProbeResult) finding.Finding {
 	if result.Reason == ReasonErrors || count(a.sent, failed) == 0 {
 		return nil
 	}
@@ -91,11 +93,10 @@ func (a attempt) failureNote(result ProbeResult) finding.Finding {
 
 // deliveryNote is about how the answer is cut up and spread over time.
 func (c comparison) deliveryNote(result ProbeResult) finding.Finding {
-	_, gapMeasured := c.found[Gap]
 	switch {
 	case result.Reason == ReasonBuffering:
 		return nil
-	case c.burst():
+	case c.heldBack():
 		return c.buffering()
 	case c.unbuffered() && c.now.streaming > collapse*c.before.streaming:
 		return finding.Unbuffered{}
@@ -103,8 +104,8 @@ func (c comparison) deliveryNote(result ProbeResult) finding.Finding {
 		return finding.ChunkSize{Before: c.before.tokensPerChunk, Now: c.now.tokensPerChunk}
 	case c.chunkGrowth() != 1:
 		return finding.ChunkCount{Before: c.before.chunks, Now: c.now.chunks}
-	case !gapMeasured && grew(c.before.gen, c.now.gen) && c.now.gen-c.before.gen > noticeable:
-		return finding.UngatedGeneration{Before: c.before.gen, Now: c.now.gen}
+	case c.batchGrowth() > 1:
+		return finding.Bunching{Before: c.before.chunksPerBurst, Now: c.now.chunksPerBurst}
 	default:
 		return nil
 	}
@@ -122,7 +123,7 @@ func (c comparison) promptNote() finding.Finding {
 	return finding.PromptTokens{Before: c.before.inputTokens, Now: c.now.inputTokens}
 }
 
-func (t trial) wildNote(a attempt) finding.Finding {
+func (t trial) wildNote(a *attempt) finding.Finding {
 	for _, m := range metric.Table {
 		if f := a.found[m.Key]; len(f.wild) > 0 && !m.IsShare {
 			farthest := f.wild[0]
@@ -133,4 +134,46 @@ func (t trial) wildNote(a attempt) finding.Finding {
 		}
 	}
 	return nil
+}
+
+// ageNote says when the baseline's latest round is months older than this one.
+func (t trial) ageNote() finding.Finding {
+	const old = 60 * 24 * time.Hour
+	latest := slices.MaxFunc(t.rounds, func(a, b Round) int { return a.Time.Compare(b.Time) }).Time
+	if latest.IsZero() || t.Current.Time.Sub(latest) < old {
+		return nil
+	}
+	return finding.OldBaseline{Latest: latest, Age: t.Current.Time.Sub(latest)}
+}
+
+// answerLength is in tokens or, without them, in bytes of visible text. Reasoning
+// may fill the tokens, so the bytes also tell where they alone changed.
+func (c comparison) answerLength() finding.AnswerLength {
+	length := finding.AnswerLength{Change: finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}, Unit: "tokens", Reference: c.against()}
+	if !changed(length.Before, length.Now) && min(c.before.textBytes, c.now.textBytes) >= 1 {
+		length.Change, length.Unit = finding.Change{Before: c.before.textBytes, Now: c.now.textBytes}, "bytes of text"
+	}
+	return length
+}
+
+// oddities are what makes a passing round too unlike the baseline's to join them unseen.
+func (a *attempt) oddities(judged judgement) []finding.Finding {
+	// An endpoint that nobody changed does not shed so much of its time overnight.
+	const implausible = 0.6
+	if a.paired {
+		return nil
+	}
+	var odd []finding.Finding
+	for _, key := range []Metric{TTFT, FirstText, Gap, Total} {
+		if result := judged.metrics[key]; result.Status == Improved && result.Ratio < implausible {
+			odd = append(odd, finding.TooFast{Metric: metric.Of(key), Change: a.found[key].change()})
+			break
+		}
+	}
+	if length := a.answerLength(); length.Shrank() {
+		odd = append(odd, finding.Shrunk(length))
+	} else if !a.countsTokens() && a.now.chunks > 0 && 2*a.now.chunks < a.before.chunks && 2*a.now.streaming < a.before.streaming {
+		odd = append(odd, finding.Shrunk{Change: finding.Change{Before: a.before.chunks, Now: a.now.chunks}, Unit: "chunks", Reference: a.against()})
+	}
+	return odd
 }

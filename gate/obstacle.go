@@ -100,8 +100,8 @@ func tooFewPairs(base, head []Sample) *obstacle {
 }
 
 func countPairs(base, head []Sample) int {
-	answeredByBase, pairs := logsByRun(metric.Wait, base), 0
-	for run := range logsByRun(metric.Wait, head) {
+	answeredByBase, pairs := logsBy(runOf, metric.Wait, base), 0
+	for run := range logsBy(runOf, metric.Wait, head) {
 		if _, ok := answeredByBase[run]; ok {
 			pairs++
 		}

@@ -48,8 +48,8 @@ func groupByModel(samples []Sample) map[string][]Sample {
 	return groups
 }
 
-// A pace is the factors that turn one model's timings into another's.
-type pace struct{ ttft, gen, gap, stall float64 }
+// A pace is the factors that turn the timings of one model, or of one prompt, into another's.
+type pace struct{ ttft, gen, gap, stall, firstText float64 }
 
 func paceBetween(from, to []Sample) pace {
 	factor := func(f metric.Figure) float64 {
@@ -60,11 +60,19 @@ func paceBetween(from, to []Sample) pace {
 	}
 	// Gaps are later compared per token, so a difference in chunk size is left in them.
 	gap := factor(metric.MeanGap) / factor(metric.TokensPerChunk)
-	return pace{factor(metric.Wait), factor(metric.Gen), gap, factor(metric.LongestGap)}
+	return pace{factor(metric.Wait), factor(metric.Gen), gap, factor(metric.LongestGap), factor(metric.TextWait)}
 }
 
 func (p pace) apply(s Sample) Sample {
 	s.TTFT = min(s.TTFT, metric.Longest) * p.ttft
 	s.Gen, s.Gap, s.Stall = times(s.Gen, p.gen), times(s.Gap, p.gap), times(s.Stall, p.stall)
+	s.FirstText = times(s.FirstText, p.firstText)
 	return s
+}
+
+func times(ms *float64, factor float64) *float64 {
+	if ms == nil {
+		return nil
+	}
+	return new(*ms * factor)
 }

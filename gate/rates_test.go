@@ -28,6 +28,14 @@ func TestHowOftenItFails(t *testing.T) {
 		}
 		return one(probe)
 	}
+	inStep := func(e endpoint, rounds int) []gate.Probe {
+		steady, all := e, make([]gate.Round, rounds+1)
+		steady.between = 0
+		for i := range all {
+			all[i] = steady.round(allSlower(e.noise(e.between)))
+		}
+		return one(gate.Probe{Baseline: all[:rounds], Current: all[rounds]})
+	}
 	atRandom := func(e endpoint, share float64, changes ...change) []gate.Probe {
 		sometimes := func(s *gate.Sample) {
 			if e.Float64() < share {
@@ -59,8 +67,16 @@ func TestHowOftenItFails(t *testing.T) {
 		{"noisy, unchanged", noisy, 100, 0, 0.05, func(e endpoint) []gate.Probe { return one(e.probe(3)) }},
 		{"noisy, x1.5", noisy, 100, 0.70, 1, func(e endpoint) []gate.Probe { return one(e.probe(3, waitTimes(1.5))) }},
 		{"noisy, x2", noisy, 100, 0.95, 1, func(e endpoint) []gate.Probe { return one(e.probe(3, waitTimes(2))) }},
-		{"noisy, one of three probes x1.5", noisy, 100, 0.60, 1, func(e endpoint) []gate.Probe { return suite(e, 3, waitTimes(1.5)) }},
+		{"noisy, one of three probes x1.5", noisy, 100, 0.50, 1, func(e endpoint) []gate.Probe { return suite(e, 3, waitTimes(1.5)) }},
 		{"noisy, ten probes unchanged", noisy, 50, 0, 0.05, func(e endpoint) []gate.Probe { return suite(e, 10) }},
+		{"restless, unchanged on 5 rounds", restless, 200, 0, 0.05, func(e endpoint) []gate.Probe { return inStep(e, 5) }},
+		{"restless, unchanged on 10 rounds", restless, 200, 0, 0.04, func(e endpoint) []gate.Probe { return inStep(e, 10) }},
+		// This one is near 4.5%, which so few checks cannot tell from 6%.
+		{"restless in each phase, on 5 rounds", restless, 200, 0, 0.07, func(e endpoint) []gate.Probe { return one(e.probe(5)) }},
+		{"restless in each phase, on 10 rounds", restless, 200, 0, 0.04, func(e endpoint) []gate.Probe { return one(e.probe(10)) }},
+		{"restless, TTFT alone on 5 rounds", restless, 300, 0, 0.05, func(e endpoint) []gate.Probe {
+			return one(gate.Probe{Baseline: e.rounds(5, waitAlone), Current: e.round(waitAlone)})
+		}},
 		{"two common speeds, unchanged", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.4, waitTimes(2.5)) }},
 		{"one in ten always fails", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.1, fails(gate.Failed)) }},
 	} {

@@ -37,8 +37,12 @@ type ProbeResult struct {
 	// Cause says in one sentence why the verdict is what it is; it may be empty on a pass.
 	Cause string `json:"cause"`
 	// Reason is the kind of Cause, for programs.
-	Reason Reason   `json:"reason,omitempty"`
-	Notes  []string `json:"notes,omitempty"`
+	Reason Reason `json:"reason,omitempty"`
+	// Where is the side on which a regression lies, if the control or the server's timings show it.
+	Where Where `json:"where,omitempty"`
+	// Evidence says in one sentence what shows that.
+	Evidence string   `json:"evidence,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 
 	// Runs counts the good warm runs of the attempt that Metrics describes.
 	Runs           int                     `json:"runs"`
@@ -50,7 +54,35 @@ type ProbeResult struct {
 	Creep map[Metric]MetricResult `json:"creep,omitempty"`
 	// Recordable marks a pass that may join the baseline without a person looking at it.
 	Recordable bool `json:"recordable"`
+	// Oddities are those of the Notes that say why the round is unlike the baseline's, though no slower.
+	Oddities []string `json:"-"`
+	// Outlook says whether the probe's Remaining runs are worth sending.
+	Outlook Outlook `json:"-"`
 }
+
+// A Where is a side of the model's server.
+type Where string
+
+// The sides.
+const (
+	// OnPath is the network and whatever stands before the server, such as a gateway.
+	OnPath Where = "path"
+	// InServer is the server that runs the model.
+	InServer Where = "server"
+)
+
+// An Outlook is what more runs could do to a verdict.
+type Outlook int
+
+// The outlooks.
+const (
+	// Open means that they could change it.
+	Open Outlook = iota
+	// Settled means that they are unlikely to.
+	Settled
+	// Failing means that so many requests have failed that it is a regression even if all the rest succeed.
+	Failing
+)
 
 // A Reason classifies a cause.
 type Reason string
@@ -82,14 +114,18 @@ const (
 // A Metric is a gated figure.
 type Metric = metric.Key
 
-// The gated metrics. TTFT, Gap and Stall are in milliseconds, the others are shares.
+// The gated metrics. PathTax, TTFTTail, SlowAnswers and Errors are shares, the others milliseconds.
 const (
-	TTFT     = metric.TTFT
-	Gap      = metric.Gap
-	PathTax  = metric.PathTax
-	Stall    = metric.Stall
-	TTFTTail = metric.TTFTTail
-	Errors   = metric.Errors
+	TTFT        = metric.TTFT
+	Gap         = metric.Gap
+	PathTax     = metric.PathTax
+	Stall       = metric.Stall
+	TTFTTail    = metric.TTFTTail
+	Errors      = metric.Errors
+	NetTTFT     = metric.NetTTFT
+	FirstText   = metric.FirstText
+	Total       = metric.Total
+	SlowAnswers = metric.SlowAnswers
 )
 
 // A MetricResult compares one metric. Figures that do not apply are zero.
@@ -97,13 +133,15 @@ type MetricResult struct {
 	Status   Status  `json:"status"`
 	Baseline float64 `json:"baseline"`
 	Current  float64 `json:"current"`
-	// Ratio is current over baseline, and CI its 95% interval. TTFTTail and Errors have none.
+	// Ratio is current over baseline, and CI its 95% interval. A share of the requests has none.
 	Ratio float64    `json:"ratio,omitzero"`
 	CI    [2]float64 `json:"ci,omitzero"`
 	// P is the one-sided p-value, before alpha is shared out.
 	P float64 `json:"p"`
 	// Detectable is the least ratio that this check would catch four times in five.
 	Detectable float64 `json:"detectable,omitzero"`
+	// Repeats names the metric that this one only repeats here. It then cannot fail alone.
+	Repeats Metric `json:"repeats,omitempty"`
 }
 
 // A Status is what the gate says of one metric.

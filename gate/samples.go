@@ -15,6 +15,7 @@ func requestsOf(samples []Sample) finding.Requests {
 	return finding.Requests{
 		Answered: count(samples, metric.Answered), Failed: count(samples, failed), TimedOut: count(samples, timedOut),
 		RateLimited: count(samples, func(s Sample) bool { return s.Failure == RateLimited }),
+		TurnedAway:  count(samples, func(s Sample) bool { return s.Failure == turnedAway }),
 		KeyRefused:  count(samples, func(s Sample) bool { return s.Failure == KeyRefused }),
 	}
 }
@@ -42,8 +43,8 @@ func answers(rounds ...[]Sample) []Sample {
 // A profile is the typical answer, as medians. It explains a verdict and rules
 // out harmless changes; it is not tested. What is unknown is 0.
 type profile struct {
-	ttft, gen, streaming, streamingPerWait            float64
-	chunks, tokensPerChunk, inputTokens, outputTokens float64
+	ttft, firstText, gen, end, stall, streaming, streamingPerWait                float64
+	chunks, tokensPerChunk, chunksPerBurst, inputTokens, outputTokens, textBytes float64
 }
 
 func profileOf(answers []Sample) profile {
@@ -53,6 +54,11 @@ func profileOf(answers []Sample) profile {
 		gen:              median(metric.Gen),
 		streaming:        median(metric.Streaming),
 		streamingPerWait: median(metric.Quotient(metric.Streaming, metric.Wait)),
+		firstText:        median(metric.TextWait),
+		end:              median(metric.End),
+		stall:            median(metric.LongestGap),
+		chunksPerBurst:   median(metric.Quotient(metric.Chunks, metric.Bursts)),
+		textBytes:        median(metric.TextBytes),
 		chunks:           median(metric.Chunks),
 		tokensPerChunk:   median(metric.TokensPerChunk),
 		inputTokens:      median(metric.InputTokens),

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -10,100 +11,120 @@ import (
 const (
 	// shareDrift is the assumed spread of a share between rounds, on the arcsine
 	// scale: a share of 5% moves by about 3 points.
-	shareDrift = 0.07
-	// leastEvents keeps a request or two from failing a short round.
-	leastEvents = 3
+	shareDrift = 0.06
+	// leastEvents keeps a few requests from failing a round.
+	leastEvents = 4
 )
 
-// tails start at a multiple of the reference's median. A healthy endpoint has
-// spells of somewhat slow requests, so it takes more of those to count.
-var tails = []struct{ factor, floors float64 }{{3, 1}, {2, 2}}
+// An event says whether something happened to a request, and whether the request counts at all.
+type event func(Sample) (happened, counts bool)
+
+// failure leaves out requests that were excused: they say nothing of the endpoint's health.
+func failure(s Sample) (happened, counts bool) { return failed(s), !metric.Excused(s) }
 
 // A tally counts the requests of a round to which something happened.
 type tally struct{ events, requests int }
 
-func (t tally) share() float64 { return float64(t.events) / float64(t.requests) }
+func tallyOf(e event, samples []Sample) (t tally) {
+	for _, sample := range samples {
+		if happened, counts := e(sample); counts && happened {
+			t = t.plus(tally{1, 1})
+		} else if counts {
+			t.requests++
+		}
+	}
+	return t
+}
+
+func (t tally) plus(other tally) tally {
+	return tally{t.events + other.events, t.requests + other.requests}
+}
+
+func (t tally) share() float64 { return float64(t.events) / float64(max(t.requests, 1)) }
 
 // arcsine puts a share on the scale where its error depends on the requests alone.
 func (t tally) arcsine() stats.Estimate {
 	return stats.Estimate{Value: math.Asin(math.Sqrt(t.share())), Error: 0.5 / math.Sqrt(float64(t.requests))}
 }
 
-// shareMeasurement tests a share as it does a duration, with the round as the unit:
-// slow and failed requests come in spells.
-func (c comparison) shareMeasurement(tallyOf func([]Sample) tally, current []Sample, leastRise float64) (measurement, bool) {
-	now := tallyOf(current)
-	if now.requests == 0 {
+// counts are all that the test of a share needs. Those of several probes can be added up.
+type counts struct {
+	// rounds are the reference's, the latest first.
+	rounds []tally
+	now    tally
+	// In a paired round, onlyBase and onlyHead count the pairs in which one arm alone had the event.
+	paired             bool
+	onlyBase, onlyHead int
+}
+
+func (c comparison) countsOf(before, now event, current []Sample) counts {
+	n := counts{now: tallyOf(now, current), paired: c.paired}
+	for _, samples := range slices.Backward(c.reference) {
+		n.rounds = append(n.rounds, tallyOf(before, samples))
+	}
+	if !c.paired {
+		return n
+	}
+	inBase := eventsByRun(before, c.reference[0])
+	for run, head := range eventsByRun(now, current) {
+		if base, sent := inBase[run]; sent && head && !base {
+			n.onlyHead++
+		} else if base && !head {
+			n.onlyBase++
+		}
+	}
+	return n
+}
+
+func eventsByRun(e event, samples []Sample) map[int]bool {
+	byRun := map[int]bool{}
+	for _, sample := range samples {
+		if happened, counts := e(sample); counts {
+			byRun[sample.Run] = byRun[sample.Run] || happened
+		}
+	}
+	return byRun
+}
+
+func (n counts) plus(other counts) counts {
+	rounds := make([]tally, max(len(n.rounds), len(other.rounds)))
+	copy(rounds, n.rounds)
+	for i, round := range other.rounds {
+		rounds[i] = rounds[i].plus(round)
+	}
+	return counts{rounds, n.now.plus(other.now), other.paired, n.onlyBase + other.onlyBase, n.onlyHead + other.onlyHead}
+}
+
+// test treats a share as it does a duration, with the round as the unit, since slow and
+// failed requests come in spells. In a paired round a spell meets both arms, and the pair is the unit.
+func (n counts) test(floor float64) (measurement, bool) {
+	var rounds []summary
+	for i, round := range n.rounds {
+		if round.requests > 0 {
+			rounds = append(rounds, summary{round.arcsine(), i, round.share()})
+		}
+	}
+	if n.now.requests == 0 || len(rounds) == 0 {
 		return measurement{}, false
 	}
-	tallies := make([]tally, len(c.reference))
-	rounds := make([]summary, len(c.reference))
-	for i, samples := range c.reference {
-		tallies[i] = tallyOf(samples)
-		rounds[i] = summary{tallies[i].arcsine(), i, tallies[i].requests}
-	}
-	s := shiftFromRounds(rounds, now.arcsine(), shareDrift)
-
-	for _, wild := range s.wild {
-		tallies[wild.round] = tally{}
+	s := shiftFromRounds(rounds, n.now.arcsine(), shareDrift, spread{})
+	if n.paired {
+		s.p = stats.Discordant(n.onlyBase, n.onlyHead)
 	}
 	var before tally
-	for _, t := range tallies {
-		before.events += t.events
-		before.requests += t.requests
+	for _, round := range rounds {
+		if !slices.Contains(s.wild, round) {
+			before = before.plus(n.rounds[round.round])
+		}
 	}
-	rise := now.share() - before.share()
+	rise := n.now.share() - before.share()
 	return measurement{
-		shift: s, baseline: before.share(), current: now.share(),
-		worse:  rise > leastRise && now.events >= leastEvents,
-		better: -rise > leastRise,
+		shift: s, baseline: before.share(), current: n.now.share(), counts: n,
+		worse:  rise > floor && n.now.events >= leastEvents,
+		better: -rise > floor,
 	}, true
 }
 
-// tailMeasurement looks at each of the tails, and reports the one that grew most surely.
-func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
-	ttft, measured := c.found[TTFT]
-	if !measured {
-		return measurement{}, false
-	}
-	usual := c.usualReach(ttft)
-	var gravest measurement
-	for i, tail := range tails {
-		line := max(ttft.baseline*max(tail.factor, usual), ttft.baseline+noticeable)
-		found, _ := c.shareMeasurement(tallyBeyond(line), c.current, tail.floors*m.Floor)
-		found.tailLine = line
-		if i == 0 || found.worse && (!gravest.worse || found.p < gravest.p) {
-			gravest = found
-		}
-	}
-	return gravest, true
-}
-
-// usualReach is the multiple of the median within which nine requests in ten
-// stay, also in a round that drifted upward. No tail starts below it.
-func (c comparison) usualReach(ttft measurement) float64 {
-	const ninth, driftDeviations = 0.9, 2.5
-	reaches := make([]float64, len(c.reference))
-	for i, samples := range c.reference {
-		sorted := stats.Sorted(metric.Wait.Of(samples))
-		reaches[i] = stats.Quantile(sorted, ninth) / stats.Quantile(sorted, 0.5)
-	}
-	allowance := 1 + c.options.Tolerance
-	if !c.paired {
-		allowance = max(allowance, exp(driftDeviations*ttft.noise))
-	}
-	return stats.Median(reaches) * allowance
-}
-
-func tallyBeyond(line float64) func([]Sample) tally {
-	return func(samples []Sample) tally {
-		timeouts := count(samples, timedOut)
-		slow := count(samples, func(s Sample) bool { return metric.Answered(s) && s.TTFT > line })
-		return tally{events: slow + timeouts, requests: count(samples, metric.Answered) + timeouts}
-	}
-}
-
-// errorTally leaves out requests that were rate limited: they say nothing of the endpoint's health.
-func errorTally(samples []Sample) tally {
-	return tally{events: count(samples, failed), requests: len(samples) - count(samples, metric.Excused)}
+func (c comparison) shareMeasurement(m metric.Metric, before, now event, current []Sample) (measurement, bool) {
+	return c.countsOf(before, now, current).test(m.Floor)
 }

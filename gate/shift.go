@@ -2,77 +2,109 @@ package gate
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 const (
-	// driftRounds is how many rounds' worth of evidence the assumed drift counts for.
+	// driftRounds is how many rounds' worth of evidence the assumed drift counts for against calmer rounds.
 	driftRounds = 3
-	// luckyRounds is how many rounds can agree by luck. Their disagreement counts
-	// against the assumed drift at once, their agreement only from the next on.
-	luckyRounds = 4
-	// wildDeviations is how far from the others a round must lie to be left out.
-	wildDeviations = 3
+	// luckyRounds is how many rounds can agree by luck. Their disagreement counts against
+	// the assumed drift at once, and in full by then; their agreement only from the next on.
+	luckyRounds = 5
+	// leastFreedom keeps two rounds that disagree from excusing any slowdown at all.
+	leastFreedom = 4
 	// leastNoise keeps constant samples from dividing by zero.
 	leastNoise = 1e-3
-	// madToDeviation turns a median absolute deviation into a standard one.
-	madToDeviation = 1.4826
 )
 
 // A shift is how far a metric moved, on a scale where its noise is even: logs
 // for durations, arcsines for shares.
 type shift struct {
 	from, to float64
-	// noise is the standard deviation of to − from when nothing has changed.
-	noise float64
-	p     float64
-	// step is the scatter from one round to the next, which a trend hardly raises.
-	step float64
+	// noise is the standard deviation of to − from when nothing has changed,
+	// and freedom the degrees of freedom that it rests on.
+	noise, freedom float64
+	// sampling is the part of the noise that more runs would shrink.
+	sampling float64
+	p        float64
+	// step is the scatter from one round to the next, which a trend hardly raises, and steady the spread by that measure.
+	step   float64
+	steady spread
 	// wild are the rounds left out.
 	wild []summary
 }
 
 func (s shift) size() float64 { return s.to - s.from }
 
+// significantFrom is the size at which the p-value falls to the level.
+func (s shift) significantFrom(level float64) float64 {
+	return stats.Deviations(level, s.freedom) * s.noise
+}
+
 // A summary is one round's centre.
 type summary struct {
 	stats.Estimate
-	round, samples int
+	// round is the place in the reference, and failed the share of its requests that failed.
+	round  int
+	failed float64
 }
 
-// shiftFromRounds tests a centre against the rounds before it. Both the
-// requests of a round and the rounds themselves scatter, and only the first
-// kind of noise shrinks with more requests.
-func shiftFromRounds(rounds []summary, current stats.Estimate, drift float64) shift {
-	rounds, wild := splitWild(rounds, drift)
-	k := float64(len(rounds))
+func centresOf(rounds []summary) []float64 {
 	centres := make([]float64, len(rounds))
-	within := 0.0
 	for i, round := range rounds {
 		centres[i] = round.Value
+	}
+	return centres
+}
+
+// shiftFromRounds tests a centre against the rounds before it. Both the requests of a
+// round and the rounds themselves scatter, and only the first kind of noise shrinks
+// with more requests. The spread between rounds is learnt from them, unless it is known.
+func shiftFromRounds(rounds []summary, current stats.Estimate, drift float64, known spread) shift {
+	rounds, wild := splitWild(rounds, drift)
+	k, centres := float64(len(rounds)), centresOf(rounds)
+	within := 0.0
+	for _, round := range rounds {
 		within += round.Error * round.Error / k
 	}
-	seen := 0.0
-	if len(rounds) > 1 {
-		seen = max(0, stat.Variance(centres, nil)-within)
-	}
-	evidence := k - 1
-	if seen < drift*drift {
-		evidence = max(0, k-luckyRounds)
-	}
-	between := (driftRounds*drift*drift + evidence*seen) / (driftRounds + evidence)
+	between := cmp.Or(known, spreadOf(k, stat.Variance(centres, nil)-within, drift))
+	variance := max(leastNoise*leastNoise, between.variance+current.Error*current.Error+(between.variance+within)/k)
 
-	s := shift{from: stat.Mean(centres, nil), to: current.Value, step: stepBetween(centres), wild: wild}
-	s.noise = max(leastNoise, math.Sqrt(between+current.Error*current.Error+(between+within)/k))
-	s.p = stats.Tail(s.size() / s.noise)
+	// The more of the noise was learnt from a few rounds, the heavier its tails. From half on, they are Student's.
+	doubt := 1.0 / stats.Assured
+	if share := min(1, 2*between.learnt*(1+1/k)/variance); share > 0 {
+		doubt = share/(between.rounds-1) + (1-share)/stats.Assured
+	}
+	s := shift{
+		from: stat.Mean(centres, nil), to: current.Value, step: stepBetween(centres), wild: wild,
+		noise: math.Sqrt(variance), freedom: max(leastFreedom, 1/doubt), sampling: current.Error,
+	}
+	s.steady, s.p = spreadOf(k, s.step*s.step-within, drift), stats.Tail(s.size()/s.noise, s.freedom)
 	return s
+}
+
+// A spread is the variance between rounds, with the part of it that was learnt from so many rounds and not assumed.
+type spread struct{ variance, learnt, rounds float64 }
+
+// spreadOf starts from the drift, and moves toward the variance that was seen.
+func spreadOf(rounds, seen, drift float64) spread {
+	assumed := drift * drift
+	switch {
+	case rounds == 1:
+		return spread{assumed, 0, rounds}
+	case seen > assumed:
+		learnt := (seen - assumed) * min(1, (rounds-1)/(luckyRounds-1))
+		return spread{assumed + learnt, learnt, rounds}
+	default:
+		evidence := max(0, rounds-luckyRounds)
+		trust := evidence / (driftRounds + evidence)
+		return spread{(1-trust)*assumed + trust*max(0, seen), trust * max(0, seen), rounds}
+	}
 }
 
 func stepBetween(centres []float64) float64 {
@@ -84,105 +116,35 @@ func stepBetween(centres []float64) float64 {
 	return math.Sqrt(variance)
 }
 
-// splitWild sets aside rounds that lie far from the rest, such as one recorded
-// during an outage. More than a quarter are never wild: that is how the endpoint
-// behaves. Of two rounds the slower is the wild one, as trouble seldom speeds things up.
+// splitWild sets aside rounds that no spread between rounds explains, such as one recorded
+// during an outage. More than a quarter are never wild: that is how the endpoint behaves.
 func splitWild(rounds []summary, drift float64) (kept, wild []summary) {
-	middle := lowMedian(rounds, func(r summary) float64 { return r.Value })
+	// A wild round lies so many drifts, and so many of the others' own deviations, from them.
+	const drifts, deviations = 7, 7
+	middle := stats.Median(centresOf(rounds))
 	distance := func(r summary) float64 { return math.Abs(r.Value - middle) }
-	spread := max(leastNoise,
-		madToDeviation*lowMedian(rounds, distance),
-		math.Hypot(drift, lowMedian(rounds, func(r summary) float64 { return r.Error })))
-	// The middle is itself uncertain, the more so the fewer the rounds.
-	limit := wildDeviations * spread * math.Sqrt(1+2/float64(len(rounds)*len(rounds)))
-
-	farthestFirst := slices.SortedStableFunc(slices.Values(rounds), func(a, b summary) int {
+	suspects := slices.SortedStableFunc(slices.Values(rounds), func(a, b summary) int {
+		if len(rounds) == 2 {
+			// Neither is the odd one out. Unless failures mark one, the slower stays: a person accepted it.
+			return cmp.Or(cmp.Compare(markedlyFailing(b), markedlyFailing(a)), cmp.Compare(a.Value, b.Value))
+		}
 		return cmp.Compare(distance(b), distance(a))
 	})
-	n := 0
-	for n < max(1, len(rounds)/4) && distance(farthestFirst[n]) > limit {
-		n++
+	for n := min(max(1, len(rounds)/4), len(rounds)-1); n > 0; n-- {
+		others := centresOf(suspects[n:])
+		spread := math.Sqrt(stat.PopVariance(others, nil))
+		if math.Abs(suspects[n-1].Value-stat.Mean(others, nil)) > max(drifts*drift, deviations*spread, 3*suspects[n-1].Error, leastNoise) {
+			wild = suspects[:n]
+			break
+		}
 	}
-	wild = farthestFirst[:n]
 	return slices.DeleteFunc(slices.Clone(rounds), func(r summary) bool { return slices.Contains(wild, r) }), wild
 }
 
-func lowMedian(rounds []summary, of func(summary) float64) float64 {
-	values := make([]float64, len(rounds))
-	for i, round := range rounds {
-		values[i] = of(round)
-	}
-	return stats.Sorted(values)[(len(values)-1)/2]
-}
-
-// leastValues is how many samples of a round must have a figure for it to be measured.
-const leastValues = MinRuns / 2
-
-// logShift compares the log of a positive figure with the baseline's rounds.
-func logShift(f metric.Figure, centreOf stats.Centre, baseline [][]Sample, current []Sample, drift float64) (shift, bool) {
-	var rounds []summary
-	for i, samples := range baseline {
-		if values := logs(f.Of(samples)); len(values) >= leastValues {
-			rounds = append(rounds, summary{centreOf(values), i, len(values)})
-		}
-	}
-	values := logs(f.Of(current))
-	if len(rounds) == 0 || len(values) < leastValues {
-		return shift{}, false
-	}
-	// The scatter of requests is taken from the baseline. Were it taken from the
-	// new round, a slowdown could excuse itself by being erratic.
-	scatter := make([]float64, len(rounds))
-	for i, round := range rounds {
-		scatter[i] = round.Error * math.Sqrt(float64(round.samples))
-	}
-	centre := centreOf(values)
-	centre.Error = stats.Median(scatter) / math.Sqrt(float64(len(values)))
-	return shiftFromRounds(rounds, centre, drift), true
-}
-
-// pairedLogShift compares the log of a positive figure pair by pair, so that
-// whatever both requests of a pair went through cancels.
-func pairedLogShift(f metric.Figure, base, head []Sample) (shift, bool) {
-	baseByRun, headByRun := logsByRun(f, base), logsByRun(f, head)
-	var baseValues, differences []float64
-	for _, run := range slices.Sorted(maps.Keys(baseByRun)) {
-		if headValue, ok := headByRun[run]; ok {
-			baseValues = append(baseValues, baseByRun[run])
-			differences = append(differences, headValue-baseByRun[run])
-		}
-	}
-	if len(differences) < leastValues {
-		return shift{}, false
-	}
-	from, difference := stats.MedianCentre(baseValues), stats.HodgesLehmann(differences)
-	s := shift{
-		from:  from.Value,
-		to:    from.Value + difference.Value,
-		noise: max(leastNoise, difference.Error),
-		p:     stats.SignedRank(differences),
-	}
-	// Once every pair is slower, ranks have no more to say, and for few pairs they
-	// say too little to fail a large suite. The size of the shift then counts.
-	if slices.Min(differences) > 0 {
-		s.p = min(s.p, stats.Tail(s.size()/max(leastNoise, math.Sqrt2*from.Error)))
-	}
-	return s, true
-}
-
-// logsByRun takes the median where a run was sent more than once.
-func logsByRun(f metric.Figure, samples []Sample) map[int]float64 {
-	all := map[int][]float64{}
-	for _, sample := range samples {
-		if value, ok := f(sample); ok {
-			all[sample.Run] = append(all[sample.Run], math.Log(value))
-		}
-	}
-	byRun := make(map[int]float64, len(all))
-	for run, values := range all {
-		byRun[run] = stats.Median(values)
-	}
-	return byRun
+// markedlyFailing is the share of failures, where that is more than a few.
+func markedlyFailing(r summary) float64 {
+	const few = 0.2
+	return max(r.failed, few)
 }
 
 func logs(values []float64) []float64 {

@@ -8,116 +8,79 @@ import (
 
 func (t trial) judge(levels levels) ProbeResult {
 	answered := answers(t.Current.Samples)
-	serving := identity.Of(answered)
-	result := ProbeResult{
-		Name:           t.Name,
-		BaselineModels: t.known.Names(serving),
-		Models:         serving.Names(t.known),
-		Runs:           len(answered),
-	}
-	if len(serving) == 0 && len(t.known) == 0 && t.Current.Model != "" && t.askedForSameModel() {
-		result.BaselineModels, result.Models = []string{t.Current.Model}, []string{t.Current.Model}
-	}
+	result := ProbeResult{Name: t.Name, Runs: len(answered)}
+	t.nameServing(&result, answered)
 	if !t.paired() {
 		result.BaselineRounds = len(t.rounds)
 	}
 	if t.blocked != nil {
-		result.Verdict, result.Reason, result.Cause = Inconclusive, t.blocked.reason, t.blocked.cause.String()
-		result.Metrics = measurements{}.results(weights, unreachable, unreachable)
-		return result
+		return result.blockedBy(t.blocked)
 	}
 
-	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.CanVerify(t.Current.Model, answered)
-	result.ReroutedShare = tidy(float64(len(t.first.rerouted)) / float64(len(answered)))
-	result.Silent = len(t.first.rerouted) > 0 && t.askedForSameModel()
-	if t.first.gated {
-		t.gate(&result, levels)
-		return result
+	shown, judged := t.first, t.first.judge(levels, judgement{})
+	alarmed := judged.fails()
+	if result.Outlook = shown.outlook(judged, levels); alarmed && t.second != nil {
+		shown, judged = t.confirm(&result, judged, levels)
 	}
-	result.Verdict, result.Cause = Reroute, t.reroute(t.first).String()
-	result.Metrics = t.first.found.results(weights, unreachable, unreachable)
-	result.note(t.notes(t.first, result)...)
+	// An endpoint that never answers may as well be misnamed, so it is no regression.
+	if len(answered) == 0 || shown.shortage != nil && !judged.fails() {
+		return result.blockedBy(t.first.shortage)
+	}
+	result.Runs, result.Metrics, result.Creep = count(shown.current, metric.Answered), judged.metrics, judged.creep
+
+	rerouting := t.first
+	if len(rerouting.rerouted) == 0 && len(shown.rerouted) > 0 && !judged.fails() {
+		rerouting = shown
+		t.nameServing(&result, answers(t.Current.Samples, shown.sent))
+	}
+	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.CanVerify(t.Current.Model, answered)
+	result.ReroutedShare = tidy(tally{len(rerouting.rerouted), count(rerouting.sent, metric.Answered)}.share())
+	result.Silent = len(rerouting.rerouted) > 0 && t.askedForSameModel()
+
+	switch {
+	case judged.fails():
+		reason, cause := shown.regressionCause(judged)
+		result.Verdict, result.Reason, result.Cause = Regression, reason, cause.String()
+		t.locate(&result, shown)
+	case len(rerouting.rerouted) > 0:
+		result.Verdict, result.Cause = Reroute, t.reroute(rerouting).String()
+	default:
+		result.Verdict = Pass
+		result.Oddities = finding.Sentences(shown.oddities(judged)...)
+		result.Recordable = !alarmed && !t.paired() && shown.withinFirstRounds() &&
+			len(t.versionChanges())+len(result.Oddities) == 0 && replayed(shown.sent) == nil
+	}
+	result.Notes = append(result.Notes, result.Oddities...)
+	result.note(t.notes(shown, result)...)
 	return result
 }
 
-// gate gives the verdict on a probe whose latency can be judged.
-func (t trial) gate(result *ProbeResult, levels levels) {
-	shown := t.first
-	shown.report(result, weighted(weights, levels.spent), weighted(creepWeights, levels.spent), levels)
-	alarmed := anyRegressed(result.Metrics, result.Creep)
-	if alarmed && len(t.Current.Confirmation) > 0 {
-		shown = t.confirm(result, levels)
-	}
-
-	switch {
-	case anyRegressed(result.Metrics, result.Creep):
-		reason, cause := shown.regressionCause(*result)
-		result.Verdict, result.Reason, result.Cause = Regression, reason, cause.String()
-	case len(t.first.rerouted) > 0:
-		result.Verdict, result.Cause = Reroute, t.reroute(t.first).String()
-	case len(shown.rerouted) > 0:
-		t.identifySecondAttempt(result, shown)
-		result.Verdict, result.Cause = Reroute, t.reroute(shown).String()
-	default:
-		result.Verdict = Pass
-		result.Recordable = !alarmed && !t.paired() && shown.withinFirstRounds() && len(t.versionChanges()) == 0 && replayed(shown.sent) == nil
-	}
-	result.note(t.notes(shown, *result)...)
+func (r ProbeResult) blockedBy(blocked *obstacle) ProbeResult {
+	r.Verdict, r.Reason, r.Cause = Inconclusive, blocked.reason, blocked.cause.String()
+	r.Metrics, r.FirstAttempt, r.Notes = measurements{}.results(tableWeights, nil, nil), nil, nil
+	return r
 }
 
-func (a attempt) report(result *ProbeResult, fails, failsAsCreep bar, levels levels) {
-	result.Runs = count(a.current, metric.Answered)
-	result.Metrics = a.found.results(weights, fails, weighted(weights, levels.promised))
-	if a.creep != nil {
-		result.Creep = a.creep.found.results(creepWeights, failsAsCreep, weighted(creepWeights, levels.promised))
-	}
-}
-
-// confirm judges the second attempt, and returns the attempt that the result
-// now describes. What failed the first time has already beaten the odds of the
-// whole check, so it is tested alone, at the full alpha.
-func (t trial) confirm(result *ProbeResult, levels levels) attempt {
-	var second attempt
-	if t.shortage(true) == nil {
-		second = t.measure(true)
-	}
-	first, firstCreep := result.Metrics, result.Creep
-	if !second.gated || !second.measuredWhatFailed(first, firstCreep) {
-		result.note(finding.Unconfirmed(requestsOf(t.Current.Confirmation)))
-		return t.first
-	}
-
-	again := func(earlier map[Metric]MetricResult, weight weighing) bar {
-		return func(m metric.Metric) float64 {
-			if earlier[m.Key].Status == Regressed {
-				return t.options.Alpha
-			}
-			return weight(m) * levels.spent
-		}
-	}
-	second.report(result, again(first, weights), again(firstCreep, creepWeights), levels)
-	result.FirstAttempt = first
-	result.note(finding.Confirmed(anyRegressed(result.Metrics, result.Creep)))
-	return second
-}
-
-func (a attempt) measuredWhatFailed(earlier ...map[Metric]MetricResult) bool {
-	for _, results := range earlier {
-		for metric, result := range results {
-			if _, measured := a.found[metric]; result.Status == Regressed && !measured {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// identifySecondAttempt reports a reroute that began only with the confirmation.
-func (t trial) identifySecondAttempt(result *ProbeResult, second attempt) {
-	serving := identity.Of(answers(t.Current.Samples, second.sent))
+func (t trial) nameServing(result *ProbeResult, answered []Sample) {
+	serving := identity.Of(answered)
 	result.BaselineModels, result.Models = t.known.Names(serving), serving.Names(t.known)
-	result.ReroutedShare = tidy(float64(len(second.rerouted)) / float64(count(second.sent, metric.Answered)))
-	result.Silent = t.askedForSameModel()
+	if len(serving) == 0 && len(t.known) == 0 && t.Current.Model != "" && t.askedForSameModel() {
+		result.BaselineModels, result.Models = []string{t.Current.Model}, []string{t.Current.Model}
+	}
+}
+
+// confirm judges the second attempt, and returns the attempt that the result now describes.
+func (t trial) confirm(result *ProbeResult, first judgement, levels levels) (*attempt, judgement) {
+	second := t.second.judge(levels, first)
+	result.Outlook = t.second.outlook(second, levels)
+	// Too few answers can confirm failures, but never clear them.
+	if !t.second.canTest(first) || t.second.shortage != nil && !second.fails() {
+		result.note(finding.Unconfirmed(requestsOf(t.second.sent)))
+		return t.first, first
+	}
+	result.FirstAttempt = first.metrics
+	result.note(finding.Confirmed(second.fails()))
+	return t.second, second
 }
 
 func (r *ProbeResult) note(findings ...finding.Finding) {

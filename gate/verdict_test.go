@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 func TestInconclusive(t *testing.T) {
@@ -27,7 +28,7 @@ func TestInconclusive(t *testing.T) {
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:9] }), gate.ReasonTooFewRuns, "9 good warm runs"},
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Incomplete = true }), gate.ReasonIncomplete, "stopped"},
 		{e.probe(2, fails(gate.Failed)), gate.ReasonTooFewRuns, "30 of 30 requests failed"},
-		{e.probe(2, after(5, fails(gate.TimedOut))), gate.ReasonTooFewRuns, "25 of 30 requests timed out"},
+		{edited(e.probe(2, after(9, fails(gate.TimedOut))), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:11] }), gate.ReasonTooFewRuns, "2 of 11 requests timed out"},
 		{e.probe(2, after(5, fails(gate.RateLimited))), gate.ReasonRateLimited, "25 of 30 requests met a rate limit"},
 		{e.probe(2, waitTimes(math.NaN())), gate.ReasonTooFewRuns, "0 good warm runs"},
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Samples = nil }), gate.ReasonTooFewRuns, "The base arm has 0"},
@@ -35,7 +36,7 @@ func TestInconclusive(t *testing.T) {
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Request.PromptSHA = "q" }), gate.ReasonRequestChanged, "different requests"},
 		{e.paired(func(s *gate.Sample) { s.Run += 25 }), gate.ReasonTooFewRuns, "Both arms answered in 5 pairs"},
 	} {
-		if got := expect(t, c.probe, gate.Inconclusive, c.reason, c.phrase); len(got.Metrics) != 6 {
+		if got := expect(t, c.probe, gate.Inconclusive, c.reason, c.phrase); len(got.Metrics) != len(metric.Table) {
 			t.Errorf("want every metric listed: %v", got.Metrics)
 		}
 	}

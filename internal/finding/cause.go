@@ -9,9 +9,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// A client sees in which phase time was lost, never in which component. The
-// sentences here offer components only as possibilities.
-
 // A Clause is what slowed in one phase of the answer.
 type Clause interface{ clause() string }
 
@@ -30,11 +27,18 @@ func (f Slower) String() string {
 // Failing is requests that fail more often than the reference's share, Before.
 type Failing struct {
 	Requests
-	Before    float64
-	Reference Reference
+	Before float64
+	// AllFailed of All requests failed in all the endpoint's probes. Both are 0 unless that makes the case.
+	AllFailed, All int
+	Reference      Reference
 }
 
-func (f Failing) clause() string { return "requests fail: " + f.counted() }
+func (f Failing) clause() string {
+	if f.All > 0 {
+		return fmt.Sprintf("requests fail: %s (%s of %s in all the probes of its endpoint)", f.counted(), words.Count(f.AllFailed), words.Count(f.All))
+	}
+	return "requests fail: " + f.counted()
+}
 
 func (f Failing) String() string { return f.counted() + "." }
 
@@ -42,20 +46,27 @@ func (f Failing) counted() string {
 	return fmt.Sprintf("%s, against %s in %s", f.failures(), words.Percent(f.Before), f.Reference)
 }
 
-// Buffering is an answer that used to take Streamed to arrive, and now comes at once.
+// Buffering is an answer that used to take Streamed to arrive, and is now held back.
 type Buffering struct {
 	Streamed float64
 	Wait     Change
+	// Batches marks an answer that fills the buffer several times.
+	Batches bool
 }
 
-const oneBurst = "answer now arrives in one burst, as it does behind a buffering proxy"
+func (f Buffering) arrival() string {
+	if f.Batches {
+		return "answer now arrives in a few large bursts, as it does behind a buffering proxy"
+	}
+	return "answer now arrives in one burst, as it does behind a buffering proxy"
+}
 
 func (f Buffering) clause() string {
-	return fmt.Sprintf("the %s: it used to stream for %s, and the wait before the first token grew %s", oneBurst, words.Millis(f.Streamed), f.Wait.millis())
+	return fmt.Sprintf("the %s: it used to stream for %s, and the wait before the first token grew %s", f.arrival(), words.Millis(f.Streamed), f.Wait.millis())
 }
 
 func (f Buffering) String() string {
-	return fmt.Sprintf("The %s; it used to stream for %s.", oneBurst, words.Millis(f.Streamed))
+	return fmt.Sprintf("The %s; it used to stream for %s.", f.arrival(), words.Millis(f.Streamed))
 }
 
 // Tail is a growing Share of first tokens that take longer than Line.
@@ -92,7 +103,7 @@ func whole(value float64) string { return words.Count(int(math.Round(value))) }
 type Wait Change
 
 func (f Wait) clause() string {
-	return "the wait before the first token grew " + Change(f).millis() + " (queue, prefill or transport)"
+	return "the wait before the first token grew " + Change(f).millis()
 }
 
 // Stall is a longer pause in the stream.
@@ -133,4 +144,38 @@ func (f Creep) String() string {
 
 func (f Creep) growth() string {
 	return fmt.Sprintf("%s since the baseline's first %d rounds", f.Grew.clause(), f.Rounds)
+}
+
+// LateText is visible text that comes later, although the first token does not.
+type LateText struct{ Text, Wait Change }
+
+func (f LateText) clause() string {
+	return fmt.Sprintf("the wait for the first visible text grew %s, while the first token comes after %s, so more reasoning or more tool steps come before the answer",
+		f.Text.millis(), words.Millis(f.Wait.Now))
+}
+
+// SlowAnswers is a growing share of answers that generate far slower, or pause far longer, than usual.
+type SlowAnswers struct {
+	Share     Change
+	Reference Reference
+}
+
+func (f SlowAnswers) clause() string {
+	return fmt.Sprintf("some answers stream far more slowly, or pause far longer, than usual: %s of them, against %s in %s",
+		words.Percent(f.Share.Now), words.Percent(f.Share.Before), f.Reference)
+}
+
+// LateEnd is a stream that stays open for longer after its last token.
+type LateEnd struct{ Total, Lingering Change }
+
+func (f LateEnd) clause() string {
+	return fmt.Sprintf("the stream ends late: it stays open for %s after its last token, was %s, and the whole answer grew %s",
+		words.Millis(f.Lingering.Now), words.Millis(f.Lingering.Before), f.Total.millis())
+}
+
+// Whole is an answer that takes longer than its length explains.
+type Whole Change
+
+func (f Whole) clause() string {
+	return "the time for the whole answer grew " + Change(f).millis() + ", which its length does not explain"
 }

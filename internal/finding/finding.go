@@ -41,8 +41,8 @@ func (c Change) millis() string {
 
 // Requests counts what became of the requests of an attempt.
 type Requests struct {
-	// Failed includes TimedOut, and leaves out RateLimited and KeyRefused.
-	Answered, Failed, TimedOut, RateLimited, KeyRefused int
+	// Failed includes TimedOut and TurnedAway, the rate limits that count. It leaves out RateLimited and KeyRefused.
+	Answered, Failed, TimedOut, TurnedAway, RateLimited, KeyRefused int
 }
 
 func (r Requests) sent() int { return r.Answered + r.Failed + r.RateLimited + r.KeyRefused }
@@ -50,10 +50,12 @@ func (r Requests) sent() int { return r.Answered + r.Failed + r.RateLimited + r.
 // failures says how many of the requests failed, and how.
 func (r Requests) failures() string {
 	counted := fmt.Sprintf("%s of %s", words.Count(r.Failed), words.Plural(r.Answered+r.Failed, "request"))
-	switch r.TimedOut {
-	case 0:
+	switch {
+	case r.TurnedAway > 0:
+		return fmt.Sprintf("%s failed (%s met a rate limit)", counted, words.Count(r.TurnedAway))
+	case r.TimedOut == 0:
 		return counted + " failed"
-	case r.Failed:
+	case r.TimedOut == r.Failed:
 		return counted + " timed out"
 	default:
 		return fmt.Sprintf("%s failed (%s timed out)", counted, words.Count(r.TimedOut))

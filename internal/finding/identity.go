@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -93,4 +94,15 @@ type Version struct{ Part, Before, Now string }
 func (f Version) String() string {
 	return fmt.Sprintf("The version of %s changed from %s to %s: revalidate, and record a new baseline if these timings are as intended.",
 		safe.Code(f.Part), safe.Code(f.Before), safe.Code(f.Now))
+}
+
+// Alias is an ID that counts as another.
+type Alias identity.Alias
+
+func (f Alias) String() string {
+	if f.Pattern == "" {
+		return fmt.Sprintf("%s and %s differ only in their folder, so they count as one model and their latency is compared.", safe.Code(f.ID), safe.Code(f.CountsAs))
+	}
+	return fmt.Sprintf("%s answered in place of %s. Both match %s in `same_model`, so they count as one model and their latency is compared.",
+		safe.Code(f.ID), safe.Code(f.CountsAs), safe.Code(f.Pattern))
 }

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -52,36 +53,40 @@ func (Unbuffered) String() string {
 type ChunkSize Change
 
 func (f ChunkSize) String() string {
-	return fmt.Sprintf("Chunking changed: a chunk holds %.1f tokens, was %.1f. Gap and stall are given at the old chunk size.", f.Now, f.Before)
+	return fmt.Sprintf("Chunking changed: a chunk holds %.1f tokens, was %.1f. Gaps and pauses are given at the old chunk size.", f.Now, f.Before)
 }
 
 // ChunkCount is fewer chunks, where no token count tells why.
 type ChunkCount Change
 
 func (f ChunkCount) String() string {
-	return fmt.Sprintf("Chunking changed, or the answer got shorter: it has %s chunks, was %s, and there are no token counts to tell. Gap and stall are given at the old number of chunks.",
+	return fmt.Sprintf("Chunking changed, or the answer got shorter: it has %s chunks, was %s, and there are no token counts to tell. Gaps and pauses are given at the old number of chunks.",
 		whole(f.Now), whole(f.Before))
 }
 
-// UngatedGeneration is a longer stream in rows without chunk times.
-type UngatedGeneration Change
+// Bunching is a change in the chunks that arrive together.
+type Bunching Change
 
-func (f UngatedGeneration) String() string {
-	return fmt.Sprintf("The answer took %s after its first token, was %s. Without chunk times on both sides that is not gated.", words.Millis(f.Now), words.Millis(f.Before))
+func (f Bunching) String() string {
+	return fmt.Sprintf("Chunking changed: %.1f chunks arrive together, was %.1f. The longest pause is given for the old batches.", f.Now, f.Before)
 }
 
-// AnswerLength is a change in the tokens of the answer.
+// AnswerLength is a change in the length of the answer.
 type AnswerLength struct {
-	Tokens    Change
+	Change
+	Unit      string
 	Reference Reference
 }
 
+// Shrank reports whether only a fraction of the answer is left.
+func (f AnswerLength) Shrank() bool { return f.Now > 0 && f.Now <= f.Before/2 }
+
 func (f AnswerLength) String() string {
 	direction := "shorter"
-	if f.Tokens.Now > f.Tokens.Before {
+	if f.Now > f.Before {
 		direction = "longer"
 	}
-	return fmt.Sprintf("The answer got %s: %s tokens, against %s in %s.", direction, whole(f.Tokens.Now), whole(f.Tokens.Before), f.Reference)
+	return fmt.Sprintf("The answer got %s: %s %s, against %s in %s.", direction, whole(f.Now), f.Unit, whole(f.Before), f.Reference)
 }
 
 // WildRounds are rounds of the baseline that were left out. The rest is of the farthest.
@@ -99,7 +104,7 @@ func (f WildRounds) String() string {
 	if f.ID != "" {
 		name = safe.Code(f.ID)
 	}
-	return fmt.Sprintf("Left out of the baseline as wild: %s. In round %s, %s was %s, against %s in the rest.",
+	return fmt.Sprintf("Left out of the comparison for lying far from the rest of the baseline: %s. In round %s, %s was %s, against %s in the rest.",
 		words.Plural(f.Count, "round"), name, f.Metric.Subject, f.Metric.Format(f.Value), f.Metric.Format(f.Rest))
 }
 
@@ -119,4 +124,31 @@ type Unconfirmed Requests
 func (f Unconfirmed) String() string {
 	return fmt.Sprintf("The second attempt could not be compared (%d of %s answered), so the first one stands.",
 		f.Answered, words.Plural(Requests(f).sent(), "request"))
+}
+
+// Shrunk is an answer of which only a fraction is left.
+type Shrunk AnswerLength
+
+func (f Shrunk) String() string {
+	return AnswerLength(f).String() + " Check that it is still a real answer: such a round is not added to the baseline automatically."
+}
+
+// TooFast is a round that is faster than an unchanged endpoint plausibly gets.
+type TooFast Grew
+
+func (f TooFast) String() string {
+	return fmt.Sprintf("The endpoint is clearly faster: %s fell from %s to %s. A cache or a lighter model can cause that, so such a round is not added to the baseline automatically. "+
+		"If the speed is real, start the baseline anew, or a return to the old speed will pass.", f.Metric.Subject, f.Metric.Format(f.Before), f.Metric.Format(f.Now))
+}
+
+// OldBaseline is a baseline whose Latest round is months old.
+type OldBaseline struct {
+	Latest time.Time
+	Age    time.Duration
+}
+
+func (f OldBaseline) String() string {
+	const month = 30 * 24 * time.Hour
+	return fmt.Sprintf("The baseline is %s old: its latest round is from %s. Record a few new rounds, so that it knows the endpoint as it is today.",
+		words.Plural(int(f.Age/month), "month"), f.Latest.UTC().Format("2 January 2006"))
 }

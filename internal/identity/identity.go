@@ -67,7 +67,7 @@ func WithDigest(model, digest string) string {
 // request did, in a way that can be compared with these.
 func (m Models) CanVerify(requested string, answers []metric.Sample) bool {
 	return len(m) > 0 && slices.ContainsFunc(answers, func(s metric.Sample) bool {
-		return s.Digest != "" && len(m[s.Model]) > 0 || s.Model != "" && s.Model != requested
+		return s.Digest != "" && len(m[s.Model]) > 0 || s.Model != "" && !strings.EqualFold(s.Model, requested)
 	})
 }
 
@@ -91,7 +91,7 @@ func OnlyRequestShowsSwitch(before []Side, now Side) bool {
 }
 
 // Differ reports whether two requested models are both known and not the same.
-func Differ(a, b string) bool { return a != "" && b != "" && a != b }
+func Differ(a, b string) bool { return a != "" && b != "" && !strings.EqualFold(a, b) }
 
 // ByRequest returns the samples with the requested model in place of a missing name.
 func (s Side) ByRequest() []metric.Sample {
@@ -103,7 +103,7 @@ func (s Side) ByRequest() []metric.Sample {
 }
 
 // Strangers returns the models that answered now and never before, and those that answered before.
-func Strangers(before []Side, now Side) (strangers, known Models) {
+func Strangers(before []Side, now Side, rule Rule) (strangers, known Models) {
 	samplesOf := func(side Side) []metric.Sample { return side.Samples }
 	if OnlyRequestShowsSwitch(before, now) {
 		samplesOf = Side.ByRequest
@@ -112,6 +112,7 @@ func Strangers(before []Side, now Side) (strangers, known Models) {
 	for _, side := range before {
 		earlier = append(earlier, samplesOf(side)...)
 	}
-	known = Of(earlier)
-	return Of(slices.DeleteFunc(slices.Clone(samplesOf(now)), func(s metric.Sample) bool { return !known.Lacks(s) })), known
+	namer := rule.Namer()
+	known = Of(namer.Rename(earlier))
+	return Of(slices.DeleteFunc(namer.Rename(samplesOf(now)), func(s metric.Sample) bool { return !known.Lacks(s) })), known
 }

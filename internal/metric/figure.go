@@ -41,6 +41,9 @@ var (
 	Gen          Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.Gen) }
 	MeanGap      Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.Gap) }
 	LongestGap   Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.Stall) }
+	TextWait     Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.FirstText) }
+	Control      Figure = func(s Sample) (float64, bool) { return Duration(s.Control) }
+	TextBytes    Figure = func(s Sample) (float64, bool) { return whenAnswered(s, s.TextBytes) }
 	Chunks       Figure = func(s Sample) (float64, bool) { return float64(s.Chunks), s.Chunks > 0 }
 	InputTokens  Figure = func(s Sample) (float64, bool) { return float64(s.InputTokens), s.InputTokens > 0 }
 	OutputTokens Figure = func(s Sample) (float64, bool) { return float64(s.OutputTokens), s.OutputTokens > 0 }
@@ -53,6 +56,22 @@ var (
 		wait, _ := Wait(s)
 		gen, ok := Gen(s)
 		return wait / (wait + gen), ok
+	}
+	// End is the wait for the end of the stream.
+	End Figure = func(s Sample) (float64, bool) {
+		wait, _ := Wait(s)
+		gen, ok := Gen(s)
+		return wait + gen, ok
+	}
+	// Bursts takes the chunks of an even stream for its bursts, where they were not counted.
+	Bursts Figure = func(s Sample) (float64, bool) {
+		const even = 5
+		if s.Bursts > 0 {
+			return float64(s.Bursts), true
+		}
+		gap, timed := MeanGap(s)
+		longest, _ := LongestGap(s)
+		return float64(s.Chunks), s.Chunks == 1 || s.Chunks > 1 && timed && gap >= Together && longest <= even*gap
 	}
 	// Streaming is the time over which the content arrived.
 	Streaming Figure = func(s Sample) (float64, bool) {
@@ -75,3 +94,6 @@ func Quotient(numerator, denominator Figure) Figure {
 		return above / below, hasAbove && hasBelow
 	}
 }
+
+// Together is the gap, in milliseconds, below which two chunks arrived in one burst.
+const Together = 1

@@ -28,6 +28,16 @@ type Sample struct {
 	// Chunks and the token counts are 0 when unknown. An estimate counts as unknown.
 	// OutputTokens leaves out reasoning that was not streamed.
 	Chunks, InputTokens, OutputTokens int
+
+	// FirstText is the wait for the first visible text, and Control the time of the
+	// request beside this one that reached no model. Nil is unmeasured.
+	FirstText, Control *float64
+	// TextBytes is the length of the visible text. Nil is unknown, and 0 an answer without any.
+	TextBytes *float64
+	// Bursts counts the arrivals, in which chunks that came together are one. It is 0 when unknown.
+	Bursts int
+	// Line says, from 1, which of a probe's several prompts was sent. It is 0 where there is one.
+	Line int
 }
 
 // A Failure says why a request gave no timings.

@@ -2,6 +2,7 @@
 package metric
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -12,12 +13,16 @@ type Key string
 
 // The keys.
 const (
-	TTFT     Key = "ttft"
-	Gap      Key = "gap"
-	PathTax  Key = "path_tax"
-	Stall    Key = "stall"
-	TTFTTail Key = "ttft_tail"
-	Errors   Key = "errors"
+	TTFT        Key = "ttft"
+	Gap         Key = "gap"
+	PathTax     Key = "path_tax"
+	Stall       Key = "stall"
+	TTFTTail    Key = "ttft_tail"
+	Errors      Key = "errors"
+	NetTTFT     Key = "net_ttft"
+	FirstText   Key = "first_text"
+	Total       Key = "total"
+	SlowAnswers Key = "slow_answers"
 )
 
 // A Metric is one entry of the table.
@@ -25,6 +30,8 @@ type Metric struct {
 	Key Key
 	// Label heads a row of a table, and Subject names the metric in a sentence.
 	Label, Subject string
+	// Meaning explains a Label that a reader may not know.
+	Meaning string
 	// Figure reads the metric off one request. It is nil for a share of the requests.
 	Figure Figure
 	// IsShare marks a metric from 0 to 1. The others are milliseconds.
@@ -36,46 +43,65 @@ type Metric struct {
 	Drift float64
 	// Weight is the metric's part of a probe's alpha, and CreepWeight that of its test against the first rounds.
 	Weight, CreepWeight float64
+	// Echoes is the metric that this one often only repeats. Where it does, or is
+	// unmeasured, it is no test of its own and hands its weights to that metric.
+	Echoes Key
 	// Reason is the gate.Reason of a regression that this metric leads.
 	Reason string
-	// Headline marks a metric that a reader sees even when it has not changed.
-	Headline bool
 }
 
-// Table lists the metrics in reading order. Its weights add up to 1. The part of an
-// unmeasured metric goes unspent, so that the verdict on TTFT does not depend on
-// which other figures the rows happen to hold.
+// Table lists the metrics in reading order. Its weights add up to 1.
 var Table = []Metric{
 	{
-		Key: TTFT, Label: "TTFT", Subject: "the time to first token", Figure: Wait,
-		Floor: 5, Drift: 1, Weight: 0.30, CreepWeight: 0.05, Reason: "wait", Headline: true,
+		Key: TTFT, Label: "Time to first token", Subject: "the time to first token", Figure: Wait,
+		Floor: 5, Drift: 1, Weight: 0.12, CreepWeight: 0.02, Reason: "wait",
 	},
 	{
-		Key: Gap, Label: "Chunk gap", Subject: "the gap between chunks", Figure: MeanGap,
-		Floor: 0.5, Drift: 1, Weight: 0.20, CreepWeight: 0.03, Reason: "generation", Headline: true,
+		Key: NetTTFT, Label: "First token, network allowed for", Subject: "the time to first token, with the network allowed for,", Figure: Wait,
+		Meaning: "The network is allowed for by timing a request that reaches no model beside each run.",
+		Floor:   5, Drift: 1, Weight: 0.20, CreepWeight: 0.02, Echoes: TTFT, Reason: "wait",
 	},
 	{
-		// It is a ratio of two durations that each drift.
-		Key: PathTax, Label: "Path tax", Subject: "the path tax", Figure: WaitShare, IsShare: true,
-		Drift: 1.4142135623730951, Weight: 0.05, Reason: "wait", Headline: true,
+		Key: FirstText, Label: "First visible text", Subject: "the wait for the first visible text", Figure: TextWait,
+		Floor: 5, Drift: 1, Weight: 0.07, CreepWeight: 0.01, Echoes: TTFT, Reason: "wait",
+	},
+	{
+		Key: Gap, Label: "Gap between chunks", Subject: "the gap between chunks", Figure: MeanGap,
+		Floor: 0.5, Drift: 1, Weight: 0.18, CreepWeight: 0.02, Reason: "generation",
 	},
 	{
 		// The longest gap of an answer moves more between rounds than its mean does.
-		Key: Stall, Label: "Longest stall", Subject: "the longest pause in the stream", Figure: LongestGap,
-		Floor: 20, Drift: 2, Weight: 0.05, CreepWeight: 0.02, Reason: "stall",
+		Key: Stall, Label: "Longest pause", Subject: "the longest pause in the stream", Figure: LongestGap,
+		Floor: 20, Drift: 2, Weight: 0.03, CreepWeight: 0.005, Reason: "stall",
 	},
 	{
-		Key: TTFTTail, Label: "Slow first tokens", Subject: "the share of slow first tokens", IsShare: true,
-		Floor: 0.15, Weight: 0.15, Reason: "tail",
+		Key: Total, Label: "Whole answer", Subject: "the time for the whole answer", Figure: End,
+		Meaning: "The time for the whole answer is given for an answer of the earlier length.",
+		Floor:   20, Drift: 1, Weight: 0.05, CreepWeight: 0.005, Echoes: TTFT, Reason: "generation",
+	},
+	{
+		// It is a ratio of two durations that each drift.
+		Key: PathTax, Label: "Path tax", Subject: "the share of the time before the first token", Figure: WaitShare, IsShare: true,
+		Meaning: "Path tax is the share of a request's time that passes before its first token.",
+		Drift:   math.Sqrt2, Weight: 0.01, Echoes: TTFT, Reason: "wait",
+	},
+	{
+		Key: TTFTTail, Label: "Very late first tokens", Subject: "the share of very late first tokens", IsShare: true,
+		Floor: 0.15, Weight: 0.08, Reason: "tail",
+	},
+	{
+		Key: SlowAnswers, Label: "Very slow answers", Subject: "the share of very slow answers", IsShare: true,
+		Meaning: "A very slow answer streams at less than half the usual pace, or pauses far longer than usual.",
+		Floor:   0.15, Weight: 0.07, Reason: "tail",
 	},
 	{
 		Key: Errors, Label: "Failed requests", Subject: "the share of failed requests", IsShare: true,
-		Floor: 0.10, Weight: 0.15, Reason: "errors",
+		Floor: 0.05, Weight: 0.11, Reason: "errors",
 	},
 }
 
 // A Column is a figure of a Sample as the baseline stores it: one list a round.
-// Exactly one of Duration and Count is set.
+// Exactly one of Duration and Count is set. The first serves any figure that may be unknown.
 type Column struct {
 	Key      string
 	Duration func(*Sample) **float64
@@ -90,6 +116,11 @@ var Columns = []Column{
 	{Key: "chunks", Count: func(s *Sample) *int { return &s.Chunks }},
 	{Key: "input_tokens", Count: func(s *Sample) *int { return &s.InputTokens }},
 	{Key: "output_tokens", Count: func(s *Sample) *int { return &s.OutputTokens }},
+	{Key: "first_text_ms", Duration: func(s *Sample) **float64 { return &s.FirstText }},
+	{Key: "control_ms", Duration: func(s *Sample) **float64 { return &s.Control }},
+	{Key: "text_bytes", Duration: func(s *Sample) **float64 { return &s.TextBytes }},
+	{Key: "bursts", Count: func(s *Sample) *int { return &s.Bursts }},
+	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
 }
 
 // Of returns the entry of a key, which must be in the table.

@@ -5,18 +5,44 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// student has tails somewhat heavier than the normal's, as real timings do. With
-// the few degrees of freedom of a small baseline it would see nothing at all.
-var student = distuv.StudentsT{Sigma: 1, Nu: 30}
+// Assured is the degrees of freedom of a spread that is taken as known. It leaves
+// tails somewhat heavier than the normal's, as real timings have.
+const Assured = 30
 
-// Tail returns the chance that noise alone rises by more than so many standard deviations.
-func Tail(deviations float64) float64 { return student.Survival(deviations) }
+// Tail returns the chance that noise alone rises by more than so many standard
+// deviations, when their size rests on so many degrees of freedom.
+func Tail(deviations, freedom float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: freedom}.Survival(deviations)
+}
 
 // Deviations is the inverse of Tail.
-func Deviations(tail float64) float64 { return -student.Quantile(tail) }
+func Deviations(tail, freedom float64) float64 {
+	return -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(tail)
+}
+
+// Discordant returns the one-sided p-value for pairs in which only the second had an
+// event outnumbering those in which only the first had (McNemar's test, by likelihood ratio).
+func Discordant(onlyFirst, onlySecond int) float64 {
+	even, deviance := float64(onlyFirst+onlySecond)/2, 0.0
+	for _, pairs := range []float64{float64(onlyFirst), float64(onlySecond)} {
+		if pairs > 0 {
+			deviance += 2 * pairs * math.Log(pairs/even)
+		}
+	}
+	return Tail(math.Copysign(math.Sqrt(max(0, deviance)), float64(onlySecond-onlyFirst)), Assured)
+}
+
+// BinomialTail returns the chance of at least k in n, at a chance of p each.
+func BinomialTail(k, n int, p float64) float64 {
+	if k == 0 {
+		return 1
+	}
+	return mathext.RegIncBeta(float64(k), float64(n-k+1), p)
+}
 
 // SignedRank returns Wilcoxon's one-sided p-value for differences lying above
 // zero. Raising a difference never raises it. There must be at least one.

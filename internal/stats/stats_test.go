@@ -47,8 +47,12 @@ func TestErrorsMatchTheScatterOfTheCentres(t *testing.T) {
 }
 
 func TestTail(t *testing.T) {
-	near(t, "the tabled 97.5% point of t with 30 degrees", Deviations(0.025), 2.042, 0.001)
-	near(t, "its tail", Tail(2.042), 0.025, 0.0001)
+	near(t, "the tabled 97.5% point of t with 30 degrees", Deviations(0.025, 30), 2.042, 0.001)
+	near(t, "its tail", Tail(2.042, 30), 0.025, 0.0001)
+	near(t, "the same point with 4 degrees", Deviations(0.025, 4), 2.776, 0.001)
+	near(t, "5 or more in 30 at 5%", BinomialTail(5, 30, 0.05), 0.0156, 0.0001)
+	near(t, "as many pairs either way", Discordant(6, 6), 0.5, 0)
+	near(t, "20 pairs against 40, where the exact test gives 0.0067", Discordant(20, 40), 0.0067, 0.001)
 }
 
 func TestRankTests(t *testing.T) {

@@ -56,7 +56,7 @@ func (p judged) worthARow(look metric.Metric) bool {
 	if look.Key == gate.TTFTTail && p.Reason != gate.ReasonTail && status == p.Metrics[gate.TTFT].Status {
 		return false // The tail moves with the centre, and says nothing new.
 	}
-	return changed(status) || look.Headline && status != gate.Unmeasured
+	return changed(status) || look.Key == gate.TTFT && status != gate.Unmeasured
 }
 
 func (c Check) metricTable(probes []judged, rowsOf func(judged) []render.Row, extraColumns ...string) render.Table {

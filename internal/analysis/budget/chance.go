@@ -3,9 +3,8 @@ package budget
 import (
 	"sort"
 
-	"gonum.org/v1/gonum/mathext"
-
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -26,9 +25,9 @@ func ForCheck(budget suite.Budget, rows []ledger.Row, alpha float64) (Result, er
 	}
 	n, allowed := result.TTFT.N, 1-budget.Percentile/100
 	result.Chance = &Chance{
-		P:       binomialTail(result.OverTarget, n, allowed),
+		P:       stats.BinomialTail(result.OverTarget, n, allowed),
 		Alpha:   alpha,
-		FailsAt: sort.Search(n+1, func(over int) bool { return binomialTail(over, n, allowed) < alpha }),
+		FailsAt: sort.Search(n+1, func(over int) bool { return stats.BinomialTail(over, n, allowed) < alpha }),
 	}
 	return result, nil
 }
@@ -37,12 +36,4 @@ func ForCheck(budget suite.Budget, rows []ledger.Row, alpha float64) (Result, er
 // unless this is a check and chance explains it.
 func (r Result) Fails() bool {
 	return r.Verdict == Missed && (r.Chance == nil || r.OverTarget >= r.Chance.FailsAt)
-}
-
-// binomialTail returns the chance of at least k in n, at a chance of p each.
-func binomialTail(k, n int, p float64) float64 {
-	if k == 0 {
-		return 1
-	}
-	return mathext.RegIncBeta(float64(k), float64(n-k+1), p)
 }

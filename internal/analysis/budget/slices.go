@@ -125,7 +125,7 @@ func slowSlice(all []Slice) *Slice {
 		misses[slice.Label] += slice.OverTarget
 	}
 	var slowest *Slice
-	best := stats.Deviations(falseLeadRate / float64(len(all)+1))
+	best := stats.Deviations(falseLeadRate/float64(len(all)+1), stats.Assured)
 	for i, slice := range all {
 		n, total := float64(slice.TTFT.N), float64(requests[slice.Label])
 		share := float64(misses[slice.Label]) / total

@@ -1,0 +1,134 @@
+package gate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// The control is a request beside each run that reaches no model, and so times the path alone.
+
+const (
+	// leastOwnShare is the least part of the drift that is left to the server, however long the path.
+	leastOwnShare = 0.3
+	// mostTrips bounds the control's round trips that one request is taken to pay.
+	mostTrips = 6
+	// sharper is how much smaller a slowdown must show for the control to be worth a second test.
+	sharper = 0.8
+	// A control that falls below this share of its shortest so far no longer takes the same route.
+	otherRoute = 0.6
+)
+
+// A path is what the control says of the reference's rounds and of the current one.
+type path struct {
+	// rounds holds the control's median in each round that has one, by place in the reference.
+	rounds map[int]stats.Estimate
+	// before is their mean.
+	before float64
+	now    stats.Estimate
+	// trips is how many milliseconds of TTFT come with one of the control.
+	trips float64
+}
+
+// pathOf is nil unless both sides have a control.
+func (c comparison) pathOf() *path {
+	rounds, current, measured := c.centres(both(metric.Control), stats.MedianCentre)
+	if !measured {
+		return nil
+	}
+	inMillis := func(log stats.Estimate) stats.Estimate {
+		return stats.Estimate{Value: exp(log.Value), Error: exp(log.Value) * log.Error}
+	}
+	p := &path{rounds: map[int]stats.Estimate{}, now: inMillis(current)}
+	var controls, waits []float64
+	for _, round := range rounds {
+		p.rounds[round.round] = inMillis(round.Estimate)
+		controls, waits = append(controls, exp(round.Value)), append(waits, metric.Wait.Typical(answers(c.reference[round.round])))
+	}
+	if !c.paired && p.now.Value < otherRoute*slices.Min(controls) {
+		return nil
+	}
+	p.before, p.trips = stat.Mean(controls, nil), roundTrips(controls, waits, leastOwnShare*c.options.Drift*c.before.ttft)
+	return p
+}
+
+// roundTrips is 1 unless the rounds clearly show another slope, as they do where each
+// request opens a connection and the control does not.
+func roundTrips(controls, waits []float64, leastScatter float64) float64 {
+	const clearly = 0.01
+	k := float64(len(controls))
+	if k < 3 || stat.Variance(controls, nil) == 0 {
+		return 1
+	}
+	offset, slope := stat.LinearRegression(controls, waits, nil, false)
+	squares := 0.0
+	for i := range controls {
+		squares += math.Pow(waits[i]-offset-slope*controls[i], 2)
+	}
+	scatter := max(math.Sqrt(squares/(k-2)), leastScatter)
+	if math.Abs(slope-1) <= stats.Deviations(clearly, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
+		return 1
+	}
+	return min(max(slope, 0), mostTrips)
+}
+
+// netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.
+// Only the server's part of TTFT is then assumed to drift.
+func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
+	ttft, measured := c.found[TTFT]
+	if !measured || c.path == nil || c.paired {
+		return measurement{}, false
+	}
+	allowing := func(wait, control stats.Estimate) stats.Estimate {
+		expected := max(ttft.baseline+c.path.trips*(control.Value-c.path.before), leastOwnShare*ttft.baseline)
+		return stats.Estimate{
+			Value: wait.Value - math.Log(expected/ttft.baseline),
+			Error: math.Hypot(wait.Error, c.path.trips*control.Error/ttft.baseline),
+		}
+	}
+	drift := c.options.Drift * max(leastOwnShare, 1-c.pathShare(ttft.baseline))
+	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
+		all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)), centreOf)
+		var rounds []summary
+		for _, round := range all {
+			if control, has := c.path.rounds[round.round]; has {
+				round.Estimate = allowing(round.Estimate, control)
+				rounds = append(rounds, round)
+			}
+		}
+		if len(rounds) == 0 {
+			return shift{}, false
+		}
+		return shiftFromRounds(rounds, allowing(current, c.path.now), drift, c.whole[m.Key].steady), true
+	})
+	if !measured {
+		return measurement{}, false
+	}
+	found := c.asDuration(m, s)
+	found.repeats = found.significantFrom(intervalTail) > sharper*ttft.significantFrom(intervalTail)
+	return found, true
+}
+
+// pathShare is the share of TTFT that the control stands for. The jitter of a shared path
+// shows in TTFT too, so a control that scatters more than TTFT does is mostly its own noise.
+func (c comparison) pathShare(ttft float64) float64 {
+	const byChance = 1.25
+	scatter := func(f metric.Figure) float64 {
+		var widths []float64
+		for round := range c.path.rounds {
+			if sorted := stats.Sorted(f.Of(c.reference[round])); len(sorted) > 0 {
+				widths = append(widths, stats.Quantile(sorted, 0.75)-stats.Quantile(sorted, 0.25))
+			}
+		}
+		return max(stats.Median(widths), metric.Together)
+	}
+	trust := min(1, math.Pow(byChance*scatter(metric.Wait)/scatter(metric.Control), 4))
+	if c.path.trips*c.path.before > ttft {
+		return trust * ttft / (c.path.trips * c.path.before) // It does work of its own, which TTFT does not hold.
+	}
+	return trust * c.path.trips * c.path.before / ttft
+}

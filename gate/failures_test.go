@@ -1,0 +1,77 @@
+package gate_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/gate"
+)
+
+func TestFailuresArePooledOverTheProbesOfAnEndpoint(t *testing.T) {
+	e := quiet(40)
+	var probes []gate.Probe
+	for range 4 {
+		probes = append(probes, e.probe(1, oneIn(7, fails(gate.TimedOut))))
+	}
+	probes = append(probes, e.probe(1))
+	result := gate.Compare(probes, gate.DefaultOptions())
+	if got := result.Probes[0]; got.Reason != gate.ReasonErrors || !strings.Contains(got.Cause, "16 of 150 in all") || result.Probes[4].Verdict != gate.Pass {
+		t.Errorf("one endpoint: %+v", result)
+	}
+	for i := range probes {
+		probes[i].Endpoint = strconv.Itoa(i)
+	}
+	if got := verdict(probes...); got != gate.Pass {
+		t.Errorf("four failures on each of four endpoints: %s", got)
+	}
+}
+
+func TestRateLimitsFailOnRequest(t *testing.T) {
+	e := quiet(41)
+	probe := e.probe(3, oneIn(2, fails(gate.RateLimited)))
+	probe.RateLimitsFail = true
+	expect(t, probe, gate.Regression, gate.ReasonErrors, "15 of 30 requests failed (15 met a rate limit)")
+	probe.Baseline = e.rounds(3, oneIn(2, fails(gate.RateLimited)))
+	expect(t, probe, gate.Pass, "")
+}
+
+func TestSharesAreComparedInPairs(t *testing.T) {
+	e := quiet(42)
+	e.runs = 1000
+	for _, trouble := range []struct {
+		change      change
+		reason      gate.Reason
+		before, now int
+	}{{fails(gate.Failed), gate.ReasonErrors, 20, 6}, {waitTimes(5), gate.ReasonTail, 20, 4}} {
+		probe := e.paired(oneIn(trouble.now, trouble.change))
+		probe.Against = new(changed(*probe.Against, oneIn(trouble.before, trouble.change)))
+		expect(t, probe, gate.Regression, trouble.reason)
+	}
+	// An outage that both arms meet says nothing of the head.
+	probe := e.paired(after(600, fails(gate.Failed)))
+	probe.Against = new(changed(*probe.Against, after(601, fails(gate.Failed))))
+	expect(t, probe, gate.Pass, "")
+}
+
+func TestOutlook(t *testing.T) {
+	e := quiet(43)
+	e.runs = 12
+	for name, c := range map[string]struct {
+		changes []change
+		want    gate.Outlook
+	}{
+		"unchanged":          {nil, gate.Settled},
+		"three times slower": {[]change{waitTimes(3)}, gate.Settled},
+		"suspect":            {[]change{waitTimes(1.2)}, gate.Open},
+		"one failure":        {[]change{oneIn(12, fails(gate.Failed))}, gate.Open},
+		"one slow answer":    {[]change{oneIn(12, gapsTimes(10))}, gate.Open},
+		"partly rerouted":    {[]change{oneIn(12, servedBy("m-2"))}, gate.Open},
+		"nearly all fail":    {[]change{after(2, fails(gate.TimedOut))}, gate.Failing},
+	} {
+		probe := gate.Probe{Baseline: quiet(44).rounds(3), Current: e.round(c.changes...), Remaining: 18}
+		if got := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0]; got.Outlook != c.want {
+			t.Errorf("%s: the outlook is %v, want %v", name, got.Outlook, c.want)
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package gate
+
+import "github.com/tokenlag/tokenlag/internal/metric"
+
+// visibleTokens leaves out the tokens that streamed before the first visible text, by their share of the time.
+func visibleTokens(s Sample) (float64, bool) {
+	tokens, counted := metric.OutputTokens(s)
+	streaming, timed := metric.Streaming(s)
+	if visible, _ := textStreaming(s); timed {
+		tokens *= visible / streaming
+	}
+	return max(tokens, 1), counted
+}
+
+// textStreaming is the time over which the visible text arrived.
+func textStreaming(s Sample) (float64, bool) {
+	streaming, timed := metric.Streaming(s)
+	if firstText, shown := metric.TextWait(s); shown {
+		wait, _ := metric.Wait(s)
+		streaming = max(streaming-max(0, firstText-wait), metric.Resolution)
+	}
+	return streaming, timed
+}
+
+// length returns the best measure of the visible answer that both sides have, or nil.
+func (c comparison) length() metric.Figure {
+	before, now := answers(c.reference...), answers(c.current)
+	switch {
+	case metric.TextBytes.Typical(before) >= 1 && metric.TextBytes.Typical(now) >= 1:
+		return metric.TextBytes
+	case c.before.outputTokens > 0 && c.now.outputTokens > 0:
+		return visibleTokens
+	case c.before.chunks > 0 && c.now.chunks > c.before.chunks:
+		// Fewer chunks may be larger ones, so they never count as a shorter answer.
+		return metric.Chunks
+	default:
+		return nil
+	}
+}
+
+// atUsualLength scales a duration that grows with the answer to an answer of the reference's length.
+// The allowance is at the reference's pace, so that time spent between the words is never part of it.
+func (c comparison) atUsualLength(f metric.Figure) reading {
+	length, before := c.length(), answers(c.reference...)
+	usual := f.Typical(before)
+	if length == nil || usual == 0 {
+		return both(f)
+	}
+	usualLength, pace := length.Typical(before), metric.Quotient(textStreaming, length).Typical(before)
+	return both(func(s Sample) (float64, bool) {
+		value, ok := f(s)
+		if own, known := length(s); known {
+			value *= usual / max(usual+(own-usualLength)*pace, usual-usualLength*pace, metric.Resolution)
+		}
+		return value, ok
+	})
+}
+
+// totalMeasurement is worse only if the answer does end later, and not merely later than so short an answer should.
+func (c comparison) totalMeasurement(m metric.Metric) (measurement, bool) {
+	found, measured := c.durationMeasurement(m, c.atUsualLength(m.Figure))
+	found.worse = found.worse && c.now.end >= c.before.end*(1+c.options.Tolerance/2)
+	found.repeats = max(c.before.gen, c.now.gen) < m.Floor
+	return found, measured
+}

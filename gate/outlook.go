@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"math"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
+
+// wobbles is how many standard deviations the remaining runs are allowed to move a centre.
+const wobbles = 2
+
+// outlook says what the remaining runs could do to the judgement.
+func (a *attempt) outlook(judged judgement, levels levels) Outlook {
+	level := levels.promised * metric.Of(Errors).Weight
+	switch {
+	case a.remaining == 0:
+		return Open
+	case a.failuresAtBest.status(level) == Regressed && count(a.sent, metric.Answered) > 0:
+		return Failing
+	case a.shortage != nil, len(a.rerouted) > 0 && len(a.rerouted) < count(a.sent, metric.Answered):
+		return Open
+	}
+	sure, open := a.prospects(a.found, a.weights(), judged.metrics, levels)
+	if a.creep != nil {
+		sureOfCreep, openToCreep := a.prospects(a.creep.found, a.creep.found.weights(creepWeights), judged.creep, levels)
+		sure, open = sure || sureOfCreep, open || openToCreep
+	}
+	if open && !sure {
+		return Open
+	}
+	return Settled
+}
+
+// prospects reports whether some metric is sure to fail, and whether some metric may yet go either way.
+func (a *attempt) prospects(found measurements, weights map[Metric]float64, results map[Metric]MetricResult, levels levels) (sure, open bool) {
+	unsent := float64(a.remaining) / float64(len(a.sent)+a.remaining)
+	for key, f := range found {
+		if weights[key] == 0 {
+			continue
+		}
+		regressed := results[key].Status == Regressed
+		if f.ratioOf == nil {
+			// A few runs say little of a share, so even one request more than usual keeps it open.
+			excess := (f.current - f.baseline) * float64(f.counts.now.requests)
+			sure, open = sure || regressed && excess >= 2*leastEvents, open || excess >= 0.75
+			continue
+		}
+		wobble, level := f.sampling*math.Sqrt(unsent), weights[key]*levels.promised
+		atEnd := f
+		atEnd.noise = math.Sqrt(max(0, f.noise*f.noise-wobble*wobble))
+		sure = sure || regressed && f.size()-wobbles*wobble >= f.failsFrom(level)
+		open = open || regressed || f.worse && f.p < suspicious || f.size()+wobbles*wobble >= atEnd.failsFrom(level)
+	}
+	return sure, open
+}
+
+// suspicious is the p-value below which a suspect metric gets all its runs.
+const suspicious = 0.15

@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+func lineNumber(s Sample) int { return s.Line }
+
+// levelPrompts compares a probe of several prompts prompt by prompt. It scales each request by how slow
+// its prompt is in the other rounds, so that the mix of short and long prompts is no longer noise.
+func levelPrompts(reference [][]Sample, current []Sample) ([][]Sample, []Sample) {
+	if !slices.ContainsFunc(current, func(s Sample) bool { return s.Line > 0 }) {
+		return reference, current
+	}
+	all := append(slices.Clone(reference), current)
+	factors := func(f metric.Figure) []map[int]float64 { return promptFactors(f, all) }
+	ttft, gen, gap, stall, text := factors(metric.Wait), factors(metric.Gen), factors(metric.MeanGap), factors(metric.LongestGap), factors(metric.TextWait)
+	length := factors(metric.TextBytes)
+	tokens := factors(metric.OutputTokens)
+	for round, samples := range all {
+		all[round] = nil
+		for _, s := range samples {
+			of := func(factors []map[int]float64) float64 { return cmp.Or(factors[round][s.Line], 1) }
+			if _, known := ttft[round][s.Line]; metric.Answered(s) && !known && len(ttft[round]) >= leastValues {
+				continue // No other round answered this prompt.
+			}
+			if metric.Answered(s) {
+				s = pace{of(ttft), of(gen), of(gap), of(stall), of(text)}.apply(s)
+				s.TextBytes = times(s.TextBytes, of(length))
+				s.OutputTokens, s.Chunks, s.Bursts = scaled(s.OutputTokens, of(tokens)), scaled(s.Chunks, of(tokens)), scaled(s.Bursts, of(tokens))
+			}
+			all[round] = append(all[round], s)
+		}
+	}
+	return all[:len(reference)], all[len(reference)]
+}
+
+func scaled(count int, factor float64) int {
+	if count <= 0 {
+		return 0
+	}
+	return int(min(max(math.Round(float64(count)*factor), 1), math.MaxInt32))
+}
+
+// promptFactors returns, for each round and prompt, the factor that makes a typical prompt of it.
+// The last round is the current one. It informs the others only where there is a single one.
+func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
+	byRound := make([]map[int]float64, len(rounds))
+	for i, samples := range rounds {
+		byRound[i] = logsBy(lineNumber, f, samples)
+	}
+	// Each round is set against the first on the prompts that they share, since some rounds stop early.
+	first := maps.Clone(byRound[0])
+	typical := stats.Median(slices.Collect(maps.Values(first)))
+	for _, logs := range byRound {
+		var differences []float64
+		for line, value := range logs {
+			if inFirst, shared := first[line]; shared {
+				differences = append(differences, value-inFirst)
+			}
+		}
+		if len(differences) == 0 {
+			clear(logs)
+		}
+		level := typical + stats.Median(differences)
+		for line := range logs {
+			logs[line] -= level
+		}
+	}
+	witnesses := byRound[:max(len(rounds)-1, 2)]
+	factors := make([]map[int]float64, len(rounds))
+	for i := range rounds {
+		factors[i] = map[int]float64{}
+		for line := range byRound[i] {
+			var offsets []float64
+			for j, witness := range witnesses {
+				if offset, has := witness[line]; has && j != i {
+					offsets = append(offsets, offset)
+				}
+			}
+			if len(offsets) > 0 {
+				factors[i][line] = exp(-stats.Median(offsets))
+			}
+		}
+	}
+	return factors
+}

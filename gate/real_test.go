@@ -1,0 +1,200 @@
+// These replays share nothing between goroutines, and the race detector makes them take minutes.
+//go:build !race
+
+package gate_test
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+)
+
+var (
+	steadyWithControl = []string{"llama-3.3-70b", "llama-guard-3-8b", "nemotron-cascade-2-30b"}
+	steadyGateways    = []string{"anthropic-direct", "cloudflare-ai-gateway", "vercel-ai-gateway"}
+)
+
+// realSeries returns the rounds of the named series: of each, the 30 good rows after the first.
+func realSeries(t *testing.T, file string, names ...string) [][]gate.Round {
+	t.Helper()
+	samples := map[string]map[string][]gate.Sample{}
+	for line := range strings.Lines(testkit.ReadFile(t, testkit.Path(t, "latency/"+file+".jsonl"))) {
+		var row struct {
+			Series, Round string
+			OK            bool
+			TTFT          float64  `json:"ttft_ms"`
+			Gen           *float64 `json:"gen_ms"`
+			Control       *float64 `json:"control_ms"`
+			Tokens        int      `json:"output_tokens"`
+		}
+		testkit.Must(t, json.Unmarshal([]byte(line), &row))
+		_, name, _ := strings.Cut(row.Series, "/")
+		if samples[name] == nil {
+			samples[name] = map[string][]gate.Sample{}
+		}
+		sample := gate.Sample{Run: len(samples[name][row.Round]), TTFT: row.TTFT, Gen: row.Gen, Control: row.Control, OutputTokens: row.Tokens}
+		if row.Tokens > 1 && row.Gen != nil {
+			sample.Gap = new(*row.Gen / float64(row.Tokens-1))
+		}
+		if row.OK {
+			samples[name][row.Round] = append(samples[name][row.Round], sample)
+		}
+	}
+	series := make([][]gate.Round, len(names))
+	for i, name := range names {
+		for _, id := range slices.Sorted(maps.Keys(samples[name])) {
+			if rows := samples[name][id]; len(rows) > 30 {
+				series[i] = append(series[i], gate.Round{ID: id, Samples: rows[1:31]})
+			}
+		}
+	}
+	return series
+}
+
+func eachRound(series [][]gate.Round, change func(gate.Round) gate.Round) [][]gate.Round {
+	series = slices.Clone(series)
+	for i, rounds := range series {
+		series[i] = nil
+		for _, round := range rounds {
+			series[i] = append(series[i], change(round))
+		}
+	}
+	return series
+}
+
+func withoutControl(round gate.Round) gate.Round {
+	return changed(round, func(s *gate.Sample) { s.Control = nil })
+}
+
+// A replay checks each round against the 1, 3 and 10 before it.
+type replay struct {
+	series [][]gate.Round
+	// minRuns, unless 0, lets a check stop there.
+	minRuns int
+}
+
+type rates struct{ failed, onPath, runs float64 }
+
+func (r replay) rates(t *testing.T, name string, changes ...change) rates {
+	t.Helper()
+	var all rates
+	var checks float64
+	var bySize []float64
+	for _, size := range []int{1, 3, 10} {
+		before, checksBefore := all.failed, checks
+		for _, rounds := range r.series {
+			for i := size; i < len(rounds); i++ {
+				result := r.check(rounds[i-size:i], changed(rounds[i], changes...))
+				checks, all.runs = checks+1, all.runs+float64(result.Runs+1)/31
+				if result.Verdict == gate.Regression {
+					all.failed++
+				}
+				if result.Where == gate.OnPath {
+					all.onPath++
+				}
+			}
+		}
+		bySize = append(bySize, 100*(all.failed-before)/(checks-checksBefore))
+	}
+	all = rates{100 * all.failed / checks, 100 * all.onPath / checks, 100 * all.runs / checks}
+	t.Logf("%-34s %5.1f%% of %.0f checks fail %.1f, %.1f%% as path, on %.0f%% of the requests", name, all.failed, checks, bySize, all.onPath, all.runs)
+	return all
+}
+
+func (r replay) check(baseline []gate.Round, round gate.Round) gate.ProbeResult {
+	for runs := r.minRuns; ; runs++ {
+		probe := gate.Probe{Baseline: baseline, Current: round}
+		if runs > 0 {
+			probe.Current.Samples, probe.Remaining = round.Samples[:runs], len(round.Samples)-runs
+		}
+		if result := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0]; probe.Remaining == 0 || result.Outlook != gate.Open {
+			return result
+		}
+	}
+}
+
+// A target is the least percentage of checks that must fail after a change, or the most if there is none.
+type target struct {
+	name    string
+	changes []change
+	percent float64
+}
+
+func meets(t *testing.T, series [][]gate.Round, targets ...target) {
+	t.Helper()
+	for _, want := range targets {
+		full := replay{series: series}.rates(t, want.name, want.changes...)
+		short := replay{series, 12}.rates(t, want.name+", from 12 runs", want.changes...)
+		if unchanged := want.changes == nil; unchanged && (full.failed > want.percent || short.runs > 60) || !unchanged && full.failed < want.percent {
+			t.Errorf("%s misses its target of %v%%", want.name, want.percent)
+		}
+		if math.Abs(full.failed-short.failed) > 3 {
+			t.Errorf("%s: stopping early moves the rate by more than 3 points", want.name)
+		}
+	}
+}
+
+func TestRealRoundsWithAControl(t *testing.T) {
+	t.Parallel()
+	series := realSeries(t, "ais3-control", steadyWithControl...)
+	meets(t, series, target{"unchanged", nil, 3}, target{"x1.2", []change{waitTimes(1.2)}, 80}, target{"x1.5", []change{waitTimes(1.5)}, 95})
+	if (replay{series: series}).rates(t, "TTFT and control x2", waitTimes(2), controlTimes(2)).onPath < 95 {
+		t.Error("want 95% caught as the path's")
+	}
+}
+
+func TestRealRoundsWithoutAControl(t *testing.T) {
+	t.Parallel()
+	meets(t, append(realSeries(t, "ais3", steadyWithControl...), realSeries(t, "computesdk", steadyGateways...)...),
+		target{"unchanged", nil, 3}, target{"x1.2", []change{waitTimes(1.2)}, 0}, target{"x1.5", []change{waitTimes(1.5)}, 70}, target{"x2", []change{waitTimes(2)}, 95})
+}
+
+func TestRealRoundsOfLongAnswers(t *testing.T) {
+	t.Parallel()
+	meets(t, realSeries(t, "deepseek", "fixed-prompt"),
+		target{"unchanged", nil, 3}, target{"TTFT x1.5", []change{waitTimes(1.5)}, 80}, target{"generation x1.5", []change{gapsTimes(1.5)}, 80})
+}
+
+func TestRealRoundsWithAControlOfPureNoise(t *testing.T) {
+	t.Parallel()
+	series := realSeries(t, "ais3-control", steadyWithControl...)
+	none := replay{series: eachRound(series, withoutControl)}
+	alarms, caught := none.rates(t, "none").failed, none.rates(t, "none, x1.5", waitTimes(1.5)).failed
+	random := rand.New(rand.NewPCG(5, 5))
+	for _, c := range []struct {
+		name            string
+		within, between float64
+		// A control as steady as a real one cannot be told from it in a round or two.
+		held bool
+	}{{"50% noise", 0.5, 0, true}, {"15% noise", 0.15, 0, true}, {"30% noise, also between rounds", 0.3, 0.3, true},
+		{"10% noise", 0.1, 0, false}, {"3% noise", 0.03, 0, false}, {"3% noise, 14% between rounds", 0.03, 0.14, false}} {
+		noisy := replay{series: eachRound(series, func(round gate.Round) gate.Round {
+			level := 190 * math.Exp(c.between*random.NormFloat64())
+			return changed(round, func(s *gate.Sample) { s.Control = new(level * math.Exp(c.within*random.NormFloat64())) })
+		})}
+		moreAlarms, lost := noisy.rates(t, c.name).failed-alarms, caught-noisy.rates(t, c.name+", x1.5", waitTimes(1.5)).failed
+		if c.held && (moreAlarms > 2 || math.Abs(lost) > 5) {
+			t.Errorf("%s: want false alarms and catches within 2 and 5 points of none", c.name)
+		}
+	}
+}
+
+func TestRealRoundsThatAreNotSteady(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"llama-3.1-8b", "gemma-4-12b", "gemma-4-26b", "nemotron-3-ultra-550b"} {
+		series := realSeries(t, "ais3-control", name)
+		with, without := replay{series: series}, replay{series: eachRound(series, withoutControl)}
+		with.rates(t, name)
+		without.rates(t, name+" alone")
+		if with.rates(t, name+" x1.5", waitTimes(1.5)).failed < without.rates(t, name+" alone x1.5", waitTimes(1.5)).failed-5 {
+			t.Errorf("%s: the control costs catches", name)
+		}
+	}
+}
