@@ -18,7 +18,7 @@ func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) 
 	inputs, paired := make([]gate.Probe, len(names)), round.Paired()
 	unchecked := accepted.Probes(round.Tag)
 	for i, name := range names {
-		inputs[i] = gate.Probe{Name: name, Current: round.Gate(name, ledger.ArmHead)}
+		inputs[i] = j.input(round, name)
 		if paired {
 			base := round.Gate(name, ledger.ArmBase)
 			inputs[i].Against = &base

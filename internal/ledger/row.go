@@ -25,12 +25,16 @@ type Row struct {
 	Run   int       `json:"run"`
 	Cold  bool      `json:"cold"`
 	Arm   Arm       `json:"arm,omitempty"`
+	// Endpoint is the name of the probe's endpoint in the suite. It is empty for [endpoint].
+	Endpoint string `json:"endpoint,omitempty"`
 	// Attempt is ConfirmationAttempt on the rows of a re-run, else 0.
 	Attempt int `json:"attempt,omitempty"`
 	// PlannedRuns (warm runs a probe) and PlannedProbes say what the attempt set
 	// out to send, so that a reader can tell that it stopped early.
 	PlannedRuns   int `json:"planned_runs,omitempty"`
 	PlannedProbes int `json:"planned_probes,omitempty"`
+	// Stopped says why the check sent no more runs of the probe after this one.
+	Stopped string `json:"stopped,omitempty"`
 
 	OK     bool      `json:"ok"`
 	Status int       `json:"status"`
@@ -45,6 +49,8 @@ type Row struct {
 	PromptSHA  string `json:"prompt_sha,omitempty"`
 	RequestSHA string `json:"request_sha,omitempty"`
 	MaxTokens  int    `json:"max_tokens,omitempty"`
+	// PromptLine says, from 1, which of a probe's several prompts was sent.
+	PromptLine int `json:"prompt_line,omitempty"`
 	// Cache is the probe's cache mode: bust, reuse or cold.
 	Cache string `json:"cache,omitempty"`
 
@@ -58,6 +64,10 @@ type Row struct {
 	GapMean Optional[float64] `json:"gap_mean_ms,omitzero"`
 	GapMax  Optional[float64] `json:"gap_max_ms,omitzero"`
 	Chunks  []float64         `json:"chunks_ms,omitempty"`
+	// Control is the time of the request beside this one that reached no model.
+	Control Optional[float64] `json:"control_ms,omitzero"`
+	// TextBytes is the length of the answer's visible text.
+	TextBytes Optional[int] `json:"text_bytes,omitzero"`
 
 	// InputTokens is the whole prompt, CachedTokens included.
 	InputTokens  Optional[int] `json:"input_tokens,omitzero"`

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -83,6 +84,7 @@ func commonHash(hashes []string) string {
 func (r *Row) sample() gate.Sample {
 	// The reader trims names, and a live row must meet a recorded one as the same model.
 	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.ServedModel), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
+	sample.Line = r.PromptLine
 	switch {
 	case r.RateLimited():
 		sample.Failure = gate.RateLimited
@@ -95,6 +97,8 @@ func (r *Row) sample() gate.Sample {
 	default:
 		sample.TTFT, sample.Chunks = r.TTFT.Value, r.chunkCount()
 		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)
+		sample.FirstText, sample.Control, sample.Bursts = pointer(r.FirstText), pointer(r.Control), bursts(r.Chunks)
+		sample.TextBytes = pointer(Optional[float64]{Value: float64(r.TextBytes.Value), Known: r.TextBytes.Known})
 		if !r.TokensEstimated {
 			sample.InputTokens = r.InputTokens.Value
 			sample.OutputTokens = max(r.OutputTokens.Value-r.ReasoningTokens.Value, 0)
@@ -111,6 +115,17 @@ func (r *Row) chunkCount() int {
 	}
 	gaps := math.Round((r.LastToken.Value - r.TTFT.Value) / r.GapMean.Value)
 	return int(min(max(gaps, 0), most)) + 1
+}
+
+// bursts counts the arrivals, in which chunks that came together are one.
+func bursts(chunks []float64) int {
+	arrivals := min(len(chunks), 1)
+	for i := 1; i < len(chunks); i++ {
+		if chunks[i]-chunks[i-1] >= metric.Together {
+			arrivals++
+		}
+	}
+	return arrivals
 }
 
 func pointer(figure Optional[float64]) *float64 {

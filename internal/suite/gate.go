@@ -1,6 +1,11 @@
 package suite
 
-import "github.com/tokenlag/tokenlag/gate"
+import (
+	"cmp"
+	"time"
+
+	"github.com/tokenlag/tokenlag/gate"
+)
 
 // Gate is the [gate] section.
 type Gate struct {
@@ -9,12 +14,31 @@ type Gate struct {
 	Drift     float64 `toml:"drift"`
 	Alpha     float64 `toml:"alpha"`
 	OnReroute string  `toml:"on_reroute"`
+	// MinRuns is where a check may stop once more runs would not change it. 0 stands for Runs.
+	MinRuns int `toml:"min_runs"`
+	// Deadline is 0 where a check may take as long as it needs.
+	Deadline   time.Duration `toml:"deadline"`
+	RateLimits string        `toml:"rate_limits"`
+	Advisory   bool          `toml:"advisory"`
+	OnChange   string        `toml:"on_change"`
 }
 
 // The values of on_reroute.
 const (
 	RerouteWarn = "warn"
 	RerouteFail = "fail"
+)
+
+// The values of rate_limits.
+const (
+	RateLimitsIgnore = "ignore"
+	RateLimitsFail   = "fail"
+)
+
+// The values of on_change.
+const (
+	ChangeStop    = "stop"
+	ChangeCompare = "compare"
 )
 
 // Options returns the settings that the gate package takes.
@@ -28,21 +52,35 @@ const MaxRuns = 10_000
 func (g *Gate) setDefaults() {
 	options := gate.DefaultOptions()
 	*g = Gate{Runs: 30, Tolerance: options.Tolerance, Drift: options.Drift, Alpha: options.Alpha, OnReroute: RerouteWarn}
+	g.RateLimits, g.OnChange = RateLimitsIgnore, ChangeStop
 }
 
 func (g *Gate) validate() error {
 	switch {
 	case g.Runs < 1 || g.Runs > MaxRuns:
 		return badKey("runs", "must be from 1 to %d, not %d", MaxRuns, g.Runs)
-	case g.Tolerance < 0 || g.Tolerance >= 5:
-		// Read as a ratio, a percentage would make a gate that cannot fail.
-		return badKey("tolerance", "must be a share from 0 to below 5, not %v; for 10%% write 0.10", g.Tolerance)
+	case g.MinRuns != 0 && (g.MinRuns < gate.MinRuns || g.MinRuns > MaxRuns):
+		return badKey("min_runs", "must be from %d to %d, not %d", gate.MinRuns, MaxRuns, g.MinRuns)
+	case g.Deadline < 0:
+		return badKey("deadline", `must be a time such as "45m", not %v`, g.Deadline)
 	case g.Drift < 0 || g.Drift > 1:
 		return badKey("drift", "must be a share from 0 to 1, not %v; for 10%% write 0.10", g.Drift)
 	case g.Alpha <= 0 || g.Alpha > 0.5:
 		return badKey("alpha", "must be above 0 and at most 0.5, not %v; for 5%% write 0.05", g.Alpha)
 	case g.OnReroute != RerouteWarn && g.OnReroute != RerouteFail:
 		return badKey("on_reroute", "must be %q or %q", RerouteWarn, RerouteFail)
+	}
+	return cmp.Or(
+		checkTolerance(&g.Tolerance),
+		checkChoice("rate_limits", g.RateLimits, RateLimitsIgnore, RateLimitsFail),
+		checkChoice("on_change", g.OnChange, ChangeStop, ChangeCompare),
+	)
+}
+
+func checkTolerance(tolerance *float64) error {
+	if tolerance != nil && (*tolerance < 0 || *tolerance >= 5) {
+		// Read as a ratio, a percentage would make a gate that cannot fail.
+		return badKey("tolerance", "must be a share from 0 to below 5, not %v; for 10%% write 0.10", *tolerance)
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Probe struct {
 	Temperature float64          `toml:"temperature"`
 	ExtraBody   map[string]any   `toml:"extra_body"`
 	Cache       string           `toml:"cache"`
+	// Tolerance, unless nil, stands in for that of [gate].
+	Tolerance *float64 `toml:"tolerance"`
 	// Weight is the probe's share of a load test's mix.
 	Weight float64           `toml:"weight"`
 	Labels map[string]string `toml:"labels"`
@@ -80,6 +82,7 @@ func (p *Probe) validate() error {
 		p.checkMessages(),
 		p.checkTools(),
 		p.checkNumbers(),
+		checkTolerance(p.Tolerance),
 		checkChoice("cache", p.Cache, CacheBust, CacheReuse, CacheCold),
 		checkExtraBody(p.ExtraBody),
 	)
