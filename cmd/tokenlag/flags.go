@@ -88,7 +88,10 @@ func (a *app) resolve(f *sharedFlags) (suite.Settings, error) {
 	if err != nil {
 		return suite.Settings{}, err
 	}
-	f.keys = []string{a.getenv("API_KEY"), a.getenv(file.Endpoint.APIKeyEnv), a.getenv(f.choices.Against.KeyEnv)}
+	f.keys = []string{a.getenv(suite.DefaultKeyVariable), a.getenv(f.choices.Against.KeyEnv)}
+	for _, variable := range file.KeyVariables() {
+		f.keys = append(f.keys, a.getenv(variable))
+	}
 	return suite.Resolve(file, f.choices, a.getenv)
 }
 

@@ -29,14 +29,16 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 		job.ClientOptions = append([]probe.Option{probe.WithSettingNames(probe.SettingNames{
 			URL: "the url of the step or the suite", Model: "the model of the step or the suite", Key: "the api-key input and its secret",
 		})}, s.clientOptions...)
-		s.secrets.add(s.getenv(cmp.Or(file.Endpoint.APIKeyEnv, "API_KEY")))
+		for _, variable := range file.KeyVariables() {
+			s.secrets.add(s.getenv(variable))
+		}
 	} else if job.Ledgers, err = findLedgers(s.in.ledgers); err != nil {
 		return job, err
 	}
 	if job.Settings, err = suite.Resolve(file, choices, s.suiteEnvironment); err != nil {
 		return job, err
 	}
-	if s.measures() && job.Settings.Endpoint.URL == "" {
+	if s.measures() && job.Settings.Endpoint.URL == "" && len(file.Endpoints) == 0 {
 		return job, fmt.Errorf("%w: set the `url` and `model` inputs, or check out the repository first and have %s name one (`tokenlag init` writes it)",
 			errNoEndpoint, safe.Code(s.in.suite))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
@@ -25,7 +26,7 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 		return Outcome{}, err
 	}
 	outcome, err := j.checkLive(ctx, live, accepted)
-	outcome.Endpoint = live.plan.Head.URL()
+	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
 	for _, why := range live.failures {
 		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
 	}
@@ -99,7 +100,7 @@ func (o Outcome) suspects(probes []suite.Probe) []suite.Probe {
 
 // foresee spares the tokens of a round that nothing could be compared with and nobody would keep.
 func (j Job) foresee(live *liveRound, accepted *baseline.File) (Outcome, bool) {
-	if live.plan.Base != nil || live.out != nil || j.Settings.Budget != nil {
+	if live.plan.Targets[0].Base != nil || live.out != nil || j.Settings.Budget != nil {
 		return Outcome{}, false
 	}
 	inputs := make([]gate.Probe, len(live.plan.Probes))

@@ -46,7 +46,7 @@ func (j Job) probe(ctx context.Context, needsEveryProbe bool) (ledger.Round, err
 
 // A liveRound gathers the attempts of a round that is being sent.
 type liveRound struct {
-	plan  probe.Plan
+	plan  probe.SuitePlan
 	out   *ledger.Writer
 	meter *progress.Meter
 	rows  []ledger.Row
@@ -59,6 +59,9 @@ func (j Job) open() (*liveRound, error) {
 	if err != nil {
 		return nil, err
 	}
+	if unused := j.Settings.UnusedEndpoints(); len(unused) > 0 {
+		j.Meter.Warn(fmt.Sprintf("nothing is sent to %s, which no probe names; to change that, put endpoint = %q in a [[probe]]", safe.CodeList(unused), unused[0]))
+	}
 	plan.RoundID = ledger.NewRoundID(time.Now())
 	live := &liveRound{plan: plan, meter: j.Meter}
 	if j.Out != "" {
@@ -70,9 +73,9 @@ func (j Job) open() (*liveRound, error) {
 func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe) error {
 	plan := l.plan
 	plan.Attempt, plan.Probes, plan.Explain = attempt, probes, l.explain
-	title, requests := "Probing "+plan.Head.URL(), probe.Estimate(probes, plan.Runs).Requests
-	if plan.Base != nil {
-		title, requests = title+" against "+plan.Base.URL(), 2*requests
+	title, requests := "Probing "+strings.Join(plan.URLs(), ", "), probe.Estimate(probes, plan.Runs).Requests
+	if base := plan.Targets[0].Base; base != nil {
+		title, requests = title+" against "+base.URL(), 2*requests
 	}
 	if attempt == ledger.ConfirmationAttempt {
 		title = "Measuring once more before failing"
@@ -80,7 +83,7 @@ func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe)
 	l.meter.Start(title, requests)
 	defer l.meter.Finish()
 
-	err := probe.RunRound(ctx, plan, l.keep)
+	err := probe.Run(ctx, plan, l.keep)
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("interrupted after %d requests; an unfinished round is never judged or recorded", len(l.rows))
 	}
@@ -117,10 +120,7 @@ func (l *liveRound) round() ledger.Round {
 }
 
 func (l *liveRound) close() error {
-	l.plan.Head.Close()
-	if l.plan.Base != nil {
-		l.plan.Base.Close()
-	}
+	l.plan.Close()
 	if l.out == nil {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// Load runs a load test on the job's endpoint. Its rows, which can be millions, are kept only in the ledger.
+// Load runs a load test on the job's endpoints. Its rows, which can be millions, are kept only in the ledger.
 func (j Job) Load(ctx context.Context, plan *loadtest.Plan, watcher loadtest.Watcher) (loadtest.Result, error) {
 	j.Out = cmp.Or(j.Out, suite.DefaultLedger)
 	live, err := j.open()
@@ -20,7 +20,7 @@ func (j Job) Load(ctx context.Context, plan *loadtest.Plan, watcher loadtest.Wat
 		return loadtest.Result{}, err
 	}
 	rows := 0
-	result, err := loadtest.Offer(ctx, plan, live.plan.Head, func(row ledger.Row) error {
+	result, err := loadtest.Offer(ctx, plan, live.plan, func(row ledger.Row) error {
 		rows++
 		return live.out.Append(row)
 	}, watcher)

@@ -2,9 +2,11 @@ package loadtest
 
 import (
 	"context"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // A Watcher is told how a test is going.
@@ -17,11 +19,18 @@ type Watcher interface {
 	StepEnded(Step)
 }
 
-// Offer sends a plan's load through client, and hands each row to write as its request ends.
-func Offer(ctx context.Context, plan *Plan, client *probe.Client, write func(ledger.Row) error, watcher Watcher) (Result, error) {
-	watcher.Started(client.URL(), plan)
+// Offer sends a plan's load to the targets of its probes, and hands each row to write as its request ends.
+func Offer(ctx context.Context, plan *Plan, targets probe.SuitePlan, write func(ledger.Row) error, watcher Watcher) (Result, error) {
+	watcher.Started(strings.Join(targets.URLs(), ", "), plan)
+	senders := map[string]Sender{}
+	for _, part := range targets.Parts() {
+		send := NewSender(part.Head, watcher.Failed)
+		for _, one := range part.Probes {
+			senders[one.Name] = send
+		}
+	}
 	return Runner{
-		Send:      NewSender(client, watcher.Failed),
+		Send:      func(ctx context.Context, one suite.Probe) (ledger.Row, error) { return senders[one.Name](ctx, one) },
 		StepEnded: watcher.StepEnded,
 		Write: func(row ledger.Row) error {
 			watcher.Ended(row)

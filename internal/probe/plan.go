@@ -1,11 +1,15 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // ErrNoKey marks a suite that names a key which the environment lacks.
@@ -14,6 +18,9 @@ var ErrNoKey = errors.New("the API key is missing")
 // PlanWork returns a plan without clients or a round ID: enough to say what a round would spend.
 func PlanWork(s suite.Settings) (Plan, error) {
 	probes, err := s.ChosenProbes()
+	if err == nil {
+		err = s.CheckReach(probes)
+	}
 	return Plan{
 		Tag:      suite.FirstGiven(s.Choices.Tag, s.Getenv("TAG"), ledger.DefaultTag),
 		Runs:     s.Gate.Runs,
@@ -23,35 +30,59 @@ func PlanWork(s suite.Settings) (Plan, error) {
 	}, err
 }
 
-// NewPlan returns the work with the clients that send it. Nothing is sent yet.
-func NewPlan(s suite.Settings, options ...Option) (Plan, error) {
-	plan, err := PlanWork(s)
+// NewPlan returns the work with the targets that it is sent to. Nothing is sent yet.
+func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
+	work, err := PlanWork(s)
+	plan := SuitePlan{Plan: work}
 	if err != nil {
 		return plan, err
 	}
-	if s.Endpoint.URL == "" {
-		return plan, errors.New("there is no endpoint to probe: run `tokenlag init` to write a suite, " +
-			"or pass --url and --model (or set CHAT_URL and MODEL_ID)")
-	}
-	key, err := chooseKey(s, s.Choices.Key, s.Endpoint.APIKeyEnv, s.Getenv("API_KEY"))
-	if err != nil {
-		return plan, err
-	}
-	if plan.Head, err = NewClient(s.Endpoint, key, s.Getenv, options...); err != nil {
-		return plan, err
-	}
-	if s.Choices.Against.URL != "" {
-		if plan.Base, err = baseClient(s, key, options); err != nil {
-			return plan, fmt.Errorf("the base arm: %w", err)
-		}
-		plan.Base.pacer = plan.Head.pacer // The arms may well share a quota.
-	}
+	pacers := map[string]*pacer{} // The models and the arms of an endpoint may well share a quota.
 	for _, p := range plan.Probes {
-		if err := plan.Head.Check(p); err != nil {
+		if !slices.ContainsFunc(plan.Targets, func(t Target) bool { return t.takes(p) }) {
+			target, err := newTarget(s, p, options)
+			if err != nil {
+				return plan, err
+			}
+			pacers[p.Endpoint] = cmp.Or(pacers[p.Endpoint], target.Head.pacer)
+			if target.Head.pacer = pacers[p.Endpoint]; target.Base != nil {
+				target.Base.pacer = target.Head.pacer
+			}
+			plan.Targets = append(plan.Targets, target)
+		}
+		if err := plan.TargetOf(p).Head.Check(p); err != nil {
 			return plan, err
 		}
 	}
 	return plan, nil
+}
+
+func newTarget(s suite.Settings, p suite.Probe, options []Option) (Target, error) {
+	target, endpoint := Target{Endpoint: p.Endpoint, Model: p.Model}, s.EndpointOf(p)
+	var given string
+	switch {
+	case p.Endpoint == "" && endpoint.URL == "" && len(s.Endpoints) > 0:
+		return target, fmt.Errorf("probe %q names no endpoint, and [endpoint] has no url: give the probe one of %s, as in endpoint = %q",
+			p.Name, safe.CodeList(slices.Sorted(maps.Keys(s.Endpoints))), slices.Min(slices.Collect(maps.Keys(s.Endpoints))))
+	case endpoint.URL == "":
+		return target, errors.New("there is no endpoint to probe: run `tokenlag init` to write a suite, " +
+			"or pass --url and --model (or set CHAT_URL and MODEL_ID)")
+	case p.Endpoint == "":
+		given = s.Choices.Key
+	}
+	key, err := chooseKey(s, given, endpoint.APIKeyEnv, s.DefaultKey(endpoint))
+	if err != nil {
+		return target, err
+	}
+	if target.Head, err = NewClient(endpoint, key, s.Getenv, options...); err != nil {
+		return target, err
+	}
+	if s.Choices.Against.URL != "" {
+		if target.Base, err = baseClient(s, p, key, options); err != nil {
+			return target, fmt.Errorf("the base arm: %w", err)
+		}
+	}
+	return target, nil
 }
 
 // chooseKey picks the key that was given, or the one in the named variable, which must then be set.
@@ -65,10 +96,10 @@ func chooseKey(s suite.Settings, given, variable, fallback string) (string, erro
 	return "", fmt.Errorf("%w: set the environment variable %s", ErrNoKey, variable)
 }
 
-func baseClient(s suite.Settings, headKey string, options []Option) (*Client, error) {
+func baseClient(s suite.Settings, p suite.Probe, headKey string, options []Option) (*Client, error) {
 	against := s.Choices.Against
 	endpoint := s.Endpoint
-	endpoint.URL, endpoint.Model = suite.FirstGiven(against.URL), suite.FirstGiven(against.Model, endpoint.Model)
+	endpoint.URL, endpoint.Model = suite.FirstGiven(against.URL), suite.FirstGiven(p.Model, against.Model, endpoint.Model)
 	if against.KeyEnv != "" {
 		endpoint.APIKeyEnv = against.KeyEnv
 		if err := endpoint.Check(); err != nil {

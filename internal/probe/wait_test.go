@@ -97,9 +97,8 @@ func TestPacingKeepsEveryMinuteWithinTheLimit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer plan.Head.Close()
-		defer plan.Base.Close()
-		rows, err := collect(t.Context(), plan)
+		defer plan.Close()
+		rows, err := collect(t.Context(), plan.Parts()[0])
 		if err != nil || len(rows) != 62 {
 			t.Fatalf("got %s, %v", outline(rows), err)
 		}

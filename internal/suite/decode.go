@@ -95,6 +95,10 @@ func (d *decoder) decodeMap(at place, table map[string]any, into reflect.Value) 
 		here := d.enter(at, key, key)
 		here.key = at.key // a label named "format" is not the key of that name
 		entry := reflect.New(into.Type().Elem()).Elem()
+		if _, isTable := table[key].(map[string]any); !isTable && entry.Kind() == reflect.Struct {
+			return d.fault(at, fmt.Sprintf("each one needs a name in its header, as in [%s.other]", at.path))
+		}
+		applyDefaults(entry)
 		if err := d.decode(here, table[key], entry); err != nil {
 			return err
 		}
@@ -152,6 +156,7 @@ func (d *decoder) blame(at place, given map[string]place, err error) error {
 	if keyErr.item > 0 {
 		here = d.item(here, keyErr.item-1)
 	}
+	here.id = d.lines.find(here.id, keyErr.entry)
 	return d.fault(here, keyErr.message)
 }
 

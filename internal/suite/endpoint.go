@@ -13,9 +13,11 @@ import (
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
-// Endpoint is the [endpoint] section.
+// Endpoint is the [endpoint] section, or one of [endpoints.NAME].
 type Endpoint struct {
-	URL string `toml:"url"`
+	// Name is empty for [endpoint].
+	Name string `toml:"-"`
+	URL  string `toml:"url"`
 	// ExactURL keeps the protocol's usual path from being added to URL.
 	ExactURL bool `toml:"exact_url"`
 	// Protocol is empty when it is to be inferred from the URL.

@@ -10,6 +10,9 @@ import (
 // A Probe is one [[probe]]: a fixed request shape.
 type Probe struct {
 	Name string `toml:"name"`
+	// Endpoint names one of [endpoints.NAME], and Model replaces the endpoint's.
+	Endpoint string `toml:"endpoint"`
+	Model    string `toml:"model"`
 	// Shape selects a built-in shape of work, which the other keys may adjust.
 	Shape  string `toml:"shape"`
 	Prompt string `toml:"prompt"`
@@ -71,7 +74,7 @@ func (p *Probe) setDefaults() {
 
 // validate also fills in the defaults that depend on the shape.
 func (p *Probe) validate() error {
-	p.Name = cmp.Or(p.Name, p.Shape)
+	p.Name, p.Endpoint, p.Model = cmp.Or(p.Name, p.Shape), FirstGiven(p.Endpoint), FirstGiven(p.Model)
 	if p.MaxTokens == maxTokensUnset {
 		p.MaxTokens = cmp.Or(shapes[p.Shape].maxTokens, defaultMaxTokens)
 	}

@@ -15,6 +15,8 @@ type keyError struct {
 	message string
 	// item counts from 1 in an array of tables, and is 0 for the key as a whole.
 	item int
+	// entry names one table of a table of tables.
+	entry string
 }
 
 func (e *keyError) Error() string { return e.key + ": " + e.message }
@@ -26,6 +28,11 @@ func badKey(key, format string, args ...any) error {
 // badItem blames one table of an array of tables, counted from 0.
 func badItem(key string, index int, format string, args ...any) error {
 	return &keyError{key: key, item: index + 1, message: fmt.Sprintf(format, args...)}
+}
+
+// badEntry blames one table of a table of tables, by its name.
+func badEntry(key, name, format string, args ...any) error {
+	return &keyError{key: key, entry: name, message: fmt.Sprintf(format, args...)}
 }
 
 // A fileUser is a section that names files. The reader calls readFiles after validate;

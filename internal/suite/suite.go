@@ -11,8 +11,10 @@ import (
 // A Suite is the whole file, with defaults filled in.
 type Suite struct {
 	Endpoint Endpoint `toml:"endpoint"`
-	Gate     Gate     `toml:"gate"`
-	Probes   []Probe  `toml:"probe"`
+	// Endpoints are the further ones, which probes choose by name. They take nothing from Endpoint.
+	Endpoints map[string]Endpoint `toml:"endpoints"`
+	Gate      Gate                `toml:"gate"`
+	Probes    []Probe             `toml:"probe"`
 	// Budget and Load are nil when the file lacks the section.
 	Budget *Budget `toml:"budget"`
 	Load   *Load   `toml:"load"`
@@ -45,7 +47,7 @@ func (s *Suite) validate() error {
 		}
 		named[probe.Name] = true
 	}
-	return nil
+	return s.checkEndpoints()
 }
 
 // ProbesToSend returns the suite's probes, or the built-in one if it has none.

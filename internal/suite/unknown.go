@@ -88,6 +88,9 @@ func header(path string) string {
 	table := reflect.TypeFor[Suite]()
 	var field reflect.StructField
 	for key := range strings.SplitSeq(path, ".") {
+		if field.Type != nil && field.Type.Kind() == reflect.Map {
+			return "[" + path + "]"
+		}
 		field, _ = fieldFor(table, key)
 		table = tableOf(field.Type)
 	}
