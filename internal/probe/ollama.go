@@ -18,7 +18,9 @@ import (
 const (
 	digestTimeout = 5 * time.Second
 	// digestTries bounds the lookups on a server that does not list its models.
-	digestTries      = 3
+	digestTries = 3
+	// runsPerDigest spaces the lookups of probes that take turns.
+	runsPerDigest    = 10
 	unloadPoll       = 50 * time.Millisecond
 	ollamaReplyBytes = 4 << 20
 )

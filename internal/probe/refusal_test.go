@@ -134,9 +134,9 @@ func TestACachedProbeIsFilledAgainAfterTheOthersColdRuns(t *testing.T) {
 		})
 		reused := suite.Probe{Name: "reused", Prompt: "Again?", Cache: suite.CacheReuse}
 		rows, err := collect(t.Context(), Plan{Runs: 2, Probes: []suite.Probe{reused, question}, Head: client})
-		if got := outline(rows); err != nil || got != "0 0 0 1 2 1 2" {
+		if got := outline(rows); err != nil || got != "0 0 1 2 0 1 2" {
 			t.Fatalf("got %s, %v", got, err)
 		}
-		checkRow(t, rows[3], `{"probe":"reused","cached_tokens":49}`)
+		checkRow(t, rows[5], `{"probe":"reused","cached_tokens":49}`)
 	})
 }

@@ -28,6 +28,8 @@ type Plan struct {
 	Seed uint64
 	// Explain, if set, is told why each failed row failed, after the row is emitted.
 	Explain func(row ledger.Row, why string)
+	// Done, if set, is asked before each run whether its probe has had enough.
+	Done func(probe string) bool
 }
 
 type round struct {
@@ -35,19 +37,21 @@ type round struct {
 	emit   func(ledger.Row) error
 	arms   []*arm
 	random *rand.Rand
+	// abandoned holds, by probe, why it was given up.
+	abandoned map[string]error
 }
 
 // RunRound sends one request at a time and emits a row for each as it ends. It returns
 // a *StopError when the endpoint cannot be measured, the context's error when
 // that ends the round, and otherwise the first error of emit.
 func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error {
-	r := &round{Plan: plan, emit: emit, arms: []*arm{{client: plan.Head}}}
+	r := &round{Plan: plan, emit: emit, arms: []*arm{{client: plan.Head}}, abandoned: map[string]error{}}
 	r.random = rand.New(rand.NewPCG(cmp.Or(plan.Seed, rand.Uint64()), 0))
 	if plan.Base != nil {
 		r.arms = []*arm{{client: plan.Base, name: ledger.ArmBase}, {client: plan.Head, name: ledger.ArmHead}}
 	}
 	for _, arm := range r.arms {
-		arm.needsEveryProbe = plan.NeedsEveryProbe
+		arm.needsEveryProbe, arm.timeouts = plan.NeedsEveryProbe, map[string]int{}
 		for _, probe := range plan.Probes {
 			if err := arm.client.Check(probe); err != nil {
 				return err
@@ -59,6 +63,15 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 			return err
 		}
 	}
+	return r.end()
+}
+
+func (r *round) end() error {
+	for _, probe := range r.Probes {
+		if err := r.abandoned[probe.Name]; err != nil {
+			return err
+		}
+	}
 	for _, arm := range r.arms {
 		if err := arm.end(); err != nil {
 			return err
@@ -67,39 +80,21 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 	return nil
 }
 
-// A step is one run of one probe, which each arm sends in turn.
-type step struct {
-	probe *suite.Probe
-	run   int
-	arms  []*arm
-}
-
-// steps puts every probe's run 0 first, so that a probe which cannot work costs no warm run of the others.
-func (r *round) steps() []step {
-	var cold, warm []step
-	for i := range r.Probes {
-		order := r.arms
-		for run := range r.Runs + 1 {
-			// Runs 1 and 2, 3 and 4 and so on hold one pair in each order, so that the
-			// arms stay balanced against a drift, and wherever the round stops.
-			if len(order) == 2 && (run%2 == 0 || r.random.IntN(2) == 0) {
-				order = []*arm{order[1], order[0]}
-			}
-			if next := (step{&r.Probes[i], run, order}); run == 0 {
-				cold = append(cold, next)
-			} else {
-				warm = append(warm, next)
-			}
-		}
-	}
-	return append(cold, warm...)
-}
-
+// take sends one step, unless its probe is over. A probe that hangs while others answer is
+// given up alone, so that they can still be judged.
 func (r *round) take(ctx context.Context, step step) error {
+	name := step.probe.Name
+	if r.abandoned[name] != nil || r.Done != nil && r.Done(name) {
+		return nil
+	}
 	for _, arm := range step.arms {
 		if err := r.runOnce(ctx, arm, *step.probe, step.run); err != nil {
 			return err
 		}
+		r.abandoned[name] = cmp.Or(r.abandoned[name], arm.hangs())
+	}
+	if r.NeedsEveryProbe {
+		return r.abandoned[name]
 	}
 	return nil
 }

@@ -47,13 +47,13 @@ func TestRoundPlacesItsRows(t *testing.T) {
 			RoundID: "r1", Tag: "ci", Runs: 2, Attempt: 2, Probes: []suite.Probe{question, second}, Head: clientFor(t, suite.Endpoint{}, answer),
 			Labels: map[string]string{"size": "any", "team": "search"}, Versions: map[string]string{"index": "7"},
 		})
-		if got := outline(rows); err != nil || got != "0 0 1 2 1 2" {
+		if got := outline(rows); err != nil || got != "0 0 1 1 2 2" {
 			t.Fatalf("got %s, %v", got, err)
 		}
 		checkRow(t, rows[0], `{"v":1,"round":"r1","tag":"ci","probe":"question","cold":true,"arm":null,"attempt":2,"cache":"bust",
 			"planned_runs":2,"planned_probes":2,"labels":{"size":"any","team":"search"},"versions":{"index":"7"},
 			"time":"2000-01-01T00:00:00Z","conn_reused":false,"max_tokens":128}`)
-		checkRow(t, rows[4], `{"probe":"second","cold":false,"labels":{"size":"small","team":"search"},"conn_reused":true}`)
+		checkRow(t, rows[3], `{"probe":"second","cold":false,"labels":{"size":"small","team":"search"},"conn_reused":true}`)
 	})
 }
 

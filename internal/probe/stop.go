@@ -56,6 +56,8 @@ type arm struct {
 	// failures counts those in a row, and alike those of them that end with the same cause.
 	failures, alike int
 	roundWaited     time.Duration
+	// timeouts counts, by probe, those in a row.
+	timeouts map[string]int
 
 	tries
 }
@@ -69,7 +71,7 @@ type tries struct {
 }
 
 func (a *arm) begin(probe string, run int) {
-	if probe != a.probe {
+	if probe != a.probe && run%runsPerDigest <= 1 {
 		a.client.digest.forget()
 	}
 	if run == 0 {
@@ -91,7 +93,7 @@ func (a *arm) resends(failure *Failure) bool {
 func (a *arm) observe(failure *Failure) (retry bool, wait time.Duration, stop error) {
 	switch {
 	case failure == nil:
-		a.answered, a.failures, a.alike = true, 0, 0
+		a.answered, a.failures, a.alike, a.timeouts[a.probe] = true, 0, 0, 0
 		return false, 0, nil
 	case failure.cause == causeAdapted:
 		return true, 0, nil
@@ -105,6 +107,9 @@ func (a *arm) observe(failure *Failure) (retry bool, wait time.Duration, stop er
 		a.alike = 0
 	}
 	a.last, a.failures, a.alike = failure, a.failures+1, a.alike+1
+	if failure.cause == causeTimeout {
+		a.timeouts[a.probe]++
+	}
 	if a.hopeless() {
 		return false, 0, a.giveUp()
 	}
@@ -135,6 +140,14 @@ func (a *arm) hopeless() bool {
 	default:
 		return false
 	}
+}
+
+// hangs is nil unless the probe under way keeps timing out, whatever the others do.
+func (a *arm) hangs() error {
+	if a.timeouts[a.probe] < timeoutsToStop {
+		return nil
+	}
+	return a.stop(a.last, fmt.Sprintf("stopped after %d failed requests in a row: %s", a.timeouts[a.probe], a.last))
 }
 
 func (a *arm) giveUp() error {

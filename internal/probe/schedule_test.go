@@ -1,0 +1,85 @@
+package probe
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// turns writes each row as its probe and its run.
+func turns(rows []ledger.Row) string {
+	words := make([]string, len(rows))
+	for i, row := range rows {
+		words[i] = fmt.Sprint(row.Probe, row.Run)
+	}
+	return strings.Join(words, " ")
+}
+
+func probesNamed(names ...string) (probes []suite.Probe) {
+	for _, name := range names {
+		probes = append(probes, suite.Probe{Name: name, Prompt: "prompt-" + name})
+	}
+	return probes
+}
+
+func TestProbesTakeTurnsUnlessAnotherWouldDisturbThem(t *testing.T) {
+	const apart = "a0 b0 c0 a1 c1 a2 c2 b1 b2"
+	for name, c := range map[string]struct {
+		middle suite.Probe
+		want   string
+	}{
+		"plain":         {suite.Probe{}, "a0 b0 c0 a1 b1 c1 a2 b2 c2"},
+		"cached":        {suite.Probe{Cache: suite.CacheReuse}, apart},
+		"other options": {suite.Probe{ExtraBody: map[string]any{"options": map[string]any{"num_ctx": 8192}}}, apart},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			probes := probesNamed("a", "b", "c")
+			probes[1].Cache, probes[1].ExtraBody = c.middle.Cache, c.middle.ExtraBody
+			rows, err := collect(t.Context(), Plan{Runs: 2, Probes: probes, Head: clientFor(t, suite.Endpoint{}, answer)})
+			if got := turns(rows); err != nil || got != c.want {
+				t.Errorf("got %s, %v", got, err)
+			}
+		})
+	}
+}
+
+func TestAProbeThatIsDoneSitsOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rows []ledger.Row
+		client := clientFor(t, suite.Endpoint{}, answer)
+		plan := Plan{Runs: 2, Probes: probesNamed("a", "b"), Head: client, Base: client}
+		plan.Done = func(probe string) bool { return probe == "a" && len(rows) > 4 }
+		err := RunRound(t.Context(), plan, func(row ledger.Row) error { rows = append(rows, row); return nil })
+		if got := turns(rows); err != nil || got != "a0 a0 b0 b0 a1 a1 b1 b1 b2 b2" {
+			t.Errorf("got %s, %v", got, err)
+		}
+	})
+}
+
+func TestAProbeThatHangsIsGivenUpAlone(t *testing.T) {
+	for needsEvery, want := range map[bool]int{false: timeoutsToStop + 31, true: 2 * (timeoutsToStop + 1)} {
+		inBubble(t, fmt.Sprint("needs every probe: ", needsEvery), func(t *testing.T) {
+			answered := !needsEvery // A record would not get past run 0.
+			client := clientFor(t, suite.Endpoint{}, func(w http.ResponseWriter, r *http.Request) {
+				isB := strings.Contains(fmt.Sprint(readJSON(r)), "prompt-b")
+				if isB && answered {
+					hang(w, r)
+					return
+				}
+				answered = answered || isB
+				answer(w, r)
+			})
+			rows, err := collect(t.Context(), Plan{Runs: 30, Probes: probesNamed("a", "b"), Head: client, NeedsEveryProbe: needsEvery})
+			if !errors.As(err, new(*StopError)) || len(rows) != want {
+				t.Fatalf("got %v after %s", err, turns(rows))
+			}
+			checkText(t, err.Error(), `probe "b"`, "10 failed requests", "timed out")
+		})
+	}
+}
