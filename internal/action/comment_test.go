@@ -175,3 +175,20 @@ func TestAMissingLedgerIsResolvedWhateverTagTheRowsHave(t *testing.T) {
 	w.check(europe).want(exit.OK, "pass")
 	testkit.WantIn(t, w.comment(), "Resolved")
 }
+
+func TestAnUnreadableLedgerLeavesNoSecondCommentOrIssue(t *testing.T) {
+	w := gated(t)
+	missing := with{"ledger": "absent.jsonl"}
+	alternate := func(text func() string) {
+		for range 2 {
+			w.step(missing).want(exit.Inconclusive, "inconclusive")
+			testkit.WantIn(t, text(), "absent.jsonl")
+			w.check(slow).want(exit.Failed, "regression")
+			testkit.WantIn(t, text(), "Regression")
+		}
+	}
+	w.onMain("schedule")
+	alternate(func() string { return w.onlyIssue().Body })
+	w.onOwnPullRequest()
+	alternate(w.comment)
+}

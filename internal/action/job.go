@@ -51,7 +51,7 @@ func (s *step) measures() bool { return len(s.in.ledgers) == 0 }
 // unreadTag stands for the tag of rows that could not be read.
 const unreadTag = "(unread ledger)"
 
-// followsUnread reports whether the step has read its tag from a ledger, which an earlier run may have failed to do.
+// followsUnread reports whether the step has read its tag from a ledger, which another run may fail to do.
 func (s *step) followsUnread(round ledger.Round) bool {
 	return !s.measures() && s.in.choices.Tag == "" && s.tag(round) != unreadTag
 }

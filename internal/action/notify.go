@@ -41,21 +41,10 @@ func (s *step) comment(ctx context.Context, r result) {
 	if s.api != nil {
 		err = s.api.SetComment(ctx, change.Number, s.topic(r), write)
 	}
-	if err == nil && s.followsUnread(r.check.Round) {
-		err = s.api.SetComment(ctx, change.Number, s.topicOf(unreadTag), s.resolveUnread)
-	}
 	// Without a way to look, a plain pass has most likely nothing to edit.
 	if wanted || s.api != nil {
 		s.warn("The pull request's comment was not written, so see the job summary", s.explain(err, "`pull-requests: write`"))
 	}
-}
-
-// resolveUnread rewrites the comment, if there is one, of a run that could not read its ledger.
-func (s *step) resolveUnread(earlier string) string {
-	if !strings.Contains(earlier, hadTrouble) {
-		return ""
-	}
-	return s.post(render.Document{Tone: render.Good, Headline: "Resolved. A later run could read its ledger, and has the verdict."})
 }
 
 // keepIssue keeps the issue of a scheduled check.
@@ -67,10 +56,7 @@ func (s *step) keepIssue(ctx context.Context, r result) {
 	switch verdict := r.check.Result.Verdict; {
 	case s.api == nil:
 	case verdict == gate.Pass:
-		body := func(passes int) string { return s.post(r.Document(), passTally(passes)) }
-		if err = s.api.ReportPass(ctx, s.topic(r), body); err == nil && s.followsUnread(r.check.Round) {
-			err = s.api.ReportPass(ctx, s.topicOf(unreadTag), body)
-		}
+		err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.Document(), passTally(passes)) })
 	default:
 		title := fmt.Sprintf("tokenlag: %s in the nightly check at %s", troubleOfVerdict[verdict], safe.Code(s.tag(r.check.Round)))
 		err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.Document(), passTally(0)))
@@ -92,9 +78,14 @@ func passTally(passes int) render.Paragraph {
 }
 
 // topic gives each suite and tag a comment and an issue of its own.
-func (s *step) topic(r result) string { return s.topicOf(s.tag(r.check.Round)) }
-
-func (s *step) topicOf(tag string) string { return filepath.ToSlash(s.in.suite) + "\n" + tag }
+func (s *step) topic(r result) github.Topic {
+	of := func(tag string) string { return filepath.ToSlash(s.in.suite) + "\n" + tag }
+	topic := github.Topic{Name: of(s.tag(r.check.Round))}
+	if s.followsUnread(r.check.Round) {
+		topic.Fallback = of(unreadTag)
+	}
+	return topic
+}
 
 // post renders a document for GitHub, with closing blocks and a link to the run.
 func (s *step) post(document render.Document, closing ...render.Block) string {
@@ -108,6 +99,8 @@ func (s *step) post(document render.Document, closing ...render.Block) string {
 // explain adds what a refusal by GitHub most likely lacks.
 func (s *step) explain(err error, permission string) error {
 	switch {
+	case github.Unsupported(err):
+		return fmt.Errorf("this server's API has no call for that, whatever the token may do (%w)", err)
 	case !github.Refused(err):
 		return err
 	case secretsWithheld(s.run) != "":

@@ -20,7 +20,9 @@ import (
 
 const (
 	pullRequestSetting = "Settings → Actions → General → Allow GitHub Actions to create and approve pull requests"
-	startChecksHint    = "If its checks have not started, close and reopen this pull request. GitHub does not start them when a workflow's own token opens one."
+	startChecksHint    = "A workflow's own token starts no checks by itself. If they are waiting, approve them on this page; if there are none, close and reopen this pull request."
+	noProposals        = "this server cannot take a proposal, because its API cannot make commits. " +
+		"Remove `propose` and push the baseline with git, as the workflows of `tokenlag init --server gitea` do"
 )
 
 // proposeRecording offers the baseline that the step has just recorded.
@@ -70,7 +72,9 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 	if proposal.Content, err = file.Bytes(); err != nil {
 		return err
 	}
-	if err := s.api.Push(ctx, proposal); err != nil {
+	if err := s.api.Push(ctx, proposal); github.Unsupported(err) {
+		return fmt.Errorf("%s (%w)", noProposals, err)
+	} else if err != nil {
 		return s.explain(err, "`contents: write`")
 	}
 	link := render.Link{Text: "Review and merge the proposed baseline"}

@@ -4,12 +4,12 @@
 package github
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	gh "github.com/google/go-github/v66/github"
 
@@ -17,18 +17,17 @@ import (
 )
 
 const (
-	requestTimeout = 30 * time.Second
-	maxRedirects   = 5
-	pageSize       = 100
-	maxPages       = 100
+	maxRedirects = 5
+	pageSize     = 100
+	maxPages     = 100
 )
 
-// A Client acts on one repository. It is not safe for concurrent use.
+// A Client acts on one repository for one step, and waits two minutes at most in all. It is not safe for concurrent use.
 type Client struct {
 	api         *gh.Client
 	owner, name string
 	retrier
-	// login is the token's user once it was asked for, and "" for an app's token.
+	// login is the token's user once it was asked for, and "" where the server does not tell.
 	login *string
 }
 
@@ -45,9 +44,23 @@ func New(apiURL, repository, token string) (*Client, error) {
 	if token == "" {
 		return nil, errors.New("the github-token input is empty")
 	}
-	api := gh.NewClient(&http.Client{Timeout: requestTimeout, CheckRedirect: stayOnHost}).WithAuthToken(token)
+	allowed := &allowance{left: stepAllowance}
+	api := gh.NewClient(&http.Client{Transport: allowed, CheckRedirect: stayOnHost}).WithAuthToken(token)
 	api.BaseURL, api.UserAgent = base, "tokenlag"
-	return &Client{api: api, owner: owner, name: name, retrier: retrier{sleep: pause.For}}, nil
+	return &Client{api: api, owner: owner, name: name, retrier: retrier{sleep: pause.For, allowed: allowed}}, nil
+}
+
+// call sends a request that go-github has no method for, or whose answer it cannot decode.
+func (c *Client) call(ctx context.Context, method, path string, body, answer any) (*gh.Response, error) {
+	request, err := c.api.NewRequest(method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	return c.api.Do(ctx, request, answer)
+}
+
+func (c *Client) inRepository(path string) string {
+	return "repos/" + c.owner + "/" + c.name + "/" + path
 }
 
 var errRedirect = errors.New("the API redirected to another host, or too often")
@@ -62,10 +75,18 @@ func stayOnHost(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+// Unsupported reports whether the server's API has no such call, whoever asks.
+// Its router answers then, without the message that the API gives every refusal.
+func Unsupported(err error) bool {
+	answer, ok := errors.AsType[*gh.ErrorResponse](err)
+	code := status(err)
+	return ok && (code == http.StatusNotFound && answer.Message == "" || code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented)
+}
+
 // Refused reports whether GitHub denied a request for want of a permission.
 // It answers 404 for what the token may not see.
 func Refused(err error) bool {
-	if _, limited := rateLimitWait(err); limited {
+	if _, limited := rateLimitWait(err); limited || Unsupported(err) {
 		return false
 	}
 	code := status(err)

@@ -3,7 +3,10 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 
 	gh "github.com/google/go-github/v66/github"
@@ -17,17 +20,16 @@ const PassesToClose = 3
 var passCount = regexp.MustCompile(`(?m)^<!-- passes: (\d{1,3}) -->`)
 
 // ReportTrouble opens the issue on a topic, or rewrites the one that is open.
-func (c *Client) ReportTrouble(ctx context.Context, topic, title, body string) error {
-	mark := newMarker(topic)
-	request := &gh.IssueRequest{Title: &title, Body: new(mark.sign(body))}
+func (c *Client) ReportTrouble(ctx context.Context, topic Topic, title, body string) error {
+	request := &gh.IssueRequest{Title: &title, Body: new(topic.sign(body))}
 	return c.retry(ctx, func() error {
-		issue, err := c.openIssue(ctx, mark)
+		issue, err := c.openIssue(ctx, topic)
 		switch {
 		case err != nil:
 		case issue == nil:
-			_, _, err = c.api.Issues.Create(ctx, c.owner, c.name, request)
+			_, err = c.call(ctx, http.MethodPost, c.inRepository("issues"), request, nil)
 		default:
-			_, _, err = c.api.Issues.Edit(ctx, c.owner, c.name, issue.GetNumber(), request)
+			err = c.editIssue(ctx, issue, request)
 		}
 		return err
 	})
@@ -35,37 +37,37 @@ func (c *Client) ReportTrouble(ctx context.Context, topic, title, body string) e
 
 // ReportPass counts a pass in the open issue on a topic, if there is one, and
 // closes it at PassesToClose. body gives the issue's text for the new count.
-func (c *Client) ReportPass(ctx context.Context, topic string, body func(passes int) string) error {
-	mark := newMarker(topic)
-	var issue *gh.Issue
+func (c *Client) ReportPass(ctx context.Context, topic Topic, body func(passes int) string) error {
+	var issue *post
 	err := c.retry(ctx, func() (err error) {
-		issue, err = c.openIssue(ctx, mark)
+		issue, err = c.openIssue(ctx, topic)
 		return err
 	})
 	if err != nil || issue == nil {
 		return err
 	}
 	passes := 1
-	if match := passCount.FindStringSubmatch(issue.GetBody()); match != nil {
+	if match := passCount.FindStringSubmatch(issue.Body); match != nil {
 		earlier, _ := strconv.Atoi(match[1]) // at most three digits
 		passes += earlier
 	}
-	request := &gh.IssueRequest{Body: new(mark.sign(fmt.Sprintf("%s\n\n<!-- passes: %d -->", body(passes), passes)))}
+	request := &gh.IssueRequest{Body: new(topic.sign(fmt.Sprintf("%s\n\n<!-- passes: %d -->", body(passes), passes)))}
 	if passes >= PassesToClose {
 		request.State, request.StateReason = new("closed"), new("completed")
 	}
 	// Retried apart from the search, so that an edit whose answer was lost counts once.
-	return c.retry(ctx, func() error {
-		_, _, err := c.api.Issues.Edit(ctx, c.owner, c.name, issue.GetNumber(), request)
-		return err
+	return c.retry(ctx, func() error { return c.editIssue(ctx, issue, request) })
+}
+
+func (c *Client) openIssue(ctx context.Context, topic Topic) (*post, error) {
+	return c.findPost(ctx, topic, func(page gh.ListOptions) ([]*post, *gh.Response, error) {
+		// Ours is edited every night, so it comes early in this order.
+		posts, response, err := c.listPosts(ctx, "issues", url.Values{"state": {"open"}, "sort": {"updated"}}, page)
+		return slices.DeleteFunc(posts, func(p *post) bool { return p.PullRequest != nil }), response, err
 	})
 }
 
-func (c *Client) openIssue(ctx context.Context, mark marker) (*gh.Issue, error) {
-	return find(func(page gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
-		// Ours is edited every night, so it comes early in this order.
-		return c.api.Issues.ListByRepo(ctx, c.owner, c.name, &gh.IssueListByRepoOptions{State: "open", Sort: "updated", ListOptions: page})
-	}, func(found *gh.Issue) bool {
-		return !found.IsPullRequest() && c.wrote(ctx, mark, found.GetBody(), found.GetUser())
-	})
+func (c *Client) editIssue(ctx context.Context, issue *post, request *gh.IssueRequest) error {
+	_, err := c.call(ctx, http.MethodPatch, c.inRepository(fmt.Sprint("issues/", issue.Number)), request, nil)
+	return err
 }

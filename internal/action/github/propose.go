@@ -127,5 +127,12 @@ func (c *Client) findPull(ctx context.Context, p Proposal, state string, matches
 	return find(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.List(ctx, c.owner, c.name,
 			&gh.PullRequestListOptions{State: state, Head: c.owner + ":" + p.Branch(), Base: p.Base, ListOptions: page})
-	}, matches)
+	}, func(pull *gh.PullRequest) bool { return p.isOfferedBy(pull) && matches(pull) })
+}
+
+// isOfferedBy checks what the list was asked for, since Gitea ignores its filters.
+// A fork can have a branch of the same name.
+func (p Proposal) isOfferedBy(pull *gh.PullRequest) bool {
+	head, base := pull.GetHead(), pull.GetBase()
+	return head.GetRef() == p.Branch() && base.GetRef() == p.Base && head.GetRepo().GetFullName() == base.GetRepo().GetFullName()
 }

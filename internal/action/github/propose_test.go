@@ -46,3 +46,28 @@ func TestTheBaseIsNeverPushedTo(t *testing.T) {
 		t.Errorf("Push = %v", err)
 	}
 }
+
+func TestOthersPullRequestsAreLeftAloneWhereTheListIgnoresItsFilters(t *testing.T) {
+	api := fakegithub.New(t.Cleanup)
+	api.LikeGitea = true
+	proposal := Proposal{Name: "nightly", Base: "main", Title: "Update"}
+	api.Commit(proposal.Branch(), fakegithub.Files{"a": "b"})
+	others := []*fakegithub.Issue{
+		api.AddIssue(fakegithub.Issue{Title: "Theirs", Head: "feature", Base: "main"}),
+		api.AddIssue(fakegithub.Issue{Title: "Theirs", Head: proposal.Branch(), Base: "stable"}),
+		api.AddIssue(fakegithub.Issue{Title: "Theirs", Head: proposal.Branch(), Base: "main", Fork: "visitor/app"}),
+	}
+	client, _ := connect(t, api)
+	for range 2 {
+		_, err := client.OpenPullRequest(t.Context(), proposal)
+		testkit.Must(t, err)
+	}
+	for _, other := range others {
+		if other.Title != "Theirs" {
+			t.Errorf("edited: %+v", other)
+		}
+	}
+	if len(api.Issues) != len(others)+1 {
+		t.Errorf("%d pull requests were opened", len(api.Issues)-len(others))
+	}
+}

@@ -1,7 +1,10 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"net/url"
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
@@ -9,25 +12,22 @@ import (
 
 // SetComment keeps the one comment that a pull request gets on a topic. write is given
 // that comment's text, or "" if there is none, and returns the new one, or "" for no change.
-func (c *Client) SetComment(ctx context.Context, pullRequest int, topic string, write func(earlier string) string) error {
-	mark := newMarker(topic)
+func (c *Client) SetComment(ctx context.Context, pullRequest int, topic Topic, write func(earlier string) string) error {
 	return c.retry(ctx, func() error {
-		earlier, err := find(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-			return c.api.Issues.ListComments(ctx, c.owner, c.name, pullRequest, &gh.IssueListCommentsOptions{ListOptions: page})
-		}, func(found *gh.IssueComment) bool {
-			return c.wrote(ctx, mark, found.GetBody(), found.GetUser())
+		earlier, err := c.findPost(ctx, topic, func(page gh.ListOptions) ([]*post, *gh.Response, error) {
+			return c.listPosts(ctx, fmt.Sprintf("issues/%d/comments", pullRequest), url.Values{}, page)
 		})
 		if err != nil {
 			return err
 		}
-		body := write(earlier.GetBody())
-		comment := &gh.IssueComment{Body: new(mark.sign(body))}
+		body := write(cmp.Or(earlier, new(post)).Body)
+		comment := &gh.IssueComment{Body: new(topic.sign(body))}
 		switch {
 		case body == "":
 		case earlier == nil:
 			_, _, err = c.api.Issues.CreateComment(ctx, c.owner, c.name, pullRequest, comment)
 		default:
-			_, _, err = c.api.Issues.EditComment(ctx, c.owner, c.name, earlier.GetID(), comment)
+			_, _, err = c.api.Issues.EditComment(ctx, c.owner, c.name, earlier.ID, comment)
 		}
 		return err
 	})

@@ -1,6 +1,8 @@
 package github
 
 import (
+	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -17,7 +19,7 @@ func withPullRequest(t *testing.T) *fakegithub.Server {
 func setComment(t *testing.T, api *fakegithub.Server, topic string) {
 	t.Helper()
 	client, _ := connect(t, api)
-	testkit.Must(t, client.SetComment(t.Context(), 1, topic, func(earlier string) string {
+	testkit.Must(t, client.SetComment(t.Context(), 1, Topic{Name: topic}, func(earlier string) string {
 		if earlier == "" {
 			return "first"
 		}
@@ -30,19 +32,20 @@ func TestCommentIsFoundPastAHundredAndOnlyAmongOurOwn(t *testing.T) {
 		t.Run(login, func(t *testing.T) {
 			api := withPullRequest(t)
 			api.Login = login
-			pasted := newMarker("topic").sign("pasted")
-			quoted := "> " + string(newMarker("topic"))
+			pasted := Topic{Name: "topic"}.sign("pasted")
+			quoted := "> " + strings.TrimSpace(marker(nameMarker, "topic"))
 			for range 125 {
 				api.Comments = append(api.Comments,
 					&fakegithub.Comment{Issue: 1, Author: "visitor", Body: pasted},
-					&fakegithub.Comment{Issue: 1, Author: "digest[bot]", Body: quoted})
+					&fakegithub.Comment{Issue: 1, Author: fakegithub.Bot, Body: quoted},
+					&fakegithub.Comment{Issue: 1, Author: "mirror[bot]", Body: pasted})
 			}
 			setComment(t, api, "topic")
 			setComment(t, api, "topic")
-			if len(api.Comments) != 251 || !strings.HasPrefix(api.Comments[250].Body, "later") {
+			if len(api.Comments) != 376 || !strings.HasPrefix(api.Comments[375].Body, "later") {
 				t.Fatalf("%d comments, the last %q", len(api.Comments), api.Comments[len(api.Comments)-1].Body)
 			}
-			if api.Comments[0].Body != pasted || api.Comments[1].Body != quoted {
+			if api.Comments[0].Body != pasted || api.Comments[1].Body != quoted || api.Comments[2].Body != pasted {
 				t.Error("someone else's comment was edited")
 			}
 			if asked := api.Count("GET /user"); asked != 2 {
@@ -74,7 +77,32 @@ func TestALostAnswerDoesNotPostTwice(t *testing.T) {
 func TestTheLargestBodyFits(t *testing.T) {
 	client, _ := connect(t, withPullRequest(t))
 	body := strings.Repeat("x", MaxBodyBytes)
-	testkit.Must(t, client.SetComment(t.Context(), 1, "topic", func(string) string { return body }))
-	testkit.Must(t, client.ReportTrouble(t.Context(), "topic", "title", body))
-	testkit.Must(t, client.ReportPass(t.Context(), "topic", func(int) string { return body }))
+	testkit.Must(t, client.SetComment(t.Context(), 1, Topic{Name: "topic"}, func(string) string { return body }))
+	testkit.Must(t, client.ReportTrouble(t.Context(), Topic{Name: "topic", Fallback: "other"}, "title", body))
+	testkit.Must(t, client.ReportPass(t.Context(), Topic{Name: "topic", Fallback: "other"}, func(int) string { return body }))
+}
+
+func TestNoSecondCommentWhileTheTokensUserIsUnknown(t *testing.T) {
+	api := withPullRequest(t)
+	api.Login = "release-app[bot]"
+	setComment(t, api, "topic")
+	api.Faults = []fakegithub.Fault{{Match: "/graphql", Times: 99, Status: 503}}
+	client, _ := connect(t, api)
+	err := client.SetComment(t.Context(), 1, Topic{Name: "topic"}, func(string) string { return "again" })
+	if err == nil || len(api.Comments) != 1 {
+		t.Errorf("SetComment = %v, with %d comments", err, len(api.Comments))
+	}
+}
+
+func TestEnterpriseServerIsAskedForAnAppsNameBesideItsRESTAPI(t *testing.T) {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /api/v3/user", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
+	routes.HandleFunc("POST /api/graphql", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":{"viewer":{"login":"release-app[bot]"}}}`)
+	})
+	client, err := New(testkit.OnLoopback(t.Cleanup)(routes)+"/api/v3", fakegithub.Repository, fakegithub.Token)
+	testkit.Must(t, err)
+	if ours, err := client.isOurs(t.Context(), "release-app[bot]"); !ours {
+		t.Errorf("its own comment is not ours: %v", err)
+	}
 }

@@ -17,13 +17,11 @@ const (
 	firstBackoff = 500 * time.Millisecond
 	// unstatedLimitWait is what GitHub asks for when a rate limit names no time.
 	unstatedLimitWait = time.Minute
-	// maxTotalWait bounds the pauses of all calls together: the job is paid by the minute.
-	maxTotalWait = 90 * time.Second
 )
 
 type retrier struct {
-	sleep  func(context.Context, time.Duration) error
-	waited time.Duration
+	sleep   func(context.Context, time.Duration) error
+	allowed *allowance
 }
 
 // retry runs an operation again after a server's fault or a rate limit.
@@ -38,11 +36,7 @@ func (r *retrier) retry(ctx context.Context, operation func() error) error {
 			return err
 		}
 		wait = max(wait, firstBackoff<<(attempt-1))
-		if attempt == maxAttempts || r.waited+wait > maxTotalWait {
-			return err
-		}
-		r.waited += wait
-		if r.sleep(ctx, wait) != nil {
+		if attempt == maxAttempts || !r.allowed.pausesFor(err, wait) || r.sleep(ctx, wait) != nil {
 			return err
 		}
 	}
@@ -50,7 +44,7 @@ func (r *retrier) retry(ctx context.Context, operation func() error) error {
 
 func transient(err error) bool {
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
-		return !errors.Is(err, errRedirect)
+		return !errors.Is(err, errRedirect) && !errors.Is(err, errTooLarge)
 	}
 	code := status(err)
 	return code >= http.StatusInternalServerError && code != http.StatusNotImplemented

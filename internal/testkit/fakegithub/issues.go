@@ -21,6 +21,8 @@ type Issue struct {
 	Labels              []string
 	// Head and Base are branches. HeadSHA is where Head was when the pull request was closed.
 	Head, Base, HeadSHA string
+	// Fork is the repository of Head, if it is another.
+	Fork string
 }
 
 // A Comment is part of the conversation of an issue or a pull request.
@@ -92,8 +94,11 @@ func (s *Server) describe(i *Issue) object {
 	described := object{"number": i.Number, "title": i.Title, "body": i.Body, "state": i.state(), "user": user(i.Author)}
 	if i.Head != "" {
 		described["pull_request"] = object{}
-		described["head"] = object{"ref": i.Head, "sha": cmp.Or(i.HeadSHA, s.Branches[i.Head])}
+		described["head"] = object{"ref": i.Head, "sha": cmp.Or(i.HeadSHA, s.Branches[i.Head]), "repo": object{"full_name": cmp.Or(i.Fork, Repository)}}
+		described["base"] = object{"ref": i.Base, "repo": object{"full_name": Repository}}
 		described["html_url"] = s.URL + "/" + Repository + "/pull/" + strconv.Itoa(i.Number)
+	} else if s.LikeGitea {
+		described["repository"] = object{"owner": "acme"}
 	}
 	return described
 }

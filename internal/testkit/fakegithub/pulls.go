@@ -27,6 +27,9 @@ func (s *Server) listPulls(r *http.Request) (int, any) {
 	// GitHub ignores a head that is not written as owner:branch.
 	_, head, _ := strings.Cut(r.FormValue("head"), ":")
 	base := r.FormValue("base")
+	if s.LikeGitea {
+		head, base = "", ""
+	}
 	var pulls list
 	for _, pull := range slices.Backward(s.Issues) {
 		if pull.Head != "" && pull.inState(r) && (head == "" || head == pull.Head) && (base == "" || base == pull.Base) {
@@ -42,7 +45,7 @@ func (s *Server) createPull(r *http.Request) (int, any) {
 	}
 	e, valid := readEdit(r)
 	head, base := s.Branches[e.Head], s.Branches[e.Base]
-	exists := slices.ContainsFunc(s.Issues, func(i *Issue) bool { return !i.Closed && i.Head == e.Head && i.Base == e.Base })
+	exists := slices.ContainsFunc(s.Issues, func(i *Issue) bool { return !i.Closed && i.Fork == "" && i.Head == e.Head && i.Base == e.Base })
 	if !valid || e.Title == "" || head == "" || base == "" || head == base || exists {
 		return http.StatusUnprocessableEntity, invalid
 	}

@@ -36,6 +36,9 @@ type Server struct {
 	Permissions map[string]string
 	// ForbidPullRequests is the repository setting that keeps workflows from opening them.
 	ForbidPullRequests bool
+	// LikeGitea answers as Gitea does: it cannot make commits, ignores the filters of
+	// its list of pull requests, and names the owner in an issue with a string.
+	LikeGitea bool
 	// Faults are served in place of the requests that they match.
 	Faults []Fault
 
@@ -82,6 +85,9 @@ func ServedBy(serve func(http.Handler) (url string)) *Server {
 	}
 	s.Commit(DefaultBranch, Files{})
 	s.mux.HandleFunc("GET /user", s.getUser)
+	s.mux.HandleFunc("POST /graphql", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, object{"data": object{"viewer": user(s.Login)}})
+	})
 	s.route("GET", "", "", func(*http.Request) (int, any) {
 		return http.StatusOK, object{"default_branch": DefaultBranch}
 	})
@@ -104,6 +110,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.Requests = append(s.Requests, request)
 	if r.Header.Get("Authorization") != "Bearer "+Token {
 		reply(w, http.StatusUnauthorized, problem("Bad credentials"))
+		return
+	}
+	if s.LikeGitea && (strings.Contains(request, "/git/ref/") || r.Method != http.MethodGet && strings.Contains(request, "/git/")) {
+		http.NotFound(w, r)
 		return
 	}
 	at := slices.IndexFunc(s.Faults, func(f Fault) bool { return f.Times > 0 && strings.Contains(request, f.Match) })
