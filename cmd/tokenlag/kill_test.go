@@ -87,7 +87,7 @@ func (k *killLoop) runAndKill(args []string, signal syscall.Signal) (requests in
 	triggered, ended := make(chan struct{}), make(chan error, 1)
 	endpoint := sim.New(sim.Config{Chunks: 3})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if int(arrived.Add(1)) == trigger {
+		if r.Method == http.MethodPost && int(arrived.Add(1)) == trigger {
 			close(triggered)
 		}
 		endpoint.ServeHTTP(w, r)

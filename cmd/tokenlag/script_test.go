@@ -88,6 +88,7 @@ func serveCommand(ts *testscript.TestScript, negated bool, args []string) {
 	flags.StringVar(&config.Key, "key", "", "")
 	flags.Var(duration(&config.TTFT), "ttft", "")
 	flags.Var(duration(&config.Gap), "gap", "")
+	flags.Var(duration(&config.PathDelay), "path-delay", "")
 	flags.IntVar(&config.Chunks, "chunks", 1, "")
 	flags.IntVar(&config.Slots, "slots", 0, "")
 	flags.BoolVar(&config.ServerTiming, "server-timing", false, "")

@@ -43,6 +43,7 @@ behind it. It prints its base URL on stdout once it is listening.`,
 	flags.Var(duration(&config.PerPromptToken), "per-token", "time added to TTFT for each prompt token")
 	flags.Var(duration(&config.Stall), "stall", "one pause halfway through each answer")
 	flags.Var(duration(&config.UsageDelay), "usage-delay", "time from the last content to the usage and the end")
+	flags.Var(duration(&config.PathDelay), "path-delay", "time added to every route, GET /v1/models too, as a network or a gateway adds it")
 	flags.Float64Var(&config.FailShare, "fail-share", 0, "`share` of requests that fail, from 0 to 1")
 	flags.IntVar(&config.FailStatus, "fail-status", 500, "the HTTP `status` of those failures")
 	flags.BoolVar(&config.ServerTiming, "server-timing", false, "report queue and prefill in a Server-Timing header")

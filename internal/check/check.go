@@ -27,6 +27,7 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	}
 	outcome, err := j.checkLive(ctx, live, accepted)
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
+	outcome.Notes = append(outcome.Notes, live.notes...)
 	for _, why := range live.failures {
 		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
 	}

@@ -52,6 +52,8 @@ type liveRound struct {
 	rows  []ledger.Row
 	// failures says why requests failed, each reason once.
 	failures []string
+	// notes are sentences on how the round was measured.
+	notes []string
 }
 
 func (j Job) open() (*liveRound, error) {
@@ -72,7 +74,7 @@ func (j Job) open() (*liveRound, error) {
 
 func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe) error {
 	plan := l.plan
-	plan.Attempt, plan.Probes, plan.Explain = attempt, probes, l.explain
+	plan.Attempt, plan.Probes, plan.Explain, plan.Note = attempt, probes, l.explain, l.note
 	title, requests := "Probing "+strings.Join(plan.URLs(), ", "), probe.Estimate(probes, plan.Runs).Requests
 	if base := plan.Targets[0].Base; base != nil {
 		title, requests = title+" against "+base.URL(), 2*requests
@@ -110,6 +112,13 @@ func (l *liveRound) explain(row ledger.Row, why string) {
 	}
 	l.failures = append(l.failures, why)
 	l.meter.Say(fmt.Sprintf("  %s run %d failed: %s", safe.Line(row.Probe), row.Run, why))
+}
+
+func (l *liveRound) note(sentence string) {
+	if !slices.Contains(l.notes, sentence) {
+		l.notes = append(l.notes, sentence)
+		l.meter.Say("  " + sentence)
+	}
 }
 
 func (l *liveRound) round() ledger.Round {

@@ -21,6 +21,8 @@ import (
 // minDefaultIdle leaves a reasoning model time to think in silence.
 const minDefaultIdle = 60 * time.Second
 
+const userAgent = "tokenlag"
+
 // A Client probes one endpoint. It is safe for concurrent use.
 type Client struct {
 	api           *wire.API
@@ -37,6 +39,8 @@ type Client struct {
 	keepAlive     keepAlive
 	digest        digestCache
 	pacer         *pacer
+	control       control
+	compression   bool
 
 	mutex sync.Mutex
 	route route
@@ -94,11 +98,13 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 		names: SettingNames{
 			URL: "url in [endpoint] (or --url)", Model: "model in [endpoint] (or --model)", Key: cmp.Or(endpoint.APIKeyEnv, "API_KEY"),
 		},
-		timeout:  endpoint.Timeout,
-		idle:     cmp.Or(endpoint.IdleTimeout, max(minDefaultIdle, endpoint.Timeout/2)),
-		prefixes: newPrefixSource(),
-		pacer:    &pacer{spacing: spacing(endpoint.RequestsPerMinute)},
-		route:    route{url: api.URL, dialect: api.Dialect(endpoint)},
+		timeout:     endpoint.Timeout,
+		idle:        cmp.Or(endpoint.IdleTimeout, max(minDefaultIdle, endpoint.Timeout/2)),
+		prefixes:    newPrefixSource(),
+		control:     control{url: api.ControlURL(endpoint.Control)},
+		compression: endpoint.Compression,
+		pacer:       &pacer{spacing: spacing(endpoint.RequestsPerMinute)},
+		route:       route{url: api.URL, dialect: api.Dialect(endpoint)},
 	}
 	for _, option := range options {
 		option(client)

@@ -28,7 +28,7 @@ func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func
 		return fmt.Errorf("the key in %s holds a line break or a control character: set it again, on one line", c.names.Key)
 	}
 	c.header, c.key, c.secrets = c.api.Header(key), key, []string{key}
-	c.header.Set("User-Agent", "tokenlag")
+	c.header.Set("User-Agent", userAgent)
 	c.takeURLCredentials()
 	if err := c.setExtraHeaders(endpoint.Headers, getenv); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"compress/zlib"
 	"errors"
 	"io"
+	"net/http"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -14,7 +15,14 @@ import (
 
 var errUnknownEncoding = errors.New("its Content-Encoding is not gzip or deflate")
 
-// decompressed undoes a compression that a server applied unasked, as the bytes arrive.
+// askForCompression leaves an Accept-Encoding among the suite's headers as it is.
+func (c *Client) askForCompression(request *http.Request) {
+	if c.compression && request.Header.Get("Accept-Encoding") == "" {
+		request.Header.Set("Accept-Encoding", "gzip")
+	}
+}
+
+// decompressed undoes a compression, asked for or not, as the bytes arrive.
 func decompressed(body io.Reader, encoding string) (io.Reader, error) {
 	switch strings.ToLower(strings.TrimSpace(encoding)) {
 	case "gzip", "x-gzip":

@@ -82,6 +82,7 @@ func serve(t *testing.T, handler http.HandlerFunc) *pipeServer {
 func (s *pipeServer) client(t *testing.T, endpoint suite.Endpoint, key string, environment map[string]string) *Client {
 	t.Helper()
 	endpoint.URL, endpoint.Model = cmp.Or(endpoint.URL, testURL), cmp.Or(endpoint.Model, "asked")
+	endpoint.Control = cmp.Or(endpoint.Control, suite.ControlOff) // The handlers answer every request as the model.
 	client, err := NewClient(endpoint, key, func(name string) string { return environment[name] }, WithDialer(s.dial))
 	if err != nil {
 		t.Fatal(err)

@@ -23,13 +23,14 @@ type keepAlive struct {
 
 // checkOnce watches the first connection that goes back to the pool.
 func (k *keepAlive) checkOnce(ctx context.Context, connection net.Conn) {
-	if k.checked.Swap(true) || pause.For(ctx, hangUpWait) != nil {
-		return
-	}
-	// The transport closes its end when the server does, and only a closed connection refuses this.
-	if connection.SetReadDeadline(time.Time{}) != nil && !k.proven.Load() {
+	if !k.checked.Swap(true) && hangsUp(ctx, connection) && !k.proven.Load() {
 		k.broken.Store(true)
 	}
+}
+
+func hangsUp(ctx context.Context, connection net.Conn) bool {
+	// The transport closes its end when the server does, and only a closed connection refuses a deadline.
+	return pause.For(ctx, hangUpWait) == nil && connection.SetReadDeadline(time.Time{}) != nil
 }
 
 // noteReuse takes the outcome of a request on a kept connection, for a server slower to hang up than hangUpWait.

@@ -28,6 +28,8 @@ type Plan struct {
 	Seed uint64
 	// Explain, if set, is told why each failed row failed, after the row is emitted.
 	Explain func(row ledger.Row, why string)
+	// Note, if set, is told of what changed in the way that the round measures.
+	Note func(sentence string)
 	// Done, if set, is asked before each run whether its probe has had enough.
 	Done func(probe string) bool
 }
@@ -104,9 +106,11 @@ func (r *round) runOnce(ctx context.Context, arm *arm, probe suite.Probe, run in
 	mayBeEvicted := run == 1 && probe.Cache == suite.CacheReuse && arm.probe != probe.Name
 	arm.begin(probe.Name, run)
 	for arm.client.pacer.wait(ctx) == nil {
-		row, failure := arm.client.Send(ctx, probe)
-		if mayBeEvicted && missedCache(row) {
-			// Other probes have run since this one filled the cache, so it was cold once more.
+		reconnects := run > 0 && arm.client.control.lostConnection
+		row, failure := r.send(ctx, arm.client, probe)
+		// The request was cold once more if other probes have run since this
+		// one filled the cache, or if the control has cost it its connection.
+		if mayBeEvicted && missedCache(row) || reconnects && row.OK && !row.ConnReused.Value {
 			mayBeEvicted = false
 			if err := r.keep(row, nil, arm, 0); err != nil {
 				return err
@@ -127,6 +131,16 @@ func (r *round) runOnce(ctx context.Context, arm *arm, probe suite.Probe, run in
 		_ = pause.For(ctx, wait) // The loop sees the same error.
 	}
 	return ctx.Err()
+}
+
+// send makes one timed request, and then its control.
+func (r *round) send(ctx context.Context, client *Client, probe suite.Probe) (ledger.Row, *Failure) {
+	client.control.lostConnection = false
+	row, failure := client.Send(ctx, probe)
+	if note := client.sendControl(ctx, &row); note != "" && r.Note != nil {
+		r.Note(note)
+	}
+	return row, failure
 }
 
 // missedCache takes a miss for granted on Ollama, which gives no count and often keeps just one prompt.

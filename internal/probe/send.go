@@ -128,7 +128,8 @@ func (x *exchange) buildRequest(ctx context.Context) (*http.Request, error) {
 			return nil, err
 		}
 	}
-	// After the signature, because a proxy that traces will rewrite it.
+	// After the signature, because proxies rewrite both headers.
+	x.askForCompression(request)
 	var ids [24]byte
 	_, _ = rand.Read(ids[:]) // It never fails.
 	x.row.TraceID = hex.EncodeToString(ids[:16])

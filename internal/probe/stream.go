@@ -116,7 +116,7 @@ func (x *exchange) recordContent() {
 	for i, at := range answer.Arrivals {
 		row.Chunks[i] = millis(at).Value
 	}
-	if answer.TextBytes > 0 {
+	if row.TextBytes = ledger.Some(answer.TextBytes); answer.TextBytes > 0 {
 		row.FirstText = millis(answer.FirstText)
 	}
 	// Some gateways fill usage with zeros, which cannot be true of an answer.

@@ -85,7 +85,7 @@ func (p SuitePlan) lanes() [][]Plan {
 
 // Run is RunRound for each part of a plan, on different servers at the same time. A part that
 // gives up leaves the others to finish, and the error then joins the *StopError of each.
-// It calls emit and the plan's Explain one at a time.
+// It calls emit and the plan's Explain and Note one at a time.
 func Run(ctx context.Context, plan SuitePlan, emit func(ledger.Row) error) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -122,6 +122,13 @@ func (r *sharedRound) run(ctx context.Context, part Plan) error {
 			r.mutex.Lock()
 			defer r.mutex.Unlock()
 			r.plan.Explain(row, why)
+		}
+	}
+	if r.plan.Note != nil {
+		part.Note = func(sentence string) {
+			r.mutex.Lock()
+			defer r.mutex.Unlock()
+			r.plan.Note(sentence)
 		}
 	}
 	return RunRound(ctx, part, func(row ledger.Row) error {

@@ -28,7 +28,7 @@ func newTransport(endpoint suite.Endpoint) (*http.Transport, error) {
 		MaxIdleConnsPerHost:    maxKeptConnections,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		DisableKeepAlives:      endpoint.Connections == suite.ConnectionsFresh,
-		// A compressor holds bytes back, and that would be timed as the model.
+		// The client asks and decompresses by itself, to stamp the bytes as they arrive.
 		DisableCompression: true,
 	}
 	if endpoint.CAFile == "" {

@@ -21,6 +21,8 @@ type Config struct {
 	// Key, when set, is the bearer token that a request must carry.
 	Key string
 
+	// PathDelay holds every request back before it arrives, whatever its route, as a network or a gateway does.
+	PathDelay time.Duration
 	// TTFT is the time from getting a slot to the first content.
 	TTFT time.Duration
 	// PerPromptToken is added to TTFT for each token of the prompt.
@@ -59,8 +61,8 @@ type Config struct {
 // Check refuses values that make no script, in the words of the simulate command's flags.
 func (c Config) Check() error {
 	switch {
-	case min(c.TTFT, c.Gap, c.PerPromptToken, c.Stall, c.UsageDelay) < 0:
-		return errors.New("--ttft, --gap, --per-token, --stall and --usage-delay cannot be negative")
+	case min(c.TTFT, c.Gap, c.PerPromptToken, c.Stall, c.UsageDelay, c.PathDelay) < 0:
+		return errors.New("--ttft, --gap, --per-token, --stall, --usage-delay and --path-delay cannot be negative")
 	case c.Chunks < 1:
 		return errors.New("--chunks must be at least 1")
 	case c.Slots < 0:

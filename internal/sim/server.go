@@ -14,7 +14,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/pause"
 )
 
-// A Server is the endpoint. It answers POST on any path that ends in /chat/completions.
+// A Server is the endpoint. It answers POST on any path that ends in /chat/completions,
+// and GET on the routes of control requests.
 type Server struct {
 	current  atomic.Pointer[setup]
 	requests atomic.Uint64
@@ -43,13 +44,20 @@ func (s *Server) Set(config Config) {
 	s.current.Store(next)
 }
 
-// Requests counts the requests received, refused ones included.
+// Requests counts the requests received, refused ones included and control requests not.
 func (s *Server) Requests() int { return int(s.requests.Load()) }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	setup := s.current.Load()
+	if pause.For(r.Context(), setup.PathDelay) != nil {
+		return
+	}
+	if isControl(r) {
+		setup.listModels(w, r)
+		return
+	}
 	arrived := time.Now()
 	serial := s.requests.Add(1)
-	setup := s.current.Load()
 	request, accepted := setup.accept(w, r)
 	if !accepted {
 		return
@@ -69,9 +77,9 @@ func (s *setup) accept(w http.ResponseWriter, r *http.Request) (request chatRequ
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	switch {
 	case r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, "/chat/completions"):
-		refuse(w, http.StatusNotFound, "this simulated endpoint serves only POST /v1/chat/completions")
-	case s.Key != "" && r.Header.Get("Authorization") != "Bearer "+s.Key:
-		refuse(w, http.StatusUnauthorized, "the API key is missing or wrong")
+		refuse(w, http.StatusNotFound, "this simulated endpoint serves only POST /v1/chat/completions and GET /v1/models")
+	case s.lacksKey(r):
+		refuse(w, http.StatusUnauthorized, wrongKey)
 	case err != nil || json.Unmarshal(body, &request) != nil:
 		refuse(w, http.StatusBadRequest, "the body is not a chat completions request")
 	case !request.Stream:
@@ -80,6 +88,12 @@ func (s *setup) accept(w http.ResponseWriter, r *http.Request) (request chatRequ
 		accepted = true
 	}
 	return request, accepted
+}
+
+const wrongKey = "the API key is missing or wrong"
+
+func (s *setup) lacksKey(r *http.Request) bool {
+	return s.Key != "" && r.Header.Get("Authorization") != "Bearer "+s.Key
 }
 
 func (s *setup) answer(r *http.Request, out *stream) {

@@ -31,6 +31,10 @@ type Endpoint struct {
 	Connections string        `toml:"connections"`
 	// RequestsPerMinute paces a round. Zero sends each request as soon as the last has ended.
 	RequestsPerMinute float64 `toml:"requests_per_minute"`
+	// Control is ControlOn, ControlOff, a path or a URL. Empty leaves it to the protocol.
+	Control string `toml:"control"`
+	// Compression asks for gzip, as the providers' SDKs do.
+	Compression bool `toml:"compression"`
 	// CAFile is relative to the suite. The reader puts its certificates in CA.
 	CAFile string `toml:"ca_file"`
 	CA     []byte `toml:"-"`
@@ -124,6 +128,7 @@ func (e *Endpoint) validate() error {
 		checkChoice("token_limit_field", e.TokenLimitField, FieldMaxTokens, FieldMaxCompletionTokens),
 		checkChoice("format", e.Format, FormatSSE, FormatNDJSON, FormatText),
 		checkExtraBody(e.ExtraBody),
+		e.checkControl(),
 		e.checkCustomKeys(),
 	)
 }

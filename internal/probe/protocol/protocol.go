@@ -16,6 +16,8 @@ type Protocol struct {
 
 	// Path matches the path of a full URL. Its group, if it has one, is the model.
 	Path *regexp.Regexp
+	// Control takes the place of what Path matches, to make a route that reaches no model.
+	Control string
 	// base recognises a URL whose path is still to be completed.
 	base func(address *url.URL, path, model string) bool
 
@@ -57,17 +59,17 @@ var BedrockHost = regexp.MustCompile(`(?:^|\.)bedrock-runtime(?:-fips)?\.([a-z0-
 
 var table = []*Protocol{
 	{
-		Name: OpenAI, Path: regexp.MustCompile(`/chat/completions$`),
+		Name: OpenAI, Path: regexp.MustCompile(`/chat/completions$`), Control: "/models",
 		// Google and AWS have compatible routes beside their own.
 		base:      func(_ *url.URL, path, _ string) bool { return strings.Contains(path, "/openai") },
 		keyHeader: azureKeyHeader, ChatFields: true, NoReasoning: object{"reasoning_effort": "none"},
 	},
 	{
-		Name: Responses, Path: regexp.MustCompile(`/responses$`),
+		Name: Responses, Path: regexp.MustCompile(`/responses$`), Control: "/models",
 		keyHeader: azureKeyHeader, NoReasoning: object{"reasoning": object{"effort": "none"}},
 	},
 	{
-		Name: Anthropic, Path: regexp.MustCompile(`/messages$`),
+		Name: Anthropic, Path: regexp.MustCompile(`/messages$`), Control: "/models",
 		base: func(address *url.URL, path, model string) bool {
 			return address.Hostname() == "api.anthropic.com" || isFoundryClaude(address, path, model)
 		},
@@ -78,7 +80,7 @@ var table = []*Protocol{
 		CachesOnRequest: regexp.MustCompile(``), NoReasoning: object{"thinking": object{"type": "disabled"}},
 	},
 	{
-		Name: Gemini, Path: regexp.MustCompile(`/models/([^/]+):(?:streamG|g)enerateContent$`),
+		Name: Gemini, Path: regexp.MustCompile(`/models/([^/]+):(?:streamG|g)enerateContent$`), Control: "/models",
 		base: func(address *url.URL, path, _ string) bool {
 			return address.Hostname() == "generativelanguage.googleapis.com" || strings.HasSuffix(path, "/publishers/google")
 		},
@@ -87,14 +89,14 @@ var table = []*Protocol{
 		NoReasoning: object{"generationConfig": object{"thinkingConfig": object{"thinkingBudget": 0}}},
 	},
 	{
-		Name: Ollama, Path: regexp.MustCompile(`/api/chat$`),
+		Name: Ollama, Path: regexp.MustCompile(`/api/chat$`), Control: "/api/version",
 		base: func(address *url.URL, path, _ string) bool {
 			return address.Port() == OllamaPort && (path == "" || path == "/api")
 		},
 		NoReasoning: object{"think": false}, Unloads: true, NoToolChoice: true,
 	},
 	{
-		Name: Bedrock, Path: regexp.MustCompile(`/model/(.+)/converse(?:-stream)?$`),
+		Name: Bedrock, Path: regexp.MustCompile(`/model/(.+)/converse(?:-stream)?$`), Control: "/",
 		base: func(address *url.URL, _, _ string) bool { return BedrockHost.MatchString(address.Hostname()) },
 		AWS:  true,
 		// Bedrock refuses a cache point for most other models.
