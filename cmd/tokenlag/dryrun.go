@@ -18,6 +18,6 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 	if err != nil {
 		return err
 	}
-	cost := view.NewCost(work.Probes, work.Runs, job.Settings.Choices.Against.URL != "", job.Settings.Endpoint.RequestsPerMinute)
+	cost := view.NewCost(job.Settings.Suite, work.Probes, job.Settings.Choices.Against.URL != "")
 	return a.print(o, render.Plain(cost, cost.Document(mayConfirm)))
 }

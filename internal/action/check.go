@@ -40,7 +40,7 @@ func (s *step) check(ctx context.Context) result {
 }
 
 func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, error) {
-	file, err := files.suite.suite(ctx, s.in.suite)
+	file, err := s.chosenSuite(ctx, files)
 	if err != nil {
 		return check.Outcome{}, err
 	}

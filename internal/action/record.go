@@ -79,7 +79,7 @@ func (s *step) probe(ctx context.Context) result {
 }
 
 func (s *step) chosenJob(ctx context.Context) (check.Job, error) {
-	file, err := s.chooseFiles(ctx).suite.suite(ctx, s.in.suite)
+	file, err := s.chosenSuite(ctx, s.chooseFiles(ctx))
 	if err != nil {
 		return check.Job{}, err
 	}

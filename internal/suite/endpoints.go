@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -95,7 +96,12 @@ func (s Suite) UnusedEndpoints() []string {
 
 // KeyVariables returns the names of the environment variables that may hold a key of the suite.
 func (s Suite) KeyVariables() []string {
-	variables := []string{cmp.Or(s.Endpoint.APIKeyEnv, DefaultKeyVariable)}
+	return append(s.OtherKeyVariables(), cmp.Or(s.Endpoint.APIKeyEnv, DefaultKeyVariable))
+}
+
+// OtherKeyVariables returns those for which a key that is given outside the suite does not stand in.
+func (s Suite) OtherKeyVariables() []string {
+	var variables []string
 	for _, endpoint := range s.Endpoints {
 		variables = append(variables, endpoint.APIKeyEnv)
 	}
@@ -103,13 +109,16 @@ func (s Suite) KeyVariables() []string {
 	return slices.DeleteFunc(slices.Compact(variables), func(name string) bool { return name == "" })
 }
 
-// DefaultKey returns the key of an endpoint that names no variable. Only [endpoint]
-// has one, and not when another endpoint has claimed the default variable.
+// TakesDefaultKey reports whether [endpoint] is sent the key in DefaultKeyVariable without naming it.
+// It is not when another endpoint has claimed that variable.
+func (s Suite) TakesDefaultKey() bool {
+	return s.Endpoint.APIKeyEnv == "" && !slices.Contains(s.OtherKeyVariables(), DefaultKeyVariable)
+}
+
+// DefaultKey returns the key of an endpoint that names none.
 func (s Settings) DefaultKey(endpoint Endpoint) string {
-	for _, named := range s.Endpoints {
-		if named.Name == endpoint.Name || named.APIKeyEnv == DefaultKeyVariable {
-			return ""
-		}
+	if endpoint.Name != "" || !s.TakesDefaultKey() {
+		return ""
 	}
 	return s.Getenv(DefaultKeyVariable)
 }
@@ -136,4 +145,17 @@ func (s Settings) CheckReach(probes []Probe) error {
 			safe.CodeList(others), safe.Line(strings.Join(main, ",")))
 	}
 	return nil
+}
+
+// Server returns the host and port that the endpoint is on. The endpoints of one server are probed in turn.
+func (e Endpoint) Server() string {
+	address, err := url.Parse(strings.ToLower(strings.TrimSpace(e.URL)))
+	if err != nil {
+		return ""
+	}
+	host := address.Hostname()
+	if host == "localhost" || host == "::1" {
+		host = "127.0.0.1"
+	}
+	return host + ":" + cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
 }

@@ -30,13 +30,24 @@ func unknownKey(written, path string, table reflect.Type) string {
 		complaint += " in " + header(path)
 	}
 	if slices.Contains(secretKeys, textfile.FoldKey(written)) {
-		return complaint + `: a key never goes in the suite; name its environment variable with api_key_env = "API_KEY" in [endpoint]`
+		return complaint + `: a key never goes in the suite; name its environment variable with api_key_env = "API_KEY" in ` + endpointHeader(path)
+	}
+	if textfile.FoldKey(written) == "clientsecret" {
+		return complaint + `: a secret never goes in the suite; name its environment variable with client_secret_env = "CLIENT_SECRET" in oauth`
 	}
 	complaint += fmt.Sprintf("; the nearest known key is %q", nearestKey(written, table))
 	if homes := homesOf(written, "", reflect.TypeFor[Suite]()); len(homes) > 0 {
 		complaint += ", or move it under " + strings.Join(homes, " or ")
 	}
 	return complaint
+}
+
+// endpointHeader returns the header of the endpoint that the table at path belongs to.
+func endpointHeader(path string) string {
+	if keys := strings.Split(path, "."); len(keys) > 1 && keys[0] == "endpoints" {
+		return Endpoint{Name: keys[1]}.Section()
+	}
+	return Endpoint{}.Section()
 }
 
 func nearestKey(written string, table reflect.Type) (nearest string) {

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -19,34 +20,48 @@ type Cost struct {
 	Minutes int        `json:"minutes"`
 	Probes  []Spending `json:"probes"`
 
+	// perMinute is the pace of the server that takes longest, and 0 without one.
 	perMinute float64
+	servers   int
+	// spread is set when a probe has its own endpoint or model.
+	spread bool
 }
 
 // Spending counts requests and tokens. The input is an estimate, and the output a ceiling.
 type Spending struct {
 	Name         string `json:"name,omitempty"`
+	Endpoint     string `json:"endpoint,omitempty"`
+	Model        string `json:"model,omitempty"`
 	Requests     int    `json:"requests"`
 	InputTokens  int    `json:"input_tokens"`
 	OutputTokens int    `json:"max_output_tokens"`
 }
 
-// NewCost counts a round of so many warm runs, with both arms if it is paired. A perMinute of 0 is no pacing.
-func NewCost(probes []suite.Probe, runs int, paired bool, perMinute float64) Cost {
-	arms := 1
+// NewCost counts a round of some of a suite's probes, with both arms if it is paired.
+func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
+	runs, arms := file.Gate.Runs, 1
 	if paired {
 		arms = 2
 	}
 	spending := func(name string, probes ...suite.Probe) Spending {
 		one := probe.Estimate(probes, runs)
-		return Spending{name, arms * one.Requests, arms * one.InputTokens, arms * one.OutputTokens}
+		return Spending{Name: name, Requests: arms * one.Requests, InputTokens: arms * one.InputTokens, OutputTokens: arms * one.OutputTokens}
 	}
-	cost := Cost{V: jsonVersion, Spending: spending("", probes...), perMinute: perMinute}
-	var minutes float64
+	cost := Cost{V: jsonVersion, Spending: spending("", probes...)}
+	minutesOn := map[string]float64{}
 	for _, p := range probes {
-		minutes += float64(arms) * probe.Estimate([]suite.Probe{p}, runs).Duration(perMinute).Minutes()
-		cost.Probes = append(cost.Probes, spending(p.Name, p))
+		endpoint, spent := file.EndpointOf(p), spending(p.Name, p)
+		minutesOn[endpoint.Server()] += float64(arms) * probe.Estimate([]suite.Probe{p}, runs).Duration(endpoint.RequestsPerMinute).Minutes()
+		if minutes := int(math.Ceil(minutesOn[endpoint.Server()])); minutes >= cost.Minutes {
+			cost.Minutes, cost.perMinute = minutes, endpoint.RequestsPerMinute
+		}
+		if p.Endpoint != "" || p.Model != "" {
+			cost.spread = true
+		}
+		spent.Endpoint, spent.Model = p.Endpoint, endpoint.Model
+		cost.Probes = append(cost.Probes, spent)
 	}
-	cost.Minutes = int(math.Ceil(minutes))
+	cost.servers = len(minutesOn)
 	return cost
 }
 
@@ -55,15 +70,26 @@ func (c Cost) timeSentence() string {
 	if c.perMinute > 0 {
 		pace = fmt.Sprintf(" and %v requests a minute", c.perMinute)
 	}
-	return fmt.Sprintf("At %d tokens a second%s, that takes about %s if every answer reaches its limit.",
+	sentence := fmt.Sprintf("At %d tokens a second%s, that takes about %s if every answer reaches its limit.",
 		probe.AssumedTokensPerSecond, pace, words.Plural(c.Minutes, "minute"))
+	if c.servers > 1 {
+		sentence += fmt.Sprintf(" The %d servers are probed at the same time, so that is the time of the slowest.", c.servers)
+	}
+	return sentence
 }
 
 // Document lays the cost out.
 func (c Cost) Document(mayConfirm bool) render.Document {
 	table := render.Table{Header: []string{"Probe", "Requests", "Input tokens (about)", "Output tokens (at most)"}}
+	if c.spread {
+		table.Header = slices.Insert(table.Header, 1, "Endpoint", "Model")
+	}
 	for _, p := range c.Probes {
-		table.AddRow(safe.Code(p.Name), words.Count(p.Requests), words.Count(p.InputTokens), words.Count(p.OutputTokens))
+		row := []string{safe.Code(p.Name), words.Count(p.Requests), words.Count(p.InputTokens), words.Count(p.OutputTokens)}
+		if c.spread {
+			row = slices.Insert(row, 1, safe.Code(suite.Endpoint{Name: p.Endpoint}.Section()), safe.Code(p.Model))
+		}
+		table.AddRow(row...)
 	}
 	document := render.Document{
 		Headline: fmt.Sprintf("A round would send %s, with about %s input tokens and at most %s output tokens. Nothing was sent.",

@@ -31,7 +31,7 @@ func NewInit(setup scaffold.Setup) Init {
 		return slices.ContainsFunc(setup.Files, func(f scaffold.Written) bool { return path.Base(f.Path) == name })
 	}
 	paired, baselined := hasWorkflow(scaffold.PairedWorkflow), hasWorkflow(scaffold.BaselineWorkflow)
-	result.Cost = new(NewCost(setup.Suite.ProbesToSend(), setup.Suite.Gate.Runs, paired && !baselined, setup.Suite.Endpoint.RequestsPerMinute))
+	result.Cost = new(NewCost(setup.Suite, setup.Suite.ProbesToSend(), paired && !baselined))
 
 	add := func(applies bool, text, command string) {
 		if applies {
@@ -44,6 +44,9 @@ func NewInit(setup scaffold.Setup) Init {
 		"Give the workflows one that they can reach, or have the job start it: `tokenlag init --for paired`.", "")
 	add(paired, fmt.Sprintf("Say how your application starts, at the top of %s.", safe.Code(scaffold.PairedWorkflow)), "")
 	add(key != "", "Store the endpoint's key as a secret:", "gh secret set "+key)
+	for _, other := range setup.Suite.OtherKeyVariables() {
+		add(other != key, fmt.Sprintf("Store %s as a secret. A workflow that was kept must pass it in the step's `env`:", safe.Code(other)), "gh secret set "+other)
+	}
 	add(!baselined, "Commit the files and open a pull request.", "")
 	add(baselined, "Get the files onto the default branch. Then record the baseline where it is checked, and merge the pull request that this opens:",
 		"gh workflow run "+scaffold.BaselineWorkflow)

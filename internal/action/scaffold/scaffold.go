@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -68,7 +69,7 @@ func Write(options Options) (Setup, error) {
 		setup.Suite, err = suite.Parse(options.Suite, fresh.content, os.ReadFile)
 	}
 	setup.Unreadable = err
-	workflows, err := newWorkflows(options, setup.Suite.Endpoint.APIKeyEnv)
+	workflows, err := newWorkflows(options, setup.Suite)
 	if err != nil {
 		return setup, err
 	}
@@ -91,20 +92,26 @@ func (s Setup) IsExample() bool {
 type workflowData struct {
 	Action, RunnerAction string
 	// KeyVariable is the suite's api_key_env, which also names the secret.
-	KeyVariable string
+	KeyVariable     string
+	TakesDefaultKey bool
+	// OtherKeys are the variables that reach the step through its environment, each from the secret of that name.
+	OtherKeys []string
+	// PairedProbes is empty unless some probes are on another endpoint than the one that is paired.
+	PairedProbes string
 	// Suite and Baseline are empty where the Action's default will do.
 	Suite, Baseline string
 }
 
-func newWorkflows(options Options, keyVariable string) ([]file, error) {
+func newWorkflows(options Options, given suite.Suite) ([]file, error) {
 	names, err := workflowsFor(options.Uses)
 	if err != nil {
 		return nil, err
 	}
 	data := workflowData{
-		KeyVariable: keyVariable,
-		Suite:       unlessDefault(options.Suite, suite.DefaultFile),
-		Baseline:    unlessDefault(options.Baseline, suite.DefaultBaseline),
+		KeyVariable: given.Endpoint.APIKeyEnv, TakesDefaultKey: given.TakesDefaultKey(), OtherKeys: given.OtherKeyVariables(),
+		PairedProbes: pairedProbes(given),
+		Suite:        unlessDefault(options.Suite, suite.DefaultFile),
+		Baseline:     unlessDefault(options.Baseline, suite.DefaultBaseline),
 	}
 	if data.Action, data.RunnerAction, err = entryPoints(options.Action); err != nil {
 		return nil, err
@@ -116,6 +123,19 @@ func newWorkflows(options Options, keyVariable string) ([]file, error) {
 		}
 	}
 	return files, nil
+}
+
+func pairedProbes(given suite.Suite) string {
+	var names []string
+	for _, probe := range given.Probes {
+		if probe.Endpoint == "" {
+			names = append(names, probe.Name)
+		}
+	}
+	if len(names) == len(given.Probes) {
+		return ""
+	}
+	return strings.Join(names, ",")
 }
 
 // unlessDefault writes a path as a workflow needs it, or "" for the default one.

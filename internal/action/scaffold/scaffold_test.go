@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 func TestUsesPickWorkflows(t *testing.T) {
@@ -14,7 +16,7 @@ func TestUsesPickWorkflows(t *testing.T) {
 		"paired":           {PairedWorkflow},
 		"paired   nightly": {PairedWorkflow, NightlyWorkflow, BaselineWorkflow},
 	} {
-		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, "")
+		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, suite.Default())
 		must(t, err)
 		var got []string
 		for _, f := range files {

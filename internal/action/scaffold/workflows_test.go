@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 const repositoryRoot = "../../.."
@@ -33,7 +35,7 @@ func must(t *testing.T, err error) {
 func everyWorkflow(t *testing.T, options Options) []file {
 	t.Helper()
 	options.Uses = []string{"pr", "nightly", "release", "paired"}
-	files, err := newWorkflows(options, "API_KEY")
+	files, err := newWorkflows(options, suite.Suite{Endpoint: suite.Endpoint{APIKeyEnv: "API_KEY"}})
 	must(t, err)
 	return files
 }
