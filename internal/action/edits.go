@@ -73,7 +73,7 @@ func (s *step) findEdits(ctx context.Context, files fileChoice) ([]string, error
 		return edits, nil
 	}
 	before, baseErr := base.suite(ctx, s.in.suite)
-	after, ownErr := inCheckout.suite(ctx, s.in.suite)
+	after, ownErr := s.ownSource().suite(ctx, s.in.suite)
 	if err := errors.Join(baseErr, ownErr); err != nil {
 		return edits, err
 	}

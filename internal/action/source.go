@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/action/github"
@@ -23,9 +22,19 @@ type source struct {
 	noAPI error
 	// fetched holds each file that was asked for, and nil for one that is not there.
 	fetched map[string][]byte
+	// maySend, if set, vets the files of the checkout that a probe would send.
+	maySend func(path string) error
 }
 
 var inCheckout = source{}
+
+// ownSource is the checkout, which on a pull request holds what its author chose.
+func (s *step) ownSource() source {
+	if s.run.Change == nil {
+		return inCheckout
+	}
+	return source{maySend: confinedTo(s.in.suite)}
+}
 
 func (s *step) sourceAt(ref, name string) source {
 	return source{ref: ref, name: name, api: s.api, noAPI: s.noAPI, fetched: map[string][]byte{}}
@@ -33,26 +42,18 @@ func (s *step) sourceAt(ref, name string) source {
 
 // suite reads a suite with the files that it names. Only the default one may be missing.
 func (from source) suite(ctx context.Context, path string) (suite.Suite, error) {
-	optional := path == suite.DefaultFile
-	if from.ref == "" {
-		if optional {
-			path = ""
-		}
-		return suite.ReadOrDefault(path)
-	}
-	data, err := from.fetch(ctx, path)
-	if optional && errors.Is(err, fs.ErrNotExist) {
+	file, err := from.files(ctx).Read(path)
+	if path == suite.DefaultFile && errors.Is(err, fs.ErrNotExist) {
 		return suite.Default(), nil
 	}
-	if err != nil {
-		return suite.Suite{}, fmt.Errorf("cannot read the suite of %s: %w", from.name, err)
+	return file, err
+}
+
+func (from source) files(ctx context.Context) suite.Source {
+	if from.ref == "" {
+		return suite.Source{MaySend: from.maySend}
 	}
-	return suite.Parse(path+" of "+from.name, data, func(name string) ([]byte, error) {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(filepath.Dir(path), filepath.FromSlash(name))
-		}
-		return from.fetch(ctx, name)
-	})
+	return suite.Source{Name: from.name, Fetch: func(path string) ([]byte, error) { return from.fetch(ctx, path) }}
 }
 
 // baseline reads a baseline. A missing one is empty: the check says how to record it.

@@ -22,7 +22,7 @@ type fileChoice struct {
 
 func (s *step) chooseFiles(ctx context.Context) fileChoice {
 	files := fileChoice{base: s.baseSource(ctx)}
-	trusted := inCheckout
+	trusted := s.ownSource()
 	switch strings.ToLower(s.in.baselineRef) {
 	case refHead:
 	case refBase:
@@ -31,7 +31,7 @@ func (s *step) chooseFiles(ctx context.Context) fileChoice {
 		trusted = s.sourceAt(s.in.baselineRef, safe.Code(s.in.baselineRef))
 	}
 	if files.accepted = trusted.ref != "" && s.hasAcceptLabel(ctx); files.accepted {
-		trusted = inCheckout
+		trusted = s.ownSource()
 	}
 	files.suite, files.baseline = trusted, trusted
 	// A suite chooses where the key goes, and a label outlives the commit that it was meant for.

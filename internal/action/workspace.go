@@ -30,12 +30,18 @@ func inRepository(path string) (string, error) {
 	if !filepath.IsLocal(path) {
 		return "", fmt.Errorf("%s is outside the workspace, so it is no file of the repository", path)
 	}
-	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+	name, err := filepath.Rel(checkoutOf(path), path)
+	return filepath.ToSlash(name), err
+}
+
+// checkoutOf returns the folder of the workspace that the repository with that file is checked out into.
+func checkoutOf(path string) string {
+	for dir := filepath.Dir(path); dir != "." && filepath.IsLocal(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return filepath.ToSlash(path[len(dir)+1:]), nil
+			return dir
 		}
 	}
-	return filepath.ToSlash(path), nil
+	return "."
 }
 
 // findLedgers expands the folders and patterns of the ledger input. No shell does that here.

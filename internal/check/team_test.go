@@ -38,6 +38,8 @@ type team struct {
 	job      Job
 	accepted *baseline.File
 	endpoint *sim.Server
+	// files lie beside the suite.
+	files map[string]string
 
 	mutex sync.Mutex
 	// sent counts the model requests since the last script, and before is told of each.
@@ -76,7 +78,7 @@ func (tm *team) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (tm *team) edit(suiteText string) {
 	tm.t.Helper()
-	file, err := suite.Parse("suite", []byte(suiteText), nil)
+	file, err := suite.Parse("suite", []byte(suiteText), func(name string) ([]byte, error) { return []byte(tm.files[name]), nil })
 	testkit.Must(tm.t, err)
 	tm.job.Settings, err = suite.Resolve(file, tm.job.Settings.Choices, testkit.Env(nil))
 	testkit.Must(tm.t, err)

@@ -86,6 +86,9 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 
 // writtenOut generates a probe's text once. Done for each request, a long one would add to the dispatch lag.
 func writtenOut(probe suite.Probe) suite.Probe {
+	if probe.Sample != nil {
+		return probe
+	}
 	work := probe.Work()
 	probe.System, probe.Messages = work.System, work.Messages
 	return probe
@@ -168,7 +171,7 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.Time, due time.Duration) (ledger.Row, ledger.Load) {
 	load.Open = int(r.open.Add(1))
 	// Under load, a refusal is a finding and no reason to stop.
-	row, _ := r.Send.deliver(ctx, r.probes[r.purse.mix.pick(index)], func(resent ledger.Row) {
+	row, _ := r.Send.deliver(ctx, r.probes[r.purse.mix.pick(index)].ForRun(index+1), func(resent ledger.Row) {
 		resent.Run = r.plan.runOf(index)
 		r.record(resent, load)
 	})

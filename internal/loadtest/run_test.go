@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -65,7 +66,7 @@ func TestAFixedConcurrencyKeepsThatManyOpen(t *testing.T) {
 }
 
 func TestCapsStopATestThatTheServerPaces(t *testing.T) {
-	cost := tokenCost(newPlan(0, 0).Probes[0])
+	cost := probe.MostTokens(newPlan(0, 0).Probes[0])
 	for limit, tighten := range map[Limit]func(*Plan){
 		LimitRequests: func(p *Plan) { p.MaxRequests = 50 },
 		LimitTokens:   func(p *Plan) { p.MaxTotalTokens = 51*cost - 1 },

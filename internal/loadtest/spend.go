@@ -2,7 +2,6 @@ package loadtest
 
 import (
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // A Limit is what ended a test before its time.
@@ -44,8 +43,8 @@ func (p *Plan) Spend() Spend {
 type purse struct {
 	plan *Plan
 	mix  mix
-	// costs are the most tokens that one request of each probe can spend.
-	costs []int
+	// costs are the most tokens that one request can spend, by probe and prompt.
+	costs [][]int
 	// tokens is the cost of the cold runs and the first reserved warm requests.
 	reserved, tokens int
 }
@@ -53,23 +52,22 @@ type purse struct {
 func newPurse(plan *Plan) *purse {
 	p := &purse{plan: plan, mix: newMix(plan.Probes)}
 	for _, one := range plan.Probes {
-		cost := tokenCost(one)
-		p.costs = append(p.costs, cost)
-		p.tokens += cost * plan.Shard.count()
+		costs := make([]int, one.Prompts())
+		for i := range costs {
+			costs[i] = probe.MostTokens(one.ForRun(i + 1))
+		}
+		p.costs = append(p.costs, costs)
+		p.tokens += costs[0] * plan.Shard.count()
 	}
 	return p
-}
-
-func tokenCost(one suite.Probe) int {
-	estimate := probe.Estimate([]suite.Probe{one}, 0)
-	return estimate.InputTokens + estimate.OutputTokens
 }
 
 // tokensFor is the cost of a test with that many warm requests, which is no fewer than are reserved.
 func (p *purse) tokensFor(warm int) int {
 	tokens := p.tokens
 	for index := p.reserved; index < warm; index++ {
-		tokens += p.costs[p.mix.pick(index)]
+		costs := p.costs[p.mix.pick(index)]
+		tokens += costs[index%len(costs)]
 	}
 	return tokens
 }

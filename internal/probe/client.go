@@ -125,8 +125,10 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // Check refuses a probe that the protocol cannot send as it is written.
 func (c *Client) Check(probe suite.Probe) error {
-	if err := c.api.Check(probe.Work()); err != nil {
-		return fmt.Errorf("probe %q: %w", probe.Name, err)
+	for prompt := range probe.Prompts() {
+		if err := c.api.Check(probe.ForRun(prompt + 1).Work()); err != nil {
+			return fmt.Errorf("probe %q: %w", probe.Name, err)
+		}
 	}
 	return nil
 }

@@ -26,16 +26,30 @@ func Estimate(probes []suite.Probe, runs int) Cost {
 	var cost Cost
 	requests := runs + 1
 	for _, probe := range probes {
-		work := probe.Work()
-		input := work.InputTokens()
-		if work.Cache == suite.CacheBust {
-			input += suite.EstimateTokens(prefixDigits + len(prefixNote))
+		var work suite.Work
+		for run := range requests {
+			if run == 0 || probe.Prompts() > 1 {
+				work = probe.ForRun(run).Work()
+			}
+			cost.InputTokens += inputTokens(work)
 		}
 		cost.Requests += requests
-		cost.InputTokens += requests * input
 		cost.OutputTokens += requests * work.MaxTokens
 	}
 	return cost
+}
+
+// MostTokens estimates what one request can spend, in and out.
+func MostTokens(probe suite.Probe) int {
+	work := probe.Work()
+	return inputTokens(work) + work.MaxTokens
+}
+
+func inputTokens(work suite.Work) int {
+	if work.Cache == suite.CacheBust {
+		return work.InputTokens() + suite.EstimateTokens(prefixDigits+len(prefixNote))
+	}
+	return work.InputTokens()
 }
 
 // Duration guesses how long the requests take, one after the other, at no more than perMinute if that is set.

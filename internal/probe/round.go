@@ -90,7 +90,7 @@ func (r *round) take(ctx context.Context, step step) error {
 		return nil
 	}
 	for _, arm := range step.arms {
-		if err := r.runOnce(ctx, arm, *step.probe, step.run); err != nil {
+		if err := r.runOnce(ctx, arm, step.probe.ForRun(step.run), step.run); err != nil {
 			return err
 		}
 		r.abandoned[name] = cmp.Or(r.abandoned[name], arm.hangs())

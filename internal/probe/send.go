@@ -66,6 +66,7 @@ func (c *Client) newExchange(ctx context.Context, probe suite.Probe) *exchange {
 	x := &exchange{Client: c, work: work, sent: c.currentRoute(), row: ledger.Row{
 		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
 		PromptSHA: work.PromptSHA(), RequestSHA: work.RequestSHA(), MaxTokens: work.MaxTokens, Cache: work.Cache,
+		PromptLine: work.Line,
 	}}
 	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
 		x.row.Cache = suite.CacheReuse

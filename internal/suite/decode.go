@@ -16,9 +16,10 @@ import (
 // A decoder fills structs from parsed TOML by their toml tags. Unlike the library's,
 // it takes what people type (any letter case, numbers in quotes) and knows every line.
 type decoder struct {
-	name     string
-	lines    *keyLines
-	readFile func(name string) ([]byte, error)
+	name  string
+	lines *keyLines
+	// readPrompt reads the files whose text is sent, and readFile, unless it is nil, the others.
+	readFile, readPrompt func(name string) ([]byte, error)
 }
 
 // A place is where a value stands in the file.
@@ -134,7 +135,10 @@ func (d *decoder) finish(table any) error {
 			return err
 		}
 	}
-	if user, ok := table.(fileUser); ok {
+	if probe, ok := table.(*Probe); ok {
+		return probe.readPrompts(d.readPrompt)
+	}
+	if user, ok := table.(fileUser); ok && d.readFile != nil {
 		return user.readFiles(d.readFile)
 	}
 	return nil

@@ -22,6 +22,14 @@ type Probe struct {
 	PromptTokens int       `toml:"prompt_tokens"`
 	Messages     []Message `toml:"messages"`
 	System       string    `toml:"system"`
+	// The reader puts these three files in System, Tools and Messages.
+	SystemFile   string `toml:"system_file"`
+	ToolsFile    string `toml:"tools_file"`
+	MessagesFile string `toml:"messages_file"`
+	// PromptsFile holds a prompt on each line. The reader puts them in Sample, and ForRun picks the Line.
+	PromptsFile string  `toml:"prompts_file"`
+	Sample      *Sample `toml:"-"`
+	Line        int     `toml:"-"`
 	// Tools are tables of name, description and parameters, bare or wrapped as OpenAI writes them.
 	Tools       []map[string]any `toml:"tools"`
 	ToolChoice  string           `toml:"tool_choice"`
@@ -40,6 +48,9 @@ type Probe struct {
 type Message struct {
 	Role    string `toml:"role" json:"role"`
 	Content string `toml:"content" json:"content"`
+	// Only a JSON file gives an assistant's Calls, and the ID of the call that a tool's message is the ResultOf.
+	Calls    []Call `toml:"-" json:"calls,omitempty"`
+	ResultOf string `toml:"-" json:"result_of,omitempty"`
 }
 
 // The values of a message's role.
@@ -47,6 +58,7 @@ const (
 	RoleSystem    = "system"
 	RoleUser      = "user"
 	RoleAssistant = "assistant"
+	RoleTool      = "tool"
 )
 
 // The values of cache.
@@ -81,6 +93,7 @@ func (p *Probe) validate() error {
 	return cmp.Or(
 		checkChoice("shape", p.Shape, ShapeLongAnswer, ShapeLongPrompt, ShapeToolCall),
 		p.checkName(),
+		p.checkFiles(),
 		p.checkPrompt(),
 		p.checkMessages(),
 		p.checkTools(),
@@ -108,8 +121,8 @@ func (p *Probe) checkPrompt() error {
 		return badKey("prompt_file", "give prompt or prompt_file, not both")
 	case len(p.Messages) > 0 && (hasPrompt || p.PromptFile != "" || p.PromptTokens != 0 || p.Shape != ""):
 		return badKey("messages", "cannot be combined with prompt, prompt_file, prompt_tokens or shape")
-	case !hasPrompt && p.PromptFile == "" && len(p.Messages) == 0 && p.PromptTokens == 0 && p.Shape == "":
-		return badKey("prompt", "probe %q has nothing to ask: give prompt, prompt_file, messages, prompt_tokens or shape", p.Name)
+	case !hasPrompt && !p.asksFromFile() && len(p.Messages) == 0 && p.PromptTokens == 0 && p.Shape == "":
+		return badKey("prompt", "probe %q has nothing to ask: give prompt, prompt_file, prompts_file, messages, messages_file, prompt_tokens or shape", p.Name)
 	}
 	return nil
 }
@@ -139,9 +152,6 @@ func (p *Probe) checkTools() error {
 			return badKey("tools", "tool %d %v", i+1, err)
 		}
 	}
-	if p.ToolChoice == toolChoiceRequired && len(p.Tools) == 0 && p.Shape != ShapeToolCall {
-		return badKey("tool_choice", `"required" needs tools`)
-	}
 	return checkChoice("tool_choice", p.ToolChoice, toolChoiceAuto, toolChoiceRequired)
 }
 
@@ -155,20 +165,6 @@ func (p *Probe) checkNumbers() error {
 		return badKey("temperature", "must be from 0 to 2, not %v", p.Temperature)
 	case math.IsNaN(p.Weight) || math.IsInf(p.Weight, 0) || p.Weight <= 0:
 		return badKey("weight", "must be a number above 0, not %v", p.Weight)
-	}
-	return nil
-}
-
-func (p *Probe) readFiles(read func(name string) ([]byte, error)) error {
-	if p.PromptFile == "" {
-		return nil
-	}
-	text, err := read(p.PromptFile)
-	if err != nil {
-		return badKey("prompt_file", "%v", err)
-	}
-	if p.Prompt = string(text); strings.TrimSpace(p.Prompt) == "" {
-		return badKey("prompt_file", "%s is empty", p.PromptFile)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"reflect"
 	"strings"
 
@@ -23,38 +22,29 @@ const (
 	maxNamedSize = 64 << 20
 )
 
-// Read reads a suite and the files that it names. For a missing suite, and only
-// for that, the error matches fs.ErrNotExist.
-func Read(path string) (Suite, error) {
-	data, err := textfile.Read(path, maxSuiteSize)
-	if err != nil {
-		return Suite{}, fmt.Errorf("cannot read the suite: %w", err)
-	}
-	return Parse(path, data, func(name string) ([]byte, error) {
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(filepath.Dir(path), name)
-		}
-		return textfile.Read(name, maxNamedSize)
-	})
-}
+// Read reads a suite from the disk. See Source.Read.
+func Read(path string) (Suite, error) { return Source{}.Read(path) }
 
-// Parse is Read for a suite that came from elsewhere; name is for messages. readFile
+// Parse is Read for a suite that is in memory; name is for messages. readFile
 // fetches a file by the name that the suite gives it: relative to the suite, with slashes.
 func Parse(name string, data []byte, readFile func(name string) ([]byte, error)) (Suite, error) {
+	files := namedFiles{fetch: readFile}
+	return decoder{name: name, readFile: files.read, readPrompt: files.read}.parse(data)
+}
+
+func (d decoder) parse(data []byte) (Suite, error) {
+	name := d.name
 	text, err := cleanText(name, data, maxSuiteSize)
 	if err != nil {
 		return Suite{}, err
 	}
-	lines, err := locateKeys(text)
-	if err != nil {
+	if d.lines, err = locateKeys(text); err != nil {
 		return Suite{}, fmt.Errorf("%s:%w", name, err)
 	}
 	var table map[string]any
 	if _, err := toml.Decode(text, &table); err != nil {
 		return Suite{}, syntaxError(name, text, err)
 	}
-	files := namedFiles{fetch: readFile, texts: map[string][]byte{}}
-	d := decoder{name: name, lines: lines, readFile: files.read}
 	suite := Default()
 	if err := d.decode(place{}, table, reflect.ValueOf(&suite).Elem()); err != nil {
 		return Suite{}, err
@@ -87,7 +77,10 @@ type namedFiles struct {
 }
 
 func (f *namedFiles) read(name string) ([]byte, error) {
-	name = strings.ReplaceAll(name, `\`, "/")
+	if f.texts == nil {
+		f.texts = map[string][]byte{}
+	}
+	name = withSlashes(name)
 	text, known := f.texts[name]
 	if !known {
 		var err error
@@ -102,6 +95,11 @@ func (f *namedFiles) read(name string) ([]byte, error) {
 	return text, nil
 }
 
+func withSlashes(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+// lfsPointer starts what Git keeps in place of a file in Git LFS.
+const lfsPointer = "version https://git-lfs.github.com/spec/"
+
 func (f *namedFiles) load(name string) ([]byte, error) {
 	if strings.Contains(name, "\n") {
 		return nil, errors.New("must be the name of a file, not its text")
@@ -113,6 +111,9 @@ func (f *namedFiles) load(name string) ([]byte, error) {
 		return nil, err
 	}
 	text, err := cleanText(name, data, maxNamedSize)
+	if strings.HasPrefix(text, lfsPointer) {
+		return nil, fmt.Errorf("%s is only a pointer into Git LFS: run `git lfs pull`, or commit the file without LFS", name)
+	}
 	// Editors add and drop these unseen, and the request must not change with them.
-	return []byte(strings.TrimLeft(strings.TrimRight(text, " \t\n"), "\n")), err
+	return []byte(strings.TrimRight(text, " \t\n")), err
 }

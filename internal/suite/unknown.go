@@ -2,6 +2,7 @@ package suite
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -35,11 +36,17 @@ func unknownKey(written, path string, table reflect.Type) string {
 	if textfile.FoldKey(written) == "clientsecret" {
 		return complaint + `: a secret never goes in the suite; name its environment variable with client_secret_env = "CLIENT_SECRET" in oauth`
 	}
-	complaint += fmt.Sprintf("; the nearest known key is %q", nearestKey(written, table))
-	if homes := homesOf(written, "", reflect.TypeFor[Suite]()); len(homes) > 0 {
-		complaint += ", or move it under " + strings.Join(homes, " or ")
+	var mends []string
+	if nearest := nearestKey(written, table); nearest != "" {
+		mends = append(mends, fmt.Sprintf("the nearest known key is %q", nearest))
 	}
-	return complaint
+	if homes := homesOf(written, "", reflect.TypeFor[Suite]()); len(homes) > 0 {
+		mends = append(mends, "move it under "+strings.Join(homes, " or "))
+	}
+	if len(mends) == 0 {
+		mends = append(mends, "remove it, or find the right key in docs/suite.md")
+	}
+	return complaint + "; " + strings.Join(mends, ", or ")
 }
 
 // endpointHeader returns the header of the endpoint that the table at path belongs to.
@@ -50,21 +57,38 @@ func endpointHeader(path string) string {
 	return Endpoint{}.Section()
 }
 
+// nearestKey returns the key that was most likely meant, or "" if none is near:
+// within an edit for every three letters, or the same but for some words, as url is to base_url.
 func nearestKey(written string, table reflect.Type) (nearest string) {
-	least := -1
-	written = textfile.FoldKey(written)
+	least, typed := math.MaxInt, textfile.FoldKey(written)
 	for _, field := range keyedFields(table) {
 		key := field.Tag.Get("toml")
 		folded := textfile.FoldKey(key)
-		distance := 2 * levenshtein.ComputeDistance(written, folded)
-		if strings.Contains(written, folded) || len(written) > 2 && strings.Contains(folded, written) {
-			distance = min(distance, 5) // base_url means url, though it is fewer edits from others
+		edits := levenshtein.ComputeDistance(typed, folded)
+		distance := math.MaxInt
+		if edits <= min(max(len(typed), len(folded))/3, 3) || edits == 2 && sameLetters(typed, folded) {
+			distance = 2 * edits
 		}
-		if least < 0 || distance < least {
+		if overlaps(strings.HasPrefix, typed, folded) {
+			distance = min(distance, 5)
+		} else if overlaps(strings.HasSuffix, typed, folded) {
+			distance = min(distance, 7)
+		}
+		if distance < least {
 			nearest, least = key, distance
 		}
 	}
 	return nearest
+}
+
+// overlaps reports whether one key has all of the other, if that is long enough to be a word.
+func overlaps(has func(key, part string) bool, a, b string) bool {
+	return min(len(a), len(b)) > 2 && (has(a, b) || has(b, a))
+}
+
+// sameLetters finds two letters that were swapped in a short key.
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b))))
 }
 
 // homesOf lists the headers of the tables below path that have the key.

@@ -21,10 +21,16 @@ type Work struct {
 	Temperature float64        `json:"temperature,omitempty"`
 	ExtraBody   map[string]any `json:"extra_body,omitempty"`
 	Cache       string         `json:"cache"`
+	// Line says, from 1, which prompt of a sample this is. Its hashes are then those of whole.
+	Line  int `json:"-"`
+	whole *Work
 }
 
 // Work resolves the probe. Its zero fields take their defaults.
 func (p Probe) Work() Work {
+	if p.Sample != nil {
+		return p.sampleWork()
+	}
 	shape := shapes[p.Shape]
 	work := Work{
 		System:      p.System,
@@ -73,11 +79,11 @@ func (w Work) Prompt() string {
 }
 
 // PromptSHA identifies the prompt.
-func (w Work) PromptSHA() string { return shortHash([]byte(w.Prompt())) }
+func (w Work) PromptSHA() string { return shortHash([]byte(cmp.Or(w.whole, &w).Prompt())) }
 
 // RequestSHA identifies the whole of the work.
 func (w Work) RequestSHA() string {
-	encoded, _ := json.Marshal(w) // validate has refused what JSON cannot hold.
+	encoded, _ := json.Marshal(cmp.Or(w.whole, &w)) // validate has refused what JSON cannot hold.
 	return shortHash(encoded)
 }
 
@@ -86,6 +92,9 @@ func (w Work) InputTokens() int {
 	size := len(w.System)
 	for _, message := range w.Messages {
 		size += len(message.Content)
+		for _, call := range message.Calls {
+			size += len(call.Name) + len(call.Arguments)
+		}
 	}
 	for _, tool := range w.Tools {
 		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)

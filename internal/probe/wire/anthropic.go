@@ -28,14 +28,11 @@ func (anthropic) complete(address *url.URL, _ string) {
 	setPath(address, path)
 }
 
-func (anthropic) body(request Request) object {
+func (a anthropic) body(request Request) object {
 	request = request.prefixed()
-	messages := make([]object, len(request.Messages))
-	for i, message := range request.Messages {
-		messages[i] = object{"role": message.Role, "content": message.Content}
-	}
-	if last := messages[len(messages)-1]; request.Dialect.marksCache(request.Work) {
-		last["content"] = []object{{"type": "text", "text": last["content"], "cache_control": object{"type": "ephemeral"}}}
+	messages := a.turns(request.Messages)
+	if request.Dialect.marksCache(request.Work) {
+		markForCache(messages[len(messages)-1])
 	}
 	body := request.withTemperature(object{
 		"model": request.Model, "messages": messages, "max_tokens": request.MaxTokens, "stream": true,
@@ -44,7 +41,7 @@ func (anthropic) body(request Request) object {
 		body["system"] = request.System
 	}
 	if len(request.Tools) > 0 {
-		body["tools"] = request.toolObjects("input_schema")
+		body["tools"] = request.strictTools("input_schema")
 	}
 	if request.RequireTool {
 		body["tool_choice"] = object{"type": "any"}

@@ -101,6 +101,9 @@ func (a *API) SendsCachePrefix() bool { return a.sends(placeCachePrefix) }
 
 // Body encodes one request.
 func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte, error) {
+	if _, native := a.codec.(toolHistory); !native {
+		work.Messages = asText(work.Messages)
+	}
 	body := a.codec.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
 	if body == nil {
 		return nil, errors.New("body in [endpoint] is not JSON with this probe's values: outside quotes, a placeholder must stand alone")

@@ -27,9 +27,9 @@ func (openAI) complete(address *url.URL, _ string) {
 	completePath(address, openAIRoot(address), openAIPath)
 }
 
-func (openAI) body(request Request) object {
+func (o openAI) body(request Request) object {
 	request = request.prefixed()
-	body := request.withTemperature(object{"model": request.Model, "messages": request.chatMessages(), "stream": true})
+	body := request.withTemperature(object{"model": request.Model, "messages": o.turns(request.chatMessages()), "stream": true})
 	body[request.Dialect.tokenLimitField] = request.MaxTokens
 	if request.Dialect.streamOptions {
 		body["stream_options"] = object{"include_usage": true}

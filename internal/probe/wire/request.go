@@ -63,9 +63,20 @@ func (r Request) toolObjects(schemaField string) []object {
 	return tools
 }
 
+// strictTools is toolObjects for a protocol that can hold the model to a schema.
+func (r Request) strictTools(schemaField string) []object {
+	tools := r.toolObjects(schemaField)
+	for i, tool := range r.Tools {
+		if tool.Strict {
+			tools[i]["strict"] = true
+		}
+	}
+	return tools
+}
+
 // functionTools describes the tools as Chat Completions does.
 func (r Request) functionTools() []object {
-	tools := r.toolObjects("parameters")
+	tools := r.strictTools("parameters")
 	for i, tool := range tools {
 		tools[i] = object{"type": "function", "function": tool}
 	}

@@ -22,19 +22,19 @@ func (responses) complete(address *url.URL, _ string) {
 	completePath(address, openAIRoot(address), responsesPath)
 }
 
-func (responses) body(request Request) object {
+func (r responses) body(request Request) object {
 	request = request.prefixed()
 	body := request.withTemperature(object{
-		"model": request.Model, "input": request.Messages, "max_output_tokens": request.MaxTokens,
+		"model": request.Model, "input": r.turns(request.Messages), "max_output_tokens": request.MaxTokens,
 		"stream": true, "store": false,
 	})
 	if request.System != "" {
 		body["instructions"] = request.System
 	}
 	if tools := request.toolObjects("parameters"); len(tools) > 0 {
-		for _, tool := range tools {
+		for i, tool := range tools {
 			// Strict is the default here alone, and refuses schemas that the other protocols take.
-			tool["type"], tool["strict"] = "function", false
+			tool["type"], tool["strict"] = "function", request.Tools[i].Strict
 		}
 		body["tools"] = tools
 	}

@@ -1,0 +1,64 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+)
+
+// mixedPrompts returns a prompts_file of 30 prompts from 20 to 4,000 tokens long, in no order.
+func mixedPrompts() string {
+	var text strings.Builder
+	for _, rank := range rand.New(rand.NewPCG(1, 2)).Perm(30) {
+		fmt.Fprintf(&text, "{\"prompt\": %q}\n", strings.Repeat("cat ", int(20*math.Pow(200, float64(rank)/29))))
+	}
+	return text.String()
+}
+
+func TestAMixOfShortAndLongPromptsDoesNotBlindTheGate(t *testing.T) {
+	slowedBy := func(ratio float64, seed uint64) sim.Config {
+		scaled := func(d time.Duration) time.Duration { return time.Duration(float64(d) * ratio) }
+		return sim.Config{Model: "m-1", TTFT: scaled(100 * time.Millisecond), PerPromptToken: scaled(time.Millisecond), Chunks: 2, Jitter: 0.05, Seed: seed}
+	}
+	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
+		tm.files = map[string]string{"sample.jsonl": mixedPrompts()}
+		tm.edit("[gate]\ndrift = 0.03\n[[probe]]\nname = 'real'\nprompts_file = 'sample.jsonl'")
+		tm.script(slowedBy(1, 1))
+		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
+		testkit.Must(t, err)
+		_, err = Record(tm.accepted, rounds, nil, true)
+		testkit.Must(t, err)
+		for _, row := range rounds[0].Rows {
+			if first := rounds[0].Rows[0]; row.PromptLine != max(row.Run, 1) || row.PromptSHA != first.PromptSHA || row.RequestSHA != first.RequestSHA {
+				t.Errorf("run %d sent prompt %d as %s %s", row.Run, row.PromptLine, row.PromptSHA, row.RequestSHA)
+			}
+		}
+
+		tm.script(slowedBy(1, 2))
+		tm.expect(tm.job, exit.OK)
+		tm.script(slowedBy(1.3, 3))
+		slower := tm.expect(tm.job, exit.Failed).Inputs[0]
+
+		// The same requests, had they not said which prompt they sent.
+		forget := func(round gate.Round) gate.Round {
+			round.Samples, round.Confirmation = slices.Clone(round.Samples), nil
+			for i := range round.Samples {
+				round.Samples[i].Line = 0
+			}
+			return round
+		}
+		slower.Current, slower.Baseline = forget(slower.Current), []gate.Round{forget(slower.Baseline[0])}
+		if blind := gate.Compare([]gate.Probe{slower}, tm.job.Settings.Gate.Options()); blind.Verdict != gate.Pass {
+			t.Errorf("the mix hides nothing, so this test shows nothing: %s", blind.Verdict)
+		}
+	})
+}

@@ -1,0 +1,125 @@
+package suite
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/text/loosejson"
+)
+
+// A Sample is the prompts of a prompts_file.
+type Sample struct {
+	prompts []conversation
+	// digest identifies what they ask, however the file spells it.
+	digest string
+}
+
+// maxPrompts is as many as the longest round can send.
+const maxPrompts = MaxRuns
+
+// usePrompts reads JSON Lines, or one list that holds the same items.
+func (p *Probe) usePrompts(name, text string) error {
+	items, err := promptItems(name, text)
+	if err != nil {
+		return err
+	}
+	if len(items) == 0 {
+		return fmt.Errorf("%s is empty", name)
+	}
+	p.Sample = &Sample{}
+	digest := sha256.New()
+	for _, item := range items {
+		prompt, err := readPrompt(item.value)
+		if err != nil {
+			return fmt.Errorf("%s%s: %w", name, item.place, err)
+		}
+		p.Sample.prompts = append(p.Sample.prompts, prompt)
+		work := Probe{}.asking(prompt).Work()
+		_ = json.NewEncoder(digest).Encode([]any{work.System, work.Messages, work.Tools}) // They came from JSON.
+	}
+	p.Sample.digest = hex.EncodeToString(digest.Sum(nil))
+	return nil
+}
+
+type promptItem struct {
+	value gjson.Result
+	// place follows the file's name in a message.
+	place string
+}
+
+func promptItems(name, text string) (items []promptItem, err error) {
+	tooMany := fmt.Errorf("%s holds more than the limit of %d prompts: keep a sample, since a round sends one for each run", name, maxPrompts)
+	// One conversation on a line of its own is a list too, but of messages.
+	if !loosejson.NestsDeeper(text, maxNesting) && gjson.Valid(text) && !member(gjson.Get(text, "0"), "role").Exists() {
+		for value := range loosejson.Items(gjson.Parse(text)) {
+			if items = append(items, promptItem{*value, fmt.Sprintf(", prompt %d", len(items)+1)}); len(items) > maxPrompts {
+				return nil, tooMany
+			}
+		}
+		return items, nil
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; strings.TrimSpace(line) == "" {
+			continue
+		}
+		value, err := parseJSON(name, strings.TrimSpace(line), number)
+		if err != nil {
+			return nil, fmt.Errorf(`%w. Each line is one object, such as {"prompt": "…"}`, err)
+		}
+		if items = append(items, promptItem{value, fmt.Sprintf(":%d", number)}); len(items) > maxPrompts {
+			return nil, tooMany
+		}
+	}
+	return items, nil
+}
+
+func readPrompt(item gjson.Result) (conversation, error) {
+	if item.Type == gjson.String && strings.TrimSpace(item.Str) != "" {
+		return conversation{messages: []Message{{Role: RoleUser, Content: item.Str}}}, nil
+	}
+	c, err := readConversation(item)
+	if err == nil && c.messages[len(c.messages)-1].Role == RoleAssistant {
+		// Logs and training sets end with the answer, which leaves the model nothing to say.
+		err = errors.New("the conversation ends with the assistant's answer: remove that last message, so that the model has to write it")
+	}
+	return c, err
+}
+
+// Prompts counts the different requests that the probe takes turns with.
+func (p Probe) Prompts() int {
+	if p.Sample == nil {
+		return 1
+	}
+	return len(p.Sample.prompts)
+}
+
+// ForRun returns the probe as that run sends it. Run n takes a sample's prompt n,
+// starting over after the last, and the cold run takes the first.
+func (p Probe) ForRun(run int) Probe {
+	if p.Sample != nil {
+		p.Line = max(run-1, 0)%p.Prompts() + 1
+	}
+	return p
+}
+
+// sampleWork is the work of one prompt, under the hashes of the whole file.
+func (p Probe) sampleWork() Work {
+	sample, line := p.Sample, max(p.Line, 1)
+	p.Sample = nil
+	work := p.asking(sample.prompts[line-1]).Work()
+	work.Line, work.whole = line, new(p.asking(conversation{messages: []Message{{Role: RoleUser, Content: sample.digest}}}).Work())
+	return work
+}
+
+func (p *Probe) alwaysHasTools() bool {
+	return len(p.Tools) > 0 || p.Shape == ShapeToolCall ||
+		p.Sample != nil && !slices.ContainsFunc(p.Sample.prompts, func(c conversation) bool { return len(c.tools) == 0 })
+}
