@@ -39,7 +39,7 @@ func Compare(probes []Probe, options Options) Result {
 
 	result.Verdict = Pass
 	for i, trial := range trials {
-		result.Probes[i] = trial.judge(levels)
+		result.Probes[i] = trial.allowForDeadline(trial.judge(levels))
 		result.Verdict = graver(result.Verdict, result.Probes[i].Verdict)
 	}
 	return result

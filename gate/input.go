@@ -41,7 +41,10 @@ type Round struct {
 	Stages map[string]float64
 	// Incomplete marks a round that stopped before all its requests were sent.
 	Incomplete bool
-	Samples    []Sample
+	// OutOfTime marks a round that a deadline ended. It is never Recordable. If it is Incomplete
+	// too, it is judged on what it has, and passes only where nothing looks worse.
+	OutOfTime bool
+	Samples   []Sample
 	// Confirmation holds the samples of a second attempt, if there was one.
 	// In a baseline, both attempts count as one round.
 	Confirmation []Sample

@@ -44,7 +44,7 @@ func newTrial(probe Probe, options Options) trial {
 	t.known = identity.Of(slices.Concat(t.reference(false)...))
 
 	t.blocked = cmp.Or(options.obstacle(), unusable, t.notTheModelsTimings())
-	if t.blocked == nil && t.stoppedEarly() {
+	if t.blocked == nil && t.unfinished() && !t.Current.OutOfTime {
 		t.blocked = cmp.Or(t.shortage(false), &obstacle{ReasonIncomplete, finding.Incomplete{}})
 	}
 	if t.blocked == nil {
@@ -115,7 +115,7 @@ func (t trial) shortage(second bool) *obstacle {
 	return cmp.Or(tooFewAnswers(samples, "head"), tooFewPairs(t.Against.attempt(second), samples))
 }
 
-func (t trial) stoppedEarly() bool { return t.Current.Incomplete || t.paired() && t.Against.Incomplete }
+func (t trial) unfinished() bool { return t.Current.Incomplete || t.paired() && t.Against.Incomplete }
 
 func (t trial) askedForSameModel() bool {
 	return slices.ContainsFunc(t.rounds, func(r Round) bool { return strings.EqualFold(r.Model, t.Current.Model) })

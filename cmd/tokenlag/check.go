@@ -37,6 +37,7 @@ Exit codes:
 	flags.addLedgers(command)
 	flags.addRound(command)
 	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "", "`what` a reroute does: warn or fail (default: the suite's, or warn)")
+	command.Flags().StringVar(&flags.choices.Deadline, "deadline", "", "stop sending after this `time`, such as 45m, and judge what there is (default: the suite's, or none)")
 	shown.add(command, view.Check{})
 	return command
 }

@@ -25,6 +25,8 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	if err != nil {
 		return Outcome{}, err
 	}
+	ctx, cancel := j.withDeadline(ctx)
+	defer cancel()
 	outcome, err := j.checkLive(ctx, live, accepted)
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
 	outcome.Notes = append(outcome.Notes, live.notes...)
@@ -66,13 +68,20 @@ func (j Job) checkLive(ctx context.Context, live *liveRound, accepted *baseline.
 		round := live.round()
 		return j.judge(round, round.Probes(), accepted)
 	}
+	live.thrift = newThrift(j, accepted, len(live.plan.Probes), live.plan.Runs)
 	stopped := live.send(ctx, 0, live.plan.Probes)
 	first := judge()
+	if errors.Is(stopped, errDeadline) {
+		first.Notes = append(first.Notes, j.deadlineNote(first))
+		return first, nil
+	}
 	if first.Result.Verdict != gate.Regression || stopped != nil && !gaveUp(stopped) {
 		return first, stopped
 	}
 	stoppedAgain := live.send(ctx, ledger.ConfirmationAttempt, first.suspects(live.plan.Probes))
-	if stoppedAgain != nil && !gaveUp(stoppedAgain) {
+	if errors.Is(stoppedAgain, errInterrupted) {
+		stoppedAgain = errInterrupted
+	} else if stoppedAgain != nil && !gaveUp(stoppedAgain) && !errors.Is(stoppedAgain, errDeadline) {
 		return first, stoppedAgain
 	}
 	outcome := judge()

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,9 @@ type Job struct {
 	Out           string
 	Meter         *progress.Meter
 	ClientOptions []probe.Option
+
+	// remaining counts, by probe, the runs that an attempt under way could still send.
+	remaining map[string]int
 }
 
 // Probe sends one round. After an error it also returns the rows that it got.
@@ -54,6 +58,8 @@ type liveRound struct {
 	failures []string
 	// notes are sentences on how the round was measured.
 	notes []string
+	// thrift is nil where every run is to be sent.
+	thrift *thrift
 }
 
 func (j Job) open() (*liveRound, error) {
@@ -82,15 +88,31 @@ func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe)
 	if attempt == ledger.ConfirmationAttempt {
 		title = "Measuring once more before failing"
 	}
+	if l.thrift != nil {
+		l.thrift.begin(attempt)
+		plan.Done = l.thrift.done
+	}
 	l.meter.Start(title, requests)
 	defer l.meter.Finish()
 
-	err := probe.Run(ctx, plan, l.keep)
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("interrupted after %d requests; an unfinished round is never judged or recorded", len(l.rows))
+	err := probe.Run(ctx, plan, func(row ledger.Row) error {
+		if row.Error == ledger.ErrorCanceled && pastDeadline(ctx) {
+			l.cutOff(&row)
+		} else if l.thrift != nil {
+			row.Stopped = l.thrift.verdictOn(row)
+		}
+		return l.keep(row)
+	})
+	switch {
+	case errors.Is(err, errDeadline) && attempt != ledger.ConfirmationAttempt:
+		return cmp.Or(l.markDeadline(), err)
+	case err != nil && ctx.Err() != nil && !pastDeadline(ctx):
+		return fmt.Errorf("%w after %d requests; an unfinished round is never judged or recorded", errInterrupted, len(l.rows))
 	}
 	return err
 }
+
+var errInterrupted = errors.New("interrupted")
 
 func (l *liveRound) keep(row ledger.Row) error {
 	l.rows = append(l.rows, row)
@@ -100,6 +122,7 @@ func (l *liveRound) keep(row ledger.Row) error {
 		}
 	}
 	l.meter.Advance(row)
+	l.meter.Stopped(row)
 	return nil
 }
 

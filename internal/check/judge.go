@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -19,6 +20,7 @@ func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) 
 	unchecked := accepted.Probes(round.Tag)
 	for i, name := range names {
 		inputs[i] = j.input(round, name)
+		inputs[i].Remaining = j.remaining[name]
 		if paired {
 			base := round.Gate(name, ledger.ArmBase)
 			inputs[i].Against = &base
@@ -28,7 +30,7 @@ func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) 
 		}
 	}
 	outcome := j.compare(round, inputs, accepted)
-	if round.Incomplete != "" {
+	if round.Incomplete != "" && !round.OutOfTime {
 		// An unfinished round never passes, but a probe that finished can still fail it.
 		if partial := j.compare(round, trustingFinished(round, inputs), accepted); partial.Result.Verdict == gate.Regression {
 			outcome = partial
@@ -41,8 +43,8 @@ func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) 
 	if len(unchecked) > 0 && !paired && round.Incomplete == "" && len(j.Settings.Choices.Probes) == 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The baseline also has %s, which this round did not run.", safe.CodeList(unchecked)))
 	}
-	if j.Settings.Budget != nil && round.Incomplete == "" {
-		outcome.applyBudget(j.Settings.Suite, latestAttempts(round.Rows, names))
+	if j.Settings.Budget != nil && (round.Incomplete == "" || round.OutOfTime) {
+		outcome.applyBudget(j.Settings.Suite, latestAttempts(round, names))
 	}
 	return outcome
 }
@@ -114,13 +116,14 @@ func (o *Outcome) withholdFromBaseline() {
 }
 
 // latestAttempts returns the named probes' rows: of the confirmation where it could be measured, else of the first attempt.
-func latestAttempts(rows []ledger.Row, names []string) []ledger.Row {
-	confirming := map[string]int{}
+func latestAttempts(round ledger.Round, names []string) []ledger.Row {
+	rows, confirming := round.Rows, map[string]int{}
 	for i := range rows {
 		if row := &rows[i]; row.Attempt >= ledger.ConfirmationAttempt && row.OK && !row.Cold && row.Arm != ledger.ArmBase {
 			confirming[row.ProbeKey()]++
 		}
 	}
+	maps.DeleteFunc(confirming, func(name string, _ int) bool { return !round.Confirmed(name) })
 	return slices.DeleteFunc(slices.Clone(rows), func(row ledger.Row) bool {
 		name := row.ProbeKey()
 		return !slices.Contains(names, name) || (row.Attempt >= ledger.ConfirmationAttempt) != (confirming[name] >= gate.MinRuns)

@@ -15,6 +15,8 @@ type Round struct {
 	// Incomplete says how the rows show that the round stopped early, as a clause
 	// such as "a request was canceled". It is empty for a complete round.
 	Incomplete string
+	// OutOfTime marks an incomplete round that a check's deadline ended, and that is judged on what it has.
+	OutOfTime bool
 }
 
 // Rounds groups rows by round ID and tag, wherever they stand. The rounds come oldest
@@ -70,6 +72,7 @@ func newRound(rows []Row) Round {
 		round.Incomplete = LoadShortfall(rows)
 	} else {
 		round.Incomplete = shortfall(rows)
+		round.OutOfTime = round.Incomplete == deadlineClause
 	}
 	return round
 }

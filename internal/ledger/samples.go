@@ -18,7 +18,10 @@ import (
 // count as the head, so ArmHead serves for any round that is not paired. A
 // confirmation that stopped early is left out, so that the first attempt stands.
 func (r Round) Gate(probe string, arm Arm) gate.Round {
-	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != ""}
+	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != "", OutOfTime: r.OutOfTime}
+	if r.OutOfTime {
+		round.Incomplete = !r.Finished(probe)
+	}
 	var prompts, requests []string
 	stages := map[string][]float64{}
 	for i := range r.Rows {
@@ -41,7 +44,7 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 			row.addStagesTo(stages)
 		}
 	}
-	if len(round.Confirmation) > 0 && !r.finishedAttempt(probe, true) {
+	if len(round.Confirmation) > 0 && !r.Confirmed(probe) {
 		round.Confirmation = nil
 	}
 	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)

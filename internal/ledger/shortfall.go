@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,8 @@ func (p *progress) short() bool { return len(p.warmRuns) < p.plannedRuns }
 func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
 	var all []*progress
 	bySeries := map[seriesKey]*progress{}
+	// lastRuns holds where a check had enough of a probe, for both its arms.
+	lastRuns := map[seriesKey]int{}
 	for i := range rows {
 		row := &rows[i]
 		key := seriesOf(row)
@@ -33,18 +36,35 @@ func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
 		}
 		series.plannedRuns = max(series.plannedRuns, row.PlannedRuns)
 		series.plannedProbes = max(series.plannedProbes, row.PlannedProbes)
-		if row.Run > 0 && row.Error != ErrorResent {
+		if row.Run > 0 && row.Error != ErrorResent && row.Error != ErrorCanceled && row.Stopped != StoppedDeadline {
 			series.warmRuns[row.Run] = true
 		}
+		if row.endsItsProbe() {
+			lastRuns[eitherArm(key)] = row.Run
+		}
+	}
+	for _, series := range all {
+		series.plannedRuns = cmp.Or(lastRuns[eitherArm(series.key)], series.plannedRuns)
 	}
 	return all
 }
 
-const canceledClause = "a request was canceled"
+func eitherArm(key seriesKey) seriesKey {
+	key.arm = ""
+	return key
+}
+
+const (
+	canceledClause = "a request was canceled"
+	deadlineClause = "the check's deadline ended it"
+)
 
 // shortfall says how the first attempt falls short of what it set out to send, if it does.
 func shortfall(rows []Row) string {
-	if slices.ContainsFunc(rows, func(row Row) bool { return row.Error == ErrorCanceled }) {
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.endsFirstAttemptAtDeadline() }) {
+		return deadlineClause
+	}
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.Error == ErrorCanceled && row.inFirstAttempt() }) {
 		return canceledClause
 	}
 	all := progressOf(rows, func(key seriesKey) bool { return !key.confirm })
@@ -72,6 +92,9 @@ func shortfall(rows []Row) string {
 func (r Round) Finished(probe string) bool {
 	return r.Incomplete == "" || r.Incomplete != canceledClause && r.Rows[0].Load == nil && r.finishedAttempt(probe, false)
 }
+
+// Confirmed is false for a probe whose second attempt was cut short.
+func (r Round) Confirmed(probe string) bool { return r.finishedAttempt(probe, true) }
 
 func (r Round) finishedAttempt(probe string, confirm bool) bool {
 	arms := progressOf(r.Rows, func(key seriesKey) bool { return key.probe == probe && key.confirm == confirm })

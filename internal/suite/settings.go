@@ -26,6 +26,8 @@ type Choices struct {
 	Tag                  string
 	Runs                 int
 	OnReroute            string
+	// Deadline is a duration as it was typed, where "0" is none.
+	Deadline string
 	// Probes narrows the work to the probes of these names.
 	Probes  []string
 	Labels  map[string]string
@@ -72,6 +74,13 @@ func Resolve(file Suite, choices Choices, getenv func(string) string) (Settings,
 		maps.Copy(labels, file.Labels)
 		maps.Copy(labels, choices.Labels)
 		file.Labels = labels
+	}
+
+	if typed := FirstGiven(choices.Deadline); typed != "" {
+		var err error
+		if file.Gate.Deadline, err = ParseDuration(typed); err != nil || file.Gate.Deadline < 0 {
+			return Settings{}, fmt.Errorf("deadline must be a time with its unit, such as 45m, or 0 for none, not %s", safe.Code(typed))
+		}
 	}
 
 	switch {

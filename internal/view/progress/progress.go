@@ -71,6 +71,17 @@ func (m *Meter) Advance(row ledger.Row) {
 	}
 }
 
+// Stopped tells why a probe ends with this row, before its planned runs.
+func (m *Meter) Stopped(row ledger.Row) {
+	why := map[string]string{
+		ledger.StoppedSettled: "more runs would not change its verdict",
+		ledger.StoppedFailing: "so many requests have failed that it fails whatever follows",
+	}[row.Stopped]
+	if why != "" {
+		m.Say(fmt.Sprintf("  %s stops after run %d: %s", row.Probe, row.Run, why))
+	}
+}
+
 // Finish takes the bar away, and tells of requests that were sent again.
 func (m *Meter) Finish() {
 	if m.bar != nil {
