@@ -1,11 +1,13 @@
 package baseline
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -33,7 +35,7 @@ func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
 			return fmt.Errorf("%w: %s", ErrRequestChanged, describeChange(old.Request, round.Request))
 		}
 	}
-	return checkModels(round, accepted, sameModel)
+	return cmp.Or(checkModels(round, accepted, sameModel), checkFingerprints(round, accepted))
 }
 
 // sameRound looks at more than the ID, since people's scripts reuse IDs such as "1".
@@ -80,6 +82,18 @@ func checkModels(round gate.Round, accepted []gate.Round, sameModel []string) er
 	return fmt.Errorf("%w: %s answered, and the baseline has %s", ErrModelChanged, safe.CodeList(strangers.Names(known)), safe.CodeList(known.Names(strangers)))
 }
 
+func checkFingerprints(round gate.Round, accepted []gate.Round) error {
+	var reference []gate.Fingerprint
+	for _, old := range accepted {
+		reference = append(reference, old.Fingerprints...)
+	}
+	swap := identity.Rule{}.Compare(reference, round.Fingerprints).Swap
+	if swap == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: under the ID %s, %s", ErrModelChanged, safe.Code(swap.Model), finding.Swap{Swap: *swap, Reference: finding.Baseline}.Evidence())
+}
+
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
 func checkFigures(round gate.Round) error {
 	for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
@@ -96,6 +110,11 @@ func checkFigures(round gate.Round) error {
 			if duration != nil && !isDuration(*duration) {
 				return fmt.Errorf("run %d has %v for a duration", sample.Run, *duration)
 			}
+		}
+	}
+	for _, fingerprint := range round.Fingerprints {
+		if err := fingerprint.Check(); err != nil {
+			return err
 		}
 	}
 	for name, duration := range round.Stages {

@@ -32,7 +32,7 @@ var (
 	ErrReplayed = errors.New("some answers came from a response cache, which must be turned off for these requests")
 	// ErrRequestChanged means that the baseline's rounds asked for something else. Reset first.
 	ErrRequestChanged = errors.New("the request has changed since the baseline was recorded")
-	// ErrModelChanged means that a model answered which the baseline's rounds lack. Reset first.
+	// ErrModelChanged means that a model answered which the baseline's rounds lack, by its ID or its fingerprint. Reset first.
 	ErrModelChanged = errors.New("the served model has changed since the baseline was recorded")
 )
 
@@ -98,6 +98,10 @@ func (f *File) AddAs(tag, probe string, round gate.Round, sameModel []string) er
 		return fmt.Errorf("%w, or later rounds have taken its place", ErrDuplicate)
 	}
 	round.Samples, round.Confirmation = slices.Clone(round.Samples), slices.Clone(round.Confirmation)
+	if taken := len(round.Fingerprints); taken > 1 {
+		// The first one differed, and must not come to pass for the usual.
+		round.Fingerprints = []gate.Fingerprint{round.Fingerprints[taken-1]}
+	}
 	s.rounds = slices.Insert(s.rounds, place, storedRound{Round: round})
 	if excess := len(s.rounds) - keepFirst - keepLatest; excess > 0 {
 		s.rounds = slices.Delete(s.rounds, keepFirst, keepFirst+excess)

@@ -23,6 +23,7 @@ func keysOf(round *gate.Round) []loosejson.Field {
 		{Key: "max_tokens", Into: &round.Request.MaxTokens},
 		{Key: "versions", Into: &round.Versions},
 		{Key: "stages_ms", Into: &round.Stages},
+		{Key: "fingerprints", Into: &round.Fingerprints},
 	}
 }
 

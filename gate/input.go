@@ -39,6 +39,8 @@ type Round struct {
 	// Stages are the medians of the durations that the server reported, by name.
 	// They are kept as evidence for reports, and never gated.
 	Stages map[string]float64
+	// Fingerprints hold the model's fingerprint, if one was taken, and a second one if that was taken again.
+	Fingerprints []Fingerprint
 	// Incomplete marks a round that stopped before all its requests were sent.
 	Incomplete bool
 	// OutOfTime marks a round that a deadline ended. It is never Recordable. If it is Incomplete

@@ -26,6 +26,7 @@ func (t trial) notes(a *attempt, result ProbeResult) []finding.Finding {
 	if limited := requestsOf(a.sent).RateLimited; limited > 0 {
 		notes = append(notes, finding.RateLimited(limited))
 	}
+	notes = append(notes, t.fingerprintNotes(a)...)
 	if result.IdentityUnverified {
 		notes = append(notes, finding.Unverified{})
 	}

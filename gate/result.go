@@ -33,6 +33,10 @@ type ProbeResult struct {
 	ReroutedShare float64 `json:"rerouted_share,omitempty"`
 	// IdentityUnverified marks an endpoint that may only echo the requested model.
 	IdentityUnverified bool `json:"identity_unverified,omitempty"`
+	// IdentityChecked are the signs of the fingerprint that could be compared.
+	IdentityChecked []Sign `json:"identity_checked,omitempty"`
+	// Swap is set when they show other weights under the same ID. The verdict is then Reroute, or else Regression.
+	Swap *Swap `json:"swap,omitempty"`
 
 	// Cause says in one sentence why the verdict is what it is; it may be empty on a pass.
 	Cause string `json:"cause"`

@@ -23,6 +23,8 @@ type trial struct {
 	first, second *attempt
 	// aliases are the IDs that count as another.
 	aliases []identity.Alias
+	// match is what the fingerprints show.
+	match identity.Match
 }
 
 func newTrial(probe Probe, options Options) trial {
@@ -37,6 +39,7 @@ func newTrial(probe Probe, options Options) trial {
 	} else {
 		t.rounds, unusable = usableRounds(probe.Baseline, probe.Current.Request)
 	}
+	t.compareFingerprints()
 	t.nameModels()
 	if t.RateLimitsFail {
 		t.rewrite(func(_ Round, samples []Sample) []Sample { return rateLimitsAsFailures(samples) })

@@ -50,6 +50,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		result.Recordable = !alarmed && !t.paired() && shown.withinFirstRounds() &&
 			len(t.versionChanges())+len(result.Oddities) == 0 && replayed(shown.sent) == nil
 	}
+	t.weighFingerprint(&result, shown)
 	result.Notes = append(result.Notes, result.Oddities...)
 	result.note(t.notes(shown, result)...)
 	return result

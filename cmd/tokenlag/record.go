@@ -67,7 +67,7 @@ func (a *app) record(ctx context.Context, flags *sharedFlags, shown output, rese
 	}
 	var recording check.Recording
 	err = baseline.Update(flags.baseline, func(accepted *baseline.File) (err error) {
-		recording, err = check.Record(accepted, rounds, flags.choices.Probes, reset)
+		recording, err = check.Record(accepted, rounds, flags.choices.Probes, reset, job.Settings.Identity.SameModel...)
 		return err
 	})
 	if err != nil {

@@ -45,7 +45,7 @@ func (s *step) addRounds(ctx context.Context) (result, error) {
 	var recording check.Recording
 	err = baseline.Update(s.in.baseline, func(file *baseline.File) (err error) {
 		accepted = file
-		recording, err = check.Record(file, rounds, s.in.choices.Probes, s.in.reset)
+		recording, err = check.Record(file, rounds, s.in.choices.Probes, s.in.reset, job.Settings.Identity.SameModel...)
 		return err
 	})
 	handOver(s.in.baseline)

@@ -10,7 +10,7 @@ import (
 
 // input returns a probe's runs with the settings that apply to it, and nothing yet to compare them with.
 func (j Job) input(round ledger.Round, name string) gate.Probe {
-	input := gate.Probe{Name: name, Current: round.Gate(name, ledger.ArmHead)}
+	input := gate.Probe{Name: name, Current: round.Gate(name, ledger.ArmHead), SameModel: j.Settings.Identity.SameModel}
 	first := slices.IndexFunc(round.Rows, func(row ledger.Row) bool { return row.ProbeKey() == name })
 	if first < 0 {
 		return input

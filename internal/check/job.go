@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -33,14 +34,15 @@ type Job struct {
 }
 
 // Probe sends one round. After an error it also returns the rows that it got.
-func (j Job) Probe(ctx context.Context) (ledger.Round, error) { return j.probe(ctx, false) }
+func (j Job) Probe(ctx context.Context) (ledger.Round, error) { return j.probe(ctx, nil) }
 
-func (j Job) probe(ctx context.Context, needsEveryProbe bool) (ledger.Round, error) {
+// probe takes the baseline that the round is to join, if any.
+func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, error) {
 	live, err := j.open()
 	if err != nil {
 		return ledger.Round{}, err
 	}
-	live.plan.NeedsEveryProbe = needsEveryProbe
+	live.plan.NeedsEveryProbe, live.accepted = joining != nil, joining
 	err = errors.Join(live.send(ctx, 0, live.plan.Probes), live.close())
 	if err == nil && !slices.ContainsFunc(live.rows, func(row ledger.Row) bool { return row.OK && !row.Cold }) {
 		err = errors.New("every warm request failed, so nothing was measured: " + strings.Join(live.failures, "; "))
@@ -60,6 +62,11 @@ type liveRound struct {
 	notes []string
 	// thrift is nil where every run is to be sent.
 	thrift *thrift
+
+	// accepted, if set, has the fingerprints that this round's should match.
+	accepted *baseline.File
+	// fingerprintDue holds any row that may be the attempt's last back from the ledger, so that it can carry them.
+	fingerprintDue, held bool
 }
 
 func (j Job) open() (*liveRound, error) {
@@ -71,7 +78,7 @@ func (j Job) open() (*liveRound, error) {
 		j.Meter.Warn(fmt.Sprintf("nothing is sent to %s, which no probe names; to change that, put endpoint = %q in a [[probe]]", safe.CodeList(unused), unused[0]))
 	}
 	plan.RoundID = ledger.NewRoundID(time.Now())
-	live := &liveRound{plan: plan, meter: j.Meter}
+	live := &liveRound{plan: plan, meter: j.Meter, fingerprintDue: j.Settings.Identity.Fingerprint}
 	if j.Out != "" {
 		live.out, err = ledger.OpenWriter(j.Out)
 	}
@@ -90,7 +97,7 @@ func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe)
 	}
 	if l.thrift != nil {
 		l.thrift.begin(attempt)
-		plan.Done = l.thrift.done
+		plan.Done, l.accepted = l.thrift.done, l.thrift.accepted
 	}
 	l.meter.Start(title, requests)
 	defer l.meter.Finish()
@@ -103,7 +110,7 @@ func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe)
 		}
 		return l.keep(row)
 	})
-	switch {
+	switch err = l.endAttempt(ctx, err); {
 	case errors.Is(err, errDeadline) && attempt != ledger.ConfirmationAttempt:
 		return cmp.Or(l.markDeadline(), err)
 	case err != nil && ctx.Err() != nil && !pastDeadline(ctx):
@@ -115,15 +122,27 @@ func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe)
 var errInterrupted = errors.New("interrupted")
 
 func (l *liveRound) keep(row ledger.Row) error {
-	l.rows = append(l.rows, row)
-	if l.out != nil {
-		if err := l.out.Append(row); err != nil {
+	if err := l.release(); err != nil {
+		return err
+	}
+	l.rows, l.held = append(l.rows, row), true
+	if !l.fingerprintDue || row.Run < l.plan.Runs && row.Stopped == "" {
+		if err := l.release(); err != nil {
 			return err
 		}
 	}
 	l.meter.Advance(row)
 	l.meter.Stopped(row)
 	return nil
+}
+
+// release appends the latest row to the ledger, if that is still to do.
+func (l *liveRound) release() error {
+	held := l.held
+	if l.held = false; !held || l.out == nil {
+		return nil
+	}
+	return l.out.Append(l.rows[len(l.rows)-1])
 }
 
 // mostFailures bounds the reasons that are shown, since a server may word each one anew.

@@ -55,7 +55,7 @@ func (j Job) Rounds(ctx context.Context, keeping *baseline.File) ([]ledger.Round
 	if err := j.foreseeRefusal(keeping); err != nil {
 		return nil, err
 	}
-	round, err := j.probe(ctx, true)
+	round, err := j.probe(ctx, keeping)
 	return []ledger.Round{round}, err
 }
 
@@ -82,8 +82,8 @@ func (j Job) foreseeRefusal(keeping *baseline.File) error {
 // Record adds the rounds to the baseline: the named probes, or all when none is
 // named. With reset, their old rounds go first. A round that is unfinished or too
 // small is skipped, unless that leaves a probe with none. After an error the
-// baseline must not be saved.
-func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, reset bool) (Recording, error) {
+// baseline must not be saved. sameModel holds the suite's patterns of that name.
+func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, reset bool, sameModel ...string) (Recording, error) {
 	if _, err := (suite.Choices{Probes: probes}).Narrow(probesOf(rounds), "the ledger"); err != nil {
 		return Recording{}, err
 	}
@@ -92,7 +92,7 @@ func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, res
 			accepted.Reset(tag, probes...)
 		}
 	}
-	clerk := recorder{accepted: accepted, Recording: Recording{Reset: reset}, lastSkip: map[int]error{}}
+	clerk := recorder{accepted: accepted, sameModel: sameModel, Recording: Recording{Reset: reset}, lastSkip: map[int]error{}}
 	for _, round := range rounds {
 		for _, name := range round.Probes() {
 			if len(probes) == 0 || slices.Contains(probes, name) {
@@ -114,7 +114,8 @@ func probesOf(rounds []ledger.Round) []string {
 
 type recorder struct {
 	Recording
-	accepted *baseline.File
+	accepted  *baseline.File
+	sameModel []string
 	// lastSkip holds why a round was last skipped, by place in Probes.
 	lastSkip map[int]error
 	refusal  *ResetError
@@ -162,7 +163,7 @@ func (r *recorder) offer(round ledger.Round, name string) error {
 	case round.Incomplete != "":
 		return fmt.Errorf("%w (%s)", baseline.ErrIncomplete, round.Incomplete)
 	default:
-		return r.accepted.Add(round.Tag, name, round.Gate(name, ledger.ArmHead))
+		return r.accepted.AddAs(round.Tag, name, round.Gate(name, ledger.ArmHead), r.sameModel)
 	}
 }
 

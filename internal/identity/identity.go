@@ -57,10 +57,13 @@ func (m Models) Names(other Models) []string {
 }
 
 // WithDigest names a model with the start of its digest.
-func WithDigest(model, digest string) string {
+func WithDigest(model, digest string) string { return model + "@" + ShortDigest(digest) }
+
+// ShortDigest is the start of a digest.
+func ShortDigest(digest string) string {
 	const shown = 12
 	runes := []rune(strings.TrimPrefix(digest, "sha256:"))
-	return model + "@" + string(runes[:min(len(runes), shown)])
+	return string(runes[:min(len(runes), shown)])
 }
 
 // CanVerify reports whether some answer says more of its model than the

@@ -71,15 +71,29 @@ func (n *Namer) Rename(samples []metric.Sample) []metric.Sample {
 // weightsPath leaves out IDs such as "org/model", whose first part is no folder.
 var weightsPath = regexp.MustCompile(`(?i)^([/\\.~]|[a-z]:[/\\])|\.(gguf|ggml|bin|safetensors|onnx|pt|llamafile)$`)
 
+// WithoutFolders returns the last part of a path to weights, and any other ID as it is.
+func WithoutFolders(id string) string {
+	if !weightsPath.MatchString(id) {
+		return id
+	}
+	return path.Base(strings.ReplaceAll(id, `\`, "/"))
+}
+
+// key is the same for the spellings of one ID. It leaves the patterns aside.
+func (r Rule) key(id string) string {
+	if r.IgnoreFolders {
+		id = WithoutFolders(id)
+	}
+	return strings.ToLower(id)
+}
+
 func (n *Namer) meet(id string) {
 	if _, met := n.byID[id]; met {
 		return
 	}
-	key, pattern := strings.ToLower(id), n.patternOf(id)
+	key, pattern := n.rule.key(id), n.patternOf(id)
 	if pattern != "" {
 		key = "\x00" + pattern
-	} else if n.rule.IgnoreFolders && weightsPath.MatchString(id) {
-		key = path.Base(strings.ReplaceAll(key, `\`, "/"))
 	}
 	n.byKey[key] = cmp.Or(n.byKey[key], id)
 	if n.byID[id] = n.byKey[key]; !strings.EqualFold(n.byKey[key], id) {

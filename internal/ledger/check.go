@@ -35,6 +35,11 @@ func (d *draft) finish(durations []namedFigure) error {
 	if err := d.checkDurations(durations); err != nil {
 		return err
 	}
+	for _, fingerprint := range d.Fingerprints {
+		if err := fingerprint.Check(); err != nil {
+			return fmt.Errorf("%w: delete the row's fingerprints", err)
+		}
+	}
 	if !d.OK {
 		d.classifyFailure()
 		return nil

@@ -90,6 +90,9 @@ type Row struct {
 	Labels   map[string]string  `json:"labels,omitempty"`
 	Versions map[string]string  `json:"versions,omitempty"`
 
+	// Fingerprints are those of the whole round, and stand on the last row of its first attempt.
+	Fingerprints []Fingerprint `json:"fingerprints,omitempty"`
+
 	// Load is set on the rows of a load test, which never enter a sequential baseline.
 	Load *Load `json:"load,omitempty"`
 }

@@ -49,6 +49,12 @@ type Config struct {
 	// response then starts when the request has its slot, and not at once.
 	ServerTiming bool
 
+	// Weights, when set, names the made-up weights that give the first token's logprobs
+	// to a request that asks for them. Another name under the same Model is a swap.
+	Weights string
+	// LogprobNoise is the standard deviation of each logit from one answer to the next.
+	LogprobNoise float64
+
 	// FailShare is the share of requests answered with FailStatus (500 by default).
 	FailShare  float64
 	FailStatus int
@@ -69,6 +75,8 @@ func (c Config) Check() error {
 		return errors.New("--slots cannot be negative; 0 is no limit")
 	case !(c.FailShare >= 0 && c.FailShare <= 1):
 		return errors.New("--fail-share must be from 0 to 1; for 5% write 0.05")
+	case !(c.LogprobNoise >= 0 && c.LogprobNoise <= 10):
+		return errors.New("--logprob-noise must be from 0 to 10; a hosted model has about 0.2")
 	case c.FailStatus < 400 || c.FailStatus > 599:
 		return errors.New("--fail-status must be from 400 to 599")
 	}
@@ -91,6 +99,8 @@ type script struct {
 	gap    time.Duration
 	stall  time.Duration
 	chunks int
+	// logprobs goes into the first chunk.
+	logprobs string
 }
 
 func (c Config) draw(serial uint64, request chatRequest) script {
@@ -103,11 +113,12 @@ func (c Config) draw(serial uint64, request chatRequest) script {
 		chunks = min(chunks, limit)
 	}
 	return script{
-		ttft:   jittered(c.TTFT + c.PerPromptToken*time.Duration(request.promptTokens())),
-		gap:    jittered(c.Gap),
-		stall:  c.Stall,
-		chunks: chunks,
-		fails:  random.Float64() < c.FailShare,
+		ttft:     jittered(c.TTFT + c.PerPromptToken*time.Duration(request.promptTokens())),
+		gap:      jittered(c.Gap),
+		stall:    c.Stall,
+		chunks:   chunks,
+		fails:    random.Float64() < c.FailShare,
+		logprobs: c.logprobs(request, random),
 	}
 }
 

@@ -68,7 +68,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	model := cmp.Or(setup.Model, request.Model, "simulated")
-	out := stream{w: w, arrived: arrived, script: script, events: newEvents(serial, model, request, script.chunks)}
+	out := stream{w: w, arrived: arrived, script: script, events: newEvents(serial, model, request, script)}
 	setup.answer(r, &out)
 }
 
@@ -158,12 +158,14 @@ func (s *stream) begin() {
 }
 
 func (s *stream) writeContent(ctx context.Context, start time.Time) (writes []time.Duration, whole bool) {
+	event := s.events.first
 	for chunk := range s.script.chunks {
 		if pause.Until(ctx, start.Add(s.script.due(chunk))) != nil {
 			return nil, false
 		}
 		writes = append(writes, time.Since(s.arrived))
-		s.send(s.events.content)
+		s.send(event)
+		event = s.events.content
 	}
 	return writes, true
 }

@@ -14,6 +14,7 @@ type Suite struct {
 	// Endpoints are the further ones, which probes choose by name. They take nothing from Endpoint.
 	Endpoints map[string]Endpoint `toml:"endpoints"`
 	Gate      Gate                `toml:"gate"`
+	Identity  Identity            `toml:"identity"`
 	Probes    []Probe             `toml:"probe"`
 	// Budget and Load are nil when the file lacks the section.
 	Budget *Budget `toml:"budget"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -19,6 +20,8 @@ type Cost struct {
 	// Minutes is a guess at the time, rounded up.
 	Minutes int        `json:"minutes"`
 	Probes  []Spending `json:"probes"`
+	// Fingerprints has an entry for each endpoint and model.
+	Fingerprints []Spending `json:"fingerprints,omitempty"`
 
 	// perMinute is the pace of the server that takes longest, and 0 without one.
 	perMinute float64
@@ -52,6 +55,9 @@ func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
 	for _, p := range probes {
 		endpoint, spent := file.EndpointOf(p), spending(p.Name, p)
 		minutesOn[endpoint.Server()] += float64(arms) * probe.Estimate([]suite.Probe{p}, runs).Duration(endpoint.RequestsPerMinute).Minutes()
+		if file.Identity.Fingerprint {
+			minutesOn[endpoint.Server()] += cost.addFingerprint(p.Endpoint, endpoint, arms).Minutes()
+		}
 		if minutes := int(math.Ceil(minutesOn[endpoint.Server()])); minutes >= cost.Minutes {
 			cost.Minutes, cost.perMinute = minutes, endpoint.RequestsPerMinute
 		}
@@ -63,6 +69,18 @@ func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
 	}
 	cost.servers = len(minutesOn)
 	return cost
+}
+
+// addFingerprint counts that of an endpoint's model, unless an earlier probe has, and returns its time.
+func (c *Cost) addFingerprint(name string, endpoint suite.Endpoint, arms int) time.Duration {
+	one := probe.FingerprintCost(endpoint)
+	spent := Spending{Endpoint: name, Model: endpoint.Model, Requests: arms * one.Requests, InputTokens: arms * one.InputTokens, OutputTokens: arms * one.OutputTokens}
+	if one.Requests == 0 || slices.Contains(c.Fingerprints, spent) {
+		return 0
+	}
+	c.Fingerprints = append(c.Fingerprints, spent)
+	c.Requests, c.InputTokens, c.OutputTokens = c.Requests+spent.Requests, c.InputTokens+spent.InputTokens, c.OutputTokens+spent.OutputTokens
+	return time.Duration(arms) * one.Duration(endpoint.RequestsPerMinute)
 }
 
 func (c Cost) timeSentence() string {
@@ -84,8 +102,12 @@ func (c Cost) Document(mayConfirm bool) render.Document {
 	if c.spread {
 		table.Header = slices.Insert(table.Header, 1, "Endpoint", "Model")
 	}
-	for _, p := range c.Probes {
-		row := []string{safe.Code(p.Name), words.Count(p.Requests), words.Count(p.InputTokens), words.Count(p.OutputTokens)}
+	for _, p := range slices.Concat(c.Probes, c.Fingerprints) {
+		name := "the fingerprint"
+		if p.Name != "" {
+			name = safe.Code(p.Name)
+		}
+		row := []string{name, words.Count(p.Requests), words.Count(p.InputTokens), words.Count(p.OutputTokens)}
 		if c.spread {
 			row = slices.Insert(row, 1, safe.Code(suite.Endpoint{Name: p.Endpoint}.Section()), safe.Code(p.Model))
 		}
@@ -98,6 +120,9 @@ func (c Cost) Document(mayConfirm bool) render.Document {
 	}
 	if mayConfirm {
 		document.Add(render.Paragraph("A probe that looks slower is run once more before the check fails, which doubles its share."))
+		if len(c.Fingerprints) > 0 {
+			document.Add(render.Paragraph("A fingerprint that differs is taken once more too."))
+		}
 	}
 	return document
 }

@@ -60,16 +60,20 @@ type OllamaModel struct {
 }
 
 // FindOllamaModel looks for a model in such a list.
-func FindOllamaModel(list []byte, name string) (model OllamaModel) {
+func FindOllamaModel(list []byte, name string) OllamaModel {
+	entry := ollamaEntry(list, name)
+	return OllamaModel{Listed: entry.Exists(), Digest: keep(entry.Get("digest").Str, maxNameBytes), HasFile: entry.Get("details.format").Str == "gguf"}
+}
+
+func ollamaEntry(list []byte, name string) (found gjson.Result) {
 	each(gjson.GetBytes(list, "models"), func(entry gjson.Result) {
 		for _, listed := range []string{entry.Get("name").Str, entry.Get("model").Str} {
 			if strings.EqualFold(listed, name) || strings.EqualFold(listed, name+":latest") {
-				digest := keep(entry.Get("digest").Str, maxNameBytes)
-				model = OllamaModel{Listed: true, Digest: digest, HasFile: entry.Get("details.format").Str == "gguf"}
+				found = entry
 			}
 		}
 	})
-	return model
+	return found
 }
 
 // OllamaWeights returns the digest of the weight files that /api/show names, if it names any.

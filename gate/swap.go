@@ -1,0 +1,86 @@
+package gate
+
+import (
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/identity"
+)
+
+// A Fingerprint holds the signs of which weights answered under the ID Model: what the server
+// Listed about them, the Tokens that built-in strings count as beside those of the Template,
+// and the Top logprobs of the first token on built-in prompts.
+type Fingerprint = identity.Fingerprint
+
+// A Swap is the evidence that other weights answer under the same ID: the Signs that changed,
+// with the Listed facts, the counts of Tokens, and the Shift of the logprobs beside its Limit.
+type Swap = identity.Swap
+
+// A Sign is one part of a Fingerprint.
+type Sign = identity.Sign
+
+// The signs.
+const (
+	SignListed    = identity.SignListed
+	SignTokenizer = identity.SignTokenizer
+	SignLogprobs  = identity.SignLogprobs
+)
+
+// compareFingerprints comes before the models are told apart.
+func (t *trial) compareFingerprints() {
+	if t.comparesTwoModels() {
+		return
+	}
+	var reference []Fingerprint
+	for _, round := range t.rounds {
+		reference = append(reference, round.Fingerprints...)
+	}
+	t.match = identity.Rule{IgnoreFolders: t.paired()}.Compare(reference, t.Current.Fingerprints)
+	if swap := t.match.Swap; swap != nil && slices.ContainsFunc(swap.Listed, func(c identity.Change[string]) bool { return c.Name == identity.FactDigest }) {
+		// The swap reports the digest. Left on the samples, it would set their latency aside.
+		t.rewrite(func(_ Round, samples []Sample) []Sample { return withoutDigests(samples) })
+	}
+}
+
+func withoutDigests(samples []Sample) []Sample {
+	samples = slices.Clone(samples)
+	for i := range samples {
+		samples[i].Digest = ""
+	}
+	return samples
+}
+
+// weighFingerprint adds what the fingerprint shows to a verdict on latency and IDs, which it never softens.
+func (t trial) weighFingerprint(result *ProbeResult, a *attempt) {
+	result.IdentityChecked, result.Swap = t.match.Checked, t.match.Swap
+	result.IdentityUnverified = result.IdentityUnverified && len(t.match.Checked) == 0
+	result.Recordable = result.Recordable && t.match.Swap == nil && !t.match.Cleared
+	if t.match.Swap == nil {
+		return
+	}
+	result.Silent = result.Silent || t.askedForSameModel()
+	swap := finding.Swap{Swap: *t.match.Swap, Reference: a.against()}
+	if result.Verdict == Pass {
+		result.Verdict, result.Cause, result.Oddities = Reroute, swap.String(), nil
+	} else {
+		result.note(swap)
+	}
+}
+
+func (t trial) fingerprintNotes(a *attempt) []finding.Finding {
+	var notes []finding.Finding
+	switch {
+	case t.match.Swap != nil, len(t.Current.Fingerprints) == 0, len(a.rerouted) > 0, t.comparesTwoModels():
+		return nil
+	case t.match.Cleared:
+		notes = append(notes, finding.SwapCleared{})
+	case len(t.match.Checked) > 0:
+		notes = append(notes, finding.Checked{Signs: t.match.Checked, Reference: a.against()})
+	case t.match.Template == nil:
+		notes = append(notes, finding.Uncompared{Reference: a.against()})
+	}
+	if t.match.Template != nil {
+		notes = append(notes, finding.Template(*t.match.Template))
+	}
+	return notes
+}

@@ -1,0 +1,77 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// endAttempt follows the timed runs, which ended with err. It gives a row that was held back the fingerprints.
+func (l *liveRound) endAttempt(ctx context.Context, err error) error {
+	if l.fingerprintDue = false; err == nil && l.held {
+		l.meter.Finish()
+		l.rows[len(l.rows)-1].Fingerprints = l.fingerprint(ctx)
+		if err = ctx.Err(); pastDeadline(ctx) {
+			l.note("The deadline came while the fingerprint was being taken.")
+			err = nil
+		}
+	}
+	return cmp.Or(l.release(), err)
+}
+
+func (l *liveRound) fingerprint(ctx context.Context) (taken []ledger.Fingerprint) {
+	for _, part := range l.plan.Parts() {
+		if !part.Head.CanFingerprint() || ctx.Err() != nil {
+			continue
+		}
+		l.meter.Say("Taking the fingerprint of " + part.Head.Model())
+		first := takeFingerprints(ctx, part)
+		taken = append(taken, first...)
+		if len(first) == 0 && ctx.Err() == nil {
+			l.note(fmt.Sprintf("The server gave no fingerprint of %s.", safe.Code(part.Head.Model())))
+		} else if l.looksSwapped(part, first) {
+			l.meter.Say("  It differs, so it is taken once more")
+			taken = append(taken, takeFingerprints(ctx, part)...)
+		}
+	}
+	return taken
+}
+
+func takeFingerprints(ctx context.Context, part probe.Plan) (taken []ledger.Fingerprint) {
+	var names []string
+	for _, p := range part.Probes {
+		names = append(names, p.Name)
+	}
+	take := func(client *probe.Client, arm ledger.Arm) {
+		if fingerprint := client.Fingerprint(ctx); !fingerprint.Empty() {
+			taken = append(taken, ledger.Fingerprint{Probes: names, Arm: arm, Fingerprint: fingerprint})
+		}
+	}
+	if part.Base == nil {
+		take(part.Head, "")
+	} else {
+		take(part.Base, ledger.ArmBase)
+		take(part.Head, ledger.ArmHead)
+	}
+	return taken
+}
+
+// looksSwapped reports whether the gate would call a swap for one of the part's probes.
+func (l *liveRound) looksSwapped(part probe.Plan, taken []ledger.Fingerprint) bool {
+	round, rule := ledger.Round{Rows: []ledger.Row{{Fingerprints: taken}}}, identity.Rule{IgnoreFolders: part.Base != nil}
+	return len(taken) > 0 && slices.ContainsFunc(taken[0].Probes, func(name string) bool {
+		reference := round.Fingerprints(name, ledger.ArmBase)
+		if part.Base == nil && l.accepted != nil {
+			for _, old := range l.accepted.Rounds(part.Tag, name) {
+				reference = append(reference, old.Fingerprints...)
+			}
+		}
+		return rule.Compare(reference, round.Fingerprints(name, ledger.ArmHead)).Swap != nil
+	})
+}

@@ -1,0 +1,28 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/identity"
+)
+
+// A Fingerprint is that of one model of a round. It rides on a row, so that no reader counts it as a request.
+type Fingerprint struct {
+	// Probes are those that the model answered, in the Arm.
+	Probes []string `json:"probes"`
+	Arm    Arm      `json:"arm,omitempty"`
+	identity.Fingerprint
+}
+
+// Fingerprints returns those that were taken for a probe in one arm, in order.
+func (r Round) Fingerprints(probe string, arm Arm) []identity.Fingerprint {
+	var taken []identity.Fingerprint
+	for i := range r.Rows {
+		for _, each := range r.Rows[i].Fingerprints {
+			if (each.Arm == ArmBase) == (arm == ArmBase) && slices.Contains(each.Probes, probe) {
+				taken = append(taken, each.Fingerprint)
+			}
+		}
+	}
+	return taken
+}
