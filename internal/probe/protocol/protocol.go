@@ -36,6 +36,8 @@ type Protocol struct {
 	NoReasoning object
 	// Unloads can take a model out of memory, and NoToolChoice cannot require a tool call.
 	Unloads, NoToolChoice bool
+	// App marks a protocol of applications, which choose their model and their tools themselves.
+	App bool
 }
 
 type object = map[string]any
@@ -48,6 +50,7 @@ const (
 	Gemini    = "gemini"
 	Ollama    = "ollama"
 	Bedrock   = "bedrock"
+	AISDK     = "ai-sdk"
 	Custom    = "custom"
 )
 
@@ -103,6 +106,7 @@ var table = []*Protocol{
 		CachesOnRequest: regexp.MustCompile(`anthropic\.claude|amazon\.nova`),
 		NoReasoning:     object{"additionalModelRequestFields": object{"thinking": object{"type": "disabled"}}},
 	},
+	{Name: AISDK, App: true, NoToolChoice: true},
 	{Name: Custom, NoToolChoice: true},
 }
 

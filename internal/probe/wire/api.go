@@ -78,8 +78,11 @@ func New(endpoint suite.Endpoint) (*API, error) {
 	return api, nil
 }
 
-// sends reports whether requests hold that part. Only a custom body can leave one out.
+// sends reports whether requests hold that part. A custom body can leave any out.
 func (a *API) sends(placeholder string) bool {
+	if a.Protocol.App {
+		return placeholder != placeModel && placeholder != placeTools
+	}
 	own, isCustom := a.codec.(*custom)
 	return !isCustom || own.template.places(placeholder)
 }

@@ -1,0 +1,95 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/probe/protocol"
+)
+
+// aiSDK is the UI message stream of the Vercel AI SDK: what its useChat sends to a chat app, and reads back.
+type aiSDK struct{}
+
+func init() { codecs[protocol.AISDK] = aiSDK{} }
+
+// complete gives a bare host the route that useChat defaults to. Any other path is the app's own.
+func (aiSDK) complete(address *url.URL, _ string) {
+	if trimmedPath(address) == "" {
+		setPath(address, "/api/chat")
+	}
+}
+
+// body starts a new chat each time, or an app that stores its chats would add each run to the last.
+func (aiSDK) body(request Request) object {
+	chat := request.prefixed().chatMessages()
+	messages := make([]object, len(chat))
+	for i, message := range chat {
+		messages[i] = object{"id": newUUID(), "role": message.Role, "parts": []object{{"type": "text", "text": message.Content}}}
+	}
+	body := object{"id": newUUID(), "messages": messages, "trigger": "submit-message"}
+	if request.Model != "" {
+		body["model"] = request.Model
+	}
+	return body
+}
+
+// newUUID returns an ID that also suits the apps whose database wants a UUID.
+func newUUID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+}
+
+func (aiSDK) framer(string) framer { return &sseFramer{} }
+
+// decode times one answer through all its steps. An app may merge several streams, each with
+// a finish of its own, so only the end marker ends it. A tool's result is the app's, not the model's.
+func (aiSDK) decode(e event, answer *Answer) {
+	answer.ended = e.isDone()
+	payload, ok := answer.parse(e)
+	if !ok {
+		return
+	}
+	answer.readMessageMetadata(payload.Get("messageMetadata"))
+	switch kind := payload.Get("type").Str; kind {
+	case "text-delta":
+		answer.addText(payload.Get("delta").Str)
+	case "reasoning-delta":
+		answer.ReasoningBytes += len(payload.Get("delta").Str)
+	case "tool-input-start", "tool-input-available":
+		answer.ToolBytes += len(payload.Get("toolName").Str)
+	case "tool-input-delta":
+		answer.ToolBytes += len(payload.Get("inputTextDelta").Str)
+	case "start", "start-step":
+		answer.finished = false
+	case "finish":
+		// The SDK says "other" for any reason that it does not know.
+		if answer.finished = true; payload.Get("finishReason").Str != "other" {
+			answer.finish(payload.Get("finishReason").Str, gjson.Result{})
+		}
+	case "error":
+		text := payload.Get("errorText").Str
+		answer.failWithCode(text, text)
+	case "abort":
+		answer.failAsStopped(kind, payload.Get("reason"))
+	case "":
+		if payload.Get("choices").Exists() {
+			answer.fail(Failure{Kind: KindStream, Reason: "the endpoint answered in the openai protocol, not in ai-sdk", NotAStream: true})
+		}
+	}
+}
+
+// readMessageMetadata takes the model and the usage from an app that passes them on.
+func (a *Answer) readMessageMetadata(metadata gjson.Result) {
+	if !metadata.IsObject() {
+		return
+	}
+	a.setModel(cmp.Or(metadata.Get("modelId").Str, metadata.Get("model").Str))
+	setCount(&a.InputTokens, metadata.Get("totalUsage.inputTokens"))
+	setCount(&a.OutputTokens, metadata.Get("totalUsage.outputTokens"))
+}
