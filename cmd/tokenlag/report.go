@@ -16,6 +16,7 @@ func (a *app) reportCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output
 	var options summary.Options
+	var eachRow bool
 	command := &cobra.Command{
 		Use:     "report LEDGER...",
 		GroupID: groupExplain,
@@ -24,7 +25,13 @@ func (a *app) reportCommand() *cobra.Command {
 Several ledgers, such as the shards of a load test, are merged from their rows.`,
 		Example: "  tokenlag report runs.jsonl --by model,band\n  tokenlag report shard-*.jsonl --format html > report.html",
 		RunE: func(command *cobra.Command, paths []string) error {
-			return a.report(command.Context(), slices.Concat(paths, flags.ledgers), options, shown)
+			switch paths = slices.Concat(paths, flags.ledgers); {
+			case len(paths) == 0:
+				return errors.New("name the ledger to summarise, as in `tokenlag report runs.jsonl`; `tokenlag probe` writes one")
+			case eachRow:
+				return a.reportRows(paths, options, shown)
+			}
+			return a.report(command.Context(), paths, options, shown)
 		},
 	}
 	flags.addLedgers(command)
@@ -32,14 +39,12 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 	command.Flags().IntSliceVar((*[]int)(&options.Bands), "bands", summary.DefaultBands(), "the most prompt `tokens` in each band but the last, for --by band")
 	command.Flags().StringVar(&options.Tag, "tag", "", "only the rows of this vantage point's `name`")
 	command.Flags().StringSliceVar(&options.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	command.Flags().BoolVar(&eachRow, "rows", false, "with --format csv or json, write each request in place of the summary; it reads back as a ledger")
 	shown.add(command, view.Report{})
 	return command
 }
 
 func (a *app) report(ctx context.Context, paths []string, options summary.Options, shown output) error {
-	if len(paths) == 0 {
-		return errors.New("name the ledger to summarise, as in `tokenlag report runs.jsonl`; `tokenlag probe` writes one")
-	}
 	if shown.format.Pictures {
 		options.MedianCalls = view.MaxPanels
 	}
@@ -49,4 +54,15 @@ func (a *app) report(ctx context.Context, paths []string, options summary.Option
 		return err
 	}
 	return a.print(shown, view.Report{Summary: view.Summary{Summary: figures, Loads: loads.Results()}})
+}
+
+func (a *app) reportRows(paths []string, options summary.Options, shown output) error {
+	if shown.format.Name != "csv" && shown.format.Name != "json" {
+		return errors.New("--rows writes each request for a spreadsheet or a program, so it needs --format csv or --format json")
+	}
+	rows, err := summary.Rows(paths, options, a.meter.Warn)
+	if err != nil {
+		return err
+	}
+	return a.print(shown, view.Rows(rows))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // headSize is how much of a file is looked at to tell its layout.
-const headSize = 4096
+const headSize = 64 << 10
 
 var documentStart = regexp.MustCompile(`^(\[|\{\s*\n\s*")`)
 

@@ -54,10 +54,16 @@ const (
 // for want of file descriptors or ports.
 const ErrorGenerator ErrorKind = "generator"
 
+// Stated is false where another benchmark's file gives neither a rate nor a concurrency. Arrivals then names the load.
+func (l *Load) Stated() bool { return l.Rate > 0 || l.Concurrency > 0 || l.Arrivals == "" }
+
 // offered names the load in a few characters: "20rps-poisson", "20rps-burst10", "8-concurrent".
 func (l *Load) offered() string {
 	if l.Concurrency > 0 {
 		return strconv.Itoa(l.Concurrency) + "-concurrent"
+	}
+	if !l.Stated() {
+		return l.Arrivals + "-load"
 	}
 	name := strconv.FormatFloat(l.Rate, 'f', -1, 64) + "rps"
 	if l.Arrivals != "" {

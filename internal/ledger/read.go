@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/ledger/foreign"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
@@ -27,12 +28,15 @@ const (
 )
 
 // Read returns the rows of the ledgers, in order. See ScanAll.
-func Read(paths []string, warn func(string)) ([]Row, error) {
+func Read(paths []string, warn func(string)) ([]Row, error) { return ReadAt("", paths, warn) }
+
+// ReadAt is Read with a tag for the files of other benchmarks, which cannot name their own.
+func ReadAt(foreignTag string, paths []string, warn func(string)) ([]Row, error) {
 	// Growing one slice of such large rows would need several times their memory.
 	const blockSize = 1000
 	var blocks [][]Row
 	count := 0
-	err := ScanAll(paths, warn, func(row Row) error {
+	err := scanAll(foreignTag, paths, warn, func(row Row) error {
 		if count == maxRowsRead {
 			return fmt.Errorf("the ledgers hold more than the limit of %d rows: pass only the recent rounds", maxRowsRead)
 		}
@@ -55,6 +59,10 @@ func Read(paths []string, warn func(string)) ([]Row, error) {
 // warn, which may be nil, hears of what was skipped.
 // A file that is named twice is read once, and so is a row that stands twice, if it has a time or a trace ID.
 func ScanAll(paths []string, warn func(string), use func(Row) error) error {
+	return scanAll("", paths, warn, use)
+}
+
+func scanAll(foreignTag string, paths []string, warn func(string), use func(Row) error) error {
 	var read []os.FileInfo
 	issuedIDs, copies := map[string]int{}, newCopyFinder()
 	useNew := func(row Row) error {
@@ -72,7 +80,9 @@ func ScanAll(paths []string, warn func(string), use func(Row) error) error {
 			continue
 		}
 		read = append(read, info)
-		if err := scanFile(path, newScanner(path, warn, issuedIDs, useNew)); err != nil {
+		s := newScanner(path, warn, issuedIDs, useNew)
+		s.foreignTag = foreignTag
+		if err := scanFile(path, s); err != nil {
 			return err
 		}
 	}
@@ -95,6 +105,8 @@ type scanner struct {
 	line     int
 	warn     func(string)
 	warnings int
+	// foreignTag, unless empty, is given to the rows of another benchmark.
+	foreignTag string
 
 	members    []loosejson.Member
 	decoder    *decoder
@@ -120,7 +132,11 @@ func (s *scanner) scan(source io.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if isDocument(head) {
+	if tool := foreign.Recognize(string(head)); tool != nil {
+		err = s.scanForeign(text, tool)
+	} else if layout, found := findTable(string(head)); found {
+		err = s.scanTable(text, layout)
+	} else if isDocument(head) {
 		err = s.scanDocument(text)
 	} else {
 		err = s.scanLines(text)

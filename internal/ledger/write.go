@@ -19,8 +19,10 @@ import (
 func NewRoundID(now time.Time) string {
 	var suffix [4]byte
 	_, _ = rand.Read(suffix[:]) // documented never to fail
-	return fmt.Sprintf("%s-%x", now.UTC().Format("20060102T150405Z"), suffix)
+	return fmt.Sprintf("%s-%x", now.UTC().Format(roundTimeLayout), suffix)
 }
+
+const roundTimeLayout = "20060102T150405Z"
 
 // A Writer appends rows to a ledger. Goroutines may share one, and processes may share a file.
 type Writer struct {

@@ -59,9 +59,9 @@ const (
 	canceled
 )
 
-// Add takes one row, and ignores it unless it is a warm row of a load test.
+// Add takes one row, and ignores it unless it is a warm row of a load test whose load is known.
 func (c *Collector) Add(row *ledger.Row) {
-	if row.Load == nil || row.Cold {
+	if row.Load == nil || row.Cold || !row.Load.Stated() {
 		return
 	}
 	key := testKey{row.Round, row.Tag}

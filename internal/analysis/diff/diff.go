@@ -90,7 +90,7 @@ func prepare(a, b *series) (gate.Probe, Probe, error) {
 
 // pooled makes one round of all the warm rows of one probe.
 func pooled(rows []ledger.Row) gate.Round {
-	round := ledger.Round{Rows: rows}.Gate(rows[0].Probe, ledger.ArmHead)
+	round := ledger.Round{Rows: rows}.Gate(rows[0].ProbeKey(), ledger.ArmHead)
 	round.Samples, round.Confirmation = slices.Concat(round.Samples, round.Confirmation), nil
 	return round
 }

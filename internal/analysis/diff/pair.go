@@ -20,10 +20,10 @@ func seriesOf(side Side) []*series {
 	byProbe := map[string]*series{}
 	for _, round := range ledger.Rounds(side.Rows) {
 		for _, row := range round.Rows {
-			s := byProbe[row.Probe]
+			s := byProbe[row.ProbeKey()]
 			if s == nil {
-				s = &series{side: side.Name, probe: row.Probe}
-				byProbe[row.Probe], all = s, append(all, s)
+				s = &series{side: side.Name, probe: row.ProbeKey()}
+				byProbe[row.ProbeKey()], all = s, append(all, s)
 			}
 			if len(s.rounds) == 0 || s.latest().ID != round.ID {
 				s.rounds = append(s.rounds, ledger.Round{ID: round.ID})
@@ -36,6 +36,8 @@ func seriesOf(side Side) []*series {
 
 func (s *series) latest() *ledger.Round { return &s.rounds[len(s.rounds)-1] }
 
+func (s *series) underLoad() bool { return s.rounds[0].Rows[0].Load != nil }
+
 func (s *series) rows() []ledger.Row {
 	var rows []ledger.Row
 	for _, round := range s.rounds {
@@ -46,7 +48,7 @@ func (s *series) rows() []ledger.Row {
 
 // pairUp matches the probes by name, and returns a note on those left over.
 func pairUp(a, b []*series) (pairs [][2]*series, notes []string, err error) {
-	if len(a) == 1 && len(b) == 1 && (a[0].probe == ledger.DefaultProbe || b[0].probe == ledger.DefaultProbe) {
+	if len(a) == 1 && len(b) == 1 && !a[0].underLoad() && !b[0].underLoad() && (a[0].probe == ledger.DefaultProbe || b[0].probe == ledger.DefaultProbe) {
 		return [][2]*series{{a[0], b[0]}}, nil, nil
 	}
 	for _, first := range a {

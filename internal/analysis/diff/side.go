@@ -11,7 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// A Side is the sequential rows of one vantage point or deployment.
+// A Side is the rows of one vantage point or deployment.
 type Side struct {
 	// Name is the side's tag, or its file where both sides have the same tag.
 	Name string
@@ -55,7 +55,7 @@ func ReadSides(paths, tags []string, warn func(string)) (a, b Side, err error) {
 	return a, b, nil
 }
 
-// A source is one ledger's sequential rows.
+// A source is those of one ledger's rows that can be compared.
 type source struct {
 	path string
 	rows []ledger.Row
@@ -63,12 +63,16 @@ type source struct {
 
 func readSource(path string, warn func(string)) (source, error) {
 	all, err := ledger.Read([]string{path}, warn)
-	s := source{path, slices.DeleteFunc(all, func(row ledger.Row) bool { return row.Load != nil || row.Arm != "" })}
+	// A file of load tests alone, as those of other benchmarks are, is compared load by load.
+	onlyLoad := !slices.ContainsFunc(all, func(row ledger.Row) bool { return row.Load == nil })
+	s := source{path, slices.DeleteFunc(all, func(row ledger.Row) bool {
+		return row.Arm != "" || row.Load != nil && (!onlyLoad || row.Load.Sweep != "" || row.Cold)
+	})}
 	switch skipped := len(all) - len(s.rows); {
 	case err != nil:
 		return s, err
 	case len(s.rows) == 0 && skipped > 0:
-		return s, fmt.Errorf("%s holds only paired rounds or load tests: `tokenlag check --ledger` compares arms, and `tokenlag report` shows both kinds", path)
+		return s, fmt.Errorf("%s holds only paired rounds or sweeps: `tokenlag check --ledger` compares arms, and `tokenlag report` shows both kinds", path)
 	case len(s.rows) == 0:
 		return s, fmt.Errorf("%s holds no rows", path)
 	case skipped > 0:

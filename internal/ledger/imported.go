@@ -1,0 +1,106 @@
+package ledger
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger/foreign"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// scanForeign reads the file of another benchmark. Each of its runs is a round of a load test.
+func (s *scanner) scanForeign(text *bufio.Reader, tool *foreign.Tool) error {
+	runs, line, err := tool.Read(text)
+	if s.line = line; err != nil {
+		return s.refuse(err)
+	}
+	for _, run := range runs {
+		id := foreignRoundID(tool, run)
+		// Its rows may have no times, by which the rows of a copy would be known.
+		if s.rounds.issued[id]++; s.rounds.issued[id] > 1 {
+			continue
+		}
+		for _, warning := range run.Warnings {
+			if s.warn != nil {
+				s.warn(s.name + ": " + warning)
+			}
+		}
+		if err := s.foreignRound(Row{Round: id, Tag: cmp.Or(s.foreignTag, DefaultTag), Probe: tool.Probe, Model: run.Model}, run.Steps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// foreignRoundID starts with the time, as ours do, and ends in a hash of the figures, so that it outlasts renaming.
+func foreignRoundID(tool *foreign.Tool, run foreign.Run) string {
+	digest := sha256.New()
+	for _, step := range run.Steps {
+		for _, request := range step.Requests {
+			fmt.Fprintf(digest, "%.3f %.3f %d\n", request.TTFT, request.Total, request.Outcome)
+		}
+	}
+	id := fmt.Sprintf("%s-%.4x", tool.Probe, digest.Sum(nil))
+	if began := run.Steps[0].Began; !began.IsZero() {
+		return began.Format(roundTimeLayout) + "-" + id
+	}
+	return id
+}
+
+func (s *scanner) foreignRound(row Row, steps []foreign.Step) error {
+	for i, step := range steps {
+		load := Load{Step: i + 1, Rate: step.Rate, Arrivals: step.Arrivals, Concurrency: step.Concurrency}
+		for _, request := range step.Requests {
+			if request.Outcome != foreign.Unfinished {
+				load.Planned++
+			}
+		}
+		for _, request := range step.Requests {
+			row.Run++
+			row.Load = new(load)
+			row.Load.Due, row.Load.Open = stats.Round(request.Start, 3), request.Open
+			if !step.Began.IsZero() {
+				row.Time = step.Began.Add(time.Duration(request.Start * float64(time.Millisecond))).Round(time.Microsecond)
+			}
+			checked, err := s.decoder.accept(withRequest(row, request))
+			if err != nil {
+				return fmt.Errorf("%s: request %d, by the order in which they were sent: %w", s.name, row.Run, err)
+			}
+			if err := s.neighbours.add(checked); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var foreignErrors = map[foreign.Outcome]ErrorKind{foreign.TimedOut: ErrorTimeout, foreign.Empty: ErrorEmpty, foreign.Unfinished: ErrorCanceled}
+
+func withRequest(row Row, request foreign.Request) Row {
+	row.OK, row.Status, row.Error = request.Outcome == foreign.Answered, request.Status, foreignErrors[request.Outcome]
+	row.Total, row.InputTokens = millis(request.Total), unlessZero(request.InputTokens)
+	if !row.OK {
+		return row
+	}
+	row.TTFT, row.FirstText, row.LastToken, row.GapMean = millis(request.TTFT), millis(request.FirstText), millis(request.LastToken), millis(request.Gap)
+	row.OutputTokens, row.Chunks = unlessZero(request.OutputTokens), request.Chunks
+	for i, arrival := range row.Chunks {
+		row.Chunks[i] = stats.Round(arrival, 3)
+	}
+	return row
+}
+
+func millis(ms float64) Optional[float64] { return unlessZero(stats.Round(ms, 3)) }
+
+func unlessZero[T int | float64](value T) Optional[T] {
+	return Optional[T]{Value: value, Known: value != 0}
+}
+
+// accept takes a row that was not decoded through the same checks. It is good until the next call.
+func (d *decoder) accept(row Row) (*Row, error) {
+	d.draft = draft{Row: row, run: Some(row.Run), ok: Some(row.OK)}
+	return &d.draft.Row, d.draft.finish(d.durations)
+}

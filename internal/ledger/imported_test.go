@@ -1,0 +1,226 @@
+package ledger
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+)
+
+func foreignFixture(t testing.TB, name string) string {
+	return testkit.ReadFile(t, filepath.Join("testdata", "foreign", name))
+}
+
+// brief puts the figures of a row into a line.
+func brief(row Row) string {
+	line := fmt.Sprintf("%s +%v", row.ProbeKey(), row.Load.Due)
+	if !row.Time.IsZero() {
+		line += row.Time.Format(" 15:04:05.000")
+	}
+	if !row.OK {
+		return fmt.Sprintf("%s %s %d after %v", line, row.Error, row.Status, row.Total.Value)
+	}
+	return fmt.Sprintf("%s ttft %v text %v gap %v stall %v total %v tokens %d/%d %s", line, row.TTFT.Value, row.FirstText.Value,
+		row.GapMean.Value, row.GapMax.Value, row.Total.Value, row.InputTokens.Value, row.OutputTokens.Value, row.ServedModel)
+}
+
+var foreignRows = map[string][]string{
+	"vllm.json": {
+		"vllm@2rps-poisson +0 03:00:00.000 ttft 120 text 0 gap 20 stall 30 total 160 tokens 64/3 acme/small",
+		"vllm@2rps-poisson +500 03:00:00.500 rate_limited 429 after 0",
+		"vllm@2rps-poisson +1250 03:00:01.250 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 acme/small",
+		"vllm@2rps-poisson +2000 03:00:02.000 timeout 0 after 0",
+	},
+	"aiperf.jsonl": {
+		"aiperf@2-concurrent +0 03:00:00.000 ttft 120 text 130 gap 20 stall 30 total 160 tokens 64/3 ",
+		"aiperf@2-concurrent +2 03:00:00.002 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 ",
+		"aiperf@2-concurrent +161 03:00:00.161 http 503 after 20",
+		"aiperf@2-concurrent +163 03:00:00.163 ttft 150 text 0 gap 0 stall 0 total 170 tokens 0/0 ",
+	},
+	"guidellm.json": {
+		"guidellm@2rps-constant +0 03:00:00.000 ttft 120 text 140 gap 20 stall 0 total 165 tokens 64/3 acme/small",
+		"guidellm@2rps-constant +500 03:00:00.500 rate_limited 429 after 10",
+		"guidellm@2rps-constant +1000 03:00:01.000 timeout 0 after 9000",
+		"guidellm@2rps-constant +9900 03:00:09.900 canceled 0 after 100",
+		"guidellm@8-concurrent +0 03:00:20.000 ttft 250 text 0 gap 40 stall 0 total 300 tokens 62/2 acme/small",
+	},
+	"inference-perf.json": {
+		"inference-perf@unstated-load +0 ttft 120 text 0 gap 20 stall 30 total 165 tokens 64/3 ",
+		"inference-perf@unstated-load +500 http 500 after 20",
+		"inference-perf@unstated-load +1250 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 ",
+		"inference-perf@unstated-load +2000 empty 0 after 200",
+	},
+	"llmperf.json": {
+		"llmperf@unstated-load +0 ttft 120 text 0 gap 20 stall 0 total 160 tokens 64/3 ",
+		"llmperf@unstated-load +0 timeout 0 after 0",
+		"llmperf@unstated-load +0 rate_limited 429 after 0",
+	},
+}
+
+func TestEachToolsFileIsOneWholeRoundWithoutItsTexts(t *testing.T) {
+	for name, want := range foreignRows {
+		var paths []string
+		for _, saved := range testkit.Resavings(foreignFixture(t, name)) {
+			paths = append(paths, testkit.TempFile(t, "results", saved))
+		}
+		// However it was saved again, it is a copy of the same round.
+		rows, err := Read(paths, nil)
+		testkit.Must(t, err)
+		var got []string
+		for _, row := range rows {
+			got = append(got, brief(row))
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+		if rounds := Rounds(rows); len(rounds) != 1 || rounds[0].Incomplete != "" {
+			t.Errorf("%s: %d rounds, the first incomplete for %q", name, len(rounds), rounds[0].Incomplete)
+		}
+		written := jsonLines(t, rows...)
+		testkit.WantNotIn(t, strings.ToLower(written), "private")
+		if diff := cmp.Diff(rows, mustScan(t, written)); diff != "" {
+			t.Errorf("%s does not read back from a ledger: %s", name, diff)
+		}
+	}
+}
+
+func TestTheFilesOfRealBenchmarks(t *testing.T) {
+	type reading struct {
+		Probe                    string
+		Good, Failed, Unfinished int
+		MedianTTFT               float64
+	}
+	for name, want := range map[string]reading{
+		"aiperf.jsonl": {"aiperf@1-concurrent", 10, 0, 0, 31.4},
+		// Despite its name, 9 of its lines have timings and no error, under the older key ttft.
+		"aiperf-all-failed.jsonl": {"aiperf@unstated-load", 9, 11, 0, 730.1},
+		"guidellm.json":           {"guidellm@10rps-constant", 586, 0, 23, 1005.8},
+		"llmperf.json":            {"llmperf@unstated-load", 150, 0, 0, 221.9},
+		"inference-perf.json":     {"inference-perf@unstated-load", 5, 1, 0, 111.1},
+	} {
+		rows, err := Read([]string{testkit.Path(t, "results/"+name)}, nil)
+		testkit.Must(t, err)
+		got := reading{Probe: strings.Join(Rounds(rows)[0].Probes(), " ")}
+		var waits []float64
+		for _, row := range rows {
+			switch {
+			case row.OK:
+				got.Good, waits = got.Good+1, append(waits, row.TTFT.Value)
+			case row.Error == ErrorCanceled:
+				got.Unfinished++
+			default:
+				got.Failed++
+			}
+		}
+		if got.MedianTTFT = stats.Round(stats.Median(waits), 1); got != want {
+			t.Errorf("%s reads as %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestVLLMsLoadNamesTheProbe(t *testing.T) {
+	for settings, want := range map[string]string{
+		`"request_rate":"inf","max_concurrency":2`: "vllm@2-concurrent [0 0 100]",
+		`"request_rate":Infinity`:                  "vllm@3-concurrent [0 0 0]",
+		`"request_rate":4,"burstiness":0.5`:        "vllm@4rps-gamma0.5 [0 250 500]",
+		`"request_rate":4,"max_concurrency":16`:    "vllm@4rps-poisson-max16 [0 250 500]",
+		`"request_rate":"inf","ramp_up_strategy":"linear","ramp_up_start_rps":1,"ramp_up_end_rps":5`: "vllm@5rps-poisson-linear-from1 [0 200 400]",
+	} {
+		rows := mustScan(t, `{`+settings+`,"ttfts":[0.3,0.1,0.1],"itls":[[],[],[]]}`)
+		if got := fmt.Sprint(rows[0].ProbeKey(), " ", []float64{rows[0].Load.Due, rows[1].Load.Due, rows[2].Load.Due}); got != want {
+			t.Errorf("%s gives %s, want %s", settings, got, want)
+		}
+	}
+}
+
+func TestAppendedResultsAreRoundsOfTheirOwn(t *testing.T) {
+	first := foreignFixture(t, "vllm.json")
+	if rounds := Rounds(mustScan(t, first+strings.Replace(first, "20261117", "20261118", 1))); len(rounds) != 2 {
+		t.Errorf("%d rounds, want 2", len(rounds))
+	}
+}
+
+// A name that moved with the server's speed would hide a slowdown behind a missing baseline.
+func TestALoadThatIsNotStatedKeepsItsNameWhenTheServerSlows(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	probeOf := func(seconds float64, start func(i int, ends []float64) float64) string {
+		var file strings.Builder
+		var ends []float64
+		for i := range 200 {
+			began := start(i, stats.Sorted(ends))
+			ends = append(ends, began+seconds*math.Exp(0.3*random.NormFloat64()))
+			fmt.Fprintf(&file, `{"start_time":%f,"end_time":%f,"request":"","info":{"output_token_times":[%[2]f]}}`+"\n", began, ends[i])
+		}
+		rows, _, err := scanText(file.String())
+		testkit.Must(t, err)
+		return rows[0].ProbeKey()
+	}
+	for _, seconds := range []float64{0.2, 1, 4} {
+		for _, streams := range []int{1, 8, 64} {
+			got := probeOf(seconds, func(i int, ends []float64) float64 {
+				if i < streams {
+					return 0.0002 * float64(i)
+				}
+				return ends[i-streams] + 0.003
+			})
+			if want := fmt.Sprintf("inference-perf@%d-concurrent", streams); got != want {
+				t.Errorf("answers of %v s: %s, want %s", seconds, got, want)
+			}
+		}
+		for _, rate := range []float64{0.5, 10, 50} {
+			if got := probeOf(seconds, func(i int, _ []float64) float64 { return float64(i) / rate }); got != "inference-perf@unstated-load" {
+				t.Errorf("answers of %v s at %v a second: %s", seconds, rate, got)
+			}
+		}
+	}
+}
+
+func TestForeignFilesThatCannotBeReadSayWhy(t *testing.T) {
+	vllm, guidellm, aiperf := foreignFixture(t, "vllm.json"), foreignFixture(t, "guidellm.json"), foreignFixture(t, "aiperf.jsonl")
+	for _, test := range [][2]string{
+		{`{"date":"20261117-030010","model_id":"m","num_prompts":4,"median_ttft_ms":130}`, "--save-detailed"},
+		{`{"request_throughput":{"avg":1},"request_latency":{"avg":2}}`, "--export-level records"},
+		{`{"load_summary":{"count":6},"successes":{}}`, "per_request: true"},
+		{`{"version":"2023-08-31","model":"m","num_concurrent_requests":5}`, "_individual_responses.json"},
+		{`{"benchmarks":[{"requests":{"successful":[]}}]}`, "without `sample_size`"},
+		{strings.Replace(guidellm, `"successful": 1,`, `"successful": 500,`, 1), "keeps 3 of its 501 requests"},
+		{guidellm[:len(guidellm)/2], "ends before its closing bracket"},
+		{strings.TrimSuffix(foreignFixture(t, "llmperf.json"), "]\n"), "ends before its closing bracket"},
+		{strings.Replace(vllm, "[0.12, 0.0,", "[0.12,", 1), "3 entries in ttfts and 4 in itls"},
+		{strings.Replace(vllm, "[0.12,", `["PRIVATE",`, 1), "needs a number, such as 12.5 in ttfts"},
+		{strings.Replace(vllm, "[0.12,", "[-0.12,", 1), "request 1"},
+		{strings.Replace(aiperf, `"sec"`, `"ticks"`, 1), "l.jsonl:2: this file of AIPerf has a duration here whose unit"},
+		{aiperf + jsonLines(t, fullRow()), "l.jsonl:6: this file of AIPerf has an object here that is none of its requests"},
+		{strings.SplitAfter(aiperf, "\n")[0], "only warm-up"},
+	} {
+		_, _, err := scanText(test[0])
+		testkit.WantError(t, err, test[1])
+		testkit.WantNotIn(t, err.Error(), "PRIVATE")
+	}
+}
+
+func TestAScriptsRowIsNotTakenForAnotherTools(t *testing.T) {
+	rows := mustScan(t, `{"ttft_s":0.1,"metadata":{},"metrics":{},"run":1,"ok":true,"ttft_ms":100}`)
+	if rows[0].ProbeKey() != DefaultProbe {
+		t.Errorf("its probe is %s", rows[0].ProbeKey())
+	}
+}
+
+func FuzzForeignFilesAndTables(f *testing.F) {
+	for name := range foreignRows {
+		f.Add(foreignFixture(f, name))
+	}
+	f.Add("Title\nRun;OK;ttft_ms;labels.a;chunks_ms\n1;TRUE;1.234,5;x;[1234.5]\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if rows, _, err := scanText(text); err == nil {
+			jsonLines(t, rows...) // it fails on a figure that is not finite
+		}
+	})
+}
