@@ -19,5 +19,7 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 		return err
 	}
 	cost := view.NewCost(job.Settings.Suite, work.Probes, job.Settings.Choices.Against.URL != "")
-	return a.print(o, render.Plain(cost, cost.Document(mayConfirm)))
+	document := cost.Document(mayConfirm)
+	document.Add(view.CostNotes(job.Settings.Suite, work.Probes, mayConfirm)...)
+	return a.print(o, render.Plain(cost, document))
 }

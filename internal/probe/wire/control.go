@@ -3,18 +3,16 @@ package wire
 import (
 	"net/url"
 
-	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // anyControl is the control of an endpoint whose URL does not show where its other routes are.
 const anyControl = "/v1/models"
 
-// ControlURL returns the address of a request that reaches no model, or nil for
-// none. The setting is that of control in [endpoint], which has been checked.
-func (a *API) ControlURL(setting string) *url.URL {
-	switch {
-	case setting == suite.ControlOff, setting == "" && a.Protocol.Name == protocol.Custom:
+// ControlURL returns the address of a request that reaches no model, or nil for none. The endpoint has been checked.
+func (a *API) ControlURL(endpoint suite.Endpoint) *url.URL {
+	switch setting := endpoint.Control; {
+	case !endpoint.HasControl():
 		return nil
 	case setting != "" && setting != suite.ControlOn:
 		address, _ := a.URL.Parse(setting)

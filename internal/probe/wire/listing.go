@@ -18,7 +18,7 @@ func (a *API) ModelsURL() *url.URL {
 	if !slices.Contains([]string{protocol.OpenAI, protocol.Responses, protocol.Anthropic}, a.Protocol.Name) {
 		return nil
 	}
-	return a.ControlURL(suite.ControlOn)
+	return a.ControlURL(suite.Endpoint{Control: suite.ControlOn})
 }
 
 // ListedWeights returns what that list says of a model's weights, by the names of identity.Facts.
