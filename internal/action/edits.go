@@ -8,12 +8,9 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
-	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // maxComparedBytes is the most that GitHub serves of a file.
@@ -101,37 +98,4 @@ func (from source) edit(path string) string {
 // sameLines allows for the line ends of a checkout on Windows.
 func sameLines(a, b []byte) bool {
 	return bytes.Equal(bytes.ReplaceAll(a, []byte("\r"), nil), bytes.ReplaceAll(b, []byte("\r"), nil))
-}
-
-// loosenings describes the changes that let more through.
-func loosenings(before, after suite.Suite) []string {
-	var keys, sentences []string
-	note := func(looser bool, key string, from, to any) {
-		if looser {
-			keys = append(keys, fmt.Sprintf("`%s` from %v to %v", key, from, to))
-		}
-	}
-	was, now := before.Gate, after.Gate
-	note(now.Tolerance > was.Tolerance, "tolerance", was.Tolerance, now.Tolerance)
-	note(now.Drift > was.Drift, "drift", was.Drift, now.Drift)
-	note(now.Alpha < was.Alpha, "alpha", was.Alpha, now.Alpha)
-	note(now.Runs < was.Runs, "runs", was.Runs, now.Runs)
-	note(was.OnReroute == suite.RerouteFail && now.OnReroute != was.OnReroute, "on_reroute", was.OnReroute, now.OnReroute)
-	if len(keys) > 0 {
-		sentences = append(sentences, "This pull request loosens `[gate]`: "+strings.Join(keys, ", ")+".")
-	}
-
-	var removed []string
-	for _, old := range before.Probes {
-		if !slices.ContainsFunc(after.Probes, func(p suite.Probe) bool { return p.Name == old.Name }) {
-			removed = append(removed, old.Name)
-		}
-	}
-	if len(removed) > 0 {
-		sentences = append(sentences, fmt.Sprintf("This pull request removes %s: %s.", words.Plural(len(removed), "probe"), safe.CodeList(removed)))
-	}
-	if was, now := before.Budget, after.Budget; was != nil && (now == nil || now.Target > was.Target || now.Percentile < was.Percentile) {
-		sentences = append(sentences, "This pull request loosens or removes the target of `[budget]`.")
-	}
-	return sentences
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // Check judges the last round of the job's ledgers, or else a new one, which it
@@ -41,22 +40,23 @@ func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	round := rounds[len(rounds)-1]
-	if isSweep(round) {
-		return Outcome{}, errSweep
+	if rounds, err = ledger.Rejoin(rounds); err != nil {
+		return Outcome{}, err
 	}
-	names, err := j.Settings.Choices.Narrow(round.Probes(), "the round")
+	parts, leftOut, err := j.latestParts(rounds)
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := j.judge(round, names, accepted)
-	if round.Incomplete != "" {
-		outcome.Notes = append(outcome.Notes, "The rows show an unfinished round: "+round.Incomplete+".")
+	if slices.ContainsFunc(parts, func(part Part) bool { return isSweep(part.Round) }) {
+		return Outcome{}, errSweep
 	}
-	if others := without(tagsOf(rounds), round.Tag); len(others) > 0 {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf(
-			"Only the last round was checked. The rows tagged %s need a check of their own, with `--tag`.", safe.CodeList(others)))
+	outcome := j.judgeParts(parts, accepted)
+	for _, part := range parts {
+		if part.Round.Incomplete != "" {
+			outcome.Notes = append(outcome.Notes, "The rows show an unfinished round: "+part.Round.Incomplete+".")
+		}
 	}
+	outcome.Notes = append(outcome.Notes, leftOut...)
 	return outcome, nil
 }
 
@@ -102,15 +102,19 @@ func (o Outcome) suspects(probes []suite.Probe) []suite.Probe {
 	if o.BudgetFails() {
 		return probes
 	}
-	regressed := o.Probes(gate.Regression)
-	return slices.DeleteFunc(slices.Clone(probes), func(p suite.Probe) bool {
-		return !slices.ContainsFunc(regressed, func(r gate.ProbeResult) bool { return r.Name == p.Name })
-	})
+	var failing []string
+	for _, result := range o.Probes(gate.Regression) {
+		failing = append(failing, result.Name)
+	}
+	for _, held := range o.Limits {
+		failing = append(failing, held.Suspects...)
+	}
+	return slices.DeleteFunc(slices.Clone(probes), func(p suite.Probe) bool { return !slices.Contains(failing, p.Name) })
 }
 
 // foresee spares the tokens of a round that nothing could be compared with and nobody would keep.
 func (j Job) foresee(live *liveRound, accepted *baseline.File) (Outcome, bool) {
-	if live.plan.Targets[0].Base != nil || live.out != nil || j.Settings.Budget != nil {
+	if live.plan.Targets[0].Base != nil || live.out != nil || j.objectives() > 0 {
 		return Outcome{}, false
 	}
 	inputs := make([]gate.Probe, len(live.plan.Probes))

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -16,50 +15,79 @@ import (
 
 // judge sets the named probes of a round against the baseline, or against their base arm.
 func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) Outcome {
-	inputs, paired := make([]gate.Probe, len(names)), round.Paired()
-	unchecked := accepted.Probes(round.Tag)
-	for i, name := range names {
-		inputs[i] = j.input(round, name)
-		inputs[i].Remaining = j.remaining[name]
-		if paired {
-			base := round.Gate(name, ledger.ArmBase)
-			inputs[i].Against = &base
-		} else {
-			recorded := recordedName(accepted, round.Tag, name, inputs[i].Current)
-			inputs[i].Baseline, unchecked = accepted.Rounds(round.Tag, recorded), without(unchecked, recorded)
+	return j.judgeParts([]Part{{Round: round, Probes: names}}, accepted)
+}
+
+// judgeParts gives the parts, which come oldest first, one verdict at one alpha.
+func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
+	var inputs, finished []gate.Probe
+	unchecked, cutShort := map[string][]string{}, false
+	for _, part := range parts {
+		round := part.Round
+		if _, listed := unchecked[round.Tag]; !listed && !round.Paired() && round.Incomplete == "" && len(j.Settings.Choices.Probes) == 0 {
+			unchecked[round.Tag] = accepted.Probes(round.Tag)
+		}
+		cutShort = cutShort || round.Incomplete != "" && !round.OutOfTime
+		for _, name := range part.Probes {
+			input, recorded := j.comparison(round, name, accepted)
+			unchecked[round.Tag] = without(unchecked[round.Tag], recorded)
+			if judgedElsewhere(parts, round.Tag, name) {
+				input.Name = fmt.Sprintf("%s (%s)", name, round.Tag)
+			}
+			inputs, finished = append(inputs, input), append(finished, trustingFinished(round, name, input))
 		}
 	}
-	outcome := j.compare(round, inputs, accepted)
-	if round.Incomplete != "" && !round.OutOfTime {
+	latest := parts[len(parts)-1].Round
+	outcome := j.compare(latest, inputs, accepted)
+	if cutShort {
 		// An unfinished round never passes, but a probe that finished can still fail it.
-		if partial := j.compare(round, trustingFinished(round, inputs), accepted); partial.Result.Verdict == gate.Regression {
+		if partial := j.compare(latest, finished, accepted); partial.Result.Verdict == gate.Regression {
 			outcome = partial
 			outcome.withholdFromBaseline()
 		}
 	}
+	outcome.Parts = parts
 	if slices.ContainsFunc(inputs, comparesWithItself) {
 		outcome.Notes = append(outcome.Notes, "This round is part of the baseline, so it is compared with itself. Check a new one.")
 	}
-	if len(unchecked) > 0 && !paired && round.Incomplete == "" && len(j.Settings.Choices.Probes) == 0 {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The baseline also has %s, which this round did not run.", safe.CodeList(unchecked)))
+	if missing := slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(unchecked))...)))); len(missing) > 0 {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The baseline also has %s, which this round did not run.", safe.CodeList(missing)))
 	}
-	if j.Settings.Budget != nil && (round.Incomplete == "" || round.OutOfTime) {
-		outcome.applyBudget(j.Settings.Suite, latestAttempts(round, names))
+	if !cutShort {
+		j.holdLimits(&outcome)
+		j.holdBudget(&outcome)
 	}
 	return outcome
 }
 
-func trustingFinished(round ledger.Round, inputs []gate.Probe) []gate.Probe {
-	inputs = slices.Clone(inputs)
-	for i := range inputs {
-		input := &inputs[i]
-		input.Current.Incomplete = !round.Finished(input.Name)
-		if input.Against != nil {
-			base := *input.Against
-			base.Incomplete, input.Against = input.Current.Incomplete, &base
-		}
+// comparison also returns the name under which the baseline holds the probe.
+func (j Job) comparison(round ledger.Round, name string, accepted *baseline.File) (input gate.Probe, recorded string) {
+	input = j.input(round, name)
+	input.Remaining = j.remaining[name]
+	if round.Paired() {
+		base := round.Gate(name, ledger.ArmBase)
+		input.Against = &base
+		return input, name
 	}
-	return inputs
+	recorded = recordedName(accepted, round.Tag, name, input.Current)
+	input.Baseline = accepted.Rounds(round.Tag, recorded)
+	return input, recorded
+}
+
+func judgedElsewhere(parts []Part, tag, probe string) bool {
+	return slices.ContainsFunc(parts, func(part Part) bool { return part.Round.Tag != tag && slices.Contains(part.Probes, probe) })
+}
+
+func trustingFinished(round ledger.Round, name string, input gate.Probe) gate.Probe {
+	if round.Incomplete == "" || round.OutOfTime {
+		return input
+	}
+	input.Current.Incomplete = !round.Finished(name)
+	if input.Against != nil {
+		base := *input.Against
+		base.Incomplete, input.Against = input.Current.Incomplete, &base
+	}
+	return input
 }
 
 // unnamed matches the names that the ledger gives to rows without a probe.
@@ -86,48 +114,16 @@ func comparesWithItself(probe gate.Probe) bool {
 
 func (j Job) compare(round ledger.Round, inputs []gate.Probe, accepted *baseline.File) Outcome {
 	outcome := Outcome{
-		Result:        gate.Compare(inputs, j.Settings.Gate.Options()),
+		Result:        gate.Compare(inputs, j.options()),
 		Inputs:        inputs,
 		Round:         round,
 		FailOnReroute: j.Settings.Gate.OnReroute == suite.RerouteFail,
+		Advisory:      j.Settings.Gate.Advisory,
 	}
 	if tags := accepted.Tags(); !slices.Contains(tags, round.Tag) {
 		outcome.OtherTags = tags
 	}
 	return outcome
-}
-
-func (o *Outcome) applyBudget(file suite.Suite, rows []ledger.Row) {
-	spent, err := budget.ForCheck(*file.Budget, rows, file.Gate.Alpha)
-	if err != nil {
-		o.Notes = append(o.Notes, "The budget was not checked: "+err.Error())
-		return
-	}
-	if o.Budget = &spent; spent.Fails() {
-		o.Result.Verdict = gate.Regression
-		o.withholdFromBaseline()
-	}
-}
-
-func (o *Outcome) withholdFromBaseline() {
-	for i := range o.Result.Probes {
-		o.Result.Probes[i].Recordable = false
-	}
-}
-
-// latestAttempts returns the named probes' rows: of the confirmation where it could be measured, else of the first attempt.
-func latestAttempts(round ledger.Round, names []string) []ledger.Row {
-	rows, confirming := round.Rows, map[string]int{}
-	for i := range rows {
-		if row := &rows[i]; row.Attempt >= ledger.ConfirmationAttempt && row.OK && !row.Cold && row.Arm != ledger.ArmBase {
-			confirming[row.ProbeKey()]++
-		}
-	}
-	maps.DeleteFunc(confirming, func(name string, _ int) bool { return !round.Confirmed(name) })
-	return slices.DeleteFunc(slices.Clone(rows), func(row ledger.Row) bool {
-		name := row.ProbeKey()
-		return !slices.Contains(names, name) || (row.Attempt >= ledger.ConfirmationAttempt) != (confirming[name] >= gate.MinRuns)
-	})
 }
 
 func without(names []string, unwanted string) []string {

@@ -5,6 +5,7 @@ package check
 import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 )
@@ -14,22 +15,27 @@ const Skipped gate.Verdict = "skipped"
 
 // An Outcome is all that a check found.
 type Outcome struct {
-	// Result is the gate's. Its Verdict also allows for the budget.
+	// Result is the gate's. Its Verdict also allows for the limits and the budget.
 	Result gate.Result
 	// Inputs are what the gate was given, in the order of Result.Probes.
 	Inputs []gate.Probe
-	Round  ledger.Round
+	// Round is the latest of those that were judged, and Parts are all of them with their probes.
+	Round ledger.Round
+	Parts []Part
 	// Endpoint is the URL without its secrets. It is empty for a round from a ledger.
 	Endpoint string
 	// OtherTags are the baseline's tags, when it has no round under the round's own.
 	OtherTags []string
 	// Budget is nil when the suite has none.
 	Budget *budget.Result
+	Limits []limit.Result
 	// Notes are sentences about the check as a whole.
 	Notes []string
 	// Obstacle says why there is no result at all.
 	Obstacle      string
 	FailOnReroute bool
+	// Advisory keeps a regression from failing the job.
+	Advisory bool
 }
 
 // Unable is the outcome of a check that could not measure or could not compare.
@@ -48,6 +54,9 @@ func (o Outcome) ExitCode() exit.Code {
 	case gate.Pass, Skipped:
 		return exit.OK
 	case gate.Regression:
+		if o.Advisory {
+			return exit.OK
+		}
 		return exit.Failed
 	case gate.Reroute:
 		if o.FailOnReroute {

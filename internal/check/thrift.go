@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
@@ -105,7 +106,8 @@ func (t *thrift) findFailing() {
 func (t *thrift) settled(name string) bool {
 	outcome := t.judge([]string{name})
 	// A few requests over a target prove little, and it takes all the runs to tell.
-	return t.outlook(outcome.Result.Probes[0]) != gate.Open && (outcome.Budget == nil || outcome.Budget.OverTarget == 0)
+	inDoubt := outcome.Budget != nil && outcome.Budget.OverTarget > 0 || slices.ContainsFunc(outcome.Limits, func(held limit.Result) bool { return held.Over > 0 })
+	return t.outlook(outcome.Result.Probes[0]) != gate.Open && !inDoubt
 }
 
 // outlook is Open while the result describes another attempt than the one under way.

@@ -69,6 +69,7 @@ func scanAll(foreignTag string, paths []string, warn func(string), use func(Row)
 		if copies.isCopy(&row) {
 			return nil
 		}
+		row.File = len(read) - 1
 		return use(row)
 	}
 	for _, path := range paths {

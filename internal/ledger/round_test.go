@@ -116,7 +116,7 @@ func TestGate(t *testing.T) {
 		Samples: []gate.Sample{
 			{
 				Run: 1, Model: "m-1", Digest: "d", Signals: map[string]string{"provider": "p"},
-				TTFT: 100, Gen: new(50.0), Gap: new(20.0), Stall: new(30.0), Chunks: 3, InputTokens: 50, OutputTokens: 4,
+				TTFT: 100, Gen: new(50.0), Gap: new(20.0), Stall: new(30.0), Chunks: 3, Bursts: 3, InputTokens: 50, OutputTokens: 4,
 			},
 			{Run: 2, TTFT: 101},
 			{Run: 3, Failure: gate.TimedOut, TTFT: 3000},

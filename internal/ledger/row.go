@@ -95,6 +95,9 @@ type Row struct {
 
 	// Load is set on the rows of a load test, which never enter a sequential baseline.
 	Load *Load `json:"load,omitempty"`
+
+	// File says, from 0, which of the ledgers that were read together held the row.
+	File int `json:"-"`
 }
 
 // ConfirmationAttempt marks the re-run that a live check makes before it fails.

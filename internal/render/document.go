@@ -69,7 +69,9 @@ func (t *Table) AddRow(cells ...string) { t.Rows = append(t.Rows, Row{Cells: cel
 // first to go when a size limit bites.
 type Details struct {
 	Summary string
-	Blocks  []Block
+	// InTerminal prints the blocks in plain text too, where a reader cannot unfold them with a click.
+	InTerminal bool
+	Blocks     []Block
 }
 
 // A Figure is a picture that only the HTML writer shows.

@@ -20,7 +20,7 @@ type SketchSeries struct {
 	Values []float64
 }
 
-// Sketch draws distributions as lines of bars over one axis. It is empty when a series has no values.
+// Sketch draws distributions as lines of bars over one axis, which the title labels. It is empty when a series has no values.
 func Sketch(title string, format func(float64) string, series ...SketchSeries) string {
 	low, high := math.Inf(1), math.Inf(-1)
 	labels := []string{""}
@@ -34,12 +34,12 @@ func Sketch(title string, format func(float64) string, series ...SketchSeries) s
 		labels = append(labels, s.Label)
 	}
 	labels = padded(labels, false)
-	lines := []string{title}
+	var lines []string
 	for i, s := range series {
 		lines = append(lines, labels[i+1]+"  "+bars(s.Values, low, high))
 	}
 	axis := fmt.Sprintf("%s%*s", format(low), sketchWidth-len(format(low)), format(high))
-	return strings.Join(append(lines, labels[0]+"  "+axis), "\n")
+	return strings.Join(append(lines, labels[0]+"  "+axis+"  "+title), "\n")
 }
 
 func bars(values []float64, low, high float64) string {

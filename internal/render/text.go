@@ -67,7 +67,9 @@ func (p *textPage) addBlocks(blocks []Block) {
 		case Table:
 			p.add(p.style.table(block))
 		case Details:
-			if p.style.Unfold {
+			if block.InTerminal {
+				p.addBlocks(block.Blocks)
+			} else if p.style.Unfold {
 				p.addBlocks(append([]Block{Heading(block.Summary)}, block.Blocks...))
 			} else {
 				p.folded = append(p.folded, safe.Line(block.Summary))

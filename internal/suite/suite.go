@@ -2,6 +2,7 @@
 package suite
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -16,6 +17,7 @@ type Suite struct {
 	Gate      Gate                `toml:"gate"`
 	Identity  Identity            `toml:"identity"`
 	Probes    []Probe             `toml:"probe"`
+	Limits    []Limit             `toml:"limit"`
 	// Budget and Load are nil when the file lacks the section.
 	Budget *Budget `toml:"budget"`
 	Load   *Load   `toml:"load"`
@@ -48,7 +50,7 @@ func (s *Suite) validate() error {
 		}
 		named[probe.Name] = true
 	}
-	return s.checkEndpoints()
+	return cmp.Or(s.checkEndpoints(), s.checkLimits())
 }
 
 // ProbesToSend returns the suite's probes, or the built-in one if it has none.

@@ -37,6 +37,12 @@ func alertHeadline(alert budget.Alert) string {
 	switch {
 	case streak == nil:
 		return fmt.Sprintf("No alert: %s was within %s in every window.", figure, target)
+	case alert.Fired && 2*streak.Failed > streak.Requests:
+		return fmt.Sprintf("Alert fired: %s of %s failed in %s.",
+			words.Count(streak.Failed), words.Plural(streak.Requests, "request"), words.Plural(streak.Windows, "consecutive window"))
+	case !alert.Fired && 2*streak.Failed > streak.Requests:
+		return fmt.Sprintf("Requests fail: %s of %s in %s. That is too short or too few for the alert to fire.",
+			words.Count(streak.Failed), words.Plural(streak.Requests, "request"), words.Plural(streak.Windows, "consecutive window"))
 	case alert.Fired:
 		return fmt.Sprintf("Alert fired: %s was over %s in %s (%s).%s",
 			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), largestOverrun(alert.Attribution))
@@ -68,6 +74,9 @@ func windowTable(alert budget.Alert) render.Table {
 			tone, status = render.Bad, "over, firing"
 		} else if window.Over {
 			tone, status = render.Warning, string(budget.Over)
+		}
+		if window.Failed > 0 {
+			status += ", " + words.Count(window.Failed) + " more failed"
 		}
 		table.Rows = append(table.Rows, render.Row{Tone: tone, Cells: []string{
 			window.Start.Format(windowLayout), words.Count(window.Requests), budgetMillis(window.TTFT.P50), budgetMillis(window.TTFT.At), status,

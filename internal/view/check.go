@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -31,47 +32,54 @@ const mostOpenProbes = 5
 type judged struct {
 	gate.ProbeResult
 	input gate.Probe
+	round ledger.Round
+	// key is the probe's name in the round.
+	key string
 }
 
-// Document lays the check out: the verdict, the figures, the models, the cause and the next step.
+// Document lays the check out for a tired reader: the verdict, a row for each
+// probe, the cause, one picture and one next step. All else is folded away.
 func (c Check) Document() render.Document { return c.layout(false) }
 
-// Page is the Document with the pictures that only HTML can show, in place of those made of text.
+// Page is the Document with the pictures that only HTML can show, in place of the one made of text.
 func (c Check) Page() render.Document { return c.layout(true) }
 
 func (c Check) layout(page bool) render.Document {
 	document := render.Document{Tone: c.tone(), Headline: c.Headline()}
-	for _, notice := range c.Notices {
+	for _, notice := range c.notices() {
 		document.Add(render.Paragraph(notice))
 	}
 	probes := c.byGravity()
-	open := probes[:min(len(probes), mostOpenProbes)]
-	if table := c.mainTable(open); len(table.Rows) > 0 {
+	if table := c.mainTable(probes); len(table.Rows) > 0 {
 		document.Add(table)
 	}
-	if rest := len(probes) - len(open); rest > 0 {
-		document.Add(render.Paragraph(fmt.Sprintf("And %s: %s.", words.Plural(rest, "more probe"), verdictTally(probes[len(open):]))))
+	for _, cause := range c.causes(probes) {
+		document.Add(render.Paragraph(cause))
 	}
-	document.Add(modelLines(probes)...)
-	for _, probe := range open {
-		document.Add(c.explanation(probe)...)
-		if picture := probe.sketches(c.about(probe.Name)); picture != "" && !page {
-			document.Add(render.Preformatted(picture))
-		}
+	if picture := c.picture(probes); picture != "" && !page {
+		document.Add(render.Preformatted(picture))
 	}
-	document.Add(c.noteBlocks(probes)...)
-	if c.Budget != nil {
-		document.Add(BudgetBlocks(*c.Budget)...)
+	open, folded := c.notes(probes)
+	if len(open) > 0 {
+		document.Add(render.List(open))
 	}
-	document.Add(stepBlocks(c.NextSteps())...)
+	document.Add(c.budgetBlocks()...)
+	document.Add(c.nextStep()...)
 	if page && len(probes) > 0 {
-		document.Add(CheckFigures(c.Inputs, c.Result, c.Round.Rows)...)
+		document.Add(CheckFigures(c.Outcome)...)
 	}
-	document.Add(c.details(probes)...)
+	document.Add(c.details(probes, folded)...)
 	if closing := c.closingLine(); closing != "" {
 		document.Add(render.Paragraph(closing))
 	}
 	return document
+}
+
+func (c Check) notices() []string {
+	if c.Advisory && c.Result.Verdict == gate.Regression {
+		return append([]string{"This does not fail the job, because the suite says `advisory = true`."}, c.Notices...)
+	}
+	return c.Notices
 }
 
 func (c Check) tone() render.Tone {
@@ -93,7 +101,8 @@ var verdictsInReadingOrder = []gate.Verdict{gate.Regression, gate.Inconclusive, 
 func (c Check) byGravity() []judged {
 	probes := make([]judged, len(c.Result.Probes))
 	for i, result := range c.Result.Probes {
-		probes[i] = judged{result, c.Inputs[i]}
+		probes[i] = judged{ProbeResult: result, input: c.Inputs[i]}
+		probes[i].round, probes[i].key = c.Origin(i)
 	}
 	slices.SortStableFunc(probes, func(a, b judged) int {
 		return cmp.Or(
@@ -109,66 +118,14 @@ func (p judged) doubts() int {
 	if p.Verdict != gate.Pass {
 		return 0
 	}
-	return len(metricsWith(p.Metrics, gate.Suspect))
-}
-
-func verdictTally(probes []judged) string {
-	counts := map[gate.Verdict]int{}
-	for _, probe := range probes {
-		counts[probe.Verdict]++
-	}
-	var parts []string
-	for _, verdict := range verdictsInReadingOrder {
-		if counts[verdict] > 0 {
-			parts = append(parts, words.Count(counts[verdict])+" "+string(verdict))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// modelLines names the models, once for each pairing that occurs.
-func modelLines(probes []judged) []render.Block {
-	var lines grouped
-	for _, probe := range probes {
-		before, now := safe.CodeList(probe.BaselineModels), safe.CodeList(probe.Models)
-		switch {
-		case now == "" || before == "":
-		case before == now:
-			lines.add(probe.Name, fmt.Sprintf("Model: %s, as in the %s.", now, probe.reference()))
-		default:
-			lines.add(probe.Name, fmt.Sprintf("Model: %s now, %s in the %s.", now, before, probe.reference()))
-		}
-	}
-	var blocks []render.Block
-	for _, line := range lines.sentences(len(probes)) {
-		blocks = append(blocks, render.Paragraph(line))
-	}
-	return blocks
+	return len(ownMetricsWith(p.Metrics, gate.Suspect))
 }
 
 func (p judged) reference() string {
 	if p.input.Against != nil {
-		return "base arm"
+		return "base"
 	}
 	return "baseline"
-}
-
-// explanation gives a probe's cause with the evidence for it.
-func (c Check) explanation(probe judged) []render.Block {
-	var blocks []render.Block
-	if probe.Verdict == gate.Regression || probe.Verdict == gate.Reroute && (len(c.Result.Probes) > 1 || c.Result.Verdict != gate.Reroute) {
-		lead := c.about(probe.Name)
-		if probe.Verdict == gate.Reroute {
-			lead += "Reroute. "
-		}
-		blocks = append(blocks, render.Paragraph(lead+probe.Cause))
-	}
-	if probe.Verdict == gate.Regression {
-		if evidence := probe.serverEvidence(); evidence != "" {
-			blocks = append(blocks, render.Paragraph(evidence))
-		}
-	}
-	return blocks
 }
 
 // about opens a sentence with its probe's name, where there are several.
@@ -179,48 +136,57 @@ func (c Check) about(probe string) string {
 	return safe.Code(probe) + ": "
 }
 
-// mostOpenNotes keeps a large suite's notes from pushing the next step out of sight.
-const mostOpenNotes = 8
-
-func (c Check) noteBlocks(probes []judged) []render.Block {
-	var notes grouped
-	for _, probe := range probes {
-		if probe.Verdict == gate.Inconclusive && probe.Cause != c.headlineCause() {
-			notes.add(probe.Name, probe.Cause)
-		}
-		for _, note := range probe.Notes {
-			notes.add(probe.Name, note)
-		}
-	}
-	all := append(notes.sentences(len(probes)), c.Notes...)
+// budgetBlocks show the stages only to a reader who has to act on them.
+func (c Check) budgetBlocks() []render.Block {
 	switch {
-	case len(all) == 0:
+	case c.Budget == nil:
 		return nil
-	case len(all) <= mostOpenNotes:
-		return []render.Block{render.List(all)}
+	case c.BudgetFails():
+		return BudgetBlocks(*c.Budget)
 	default:
-		rest := all[mostOpenNotes:]
-		return []render.Block{render.List(all[:mostOpenNotes]), render.Details{Summary: words.Plural(len(rest), "more note"), Blocks: []render.Block{render.List(rest)}}}
+		return []render.Block{render.Paragraph(BudgetHeadline(*c.Budget))}
 	}
 }
 
 func (c Check) closingLine() string {
-	var facts []string
-	if c.Round.Tag != "" {
-		facts = append(facts, "Tag "+safe.Code(c.Round.Tag))
+	var tags, ids, facts []string
+	requests, baselineRounds := 0, 0
+	for _, round := range c.Rounds() {
+		if round.Tag != "" && !slices.Contains(tags, round.Tag) {
+			tags = append(tags, round.Tag)
+		}
+		if requests += len(round.Rows); len(round.Rows) > 0 && !slices.Contains(ids, round.ID) {
+			ids = append(ids, round.ID)
+		}
 	}
-	if len(c.Round.Rows) > 0 {
-		facts = append(facts, "round "+safe.Code(c.Round.ID), words.Plural(len(c.Round.Rows), "request"))
+	if len(tags) > 0 {
+		facts = append(facts, "Tag "+safe.CodeList(tags))
 	}
-	rounds := 0
+	if requests > 0 {
+		facts = append(facts, "round "+safe.CodeList(ids), words.Plural(requests, "request"))
+	}
 	for _, probe := range c.Result.Probes {
-		rounds = max(rounds, probe.BaselineRounds)
+		baselineRounds = max(baselineRounds, probe.BaselineRounds)
 	}
-	if rounds > 0 {
-		facts = append(facts, words.Plural(rounds, "baseline round"))
+	if baselineRounds > 0 {
+		facts = append(facts, words.Plural(baselineRounds, "baseline round"))
 	}
 	if c.Endpoint != "" {
 		facts = append(facts, safe.Code(c.Endpoint))
 	}
 	return strings.Join(append(facts, c.Facts...), " · ")
+}
+
+func verdictTally(probes []judged) string {
+	counts := map[gate.Verdict]int{}
+	for _, probe := range probes {
+		counts[probe.Verdict]++
+	}
+	var parts []string
+	for _, verdict := range verdictsInReadingOrder {
+		if counts[verdict] > 0 {
+			parts = append(parts, fmt.Sprintf("%s %s", words.Count(counts[verdict]), verdict))
+		}
+	}
+	return strings.Join(parts, ", ")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -21,33 +22,44 @@ func (p judged) referenceRounds() []gate.Round {
 	return p.input.Baseline
 }
 
-const mostStages = 4
+// A stageChange is a duration that the server reported. It is compared where the reference has it too.
+type stageChange struct {
+	name        string
+	before, now float64
+	compared    bool
+}
 
-// serverEvidence sets the stage timings that the server reported beside the
-// reference's, the one that grew most first. Only they can name a component.
-func (p judged) serverEvidence() string {
-	now, before := p.input.Current.Stages, map[string]float64{}
-	stages := slices.Sorted(maps.Keys(now))
-	for _, stage := range stages {
+// stages returns the server's own timings, the one that grew most first.
+func (p judged) stages() []stageChange {
+	var stages []stageChange
+	for _, name := range slices.Sorted(maps.Keys(p.input.Current.Stages)) {
+		stage := stageChange{name: name, now: p.input.Current.Stages[name]}
 		var medians []float64
 		for _, round := range p.referenceRounds() {
-			if ms, reported := round.Stages[stage]; reported {
+			if ms, reported := round.Stages[name]; reported {
 				medians = append(medians, ms)
 			}
 		}
 		if len(medians) > 0 {
-			before[stage] = stats.Median(medians)
+			stage.before, stage.compared = stats.Median(medians), true
 		}
+		stages = append(stages, stage)
 	}
-	slices.SortStableFunc(stages, func(a, b string) int { return cmp.Compare(now[b]-before[b], now[a]-before[a]) })
+	slices.SortStableFunc(stages, func(a, b stageChange) int { return cmp.Compare(b.now-b.before, a.now-a.before) })
+	return stages
+}
 
+const mostStages = 4
+
+func (p judged) serverTimings() string {
 	var parts []string
+	stages := p.stages()
 	for _, stage := range stages[:min(len(stages), mostStages)] {
 		was := ""
-		if ms, reported := before[stage]; reported {
-			was = words.Millis(ms) + " → "
+		if stage.compared {
+			was = words.Millis(stage.before) + " → "
 		}
-		parts = append(parts, safe.Code(stage)+" "+was+words.Millis(now[stage]))
+		parts = append(parts, safe.Code(stage.name)+" "+was+words.Millis(stage.now))
 	}
 	if len(parts) == 0 {
 		return ""
@@ -55,54 +67,34 @@ func (p judged) serverEvidence() string {
 	return fmt.Sprintf("The server's own timings (medians): %s.", strings.Join(parts, ", "))
 }
 
-// sketches draws each distribution that changed.
-func (p judged) sketches(titlePrefix string) string {
-	moved := func(metrics ...gate.Metric) bool {
-		return slices.ContainsFunc(metrics, func(metric gate.Metric) bool { return changed(p.Metrics[metric].Status) })
-	}
-	var pictures []string
-	draw := func(title string, figure func(gate.Sample) *float64) {
-		pictures = append(pictures, render.Sketch(strings.ReplaceAll(titlePrefix, "`", "")+title, words.Millis, p.sketchSeries(figure)...))
-	}
-	if moved(gate.TTFT, gate.TTFTTail) {
-		draw("TTFT", ttftOf)
-	}
-	if moved(gate.Gap) {
-		draw("Chunk gap", gapOf)
-	}
-	if moved(gate.Stall) {
-		draw("Longest stall", stallOf)
-	}
-	return strings.Join(slices.DeleteFunc(pictures, func(picture string) bool { return picture == "" }), "\n\n")
-}
+// drawnAs names the figure that shows a metric which has none of its own to draw.
+var drawnAs = map[gate.Metric]gate.Metric{gate.NetTTFT: gate.TTFT, gate.PathTax: gate.TTFT, gate.TTFTTail: gate.TTFT, gate.SlowAnswers: gate.Total}
 
-func (p judged) sketchSeries(figure func(gate.Sample) *float64) []render.SketchSeries {
-	now, nowLabel := p.input.Current, "now"
-	if p.input.Against != nil {
-		nowLabel = "head arm"
+// picture draws the distribution that changed in the gravest probe.
+func (c Check) picture(probes []judged) string {
+	if len(probes) == 0 {
+		return ""
 	}
-	if p.FirstAttempt != nil {
-		now.Samples = now.Confirmation
+	probe := probes[0]
+	lead := probe.leadMetric()
+	look := metric.Of(cmp.Or(drawnAs[lead.Key], lead.Key))
+	if !changed(probe.shownMetrics()[lead.Key].Status) || look.Figure == nil {
+		return ""
 	}
-	return []render.SketchSeries{
-		{Label: p.reference(), Values: figuresOf(p.referenceRounds(), figure)},
-		{Label: nowLabel, Values: figuresOf([]gate.Round{now}, figure)},
+	var before []float64
+	for _, round := range probe.referenceRounds() {
+		before = append(before, look.Figure.Of(round.Samples)...)
 	}
+	return render.Sketch(strings.ReplaceAll(c.about(probe.Name), "`", "")+look.Label, words.Millis,
+		render.SketchSeries{Label: strings.ToLower(metricHeader(probes[:1])[2]), Values: before},
+		render.SketchSeries{Label: "now", Values: look.Figure.Of(judgedSamples(probe.input.Current, probe.FirstAttempt != nil))})
 }
-
-func ttftOf(s gate.Sample) *float64  { return &s.TTFT }
-func gapOf(s gate.Sample) *float64   { return s.Gap }
-func stallOf(s gate.Sample) *float64 { return s.Stall }
 
 // figuresOf collects one figure of the rounds' answered requests.
-func figuresOf(rounds []gate.Round, figure func(gate.Sample) *float64) []float64 {
+func figuresOf(rounds []gate.Round, figure metric.Figure) []float64 {
 	var values []float64
 	for _, round := range rounds {
-		for _, sample := range round.Samples {
-			if value := figure(sample); sample.Failure == "" && value != nil {
-				values = append(values, *value)
-			}
-		}
+		values = append(values, figure.Of(round.Samples)...)
 	}
 	return values
 }

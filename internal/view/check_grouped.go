@@ -9,6 +9,9 @@ type grouped struct {
 }
 
 func (g *grouped) add(probe, sentence string) {
+	if sentence == "" {
+		return
+	}
 	if g.probes == nil {
 		g.probes = map[string][]string{}
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -15,13 +15,16 @@ import (
 // Headline is the verdict in one sentence.
 func (c Check) Headline() string {
 	probes := c.Probes(c.Result.Verdict)
+	missed := limit.With(c.Limits, limit.Missed)
 	switch verdict := c.Result.Verdict; {
 	case verdict == check.Skipped:
 		return "Skipped: " + c.Obstacle
+	case verdict == gate.Regression && len(probes) == 0 && len(missed) > 0:
+		return "Limit missed: " + lowerFirst(c.limitSentence(missed[0]))
 	case verdict == gate.Regression && len(probes) == 0:
 		return BudgetHeadline(*c.Budget)
 	case verdict == gate.Regression:
-		return fmt.Sprintf("Regression in %s: %s.", probeList(probes), c.worstChange(probes))
+		return fmt.Sprintf("Regression in %s: %s.", probeList(probes), worstChange(probes))
 	case verdict == gate.Reroute:
 		return rerouteHeadline(probes)
 	case verdict == gate.Pass:
@@ -36,11 +39,14 @@ func (c Check) Headline() string {
 
 // headlineCause is the reason that an inconclusive headline gives.
 func (c Check) headlineCause() string {
+	unmeasured := limit.With(c.Limits, limit.Unmeasured)
 	switch probes := c.Probes(gate.Inconclusive); {
 	case c.Result.Verdict != gate.Inconclusive:
 		return ""
 	case len(probes) > 0:
 		return probes[0].Cause
+	case len(unmeasured) > 0:
+		return lowerFirst(c.limitSentence(unmeasured[0]))
 	case c.Obstacle != "":
 		return c.Obstacle
 	default:
@@ -67,18 +73,13 @@ func lowerFirst(sentence string) string {
 }
 
 // worstChange words what failed in the first of the probes.
-func (c Check) worstChange(probes []gate.ProbeResult) string {
-	probe := probes[0]
-	metrics, verb := probe.Metrics, "rose"
+func worstChange(probes []gate.ProbeResult) string {
+	probe := judged{ProbeResult: probes[0]}
+	lead, verb := probe.leadMetric(), "rose"
 	if probe.Reason == gate.ReasonCreep {
-		metrics, verb = probe.Creep, "has crept up"
+		verb = "has crept up"
 	}
-	failed := metricsWith(metrics, gate.Regressed)
-	lead := failed[0]
-	if i := slices.IndexFunc(failed, func(m metric.Metric) bool { return m.Reason == string(probe.Reason) }); i >= 0 {
-		lead = failed[i]
-	}
-	result := metrics[lead.Key]
+	result := probe.shownMetrics()[lead.Key]
 	change := fmt.Sprintf("%s %s from %s to %s", lead.Subject, verb, lead.Format(result.Baseline), lead.Format(result.Current))
 	if result.Ratio > 0 {
 		change += " (" + words.Change(result.Ratio) + ")"
@@ -118,12 +119,16 @@ func passHeadline(probes []gate.ProbeResult) string {
 	}
 	weakest, suspect := 0.0, false
 	for _, probe := range probes {
-		weakest = max(weakest, probe.Metrics[gate.TTFT].Detectable)
-		suspect = suspect || len(metricsWith(probe.Metrics, gate.Suspect)) > 0
+		sharpest := probe.Metrics[gate.TTFT].Detectable
+		if net := probe.Metrics[gate.NetTTFT].Detectable; net > 0 {
+			sharpest = min(sharpest, net)
+		}
+		weakest = max(weakest, sharpest)
+		suspect = suspect || len(ownMetricsWith(probe.Metrics, gate.Suspect)) > 0
 	}
 	if suspect {
-		where += " (the suspect rise below could be noise)"
+		where += " (the rise below could be noise)"
 	}
-	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a TTFT rise of %s or more.",
+	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a rise of %s or more in the time to first token.",
 		where, strings.TrimPrefix(words.Change(weakest), "+"))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 )
 
 // jsonVersion is the format of the results written for programs. Keys may be added to them, but none removed.
@@ -20,8 +21,11 @@ type CheckJSON struct {
 	Round    string             `json:"round,omitempty"`
 	Probes   []gate.ProbeResult `json:"probes"`
 	Budget   *budget.Result     `json:"budget,omitempty"`
-	Notes    []string           `json:"notes,omitempty"`
-	Next     []Step             `json:"next_steps,omitempty"`
+	Limits   []limit.Result     `json:"limits,omitempty"`
+	// Advisory marks a check whose regression does not fail the job.
+	Advisory bool     `json:"advisory,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+	Next     []Step   `json:"next_steps,omitempty"`
 }
 
 // MarshalJSON writes what JSON returns.
@@ -32,9 +36,9 @@ func (c Check) JSON() CheckJSON {
 	encoded := CheckJSON{
 		V: jsonVersion, Verdict: c.Result.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
 		Probes: append([]gate.ProbeResult{}, c.Result.Probes...),
-		Budget: c.Budget,
-		Notes:  append(append([]string{}, c.Notices...), c.Notes...),
-		Next:   c.NextSteps(),
+		Budget: c.Budget, Limits: c.Limits, Advisory: c.Advisory,
+		Notes: append(append([]string{}, c.Notices...), c.Notes...),
+		Next:  c.NextSteps(),
 	}
 	if c.Result.Verdict == gate.Inconclusive {
 		encoded.Error = c.Obstacle

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -25,40 +26,17 @@ type Remedies interface {
 	Replace(probes []string) Step
 }
 
-// adviceOfReason says where to look. A client's timings give the phase only, so it offers suspects, not a culprit.
-var adviceOfReason = map[gate.Reason]string{
-	gate.ReasonWait: "Look for what changed before the first token: a longer prompt, a new hop or retrieval step, " +
-		"a colder cache, a fuller queue, or a heavier model behind the same name.",
-	gate.ReasonTail: "Look for what hits only some requests: one slow replica, a retry, a cache miss or a cold start.",
-	gate.ReasonGeneration: "Look at the server that generates: its weights, quantisation, batch size and hardware, " +
-		"and at any work done on each chunk on the way.",
-	gate.ReasonStall:     "Look for what pauses a running stream: preemption on the server, or a guardrail or proxy that holds chunks back.",
-	gate.ReasonBuffering: "Turn off response buffering and compression for this route in each proxy and middleware (nginx: `proxy_buffering off`).",
-	gate.ReasonLonger:    "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
-	gate.ReasonErrors:    "Look up the failed requests in the server's log; each row of the ledger has its status, time and trace ID.",
-	gate.ReasonCreep:     "No single change did this. The HTML report plots the baseline's rounds, which shows when the climb began.",
-	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d good warm runs. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
-		gate.MinRuns),
-	gate.ReasonRateLimited:    "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
-	gate.ReasonKeyRefused:     "Check again with a key that lasts for the whole round.",
-	gate.ReasonResponseCache:  "Turn the gateway's response cache off for the gate's key, or send its bypass header through `headers` in `[endpoint]`.",
-	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
-}
-
-func (p judged) advice() string {
-	if p.Reason == gate.ReasonWait && p.Metrics[gate.Gap].Status == gate.Regressed {
-		return "Both phases slowed, so look at what they share: a heavier model behind the same name, its quantisation, the hardware, or other load on it."
-	}
-	return adviceOfReason[p.Reason]
-}
-
-// NextSteps says what to do about the verdict. A pass has none.
+// NextSteps says what to do about the verdict, the most pressing first. A pass has none.
 func (c Check) NextSteps() []Step {
 	var steps []Step
-	for _, probe := range c.byGravity() {
-		step := Step{Text: probe.advice()}
-		if step.Text != "" && !slices.Contains(steps, step) {
-			steps = append(steps, step)
+	probes := c.byGravity()
+	for _, shared := range causesOf(probes) {
+		steps = appendNew(steps, Step{Text: shared[0].advice(probes)})
+	}
+	steps = append(steps, c.limitSteps()...)
+	for _, probe := range probes {
+		if probe.Verdict == gate.Inconclusive {
+			steps = appendNew(steps, Step{Text: adviceOfReason[probe.Reason]})
 		}
 	}
 	switch {
@@ -79,32 +57,50 @@ func (c Check) pairedSteps() []Step {
 	if len(c.Probes(gate.Reroute)) == 0 {
 		return nil
 	}
-	return []Step{{Text: "The two arms are served by different models. If that is not intended, look at the routing of the head arm."}}
+	return []Step{{Text: "The base and the head are served by different models. If that is not intended, look at the routing of the head."}}
+}
+
+func appendNew(steps []Step, step Step) []Step {
+	if step.Text == "" || slices.Contains(steps, step) {
+		return steps
+	}
+	return append(steps, step)
 }
 
 func (c Check) baselineSteps() []Step {
 	var steps []Step
-	add := func(probes []gate.ProbeResult, remedy func([]string) Step, lead string) {
-		if len(probes) > 0 {
-			step := remedy(probeNames(probes))
-			steps = append(steps, Step{Text: lead + ", " + step.Text, Command: step.Command})
+	probes := c.byGravity()
+	add := func(applies func(judged) bool, remedy func(Remedies, []string) Step, lead string) {
+		for _, round := range c.Rounds() {
+			var names []string
+			for _, probe := range probes {
+				if applies(probe) && probe.input.Against == nil && probe.round.ID == round.ID && probe.round.Tag == round.Tag {
+					names = append(names, probe.key)
+				}
+			}
+			if len(names) > 0 {
+				step := remedy(c.remediesFor(round), names)
+				steps = appendNew(steps, Step{Text: lead + ", " + step.Text, Command: step.Command})
+			}
 		}
 	}
-	if len(c.Result.Probes) == 0 {
-		return nil
-	}
+	because := func(reason gate.Reason) func(judged) bool { return func(p judged) bool { return p.Reason == reason } }
 	// Failing requests are not something to make the norm.
-	slower := slices.DeleteFunc(c.Probes(gate.Regression), func(p gate.ProbeResult) bool { return p.Reason == gate.ReasonErrors })
-	add(slower, c.Remedies.Replace, "To accept an intended slowdown as the new baseline")
-	add(c.inconclusiveFor(gate.ReasonNoBaseline), c.Remedies.Record, c.noBaselineLead())
-	add(c.inconclusiveFor(gate.ReasonRequestChanged), c.Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")
-	add(c.Probes(gate.Reroute), c.Remedies.Replace,
+	add(func(p judged) bool { return p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors }, Remedies.Replace,
+		"To accept an intended slowdown as the new baseline")
+	add(because(gate.ReasonNoBaseline), Remedies.Record, c.noBaselineLead())
+	add(because(gate.ReasonRequestChanged), Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")
+	add(func(p judged) bool { return p.Verdict == gate.Reroute }, Remedies.Replace,
 		"If nobody meant to change the model, pin its ID or look at the gateway's fallbacks. To accept the new one")
 	return steps
 }
 
-func (c Check) inconclusiveFor(reason gate.Reason) []gate.ProbeResult {
-	return slices.DeleteFunc(c.Probes(gate.Inconclusive), func(p gate.ProbeResult) bool { return p.Reason != reason })
+// remediesFor tells remedies that name a round which of several is meant.
+func (c Check) remediesFor(round ledger.Round) Remedies {
+	if several, ok := c.Remedies.(interface{ For(ledger.Round) Remedies }); ok && len(c.Parts) > 1 {
+		return several.For(round)
+	}
+	return c.Remedies
 }
 
 func (c Check) noBaselineLead() string {
@@ -115,18 +111,43 @@ func (c Check) noBaselineLead() string {
 		safe.CodeList(c.OtherTags), safe.Code(c.Round.Tag))
 }
 
+// nextStep shows one step, and folds the others away.
+func (c Check) nextStep() []render.Block {
+	steps := c.NextSteps()
+	if len(steps) == 0 {
+		return nil
+	}
+	steps[0].Text = "Next step: " + steps[0].Text
+	blocks, others := steps[0].blocks(), render.Details{Summary: "Further steps", InTerminal: true}
+	for _, step := range steps[1:] {
+		others.Blocks = append(others.Blocks, step.blocks()...)
+		if step.Command != "" && c.Result.Verdict == gate.Regression {
+			others.Summary = "If the change is intended"
+		}
+	}
+	if len(others.Blocks) > 0 {
+		blocks = append(blocks, others)
+	}
+	return blocks
+}
+
+// stepBlocks show all the steps.
 func stepBlocks(steps []Step) []render.Block {
 	if len(steps) == 0 {
 		return nil
 	}
 	blocks := []render.Block{render.Heading("Next step")}
 	for _, step := range steps {
-		blocks = append(blocks, render.Paragraph(step.Text))
-		if step.Command != "" {
-			blocks = append(blocks, render.Preformatted(step.Command))
-		}
+		blocks = append(blocks, step.blocks()...)
 	}
 	return blocks
+}
+
+func (s Step) blocks() []render.Block {
+	if s.Command == "" {
+		return []render.Block{render.Paragraph(s.Text)}
+	}
+	return []render.Block{render.Paragraph(s.Text), render.Preformatted(s.Command)}
 }
 
 // ShellWord quotes a value for a command that the reader will paste into a shell.

@@ -41,8 +41,8 @@ func checkOf(probes int, change func(sample *gate.Sample)) Check {
 
 func TestHeadlineNamesWhatHappened(t *testing.T) {
 	for want, change := range map[string]func(*gate.Sample){
-		"Pass: no significant slowdown in `p0` (the suspect rise below": func(s *gate.Sample) { s.TTFT *= 1.15 },
-		"Regression in `p0`: the share of slow first tokens rose from 0% to 23%": func(s *gate.Sample) {
+		"Pass: no significant slowdown in `p0` (the rise below": func(s *gate.Sample) { s.TTFT *= 1.15 },
+		"Regression in `p0`: the share of very late first tokens rose from 0% to 23%": func(s *gate.Sample) {
 			if s.Run%4 == 0 {
 				s.TTFT *= 5
 			}
@@ -83,7 +83,7 @@ func TestCommentOnHundredsOfProbesKeepsTheVerdictAndTheNextStep(t *testing.T) {
 		t.Fatalf("the whole report has only %d bytes, so nothing needs dropping", len(whole))
 	}
 	comment := render.Markdown(document, commentLimit)
-	for _, want := range []string{"### ❌ Regression in `p0`, `p1`, `p2`, `p3` and 396 more", "And 395 more probes: 395 regression.", "replace p0,", ",p399\n"} {
+	for _, want := range []string{"### ❌ Regression in `p0`, `p1`, `p2`, `p3` and 396 more", "395 regression", "Next step: ", "replace p0,", ",p399\n"} {
 		if len(comment) > commentLimit || !strings.Contains(comment, want) {
 			t.Errorf("the comment of %d bytes lacks %q", len(comment), want)
 		}

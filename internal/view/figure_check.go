@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
@@ -13,17 +14,21 @@ import (
 )
 
 // CheckFigures draws a check for the HTML writer, under a heading of its own.
-// The result is what gate.Compare made of the probes, and the rows are those of
-// the round that was checked.
-func CheckFigures(probes []gate.Probe, result gate.Result, rows []ledger.Row) []render.Block {
-	rowsByProbe := map[string][]ledger.Row{}
-	for _, row := range rows {
-		rowsByProbe[row.ProbeKey()] = append(rowsByProbe[row.ProbeKey()], row)
+func CheckFigures(outcome check.Outcome) []render.Block {
+	probes, result := outcome.Inputs, outcome.Result
+	rowsOf := func(i int) (rows []ledger.Row) {
+		round, probe := outcome.Origin(i)
+		for _, row := range round.Rows {
+			if row.ProbeKey() == probe {
+				rows = append(rows, row)
+			}
+		}
+		return rows
 	}
 	tones := map[gate.Verdict]render.Tone{gate.Pass: render.Good, gate.Reroute: render.Warning, gate.Inconclusive: render.Warning, gate.Regression: render.Bad}
 	return gravestPanels(len(probes),
 		func(i int) render.Tone { return tones[result.Probes[i].Verdict] },
-		func(i int) render.Panel { return checkPanel(probes[i], result.Probes[i], rowsByProbe[probes[i].Name]) })
+		func(i int) render.Panel { return checkPanel(probes[i], result.Probes[i], rowsOf(i)) })
 }
 
 func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) render.Panel {

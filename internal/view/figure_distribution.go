@@ -3,6 +3,7 @@ package view
 import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -11,7 +12,6 @@ import (
 // Figures that are drawn and not gated.
 const (
 	drawnGen        gate.Metric = "gen"
-	drawnTotal      gate.Metric = "total"
 	drawnSingleGaps gate.Metric = "single_gaps"
 )
 
@@ -21,9 +21,10 @@ var drawnMetrics = []struct {
 	format func(float64) string
 }{
 	{gate.TTFT, "Time to first token", words.Millis},
+	{gate.FirstText, "First visible text", words.Millis},
 	{gate.Gap, "Mean chunk gap", words.Millis},
 	{drawnGen, "Streaming", words.Millis},
-	{drawnTotal, "Total", words.Millis},
+	{gate.Total, "Total", words.Millis},
 	{gate.Stall, "Longest stall", words.Millis},
 	{drawnSingleGaps, "Single chunk gaps", words.Millis},
 	{gate.PathTax, "Path tax", shareOnAxis},
@@ -46,33 +47,24 @@ type shapes struct {
 
 func shapesOfSamples(name string, ink chart.Ink, samples []gate.Sample) shapes {
 	values := map[gate.Metric][]float64{}
-	add := func(metric gate.Metric, value *float64) {
-		if value != nil {
-			values[metric] = append(values[metric], *value)
-		}
+	for _, key := range []gate.Metric{gate.TTFT, gate.Gap, gate.Total, gate.Stall, gate.PathTax} {
+		values[key] = metric.Of(key).Figure.Of(samples)
 	}
-	for _, sample := range samples {
-		if sample.Failure != "" {
-			continue
-		}
-		add(gate.TTFT, &sample.TTFT)
-		add(gate.Gap, sample.Gap)
-		add(gate.Stall, sample.Stall)
-		if sample.Gen != nil && sample.TTFT > 0 {
-			add(gate.PathTax, new(sample.TTFT/(sample.TTFT+*sample.Gen)))
-		}
+	// Of a model that does not reason, the first text is the first token.
+	if metric.TextWait.Typical(samples) > metric.Wait.Typical(samples) {
+		values[gate.FirstText] = metric.TextWait.Of(samples)
 	}
 	return shapes{name, ink, values}
 }
 
 func shapesOfRuns(name string, ink chart.Ink, runs summary.Runs) shapes {
 	values := map[gate.Metric][]float64{}
-	for metric, spread := range map[gate.Metric]*summary.Spread{
-		gate.TTFT: runs.TTFT, gate.Gap: runs.Gap, drawnGen: runs.Gen, drawnTotal: runs.Total,
+	for key, spread := range map[gate.Metric]*summary.Spread{
+		gate.TTFT: runs.TTFT, gate.Gap: runs.Gap, drawnGen: runs.Gen, gate.Total: runs.Total,
 		drawnSingleGaps: runs.SingleGaps, gate.PathTax: runs.PathTax,
 	} {
 		if spread != nil {
-			values[metric] = spread.Shape
+			values[key] = spread.Shape
 		}
 	}
 	return shapes{name, ink, values}
@@ -113,6 +105,6 @@ func captionOfChange(result gate.MetricResult) string {
 	case result.Status == gate.Same:
 		return ": no clear change"
 	default:
-		return ": " + words.Change(result.Ratio) + ", " + string(result.Status)
+		return ": " + words.Change(result.Ratio) + ", " + statusWords(result.Status)
 	}
 }

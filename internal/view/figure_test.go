@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
@@ -54,7 +55,7 @@ func drawnCheck(names ...string) render.Document {
 	wide := render.Table{Header: strings.Fields(strings.Repeat("column ", 12))}
 	wide.AddRow(strings.Fields(strings.Repeat("1,234.5ms ", 12))...)
 	document := render.Document{Tone: render.Bad, Headline: safe.Code(markupName) + " got slower.", Blocks: []render.Block{wide}}
-	document.Add(CheckFigures(probes, gate.Compare(probes, gate.DefaultOptions()), rows)...)
+	document.Add(CheckFigures(check.Outcome{Inputs: probes, Result: gate.Compare(probes, gate.DefaultOptions()), Round: ledger.Round{Rows: rows}})...)
 	return document
 }
 

@@ -1,20 +1,26 @@
 package view
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
-// Tests has a case for each probe, and one for the budget. It holds a failure
+// Tests has a case for each probe, each limit and the budget. It holds a failure
 // or an error exactly when the exit code is not 0.
 func (c Check) Tests() (suite string, tests []render.Test) {
 	for _, probe := range c.byGravity() {
 		test := c.test(probe.Name, probe.Verdict, probe.Cause)
-		test.Details = &render.Document{Headline: probe.Cause, Blocks: []render.Block{c.mainTable([]judged{probe}), render.List(probe.Notes)}}
+		test.Details = &render.Document{Headline: probe.Cause, Blocks: []render.Block{render.Table{Header: metricHeader([]judged{probe}), Rows: []render.Row{probe.mainRow()}}, render.List(probe.Notes)}}
 		tests = append(tests, test)
+	}
+	for _, held := range c.Limits {
+		verdicts := map[limit.Status]gate.Verdict{limit.Missed: gate.Regression, limit.Unmeasured: gate.Inconclusive}
+		tests = append(tests, c.test("limit: "+limitName(held), cmp.Or(verdicts[held.Status], gate.Pass), c.limitSentence(held)))
 	}
 	if c.Budget != nil {
 		verdict := gate.Pass
@@ -23,7 +29,7 @@ func (c Check) Tests() (suite string, tests []render.Test) {
 		}
 		tests = append(tests, c.test("budget", verdict, BudgetHeadline(*c.Budget)))
 	}
-	if len(tests) == 0 {
+	if len(tests) == 0 || c.Obstacle != "" {
 		tests = append(tests, c.test("check", c.Result.Verdict, c.Headline()))
 	}
 	return strings.TrimSuffix("tokenlag."+c.Round.Tag, "."), tests
@@ -32,6 +38,8 @@ func (c Check) Tests() (suite string, tests []render.Test) {
 func (c Check) test(name string, verdict gate.Verdict, message string) render.Test {
 	test := render.Test{Name: name, Kind: string(verdict), Message: message}
 	switch {
+	case verdict == gate.Regression && c.Advisory:
+		test.Status = render.Skipped
 	case verdict == gate.Regression, verdict == gate.Reroute && c.FailOnReroute:
 		test.Status = render.Failed
 	case verdict == gate.Inconclusive:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -47,8 +48,8 @@ func NewRecord(recording check.Recording, path string) Record {
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
-		summary.TTFT = stats.Median(figuresOf(probe.Rounds, ttftOf))
-		if gap := stats.Median(figuresOf(probe.Rounds, gapOf)); !math.IsNaN(gap) {
+		summary.TTFT = stats.Median(figuresOf(probe.Rounds, metric.Wait))
+		if gap := stats.Median(figuresOf(probe.Rounds, metric.MeanGap)); !math.IsNaN(gap) {
 			summary.Gap = &gap
 		}
 		record.Probes = append(record.Probes, summary)

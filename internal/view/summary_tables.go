@@ -23,7 +23,7 @@ var spreadLines = []struct {
 }{
 	{"first token (TTFT)", gate.TTFT, words.Millis, func(r summary.Runs) *summary.Spread { return r.TTFT }},
 	{"streaming", drawnGen, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gen }},
-	{"total", drawnTotal, words.Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
+	{"total", gate.Total, words.Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
 	{"mean chunk gap", gate.Gap, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gap }},
 	{"single chunk gaps", drawnSingleGaps, words.Millis, func(r summary.Runs) *summary.Spread { return r.SingleGaps }},
 	{"longest stall", gate.Stall, words.Millis, func(r summary.Runs) *summary.Spread { return r.Stall }},

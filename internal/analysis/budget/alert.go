@@ -33,8 +33,9 @@ type Alert struct {
 type Window struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
-	// Requests includes the Timeouts.
+	// Requests includes the Timeouts, and not those that Failed otherwise. Where most failed, the window is Over.
 	Requests int    `json:"n"`
+	Failed   int    `json:"failed"`
 	Timeouts int    `json:"timeouts"`
 	TTFT     Spread `json:"ttft_ms"`
 	Over     bool   `json:"over"`
@@ -50,6 +51,8 @@ type Streak struct {
 	End      time.Time `json:"end"`
 	Windows  int       `json:"windows"`
 	Requests int       `json:"requests"`
+	// Failed counts those of the Requests that failed other than by a timeout.
+	Failed int `json:"failed"`
 	// Ongoing is set when it reaches the last window that has requests.
 	Ongoing bool `json:"ongoing"`
 }
@@ -65,7 +68,7 @@ func (r *Requests) Alert(since time.Time) (Alert, error) {
 	if len(timed) == 0 {
 		return Alert{}, errors.New(`no row has a "time", so the rows cannot be put in windows; add each request's dispatch, such as "time":"2026-03-01T09:00:00Z"`)
 	}
-	windows := p.windows(timed)
+	windows := p.windows(timed, r.failures)
 	last := windows[len(windows)-1].End
 	if windows = slices.DeleteFunc(windows, func(w Window) bool { return !w.End.After(since) }); len(windows) == 0 {
 		return Alert{}, fmt.Errorf("%w since %s: the last window ended at %s", ErrNoRequests, since.UTC().Format(time.RFC3339), last.Format(time.RFC3339))
@@ -83,25 +86,36 @@ func (r *Requests) Alert(since time.Time) (Alert, error) {
 			blamed = append(blamed, window.requests...)
 		}
 	}
+	failed := failedIn(windows)
+	if err := mostFailed(failed, requestsIn(windows)-failed); err != nil && !alert.Fired {
+		return Alert{}, err
+	}
 	alert.Streak = streakOf(nearest, last)
 	alert.Attribution = p.attribution(blamed)
 	return alert, nil
 }
 
-func (p *plan) windows(requests []*request) []Window {
+func (p *plan) windows(requests []*request, failures []time.Time) []Window {
 	length := p.Alert.Window
 	groups := map[time.Time][]*request{}
 	for _, q := range requests {
 		start := q.time.UTC().Truncate(length)
 		groups[start] = append(groups[start], q)
 	}
+	failed := map[time.Time]int{}
+	for _, at := range failures {
+		if start := at.UTC().Truncate(length); !at.IsZero() {
+			failed[start]++
+			groups[start] = slices.Clip(groups[start]) // A window may hold nothing but failures.
+		}
+	}
 	var windows []Window
 	for _, start := range slices.SortedFunc(maps.Keys(groups), time.Time.Compare) {
 		group := groups[start]
 		ttft := p.spread(group, ttftOf)
 		windows = append(windows, Window{
-			Start: start, End: start.Add(length), Requests: len(group), Timeouts: timeouts(group),
-			TTFT: ttft, Over: ttft.against(millis(p.Target)) == Over, requests: group,
+			Start: start, End: start.Add(length), Requests: len(group), Timeouts: timeouts(group), Failed: failed[start],
+			TTFT: ttft, Over: ttft.against(millis(p.Target)) == Over || failed[start] > len(group), requests: group,
 		})
 	}
 	return windows
@@ -149,12 +163,19 @@ func streakOf(windows []Window, last time.Time) *Streak {
 		return nil
 	}
 	end := windows[len(windows)-1].End
-	return &Streak{Start: windows[0].Start, End: end, Windows: len(windows), Requests: requestsIn(windows), Ongoing: end.Equal(last)}
+	return &Streak{Start: windows[0].Start, End: end, Windows: len(windows), Requests: requestsIn(windows), Failed: failedIn(windows), Ongoing: end.Equal(last)}
 }
 
 func requestsIn(windows []Window) (n int) {
 	for _, window := range windows {
-		n += window.Requests
+		n += window.Requests + window.Failed
+	}
+	return n
+}
+
+func failedIn(windows []Window) (n int) {
+	for _, window := range windows {
+		n += window.Failed
 	}
 	return n
 }

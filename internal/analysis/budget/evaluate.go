@@ -11,6 +11,16 @@ import (
 // ErrNoRequests means that nothing was left to judge, which is never a pass.
 var ErrNoRequests = errors.New("no request to hold against the budget")
 
+// ErrMostFailed stands in for a pass where the requests that were answered are the exception.
+var ErrMostFailed = errors.New("most requests failed")
+
+func mostFailed(failed, answered int) error {
+	if failed <= answered {
+		return nil
+	}
+	return fmt.Errorf("%w (%d of %d), so the rest do not show that the target is met; mend the failures first", ErrMostFailed, failed, failed+answered)
+}
+
 // EvaluateRows holds rows against a budget by their own stage times, without traces.
 func EvaluateRows(budget suite.Budget, rows []ledger.Row) (Result, error) {
 	requests := NewRequests(budget, nil)
@@ -41,6 +51,8 @@ func (r *Requests) Evaluate() (Result, error) {
 	result.N = len(requests) - result.Timeouts
 	if result.TTFT.against(result.Target) == Over {
 		result.Verdict = Missed
+	} else if err := mostFailed(r.coverage.Failed, len(requests)); err != nil {
+		return Result{}, err
 	}
 	result.Slices = p.slices(requests, result.Bands)
 	result.SlowSlice = slowSlice(result.Slices)

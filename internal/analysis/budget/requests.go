@@ -21,6 +21,8 @@ type Requests struct {
 	traces   *trace.Set
 	list     []request
 	coverage Coverage
+	// failures are the times of the requests that failed other than by a timeout.
+	failures []time.Time
 }
 
 // Coverage says what became of the rows and traces that were read.
@@ -76,6 +78,7 @@ func (r *Requests) AddRow(row ledger.Row) {
 		r.coverage.Cold++
 	case !row.TimedOut() && (!row.OK || !row.TTFT.Known):
 		r.coverage.Failed++
+		r.failures = append(r.failures, row.Time)
 	default:
 		r.add(requestOf(row), r.findTrace(row.TraceID), row.Stages)
 	}

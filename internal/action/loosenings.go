@@ -1,0 +1,79 @@
+package action
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// loosenings describes the changes that let more through.
+func loosenings(before, after suite.Suite) []string {
+	var keys, sentences []string
+	note := func(looser bool, key string, from, to any) {
+		if looser {
+			keys = append(keys, fmt.Sprintf("`%s` from %v to %v", key, from, to))
+		}
+	}
+	was, now := before.Gate, after.Gate
+	note(now.Tolerance > was.Tolerance, "tolerance", was.Tolerance, now.Tolerance)
+	note(now.Drift > was.Drift, "drift", was.Drift, now.Drift)
+	note(now.Alpha < was.Alpha, "alpha", was.Alpha, now.Alpha)
+	note(now.Runs < was.Runs, "runs", was.Runs, now.Runs)
+	note(was.OnReroute == suite.RerouteFail && now.OnReroute != was.OnReroute, "on_reroute", was.OnReroute, now.OnReroute)
+	note(now.Advisory && !was.Advisory, "advisory", was.Advisory, now.Advisory)
+	note(was.RateLimits == suite.RateLimitsFail && now.RateLimits != was.RateLimits, "rate_limits", was.RateLimits, now.RateLimits)
+	note(now.MinRuns > 0 && now.MinRuns < cmp.Or(was.MinRuns, was.Runs), "min_runs", cmp.Or(was.MinRuns, was.Runs), now.MinRuns)
+	if len(keys) > 0 {
+		sentences = append(sentences, "This pull request loosens `[gate]`: "+strings.Join(keys, ", ")+".")
+	}
+
+	if names := loosenedProbes(before, after); len(names) > 0 {
+		sentences = append(sentences, "This pull request raises the `tolerance` of "+safe.CodeList(names)+".")
+	}
+	if metrics := loosenedLimits(before, after); len(metrics) > 0 {
+		sentences = append(sentences, "This pull request loosens or removes the `[[limit]]` on "+safe.CodeList(metrics)+".")
+	}
+
+	var removed []string
+	for _, old := range before.Probes {
+		if !slices.ContainsFunc(after.Probes, func(p suite.Probe) bool { return p.Name == old.Name }) {
+			removed = append(removed, old.Name)
+		}
+	}
+	if len(removed) > 0 {
+		sentences = append(sentences, fmt.Sprintf("This pull request removes %s: %s.", words.Plural(len(removed), "probe"), safe.CodeList(removed)))
+	}
+	if was, now := before.Budget, after.Budget; was != nil && (now == nil || now.Target > was.Target || now.Percentile < was.Percentile) {
+		sentences = append(sentences, "This pull request loosens or removes the target of `[budget]`.")
+	}
+	return sentences
+}
+
+// loosenedProbes names those that the new suite gives more tolerance of their own.
+func loosenedProbes(before, after suite.Suite) (names []string) {
+	for _, now := range after.Probes {
+		i := slices.IndexFunc(before.Probes, func(p suite.Probe) bool { return p.Name == now.Name })
+		if i < 0 || now.Tolerance == nil && before.Probes[i].Tolerance == nil {
+			continue
+		}
+		if *cmp.Or(now.Tolerance, &after.Gate.Tolerance) > *cmp.Or(before.Probes[i].Tolerance, &before.Gate.Tolerance) {
+			names = append(names, now.Name)
+		}
+	}
+	return names
+}
+
+// loosenedLimits names the metrics of the old limits that no new one is as strict as.
+func loosenedLimits(before, after suite.Suite) (metrics []string) {
+	for _, was := range before.Limits {
+		if !slices.ContainsFunc(after.Limits, func(now suite.Limit) bool { return now.Implies(was) }) {
+			metrics = append(metrics, was.Metric)
+		}
+	}
+	return metrics
+}

@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// ErrOrderLost refuses rows whose rounds can no longer be told apart.
+var ErrOrderLost = errors.New(`the rows name no "round", and their order does not show where the last one begins, as happens when a file is sorted: ` +
+	`put the rows back in the order in which they were sent, or give each a "round"`)
+
+// Rejoin mends rounds that only the order of their rows marks, and that sorting has cut up.
+// Neighbours that share no run number are one round. It fails if the last round is still in doubt.
+func Rejoin(rounds []Round) ([]Round, error) {
+	var joined []Round
+	var runs []runSet
+	for _, round := range rounds {
+		own := runsOf(round)
+		if last := len(joined) - 1; last >= 0 && joined[last].Tag == round.Tag && runs[last].complements(own) {
+			rows := slices.Concat(joined[last].Rows, round.Rows)
+			for i := range rows {
+				rows[i].Round = round.ID
+			}
+			joined[last] = newRound(rows)
+			runs[last] = runsOf(joined[last])
+			continue
+		}
+		joined, runs = append(joined, round), append(runs, own)
+	}
+	for i := range len(joined) - 1 {
+		if last := len(joined) - 1; joined[i].Tag == joined[last].Tag && (runs[i].complements(runs[last]) || runs[last].swallowed(runs[i])) {
+			return nil, ErrOrderLost
+		}
+	}
+	return joined, nil
+}
+
+// A runSet counts the uses of each run number in a round whose rows name none. It is empty for any other.
+type runSet struct {
+	file          int
+	uses          map[seriesKey]map[int]int
+	warm, repeats int
+}
+
+func runsOf(round Round) runSet {
+	set := runSet{file: round.Rows[0].File, uses: map[seriesKey]map[int]int{}}
+	if !strings.HasPrefix(round.ID, plainPrefix) {
+		return set
+	}
+	for i := range round.Rows {
+		row := &round.Rows[i]
+		if row.RateLimited() {
+			continue
+		}
+		uses := set.uses[seriesOf(row)]
+		if uses == nil {
+			uses = map[int]int{}
+			set.uses[seriesOf(row)] = uses
+		}
+		if uses[row.Run]++; row.Run > 0 {
+			set.warm++
+			set.repeats += min(uses[row.Run]-1, 1)
+		}
+	}
+	return set
+}
+
+// complements reports whether the two hold runs of one series, and no run twice.
+func (s runSet) complements(other runSet) bool {
+	shared := false
+	for key, uses := range s.uses {
+		shared = shared || other.uses[key] != nil
+		for run := range uses {
+			if other.uses[key][run] > 0 {
+				return false
+			}
+		}
+	}
+	return shared && s.file == other.file
+}
+
+// swallowed reports whether s holds the warm runs of an earlier round, as after a sort by run number.
+func (s runSet) swallowed(earlier runSet) bool {
+	return s.file == earlier.file && len(earlier.uses) > 0 && earlier.warm == 0 && 3*s.repeats > s.warm
+}

@@ -1,0 +1,90 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+)
+
+// adviceOfReason says where to look when there is no more evidence than the phase that slowed.
+var adviceOfReason = map[gate.Reason]string{
+	gate.ReasonWait: "Look for what changed before the first token: a longer prompt, a new hop or retrieval step, " +
+		"a colder cache, a fuller queue, or a heavier model behind the same name.",
+	gate.ReasonTail: "Look for what hits only some requests: one slow replica, a retry, a cache miss or a cold start.",
+	gate.ReasonGeneration: "Look at the server that generates: its weights, quantisation, batch size and hardware, " +
+		"and at any work done on each chunk on the way.",
+	gate.ReasonStall: "Look for what pauses a running stream: preemption on the server, or a guardrail or proxy that holds chunks back.",
+	gate.ReasonBuffering: "Turn off response buffering and compression for this route in each proxy and middleware " +
+		"(nginx: `proxy_buffering off` and `gzip off`).",
+	gate.ReasonLonger: "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
+	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, has their status, time and trace ID.",
+	gate.ReasonCreep:  "No single change did this. `tokenlag history` on the baseline shows when the climb began.",
+	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d answers after a probe's first. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
+		gate.MinRuns),
+	gate.ReasonRateLimited:    "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
+	gate.ReasonKeyRefused:     "Check again with a key that lasts for the whole round.",
+	gate.ReasonResponseCache:  "Turn the gateway's response cache off for the gate's key, or send its bypass header through `headers` in `[endpoint]`.",
+	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
+}
+
+var adviceOfMetric = map[gate.Metric]string{
+	gate.FirstText: "Look for what now comes before the visible answer: a higher reasoning effort, or more tool steps.",
+	gate.Total:     "Look for work between the steps of the answer or after its last token: more tool steps, a guardrail, or logging that holds the stream open.",
+}
+
+var adviceOfStage = map[string]string{
+	ledger.StageQueue:   "Look at what fills the server's queue: other traffic, fewer replicas or fewer slots.",
+	ledger.StageLoad:    "Look at why the server loads the model again: its keep-alive setting, or another model that evicts it.",
+	ledger.StagePrefill: promptReadingAdvice,
+}
+
+const promptReadingAdvice = "Look at what makes the prompt slower to read: a colder prefix cache, heavier weights or other hardware."
+
+// advice offers only the suspects that the evidence leaves standing.
+func (p judged) advice(probes []judged) string {
+	if p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep && adviceOfMetric[p.leadMetric().Key] != "" {
+		return adviceOfMetric[p.leadMetric().Key]
+	}
+	switch {
+	case p.Reason == gate.ReasonWait:
+		return cmp.Or(p.waitAdvice(lengthEffectOf(p, probes)), adviceOfReason[p.Reason])
+	case p.Reason != gate.ReasonGeneration && p.Reason != gate.ReasonStall:
+	case p.Where == gate.OnPath:
+		return "Look for work done on each chunk between the server and the client, such as a guardrail, a logger or a proxy."
+	case p.Where == gate.InServer:
+		return "Look at the server that generates: its weights, quantisation, batch size and hardware."
+	}
+	return adviceOfReason[p.Reason]
+}
+
+func (p judged) waitAdvice(length lengthEffect) string {
+	switch stage := p.slowedStage(); {
+	case p.Where == gate.OnPath:
+		return "Look at what stands between the client and the model's server: a new hop, an auth step, a gateway or a proxy."
+	case p.Metrics[gate.Gap].Status == gate.Regressed:
+		return "The first token and the stream both slowed, so look at what they share: a heavier model behind the same name, its quantisation, the hardware, or other load on it."
+	case p.Where == gate.InServer && stage != "":
+		return adviceOfStage[stage]
+	case length.grows:
+		return promptReadingAdvice
+	case length.fixed && p.Where == gate.InServer:
+		return "Look for a step that only model calls pass, and that takes the same time for any prompt: a queue, a quota check, retrieval or a guardrail."
+	case length.fixed:
+		return "Look for a step that takes the same time for any prompt: a new hop, an auth step, a queue or retrieval."
+	case p.Where == gate.InServer:
+		return "Look at what the server does before the first token: its queue, retrieval or a guardrail, a colder cache, or a heavier model behind the same name."
+	}
+	return ""
+}
+
+// slowedStage is the stage before the first token that grew most by the server's own timings.
+func (p judged) slowedStage() string {
+	stages := slices.DeleteFunc(p.stages(), func(s stageChange) bool { return adviceOfStage[s.name] == "" || !s.compared })
+	if len(stages) == 0 {
+		return ""
+	}
+	return stages[0].name
+}

@@ -1,0 +1,120 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// details folds away every metric of every probe, the remaining notes, and what our words mean.
+func (c Check) details(probes []judged, notes []string) []render.Block {
+	table := render.Table{Header: append(metricHeader(probes), "p", "Detectable")}
+	for _, probe := range probes {
+		if probe.Verdict == gate.Inconclusive {
+			continue
+		}
+		rows := slices.Concat(probe.detailRows("", probe.Metrics), probe.detailRows(sinceFirstRounds, probe.Creep),
+			probe.detailRows(", first attempt", probe.FirstAttempt), probe.coldRows())
+		for i := 1; i < len(rows); i++ {
+			rows[i].Cells[0] = ""
+		}
+		table.Rows = append(table.Rows, rows...)
+	}
+	var blocks []render.Block
+	if len(notes) > 0 {
+		blocks = append(blocks, render.List(notes))
+	}
+	if len(table.Rows) > 0 {
+		blocks = append(blocks, table, glossary(probes))
+	}
+	if c.Budget != nil && !c.BudgetFails() {
+		blocks = append(blocks, BudgetBlocks(*c.Budget)...)
+	}
+	if len(blocks) == 0 {
+		return nil
+	}
+	return []render.Block{render.Details{Summary: "All figures and notes, and what the words mean", Blocks: blocks}}
+}
+
+func glossary(probes []judged) render.List {
+	var meanings []string
+	for _, look := range metric.Table {
+		if look.Meaning != "" && slices.ContainsFunc(probes, func(p judged) bool { return measured(p.Metrics[look.Key]) }) {
+			meanings = append(meanings, look.Meaning)
+		}
+	}
+	list := render.List{
+		"A probe is a fixed request that is sent many times, and a round is one such series of every probe. " +
+			"The baseline is the committed file of earlier rounds, and a tag names the place that they were measured from. " +
+			"A ledger is the file with a row for each request.",
+		"A reroute is an answer from another model. A cold run is a probe's first request, which may find the caches empty. " +
+			"A first attempt is the measurement that raised the alarm, before the check measured once more.",
+		"The p-value is the chance of so large a rise when nothing has changed. " +
+			"Detectable is the smallest slowdown that this check would catch four times in five.",
+	}
+	if len(meanings) > 0 {
+		list = append(list, strings.Join(meanings, " "))
+	}
+	return list
+}
+
+func measured(result gate.MetricResult) bool {
+	return result.Status != "" && result.Status != gate.Unmeasured
+}
+
+// detailRows says what was unmeasured only of the attempt that the verdict rests on.
+func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricResult) []render.Row {
+	var rows []render.Row
+	for _, look := range metric.Table {
+		result, present := metrics[look.Key]
+		if !present || suffix != "" && (!measured(result) || result.Repeats != "") {
+			continue
+		}
+		pValue, detectable := words.Missing, words.Missing
+		if measured(result) {
+			pValue = probability(result.P)
+		}
+		if result.Detectable > 0 {
+			detectable = words.Change(result.Detectable)
+		}
+		row := p.metricRow(look.Label+suffix, look, result)
+		if result.Repeats != "" && p.gated() {
+			row.Tone, row.Cells[len(row.Cells)-1] = render.Neutral, "follows "+lowerFirst(metric.Of(result.Repeats).Label)
+		}
+		row.Cells = append(row.Cells, pValue, detectable)
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (p judged) coldRows() []render.Row {
+	base, head := math.NaN(), math.NaN()
+	for i := range p.round.Rows {
+		switch row := &p.round.Rows[i]; {
+		case !row.Cold || !row.OK || row.Attempt >= ledger.ConfirmationAttempt || row.ProbeKey() != p.key:
+		case row.Arm == ledger.ArmBase:
+			base = row.TTFT.Value
+		default:
+			head = row.TTFT.Value
+		}
+	}
+	if math.IsNaN(head) {
+		return nil
+	}
+	return []render.Row{{Cells: []string{"", "First token of the cold run", words.Millis(base), words.Millis(head), words.Missing, notJudged, words.Missing, words.Missing}}}
+}
+
+func probability(p float64) string {
+	const least = 0.0001
+	if p < least {
+		return fmt.Sprintf("< %v", least)
+	}
+	return fmt.Sprintf("%.2g", p)
+}

@@ -1,0 +1,81 @@
+package view
+
+import (
+	"fmt"
+
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+var limitStatuses = map[limit.Status]struct {
+	tone  render.Tone
+	words string
+}{
+	limit.Within:     {render.Neutral, "limit met"},
+	limit.InDoubt:    {render.Warning, "over the limit, could be noise"},
+	limit.Missed:     {render.Bad, "limit missed"},
+	limit.Unmeasured: {render.Warning, "limit unmeasured"},
+}
+
+func (c Check) limitRows() []render.Row {
+	rows := make([]render.Row, len(c.Limits))
+	for i, held := range c.Limits {
+		look, status := metric.Of(held.Metric), limitStatuses[held.Status]
+		figure, over := words.Missing, words.Missing
+		if held.Figure != nil {
+			figure, over = look.Format(*held.Figure), fmt.Sprintf("%s of %s %s", words.Count(held.Over), words.Count(held.N), overWord(held))
+		}
+		rows[i] = render.Row{Tone: status.tone, Cells: []string{c.limitScope(held), limitName(held), "at most " + look.Format(held.Max), figure, over, status.words}}
+	}
+	return rows
+}
+
+func overWord(held limit.Result) string {
+	if held.Metric == metric.Errors {
+		return "failed"
+	}
+	return "over"
+}
+
+func (c Check) limitScope(held limit.Result) string {
+	if len(held.Probes) == 0 || len(held.Probes) > 1 && len(held.Probes) == len(c.Result.Probes) {
+		return "all probes"
+	}
+	return safe.CodeList(held.Probes)
+}
+
+func limitName(held limit.Result) string {
+	if held.Percentile == 0 {
+		return metric.Of(held.Metric).Label
+	}
+	return metric.Of(held.Metric).Label + ", " + percentileName(held.Percentile)
+}
+
+// limitSentence says how a round stands against a limit.
+func (c Check) limitSentence(held limit.Result) string {
+	look, scope := metric.Of(held.Metric), c.limitScope(held)
+	switch {
+	case held.Status == limit.Unmeasured && held.Failed > 0:
+		return fmt.Sprintf("The limit on %s could not be checked in %s, since most requests failed.", look.Subject, scope)
+	case held.Status == limit.Unmeasured:
+		return fmt.Sprintf("The limit on %s could not be checked in %s, since no request has that figure.", look.Subject, scope)
+	case held.Metric == metric.Errors:
+		return fmt.Sprintf("%s of %s failed in %s, and the limit allows %s.", words.Count(held.Over), words.Plural(held.N, "request"), scope, look.Format(held.Max))
+	default:
+		return fmt.Sprintf("In %s, %s was over %s on %s of %s, and the limit allows %s.",
+			scope, look.Subject, look.Format(held.Max), words.Count(held.Over), words.Plural(held.N, "request"), words.Percent(1-held.Percentile/100))
+	}
+}
+
+func (c Check) limitSteps() []Step {
+	switch {
+	case len(limit.With(c.Limits, limit.Missed)) > 0:
+		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. A new baseline does not move a limit."}}
+	case len(limit.With(c.Limits, limit.Unmeasured)) > 0:
+		return []Step{{Text: "Mend the requests that fail, or set `probes` in that `[[limit]]` to probes whose answers have the figure."}}
+	}
+	return nil
+}
