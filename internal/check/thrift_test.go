@@ -196,3 +196,14 @@ func TestASecondAttemptThatIsCutShortLeavesTheFirst(t *testing.T) {
 		})
 	})
 }
+
+func TestAnEndpointThatHangsForGoodFailsHoweverManyProbesShareIt(t *testing.T) {
+	probes := twoProbes
+	for _, name := range []string{"c", "d", "e"} {
+		probes += "[[probe]]\nname = \"" + name + "\"\nprompt = \"more\"\n"
+		withTeam(t, probes, func(_ *testing.T, tm *team) {
+			tm.hangs(func(sent int) bool { return sent >= 40 })
+			tm.expectTwice(exit.Failed, "timed out")
+		})
+	}
+}

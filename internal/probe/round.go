@@ -54,6 +54,9 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 	}
 	for _, arm := range r.arms {
 		arm.needsEveryProbe, arm.timeouts = plan.NeedsEveryProbe, map[string]int{}
+		if plan.Done != nil {
+			arm.moreTimeouts = 3 * (len(plan.Probes) - 1)
+		}
 		for _, probe := range plan.Probes {
 			if err := arm.client.Check(probe); err != nil {
 				return err

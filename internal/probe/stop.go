@@ -50,6 +50,8 @@ type arm struct {
 	client          *Client
 	name            ledger.Arm
 	needsEveryProbe bool
+	// moreTimeouts lets probes that share a run of timeouts each see enough of it for a verdict.
+	moreTimeouts int
 
 	answered bool
 	last     *Failure
@@ -136,7 +138,7 @@ func (a *arm) hopeless() bool {
 	case causeUnreachable:
 		return !a.answered && a.alike >= unreachableToStop || a.alike >= timeoutsToStop && a.last.timedOut()
 	case causeTimeout:
-		return a.alike >= timeoutsToStop
+		return a.alike >= timeoutsToStop+a.moreTimeouts
 	default:
 		return false
 	}
