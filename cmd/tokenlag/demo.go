@@ -16,9 +16,10 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
 		GroupID: groupStart,
-		Short:   "See a pass, a regression and a reroute on a simulated endpoint",
-		Long: `Record a baseline from a simulated endpoint, then check it three times: unchanged,
-slower, and with another model answering. It needs no key or network and writes no file.`,
+		Short:   "See a pass, a regression, a reroute and a swap on a simulated endpoint",
+		Long: `Record a baseline from a simulated endpoint, then check it four times: unchanged, slower,
+with another model answering, and with other weights under the same ID.
+It needs no key or network and writes no file.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			job := check.Job{Meter: a.meter, ClientOptions: a.clientOptions}

@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -36,24 +37,31 @@ const (
 
 // A scene is one change to the endpoint and the verdict that it calls for.
 type scene struct {
-	title   string
-	model   string
-	ttft    time.Duration
+	title string
+	model string
+	ttft  time.Duration
+	// weights are those behind the model's ID. A fingerprint takes time, so only a scene that names them has one.
+	weights string
 	verdict gate.Verdict
 	comment string
 }
 
 var scenes = []scene{
-	{"Nothing changed", usualModel, usualTTFT, gate.Pass,
+	{"Nothing changed", usualModel, usualTTFT, "", gate.Pass,
 		"The job passes. It would stay silent, or edit an earlier comment to read:"},
-	{"The same model takes longer to start", usualModel, 130 * time.Millisecond, gate.Regression,
+	{"The same model takes longer to start", usualModel, 130 * time.Millisecond, "", gate.Regression,
 		"The job fails, and would post this comment:"},
-	{"A gateway swaps in another model", "example-mini-2026-07-18", 30 * time.Millisecond, gate.Reroute,
+	{"A gateway swaps in another model", "example-mini-2026-07-18", 30 * time.Millisecond, "", gate.Reroute,
+		"The job warns, and would post this comment:"},
+	{"Other weights answer under the same ID", usualModel, 40 * time.Millisecond, "smaller", gate.Reroute,
 		"The job warns, and would post this comment:"},
 }
 
 func (s scene) script(seed int) sim.Config {
-	return sim.Config{Model: s.model, TTFT: s.ttft, Gap: 5 * time.Millisecond, Chunks: 8, Jitter: 0.08, Seed: uint64(seed)}
+	return sim.Config{
+		Model: s.model, TTFT: s.ttft, Gap: 5 * time.Millisecond, Chunks: 8, Jitter: 0.08, Seed: uint64(seed),
+		Weights: cmp.Or(s.weights, "usual"), LogprobNoise: 0.2,
+	}
 }
 
 // Run plays the demo.
@@ -90,6 +98,7 @@ func (d Demo) Run(ctx context.Context) error {
 func (d Demo) record(ctx context.Context) (*baseline.File, error) {
 	fmt.Fprint(d.Out, "\n1. Record a baseline (tokenlag record)\n\n")
 	accepted := new(baseline.File)
+	d.Job.Settings.Identity.Fingerprint = true
 	rounds, err := d.Job.Rounds(ctx, accepted)
 	if err != nil {
 		return nil, err
@@ -107,6 +116,7 @@ func (d Demo) record(ctx context.Context) (*baseline.File, error) {
 }
 
 func (d Demo) check(ctx context.Context, accepted *baseline.File, scene scene) error {
+	d.Job.Settings.Identity.Fingerprint = scene.weights != ""
 	outcome, err := d.Job.Check(ctx, accepted)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ const (
 	hostedFloor, trustedAfter = 1.0, 5
 	// exactFloor and listedFloor are shares of the span. Where the server lists the same
 	// weights, a small shift is far likelier to come from another processor or kernel.
-	exactFloor, listedFloor = 0.002, 0.05
+	exactFloor, listedFloor = 0.0015, 0.05
 )
 
 // logprobShift returns the distance to the nearest fingerprint of the reference, and the most that noise explains.

@@ -86,7 +86,7 @@ func TestTheEvidenceOfASwap(t *testing.T) {
 		Model: "m", Signs: []identity.Sign{identity.SignListed, identity.SignTokenizer, identity.SignLogprobs},
 		Listed: []identity.Change[string]{{Name: "bytes", Baseline: "1", Current: "2"}},
 		Tokens: []identity.Change[int]{{Name: "code", Baseline: 30, Current: 36}},
-		Shift:  0.25, Limit: 0.008, Confirmed: true,
+		Shift:  0.25, Limit: 0.006, Confirmed: true,
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)

@@ -66,6 +66,12 @@ func TestAFingerprintHasWhatTheServerGives(t *testing.T) {
 			w.Header().Set("Cf-Aig-Cache-Status", "HIT")
 			return false
 		}, 1, false, false},
+		"a hang-up is no refusal": {func(n int, _ string, _ http.ResponseWriter, _ *http.Request) bool {
+			if n == 11 {
+				panic(http.ErrAbortHandler)
+			}
+			return false
+		}, 35, true, true},
 		"no answer": {func(_ int, _ string, _ http.ResponseWriter, r *http.Request) bool {
 			<-r.Context().Done()
 			return true

@@ -42,7 +42,7 @@ type reply struct {
 	top         identity.Top
 }
 
-// ask sends one prompt. Unless the server has taken such a request before, any failure but a rate limit is its refusal.
+// ask sends one prompt. Unless the server has taken such a request before, any answer but a rate limit is final.
 func (i *interview) ask(ctx context.Context, prompt string, fields map[string]any, takenBefore bool) reply {
 	for !i.over && !i.spoiled && i.pacer.wait(ctx) == nil {
 		response, body, err := i.post(ctx, suite.Probe{Prompt: prompt, MaxTokens: i.api.ShortestAnswer(), ExtraBody: fields})
@@ -55,7 +55,7 @@ func (i *interview) ask(ctx context.Context, prompt string, fields map[string]an
 		}
 		hopeless := i.retries == interviewRetries || wait > mostRetryWait
 		i.over = errors.Is(err, context.DeadlineExceeded) || limited && hopeless
-		if hopeless || i.over || !takenBefore && !limited {
+		if hopeless || i.over || err == nil && !takenBefore && !limited {
 			break
 		}
 		i.retries++
