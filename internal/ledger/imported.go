@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"time"
 
@@ -66,6 +67,9 @@ func (s *scanner) foreignRound(row Row, steps []foreign.Step) error {
 				row.Time = step.Began.Add(time.Duration(request.Start * float64(time.Millisecond))).Round(time.Microsecond)
 			}
 			checked, err := s.decoder.accept(withRequest(row, request))
+			if !isDuration(request.Start) || row.Time.Year() > 9999 {
+				err = errors.New("its start is no time in the tool's own unit: copy the file again as the benchmark wrote it")
+			}
 			if err != nil {
 				return fmt.Errorf("%s: request %d, by the order in which they were sent: %w", s.name, row.Run, err)
 			}

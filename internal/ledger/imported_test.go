@@ -194,10 +194,13 @@ func TestForeignFilesThatCannotBeReadSayWhy(t *testing.T) {
 		{guidellm[:len(guidellm)/2], "ends before its closing bracket"},
 		{strings.TrimSuffix(foreignFixture(t, "llmperf.json"), "]\n"), "ends before its closing bracket"},
 		{strings.Replace(vllm, "[0.12, 0.0,", "[0.12,", 1), "3 entries in ttfts and 4 in itls"},
-		{strings.Replace(vllm, "[0.12,", `["PRIVATE",`, 1), "needs a number, such as 12.5 in ttfts"},
+		{strings.Replace(vllm, "[0.12,", `["PRIVATE",`, 1), "needs its ttfts to be a number"},
 		{strings.Replace(vllm, "[0.12,", "[-0.12,", 1), "request 1"},
 		{strings.Replace(aiperf, `"sec"`, `"ticks"`, 1), "l.jsonl:2: this file of AIPerf has a duration here whose unit"},
 		{aiperf + jsonLines(t, fullRow()), "l.jsonl:6: this file of AIPerf has an object here that is none of its requests"},
+		{strings.ReplaceAll(guidellm, "1794884420.0", "1794884420000"), "start is no time"},
+		{strings.Replace(vllm, "5001.25", `"inf"`, 1), "start is no time"},
+		{strings.Replace(foreignFixture(t, "inference-perf.json"), "701.25", "null", 1), "l.jsonl:4: this file of inference-perf has a request here without"},
 		{strings.SplitAfter(aiperf, "\n")[0], "only warm-up"},
 	} {
 		_, _, err := scanText(test[0])

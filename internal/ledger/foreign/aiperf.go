@@ -65,7 +65,7 @@ func aiperfRequest(object *gjson.Result) (Request, error) {
 	}
 	switch {
 	case record.Error != nil:
-		request.fail(record.Error.Code, record.Error.Type+" "+strings.ReplaceAll(record.Error.Message, "\n", " "))
+		request.fail(record.Error.Code, record.Error.Type+" "+record.Error.Message)
 		request.Total = cmp.Or(request.Total, max(about.End*millisPerNanosecond-request.Start, 0))
 	case request.TTFT == 0:
 		request.Outcome = Empty

@@ -3,7 +3,9 @@ package foreign
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -146,14 +148,14 @@ func (r guidellmRequest) request() Request {
 }
 
 func (s guidellmStrategy) load() Load {
-	switch {
+	switch s.Type = strings.ToLower(strings.TrimSpace(s.Type)); {
 	case s.Type == "synchronous":
 		return Load{Concurrency: 1}
 	case s.Type == "concurrent" && s.Streams > 0:
 		return Load{Concurrency: s.Streams}
 	case s.Type == "throughput" && s.Concurrency > 0:
 		return Load{Concurrency: s.Concurrency}
-	case (s.Type == "constant" || s.Type == "poisson") && s.Rate > 0:
+	case (s.Type == "constant" || s.Type == "poisson") && s.Rate > 0 && !math.IsInf(s.Rate, 1):
 		return Load{Rate: stats.Round(s.Rate, 4), Arrivals: s.Type}.capped(s.Concurrency)
 	case s.Type == "throughput", s.Type == "trace":
 		return Load{Arrivals: s.Type}

@@ -2,7 +2,7 @@ package foreign
 
 import (
 	"cmp"
-	"strings"
+	"errors"
 
 	"github.com/tidwall/gjson"
 )
@@ -10,8 +10,8 @@ import (
 // inferencePerfRecord holds readings of a monotonic clock, in seconds.
 // Older releases kept the figures of the answer in Info itself, and timed tokens only.
 type inferencePerfRecord struct {
-	Start float64 `json:"start_time"`
-	End   float64 `json:"end_time"`
+	Start *float64 `json:"start_time"`
+	End   *float64 `json:"end_time"`
 	Info  struct {
 		Request struct {
 			Text struct {
@@ -38,19 +38,22 @@ func inferencePerfRequest(object *gjson.Result) (Request, error) {
 	if err != nil {
 		return Request{}, err
 	}
-	info := &record.Info
+	if record.Start == nil || record.End == nil {
+		return Request{}, errors.New("has a request here without its start_time or end_time: copy it again as the benchmark wrote it")
+	}
+	info, start := &record.Info, *record.Start
 	request := Request{
-		Start: record.Start * millisPerSecond, Total: (record.End - record.Start) * millisPerSecond,
+		Start: start * millisPerSecond, Total: (*record.End - start) * millisPerSecond,
 		InputTokens:  cmp.Or(info.Request.Text.InputTokens, info.OldInputTokens),
 		OutputTokens: cmp.Or(info.Response.OutputTokens, info.OldOutputTokens),
 	}
 	if record.Error != nil {
-		request.fail(0, record.Error.Type+" "+strings.ReplaceAll(record.Error.Message, "\n", " "))
+		request.fail(0, record.Error.Type+" "+record.Error.Message)
 		return request, nil
 	}
 	for _, times := range [][]float64{info.Response.Chunks, info.Response.Tokens, info.OldTokens} {
 		for _, reading := range times {
-			request.Chunks = append(request.Chunks, (reading-record.Start)*millisPerSecond)
+			request.Chunks = append(request.Chunks, (reading-start)*millisPerSecond)
 		}
 		if len(times) > 0 {
 			request.TTFT = request.Chunks[0]

@@ -149,7 +149,7 @@ func decode[T any](object *gjson.Result) (*T, error) {
 	into := new(T)
 	_, err := new(loosejson.Decoder).Reader(into)(object)
 	if fault, ok := errors.AsType[*loosejson.Fault](err); ok {
-		return nil, fmt.Errorf("needs %s in %s", fault.Expected, fault.Key)
+		return nil, fmt.Errorf("needs its %s to be %s", fault.Key, fault.Expected)
 	}
 	return into, err
 }

@@ -100,7 +100,7 @@ func (v *vllmResult) load() Load {
 		load.Arrivals = fmt.Sprint("gamma", v.Burstiness)
 	}
 	switch {
-	case v.Ramp == "linear" || v.Ramp == "exponential":
+	case (v.Ramp == "linear" || v.Ramp == "exponential") && v.RampTo > 0 && !math.IsInf(v.RampTo, 1):
 		load.Rate, load.Arrivals = v.RampTo, fmt.Sprint(load.Arrivals, "-", v.Ramp, "-from", v.RampFrom)
 	case (v.Rate <= 0 || math.IsInf(v.Rate, 1)) && v.Concurrency > 0:
 		return Load{Concurrency: v.Concurrency}
