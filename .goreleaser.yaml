@@ -10,7 +10,9 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
 
 archives:
-  - formats: [tar.gz]
+  # runner/fetch.sh finds its archive by this name.
+  - name_template: "tokenlag_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    formats: [tar.gz]
     format_overrides:
       - goos: windows
         formats: [zip]
@@ -19,12 +21,9 @@ archives:
 checksum:
   name_template: checksums.txt
 
-git:
-  # The moving tags (v1) name no release.
-  ignore_tags: [v0, v1, v2]
-
+# The release workflow publishes, once it has put these checksums into the tag.
 release:
-  github:
-    owner: tokenlag
-    name: tokenlag
-  prerelease: auto
+  disable: true
+
+changelog:
+  disable: true

@@ -80,22 +80,29 @@ outputs:
 runs:
   using: composite
   steps:
+    - name: Fetch the released binary
+      id: release
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/fetch.sh" "$RUNNER_TEMP/tokenlag-bin"
     # setup-go would change the job's Go for all later steps, so it runs only
     # where there is none that can fetch the toolchain that go.mod asks for.
     - name: Look for Go
       id: go
+      if: steps.release.outputs.fetched != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH/.."
         if GOTOOLCHAIN=auto GOWORK=off go list -m >/dev/null 2>&1; then
           echo "found=true" >>"$GITHUB_OUTPUT"
         fi
-    - if: steps.go.outputs.found != 'true'
-      uses: actions/setup-go@v6
+    # A runner loads this action even to skip it, and one before 2.327.1 cannot load v6.
+    - if: steps.release.outputs.fetched != 'true' && steps.go.outputs.found != 'true'
+      uses: actions/setup-go@v5
       with:
         go-version: stable
         cache: false
     - name: Build tokenlag
+      if: steps.release.outputs.fetched != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH/.."
