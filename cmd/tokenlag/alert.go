@@ -33,7 +33,7 @@ Exit codes: 0 quiet, 1 fired, 2 nothing to judge or an error.`,
 	flags.shown.add(command, view.Alert{})
 	set := command.Flags()
 	set.StringVar(&flags.choices.Tag, "tag", "", "only the rows of the vantage point of this `name`")
-	set.StringSliceVar(&flags.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	addProbeFlag(command, &flags.choices.Probes)
 	set.Var(duration(&rule.Window), "window", "the `length` of a window (default: the suite's, or 5m)")
 	set.IntVar(&rule.Windows, "windows", 0, "`count` of consecutive windows that it takes (default: the suite's, or 3)")
 	set.IntVar(&rule.MinRequests, "min-requests", 0, "`count` of requests that they must hold together (default: the suite's, or 200)")

@@ -37,7 +37,7 @@ takes tolerance, drift and alpha from the suite's [gate] section.`,
 	flags.addLedgers(command)
 	flags.addRuns(command)
 	command.Flags().StringVar(&replay.Tag, "tag", "", "only the rounds of this `name` (default: every tag)")
-	command.Flags().StringSliceVar(&replay.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	addProbeFlag(command, &replay.Probes)
 	command.Flags().IntSliceVar(&replay.BaselineSizes, "baseline-rounds", calibrate.DefaultBaselineSizes(), "replay with baselines of these `counts` of rounds")
 	shown.add(command, view.Calibration{})
 	return command

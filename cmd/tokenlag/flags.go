@@ -60,7 +60,7 @@ func (f *sharedFlags) addSending(command *cobra.Command, defaultOut string) {
 	flags.StringVar(&f.choices.Model, "model", "", "the model `ID` to ask for (default: the suite's, or $MODEL_ID)")
 	flags.StringVar(&f.choices.Protocol, "protocol", "", protocolUsage)
 	flags.StringVar(&f.choices.Tag, "tag", "", "the `name` of this vantage point (default: $TAG, or local)")
-	flags.StringSliceVar(&f.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	addProbeFlag(command, &f.choices.Probes)
 	flags.StringToStringVar(&f.choices.Labels, "label", nil, "label each row with `key=value`, for report --by (repeatable)")
 	flags.StringVar(&f.out, "out", defaultOut, "append a row for each request to this ledger `file`")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the requests, tokens and time that this would spend, and send nothing")

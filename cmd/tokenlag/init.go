@@ -22,7 +22,10 @@ func (a *app) initCommand() *cobra.Command {
 the repository. A file that exists is kept as it is, and nothing is sent.
 
 --for picks workflows: pr, nightly and release, which come with one that records
-the baseline, and paired, for an application that is started in the job.`,
+the baseline, and paired, for an application that is started in the job.
+
+--server enterprise and --server gitea write them without the artifact actions, which
+refuse GitHub Enterprise Server and Gitea.`,
 		Example: "  tokenlag init --url https://api.example.com/v1 --model example-large --for pr,nightly",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -39,7 +42,8 @@ the baseline, and paired, for an application that is started in the job.`,
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&options.Uses, "for", nil, "the `uses` to write workflows for (default pr,nightly,release)")
-	flags.StringVar(&options.Action, "action-ref", scaffold.DefaultAction, "the `action` that the workflows use: OWNER/REPO@REF, ./PATH or a version")
+	flags.StringVar(&options.Action, "action-ref", scaffold.DefaultAction, "the `action` that the workflows use: OWNER/REPO@REF, OWNER/REPO/runner@REF, ./PATH or a version")
+	flags.StringVar(&options.Server, "server", string(scaffold.GitHub), "the `kind` of server that runs the workflows: github, enterprise or gitea")
 	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL` (default: $CHAT_URL, or an example)")
 	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
 	flags.StringVar(&options.Protocol, "protocol", "", protocolUsage)

@@ -44,14 +44,16 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				words = append(words, "--"+flag, view.ShellWord(value))
+				words = append(words, "--"+flag, safe.ShellWord(value))
 			}
 		}
 	}
 	if reset {
 		words = append(words, "--reset")
 	}
-	add("probe", probes...)
+	for _, probe := range probes {
+		add("probe", suite.JoinNames(probe))
+	}
 	if f.baseline != suite.DefaultBaseline {
 		add("baseline", f.baseline)
 	}

@@ -38,7 +38,7 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 	command.Flags().StringSliceVar(&options.By, "by", nil, "also slice by these `names`: model, round, cache, band, request or any label (repeatable)")
 	command.Flags().IntSliceVar((*[]int)(&options.Bands), "bands", summary.DefaultBands(), "the most prompt `tokens` in each band but the last, for --by band")
 	command.Flags().StringVar(&options.Tag, "tag", "", "only the rows of this vantage point's `name`")
-	command.Flags().StringSliceVar(&options.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	addProbeFlag(command, &options.Probes)
 	command.Flags().BoolVar(&eachRow, "rows", false, "with --format csv or json, write each request in place of the summary; it reads back as a ledger")
 	shown.add(command, view.Report{})
 	return command

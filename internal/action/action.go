@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
@@ -27,6 +28,8 @@ type step struct {
 	secrets *secrets
 	log     io.Writer
 	results results
+	// target asks the API, so it is looked for only when a command is printed.
+	target func() target
 	// clientOptions apply to the requests that are timed.
 	clientOptions []probe.Option
 
@@ -56,6 +59,8 @@ func Run(ctx context.Context, getenv func(string) string, log io.Writer, options
 	s := &step{runner: runner.New(getenv, log), getenv: getenv, clientOptions: options}
 	s.secrets = &secrets{runner: s.runner}
 	s.log = logWriter{to: log, secrets: s.secrets}
+
+	s.target = sync.OnceValue(func() target { return s.findTarget(ctx) })
 
 	var outcome result
 	switch err := s.prepare(); {

@@ -69,7 +69,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 		mode:     r.choice("mode", modeCheck, modeRecord, modeProbe),
 		suite:    r.text("suite"),
 		baseline: r.text("baseline"),
-		ledgers:  r.list("ledger", "\n"),
+		ledgers:  r.lines("ledger"),
 		choices: suite.Choices{
 			URL:       r.text("url"),
 			Model:     r.text("model"),
@@ -77,7 +77,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 			Key:       r.text("api-key"),
 			Tag:       r.text("tag"),
 			Runs:      r.count("runs"),
-			Probes:    r.list("probes", ",\n"),
+			Probes:    suite.SplitNames(r.text("probes")),
 			OnReroute: r.choice("on-reroute", suite.RerouteWarn, suite.RerouteFail),
 			Against:   suite.Against{URL: r.text("against"), Model: r.text("against-model"), Key: r.text("against-api-key")},
 		},
@@ -140,9 +140,9 @@ func (r *inputReader) count(name string) int {
 	return count
 }
 
-func (r *inputReader) list(name, separators string) []string {
+func (r *inputReader) lines(name string) []string {
 	var items []string
-	for item := range strings.FieldsFuncSeq(r.text(name), func(c rune) bool { return strings.ContainsRune(separators, c) }) {
+	for item := range strings.Lines(r.text(name)) {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}

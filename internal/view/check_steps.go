@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -148,13 +147,4 @@ func (s Step) blocks() []render.Block {
 		return []render.Block{render.Paragraph(s.Text)}
 	}
 	return []render.Block{render.Paragraph(s.Text), render.Preformatted(s.Command)}
-}
-
-// ShellWord quotes a value for a command that the reader will paste into a shell.
-func ShellWord(value string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@,+="
-	if value != "" && strings.Trim(value, plain) == "" {
-		return value
-	}
-	return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
 }

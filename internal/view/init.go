@@ -38,20 +38,29 @@ func NewInit(setup scaffold.Setup) Init {
 			result.Next = append(result.Next, Step{Text: fmt.Sprintf("%d. %s", len(result.Next)+1, text), Command: command})
 		}
 	}
+	// withCLI gives a step its gh command or, where that does not work, the way on the server's pages.
+	withCLI := func(applies bool, text, command, byHand string) {
+		if setup.Server.HasCLI() {
+			add(applies, text+":", command)
+		} else {
+			add(applies, text+". "+byHand, "")
+		}
+	}
+	start := "Start " + safe.Code(scaffold.BaselineWorkflow) + " on the repository's Actions page"
 	key := setup.Suite.Endpoint.APIKeyEnv
 	add(setup.IsExample(), fmt.Sprintf("Put your endpoint's `url` and `model` in %s.", safe.Code(setup.SuitePath)), "")
 	add(setup.Suite.Endpoint.IsLocal() && baselined, "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it and GitHub's runners cannot. "+
 		"Give the workflows one that they can reach, or have the job start it: `tokenlag init --for paired`.", "")
 	add(paired, fmt.Sprintf("Say how your application starts, at the top of %s.", safe.Code(scaffold.PairedWorkflow)), "")
-	add(key != "", "Store the endpoint's key as a secret:", "gh secret set "+key)
+	withCLI(key != "", "Store the endpoint's key as a secret", "gh secret set "+key, "Name it "+safe.Code(key)+", in the repository's settings for Actions.")
 	for _, other := range setup.Suite.OtherKeyVariables() {
-		add(other != key, fmt.Sprintf("Store %s as a secret. A workflow that was kept must pass it in the step's `env`:", safe.Code(other)), "gh secret set "+other)
+		withCLI(other != key, fmt.Sprintf("Store %s as a secret. A workflow that was kept must pass it in the step's `env`", safe.Code(other)), "gh secret set "+other, "Secrets are in the repository's settings for Actions.")
 	}
 	add(!baselined, "Commit the files and open a pull request.", "")
-	add(baselined, "Get the files onto the default branch. Then record the baseline where it is checked, and merge the pull request that this opens:",
-		"gh workflow run "+scaffold.BaselineWorkflow)
-	add(hasWorkflow(scaffold.NightlyWorkflow), "On another day, add three more rounds. With fewer than five, the nightly check raises more false alarms:",
-		"gh workflow run "+scaffold.BaselineWorkflow+" -f reset=false")
+	withCLI(baselined, "Get the files onto the default branch. Then record the baseline where it is checked, and merge the pull request that this opens",
+		"gh workflow run "+scaffold.BaselineWorkflow, start+"; its last step prints the link that opens it.")
+	withCLI(hasWorkflow(scaffold.NightlyWorkflow), "On another day, add three more rounds. With fewer than five, the nightly check raises more false alarms",
+		"gh workflow run "+scaffold.BaselineWorkflow+" -f reset=false", start+" with `reset` turned off.")
 	return result
 }
 

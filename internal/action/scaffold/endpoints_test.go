@@ -27,7 +27,7 @@ endpoint = "hosted"
 func TestEachStepThatMeasuresGetsEveryKeyForItsOwnEndpoint(t *testing.T) {
 	given, err := suite.Parse("suite", []byte(twoEndpoints), os.ReadFile)
 	must(t, err)
-	files, err := newWorkflows(Options{Uses: []string{"pr", "nightly", "release", "paired"}}, given)
+	files, err := newWorkflows(Options{Uses: []string{"pr", "nightly", "release", "paired"}}, GitHub, given)
 	must(t, err)
 	for _, f := range files {
 		var parsed struct {

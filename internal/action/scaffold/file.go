@@ -15,6 +15,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 //go:embed templates
@@ -29,7 +30,7 @@ type file struct {
 func render(name, path string, data any) (file, error) {
 	// Workflows are full of braces and TOML of brackets, hence the delimiters.
 	templates, err := template.New("").Delims("<%", "%>").
-		Funcs(template.FuncMap{"toml": tomlString, "yaml": yamlString, "protocols": protocol.Choices}).
+		Funcs(template.FuncMap{"toml": tomlString, "yaml": yamlString, "shell": safe.ShellWord, "protocols": protocol.Choices}).
 		ParseFS(templateFiles, "templates/*.tmpl")
 	if err != nil {
 		return file{}, err

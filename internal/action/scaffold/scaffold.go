@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -33,7 +32,9 @@ type Options struct {
 	// Uses pick the workflows: pr, nightly, release or paired. None is the first three.
 	Uses []string
 	// Action is the workflows' "uses:", or only the part of it after the @.
-	Action               string
+	Action string
+	// Server is github, enterprise or gitea.
+	Server               string
 	URL, Model, Protocol string
 	Suite, Baseline      string
 	// Key is never written. It is given so that a URL which holds it is refused.
@@ -42,7 +43,8 @@ type Options struct {
 
 // A Setup is what a repository has after Write.
 type Setup struct {
-	Files []Written
+	Files  []Written
+	Server Server
 	// Suite is the new suite, or the one that was there.
 	Suite     suite.Suite
 	SuitePath string
@@ -61,6 +63,10 @@ type Written struct {
 func Write(options Options) (Setup, error) {
 	options.Suite, options.Baseline = cmp.Or(options.Suite, suite.DefaultFile), cmp.Or(options.Baseline, suite.DefaultBaseline)
 	setup := Setup{SuitePath: options.Suite}
+	var err error
+	if setup.Server, err = serverNamed(options.Server); err != nil {
+		return setup, err
+	}
 	fresh, err := newSuite(options)
 	if err != nil {
 		return setup, err
@@ -69,7 +75,7 @@ func Write(options Options) (Setup, error) {
 		setup.Suite, err = suite.Parse(options.Suite, fresh.content, os.ReadFile)
 	}
 	setup.Unreadable = err
-	workflows, err := newWorkflows(options, setup.Suite)
+	workflows, err := newWorkflows(options, setup.Server, setup.Suite)
 	if err != nil {
 		return setup, err
 	}
@@ -91,6 +97,7 @@ func (s Setup) IsExample() bool {
 // workflowData is what the workflows' templates are given.
 type workflowData struct {
 	Action, RunnerAction string
+	Server               Server
 	// KeyVariable is the suite's api_key_env, which also names the secret.
 	KeyVariable     string
 	TakesDefaultKey bool
@@ -102,12 +109,27 @@ type workflowData struct {
 	Suite, Baseline string
 }
 
-func newWorkflows(options Options, given suite.Suite) ([]file, error) {
+func (d workflowData) SuitePath() string    { return cmp.Or(d.Suite, suite.DefaultFile) }
+func (d workflowData) BaselinePath() string { return cmp.Or(d.Baseline, suite.DefaultBaseline) }
+
+// Rounds numbers the rounds of a new baseline.
+func (workflowData) Rounds() []int { return []int{1, 2, 3} }
+
+// Checkout is the action that clones. Other servers' runners are often too old for the latest.
+func (d workflowData) Checkout() string {
+	if d.Server == GitHub {
+		return "actions/checkout@v6"
+	}
+	return "actions/checkout@v4"
+}
+
+func newWorkflows(options Options, server Server, given suite.Suite) ([]file, error) {
 	names, err := workflowsFor(options.Uses)
 	if err != nil {
 		return nil, err
 	}
 	data := workflowData{
+		Server:      server,
 		KeyVariable: given.Endpoint.APIKeyEnv, TakesDefaultKey: given.TakesDefaultKey(), OtherKeys: given.OtherKeyVariables(),
 		PairedProbes: pairedProbes(given),
 		Suite:        unlessDefault(options.Suite, suite.DefaultFile),
@@ -118,7 +140,11 @@ func newWorkflows(options Options, given suite.Suite) ([]file, error) {
 	}
 	files := make([]file, len(names))
 	for i, name := range names {
-		if files[i], err = render(name+".yml", filepath.Join(".github", "workflows", "tokenlag-"+name+".yml"), data); err != nil {
+		template := name
+		if name == "baseline" && !server.HasArtifacts() {
+			template = "baseline-one-job"
+		}
+		if files[i], err = render(template+".yml", filepath.Join(server.WorkflowFolder(), "tokenlag-"+name+".yml"), data); err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +161,7 @@ func pairedProbes(given suite.Suite) string {
 	if len(names) == len(given.Probes) {
 		return ""
 	}
-	return strings.Join(names, ",")
+	return suite.JoinNames(names...)
 }
 
 // unlessDefault writes a path as a workflow needs it, or "" for the default one.

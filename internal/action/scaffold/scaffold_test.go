@@ -16,7 +16,7 @@ func TestUsesPickWorkflows(t *testing.T) {
 		"paired":           {PairedWorkflow},
 		"paired   nightly": {PairedWorkflow, NightlyWorkflow, BaselineWorkflow},
 	} {
-		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, suite.Default())
+		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, GitHub, suite.Default())
 		must(t, err)
 		var got []string
 		for _, f := range files {
@@ -30,13 +30,17 @@ func TestUsesPickWorkflows(t *testing.T) {
 
 func TestEntryPoints(t *testing.T) {
 	for action, want := range map[string][2]string{
-		"":                   {DefaultAction, "tokenlag/tokenlag/runner@v1"},
-		"v1.2.3":             {"tokenlag/tokenlag@v1.2.3", "tokenlag/tokenlag/runner@v1.2.3"},
-		"acme/fork@try/this": {"acme/fork@try/this", "acme/fork/runner@try/this"},
-		"./":                 {"./", "./runner"},
-		"./tools/tokenlag":   {"./tools/tokenlag", "./tools/tokenlag/runner"},
-		"acme/fork":          {},
-		"acme/fork@v1\nx: y": {},
+		"":                                     {DefaultAction, "tokenlag/tokenlag/runner@v1"},
+		"v1.2.3":                               {"tokenlag/tokenlag@v1.2.3", "tokenlag/tokenlag/runner@v1.2.3"},
+		"acme/fork@try/this":                   {"acme/fork@try/this", "acme/fork/runner@try/this"},
+		"./":                                   {"./", "./runner"},
+		"./tools/tokenlag":                     {"./tools/tokenlag", "./tools/tokenlag/runner"},
+		"acme/fork/runner@v1":                  {"acme/fork/runner@v1", "acme/fork/runner@v1"},
+		"acme/runner@v1":                       {"acme/runner@v1", "acme/runner/runner@v1"},
+		"./runner/":                            {"./runner/", "./runner"},
+		"https://git.example.com/acme/fork@v1": {"https://git.example.com/acme/fork@v1", "https://git.example.com/acme/fork/runner@v1"},
+		"acme/fork":                            {},
+		"acme/fork@v1\nx: y":                   {},
 	} {
 		container, runner, err := entryPoints(action)
 		if got := [2]string{container, runner}; got != want || (err != nil) != (want[0] == "") {

@@ -38,22 +38,28 @@ func workflowsFor(uses []string) ([]string, error) {
 }
 
 var (
-	remoteAction = regexp.MustCompile(`^([\w.-]+/[\w./-]+)@([\w./+-]+)$`)
+	// remoteAction matches a repository, a folder in it and a ref. Gitea takes a server's address before them.
+	remoteAction = regexp.MustCompile(`^((?:https?://[\w.:-]+/)?[\w.-]+/[\w.-]+)((?:/[\w./-]*)?)@([\w./+-]+)$`)
 	bareRef      = regexp.MustCompile(`^@?(\w[\w.+-]*)$`)
 )
 
-// entryPoints returns the "uses:" of the container action and of the composite one.
-func entryPoints(action string) (container, runner string, err error) {
+// onRunner returns the folder of the composite entry point, given that of either.
+func onRunner(folder string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(folder, "/"), "/runner") + "/runner"
+}
+
+// entryPoints returns the "uses:" that was asked for, and that of the composite action.
+func entryPoints(action string) (chosen, runner string, err error) {
 	action = cmp.Or(strings.TrimSpace(action), DefaultAction)
 	repository, _, _ := strings.Cut(DefaultAction, "@")
 	if match := bareRef.FindStringSubmatch(action); match != nil {
 		action = repository + "@" + match[1]
 	}
 	if match := remoteAction.FindStringSubmatch(action); match != nil {
-		return action, match[1] + "/runner@" + match[2], nil
+		return action, match[1] + onRunner(match[2]) + "@" + match[3], nil
 	}
 	if strings.HasPrefix(action, "./") {
-		return action, strings.TrimSuffix(action, "/") + "/runner", nil
+		return action, onRunner(action), nil
 	}
 	return "", "", fmt.Errorf("--action-ref %q is not OWNER/REPO@REF, ./PATH or a version such as v1", action)
 }

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 const repositoryRoot = "../../.."
@@ -35,7 +36,9 @@ func must(t *testing.T, err error) {
 func everyWorkflow(t *testing.T, options Options) []file {
 	t.Helper()
 	options.Uses = []string{"pr", "nightly", "release", "paired"}
-	files, err := newWorkflows(options, suite.Suite{Endpoint: suite.Endpoint{APIKeyEnv: "API_KEY"}})
+	server, err := serverNamed(options.Server)
+	must(t, err)
+	files, err := newWorkflows(options, server, suite.Suite{Endpoint: suite.Endpoint{APIKeyEnv: "API_KEY"}})
 	must(t, err)
 	return files
 }
@@ -68,9 +71,11 @@ func TestActionlint(t *testing.T) {
 	// Beside action.yml, "uses: ./" has actionlint check every input and output too.
 	action := fromRepository(t, "action.yml", "Dockerfile", "runner/action.yml")
 	for name, files := range map[string][]file{
-		"this repository": fromRepository(t, ".github/workflows/*.yml"),
-		"init":            everyWorkflow(t, Options{}),
-		"init with flags": everyWorkflow(t, Options{Action: "./", Suite: "my: suite #1.toml", Baseline: "ci/base.json"}),
+		"this repository":            fromRepository(t, ".github/workflows/*.yml"),
+		"init":                       everyWorkflow(t, Options{}),
+		"init for Enterprise Server": everyWorkflow(t, Options{Action: "./", Server: "enterprise"}),
+		"init for Gitea":             everyWorkflow(t, Options{Action: "./runner", Server: "gitea", Baseline: "my base.json"}),
+		"init with flags":            everyWorkflow(t, Options{Action: "./", Suite: "my: suite #1.toml", Baseline: "ci/base.json"}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
@@ -86,7 +91,7 @@ func TestActionlint(t *testing.T) {
 }
 
 func TestWorkflowsAreSafeByDefault(t *testing.T) {
-	for _, f := range append(everyWorkflow(t, Options{}), fromRepository(t, ".github/workflows/*.yml")...) {
+	for _, f := range slices.Concat(everyWorkflow(t, Options{}), everyWorkflow(t, Options{Server: "gitea"}), fromRepository(t, ".github/workflows/*.yml")) {
 		var parsed workflow
 		must(t, yaml.Unmarshal(f.content, &parsed))
 		if parsed.Concurrency.Group == "" || parsed.Permissions == nil {
@@ -118,17 +123,22 @@ func TestFilterSkipsOnlyUnrelatedChanges(t *testing.T) {
 	if condition := pr.Jobs["latency"].If; !regexp.MustCompile(`!cancelled\(\) && .*related != 'false'`).MatchString(condition) {
 		t.Errorf("the check would not run after a failed filter: %s", condition)
 	}
-	const commit = `commit() { for f; do mkdir -p "$(dirname "$f")"; echo x >>"$f"; done; git add .; git -c user.name=t -c user.email=t@example.com commit -qm c; }`
+	const commit = `commit() { for f; do mkdir -p "$(dirname "$f")"; echo x >>"$f"; done; git add .; git -c user.name=t -c user.email=t@example.com commit -qm c; }
+base() { commit "$@"; BASE=$(git rev-parse HEAD); }`
 	tests := map[string]struct {
 		history string
 		skips   bool
 	}{
-		"documentation":              {"commit main.go; commit README.md docs/a.md", true},
-		"code and documentation":     {"commit main.go; commit README.md main.go", false},
-		"a prompt":                   {"commit main.go; commit prompts/system.md", false},
-		"no parent to compare with":  {"commit README.md", false},
-		"queued, code further back":  {"commit a; QUEUE_BASE=$(git rev-parse HEAD); commit main.go; commit README.md", false},
-		"queued, documentation only": {"commit a; QUEUE_BASE=$(git rev-parse HEAD); commit docs/a.md; commit README.md", true},
+		"documentation":                 {"base main.go; commit README.md docs/a.md", true},
+		"documentation in two commits":  {"base main.go; commit docs/a.md; commit README.md", true},
+		"code and documentation":        {"base main.go; commit README.md main.go", false},
+		"code before the last commit":   {"base a; commit main.go; commit README.md", false},
+		"code moved into the documents": {"base main.go docs/a.md; git mv main.go docs; commit README.md", false},
+		"a prompt":                      {"base main.go; commit prompts/system.md", false},
+		"a prompt among the documents":  {`echo 'system_file = "docs/é.md"' >tokenlag.toml; base a; commit README.md docs/é.md`, false},
+		"an event without a base":       {"commit a; commit README.md", false},
+		"a base that cannot be fetched": {"commit a; commit README.md; BASE=0123456789012345678901234567890123456789", false},
+		"a checkout of the base itself": {"base a", false},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -143,5 +153,26 @@ func TestFilterSkipsOnlyUnrelatedChanges(t *testing.T) {
 				t.Errorf("the filter's output is %q", got)
 			}
 		})
+	}
+}
+
+func TestOtherServersGetNothingThatTheyRefuse(t *testing.T) {
+	for server, refused := range map[string][]string{"enterprise": {"-artifact@"}, "Gitea": {"-artifact@", "propose", "gh workflow"}} {
+		for _, f := range everyWorkflow(t, Options{Server: server}) {
+			testkit.WantNotIn(t, string(f.content), refused...)
+		}
+	}
+	if _, err := Write(Options{Server: "gitlab"}); err == nil || !strings.Contains(err.Error(), "enterprise or gitea") {
+		t.Errorf("an unknown server: %v", err)
+	}
+}
+
+func TestGiteasOwnFolderIsUsedOnlyWhereItExists(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, folder := range []string{".github", ".gitea"} {
+		must(t, os.MkdirAll(filepath.Join(folder, "workflows"), 0o777))
+		if path := everyWorkflow(t, Options{Server: "gitea"})[0].path; !strings.HasPrefix(path, folder) {
+			t.Errorf("with %s, init writes %s", folder, path)
+		}
 	}
 }

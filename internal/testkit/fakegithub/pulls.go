@@ -17,6 +17,9 @@ func (s *Server) Merge(pull *Issue) {
 	s.Close(pull)
 }
 
+// Alias makes a commit of a real repository known, so that a pull request can start from it. It has the files of the branch.
+func (s *Server) Alias(sha, branch string) { s.commits[sha] = s.commits[s.Branches[branch]] }
+
 func (s *Server) routePulls() {
 	s.route("GET", "/pulls", "pull-requests", s.listPulls)
 	s.route("POST", "/pulls", "pull-requests", s.createPull)
