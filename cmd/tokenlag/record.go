@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -53,23 +52,7 @@ func (a *app) record(ctx context.Context, flags *sharedFlags, shown output, rese
 	if flags.dryRun {
 		return a.printCost(shown, job, false)
 	}
-	// Reading it now refuses a broken baseline before any token is spent.
-	keeping, err := check.LoadBaseline(flags.baseline)
-	if err != nil {
-		return err
-	}
-	if reset {
-		keeping = new(baseline.File)
-	}
-	rounds, err := job.Rounds(ctx, keeping)
-	if err != nil {
-		return err
-	}
-	var recording check.Recording
-	err = baseline.Update(flags.baseline, func(accepted *baseline.File) (err error) {
-		recording, err = check.Record(accepted, rounds, flags.choices.Probes, reset, job.Settings.Identity.SameModel...)
-		return err
-	})
+	recording, err := job.Record(ctx, flags.baseline, reset)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ const (
 )
 
 // proposeRecording offers the baseline that the step has just recorded.
-func (s *step) proposeRecording(ctx context.Context, r *result, file *baseline.File, recording check.Recording) error {
+func (s *step) proposeRecording(ctx context.Context, r *result, recording check.Recording) error {
 	if !recording.Reset && !slices.ContainsFunc(recording.Probes, func(p check.RecordedProbe) bool { return p.Added > 0 }) {
 		return nil
 	}
@@ -38,7 +38,7 @@ func (s *step) proposeRecording(ctx context.Context, r *result, file *baseline.F
 	}
 	proposal.Title = "Record the latency baseline for " + safe.Code(tag)
 	proposal.Body = s.post(r.Document(), render.Paragraph(startChecksHint))
-	return s.offer(ctx, r, proposal, file)
+	return s.offer(ctx, r, proposal, recording.Baseline)
 }
 
 // branch returns the branch that the run is on, if it is on one.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -30,31 +29,15 @@ func (s *step) addRounds(ctx context.Context) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	accepted := new(baseline.File)
-	if !s.in.reset {
-		if accepted, err = inCheckout.baseline(ctx, s.in.baseline); err != nil {
-			return result{}, err
-		}
-	}
-	rounds, err := job.Rounds(ctx, accepted)
-	if err != nil {
-		return result{}, err
-	}
-	s.keepRows(rounds...)
-
-	var recording check.Recording
-	err = baseline.Update(s.in.baseline, func(file *baseline.File) (err error) {
-		accepted = file
-		recording, err = check.Record(file, rounds, s.in.choices.Probes, s.in.reset, job.Settings.Identity.SameModel...)
-		return err
-	})
+	recording, err := job.Record(ctx, s.in.baseline, s.in.reset)
+	s.keepRows(recording.Offered...)
 	handOver(s.in.baseline)
 	if err != nil {
 		return result{}, err
 	}
 	recorded := result{Output: render.Output{Result: view.NewRecord(recording, s.in.baseline)}, verdict: verdictRecorded}
 	if s.in.propose {
-		if err := s.proposeRecording(ctx, &recorded, accepted, recording); err != nil {
+		if err := s.proposeRecording(ctx, &recorded, recording); err != nil {
 			return result{}, fmt.Errorf("the baseline was recorded in the workspace but not proposed: %w", err)
 		}
 	}

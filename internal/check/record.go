@@ -16,10 +16,14 @@ import (
 
 // A Recording says what Record did.
 type Recording struct {
-	Reset  bool
-	Probes []RecordedProbe
+	// Reset tells that the baseline was to start anew, and Replaced that it had rounds to drop.
+	Reset, Replaced bool
+	Probes          []RecordedProbe
 	// Skipped says, a sentence each, which rounds could not be used.
 	Skipped []string
+	// Offered are the rounds that were measured or read, and Baseline is the file with them.
+	Offered  []ledger.Round
+	Baseline *baseline.File
 }
 
 // A RecordedProbe is one probe at one tag.
@@ -44,6 +48,29 @@ func (e *ResetError) Error() string {
 }
 
 func (e *ResetError) Unwrap() error { return e.Err }
+
+// Record measures a round, or reads the job's ledgers, and adds the chosen probes to the
+// baseline at path. When the baseline refuses them, the result still has what was Offered.
+func (j Job) Record(ctx context.Context, path string, reset bool) (recording Recording, err error) {
+	// Reading it now refuses a broken baseline before any token is spent.
+	keeping, err := LoadBaseline(path)
+	if err != nil {
+		return recording, err
+	}
+	if reset {
+		keeping = new(baseline.File)
+	}
+	rounds, err := j.Rounds(ctx, keeping)
+	if err != nil {
+		return recording, err
+	}
+	err = baseline.Update(path, func(accepted *baseline.File) (err error) {
+		recording, err = Record(accepted, rounds, j.Settings.Choices.Probes, reset, j.Settings.Identity.SameModel...)
+		return err
+	})
+	recording.Offered = rounds
+	return recording, err
+}
 
 // Rounds returns what there is to record: every round of the job's ledgers, or
 // else a new one. Before it spends tokens, it refuses a round that could not
@@ -87,12 +114,15 @@ func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, res
 	if _, err := (suite.Choices{Probes: probes}).Narrow(probesOf(rounds), "the ledger"); err != nil {
 		return Recording{}, err
 	}
+	recording := Recording{Reset: reset, Baseline: accepted}
 	if reset {
 		for _, tag := range tagsOf(rounds) {
+			held := len(accepted.Probes(tag))
 			accepted.Reset(tag, probes...)
+			recording.Replaced = recording.Replaced || len(accepted.Probes(tag)) < held
 		}
 	}
-	clerk := recorder{accepted: accepted, sameModel: sameModel, Recording: Recording{Reset: reset}, lastSkip: map[int]error{}}
+	clerk := recorder{sameModel: sameModel, Recording: recording, lastSkip: map[int]error{}}
 	for _, round := range rounds {
 		for _, name := range round.Probes() {
 			if len(probes) == 0 || slices.Contains(probes, name) {
@@ -114,7 +144,6 @@ func probesOf(rounds []ledger.Round) []string {
 
 type recorder struct {
 	Recording
-	accepted  *baseline.File
 	sameModel []string
 	// lastSkip holds why a round was last skipped, by place in Probes.
 	lastSkip map[int]error
@@ -163,7 +192,7 @@ func (r *recorder) offer(round ledger.Round, name string) error {
 	case round.Incomplete != "":
 		return fmt.Errorf("%w (%s)", baseline.ErrIncomplete, round.Incomplete)
 	default:
-		return r.accepted.AddAs(round.Tag, name, round.Gate(name, ledger.ArmHead), r.sameModel)
+		return r.Baseline.AddAs(round.Tag, name, round.Gate(name, ledger.ArmHead), r.sameModel)
 	}
 }
 
@@ -189,7 +218,7 @@ func (r *recorder) finish() (Recording, error) {
 			return Recording{}, fmt.Errorf("nothing was recorded: for %s, %w; `tokenlag record` needs a whole round with %d good warm runs",
 				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)
 		}
-		probe.Rounds = r.accepted.Rounds(probe.Tag, probe.Name)
+		probe.Rounds = r.Baseline.Rounds(probe.Tag, probe.Name)
 	}
 	return r.Recording, nil
 }
