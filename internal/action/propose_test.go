@@ -99,3 +99,12 @@ func TestARecordingThatCannotBeProposedFails(t *testing.T) {
 	testkit.WantIn(t, w.check(steady, inputs).want(exit.Inconclusive, "inconclusive").summary, "`contents: write`")
 	testkit.WantIn(t, w.step(proposeDownloaded("")).want(exit.Inconclusive, "inconclusive").summary, "no ledger at tokenlag-ledgers")
 }
+
+func TestOnlyALaterBaselineIsInPlaceOfTheOldOnes(t *testing.T) {
+	const replaced = "in place of the old ones"
+	w := newWorkflow(t)
+	reset := with{"mode": "record", "reset": "true"}
+	testkit.WantNotIn(t, w.check(steady, reset).want(exit.OK, "recorded").summary, replaced)
+	testkit.WantNotIn(t, w.check(round{tag: "europe"}, reset).want(exit.OK, "recorded").summary, replaced)
+	testkit.WantIn(t, w.check(steady, reset).want(exit.OK, "recorded").summary, replaced)
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 type listedRemedies struct{}
@@ -94,8 +95,8 @@ func TestShellWordSurvivesAShell(t *testing.T) {
 	for value, want := range map[string]string{
 		"runs/a-1.jsonl": "runs/a-1.jsonl", "": "''", "my file": "'my file'", "a$(b)c": "'a$(b)c'", "it's": `'it'\''s'`,
 	} {
-		if got := ShellWord(value); got != want {
-			t.Errorf("ShellWord(%q) = %s, want %s", value, got, want)
+		if got := safe.ShellWord(value); got != want {
+			t.Errorf("safe.ShellWord(%q) = %s, want %s", value, got, want)
 		}
 	}
 }

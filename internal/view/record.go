@@ -25,6 +25,8 @@ type Record struct {
 	Reset    bool          `json:"reset"`
 	Probes   []RecordProbe `json:"probes"`
 	Skipped  []string      `json:"skipped,omitempty"`
+	// replaced tells that the reset dropped rounds.
+	replaced bool
 }
 
 // A RecordProbe sums up the rounds that the baseline now holds of one probe.
@@ -44,7 +46,7 @@ type RecordProbe struct {
 
 // NewRecord sums up a recording into the baseline at path.
 func NewRecord(recording check.Recording, path string) Record {
-	record := Record{V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped}
+	record := Record{V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped, replaced: recording.Replaced}
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
@@ -122,7 +124,7 @@ func (r Record) headline(added int) string {
 	switch {
 	case added == 0:
 		return fmt.Sprintf("Nothing to add: %s already has these rounds, or later ones.", safe.Code(r.Baseline))
-	case r.Reset:
+	case r.replaced:
 		return fmt.Sprintf("Recorded %s in %s, in place of the old ones.", words.Plural(added, "round"), safe.Code(r.Baseline))
 	default:
 		return fmt.Sprintf("Recorded %s in %s.", words.Plural(added, "round"), safe.Code(r.Baseline))
