@@ -39,6 +39,14 @@ func loosenings(before, after suite.Suite) []string {
 		sentences = append(sentences, "This pull request loosens or removes the `[[limit]]` on "+safe.CodeList(metrics)+".")
 	}
 
+	if before.Identity.Fingerprint && !after.Identity.Fingerprint {
+		sentences = append(sentences, "This pull request turns `fingerprint` off.")
+	}
+	added := slices.DeleteFunc(slices.Clone(after.Identity.SameModel), func(pattern string) bool { return slices.Contains(before.Identity.SameModel, pattern) })
+	if len(added) > 0 {
+		sentences = append(sentences, "This pull request adds "+safe.CodeList(added)+" to `same_model`, so a change among those IDs is no reroute.")
+	}
+
 	var removed []string
 	for _, old := range before.Probes {
 		if !slices.ContainsFunc(after.Probes, func(p suite.Probe) bool { return p.Name == old.Name }) {

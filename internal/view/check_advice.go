@@ -45,6 +45,9 @@ const promptReadingAdvice = "Look at what makes the prompt slower to read: a col
 
 // advice offers only the suspects that the evidence leaves standing.
 func (p judged) advice(probes []judged) string {
+	if advice := p.swapAdvice(); advice != "" {
+		return advice
+	}
 	if p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep && adviceOfMetric[p.leadMetric().Key] != "" {
 		return adviceOfMetric[p.leadMetric().Key]
 	}

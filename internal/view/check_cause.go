@@ -45,10 +45,12 @@ func (c Check) causes(probes []judged) []string {
 	for _, shared := range causes[:min(len(causes), mostOpenCauses)] {
 		lead := shared[0]
 		inHeadline := len(causes) == 1 && lead.Verdict == c.Result.Verdict
-		sentences := []string{lead.Cause, lead.Evidence, lengthEffectOf(lead, probes).sentence}
+		sentences := []string{lead.Cause, lead.Evidence, lengthEffectOf(lead, probes).sentence, lead.swapEvidence()}
 		switch {
 		case inHeadline && (lead.Verdict == gate.Reroute || lead.onlyWaitsLonger()):
 			sentences[0] = ""
+		case lead.Verdict == gate.Reroute && onlySwapped(lead.ProbeResult):
+			sentences[0] = "Reroute."
 		case lead.Verdict == gate.Reroute:
 			sentences[0] = "Reroute. " + lead.Cause
 		}

@@ -24,7 +24,7 @@ func (c Check) Headline() string {
 	case verdict == gate.Regression && len(probes) == 0:
 		return BudgetHeadline(*c.Budget)
 	case verdict == gate.Regression:
-		return fmt.Sprintf("Regression in %s: %s.", probeList(probes), worstChange(probes))
+		return fmt.Sprintf("Regression in %s: %s%s.", probeList(probes), worstChange(probes), c.alsoSwapped())
 	case verdict == gate.Reroute:
 		return rerouteHeadline(probes)
 	case verdict == gate.Pass:
@@ -87,29 +87,11 @@ func worstChange(probes []gate.ProbeResult) string {
 	switch {
 	case len(probes) > 1:
 		return change + " in " + safe.Code(probe.Name)
-	case len(probe.Models) > 0 && slices.Equal(probe.Models, probe.BaselineModels):
+	case probe.Swap == nil && len(probe.Models) > 0 && slices.Equal(probe.Models, probe.BaselineModels):
 		return change + " on the same model ID"
 	default:
 		return change
 	}
-}
-
-func rerouteHeadline(probes []gate.ProbeResult) string {
-	probe := probes[0]
-	kind := "Reroute"
-	if probe.Silent {
-		kind = "Silent reroute"
-	}
-	strangers := slices.DeleteFunc(slices.Clone(probe.Models), func(model string) bool { return slices.Contains(probe.BaselineModels, model) })
-	share := ""
-	if probe.ReroutedShare < 1 {
-		share = " " + words.Percent(probe.ReroutedShare) + " of the requests"
-	}
-	headline := fmt.Sprintf("%s in %s: %s answered%s instead of %s", kind, probeList(probes), safe.CodeList(strangers), share, safe.CodeList(probe.BaselineModels))
-	if probe.Silent {
-		return headline + ", although the requested model is unchanged."
-	}
-	return headline + ", and the requested model changed too."
 }
 
 func passHeadline(probes []gate.ProbeResult) string {

@@ -89,8 +89,9 @@ func (c Check) baselineSteps() []Step {
 		"To accept an intended slowdown as the new baseline")
 	add(because(gate.ReasonNoBaseline), Remedies.Record, c.noBaselineLead())
 	add(because(gate.ReasonRequestChanged), Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")
-	add(func(p judged) bool { return p.Verdict == gate.Reroute }, Remedies.Replace,
+	add(func(p judged) bool { return p.Verdict == gate.Reroute && !onlySwapped(p.ProbeResult) }, Remedies.Replace,
 		"If nobody meant to change the model, pin its ID or look at the gateway's fallbacks. To accept the new one")
+	add(func(p judged) bool { return p.Verdict == gate.Reroute && onlySwapped(p.ProbeResult) }, Remedies.Replace, "To accept the model as it is now")
 	return steps
 }
 

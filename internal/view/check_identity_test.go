@@ -1,0 +1,46 @@
+package view
+
+import (
+	"testing"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+)
+
+// rejudged is threeProbes, so many milliseconds slower, after a change to each probe.
+func rejudged(slower float64, change func(*gate.Probe)) string {
+	c := threeProbes(func(p *phases) { p.hop = slower }, false, false)
+	for i := range c.Inputs {
+		change(&c.Inputs[i])
+	}
+	c.Result = gate.Compare(c.Inputs, gate.DefaultOptions())
+	return beforeTheFold(c)
+}
+
+func TestTheCommentOnASwap(t *testing.T) {
+	swapped := func(before, now gate.Fingerprint) func(*gate.Probe) {
+		before.Model, now.Model = "m-1", "m-1"
+		return func(p *gate.Probe) {
+			p.Baseline[0].Fingerprints, p.Current.Fingerprints = []gate.Fingerprint{before}, []gate.Fingerprint{now}
+		}
+	}
+	listed := swapped(gate.Fingerprint{Listed: map[string]string{"parameters": "8000"}}, gate.Fingerprint{Listed: map[string]string{"parameters": "4000"}})
+	counted := swapped(gate.Fingerprint{Tokens: map[string]int{"code": 30}}, gate.Fingerprint{Tokens: map[string]int{"code": 41}})
+
+	testkit.WantIn(t, rejudged(0, listed), "Silent reroute in `short`, `middle` and `long`: other weights answer as `m-1`.",
+		"the server lists 4,000 parameters, against 8,000 in the baseline", "Next step: Find out what is served as `m-1`")
+	unlisted := rejudged(0, counted)
+	testkit.WantIn(t, unlisted, "`m-1` behaves differently under the same ID.", "counts as 41 tokens, against 30")
+	testkit.WantNotIn(t, unlisted, "ther weights")
+	testkit.WantIn(t, rejudged(200, listed), "Regression in", "in `short`, and other weights answer as `m-1`.", "4,000 parameters", "Next step: Find out")
+}
+
+func TestAMuchSlowerRerouteSaysSoInItsHeadline(t *testing.T) {
+	renamed := func(p *gate.Probe) {
+		for i := range p.Current.Samples {
+			p.Current.Samples[i].Model = "m-2"
+		}
+	}
+	testkit.WantIn(t, rejudged(200, renamed), "the requested model is unchanged. It is also much slower: ", "rose from 64.0 ms to 264 ms")
+	testkit.WantNotIn(t, rejudged(15, renamed), "much slower")
+}
