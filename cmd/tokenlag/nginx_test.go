@@ -93,12 +93,15 @@ max_tokens = 8
 `, behindNginx(t, original.URL, passThrough)))
 	mustExit(t, exit.OK, "record")
 	for _, c := range []struct {
-		where                gate.Where
-		upstream, directives string
-	}{{gate.OnPath, original.URL, passThrough + hop}, {gate.InServer, testkit.Serve(t, "llama", 8, "tiny").URL, passThrough}} {
+		where                       gate.Where
+		words, upstream, directives string
+	}{
+		{gate.OnPath, "lost on the path", original.URL, passThrough + hop},
+		{gate.InServer, "lost in the server", testkit.Serve(t, "llama", 8, "tiny").URL, passThrough},
+	} {
 		t.Run(string(c.where), func(t *testing.T) {
 			comment, failed := failedCheck(t, behindNginx(t, c.upstream, c.directives))
-			testkit.WantIn(t, comment, string(c.where))
+			testkit.WantIn(t, comment, c.words)
 			for _, probe := range failed {
 				if probe.Where != c.where {
 					t.Errorf("%s: where is %q: %s %s", probe.Name, probe.Where, probe.Cause, probe.Evidence)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 var errDeadline = errors.New("the deadline came")
@@ -23,7 +24,7 @@ func (j Job) withDeadline(ctx context.Context) (context.Context, context.CancelF
 func pastDeadline(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errDeadline) }
 
 func (j Job) deadlineNote(outcome Outcome) string {
-	note := fmt.Sprintf("The deadline of %s ended the check, which judged the runs that it had.", j.Settings.Gate.Deadline)
+	note := fmt.Sprintf("The deadline of %s ended the check, which judged the runs that it had.", words.Duration(j.Settings.Gate.Deadline))
 	if outcome.Result.Verdict == gate.Regression {
 		note += " No time was left to measure a second time."
 	}

@@ -71,7 +71,7 @@ func NewRequests(budget suite.Budget, traces *trace.Set) *Requests {
 // AddRow takes in a ledger row, joined to its trace if it has one.
 func (r *Requests) AddRow(row ledger.Row) {
 	switch probes := r.plan.Probes; {
-	case row.Error == ledger.ErrorResent:
+	case row.Void():
 	case row.Arm == ledger.ArmBase, len(probes) > 0 && !slices.Contains(probes, row.Probe):
 		r.coverage.OutOfScope++
 	case row.Cold:
