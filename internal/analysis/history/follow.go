@@ -1,0 +1,120 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// follow finds the levels, the changes and the incidents of ordered rounds.
+func (s *Series) follow(options Options) {
+	tolerance, own := options.Tolerances[s.Probe]
+	if !own {
+		tolerance = options.Tolerance
+	}
+	s.Changes, s.Incidents, s.Levels = []Change{}, []Incident{}, map[metric.Key][]Level{}
+	s.followModels(identity.Rule{Patterns: options.SameModel})
+	for _, m := range Followed {
+		t := s.trackOf(m, tolerance, func(r Round) (float64, bool) {
+			figure, has := r.Metrics[m.Key]
+			return figure.Value, has
+		})
+		if len(t.values) == 0 {
+			continue
+		}
+		s.Levels[m.Key] = t.spans()
+		steps := s.stepsOf(t)
+		if m.Key == metric.TTFT {
+			steps = s.allowForControl(t, steps)
+		}
+		for _, st := range steps {
+			if !s.repeatsAnother(st) && !s.rechunked(t, st) {
+				st.With = s.companions(st)
+				s.Changes = append(s.Changes, st.Change)
+			}
+		}
+		s.addIncidents(s.incidentsOf(t))
+	}
+	slices.SortStableFunc(s.Changes, func(a, b Change) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(s.Incidents, func(a, b Incident) int { return cmp.Compare(a.At, b.At) })
+}
+
+// addIncidents tells each bad spell once: by the first metric that shows it, unless requests failed or another model answered.
+func (s *Series) addIncidents(found []Incident) {
+	told := map[int]bool{}
+	for _, incident := range s.Incidents {
+		for i := range incident.Rounds {
+			told[incident.At+i] = incident.Metric != Model || told[incident.At+i]
+		}
+	}
+	for _, incident := range found {
+		if incident.Metric == metric.Errors || !told[incident.At] || !told[incident.At+incident.Rounds-1] {
+			s.Incidents = append(s.Incidents, incident)
+		}
+	}
+}
+
+// together is how many rounds apart two metrics may date one event.
+const together = 1
+
+func near(a, b int) bool { return max(a-b, b-a) <= together }
+
+// markedly is the factor by which one change must exceed another to be news beside it.
+const markedly = 1.25
+
+// repeatsAnother reports whether the changes that were found before a step account for it.
+func (s *Series) repeatsAnother(st step) bool {
+	moved := st.After - st.Before
+	return slices.ContainsFunc(s.Changes, func(earlier Change) bool {
+		if earlier.Metric == Model || !near(earlier.At, st.At) || (earlier.After > earlier.Before) != (moved > 0) {
+			return false
+		}
+		wait := earlier.Metric == metric.TTFT || earlier.Metric == metric.NetTTFT || earlier.Metric == metric.FirstText
+		switch st.Metric {
+		case metric.FirstText:
+			return wait && (earlier.After-earlier.Before)/moved >= 0.5
+		case metric.Stall:
+			return earlier.Metric == metric.Gap && math.Abs(math.Log(*st.Ratio / *earlier.Ratio)) < math.Log(markedly)
+		case metric.Total:
+			return earlier.Metric == metric.Gap || (earlier.After-earlier.Before)/moved >= 0.5
+		}
+		return false
+	})
+}
+
+// rechunked reports whether the gaps changed only because each chunk holds more tokens, or fewer.
+func (s *Series) rechunked(t track, st step) bool {
+	if st.Metric != metric.Gap && st.Metric != metric.Stall {
+		return false
+	}
+	size := s.across(st, func(r Round) float64 { return r.TokensPerChunk })
+	expected := st.Before * size
+	return max(size, 1/size) >= markedly && !t.worse(expected, st.After) && !t.worse(st.After, expected)
+}
+
+func (s *Series) companions(st step) []Companion {
+	var with []Companion
+	if slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Metric == Model && near(c.At, st.At) }) {
+		with = append(with, Companion{What: WithModel})
+	}
+	last, first := s.Rounds[st.before.End-1], s.Rounds[st.At]
+	if last.request().Differs(first.request()) {
+		with = append(with, Companion{What: WithRequest})
+	}
+	for _, name := range slices.Sorted(maps.Keys(first.Versions)) {
+		if before := last.Versions[name]; before != "" && before != first.Versions[name] {
+			with = append(with, Companion{What: WithVersion, Name: name, Before: before, After: first.Versions[name]})
+		}
+	}
+	if st.Metric == metric.Total {
+		if length := s.across(st, func(r Round) float64 { return r.OutputTokens }); math.Log(length)/math.Log(*st.Ratio) >= 0.5 {
+			with = append(with, Companion{What: WithLength, Ratio: stats.Significant(length, 4)})
+		}
+	}
+	return with
+}

@@ -1,0 +1,129 @@
+package history
+
+import (
+	"cmp"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
+)
+
+// A Log gathers rounds from ledgers, baselines and a branch. One that comes from
+// several of them counts once. The zero value is an empty one.
+type Log struct {
+	entries []*entry
+	byKey   map[entryKey]*entry
+	// sweeps counts the rows that were left out for having no fixed load.
+	sweeps int
+	notes  []string
+}
+
+type entryKey struct{ tag, probe, round string }
+
+// An entry is what is known of one round of one probe. Any of its sources may be nil.
+type entry struct {
+	entryKey
+	rows, accepted *tally
+	kept           *Kept
+}
+
+func (l *Log) entry(key entryKey) *entry {
+	e := l.byKey[key]
+	if e == nil {
+		if l.byKey == nil {
+			l.byKey = map[entryKey]*entry{}
+		}
+		e = &entry{entryKey: entryKey{strings.Clone(key.tag), strings.Clone(key.probe), strings.Clone(key.round)}}
+		l.byKey[e.entryKey], l.entries = e, append(l.entries, e)
+	}
+	return e
+}
+
+var requestSeed = maphash.MakeSeed()
+
+// AddRow takes a row, and does not keep it. Of a paired round it takes the head's.
+func (l *Log) AddRow(row *ledger.Row) {
+	if row.Load != nil && row.Load.Sweep != "" {
+		l.sweeps++
+		return
+	}
+	if !row.IsSample() || row.Arm == ledger.ArmBase {
+		return
+	}
+	e := l.entry(entryKey{row.Tag, row.ProbeKey(), row.Round})
+	if e.rows == nil {
+		e.rows = &tally{Round: Round{
+			ID: e.round, Model: strings.Clone(row.Model), MaxTokens: row.MaxTokens,
+			PromptSHA: strings.Clone(row.PromptSHA), RequestSHA: strings.Clone(row.RequestSHA),
+		}}
+		e.rows.describe(row.Labels, row.Versions)
+	}
+	// Rows that ask for different things say nothing of the request as a whole.
+	if e.rows.PromptSHA != row.PromptSHA || e.rows.RequestSHA != row.RequestSHA {
+		e.rows.PromptSHA, e.rows.RequestSHA = "", ""
+	}
+	e.rows.began(row.Time)
+	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
+	e.rows.add(maphash.Comparable(requestSeed, id), row.Sample())
+}
+
+// AddAccepted takes rounds of a baseline.
+func (l *Log) AddAccepted(tag, probe string, rounds []gate.Round) {
+	for _, round := range rounds {
+		t := &tally{Round: Round{
+			ID: round.ID, Model: round.Model, MaxTokens: round.Request.MaxTokens,
+			PromptSHA: round.Request.PromptSHA, RequestSHA: round.Request.RequestSHA,
+		}}
+		t.began(round.Time)
+		t.describe(nil, round.Versions)
+		for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
+			t.add(0, sample)
+		}
+		l.entry(entryKey{tag, probe, round.ID}).accepted = t
+	}
+}
+
+func (l *Log) addBaseline(file *baseline.File) {
+	for _, tag := range file.Tags() {
+		for _, probe := range file.Probes(tag) {
+			l.AddAccepted(tag, probe, file.Rounds(tag, probe))
+		}
+	}
+}
+
+// join takes over the rounds of another log.
+func (l *Log) join(other *Log) {
+	for _, theirs := range other.entries {
+		ours := l.entry(theirs.entryKey)
+		if ours.rows != nil && theirs.rows != nil {
+			ours.rows.join(theirs.rows)
+		}
+		ours.rows, ours.accepted, ours.kept = cmp.Or(ours.rows, theirs.rows), cmp.Or(ours.accepted, theirs.accepted), cmp.Or(theirs.kept, ours.kept)
+	}
+	l.sweeps, l.notes = l.sweeps+other.sweeps, append(l.notes, other.notes...)
+}
+
+// sum prefers the branch's line, which alone has the verdict, and then the rows, which have the labels.
+func (e *entry) sum() Kept {
+	if e.kept != nil {
+		return *e.kept
+	}
+	round := cmp.Or(e.rows, e.accepted).sum()
+	if named, isTime := textfile.ParseTime(round.ID); isTime && round.Time.IsZero() {
+		round.Time = named
+	}
+	return Kept{V: version, Name: Name{Tag: e.tag, Probe: e.probe}, Round: round}
+}
+
+// Rounds sums up the log's rounds, in the order in which they came.
+func (l *Log) Rounds() []Kept {
+	rounds := make([]Kept, len(l.entries))
+	for i, e := range l.entries {
+		rounds[i] = e.sum()
+	}
+	return rounds
+}
