@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
+	"slices"
 	"strings"
 )
 
@@ -69,6 +71,7 @@ func (s *Server) routeGit() {
 	s.route("GET", "/git/blobs/{sha}", "contents", s.getBlob)
 	s.route("GET", "/git/commits/{sha}", "contents", s.getCommit)
 	s.route("POST", "/git/commits", "contents", s.createCommit)
+	s.route("GET", "/git/trees/{sha}", "contents", s.getTree)
 	s.route("POST", "/git/trees", "contents", s.createTree)
 	s.route("GET", "/git/ref/heads/{branch...}", "contents", s.getRef)
 	s.route("POST", "/git/refs", "contents", s.createRef)
@@ -116,10 +119,33 @@ func (s *Server) createCommit(r *http.Request) (int, any) {
 		Message, Tree string
 		Parents       []string
 	}
-	if !decode(r, &request) || request.Message == "" || s.trees[request.Tree] == nil || len(request.Parents) != 1 {
+	if !decode(r, &request) || request.Message == "" || s.trees[request.Tree] == nil || len(request.Parents) > 1 {
 		return http.StatusUnprocessableEntity, invalid
 	}
-	return http.StatusCreated, object{"sha": s.addCommit(commit{tree: request.Tree, parent: request.Parents[0]})}
+	// Without parents it is a root commit.
+	return http.StatusCreated, object{"sha": s.addCommit(commit{tree: request.Tree, parent: strings.Join(request.Parents, "")})}
+}
+
+// getTree lists the folders beside the files and, unless asked to recurse, only the top level.
+func (s *Server) getTree(r *http.Request) (int, any) {
+	files, ok := s.trees[r.PathValue("sha")]
+	if !ok {
+		return http.StatusNotFound, notFound
+	}
+	byPath := map[string]object{}
+	for file, content := range files {
+		byPath[file] = object{"path": file, "type": "blob", "sha": hash(content)}
+		for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
+			byPath[folder] = object{"path": folder, "type": "tree", "sha": hash(folder)}
+		}
+	}
+	entries := []object{}
+	for _, name := range slices.Sorted(maps.Keys(byPath)) {
+		if r.URL.Query().Has("recursive") || !strings.Contains(name, "/") {
+			entries = append(entries, byPath[name])
+		}
+	}
+	return http.StatusOK, object{"sha": r.PathValue("sha"), "tree": entries, "truncated": false}
 }
 
 func (s *Server) createTree(r *http.Request) (int, any) {
@@ -167,6 +193,9 @@ func (s *Server) updateRef(r *http.Request) (int, any) {
 	branch := r.PathValue("branch")
 	if !decode(r, &request) || s.Branches[branch] == "" || s.Files(request.SHA) == nil {
 		return http.StatusUnprocessableEntity, invalid
+	}
+	if slices.Contains(s.Protected, branch) {
+		return http.StatusUnprocessableEntity, problem("Protected branch update failed for refs/heads/" + branch + ".")
 	}
 	if !request.Force && !s.descends(request.SHA, s.Branches[branch]) {
 		return http.StatusUnprocessableEntity, problem("Update is not a fast forward")

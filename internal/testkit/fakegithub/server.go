@@ -32,13 +32,18 @@ type Server struct {
 	URL string
 	// Login is the token's user. GET /user refuses a bot.
 	Login string
-	// Permissions maps "contents", "issues" and "pull-requests" to "read" or "write".
+	// Permissions maps "contents", "issues", "pull-requests" and "pages" to "read" or "write".
 	Permissions map[string]string
 	// ForbidPullRequests is the repository setting that keeps workflows from opening them.
 	ForbidPullRequests bool
 	// LikeGitea answers as Gitea does: it cannot make commits, ignores the filters of
 	// its list of pull requests, and names the owner in an issue with a string.
 	LikeGitea bool
+	// Protected lists the branches that a rule keeps the token from moving.
+	Protected []string
+	Site      Site
+	// Before, unless nil, sees each request's "METHOD /path" first, and may act as another client would.
+	Before func(request string)
 	// Faults are served in place of the requests that they match.
 	Faults []Fault
 
@@ -94,6 +99,7 @@ func ServedBy(serve func(http.Handler) (url string)) *Server {
 	s.routeIssues()
 	s.routePulls()
 	s.routeGit()
+	s.routePages()
 	s.URL = serve(http.HandlerFunc(s.serve))
 	return s
 }
@@ -108,6 +114,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	request := r.Method + " " + r.URL.Path
 	s.Requests = append(s.Requests, request)
+	if s.Before != nil {
+		s.Before(request)
+	}
 	if r.Header.Get("Authorization") != "Bearer "+Token {
 		reply(w, http.StatusUnauthorized, problem("Bad credentials"))
 		return
