@@ -14,6 +14,7 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output
+	var past []string
 	command := &cobra.Command{
 		Use:     "check",
 		GroupID: groupGate,
@@ -28,7 +29,7 @@ Exit codes:
   3  a reroute with on_reroute = "fail"`,
 		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
 		Args:    noBareLedger,
-		RunE:    func(command *cobra.Command, _ []string) error { return a.check(command.Context(), &flags, shown) },
+		RunE:    func(command *cobra.Command, _ []string) error { return a.check(command.Context(), &flags, past, shown) },
 	}
 	flags.addSending(command, "")
 	flags.addRuns(command)
@@ -38,11 +39,12 @@ Exit codes:
 	flags.addRound(command)
 	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "", "`what` a reroute does: warn or fail (default: the suite's, or warn)")
 	command.Flags().StringVar(&flags.choices.Deadline, "deadline", "", "stop sending after this `time`, such as 45m, and judge what there is (default: the suite's, or none)")
+	command.Flags().StringArrayVar(&past, "history", nil, "earlier rounds, to say since when a slowdown has been there: a `path` as for tokenlag history (repeatable)")
 	shown.add(command, view.Check{})
 	return command
 }
 
-func (a *app) check(ctx context.Context, flags *sharedFlags, shown output) error {
+func (a *app) check(ctx context.Context, flags *sharedFlags, past []string, shown output) error {
 	job, err := a.job(flags)
 	if err == nil && flags.dryRun {
 		return a.printCost(shown, job, true)
@@ -59,6 +61,7 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, shown output) error
 		return errors.Join(err, a.print(shown, view.Check{Outcome: check.Unable(err)}))
 	}
 	a.code = outcome.ExitCode()
+	a.recall(ctx, past, &outcome)
 	return a.print(shown, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
 }
 

@@ -47,7 +47,7 @@ Exit codes: 0 pass, 1 regression, 2 inconclusive or an error, 3 reroute (if set 
 	root.AddCommand(
 		a.demoCommand(), a.initCommand(),
 		a.probeCommand(), a.recordCommand(), a.checkCommand(), a.calibrateCommand(),
-		a.reportCommand(), a.diffCommand(), a.budgetCommand(), a.alertCommand(), a.loadCommand(),
+		a.reportCommand(), a.historyCommand(), a.diffCommand(), a.budgetCommand(), a.alertCommand(), a.loadCommand(),
 		a.simulateCommand(), a.actionCommand(),
 	)
 	return root

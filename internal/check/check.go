@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -27,6 +28,7 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	ctx, cancel := j.withDeadline(ctx)
 	defer cancel()
 	outcome, err := j.checkLive(ctx, live, accepted)
+	outcome.Past.Options = history.OptionsOf(j.Settings.Suite)
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
 	outcome.Notes = append(outcome.Notes, live.notes...)
 	for _, why := range live.failures {
@@ -51,6 +53,9 @@ func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
 		return Outcome{}, errSweep
 	}
 	outcome := j.judgeParts(parts, accepted)
+	if outcome.Past.Options = history.OptionsOf(j.Settings.Suite); len(rounds) > len(parts) {
+		outcome.Past.AddRounds(rounds)
+	}
 	for _, part := range parts {
 		if part.Round.Incomplete != "" {
 			outcome.Notes = append(outcome.Notes, "The rows show an unfinished round: "+part.Round.Incomplete+".")

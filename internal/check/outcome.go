@@ -5,6 +5,7 @@ package check
 import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
+	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -29,6 +30,8 @@ type Outcome struct {
 	// Budget is nil when the suite has none.
 	Budget *budget.Result
 	Limits []limit.Result
+	// Past holds the rounds before these that the baseline lacks. It explains a verdict and has no part in it.
+	Past history.Past
 	// Notes are sentences about the check as a whole.
 	Notes []string
 	// Obstacle says why there is no result at all.

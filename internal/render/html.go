@@ -30,7 +30,7 @@ var pageTemplates = sync.OnceValue(func() *template.Template {
 		"kind":     htmlKind,
 		"sentence": htmlSentence,
 		"lines":    func(text Preformatted) string { return safe.Lines(string(text)) },
-		"tone":     htmlTone,
+		"tone":     Tone.Class,
 		"columns":  htmlColumns,
 		"isWide":   htmlIsWide,
 	}).ParseFS(pageFiles, "page/*.html"))
@@ -80,8 +80,9 @@ func htmlSpans(spans []span) string {
 	return out.String()
 }
 
-func htmlTone(tone Tone) string {
-	return map[Tone]string{Good: "good", Warning: "warning", Bad: "bad"}[tone]
+// Class is the page's CSS class that gives the tone its colour and its sign.
+func (t Tone) Class() string {
+	return map[Tone]string{Good: "good", Warning: "warning", Bad: "bad"}[t]
 }
 
 const (

@@ -167,3 +167,26 @@ func TestThePageWorksInChromium(t *testing.T) {
 		t.Errorf("the console holds %q", b.complaints)
 	}
 }
+
+func TestTheHistoryPageWorksInChromium(t *testing.T) {
+	b := startBrowser(t)
+	page := written(t, historyOf(eventful), "html")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, page) }))
+	defer server.Close()
+	b.do(chromedp.EmulateViewport(375, 800), chromedp.Navigate(server.URL))
+
+	expect(b, `document.documentElement.scrollWidth <= innerWidth`, true)
+	expect(b, overlappingLabels, []string{})
+	expect(b, shownProbes, []string{"chat"})
+	expect(b, `document.querySelectorAll(".overview li").length`, 4)
+	b.do(chromedp.Click(chromedp.CSS(".overview li:nth-child(2) button")))
+	expect(b, shownProbes, []string{markupName})
+	expect(b, `document.querySelector("`+shownPanel+` .legend .mark").parentNode.textContent`, "model changed to "+markupName)
+	expect(b, `document.querySelectorAll("img").length`, 0)
+
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if len(b.requests) != 1 || len(b.complaints) > 0 {
+		t.Errorf("the page asked for %q, and the console holds %q", b.requests, b.complaints)
+	}
+}

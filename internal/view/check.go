@@ -53,7 +53,7 @@ func (c Check) layout(page bool) render.Document {
 	if table := c.mainTable(probes); len(table.Rows) > 0 {
 		document.Add(table)
 	}
-	for _, cause := range c.causes(probes) {
+	for _, cause := range append(c.causes(probes), c.onsets()...) {
 		document.Add(render.Paragraph(cause))
 	}
 	if picture := c.picture(probes); picture != "" && !page {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
@@ -37,7 +38,7 @@ func (c Check) JSON() CheckJSON {
 		V: jsonVersion, Verdict: c.Result.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
 		Probes: append([]gate.ProbeResult{}, c.Result.Probes...),
 		Budget: c.Budget, Limits: c.Limits, Advisory: c.Advisory,
-		Notes: append(append([]string{}, c.Notices...), c.Notes...),
+		Notes: slices.Concat(c.Notices, c.onsets(), c.Notes),
 		Next:  c.NextSteps(),
 	}
 	if c.Result.Verdict == gate.Inconclusive {

@@ -28,10 +28,12 @@ func CheckFigures(outcome check.Outcome) []render.Block {
 	tones := map[gate.Verdict]render.Tone{gate.Pass: render.Good, gate.Reroute: render.Warning, gate.Inconclusive: render.Warning, gate.Regression: render.Bad}
 	return gravestPanels(len(probes),
 		func(i int) render.Tone { return tones[result.Probes[i].Verdict] },
-		func(i int) render.Panel { return checkPanel(probes[i], result.Probes[i], rowsOf(i)) })
+		func(i int) render.Panel {
+			return checkPanel(probes[i], result.Probes[i], rowsOf(i), roundByRound(outcome, i))
+		})
 }
 
-func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) render.Panel {
+func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row, past []render.Block) render.Panel {
 	confirmed := result.FirstAttempt != nil
 	rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return (row.Attempt >= ledger.ConfirmationAttempt) != confirmed })
 	calls := map[bool]*ledger.Row{}
@@ -44,7 +46,7 @@ func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) re
 	before, now := medianCall{name: "baseline"}, medianCall{"this round", calls[false]}
 	var reference []gate.Sample
 	if probe.Against != nil {
-		baseline, reference = nil, judgedSamples(*probe.Against, confirmed)
+		reference = judgedSamples(*probe.Against, confirmed)
 		before, now.name = medianCall{"base", calls[true]}, "head"
 	} else {
 		for _, round := range baseline {
@@ -57,7 +59,7 @@ func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row) re
 		distributions(result.Metrics,
 			shapesOfSamples(before.name, chart.Muted, reference),
 			shapesOfSamples(now.name, chart.Main, judgedSamples(probe.Current, confirmed))),
-		history(baseline, probe.Current, result.Metrics),
+		past,
 		callFigures(before, now),
 	)}
 }

@@ -1,128 +1,187 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/analysis/history"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
-	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// history plots the baseline's rounds in order, and the current one after them.
-func history(baseline []gate.Round, current gate.Round, results map[gate.Metric]gate.MetricResult) []render.Block {
-	rounds := append(slices.Clone(baseline), current)
-	byRound := make([]shapes, len(rounds))
-	for i, round := range rounds {
-		byRound[i] = shapesOfSamples("", chart.Auto, slices.Concat(round.Samples, round.Confirmation))
-	}
-	var figures render.Grid
-	for _, drawn := range drawnMetrics[:2] {
-		accepted := chart.Series{Name: "baseline", Ink: chart.Muted}
-		latest := chart.Series{Name: "this round", Ink: chart.Main, Loose: true}
-		if results[drawn.metric].Status == gate.Regressed {
-			latest.Ink = chart.Alert
-		}
-		for i, round := range rounds {
-			series := &accepted
-			if i == len(baseline) {
-				series = &latest
-			}
-			if values := byRound[i].values[drawn.metric]; len(values) > 0 {
-				series.Points = append(series.Points, roundPoint(i, round, values))
-			}
-		}
-		if len(accepted.Points) > 0 {
-			figures = append(figures, render.Figure{Caption: drawn.title + ", median and middle half", HTML: chart.Line{
-				Description: drawn.title + " in each round",
-				X:           chart.Axis{Ticks: roundTicks(rounds)},
-				Y:           chart.Axis{Format: drawn.format},
-				Series:      []chart.Series{accepted, latest},
-				Marks:       modelChanges(rounds),
-			}.HTML()})
-		}
-	}
-	if len(figures) == 0 {
-		return nil
-	}
-	return []render.Block{render.Subheading("Round by round"), figures}
+// A roundLine spaces a course's rounds evenly, and leaves room where there were none for long.
+// By the clock, rounds that were recorded minutes apart would hide each other.
+type roundLine struct {
+	course
+	// places holds each round's.
+	places []int
+	// frame is what the pictures of all metrics share.
+	frame chart.Trend
 }
 
-func roundPoint(place int, round gate.Round, values []float64) chart.Point {
-	sorted := stats.Sorted(values)
-	point := chart.Point{X: float64(place), Y: stats.Quantile(sorted, 0.5), Low: stats.Quantile(sorted, 0.25), High: stats.Quantile(sorted, 0.75)}
-	when := "Round " + strconv.Itoa(place+1)
-	if !round.Time.IsZero() {
-		when = round.Time.UTC().Format("2 Jan 2006 15:04 UTC")
+const (
+	// mostBlank bounds the places that a pause takes.
+	mostBlank = 30
+	// mostMarks bounds the marks and the pauses that a legend names. The latest are kept.
+	mostMarks = 4
+)
+
+func (c course) timeline() roundLine {
+	l := roundLine{course: c, places: make([]int, len(c.Rounds))}
+	for at, round := range c.Rounds {
+		if pause := c.pauseBefore(at); pause > 0 {
+			width := min(max(int(pause/max(c.spacing, dayLength))-1, 1), mostBlank, len(c.Rounds))
+			days := int(pause.Round(dayLength)/dayLength) - 1
+			l.frame.Blanks = append(l.frame.Blanks, chart.Stretch{From: l.frame.Places, To: l.frame.Places + width - 1, Label: "no round for " + words.Plural(days, "day")})
+			l.frame.Places += width
+		}
+		place := l.frame.Places
+		l.places[at], l.frame.Places = place, place+1
+		if round.Verdict != gate.Regression {
+			continue
+		}
+		if last := len(l.frame.Flagged) - 1; last >= 0 && l.frame.Flagged[last].To == place-1 {
+			l.frame.Flagged[last].To = place
+		} else {
+			l.frame.Flagged = append(l.frame.Flagged, chart.Stretch{From: place, To: place, Label: "the check failed"})
+		}
 	}
-	point.Detail = fmt.Sprintf("%s: median %s over %s", when, words.Millis(point.Y), words.Plural(len(values), "run"))
-	if models := modelsOfRound(round); models != "" {
-		point.Detail += " of " + models
+	for i := range l.frame.Blanks {
+		if len(l.frame.Blanks) > mostMarks {
+			l.frame.Blanks[i].Label = "no rounds"
+		}
 	}
-	return point
+	l.frame.Ticks, l.frame.Marks = l.ticks(), l.modelMarks()
+	return l
 }
 
-// roundTicks labels the current round and a few before it, by day or, within one day, by time.
-func roundTicks(rounds []gate.Round) []chart.Tick {
-	const mostTicks = 4
-	last := len(rounds) - 1
+// ticks labels the latest round and a few before it, by day or, within one day, by time.
+func (l roundLine) ticks() []chart.Tick {
+	const mostTicks = 5
+	last := len(l.Rounds) - 1
 	layout := "2 Jan"
-	if rounds[last].Time.Sub(rounds[0].Time).Abs().Hours() < 24 {
+	if span := l.Rounds[last].Time.Sub(l.Rounds[0].Time); span < dayLength {
 		layout = "15:04"
+	} else if l.timed && span > 300*dayLength {
+		return l.monthTicks(mostTicks)
 	}
 	var ticks []chart.Tick
-	stride := max((last+mostTicks-2)/(mostTicks-1), 1)
-	for i := 0; i < last && 2*(last-i) > stride; i += stride {
-		label := "#" + strconv.Itoa(i+1)
-		if when := rounds[i].Time; !when.IsZero() {
-			label = when.UTC().Format(layout)
+	// The latest round comes first, so that it is not the label to give way.
+	for place, stride := l.frame.Places-1, max((l.frame.Places-1)/(mostTicks-1), 1); place >= 0; place -= stride {
+		at, _ := slices.BinarySearch(l.places, place)
+		label := "#" + strconv.Itoa(at+1)
+		if l.timed {
+			label = l.Rounds[at].Time.UTC().Format(layout)
 		}
-		ticks = append(ticks, chart.Tick{Value: float64(i), Label: label})
+		ticks = append(ticks, chart.Tick{Value: float64(l.places[at]), Label: label})
 	}
-	ticks = slices.CompactFunc(ticks, func(a, b chart.Tick) bool { return a.Label == b.Label })
-	// The current round comes first, so that it is not the label to give way.
-	ticks = append(ticks, chart.Tick{Value: float64(last), Label: "now"})
-	slices.Reverse(ticks)
+	return slices.CompactFunc(ticks, func(a, b chart.Tick) bool { return a.Label == b.Label })
+}
+
+// monthTicks labels the first round of every few months.
+func (l roundLine) monthTicks(most int) []chart.Tick {
+	var months []chart.Tick
+	for at := len(l.Rounds) - 1; at >= 0; at-- {
+		const layout = "Jan ’06"
+		if month := l.Rounds[at].Time.UTC().Format(layout); at == 0 || month != l.Rounds[at-1].Time.UTC().Format(layout) {
+			months = append(months, chart.Tick{Value: float64(l.places[at]), Label: month})
+		}
+	}
+	var ticks []chart.Tick
+	for i := 0; i < len(months); i += (len(months) + most - 1) / most {
+		ticks = append(ticks, months[i])
+	}
 	return ticks
 }
 
-func modelChanges(rounds []gate.Round) []chart.Mark {
+func (l roundLine) modelMarks() []chart.Mark {
 	var marks []chart.Mark
-	previous := ""
-	for i, round := range rounds {
-		models := modelsOfRound(round)
-		if models == "" {
-			continue
+	for _, change := range l.Changes {
+		if change.Metric == history.Model {
+			marks = append(marks, chart.Mark{Value: float64(l.places[change.At]) - 0.5, Label: "model changed to " + modelList(change.To)})
 		}
-		if previous != "" && models != previous {
-			marks = append(marks, chart.Mark{Value: float64(i) - 0.5, Label: "model changed to " + models})
+	}
+	for _, incident := range l.Incidents {
+		mark := chart.Mark{Value: float64(l.places[incident.At]) - 0.5, Label: "model changed to " + modelList(incident.To)}
+		if !incident.Ongoing {
+			mark.Label += " for " + words.Plural(incident.Rounds, "round")
 		}
-		previous = models
+		if incident.Metric == history.Model {
+			marks = append(marks, mark)
+		}
+	}
+	slices.SortStableFunc(marks, func(a, b chart.Mark) int { return cmp.Compare(a.Value, b.Value) })
+	for i := range marks[:max(len(marks)-mostMarks, 0)] {
+		marks[i].Label = "earlier changes of model"
 	}
 	return marks
 }
 
-// modelsOfRound names the models that answered, each with the start of its digest.
-func modelsOfRound(round gate.Round) string {
-	const mostShown = 3
-	seen := map[string]bool{}
-	for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
-		switch {
-		case sample.Failure != "" || sample.Model == "":
-		case sample.Digest == "":
-			seen[fmt.Sprintf("%.100s", sample.Model)] = true
-		default:
-			seen[fmt.Sprintf("%.100s@%.12s", sample.Model, strings.TrimPrefix(sample.Digest, "sha256:"))] = true
+func modelList(names []string) string { return fmt.Sprintf("%.200s", strings.Join(names, ", ")) }
+
+// trend draws one metric, with its steps and its incidents.
+func (l roundLine) trend(m metric.Metric) chart.Trend {
+	t := l.frame
+	t.Description, t.Y = m.Label+" in each round", chart.Axis{Format: m.Format, Log: !m.IsShare}
+	t.LevelNames = map[chart.Ink]string{chart.Auto: "usual", chart.Alert: "usual since it got worse"}
+	if t.Name = "each round"; !m.IsShare {
+		t.Name, t.Band = "median", "middle half"
+	}
+	incidents := chart.Series{Name: "incident", Ink: chart.Alert}
+	for at := range l.Rounds {
+		if point, has := l.point(at, m, len(l.Rounds) <= mostDetailed); has {
+			t.Points = append(t.Points, point)
 		}
 	}
-	names := slices.Sorted(maps.Keys(seen))
-	if len(names) > mostShown {
-		names = append(names[:mostShown], "others")
+	for _, incident := range l.Incidents {
+		for at := incident.At; incident.Metric == m.Key && at < incident.At+incident.Rounds; at++ {
+			if point, has := l.point(at, m, true); has {
+				incidents.Points = append(incidents.Points, point)
+			}
+		}
 	}
-	return strings.Join(names, ", ")
+	t.Picked, t.Levels = []chart.Series{incidents}, l.stairs(m)
+	return t
+}
+
+// mostDetailed is the most rounds that a picture has room to tell apart under the pointer.
+const mostDetailed = 60
+
+func (l roundLine) point(at int, m metric.Metric, detailed bool) (chart.Point, bool) {
+	round := l.Rounds[at]
+	figure, has := round.Metrics[m.Key]
+	point := chart.Point{X: float64(l.places[at]), Y: figure.Value, Low: figure.Low, High: figure.High}
+	if detailed && has {
+		point.Detail = fmt.Sprintf("%s: %s, with %d of %d answered", plainly(l.shortDate(at)), m.Format(figure.Value), round.Answered, round.Runs)
+		if len(round.Served) > 0 {
+			point.Detail += " by " + modelList(servedNames(round))
+		}
+	}
+	return point, has
+}
+
+// stairs are a metric's levels. One that is a standing slowdown stands out.
+func (l roundLine) stairs(m metric.Metric) []chart.Stretch {
+	levels := l.Levels[m.Key]
+	if len(levels) < 2 && len(l.Rounds) < leastRounds {
+		return nil
+	}
+	stairs := make([]chart.Stretch, len(levels))
+	for i, level := range levels {
+		stairs[i] = chart.Stretch{From: l.places[level.Start], To: l.places[level.End-1], Value: level.Value}
+		if i == 0 {
+			continue
+		}
+		stairs[i-1].To, stairs[i].Ink = stairs[i].From-1, stairs[i-1].Ink
+		stairs[i].Label = stepSize(history.Departure{Metric: m.Key, After: level.Value, Ratio: new(level.Value / levels[i-1].Value)})
+		if slices.ContainsFunc(l.Changes, func(c history.Change) bool { return c.Standing && c.Metric == m.Key && c.At == level.Start }) {
+			stairs[i].Ink = chart.Alert
+		}
+	}
+	return stairs
 }

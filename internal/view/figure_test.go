@@ -99,17 +99,6 @@ func TestPhasesAddUpToTheWait(t *testing.T) {
 	}
 }
 
-func TestModelChangesAreMarkedBetweenRounds(t *testing.T) {
-	var rounds []gate.Round
-	for _, sample := range []gate.Sample{{Model: "a"}, {Failure: gate.Failed}, {Model: "a"}, {Model: "b", Digest: "sha256:01"}, {Model: "b", Digest: "sha256:02"}} {
-		rounds = append(rounds, gate.Round{Samples: []gate.Sample{sample}})
-	}
-	want := []chart.Mark{{Value: 2.5, Label: "model changed to b@01"}, {Value: 3.5, Label: "model changed to b@02"}}
-	if diff := cmp.Diff(want, modelChanges(rounds)); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestTheReplayShowsNoTextWhileTheModelReasons(t *testing.T) {
 	row := ledger.Row{OK: true, Chunks: []float64{600, 800, 1000, 1500}, FirstText: ledger.Some(1000.0), Total: ledger.Some(1520.0)}
 	row.Derive()

@@ -59,6 +59,23 @@ function setUpSwitch(panels) {
     sections.forEach((section, i) => select.add(new Option((signs[section.dataset.tone] ?? "") + names[i])));
     select.addEventListener("change", () => choose(select.selectedIndex));
   }
+  // A name in an overview leads to its panel.
+  for (const name of document.querySelectorAll("[data-panel]")) {
+    const i = names.indexOf(name.textContent);
+    if (i < 0) continue;
+    const link = document.createElement("button");
+    link.className = "link";
+    link.append(...name.childNodes);
+    name.append(link);
+    name.parentNode.classList.add("linked");
+    name.parentNode.addEventListener("click", () => {
+      choose(i);
+      const control = bar.querySelector("select, [aria-pressed=true]");
+      control.selectedIndex = i;
+      control.focus({ preventScroll: true });
+      bar.scrollIntoView();
+    });
+  }
   panels.prepend(bar);
   choose(0);
 }

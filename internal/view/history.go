@@ -1,0 +1,243 @@
+package view
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/analysis/history"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// A History is every probe over time, with its changes dated.
+type History struct{ history.Result }
+
+// MarshalJSON writes the result alone.
+func (h History) MarshalJSON() ([]byte, error) { return json.Marshal(h.Result) }
+
+// mostOpenChanges is how many changes a reader sees before the rest fold away.
+const mostOpenChanges = 10
+
+// courses returns the series, those that need a person first.
+func (h History) courses() []course {
+	courses := make([]course, len(h.Series))
+	tags, suites := map[string]bool{}, map[string]bool{}
+	for _, s := range h.Series {
+		tags[s.Tag], suites[s.Suite] = true, true
+	}
+	for i, s := range h.Series {
+		name := safe.Code(s.Probe)
+		if len(suites) > 1 && s.Suite != "" {
+			name += " of " + safe.Code(s.Suite)
+		}
+		if len(tags) > 1 {
+			name += " at " + safe.Code(s.Tag)
+		}
+		courses[i] = newCourse(s, name)
+	}
+	slices.SortStableFunc(courses, func(a, b course) int {
+		return cmp.Or(cmp.Compare(b.state.gravity, a.state.gravity), b.state.since.Compare(a.state.since))
+	})
+	return courses
+}
+
+// Document lays the history out: the gravest change, the others, and a line for each probe.
+func (h History) Document() render.Document {
+	courses := h.courses()
+	document, changes := historyOpening(courses)
+	document.Add(changes...)
+	table := render.Table{Header: []string{"Probe", "Rounds", "Usual first token", "Usual gap", "Now"}}
+	for _, c := range courses {
+		table.Rows = append(table.Rows, render.Row{Tone: c.state.tone(), Cells: []string{
+			c.name, words.Count(len(c.Rounds)), words.Millis(c.usual(metric.TTFT)), words.Millis(c.usual(metric.Gap)), c.state.withMetric(),
+		}})
+	}
+	document.Add(table)
+	document.Add(pastIncidents(courses)...)
+	document.Add(h.closing()...)
+	return document
+}
+
+func pastIncidents(courses []course) []render.Block {
+	var incidents []dated
+	for _, c := range courses {
+		for _, incident := range c.Incidents {
+			if !incident.Ongoing {
+				incidents = append(incidents, dated{incident.Time, c.incidentSentence(incident)})
+			}
+		}
+	}
+	if len(incidents) == 0 {
+		return nil
+	}
+	summary := words.Plural(len(incidents), "incident") + ", too short to count as a change"
+	return []render.Block{render.Details{Summary: summary, Blocks: []render.Block{latestFirst(incidents)}}}
+}
+
+// A dated sentence can be put in order with those of other probes.
+type dated struct {
+	time     time.Time
+	sentence string
+}
+
+func latestFirst(all []dated) render.List {
+	slices.Reverse(all)
+	slices.SortStableFunc(all, func(a, b dated) int { return b.time.Compare(a.time) })
+	list := make(render.List, len(all))
+	for i, d := range all {
+		list[i] = d.sentence
+	}
+	return list
+}
+
+// historyOpening is the gravest change. The others follow: what still stands, and then what is over.
+func historyOpening(courses []course) (document render.Document, others []render.Block) {
+	if len(courses) == 0 {
+		return render.Document{Headline: "There are no rounds yet."}, nil
+	}
+	var standing render.List
+	var over []dated
+	for _, c := range courses {
+		now, earlier := c.told()
+		standing, over = append(standing, now...), append(over, earlier...)
+	}
+	gravest := courses[0].state
+	document = render.Document{Tone: gravest.tone(), Headline: gravest.sentence}
+	if gravest.sentence == "" {
+		document = calmOpening(courses, len(over))
+	}
+	// The headline's own change is not said twice, but its circumstances are.
+	if at := slices.IndexFunc(standing, func(s string) bool { return strings.HasPrefix(s, document.Headline) }); at >= 0 {
+		if rest := strings.TrimSpace(strings.TrimPrefix(standing[at], document.Headline)); rest != "" {
+			document.Add(render.Paragraph(rest))
+		}
+		standing = slices.Delete(standing, at, at+1)
+	}
+	return document, slices.Concat(foldedList("Also still the case:", standing), foldedList("Over, or for the better:", latestFirst(over)))
+}
+
+// told puts a course's changes into words: what stands, the latest first, and what is over.
+func (c course) told() (standing render.List, over []dated) {
+	for _, change := range c.Changes {
+		if sentence := c.changeSentence(change) + c.circumstances(change); change.Standing {
+			standing = append(standing, sentence)
+		} else {
+			over = append(over, dated{change.Time, sentence})
+		}
+	}
+	for _, incident := range c.Incidents {
+		if incident.Ongoing {
+			standing = append(standing, c.incidentSentence(incident))
+		}
+	}
+	slices.Reverse(standing)
+	return standing, over
+}
+
+func calmOpening(courses []course, changes int) render.Document {
+	most := 0
+	for _, c := range courses {
+		most = max(most, len(c.Rounds))
+	}
+	of := courses[0].name
+	if len(courses) > 1 {
+		of = words.Plural(len(courses), "probe")
+	}
+	switch {
+	case most < leastRounds:
+		return render.Document{Headline: fmt.Sprintf("It takes %d rounds to date a step, and the history has %d so far.", leastRounds, most)}
+	case changes > 0:
+		return render.Document{Tone: render.Good, Headline: fmt.Sprintf("No slowdown remains after %s of %s.", words.Plural(most, "round"), of)}
+	default:
+		return render.Document{Tone: render.Good, Headline: fmt.Sprintf("No lasting change shows in %s of %s.", words.Plural(most, "round"), of)}
+	}
+}
+
+// leastRounds makes a level on each side of a step.
+const leastRounds = 2 * stats.Lasting
+
+func foldedList(lead string, list render.List) []render.Block {
+	if len(list) == 0 {
+		return nil
+	}
+	blocks := []render.Block{render.Paragraph(lead), list[:min(len(list), mostOpenChanges)]}
+	if len(list) > mostOpenChanges {
+		rest := list[mostOpenChanges:]
+		blocks = append(blocks, render.Details{Summary: words.Count(len(rest)) + " more", Blocks: []render.Block{rest}})
+	}
+	return blocks
+}
+
+func (h History) closing() []render.Block {
+	var blocks []render.Block
+	if len(h.Notes) > 0 {
+		blocks = append(blocks, render.List(h.Notes))
+	}
+	var times []time.Time
+	for _, s := range h.Series {
+		if s.Timed() {
+			times = append(times, s.Rounds[0].Time, s.Rounds[len(s.Rounds)-1].Time)
+		}
+	}
+	closing := fmt.Sprintf("A change counts once it has lasted %d rounds.", stats.Lasting)
+	if len(times) > 0 {
+		closing = fmt.Sprintf("The rounds run from %s to %s. %s",
+			slices.MinFunc(times, time.Time.Compare).Format(dayWithYear), slices.MaxFunc(times, time.Time.Compare).Format(dayWithYear+", "+clockUTC), closing)
+	}
+	return append(blocks, render.Paragraph(closing))
+}
+
+// Sheet has a line for each round of each probe.
+func (h History) Sheet() [][]render.Cell {
+	header := []string{"suite", "tag", "probe", "round", "time", "commit", "verdict", "models", "changes", "incidents", "runs", "answered"}
+	for _, m := range history.Followed {
+		if key := string(m.Key); m.IsShare {
+			header = append(header, key)
+		} else {
+			header = append(header, key+"_p25_ms", key+"_p50_ms", key+"_p75_ms")
+		}
+	}
+	lines := [][]render.Cell{render.Texts(append(header, "control_p50_ms")...)}
+	for _, s := range h.Series {
+		changes, incidents := map[int][]string{}, map[int][]string{}
+		for _, change := range s.Changes {
+			changes[change.At] = append(changes[change.At], string(change.Metric))
+		}
+		for _, incident := range s.Incidents {
+			incidents[incident.At] = append(incidents[incident.At], string(incident.Metric))
+		}
+		for i, round := range s.Rounds {
+			when := ""
+			if !round.Time.IsZero() {
+				when = round.Time.Format(time.RFC3339)
+			}
+			lines = append(lines, append(render.Texts(s.Suite, s.Tag, s.Probe, round.ID, when, round.Commit, string(round.Verdict),
+				strings.Join(servedNames(round), ", "), strings.Join(changes[i], " "), strings.Join(incidents[i], " ")), roundCells(round)...))
+		}
+	}
+	return lines
+}
+
+func roundCells(round history.Round) []render.Cell {
+	numbers, none := []float64{float64(round.Runs), float64(round.Answered)}, math.NaN()
+	for _, m := range history.Followed {
+		f, has := round.Metrics[m.Key]
+		if !has {
+			f = history.Figure{Value: none, Low: none, High: none}
+		}
+		if m.IsShare {
+			numbers = append(numbers, f.Value)
+		} else {
+			numbers = append(numbers, f.Low, f.Value, f.High)
+		}
+	}
+	return render.Numbers(append(numbers, cmp.Or(round.Control, none))...)
+}

@@ -1,0 +1,312 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/history"
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// A course is a series with what it takes to speak of it.
+type course struct {
+	history.Series
+	name  string
+	timed bool
+	// spacing is the usual time from one round to the next.
+	spacing time.Duration
+	state   courseState
+}
+
+// A courseState is how a probe stands after its latest round.
+type courseState struct {
+	gravity int
+	// brief fits a table's cell, and sentence a headline. The sentence is empty where all is well.
+	brief, sentence string
+	since           time.Time
+	// metric is the one to look at, and measured says that brief gives a figure of it.
+	metric   metric.Key
+	measured bool
+}
+
+func (s courseState) withMetric() string {
+	if !s.measured {
+		return s.brief
+	}
+	return strings.ToLower(metric.Of(s.metric).Label) + " " + s.brief
+}
+
+// The gravities.
+const (
+	tooFewRounds = iota
+	steadyCourse
+	otherModel
+	troubledLately
+	slowerForGood
+)
+
+func (s courseState) tone() render.Tone {
+	return [...]render.Tone{render.Neutral, render.Good, render.Warning, render.Warning, render.Bad}[s.gravity]
+}
+
+const (
+	dayLength   = 24 * time.Hour
+	dayWithYear = "2 January 2006"
+	clockUTC    = "15:04 UTC"
+)
+
+func newCourse(s history.Series, name string) course {
+	c := course{Series: s, name: name, timed: s.Timed()}
+	if c.timed && len(s.Rounds) > 1 {
+		spacings := make([]float64, len(s.Rounds)-1)
+		for i := range spacings {
+			spacings[i] = float64(s.Rounds[i+1].Time.Sub(s.Rounds[i].Time))
+		}
+		c.spacing = time.Duration(stats.Sorted(spacings)[(len(spacings)-1)/2])
+	}
+	c.state = c.judgeState()
+	return c
+}
+
+func (c course) judgeState() courseState {
+	state := courseState{gravity: steadyCourse, brief: "steady", metric: metric.TTFT}
+	if len(c.Rounds) < leastRounds {
+		state.gravity, state.brief = tooFewRounds, "too few rounds"
+	}
+	consider := func(gravity int, d history.Departure, brief, sentence string) {
+		if gravity > state.gravity || gravity == state.gravity && (d.Time.After(state.since) || gravity == steadyCourse) {
+			state = courseState{gravity, brief, sentence, d.Time, showsIn(d.Metric), d.Metric != history.Model && d.After > 0 && gravity > steadyCourse}
+		}
+	}
+	for _, change := range c.Changes {
+		switch since := " since " + c.shortDate(change.At); {
+		case !change.Standing:
+			consider(steadyCourse, change.Departure, "steady"+since, "")
+		case change.Metric == history.Model:
+			consider(otherModel, change.Departure, briefly(change.Departure)+since, c.changeSentence(change))
+		default:
+			consider(slowerForGood, change.Departure, briefly(change.Departure)+since, c.changeSentence(change))
+		}
+	}
+	for _, incident := range c.Incidents {
+		if incident.Ongoing {
+			consider(troubledLately, incident.Departure, briefly(incident.Departure)+" in the "+latestRounds(incident.Rounds), c.incidentSentence(incident))
+		}
+	}
+	// A check knows its baseline, and so can fail where these rounds show no step.
+	if last := len(c.Rounds) - 1; c.Rounds[last].Verdict == gate.Regression {
+		consider(troubledLately, history.Departure{Metric: metric.TTFT}, "failed its latest check", fmt.Sprintf("%s failed its latest check, %s.", c.name, c.on(last)))
+	}
+	return state
+}
+
+// showsIn is the metric in whose picture a change shows.
+func showsIn(key metric.Key) metric.Key {
+	if key == history.Model || key == metric.NetTTFT {
+		return metric.TTFT
+	}
+	return key
+}
+
+// usual is a metric's latest level, or NaN.
+func (c course) usual(key metric.Key) float64 {
+	if levels := c.Levels[key]; len(levels) > 0 {
+		return levels[len(levels)-1].Value
+	}
+	return math.NaN()
+}
+
+// date names a round by its day, with the year and the time only where they are needed.
+func (c course) date(at int) string { return c.dateAs(at, "2 January") }
+
+func (c course) shortDate(at int) string { return c.dateAs(at, "2 Jan") }
+
+func (c course) dateAs(at int, layout string) string {
+	when := c.Rounds[at].Time
+	if when.IsZero() {
+		return "round " + safe.Code(c.Rounds[at].ID)
+	}
+	if when.Year() != c.Rounds[len(c.Rounds)-1].Time.Year() {
+		layout += " 2006"
+	}
+	sameDay := func(other int) bool {
+		return other >= 0 && other < len(c.Rounds) && c.Rounds[other].Time.Truncate(dayLength).Equal(when.Truncate(dayLength))
+	}
+	if sameDay(at-1) || sameDay(at+1) {
+		layout += " at " + clockUTC
+	}
+	return when.UTC().Format(layout)
+}
+
+func (c course) on(at int) string {
+	if c.Rounds[at].Time.IsZero() {
+		return "in " + c.date(at)
+	}
+	return "on " + c.date(at)
+}
+
+// pauseBefore is the time without rounds before one, if that is far longer than usual and than a weekend, else 0.
+func (c course) pauseBefore(at int) time.Duration {
+	if at == 0 || !c.timed {
+		return 0
+	}
+	usual := c.spacing
+	if len(c.Rounds) <= stats.Lasting {
+		usual = 0
+	}
+	if pause := c.Rounds[at].Time.Sub(c.Rounds[at-1].Time); pause > max(usual*7/2, 2*dayLength) {
+		return pause
+	}
+	return 0
+}
+
+// subject opens a sentence about a metric of this probe.
+func (c course) subject(key metric.Key) string {
+	subject, aside, _ := strings.Cut(metric.Of(key).Subject, ",")
+	if aside != "" {
+		aside = "," + aside
+	}
+	if strings.Contains(subject, " of ") {
+		subject += " in "
+	} else {
+		subject += " of "
+	}
+	return strings.ToUpper(subject[:1]) + subject[1:] + c.name + aside
+}
+
+func (c course) changeSentence(change history.Change) string {
+	latest := !slices.ContainsFunc(c.Changes, func(later history.Change) bool { return later.Metric == change.Metric && later.At > change.At })
+	if change.Metric == history.Model {
+		if latest {
+			return fmt.Sprintf("%s has been answered by %s since %s.", c.name, safe.CodeList(change.To), c.date(change.At))
+		}
+		return fmt.Sprintf("%s began to be answered by %s %s.", c.name, safe.CodeList(change.To), c.on(change.At))
+	}
+	m, rose := metric.Of(change.Metric), change.After > change.Before
+	direction, verb := "lower", "fell"
+	if rose {
+		direction, verb = "higher", "rose"
+	}
+	switch {
+	case m.IsShare && latest:
+		return fmt.Sprintf("%s has been %s since %s.", c.subject(m.Key), m.Format(change.After), c.date(change.At))
+	case m.IsShare:
+		return fmt.Sprintf("%s %s to %s %s.", c.subject(m.Key), verb, m.Format(change.After), c.on(change.At))
+	case latest:
+		return fmt.Sprintf("%s has been %s %s since %s.", c.subject(m.Key), unsigned(change.Departure), direction, c.date(change.At))
+	default:
+		return fmt.Sprintf("%s %s by %s %s.", c.subject(m.Key), verb, unsigned(change.Departure), c.on(change.At))
+	}
+}
+
+func unsigned(d history.Departure) string { return strings.TrimLeft(words.Change(*d.Ratio), "+-") }
+
+// circumstances follow a change's sentence: its figures, its commit, and what came with it.
+func (c course) circumstances(change history.Change) string {
+	var said []string
+	if change.Metric == history.Model {
+		said = append(said, "Before, it was "+safe.CodeList(change.From)+".")
+		if change.Ratio != nil && change.After > 0 {
+			said = append(said, fmt.Sprintf("The first token took %s before and %s after.", words.Millis(change.Before), words.Millis(change.After)))
+		}
+	} else {
+		m := metric.Of(change.Metric)
+		said = append(said, fmt.Sprintf("It went from %s to %s.", m.Format(change.Before), m.Format(change.After)))
+	}
+	if c.pauseBefore(change.At) > 0 {
+		said = append(said, fmt.Sprintf("It may have begun sooner, as there is no round after %s until then.", c.date(change.At-1)))
+	}
+	if previous := c.Rounds[change.At-1].Commit; change.Commit != "" {
+		switch commit := shortCommit(change.Commit); previous {
+		case "":
+			said = append(said, "That round ran at commit "+commit+".")
+		case change.Commit:
+			said = append(said, "That round ran at commit "+commit+", like the one before it.")
+		default:
+			said = append(said, "That round ran at commit "+commit+", and the one before it at "+shortCommit(previous)+".")
+		}
+	}
+	switch change.Where {
+	case gate.OnPath:
+		said = append(said, "A request that reaches no model changed with it, so it lies in the network or a gateway.")
+	case gate.InServer:
+		said = append(said, "A request that reaches no model does not explain it, so it lies in the server.")
+	}
+	for _, with := range change.With {
+		said = append(said, companionSentence(with))
+	}
+	return " " + strings.Join(said, " ")
+}
+
+func companionSentence(with history.Companion) string {
+	switch with.What {
+	case history.WithVersion:
+		return fmt.Sprintf("At the same time, %s went from %s to %s.", safe.Code(with.Name), safe.Code(with.Before), safe.Code(with.After))
+	case history.WithLength:
+		return fmt.Sprintf("The length of the answers changed by %s.", words.Change(with.Ratio))
+	default:
+		return fmt.Sprintf("The %s changed at the same time.", with.What)
+	}
+}
+
+func shortCommit(commit string) string { return safe.Code(fmt.Sprintf("%.12s", commit)) }
+
+func (c course) incidentSentence(incident history.Incident) string {
+	when := c.on(incident.At)
+	switch {
+	case incident.Ongoing && incident.Rounds == 1:
+		when = "in the latest round, " + when
+	case incident.Ongoing:
+		when = fmt.Sprintf("in the %s, from %s on", latestRounds(incident.Rounds), c.date(incident.At))
+	case incident.Rounds > 1:
+		when = fmt.Sprintf("for %d rounds from %s on", incident.Rounds, c.date(incident.At))
+	}
+	if incident.Metric == history.Model {
+		return fmt.Sprintf("%s was answered by %s %s, where %s is usual.", c.name, safe.CodeList(incident.To), when, safe.CodeList(incident.From))
+	}
+	m := metric.Of(incident.Metric)
+	return fmt.Sprintf("%s reached %s %s, where %s is usual.", c.subject(m.Key), m.Format(incident.After), when, m.Format(incident.Before))
+}
+
+func latestRounds(count int) string {
+	if count == 1 {
+		return "latest round"
+	}
+	return fmt.Sprintf("latest %d rounds", count)
+}
+
+// briefly is a departure in a few words.
+func briefly(d history.Departure) string {
+	if d.Metric == history.Model {
+		return "another model"
+	}
+	return stepSize(d)
+}
+
+func stepSize(d history.Departure) string {
+	if m := metric.Of(d.Metric); m.IsShare {
+		return m.Format(d.After)
+	}
+	return words.Change(*d.Ratio)
+}
+
+// servedNames lists the models that answered in a round, each with the start of its digest.
+func servedNames(round history.Round) []string {
+	names := make([]string, len(round.Served))
+	for i, served := range round.Served {
+		if names[i] = served.Model; served.Digest != "" {
+			names[i] = identity.WithDigest(served.Model, served.Digest)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
