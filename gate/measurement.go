@@ -75,7 +75,7 @@ func (found measurements) results(table weighing, fails, promised bar) map[Metri
 		case !measured:
 			results[m.Key] = MetricResult{Status: Unmeasured, P: 1}
 		case f.repeats:
-			results[m.Key] = f.echoing(m.Echoes, results[m.Echoes].Status)
+			results[m.Key] = f.echoing(m.Echoes, results[m.Echoes].Status, promised(m.Echoes))
 		default:
 			results[m.Key] = f.result(fails(m.Key), promised(m.Key))
 		}
@@ -83,8 +83,8 @@ func (found measurements) results(table weighing, fails, promised bar) map[Metri
 	return results
 }
 
-func (f measurement) echoing(leader Metric, status Status) MetricResult {
-	result := f.result(0, 0)
+func (f measurement) echoing(leader Metric, status Status, promised float64) MetricResult {
+	result := f.result(0, promised)
 	if result.Repeats = leader; f.worse {
 		result.Status = Same
 		if status == Regressed || status == Suspect {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/baseline"
@@ -97,7 +98,9 @@ func TestVersion1BaselineOpensWhole(t *testing.T) {
 	runWithFrozenSuite(t, 0, "record", "--ledger", frozen("accepted.jsonl"), "--baseline", path)
 	old, now := loadBaseline(t, frozen("tokenlag.baseline.json")), loadBaseline(t, path)
 	for _, probe := range []string{"short-question", "summary"} {
-		if diff := cmp.Diff(old.Rounds("local", probe), now.Rounds("local", probe)); diff != "" || len(old.Rounds("local", probe)) != 1 {
+		// That baseline has no column for these, and its ledger does.
+		later := cmpopts.IgnoreFields(gate.Sample{}, "FirstText", "Bursts")
+		if diff := cmp.Diff(old.Rounds("local", probe), now.Rounds("local", probe), later); diff != "" || len(old.Rounds("local", probe)) != 1 {
 			t.Errorf("%s differs from its own ledger: %s", probe, diff)
 		}
 	}

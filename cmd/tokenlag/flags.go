@@ -29,7 +29,13 @@ type sharedFlags struct {
 }
 
 func (f *sharedFlags) addSuite(command *cobra.Command) {
-	command.Flags().StringVar(&f.suite, "suite", "", "the suite `file` (default "+suite.DefaultFile+", if it is there)")
+	command.Flags().Func("suite", "the suite `file` (default "+suite.DefaultFile+", if it is there)", func(path string) error {
+		if f.suite != "" && path != f.suite {
+			return errors.New("a command takes one suite: run it once for each, or put their probes in one file, with [endpoints.NAME] for each further endpoint")
+		}
+		f.suite = path
+		return nil
+	})
 }
 
 func (f *sharedFlags) addBaseline(command *cobra.Command) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -25,6 +26,12 @@ func (r shellRemedies) Record(probes []string) view.Step {
 }
 
 func (r shellRemedies) Replace(probes []string) view.Step { return r.step(probes, true) }
+
+// For narrows the commands to one of several rounds that were checked together.
+func (r shellRemedies) For(round ledger.Round) view.Remedies {
+	r.outcome.Round, r.flags.choices.Tag = round, round.Tag
+	return r
+}
 
 // step takes the checked round from its ledger where there is one, which spends no tokens.
 func (r shellRemedies) step(probes []string, reset bool) view.Step {

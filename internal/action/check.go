@@ -56,7 +56,7 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 		return check.Outcome{}, err
 	}
 	outcome, err := job.Check(ctx, accepted)
-	s.keepRows(outcome.Round)
+	s.keepRows(outcome.Rounds()...)
 	if address, unfit := url.Parse(job.Settings.Endpoint.URL); unfit == nil && !s.measures() && beforeRelease(s.run) {
 		outcome.Endpoint = safe.URL(address, s.secrets.values...)
 	}

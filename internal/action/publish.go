@@ -7,6 +7,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -44,6 +45,9 @@ var levelOfVerdict = map[gate.Verdict]runner.Level{
 // annotateCheck keeps to a few annotations, since a step shows only ten of a level.
 func (s *step) annotateCheck(checked view.Check) {
 	if level, shown := levelOfVerdict[checked.Result.Verdict]; shown {
+		if checked.ExitCode() == exit.OK && level == runner.Error {
+			level = runner.Warning
+		}
 		s.annotate(level, checked.Headline())
 	}
 	if rerouted := checked.Probes(gate.Reroute); len(rerouted) > 0 && checked.Result.Verdict != gate.Reroute {

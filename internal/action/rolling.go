@@ -40,9 +40,7 @@ func (s *step) proposePassing(ctx context.Context, r *result) error {
 	added := map[string]int{}
 	for _, name := range file.Probes(tag) {
 		rounds := waiting(file.Rounds(tag, name), pending.Rounds(tag, name))
-		if i := slices.IndexFunc(outcome.Result.Probes, func(p gate.ProbeResult) bool { return p.Name == name && p.Recordable }); i >= 0 {
-			rounds = append(rounds, outcome.Inputs[i].Current)
-		}
+		rounds = append(rounds, outcome.Recordable(tag, name)...)
 		for _, round := range rounds {
 			if err := file.Add(tag, name, round); err == nil {
 				added[name]++

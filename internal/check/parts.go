@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -36,6 +37,16 @@ func (o Outcome) Rounds() []ledger.Round {
 		rounds[i] = part.Round
 	}
 	return rounds
+}
+
+// Recordable returns the probe's round at the tag, if it was judged and may join the baseline unseen.
+func (o Outcome) Recordable(tag, probe string) []gate.Round {
+	for i, result := range o.Result.Probes {
+		if round, name := o.Origin(i); result.Recordable && round.Tag == tag && name == probe {
+			return []gate.Round{o.Inputs[i].Current}
+		}
+	}
+	return nil
 }
 
 // A series is a probe at a vantage point.

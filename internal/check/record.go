@@ -35,6 +35,8 @@ type RecordedProbe struct {
 	Runs, Failed, Empty int
 	// Rounds are all that the baseline now holds.
 	Rounds []gate.Round
+	// Odd are those of the new rounds that a check would not have let join the others.
+	Odd []OddRound
 }
 
 // A ResetError refuses to mix a changed request or another model into a probe's old rounds.
@@ -219,6 +221,7 @@ func (r *recorder) finish() (Recording, error) {
 				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)
 		}
 		probe.Rounds = r.Baseline.Rounds(probe.Tag, probe.Name)
+		probe.Odd = oddRounds(probe.Rounds, probe.Added)
 	}
 	return r.Recording, nil
 }

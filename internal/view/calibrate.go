@@ -32,7 +32,7 @@ func (c Calibration) Document() render.Document {
 		render.Paragraph(fmt.Sprintf("Each round was checked against the rounds before it, as recorded and with every TTFT multiplied, at drift %g, tolerance %g and alpha %g. "+
 			"Any failure of a round as recorded counts as a false alarm, and none gets the second attempt that a live check makes.",
 			result.Drift, result.Tolerance, result.Alpha)),
-		methodsTable(result),
+		methodsTable(result), controlGain(result.Scores),
 		render.Heading("By probe"), calibratedProbesTable(result.Probes),
 		render.Paragraph("The column \"can see\" is the rise in TTFT that a usual check would catch four times in five. "+
 			"Spread is how much the median moves from round to round, where 0.10 is about 10%. Drift and runs are the settings that suit the probe."),
@@ -89,7 +89,21 @@ func methodsTable(result calibrate.Result) render.Table {
 	}
 	table.AddRow(rateCells(result.Checks, result.FixedThreshold, "fixed 200% threshold")...)
 	table.AddRow(rateCells(result.Checks, result.MannWhitney, "plain Mann–Whitney")...)
+	if result.Bencher != nil {
+		table.AddRow(rateCells(result.Bencher.Checks, result.Bencher.Rate, "Bencher's t test, on 2 rounds or more")...)
+	}
 	return table
+}
+
+func controlGain(scores calibrate.Scores) render.Paragraph {
+	const control = "control request, which times the network beside each run"
+	with, without := scores.WithControl, scores.WithoutControl
+	if with == nil {
+		return "These rows have no " + control + ". With one (`control` in `[endpoint]`), the gate can often see a smaller slowdown."
+	}
+	return render.Paragraph(fmt.Sprintf("With the %s, %s catch %s of %g× slowdowns at %s false alarms. Without it they catch %s at %s.",
+		control, words.Plural(with.Checks, "check"), words.Percent(with.Caught[0].Share), with.Caught[0].Slowdown, words.Percent(with.FalseAlarms),
+		words.Percent(without.Caught[0].Share), words.Percent(without.FalseAlarms)))
 }
 
 func calibratedProbesTable(probes []calibrate.ProbeScores) render.Table {

@@ -48,10 +48,11 @@ func (p judged) advice(probes []judged) string {
 	if advice := p.swapAdvice(); advice != "" {
 		return advice
 	}
-	if p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep && adviceOfMetric[p.leadMetric().Key] != "" {
-		return adviceOfMetric[p.leadMetric().Key]
-	}
-	switch {
+	// The whole answer can fail alone where its two phases are each only suspect.
+	phasesHeld := p.Metrics[gate.TTFT].Status != gate.Suspect && p.Metrics[gate.Gap].Status != gate.Suspect
+	switch own := adviceOfMetric[p.leadMetric().Key]; {
+	case own != "" && phasesHeld && p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep:
+		return own
 	case p.Reason == gate.ReasonWait:
 		return cmp.Or(p.waitAdvice(lengthEffectOf(p, probes)), adviceOfReason[p.Reason])
 	case p.Reason != gate.ReasonGeneration && p.Reason != gate.ReasonStall:

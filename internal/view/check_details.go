@@ -81,7 +81,7 @@ func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricRes
 		if measured(result) {
 			pValue = probability(result.P)
 		}
-		if result.Detectable > 0 {
+		if result.Detectable > 0 && result.Repeats == "" {
 			detectable = words.Change(result.Detectable)
 		}
 		row := p.metricRow(look.Label+suffix, look, result)

@@ -6,6 +6,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -65,8 +66,8 @@ func (c Check) limitSentence(held limit.Result) string {
 	case held.Metric == metric.Errors:
 		return fmt.Sprintf("%s of %s failed in %s, and the limit allows %s.", words.Count(held.Over), words.Plural(held.N, "request"), scope, look.Format(held.Max))
 	default:
-		return fmt.Sprintf("In %s, %s was over %s on %s of %s, and the limit allows %s.",
-			scope, look.Subject, look.Format(held.Max), words.Count(held.Over), words.Plural(held.N, "request"), words.Percent(1-held.Percentile/100))
+		return fmt.Sprintf("In %s, %s was over %s on %s of %s, and the limit allows %g%%.",
+			scope, look.Subject, look.Format(held.Max), words.Count(held.Over), words.Plural(held.N, "request"), stats.Round(100-held.Percentile, 6))
 	}
 }
 

@@ -21,7 +21,7 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 		}
 		switch line, same := probe.modelLine(); {
 		case line == "":
-		case same || probe.Verdict == gate.Reroute:
+		case same && c.Result.Verdict != gate.Pass || probe.Verdict == gate.Reroute:
 			background.add(probe.Name, line)
 		default:
 			pressing.add(probe.Name, line)

@@ -99,6 +99,18 @@ func diffHeadline(result diff.Result) string {
 }
 
 func diffSentence(p diff.Probe) string {
+	if !p.PromptResized {
+		return phaseSentence(p)
+	}
+	verb := "grew"
+	if p.B.InputTokens.Median() < p.A.InputTokens.Median() {
+		verb = "shrank"
+	}
+	whole := func(tokens float64) string { return words.Count(int(tokens)) }
+	return fmt.Sprintf("%s The prompt %s (%s tokens).", phaseSentence(p), verb, medianArrow(p.A.InputTokens, p.B.InputTokens, whole))
+}
+
+func phaseSentence(p diff.Probe) string {
 	if p.Wait == diff.Unmeasured {
 		return "There is nothing to compare: a side has no good warm run."
 	}
@@ -124,6 +136,7 @@ func diffSentence(p diff.Probe) string {
 	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, medianArrow(p.A.PathTax, p.B.PathTax, words.Percent), generation) +
 		map[diff.Source]string{
 			diff.Vantage: vantage,
+			diff.Prompt:  ". The length of the prompt may explain the " + outcome + ".",
 			diff.Server:  ". The server's own queue, load and prefill times account for most of the " + outcome + ".",
 			diff.Model:   ". Different models answered, so the " + outcome + " may be the model's as well as the path's.",
 		}[p.Source]

@@ -42,6 +42,8 @@ type RecordProbe struct {
 	Runs   int `json:"runs"`
 	Failed int `json:"failed"`
 	Empty  int `json:"empty"`
+	// Warnings name the added rounds that are unlike the earlier ones.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // NewRecord sums up a recording into the baseline at path.
@@ -53,6 +55,9 @@ func NewRecord(recording check.Recording, path string) Record {
 		summary.TTFT = stats.Median(figuresOf(probe.Rounds, metric.Wait))
 		if gap := stats.Median(figuresOf(probe.Rounds, metric.MeanGap)); !math.IsNaN(gap) {
 			summary.Gap = &gap
+		}
+		for _, odd := range probe.Odd {
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf("Round %s of %s is unlike the earlier ones: %s", safe.Code(odd.ID), safe.Code(probe.Name), lowerFirst(odd.Why)))
 		}
 		record.Probes = append(record.Probes, summary)
 	}
@@ -94,6 +99,14 @@ func (r Record) Document() render.Document {
 	if failures := r.failures(); len(failures) > 0 {
 		document.Tone, document.Headline = render.Warning, document.Headline+" Some requests failed."
 		document.Add(failures, render.Paragraph("Checks will take that many failures for normal. If they are not, mend the cause and record again with `--reset`."))
+	}
+	var odd render.List
+	for _, probe := range r.Probes {
+		odd = append(odd, probe.Warnings...)
+	}
+	if len(odd) > 0 {
+		document.Tone = render.Warning
+		document.Add(odd, render.Paragraph("A cache, a lighter model or a broken answer can cause that. Look before you commit the file. If the change is real, record with `--reset`."))
 	}
 	if len(r.Skipped) > 0 {
 		document.Add(render.List(r.Skipped))

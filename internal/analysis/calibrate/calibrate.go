@@ -42,7 +42,7 @@ type Result struct {
 	Notes     []string    `json:"notes"`
 }
 
-// Scores compare three ways to judge the same checks.
+// Scores compare several ways to judge the same checks.
 type Scores struct {
 	Checks int  `json:"checks"`
 	Gate   Rate `json:"gate"`
@@ -50,6 +50,17 @@ type Scores struct {
 	FixedThreshold Rate `json:"fixed_threshold"`
 	// MannWhitney fails on a one-sided rank test at the same alpha.
 	MannWhitney Rate `json:"mann_whitney"`
+	// Bencher is that tool's default t test on the rounds' medians, over the checks with the two baseline rounds that it needs.
+	Bencher *Subset `json:"bencher,omitempty"`
+	// WithControl and WithoutControl are the gate, over the checks whose rows have a control request.
+	WithControl    *Subset `json:"with_control,omitempty"`
+	WithoutControl *Subset `json:"without_control,omitempty"`
+}
+
+// A Subset is the rate over some of the checks.
+type Subset struct {
+	Checks int `json:"checks"`
+	Rate
 }
 
 // A Rate is the share of checks that failed, as recorded and when slowed.

@@ -150,3 +150,19 @@ func TestNothingToReplay(t *testing.T) {
 		}
 	}
 }
+
+func TestTheControlsGainAndBenchersTestAreScored(t *testing.T) {
+	levels := drifting(14, 0.12)
+	rows := rowsAt("chat", 0.03, levels...)
+	if result := mustRun(t, rows, defaults()); result.WithControl != nil || result.Bencher.Checks != 15 || result.Bencher.Caught[2].Share < 0.5 {
+		t.Errorf("without a control: %+v and %+v", result.WithControl, result.Bencher)
+	}
+	for i := range rows {
+		// All of the drift is the path's.
+		rows[i].Control = ledger.Some(levels[i/31] - 150 + float64(i%3))
+	}
+	result := mustRun(t, rows, defaults())
+	if with, without := result.WithControl.Caught[0].Share, result.WithoutControl.Caught[0].Share; with < without+0.3 {
+		t.Errorf("it catches %v of the smallest slowdown with the control, and %v without", with, without)
+	}
+}

@@ -1,9 +1,14 @@
 package calibrate
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -16,11 +21,13 @@ const fixedThreshold = 2
 // failures say, for each factor, whether a check failed.
 type failures [len(factors)]bool
 
-// An outcome is how the three methods judged one check.
+// An outcome is how each method judged one check.
 type outcome struct {
 	baselineSize             int
 	gate, fixed, mannWhitney failures
 	detectable               float64
+	// bencher and withoutControl are nil where the check does not allow them.
+	bencher, withoutControl *failures
 }
 
 // checks returns each round of the series with the rounds before it as its baseline.
@@ -55,6 +62,16 @@ func judge(check gate.Probe, options gate.Options) (outcome, bool) {
 		gate:         gateFailures(recorded, []gate.Probe{check}, 0, options),
 		detectable:   recorded.Probes[0].Metrics[gate.TTFT].Detectable,
 	}
+	if net := recorded.Probes[0].Metrics[gate.NetTTFT]; net.Status != gate.Unmeasured {
+		o.detectable = min(o.detectable, cmp.Or(net.Detectable, o.detectable))
+	}
+	if len(metric.Control.Of(check.Current.Samples)) > 0 {
+		blind := []gate.Probe{withoutControl(check)}
+		o.withoutControl = new(gateFailures(gate.Compare(blind, options), blind, 0, options))
+	}
+	if len(check.Baseline) > 1 {
+		o.bencher = new(bencherFailures(check))
+	}
 	before := ttfts(check.Baseline...)
 	for i, factor := range factors {
 		now := ttfts(slowed(check.Current, factor))
@@ -62,6 +79,30 @@ func judge(check gate.Probe, options gate.Options) (outcome, bool) {
 		o.mannWhitney[i] = stats.MannWhitney(before, now) <= options.Alpha
 	}
 	return o, true
+}
+
+// withoutControl leaves the gate nothing to allow for the network with.
+func withoutControl(check gate.Probe) gate.Probe {
+	check.Current.Samples = slices.Clone(check.Current.Samples)
+	for i := range check.Current.Samples {
+		check.Current.Samples[i].Control = nil
+	}
+	return check
+}
+
+// bencherFailures alerts on a median above the 99% prediction bound of the earlier rounds' medians.
+func bencherFailures(check gate.Probe) (failed failures) {
+	medians := make([]float64, len(check.Baseline))
+	for i, round := range check.Baseline {
+		medians[i] = stats.Median(ttfts(round))
+	}
+	mean, deviation := stat.MeanStdDev(medians, nil)
+	n := float64(len(medians))
+	bound := mean + stats.Deviations(0.01, n-1)*deviation*math.Sqrt(1+1/n)
+	for i, factor := range factors {
+		failed[i] = factor*stats.Median(ttfts(check.Current)) > bound
+	}
+	return failed
 }
 
 func comparedLikeWithLike(result gate.Result) bool {
@@ -88,7 +129,11 @@ func gateFailures(recorded gate.Result, probes []gate.Probe, victim int, options
 func slowed(round gate.Round, factor float64) gate.Round {
 	round.Samples = slices.Clone(round.Samples)
 	for i := range round.Samples {
-		round.Samples[i].TTFT *= factor
+		sample := &round.Samples[i]
+		if sample.FirstText != nil {
+			sample.FirstText = new(*sample.FirstText + (factor-1)*sample.TTFT)
+		}
+		sample.TTFT *= factor
 	}
 	return round
 }
@@ -140,7 +185,24 @@ func score(outcomes []outcome) Scores {
 		Gate:           rate(outcomes, func(o outcome) failures { return o.gate }),
 		FixedThreshold: rate(outcomes, func(o outcome) failures { return o.fixed }),
 		MannWhitney:    rate(outcomes, func(o outcome) failures { return o.mannWhitney }),
+		Bencher:        subset(outcomes, func(o outcome) *failures { return o.bencher }),
+		WithoutControl: subset(outcomes, func(o outcome) *failures { return o.withoutControl }),
+		WithControl: subset(outcomes, func(o outcome) *failures {
+			if o.withoutControl == nil {
+				return nil
+			}
+			return &o.gate
+		}),
 	}
+}
+
+// subset is nil when no check has the failures.
+func subset(outcomes []outcome, failuresOf func(outcome) *failures) *Subset {
+	some := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return failuresOf(o) == nil })
+	if len(some) == 0 {
+		return nil
+	}
+	return &Subset{Checks: len(some), Rate: rate(some, func(o outcome) failures { return *failuresOf(o) })}
 }
 
 func rate[T any](checks []T, failuresOf func(T) failures) Rate {

@@ -15,6 +15,8 @@ type Change struct {
 	Generation Movement `json:"generation"`
 	// Source is set when the path tax collapsed, or soared, while generation held.
 	Source Source `json:"source,omitempty"`
+	// PromptResized is set when the server counted clearly more, or fewer, tokens in the same request.
+	PromptResized bool `json:"prompt_resized,omitempty"`
 }
 
 // A Movement is what became of one phase.
@@ -33,12 +35,14 @@ type Source string
 
 // The sources.
 const (
-	// Vantage is where the client stands, for want of any sign of the other two.
+	// Vantage is where the client stands, for want of any sign of the others.
 	Vantage Source = "vantage_point"
 	// Server means that the server's own timings account for most of the change.
 	Server Source = "server"
 	// Model means that different models answered, so the vantage point cannot be singled out.
 	Model Source = "model"
+	// Prompt means that the prompt's tokens moved with the wait, as when a server adds context.
+	Prompt Source = "prompt"
 )
 
 const (
@@ -58,6 +62,8 @@ func changeOf(p Probe) Change {
 		// An answer can get longer at the same pace.
 		change.Generation = movement(gate.Unmeasured, p.A.Gen, p.B.Gen)
 	}
+	tokensA, tokensB := p.A.InputTokens.Median(), p.B.InputTokens.Median()
+	change.PromptResized = max(tokensA, tokensB) > heldWithin*min(tokensA, tokensB)
 	short, long := min(p.A.TTFT.Median(), p.B.TTFT.Median()), max(p.A.TTFT.Median(), p.B.TTFT.Median())
 	collapsed := long >= collapseRatio*short && long-short >= collapseShare*(long+p.A.Gen.Median())
 	if !collapsed || change.Wait == Held || change.Generation != Held {
@@ -67,6 +73,8 @@ func changeOf(p Probe) Change {
 	switch {
 	case p.ReroutedShare > 0, len(p.A.Models) > 0 && len(p.B.Models) > 0 && !slices.Equal(p.A.Models, p.B.Models):
 		change.Source = Model
+	case change.PromptResized && (tokensB > tokensA) == (change.Wait == Slower):
+		change.Source = Prompt
 	case serverShare >= 0.5:
 		change.Source = Server
 	default:

@@ -30,6 +30,9 @@ func compare(a, b []ledger.Row) (Result, error) {
 }
 
 func TestOnlyACollapsedWaitWithSteadyGenerationIsPutDownToTheVantagePoint(t *testing.T) {
+	tokens := func(count int) func(*ledger.Row) {
+		return func(r *ledger.Row) { r.InputTokens = ledger.Some(count) }
+	}
 	prefill := func(ms float64) func(*ledger.Row) {
 		return func(r *ledger.Row) { r.Stages = map[string]float64{ledger.StagePrefill: ms} }
 	}
@@ -37,18 +40,19 @@ func TestOnlyACollapsedWaitWithSteadyGenerationIsPutDownToTheVantagePoint(t *tes
 		a, b []ledger.Row
 		want Change
 	}{
-		"nearer":             {round(1200, 600), round(200, 620), Change{Faster, Held, Vantage}},
-		"farther":            {round(200, 600), round(1200, 600), Change{Slower, Held, Vantage}},
-		"nearer, few runs":   {round(1200, 600)[:5], round(200, 600)[:5], Change{Faster, Held, Vantage}},
-		"same":               {round(200, 600), round(205, 590), Change{Held, Held, ""}},
-		"faster all through": {round(1200, 600), round(200, 300), Change{Faster, Faster, ""}},
-		"slower stream":      {round(200, 600), round(200, 1200), Change{Held, Slower, ""}},
-		"wait hardly counts": {round(100, 9000), round(50, 9000), Change{Faster, Held, ""}},
-		"another model":      {round(1200, 600), round(200, 600, func(r *ledger.Row) { r.ServedModel = "n" }), Change{Faster, Held, Model}},
-		"shorter prefill":    {round(1200, 600, prefill(1100)), round(200, 600, prefill(100)), Change{Faster, Held, Server}},
-		"same prefill":       {round(1200, 600, prefill(100)), round(200, 600, prefill(100)), Change{Faster, Held, Vantage}},
-		"no generation":      {round(1200, 600), round(200, 600, func(r *ledger.Row) { r.Gen.Known = false }), Change{Faster, Unmeasured, ""}},
-		"all failed":         {round(1200, 600), round(200, 600, func(r *ledger.Row) { r.OK = false }), Change{Unmeasured, Unmeasured, ""}},
+		"nearer":             {round(1200, 600), round(200, 620), Change{Faster, Held, Vantage, false}},
+		"farther":            {round(200, 600), round(1200, 600), Change{Slower, Held, Vantage, false}},
+		"nearer, few runs":   {round(1200, 600)[:5], round(200, 600)[:5], Change{Faster, Held, Vantage, false}},
+		"same":               {round(200, 600), round(205, 590), Change{Held, Held, "", false}},
+		"faster all through": {round(1200, 600), round(200, 300), Change{Faster, Faster, "", false}},
+		"slower stream":      {round(200, 600), round(200, 1200), Change{Held, Slower, "", false}},
+		"wait hardly counts": {round(100, 9000), round(50, 9000), Change{Faster, Held, "", false}},
+		"another model":      {round(1200, 600), round(200, 600, func(r *ledger.Row) { r.ServedModel = "n" }), Change{Faster, Held, Model, false}},
+		"shorter prefill":    {round(1200, 600, prefill(1100)), round(200, 600, prefill(100)), Change{Faster, Held, Server, false}},
+		"same prefill":       {round(1200, 600, prefill(100)), round(200, 600, prefill(100)), Change{Faster, Held, Vantage, false}},
+		"longer prompt":      {round(200, 600, tokens(50)), round(1200, 600, tokens(4000)), Change{Slower, Held, Prompt, true}},
+		"no generation":      {round(1200, 600), round(200, 600, func(r *ledger.Row) { r.Gen.Known = false }), Change{Faster, Unmeasured, "", false}},
+		"all failed":         {round(1200, 600), round(200, 600, func(r *ledger.Row) { r.OK = false }), Change{Unmeasured, Unmeasured, "", false}},
 	} {
 		result, err := compare(test.a, test.b)
 		if err != nil {
