@@ -30,6 +30,7 @@ func TestCommentTellsOfALooserSuite(t *testing.T) {
 	for own, want := range map[string]string{
 		"[gate]\ntolerance = 3\non_reroute = \"fail\"\n" + probe:      "loosens `[gate]`: `tolerance` from 0.2 to 3.",
 		committed + "drift = 0.5\nalpha = 0.001\nruns = 12\n" + probe: "`drift` from 0.1 to 0.5, `alpha` from 0.05 to 0.001, `runs` from 30 to 12",
+		"[identity]\nsame_model = [\"m-*\"]\n" + committed + probe:    "adds `m-*` to `same_model`",
 		probe:     "`on_reroute` from fail to warn",
 		committed: "removes 1 probe: `chat`",
 		"[gate]\ntolerance = 0.1\non_reroute = \"fail\"\n" + probe: "",

@@ -26,9 +26,9 @@ func (l *liveRound) endAttempt(ctx context.Context, err error) error {
 }
 
 func (l *liveRound) fingerprint(ctx context.Context) (taken []ledger.Fingerprint) {
-	for _, part := range l.plan.Parts() {
-		if !part.Head.CanFingerprint() || ctx.Err() != nil {
-			continue
+	for _, part := range l.models() {
+		if ctx.Err() != nil {
+			break
 		}
 		l.meter.Say("Taking the fingerprint of " + part.Head.Model())
 		first := takeFingerprints(ctx, part)
@@ -41,6 +41,23 @@ func (l *liveRound) fingerprint(ctx context.Context) (taken []ledger.Fingerprint
 		}
 	}
 	return taken
+}
+
+// models returns a part for each endpoint and model that has a fingerprint to take, with all its probes.
+func (l *liveRound) models() (models []probe.Plan) {
+	for _, part := range l.plan.Parts() {
+		i := slices.IndexFunc(models, func(known probe.Plan) bool {
+			return known.Probes[0].Endpoint == part.Probes[0].Endpoint && known.Head.Model() == part.Head.Model()
+		})
+		switch {
+		case !part.Head.CanFingerprint():
+		case i >= 0:
+			models[i].Probes = append(models[i].Probes, part.Probes...)
+		default:
+			models = append(models, part)
+		}
+	}
+	return models
 }
 
 func takeFingerprints(ctx context.Context, part probe.Plan) (taken []ledger.Fingerprint) {

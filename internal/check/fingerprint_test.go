@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
@@ -179,6 +180,39 @@ func TestPairedArmsAreComparedByTheirFingerprints(t *testing.T) {
 		serve(weighted(usual, "c"), weighted(usual, "d"))
 		tm.expect(live, exit.Rerouted, "asking again confirmed it")
 		tm.expect(stored, exit.Rerouted, "asking again confirmed it")
+	})
+}
+
+func TestEachModelIsFingerprintedOnce(t *testing.T) {
+	withFingerprint(t, func(t *testing.T, tm *team) {
+		tm.edit(fingerprinted + "[[probe]]\nname = 'c'\nprompt = 'three'\nmodel = 'm'\n[[probe]]\nname = 'd'\nprompt = 'four'\nmodel = 'n'\n")
+		round, err := tm.job.Probe(t.Context())
+		testkit.Must(t, err)
+		for _, name := range round.Probes() {
+			if taken := round.Fingerprints(name, ledger.ArmHead); len(taken) != 1 {
+				t.Errorf("probe %s has %d fingerprints", name, len(taken))
+			}
+		}
+		if tm.sent != 2*timedRequests+2*fingerprintRequests {
+			t.Errorf("sent %d requests", tm.sent)
+		}
+	})
+}
+
+func TestAFingerprintFollowsAProbeThatStopsEarly(t *testing.T) {
+	withFingerprint(t, func(t *testing.T, tm *team) {
+		tm.edit(strings.Replace(fingerprinted, "runs = 12", "runs = 30\nmin_runs = 12", 1))
+		tm.script(weighted(usual, "b"))
+		if rows := len(tm.expect(tm.job, exit.Rerouted, "asking again confirmed it").Round.Rows); rows >= 2*31 {
+			t.Errorf("no probe stopped early: %d rows", rows)
+		}
+	})
+}
+
+func TestTheDeadlineCutsOnlyTheFingerprintShort(t *testing.T) {
+	withFingerprint(t, func(_ *testing.T, tm *team) {
+		tm.job.Settings.Gate.Deadline = 13 * time.Second // The timed runs take about 10 s, and the fingerprint 7.
+		tm.expect(tm.job, exit.OK, "The deadline came while the fingerprint was being taken")
 	})
 }
 

@@ -92,5 +92,6 @@ func prepare(a, b *series) (gate.Probe, Probe, error) {
 func pooled(rows []ledger.Row) gate.Round {
 	round := ledger.Round{Rows: rows}.Gate(rows[0].ProbeKey(), ledger.ArmHead)
 	round.Samples, round.Confirmation = slices.Concat(round.Samples, round.Confirmation), nil
+	round.Fingerprints = nil // They describe single rounds, and only one probe's rows carry them.
 	return round
 }
