@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -11,49 +13,66 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/loadtest/fdtable"
 )
 
 const bareBody = `{"model":"bench","stream":true,"max_tokens":128,"messages":[{"role":"user","content":"hi"}]}`
 
-var (
-	contentMark = []byte(`"content":"tok`)
-	bodyEnd     = []byte("\r\n0\r\n\r\n")
-)
+var contentMark = []byte(`"content":"tok`)
 
-// A bareReader is the floor: it writes a ready-made request to a socket, reads the
-// clock after each read and looks for two byte strings. It parses no HTTP, SSE or JSON.
-type bareReader struct {
-	url  *url.URL
-	idle chan net.Conn
+// A bareReader is the floor of one transport. It writes a ready-made request, reads the clock
+// after each read and looks for a byte string. It parses no headers, SSE or JSON.
+type bareReader interface {
+	send(traceID string) (stamps, error)
+}
+
+// stamps are when the first and the last chunk of an answer arrived.
+type stamps struct {
+	first, last time.Duration
+	chunks      int
+}
+
+func (s *stamps) note(received []byte, at time.Duration) {
+	if found := bytes.Count(received, contentMark); found > 0 {
+		if s.chunks == 0 {
+			s.first = at
+		}
+		s.last, s.chunks = at, s.chunks+found
+	}
 }
 
 // runBare sends requests one after another, or at a constant rate, and writes their timings at the end.
 func runBare(args []string) error {
 	flags := flag.NewFlagSet("bare", flag.ContinueOnError)
-	base, out := flags.String("url", "", ""), flags.String("out", "", "")
-	count, rate := flags.Int("count", 0, ""), flags.Float64("rate", 0, "")
+	base, out, ca := flags.String("url", "", ""), flags.String("out", "", ""), flags.String("ca", "", "")
+	count, rate, http2 := flags.Int("count", 0, ""), flags.Float64("rate", 0, ""), flags.Bool("http2", false, "")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	address, err := url.Parse(*base + "/chat/completions")
+	reader, err := newBareReader(*base, *ca, *http2, *count+1)
 	if err != nil {
 		return err
 	}
-	reader := bareReader{url: address, idle: make(chan net.Conn, *count+1)}
+	fdtable.Grow()
 	timings, errs := make([]timing, *count+1), make([]error, *count+1)
+	send := func(run int) {
+		traceID := fmt.Sprintf("%032x", run+1)
+		got, err := reader.send(traceID)
+		timings[run], errs[run] = newTiming(traceID, got), err
+	}
 	// Like tokenlag, it sends one cold request first.
-	timings[0], errs[0] = reader.send(0)
+	send(0)
 	timings[0].Cold = true
 	var open sync.WaitGroup
 	start := time.Now()
 	for run := 1; run <= *count; run++ {
-		send := func() { timings[run], errs[run] = reader.send(run) }
 		if *rate == 0 {
-			send()
+			send(run)
 			continue
 		}
 		time.Sleep(time.Until(start.Add(time.Duration(float64(run-1) / *rate * float64(time.Second)))))
-		open.Go(send)
+		open.Go(func() { send(run) })
 	}
 	open.Wait()
 	var lines bytes.Buffer
@@ -63,46 +82,28 @@ func runBare(args []string) error {
 	return errors.Join(append(errs, os.WriteFile(*out, lines.Bytes(), 0o600))...)
 }
 
-func (r *bareReader) send(run int) (timing, error) {
-	traceID := fmt.Sprintf("%032x", run+1)
-	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\nTraceparent: 00-%s-0000000000000001-01\r\nContent-Length: %d\r\n\r\n%s",
-		r.url.Path, r.url.Host, traceID, len(bareBody), bareBody)
-	buffer := make([]byte, 4096)
-	start := time.Now()
-	conn, err := r.connection()
+func newBareReader(base, caFile string, http2 bool, requests int) (bareReader, error) {
+	address, err := url.Parse(base + "/chat/completions")
 	if err != nil {
-		return timing{}, err
+		return nil, err
 	}
-	if _, err := conn.Write(request); err != nil {
-		return timing{}, err
-	}
-	var first, last time.Duration
-	chunks := 0
-	for kept := 0; !bytes.HasSuffix(buffer[:kept], bodyEnd); {
-		// What is kept of the last read is too short to hold a whole mark, and so count it twice.
-		kept = copy(buffer, buffer[max(0, kept-len(contentMark)+1):kept])
-		n, err := conn.Read(buffer[kept:])
-		now := time.Since(start)
+	dial := func() (net.Conn, error) { return net.Dial("tcp", address.Host) }
+	if address.Scheme == "https" {
+		certificate, err := os.ReadFile(caFile)
 		if err != nil {
-			return timing{}, err
+			return nil, err
 		}
-		kept += n
-		if found := bytes.Count(buffer[:kept], contentMark); found > 0 {
-			if chunks == 0 {
-				first = now
-			}
-			last, chunks = now, chunks+found
+		config := &tls.Config{RootCAs: x509.NewCertPool()}
+		config.RootCAs.AppendCertsFromPEM(certificate)
+		if http2 {
+			config.NextProtos = []string{"h2"}
 		}
+		dial = func() (net.Conn, error) { return tls.Dial("tcp", address.Host, config) }
 	}
-	r.idle <- conn
-	return newTiming(traceID, first, last, chunks), nil
+	if http2 {
+		return &bareHTTP2{url: address, dial: dial}, nil
+	}
+	return &bareHTTP1{url: address, dial: dial, idle: make(chan net.Conn, requests)}, nil
 }
 
-func (r *bareReader) connection() (net.Conn, error) {
-	select {
-	case conn := <-r.idle:
-		return conn, nil
-	default:
-		return net.Dial("tcp", r.url.Host)
-	}
-}
+func traceparent(traceID string) string { return "00-" + traceID + "-0000000000000001-01" }

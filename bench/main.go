@@ -1,6 +1,6 @@
 // Command bench measures tokenlag as an instrument. It sets the real binary
-// beside a bare-socket reader on one scripted server, which logs the true times,
-// and prints the table of docs/accuracy.md:
+// beside the least reader of each transport on a scripted server, which logs the
+// true times, and prints the tables of docs/accuracy.md:
 //
 //	go run ./bench
 //
@@ -10,28 +10,33 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 	"time"
 )
 
 // A bench holds the settings and the places of one run.
 type bench struct {
-	passes   int
-	requests int
-	streams  int
-	duration time.Duration
-	longer   int
-	other    string
+	transports []transport
+	passes     int
+	requests   int
+	streams    int
+	duration   time.Duration
+	longer     int
+	oneCore    bool
+	other      string
 
 	dir      string
 	self     string
 	tokenlag string
-	url      string
 }
 
 func main() {
@@ -43,31 +48,51 @@ func main() {
 
 // dispatch runs the benchmark, or one of the two processes that it starts from its own binary.
 func dispatch(args []string) error {
-	if len(args) == 2 && args[0] == "serve" {
-		return serve(args[1])
+	if len(args) == 3 && args[0] == "serve" {
+		chosen, err := chooseTransports(args[1])
+		if err != nil {
+			return err
+		}
+		return serve(chosen[0], args[2])
 	}
 	if len(args) > 0 && args[0] == "bare" {
 		return runBare(args[1:])
 	}
-	var b bench
+	b := bench{transports: transports}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.Func("transports", "a `list` of plain, tls and h2 (default: all)", func(keys string) (err error) {
+		b.transports, err = chooseTransports(keys)
+		return err
+	})
 	flags.IntVar(&b.passes, "passes", 2, "turns that each reader takes")
-	flags.IntVar(&b.requests, "requests", 30, "sequential requests a pass; 0 skips them")
+	flags.IntVar(&b.requests, "requests", 15, "sequential requests a pass; 0 skips them")
 	flags.IntVar(&b.streams, "streams", 1000, "streams open at once; 0 skips them")
-	// The heap needs about 25 seconds of this load to reach its working size.
-	flags.DurationVar(&b.duration, "duration", 30*time.Second, "length of a pass with many streams")
-	flags.IntVar(&b.longer, "longer", 10, "how many times longer the run for memory is; 0 skips it")
-	flags.StringVar(&b.other, "other", "", "another reader to time on one stream: a `program` that takes a base URL, a count and\n"+
+	flags.DurationVar(&b.duration, "duration", 15*time.Second, "how long a pass with many streams sends")
+	flags.IntVar(&b.longer, "longer", 4, "how many times longer the run for memory is, on plain HTTP; 0 skips it")
+	flags.BoolVar(&b.oneCore, "one-core", runtime.GOOS == "linux", "also put server and reader on one core, on plain HTTP; needs taskset")
+	flags.StringVar(&b.tokenlag, "tokenlag", "", "the `binary` to measure (default: built from this repository)")
+	flags.StringVar(&b.other, "other", "", "another reader to time on one plain stream: a `program` that takes a base URL, a count and\n"+
 		"a file, and writes there one line of {\"ttft_ms\",\"gap_mean_ms\"} for each request that it sent, in order")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
 	if b.passes < 1 {
-		return fmt.Errorf("-passes must be at least 1")
+		return errors.New("-passes must be at least 1")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	return b.run(ctx)
+}
+
+func chooseTransports(keys string) (chosen []transport, err error) {
+	for key := range strings.SplitSeq(keys, ",") {
+		place := slices.IndexFunc(transports, func(t transport) bool { return t.key == key })
+		if place < 0 {
+			return nil, fmt.Errorf("there is no transport %q", key)
+		}
+		chosen = append(chosen, transports[place])
+	}
+	return chosen, nil
 }
 
 func (b *bench) run(ctx context.Context) (err error) {
@@ -78,11 +103,6 @@ func (b *bench) run(ctx context.Context) (err error) {
 	if err := b.prepare(ctx); err != nil {
 		return err
 	}
-	stopServer, err := b.startServer(ctx)
-	if err != nil {
-		return err
-	}
-	defer stopServer()
 	if b.requests > 0 {
 		if err := b.oneStream(ctx); err != nil {
 			return err
@@ -100,16 +120,22 @@ prompt = "hi"
 max_tokens = 128
 `
 
+// suiteFiles are by whether the transport has TLS.
+var suiteFiles = map[bool]string{false: "plain.toml", true: "tls.toml"}
+
 func (b *bench) prepare(ctx context.Context) (err error) {
 	if b.self, err = os.Executable(); err != nil {
 		return err
 	}
-	b.tokenlag = b.path("tokenlag.exe")
-	build := exec.CommandContext(ctx, "go", "build", "-o", b.tokenlag, "github.com/tokenlag/tokenlag/cmd/tokenlag")
-	if output, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("building tokenlag (run this from the repository): %w\n%s", err, output)
+	if b.tokenlag == "" {
+		b.tokenlag = b.path("tokenlag.exe")
+		build := exec.CommandContext(ctx, "go", "build", "-o", b.tokenlag, "github.com/tokenlag/tokenlag/cmd/tokenlag")
+		if output, err := build.CombinedOutput(); err != nil {
+			return fmt.Errorf("building tokenlag (run this from the repository): %w\n%s", err, output)
+		}
 	}
-	return os.WriteFile(b.path("suite.toml"), []byte(suiteText), 0o600)
+	trusting := fmt.Sprintf("[endpoint]\nca_file = %q\n\n%s", caFile, suiteText)
+	return errors.Join(os.WriteFile(b.path(suiteFiles[false]), []byte(suiteText), 0o600), os.WriteFile(b.path(suiteFiles[true]), []byte(trusting), 0o600))
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }

@@ -11,17 +11,22 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 const (
 	truthFile = "truth.jsonl"
 	rowsFile  = "rows.jsonl"
+	caFile    = "ca.pem"
 )
 
 // A reading is how far one reader was from the truth, over all its passes.
 type reading struct {
 	name    string
 	command []string
+	// passErrors is the p99 TTFT error of each pass.
+	passErrors []float64
 	// ttftErrors are reported minus true, in milliseconds; gapErrors the same as a share of the true gap.
 	ttftErrors, gapErrors []float64
 	peakBytes             float64
@@ -33,10 +38,10 @@ func (b *bench) takeTurns(ctx context.Context, passes int, readings ...*reading)
 	for pass := range passes {
 		for i := range readings {
 			reading := readings[(pass+i)%len(readings)]
-			fmt.Fprintf(os.Stderr, "%s, pass %d of %d\n", reading.name, pass+1, passes)
 			if err := b.pass(ctx, reading); err != nil {
 				return fmt.Errorf("%s: %w", reading.name, err)
 			}
+			fmt.Fprintf(os.Stderr, "%s, pass %d of %d: p99 TTFT error %.2f ms\n", reading.name, pass+1, passes, reading.passErrors[pass])
 		}
 	}
 	return nil
@@ -59,7 +64,12 @@ func (b *bench) pass(ctx context.Context, r *reading) error {
 	if err != nil {
 		return err
 	}
-	return r.compare(reported, truth)
+	before := len(r.ttftErrors)
+	if err := r.compare(reported, truth); err != nil {
+		return err
+	}
+	r.passErrors = append(r.passErrors, stats.Quantile(sizes(r.ttftErrors[before:]), 0.99))
+	return nil
 }
 
 // compare pairs each request with the server's line for it: by trace ID, or else by order.

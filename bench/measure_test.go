@@ -1,9 +1,9 @@
 package main
 
 import (
-	"net/http/httptest"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -24,15 +24,25 @@ func TestRequestsMeetTheirOwnTrueTimes(t *testing.T) {
 	}
 }
 
-func TestTheBareReaderWaitsForContent(t *testing.T) {
-	server := httptest.NewServer(sim.New(sim.Config{TTFT: 30 * time.Millisecond, Gap: time.Millisecond}))
-	defer server.Close()
-	out := filepath.Join(t.TempDir(), rowsFile)
-	if err := runBare([]string{"-url", server.URL, "-count", "2", "-out", out}); err != nil {
-		t.Fatal(err)
-	}
-	timings, err := readTimings(out)
-	if err != nil || len(timings) != 3 || slices.ContainsFunc(timings, func(got timing) bool { return got.TTFT < 30 }) {
-		t.Errorf("got %+v, %v", timings, err)
+func TestTheBareReadersWaitForContent(t *testing.T) {
+	// They are all open at once, and more than one HTTP/2 connection takes.
+	const requests = streamLimit + 10
+	for _, over := range transports {
+		t.Run(over.key, func(t *testing.T) {
+			out, ca := filepath.Join(t.TempDir(), rowsFile), filepath.Join(t.TempDir(), caFile)
+			server, err := over.serve(sim.New(sim.Config{TTFT: 100 * time.Millisecond, Gap: time.Millisecond, Chunks: 3}), ca)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer server.Close()
+			err = runBare([]string{"-url", server.URL, "-ca", ca, "-http2=" + strconv.FormatBool(over.http2), "-count", strconv.Itoa(requests), "-rate", "1e6", "-out", out})
+			if err != nil {
+				t.Fatal(err)
+			}
+			timings, err := readTimings(out)
+			if err != nil || len(timings) != requests+1 || slices.ContainsFunc(timings, func(got timing) bool { return got.TTFT < 100 }) {
+				t.Errorf("got %+v, %v", timings, err)
+			}
+		})
 	}
 }

@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/loadtest/fdtable"
 	"github.com/tokenlag/tokenlag/internal/sim"
 )
 
@@ -33,13 +35,13 @@ type timing struct {
 	Cold    bool    `json:"cold"`
 }
 
-func newTiming(traceID string, first, last time.Duration, chunks int) timing {
-	return timing{TraceID: traceID, TTFT: first.Seconds() * 1000, Gap: (last - first).Seconds() * 1000 / float64(chunks-1)}
+func newTiming(traceID string, s stamps) timing {
+	return timing{TraceID: traceID, TTFT: s.first.Seconds() * 1000, Gap: (s.last - s.first).Seconds() * 1000 / float64(s.chunks-1)}
 }
 
 // serve prints its URL and answers until its standard input closes.
-func serve(logPath string) error {
-	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+func serve(over transport, dir string) error {
+	log, err := os.OpenFile(filepath.Join(dir, truthFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -51,40 +53,55 @@ func serve(logPath string) error {
 			traceID, _, _ := strings.Cut(rest, "-")
 			chunks := len(answer.Writes)
 			// A line that is lost shows when the reader's row finds no partner.
-			_ = json.NewEncoder(log).Encode(newTiming(traceID, answer.Writes[0], answer.Writes[chunks-1], chunks))
+			_ = json.NewEncoder(log).Encode(newTiming(traceID, stamps{answer.Writes[0], answer.Writes[chunks-1], chunks}))
 		}
 		mux.Handle(path+"/", sim.New(script))
 	}
-	server := httptest.NewServer(mux)
+	fdtable.Grow()
+	server, err := over.serve(mux, filepath.Join(dir, caFile))
+	if err != nil {
+		return err
+	}
 	defer server.Close()
 	fmt.Println(server.URL)
 	_, err = io.Copy(io.Discard, os.Stdin)
 	return err
 }
 
-func (b *bench) startServer(ctx context.Context) (stop func(), err error) {
-	server := exec.CommandContext(ctx, b.self, "serve", b.path(truthFile))
+// A setting is what a server and its readers run under.
+type setting struct {
+	transport
+	// launcher goes before the command of each process.
+	launcher []string
+	url      string
+}
+
+func (s setting) command(words ...string) []string { return slices.Concat(s.launcher, words) }
+
+// withServer starts a server for the setting, and hands measure the setting with its URL.
+func (b *bench) withServer(ctx context.Context, s setting, measure func(setting) error) error {
+	command := s.command(b.self, "serve", s.key, b.dir)
+	server := exec.CommandContext(ctx, command[0], command[1:]...)
 	server.Stderr = os.Stderr
 	input, err := server.StdinPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	output, err := server.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := server.Start(); err != nil {
-		return nil, err
+		return err
 	}
-	stop = func() {
+	defer func() {
 		_ = input.Close()
 		_ = server.Wait()
-	}
+	}()
 	url, err := bufio.NewReader(output).ReadString('\n')
 	if err != nil {
-		stop()
-		return nil, fmt.Errorf("the server gave no URL: %w", err)
+		return fmt.Errorf("the server gave no URL: %w", err)
 	}
-	b.url = strings.TrimSpace(url)
-	return stop, nil
+	s.url = strings.TrimSpace(url)
+	return measure(s)
 }
