@@ -46,6 +46,7 @@ type Answer struct {
 
 	choice    int64
 	hasChoice bool
+	mould     mould
 
 	phase            textPhase
 	opening, closing tagMatch

@@ -34,10 +34,19 @@ func isHeartbeat(text []byte) bool {
 	return len(text) <= longest && heartbeat.Match(text)
 }
 
+// isJSON takes gjson's check where it can. That is several times faster, but recurses as deep as the nesting goes.
+func (e event) isJSON() bool {
+	const shallow = 2 << 10
+	if len(e.data) <= shallow {
+		return gjson.ValidBytes(e.data)
+	}
+	return json.Valid(e.data)
+}
+
 // parse returns the event's JSON. It returns false for an event that carries
 // none, and records the failure if that event is an error or is malformed.
 func (a *Answer) parse(e event) (gjson.Result, bool) {
-	if !json.Valid(e.data) {
+	if !e.isJSON() {
 		switch {
 		case e.named("error"):
 			a.failWithCode("", e.text())

@@ -45,7 +45,14 @@ func (o openAI) body(request Request) object {
 
 func (openAI) framer(string) framer { return &sseFramer{} }
 
-func (openAI) decode(e event, answer *Answer) {
+func (o openAI) decode(e event, answer *Answer) {
+	if !answer.addIfItFits(e) {
+		o.parse(e, answer)
+		answer.mould.cast(e)
+	}
+}
+
+func (openAI) parse(e event, answer *Answer) {
 	answer.ended = e.isDone()
 	chunk, ok := answer.parse(e)
 	if !ok {
@@ -89,14 +96,18 @@ func (a *Answer) readChoice(choice gjson.Result) {
 		case "content", "refusal":
 			a.addText(value.Str)
 			each(value, a.readContentPart)
+			a.mould.noteText(value, false)
 		case "reasoning", "reasoning_content", "reasoning_text":
 			reasoning = max(reasoning, len(value.Str))
+			a.mould.noteText(value, true)
 		case "reasoning_details":
 			reasoning = max(reasoning, a.readReasoningDetails(value))
+			a.mould.noteList(value)
 		case "tool_calls":
 			each(value, func(call gjson.Result) {
 				a.ToolBytes += len(call.Get("function.name").Str) + len(call.Get("function.arguments").Str)
 			})
+			a.mould.noteList(value)
 		}
 		return true
 	})
