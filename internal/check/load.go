@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -15,6 +17,7 @@ import (
 // Load runs a load test on the job's endpoints. Its rows, which can be millions, are kept only in the ledger.
 func (j Job) Load(ctx context.Context, plan *loadtest.Plan, watcher loadtest.Watcher) (loadtest.Result, error) {
 	j.Out = cmp.Or(j.Out, suite.DefaultLedger)
+	j.ClientOptions = append(slices.Clip(j.ClientOptions), probe.ForManyStreams())
 	live, err := j.open()
 	if err != nil {
 		return loadtest.Result{}, err

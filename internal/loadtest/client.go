@@ -8,12 +8,11 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // A Sender makes one request. Its error is set only when the failure points to a
 // wrong key, URL or model, or is errAdapted or errNotTakenUp.
-type Sender func(context.Context, suite.Probe) (ledger.Row, error)
+type Sender func(context.Context, *probe.Prepared) (*ledger.Row, error)
 
 // errAdapted is a refusal that the client has learnt to avoid, such as of one field.
 var errAdapted = errors.New("the endpoint keeps refusing the request's fields")
@@ -28,8 +27,8 @@ func NewSender(client *probe.Client, explain func(why string)) Sender {
 		status int
 	}
 	var explained sync.Map
-	return func(ctx context.Context, one suite.Probe) (ledger.Row, error) {
-		row, failure := client.Send(ctx, one)
+	return func(ctx context.Context, one *probe.Prepared) (*ledger.Row, error) {
+		row, failure := client.SendPrepared(ctx, one)
 		if failure == nil || row.Error == ledger.ErrorCanceled {
 			return row, nil
 		}
@@ -59,7 +58,7 @@ func outOfSockets(err error) bool {
 }
 
 // deliver sends a request, and again if the server never took it up. It hands resent the rows of those tries.
-func (send Sender) deliver(ctx context.Context, one suite.Probe, resent func(ledger.Row)) (ledger.Row, error) {
+func (send Sender) deliver(ctx context.Context, one *probe.Prepared, resent func(*ledger.Row)) (*ledger.Row, error) {
 	for tries := 0; ; tries++ {
 		row, err := send(ctx, one)
 		if !errors.Is(err, errNotTakenUp) || tries == probe.MaxResends {

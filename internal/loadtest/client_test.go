@@ -73,13 +73,13 @@ func TestARequestThatWasNeverTakenUpIsSentAgainUnderLoad(t *testing.T) {
 			var mutex sync.Mutex
 			sent := 0
 			result, err := Runner{
-				Send: func(context.Context, suite.Probe) (ledger.Row, error) {
+				Send: func(context.Context, *probe.Prepared) (*ledger.Row, error) {
 					mutex.Lock()
 					defer mutex.Unlock()
 					if sent++; sent > 1 && sent <= 1+turnedAway {
-						return ledger.Row{Time: time.Now(), Error: ledger.ErrorConnect}, errNotTakenUp
+						return &ledger.Row{Time: time.Now(), Error: ledger.ErrorConnect}, errNotTakenUp
 					}
-					return ledger.Row{Time: time.Now(), OK: true, TTFT: ledger.Some(1.0), Total: ledger.Some(1.0)}, nil
+					return &ledger.Row{Time: time.Now(), OK: true, TTFT: ledger.Some(1.0), Total: ledger.Some(1.0)}, nil
 				},
 				Write: func(row ledger.Row) error { rows = append(rows, row); return nil },
 			}.Run(t.Context(), newPlan(100, 50*ms))

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 // A Watcher is told how a test is going.
@@ -22,6 +21,7 @@ type Watcher interface {
 // Offer sends a plan's load to the targets of its probes, and hands each row to write as its request ends.
 func Offer(ctx context.Context, plan *Plan, targets probe.SuitePlan, write func(ledger.Row) error, watcher Watcher) (Result, error) {
 	watcher.Started(strings.Join(targets.URLs(), ", "), plan)
+	defer tuneProcess()()
 	senders := map[string]Sender{}
 	for _, part := range targets.Parts() {
 		send := NewSender(part.Head, watcher.Failed)
@@ -30,7 +30,9 @@ func Offer(ctx context.Context, plan *Plan, targets probe.SuitePlan, write func(
 		}
 	}
 	return Runner{
-		Send:      func(ctx context.Context, one suite.Probe) (ledger.Row, error) { return senders[one.Name](ctx, one) },
+		Send: func(ctx context.Context, one *probe.Prepared) (*ledger.Row, error) {
+			return senders[one.Name](ctx, one)
+		},
 		StepEnded: watcher.StepEnded,
 		Write: func(row ledger.Row) error {
 			watcher.Ended(row)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -68,11 +69,11 @@ func (r timedResponse) Write(event []byte) (int, error) {
 	return len(event), nil
 }
 
-func (r *rig) send(ctx context.Context, probe suite.Probe) (ledger.Row, error) {
+func (r *rig) send(ctx context.Context, one *probe.Prepared) (*ledger.Row, error) {
 	r.beforeDispatch()
-	row := ledger.Row{Time: time.Now(), Probe: probe.Name, InputTokens: ledger.Some(max(1, len(probe.Prompt)/4))}
-	body := fmt.Sprintf(`{"stream":true,"max_tokens":%d,"messages":[{"content":%q}]}`, probe.MaxTokens, probe.Prompt)
-	response := timedResponse{httptest.NewRecorder(), &row}
+	row := &ledger.Row{Time: time.Now(), Probe: one.Name, InputTokens: ledger.Some(max(1, len(one.Prompt)/4))}
+	body := fmt.Sprintf(`{"stream":true,"max_tokens":%d,"messages":[{"content":%q}]}`, one.MaxTokens, one.Prompt)
+	response := timedResponse{httptest.NewRecorder(), row}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "/chat/completions", strings.NewReader(body))
 	if err != nil {
 		return row, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/pause"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -28,8 +29,8 @@ type run struct {
 	plan  *Plan
 	round string
 	purse *purse
-	// probes are the plan's, written out.
-	probes []suite.Probe
+	// probes are the plan's, each with its prompts. Prepared for each request, a long one would add to the dispatch lag.
+	probes [][]*probe.Prepared
 	// abort ends the test when a row cannot be written.
 	abort context.CancelFunc
 	// steps and scheduled count the steps begun, and their requests over all shards.
@@ -47,8 +48,8 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	r := &run{Runner: runner, plan: plan, round: plan.roundID(), purse: newPurse(plan), abort: abort}
-	for _, probe := range plan.Probes {
-		r.probes = append(r.probes, writtenOut(probe))
+	for _, one := range plan.Probes {
+		r.probes = append(r.probes, prepare(one))
 	}
 	if err := r.warmUp(ctx); err != nil {
 		return Result{}, err
@@ -84,38 +85,36 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	return result, nil
 }
 
-// writtenOut generates a probe's text once. Done for each request, a long one would add to the dispatch lag.
-func writtenOut(probe suite.Probe) suite.Probe {
-	if probe.Sample != nil {
-		return probe
+func prepare(one suite.Probe) []*probe.Prepared {
+	prompts := make([]*probe.Prepared, one.Prompts())
+	for i := range prompts {
+		prompts[i] = probe.Prepare(one.ForRun(i + 1))
 	}
-	work := probe.Work()
-	probe.System, probe.Messages = work.System, work.Messages
-	return probe
+	return prompts
 }
 
 // warmUp sends each probe's cold run, so that a wrong key, URL or model costs one request.
 func (r *run) warmUp(ctx context.Context) error {
-	for _, probe := range r.probes {
-		if err := r.sendCold(ctx, probe); err != nil {
+	for _, prompts := range r.probes {
+		if err := r.sendCold(ctx, prompts[0]); err != nil {
 			return fmt.Errorf("no load was sent: %w", err)
 		}
 	}
 	return r.plan.checkNotLate()
 }
 
-func (r *run) sendCold(ctx context.Context, probe suite.Probe) error {
+func (r *run) sendCold(ctx context.Context, one *probe.Prepared) error {
 	const maxAdaptations = 8
 	load := r.describe(r.plan.firstRate(), "")
 	if r.plan.Sweep {
 		load.Sweep = ledger.SweepSearch
 	}
-	record := func(row ledger.Row) {
+	record := func(row *ledger.Row) {
 		row.Run, row.Cold = r.plan.Shard.first(), true
 		r.record(row, load)
 	}
 	for try := 0; ctx.Err() == nil; try++ {
-		row, err := r.Send.deliver(ctx, probe, record)
+		row, err := r.Send.deliver(ctx, one, record)
 		record(row)
 		if !errors.Is(err, errAdapted) || try == maxAdaptations {
 			return err
@@ -168,10 +167,11 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 }
 
 // send makes the test's index-th warm request, which was due that long after start.
-func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.Time, due time.Duration) (ledger.Row, ledger.Load) {
+func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.Time, due time.Duration) (*ledger.Row, ledger.Load) {
 	load.Open = int(r.open.Add(1))
+	prompts := r.probes[r.purse.mix.pick(index)]
 	// Under load, a refusal is a finding and no reason to stop.
-	row, _ := r.Send.deliver(ctx, r.probes[r.purse.mix.pick(index)].ForRun(index+1), func(resent ledger.Row) {
+	row, _ := r.Send.deliver(ctx, prompts[index%len(prompts)], func(resent *ledger.Row) {
 		resent.Run = r.plan.runOf(index)
 		r.record(resent, load)
 	})
@@ -181,16 +181,16 @@ func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.
 	return row, load
 }
 
-func (r *run) record(row ledger.Row, load ledger.Load) {
+func (r *run) record(row *ledger.Row, load ledger.Load) {
 	row.Round, row.Tag, row.Versions, row.Load = r.round, r.plan.Tag, r.plan.Versions, &load
 	row.AddLabels(r.plan.Labels)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.collector.Add(&row)
+	r.collector.Add(row)
 	if r.writeErr != nil {
 		return
 	}
-	if r.writeErr = r.Write(row); r.writeErr != nil {
+	if r.writeErr = r.Write(*row); r.writeErr != nil {
 		r.abort()
 	}
 }

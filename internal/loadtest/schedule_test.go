@@ -57,18 +57,6 @@ func TestEveryShardGetsTheWeightedMix(t *testing.T) {
 	}
 }
 
-func TestWritingAProbeOutKeepsItsRequest(t *testing.T) {
-	for _, probe := range []suite.Probe{
-		{Shape: suite.ShapeToolCall},
-		{Prompt: "hi", PromptTokens: 500, System: "Be brief."},
-		{System: "Be brief.", Messages: []suite.Message{{Role: suite.RoleSystem, Content: "Be kind."}, {Role: suite.RoleUser, Content: "hi"}}},
-	} {
-		if writtenOut(probe).Work().RequestSHA() != probe.Work().RequestSHA() {
-			t.Errorf("the request of %+v changed", probe)
-		}
-	}
-}
-
 func TestShardsAndStartTimesAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]Shard{"1/4": {1, 4}, "4/4": {4, 4}, "0/4": {4, 4}, "1/1": {1, 1}, "5/4": {}, "-1/4": {}, "0/0": {}, "2": {}, "a/b": {}} {
 		if got, err := ParseShard(text); got != want || (err != nil) != (want == Shard{}) {

@@ -67,7 +67,7 @@ func (i *interview) ask(ctx context.Context, prompt string, fields map[string]an
 func (i *interview) post(ctx context.Context, question suite.Probe) (*http.Response, []byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, i.timeout)
 	defer cancel()
-	x := i.newExchange(ctx, question)
+	x := i.newExchange(ctx, Prepare(question))
 	defer x.cancel(nil)
 	x.row.Cache = suite.CacheReuse // No prefix: the prompt must be the same every time.
 	request, err := x.buildRequest(x.ctx)

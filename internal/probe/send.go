@@ -43,6 +43,12 @@ type exchange struct {
 // Send makes exactly one timed request. The Failure is nil when the row is good.
 // The row's Time keeps its monotonic reading, and its place in a round is the caller's to set.
 func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Failure) {
+	row, failure := c.SendPrepared(ctx, Prepare(probe))
+	return *row, failure
+}
+
+// SendPrepared is Send for many streams at once. A row is large, and each copy of it would stay on a stream's stack.
+func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row, *Failure) {
 	x := c.newExchange(ctx, probe)
 	defer x.cancel(nil)
 	failure := x.run()
@@ -51,21 +57,21 @@ func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Fail
 	}
 	if failure != nil {
 		x.row.Error = failure.kind
-		return x.row, failure
+		return &x.row, failure
 	}
 	x.row.OK = true
 	x.row.Derive()
 	if c.api.IsOllama(x.answer) {
 		x.row.ModelDigest = c.modelDigest(ctx)
 	}
-	return x.row, nil
+	return &x.row, nil
 }
 
-func (c *Client) newExchange(ctx context.Context, probe suite.Probe) *exchange {
-	work := probe.Work()
+func (c *Client) newExchange(ctx context.Context, probe *Prepared) *exchange {
+	work := probe.work
 	x := &exchange{Client: c, work: work, sent: c.currentRoute(), row: ledger.Row{
 		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
-		PromptSHA: work.PromptSHA(), RequestSHA: work.RequestSHA(), MaxTokens: work.MaxTokens, Cache: work.Cache,
+		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
 		PromptLine: work.Line,
 	}}
 	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {

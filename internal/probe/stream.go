@@ -15,8 +15,9 @@ import (
 
 const (
 	// A load test has a thousand read buffers, so each grows only when a read fills it.
-	minReadBuffer = 2 << 10
 	maxReadBuffer = 64 << 10
+	// usualChunks have room from the start, which spares the garbage of a growing slice.
+	usualChunks = 128
 
 	// A connection can be kept only once its body is read to the end. These
 	// bound the wait for that end after the end marker.
@@ -24,40 +25,23 @@ const (
 	drainBytes = 64 << 10
 )
 
-// A stampedReader notes when the bytes of a body arrive, before anything decodes them.
-type stampedReader struct {
-	body  io.Reader
-	start time.Time
-	// at is when the latest read returned.
-	at       time.Duration
-	idle     time.Duration
-	watchdog *time.Timer
-}
-
-func (r *stampedReader) Read(buffer []byte) (int, error) {
-	n, err := r.body.Read(buffer)
-	r.at = time.Since(r.start)
-	r.watchdog.Reset(r.idle)
-	return n, err
-}
-
 func (x *exchange) readStream(response *http.Response) *Failure {
-	source := &stampedReader{body: response.Body, start: x.start, at: time.Since(x.start), idle: x.idle}
-	source.watchdog = time.AfterFunc(x.idle, func() { x.cancel(errIdle) })
-	defer source.watchdog.Stop()
+	source, giveUp := newStampedReader(response.Body, x.start), func() { x.cancel(errIdle) }
+	defer source.watch(x.idle, giveUp)()
 
 	decoder := x.api.NewDecoder(response.Header.Get("Content-Type"))
+	decoder.Arrivals = make([]time.Duration, 0, min(x.work.MaxTokens, usualChunks))
 	x.answer = &decoder.Answer
 	failure := x.decode(source, response.Header.Get("Content-Encoding"), decoder)
 	if failure == nil || failure.kind == ledger.ErrorRateLimited {
-		source.watchdog.Reset(drainTime)
+		defer time.AfterFunc(drainTime, giveUp).Stop()
 		_, err := io.CopyN(io.Discard, response.Body, drainBytes) // The answer stands however this ends.
 		x.pooled = errors.Is(err, io.EOF) && response.ProtoMajor == 1 && !response.Close && !x.transport.DisableKeepAlives
 	}
 	decoder.ReadHeaders(response.Header, response.Trailer)
 	x.recordIdentityAndUsage()
 	if failure != nil {
-		x.row.Total = millis(source.at)
+		x.row.Total = millis(source.at())
 		return failure
 	}
 	x.row.Total = millis(decoder.End)
@@ -70,11 +54,11 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 
 func (x *exchange) decode(source *stampedReader, encoding string, decoder *wire.Decoder) *Failure {
 	body, err := decompressed(source, encoding)
-	buffer := make([]byte, minReadBuffer)
+	buffer := make([]byte, decoder.FirstReadSize())
 	for err == nil && !decoder.Done() {
 		var n int
 		n, err = body.Read(buffer)
-		decoder.Feed(buffer[:n], source.at)
+		decoder.Feed(buffer[:n], source.at())
 		if n == len(buffer) && n < maxReadBuffer {
 			buffer = make([]byte, 2*n)
 		}
@@ -84,7 +68,7 @@ func (x *exchange) decode(source *stampedReader, encoding string, decoder *wire.
 		if failure := cmp.Or(x.interruption(), encodingFailure(err)); broken && failure != nil {
 			return failure
 		}
-		decoder.Finish(source.at, broken)
+		decoder.Finish(source.at(), broken)
 	}
 	return x.streamFailure(decoder.Failure)
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -18,7 +19,7 @@ const DefaultKeyVariable = "API_KEY"
 
 const maxEndpoints = 50
 
-var endpointName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
+var endpointName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_-]{1,64}$`) })
 
 // Section returns the endpoint's header, as the file has it.
 func (e Endpoint) Section() string {
@@ -37,7 +38,7 @@ func (s *Suite) checkEndpoints() error {
 		endpoint := s.Endpoints[name]
 		endpoint.Name, endpoint.URL, endpoint.Model = name, FirstGiven(endpoint.URL), FirstGiven(endpoint.Model)
 		switch {
-		case !endpointName.MatchString(name):
+		case !endpointName().MatchString(name):
 			return badEntry("endpoints", name, "a name takes up to 64 letters, digits, - and _, as in [endpoints.eu-west]")
 		case endpoint.URL == "":
 			return badEntry("endpoints", name, `%s needs its own url, such as url = "https://api.example.com/v1"; it takes nothing from [endpoint]`, endpoint.Section())
@@ -53,7 +54,7 @@ func (s *Suite) checkEndpoints() error {
 }
 
 func (s *Suite) unknownEndpoint(probe Probe) string {
-	if !endpointName.MatchString(probe.Endpoint) || looksLikeKey(probe.Endpoint) {
+	if !endpointName().MatchString(probe.Endpoint) || looksLikeKey(probe.Endpoint) {
 		// It is not quoted, since a URL may hold a key.
 		return fmt.Sprintf(`the endpoint of %s must be a name: put the url under [endpoints.other], and write endpoint = "other"`, safe.Code(probe.Name))
 	}

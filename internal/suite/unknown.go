@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // plainKey matches what can be shown as a mistyped key, and is unlike a pasted secret.
-var plainKey = regexp.MustCompile(`^[\pL_ .-]{1,28}[0-9]{0,2}$`)
+var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_ .-]{1,28}[0-9]{0,2}$`) })
 
 // secretKeys are where people try to put the API key, folded.
 var secretKeys = []string{"apikey", "key", "token", "secret", "password", "authorization"}
@@ -22,7 +23,7 @@ var secretKeys = []string{"apikey", "key", "token", "secret", "password", "autho
 // unknownKey words the complaint about a key that the table at path lacks.
 func unknownKey(written, path string, table reflect.Type) string {
 	complaint := "unknown key"
-	if plainKey.MatchString(written) {
+	if plainKey().MatchString(written) {
 		complaint += fmt.Sprintf(" %q", written)
 	} else if len(written) > 64 {
 		written = written[:64] // the distance costs the product of the lengths

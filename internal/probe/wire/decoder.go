@@ -50,6 +50,14 @@ func (a *API) NewDecoder(contentType string) *Decoder {
 	return &Decoder{api: a, framer: a.codec.framer(contentType)}
 }
 
+// FirstReadSize holds an event or two. Plain text gets more, because a read that is cut would count as two chunks.
+func (d *Decoder) FirstReadSize() int {
+	if _, isText := d.framer.(*textFramer); isText {
+		return 2 << 10
+	}
+	return 512
+}
+
 // Done reports whether the end marker has come or the stream has failed.
 func (d *Decoder) Done() bool { return d.ended || d.Failure != nil }
 
