@@ -59,6 +59,7 @@ func startGitea(t *testing.T) *gitea {
 	testkit.Must(t, errors.Join(os.Chown(home, nobody, nobody), os.Chown(settings, nobody, nobody)))
 	command := func(args string) *exec.Cmd {
 		c := exec.CommandContext(t.Context(), "gitea", strings.Fields("--work-path "+home+" --config "+settings+" "+args)...)
+		c.Args[0] = c.Path // it looks for itself, to write its Git hooks
 		c.Dir, c.Env = home, []string{"HOME=" + home, "USER=nobody", "PATH=/usr/bin:/bin"}
 		c.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 		return c
