@@ -33,6 +33,7 @@ func TestErrorsNameInputs(t *testing.T) {
 		"`against-api-key` input": {"url": good, "model": "m", "against": w.endpoint(sim.New(sim.Config{Key: apiKey}))},
 		"`mode: probe` writes":    {"ledger": w.step(with{"mode": "probe"}).outputs["ledger"]},
 	} {
+		inputs["tag"] = hostedTag
 		failed := w.step(inputs).want(exit.Inconclusive, "inconclusive")
 		reports := failed.outputs["results"]
 		for _, shown := range []string{failed.log, failed.summary, w.comment(), testkit.ReadFile(t, reports+"/report.json"), testkit.ReadFile(t, reports+"/report.xml")} {

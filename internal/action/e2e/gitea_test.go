@@ -36,6 +36,8 @@ OFFLINE_MODE = true
 DB_TYPE = sqlite3
 [security]
 INSTALL_LOCK = true
+[log]
+LEVEL = error
 [cron.update_checker]
 ENABLED = false
 `
@@ -70,12 +72,18 @@ func startGitea(t *testing.T) *gitea {
 		}
 	}
 	server := command("web")
+	var log bytes.Buffer
+	server.Stdout, server.Stderr, server.WaitDelay = &log, &log, time.Second
 	testkit.Must(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() })
+	t.Cleanup(func() {
+		if _ = server.Wait(); t.Failed() {
+			t.Logf("Gitea's log:\n%s", &log)
+		}
+	})
 	shell(t, "", "curl --silent --output /dev/null --retry 60 --retry-delay 1 --retry-connrefused http://"+giteaHost)
 
 	g := &gitea{T: t}
-	g.call("POST /api/v1/user/repos", object{"name": "app", "private": true, "default_branch": "main"}, nil)
+	g.call("POST /api/v1/user/repos", object{"name": "app", "private": true, "auto_init": true, "default_branch": "main"}, nil)
 	var registration struct{ Token string }
 	g.call("POST "+giteaRepo+"/actions/runners/registration-token", nil, &registration)
 	g.call("POST "+giteaRunners+"Register", object{"name": "test", "token": registration.Token, "labels": []string{"ubuntu-latest"}}, &struct{ Runner any }{&g.runner})
@@ -97,7 +105,7 @@ func (g *gitea) call(route string, body, answer any) {
 	defer response.Body.Close()
 	got, err := io.ReadAll(response.Body)
 	if err != nil || response.StatusCode >= http.StatusMultipleChoices {
-		g.Fatalf("%s: %s, %v: %s", route, response.Status, err, got)
+		g.Fatalf("%s: %s, %v: %.500s", route, response.Status, err, got)
 	}
 	if answer != nil {
 		testkit.Must(g, json.Unmarshal(got, answer))
@@ -115,7 +123,7 @@ func (g *gitea) next(workflow, commit string) trigger {
 		var fetched struct{ Task struct{ Context trigger } }
 		g.call("POST "+giteaRunners+"FetchTask", object{}, &fetched)
 		if run := fetched.Task.Context; run.Workflow == workflow && run.SHA == commit {
-			run.origin = giteaOrigin(run.Token)
+			run.origin, run.Server = giteaOrigin(run.Token), strings.TrimSuffix(run.Server, "/")
 			return run
 		}
 		time.Sleep(time.Second / 2)
@@ -153,7 +161,7 @@ func TestTheBaselineTheCommentAndTheIssueOnGitea(t *testing.T) {
 	g, p := startGitea(t), newProject(t, "gitea")
 	push := func(branch, path string) string {
 		commit := p.commit(path)
-		p.shell("git push -q origin HEAD:refs/heads/" + branch)
+		p.shell("git push -q --force origin HEAD:refs/heads/" + branch)
 		return commit
 	}
 	p.shell("git remote add origin " + giteaOrigin(giteaPassword))

@@ -117,6 +117,7 @@ func TestEnterpriseServerRecordsABaselineWithoutArtifactsUnderAct(t *testing.T) 
 		return testkit.OnLoopback(t.Cleanup)(http.StripPrefix("/api/v3", handler)) + "/api/v3"
 	})
 	run := p.onFakeGitHub(api, "workflow_dispatch", "tokenlag-baseline.yml")
+	run.Server = strings.TrimSuffix(api.URL, "/api/v3")
 	api.Alias(run.SHA, fakegithub.DefaultBranch)
 	testkit.WantNotIn(t, p.want(run, passes, "Recorded 3 rounds"), "in place of the old ones")
 	if len(api.Issues) != 1 || api.Files(api.Issues[0].Head)["tokenlag.baseline.json"] == "" {
