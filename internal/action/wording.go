@@ -29,6 +29,8 @@ var flagPhrases = []string{
 	"`--by model` sets", "`tokenlag report --by model` on the ledger sets",
 	"`--by request` sets", "`tokenlag report --by request` on the ledger sets",
 	"`--format csv` has", "`tokenlag report --format csv` on the ledger has",
+	"probes, with --probe ", "probes, with ",
+	" or the input `probes`", " in the input `probes`",
 	"the others with --probe", "the others with the `probes` input",
 	"; `tokenlag probe --out FILE` writes a round", "; a step with `mode: probe` writes a round",
 	"; `tokenlag record` needs", "; `mode: record` needs",

@@ -111,5 +111,5 @@ func baseClient(s suite.Settings, p suite.Probe, headKey string, options []Optio
 		return nil, err
 	}
 	names := WithSettingNames(SettingNames{URL: "--against", Model: "--against-model", Key: "--against-key-env"})
-	return NewClient(endpoint, key, s.Getenv, append([]Option{names}, options...)...)
+	return NewClient(endpoint, key, s.Getenv, append(slices.Clone(options), names)...)
 }
