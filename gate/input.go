@@ -50,6 +50,8 @@ type Round struct {
 	// Confirmation holds the samples of a second attempt, if there was one.
 	// In a baseline, both attempts count as one round.
 	Confirmation []Sample
+	// ConfirmationStages are the Stages of that attempt. A baseline does not keep them.
+	ConfirmationStages map[string]float64
 }
 
 // A Request identifies what a probe asks for. Empty fields are unknown.

@@ -21,7 +21,7 @@ func (t trial) locate(result *ProbeResult, a *attempt) {
 		result.Where, evidence = t.locateWait(a, result.Metrics)
 	case ReasonGeneration, ReasonStall:
 		lost := a.now.gen - a.before.gen
-		if stages := t.stages(streamStages); stages != nil && lost > 0 {
+		if stages := t.stages(a, streamStages); stages != nil && lost > 0 {
 			result.Where, evidence = sideOf(stages, lost), finding.ServerTimes{Stages: stages, Explain: sideOf(stages, lost) == InServer}
 		}
 	}
@@ -50,7 +50,7 @@ func (t trial) locateWait(a *attempt, metrics map[Metric]MetricResult) (Where, f
 			return OnPath, finding.Control{Change: *control, Explains: true}
 		}
 	}
-	if stages := t.stages(waitStages); stages != nil {
+	if stages := t.stages(a, waitStages); stages != nil {
 		side := sideOf(stages, lost)
 		return side, finding.ServerTimes{Stages: stages, Explain: side == InServer}
 	}
@@ -76,7 +76,11 @@ func sideOf(stages []finding.Stage, lost float64) Where {
 }
 
 // stages returns those of the named ones that the server reported on both sides.
-func (t trial) stages(names []string) []finding.Stage {
+func (t trial) stages(a *attempt, names []string) []finding.Stage {
+	current := t.Current.Stages
+	if a == t.second && t.Current.ConfirmationStages != nil {
+		current = t.Current.ConfirmationStages
+	}
 	var stages []finding.Stage
 	for _, name := range names {
 		var before []float64
@@ -85,7 +89,7 @@ func (t trial) stages(names []string) []finding.Stage {
 				before = append(before, ms)
 			}
 		}
-		if now, reported := t.Current.Stages[name]; reported && len(before) > 0 {
+		if now, reported := current[name]; reported && len(before) > 0 {
 			stages = append(stages, finding.Stage{Name: name, Change: finding.Change{Before: stats.Median(before), Now: now}})
 		}
 	}

@@ -85,3 +85,17 @@ func TestAnInterruptedRoundIsNeitherJudgedNorRecorded(t *testing.T) {
 		testkit.WantError(t, err, "nothing was recorded")
 	})
 }
+
+func TestTheServersTimingsAreThoseOfTheAttemptThatIsShown(t *testing.T) {
+	withTeam(t, "", func(t *testing.T, tm *team) {
+		timed := func(ttft time.Duration) sim.Config { return sim.Config{Model: "m-1", TTFT: ttft, ServerTiming: true} }
+		tm.script(timed(200 * time.Millisecond))
+		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
+		testkit.Must(t, err)
+		_, err = Record(tm.accepted, rounds, nil, true)
+		testkit.Must(t, err)
+		tm.script(timed(900 * time.Millisecond))
+		tm.from(32, timed(500*time.Millisecond))
+		testkit.WantIn(t, tm.expect(tm.job, exit.Failed).Result.Probes[0].Evidence, "from 200 ms to 500 ms")
+	})
+}

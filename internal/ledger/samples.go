@@ -23,7 +23,7 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 		round.Incomplete = !r.Finished(probe)
 	}
 	var prompts, requests []string
-	stages := map[string][]float64{}
+	stages, confirmationStages := map[string][]float64{}, map[string][]float64{}
 	for i := range r.Rows {
 		row := &r.Rows[i]
 		if row.ProbeKey() != probe || (row.Arm == ArmBase) != (arm == ArmBase) {
@@ -39,16 +39,17 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 		case row.Cold, row.Error == ErrorCanceled, row.Error == ErrorResent:
 		case row.Attempt >= ConfirmationAttempt:
 			round.Confirmation = append(round.Confirmation, row.sample())
+			row.addStagesTo(confirmationStages)
 		default:
 			round.Samples = append(round.Samples, row.sample())
 			row.addStagesTo(stages)
 		}
 	}
 	if len(round.Confirmation) > 0 && !r.Confirmed(probe) {
-		round.Confirmation = nil
+		round.Confirmation, confirmationStages = nil, nil
 	}
 	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)
-	round.Stages = medians(stages)
+	round.Stages, round.ConfirmationStages = medians(stages), medians(confirmationStages)
 	return round
 }
 
