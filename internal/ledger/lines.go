@@ -27,7 +27,7 @@ var (
 
 func (s *scanner) scanLines(text io.Reader) error {
 	window := &io.LimitedReader{R: text}
-	lines := bufio.NewReader(window)
+	lines := bufio.NewReaderSize(window, 64<<10)
 	for {
 		window.N = maxRowSize + 1
 		line, readErr := lines.ReadString('\n')
@@ -46,6 +46,9 @@ func (s *scanner) scanLines(text io.Reader) error {
 func (s *scanner) scanLine(line string) error {
 	if line == "" {
 		return nil
+	}
+	if s.skims {
+		line = withoutChunks(line)
 	}
 	var quick bool
 	if s.members, quick = quickMembers(s.members[:0], line); quick {

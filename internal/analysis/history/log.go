@@ -43,6 +43,9 @@ func (l *Log) entry(key entryKey) *entry {
 	return e
 }
 
+// usualRuns is the room that a round starts with.
+const usualRuns = 30
+
 var requestSeed = maphash.MakeSeed()
 
 // AddRow takes a row, and does not keep it. Of a paired round it takes the head's.
@@ -61,6 +64,7 @@ func (l *Log) AddRow(row *ledger.Row) {
 			PromptSHA: strings.Clone(row.PromptSHA), RequestSHA: strings.Clone(row.RequestSHA),
 		}}
 		e.rows.describe(row.Labels, row.Versions)
+		e.rows.requests, e.rows.figures = make([]request, 0, usualRuns), make([]float32, 0, usualRuns*figuresPerRequest)
 	}
 	// Rows that ask for different things say nothing of the request as a whole.
 	if e.rows.PromptSHA != row.PromptSHA || e.rows.RequestSHA != row.RequestSHA {
@@ -68,7 +72,7 @@ func (l *Log) AddRow(row *ledger.Row) {
 	}
 	e.rows.began(row.Time)
 	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
-	e.rows.add(maphash.Comparable(requestSeed, id), row.Sample())
+	e.rows.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample())
 }
 
 // AddAccepted takes rounds of a baseline.

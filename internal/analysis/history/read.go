@@ -67,6 +67,7 @@ func Read(ctx context.Context, paths []string, warn func(string)) (*Log, error) 
 				warn(warning)
 			}
 			log.join(&s.log)
+			s.log = Log{}
 		case s.doubtful && ctx.Err() == nil && !errors.Is(s.err, errTooManyRows):
 			unread = append(unread, s.path)
 		default:
@@ -145,7 +146,7 @@ func (s *source) read(ctx context.Context, rows *atomic.Int64) error {
 	count := 0
 	// One row serves for all, which saves an allocation for each.
 	row := new(ledger.Row)
-	return ledger.ScanAll([]string{s.path}, func(warning string) { s.warnings = append(s.warnings, warning) }, func(next ledger.Row) error {
+	return ledger.Skim(s.path, func(warning string) { s.warnings = append(s.warnings, warning) }, func(next ledger.Row) error {
 		*row = next
 		s.log.AddRow(row)
 		if count++; count%batch != 0 {

@@ -44,7 +44,7 @@ type tally struct {
 
 type request struct {
 	// id is the same for the copies of a request in two files.
-	id uint64
+	id uint32
 	// served is its place in Round.Served, or -1.
 	served            int16
 	answered, excused bool
@@ -55,7 +55,7 @@ var figuresPerRequest = len(durations) + len(sizes)
 // mostServed bounds the models of a round, against a server that names each answer anew.
 const mostServed = 8
 
-func (t *tally) add(id uint64, sample gate.Sample) {
+func (t *tally) add(id uint32, sample gate.Sample) {
 	r := request{id: id, served: -1, answered: metric.Answered(sample), excused: metric.Excused(sample)}
 	if r.answered && sample.Model != "" {
 		r.served = t.placeOf(sample.Model, sample.Digest)
@@ -92,7 +92,7 @@ func (t *tally) began(at time.Time) {
 
 // join adds what another file has of the same round: the rows of another shard, but no copies.
 func (t *tally) join(other *tally) {
-	known := map[uint64]bool{}
+	known := map[uint32]bool{}
 	for _, r := range t.requests {
 		known[r.id] = true
 	}
