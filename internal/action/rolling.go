@@ -42,7 +42,7 @@ func (s *step) proposePassing(ctx context.Context, r *result) error {
 		rounds := waiting(file.Rounds(tag, name), pending.Rounds(tag, name))
 		rounds = append(rounds, outcome.Recordable(tag, name)...)
 		for _, round := range rounds {
-			if err := file.Add(tag, name, round); err == nil {
+			if err := file.AddAs(tag, name, round, outcome.Inputs[0].SameModel); err == nil {
 				added[name]++
 			} else if !errors.Is(err, baseline.ErrDuplicate) {
 				fmt.Fprintf(s.log, "Round %s of %s is not proposed: %v\n", round.ID, name, err)

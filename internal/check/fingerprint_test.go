@@ -150,7 +150,7 @@ func TestAnAliasBumpStaysGatedAndIsNoSwap(t *testing.T) {
 }
 
 func TestAChangedTemplateIsANote(t *testing.T) {
-	withFingerprint(t, func(t *testing.T, tm *team) {
+	withFingerprint(t, func(_ *testing.T, tm *team) {
 		tm.before = func(_ int, _ http.ResponseWriter, r *http.Request) bool {
 			body, _ := io.ReadAll(r.Body)
 			r.Body = io.NopCloser(bytes.NewReader(bytes.Replace(body, []byte(`"messages":[`), []byte(`"messages":[{"content":"Answer in few words."},`), 1)))
@@ -161,7 +161,7 @@ func TestAChangedTemplateIsANote(t *testing.T) {
 }
 
 func TestPairedArmsAreComparedByTheirFingerprints(t *testing.T) {
-	withFingerprint(t, func(t *testing.T, tm *team) {
+	withFingerprint(t, func(_ *testing.T, tm *team) {
 		serve := func(base, head sim.Config) {
 			base.Model, head.Model = "/srv/base/m.gguf", "/srv/head/M.gguf"
 			tm.script(head)

@@ -125,7 +125,7 @@ func TestRecordedHostedNoise(t *testing.T) {
 				steady := replay(recorded[name], sticky)
 				once, confirmed := flagged(steady, steady, rounds, 500)
 				t.Logf("%s, sticky %v, %d rounds: %.1f%% false alarms, %.1f%% once confirmed", name, sticky, rounds, 100*once, 100*confirmed)
-				if confirmed > 0.01 && !(name == erratic && sticky && rounds == 1) {
+				if hopeless := name == erratic && sticky && rounds == 1; confirmed > 0.01 && !hopeless {
 					t.Error("that is over 1%")
 				}
 			}

@@ -45,13 +45,13 @@ type reply struct {
 // ask sends one prompt. Unless the server has taken such a request before, any answer but a rate limit is final.
 func (i *interview) ask(ctx context.Context, prompt string, fields map[string]any, takenBefore bool) reply {
 	for !i.over && !i.spoiled && i.pacer.wait(ctx) == nil {
-		response, body, err := i.post(ctx, suite.Probe{Prompt: prompt, MaxTokens: i.api.ShortestAnswer(), ExtraBody: fields})
+		response, err := i.post(ctx, suite.Probe{Prompt: prompt, MaxTokens: i.api.ShortestAnswer(), ExtraBody: fields})
 		wait, limited := leastRetryWait, false
 		if err == nil {
-			if answered, whole := i.read(response, body); whole {
+			if answered, whole := i.read(response); whole {
 				return answered
 			}
-			wait, limited = max(wait, namedWait(response.Header, body)), (&ledger.Row{Status: response.StatusCode}).RateLimited()
+			wait, limited = max(wait, namedWait(response.header, response.body)), (&ledger.Row{Status: response.status}).RateLimited()
 		}
 		hopeless := i.retries == interviewRetries || wait > mostRetryWait
 		i.over = errors.Is(err, context.DeadlineExceeded) || limited && hopeless
@@ -64,7 +64,7 @@ func (i *interview) ask(ctx context.Context, prompt string, fields map[string]an
 	return reply{}
 }
 
-func (i *interview) post(ctx context.Context, question suite.Probe) (*http.Response, []byte, error) {
+func (i *interview) post(ctx context.Context, question suite.Probe) (wholeResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, i.timeout)
 	defer cancel()
 	x := i.newExchange(ctx, Prepare(question))
@@ -72,21 +72,21 @@ func (i *interview) post(ctx context.Context, question suite.Probe) (*http.Respo
 	x.row.Cache = suite.CacheReuse // No prefix: the prompt must be the same every time.
 	request, err := x.buildRequest(x.ctx)
 	if err != nil {
-		return nil, nil, err
+		return wholeResponse{}, err
 	}
 	return i.fetch(request)
 }
 
 // read reports false for a request that failed.
-func (i *interview) read(response *http.Response, body []byte) (_ reply, whole bool) {
-	if response.StatusCode/100 != 2 {
+func (i *interview) read(response wholeResponse) (_ reply, whole bool) {
+	if response.status/100 != 2 {
 		return reply{}, false
 	}
-	contentType := response.Header.Get("Content-Type")
+	contentType := response.header.Get("Content-Type")
 	decoder := i.api.NewDecoder(contentType)
-	decoder.Feed(body, 0)
+	decoder.Feed(response.body, 0)
 	decoder.Finish(0, false)
-	decoder.ReadHeaders(response.Header, response.Trailer)
+	decoder.ReadHeaders(response.header, nil)
 	if decoder.Failure != nil {
 		return reply{}, false
 	}
@@ -97,7 +97,7 @@ func (i *interview) read(response *http.Response, body []byte) (_ reply, whole b
 	if i.onOllama = i.api.IsOllama(&decoder.Answer); served != "" {
 		i.served = served
 	}
-	return reply{inputTokens: decoder.InputTokens.Value, top: i.api.FirstLogprobs(contentType, body)}, true
+	return reply{inputTokens: decoder.InputTokens.Value, top: i.api.FirstLogprobs(contentType, response.body)}, true
 }
 
 // get returns nothing for a list that cannot be had.
@@ -108,24 +108,29 @@ func (i *interview) get(ctx context.Context, address *url.URL) []byte {
 	if err != nil {
 		return nil
 	}
-	response, body, err := i.fetch(request)
-	if err != nil || response.StatusCode/100 != 2 {
+	response, err := i.fetch(request)
+	if err != nil || response.status/100 != 2 {
 		return nil
 	}
-	return body
+	return response.body
 }
 
-// fetch returns a response with its body read and closed.
-func (i *interview) fetch(request *http.Request) (*http.Response, []byte, error) {
+type wholeResponse struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func (i *interview) fetch(request *http.Request) (wholeResponse, error) {
 	response, err := i.transport.RoundTrip(request)
 	if err != nil {
-		return nil, nil, err
+		return wholeResponse{}, err
 	}
 	defer response.Body.Close()
 	reader, err := decompressed(response.Body, response.Header.Get("Content-Encoding"))
 	if err != nil {
-		return nil, nil, err
+		return wholeResponse{}, err
 	}
 	body, err := io.ReadAll(io.LimitReader(reader, maxUntimedBytes))
-	return response, body, err
+	return wholeResponse{response.StatusCode, response.Header, body}, err
 }

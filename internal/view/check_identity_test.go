@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -31,8 +32,20 @@ func TestTheCommentOnASwap(t *testing.T) {
 		"the server lists 4,000 parameters, against 8,000 in the baseline", "Next step: Find out what is served as `m-1`")
 	unlisted := rejudged(0, counted)
 	testkit.WantIn(t, unlisted, "`m-1` behaves differently under the same ID.", "counts as 41 tokens, against 30")
-	testkit.WantNotIn(t, unlisted, "ther weights")
+	testkit.WantNotIn(t, unlisted, "other weights", "Other weights")
 	testkit.WantIn(t, rejudged(200, listed), "Regression in", "in `short`, and other weights answer as `m-1`.", "4,000 parameters", "Next step: Find out")
+}
+
+func TestADryRunCountsAFingerprintForEachModelAndArm(t *testing.T) {
+	const text = "[endpoint]\nurl = 'http://127.0.0.1:1/v1'\nmodel = 'm'\n[identity]\nfingerprint = true\n" +
+		"[[probe]]\nshape = 'long-answer'\n[[probe]]\nshape = 'long-prompt'\n[[probe]]\nshape = 'tool-call'\nmodel = 'n'\n"
+	file, err := suite.Parse("suite", []byte(text), nil)
+	testkit.Must(t, err)
+	for paired, want := range map[bool]int{false: 3*31 + 2*34, true: 2 * (3*31 + 2*34)} {
+		if got := NewCost(file, file.Probes, paired).Requests; got != want {
+			t.Errorf("paired %v: %d requests, want %d", paired, got, want)
+		}
+	}
 }
 
 func TestAMuchSlowerRerouteSaysSoInItsHeadline(t *testing.T) {

@@ -39,6 +39,9 @@ func TestTheSuiteFitsTheModel(t *testing.T) {
 		must(t, err)
 		parsed, err := suite.Parse("tokenlag.toml", written.content, os.ReadFile)
 		must(t, err)
+		if !parsed.Identity.Fingerprint {
+			t.Errorf("%s at %s has no fingerprint", c.model, c.url)
+		}
 		extra, err := json.Marshal(parsed.Endpoint.ExtraBody)
 		must(t, err)
 		var limits []int
