@@ -22,6 +22,7 @@ var spreadLines = []struct {
 	of     func(summary.Runs) *summary.Spread
 }{
 	{"first token (TTFT)", gate.TTFT, words.Millis, func(r summary.Runs) *summary.Spread { return r.TTFT }},
+	{"first visible text", gate.FirstText, words.Millis, laterFirstText},
 	{"streaming", drawnGen, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gen }},
 	{"total", gate.Total, words.Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
 	{"mean chunk gap", gate.Gap, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gap }},
@@ -29,6 +30,14 @@ var spreadLines = []struct {
 	{"longest stall", gate.Stall, words.Millis, func(r summary.Runs) *summary.Spread { return r.Stall }},
 	{"path tax", gate.PathTax, words.Percent, func(r summary.Runs) *summary.Spread { return r.PathTax }},
 	{"tokens a second", "", tokenRate, func(r summary.Runs) *summary.Spread { return r.TokensPerSecond }},
+}
+
+// laterFirstText is nil where the first text is the first token, as it is without reasoning.
+func laterFirstText(r summary.Runs) *summary.Spread {
+	if r.FirstText.Percentile(95) > r.TTFT.Percentile(95) {
+		return r.FirstText
+	}
+	return nil
 }
 
 func tokenRate(perSecond float64) string {

@@ -51,3 +51,13 @@ func TestAPageOfSeveralHundredProbesHasEveryTableAndStaysSmall(t *testing.T) {
 		t.Errorf("the page has %d bytes, or a model's name became markup", len(page))
 	}
 }
+
+func TestTheFirstTextIsShownWhereItComesLater(t *testing.T) {
+	for firstText, shown := range map[float64]bool{200: false, 9000: true} {
+		result, err := SumUp(ledger.Round{Rows: []ledger.Row{{Tag: "t", Probe: "p", Run: 1, OK: true, TTFT: ledger.Some(200.0), FirstText: ledger.Some(firstText)}}})
+		testkit.Must(t, err)
+		if text := render.Markdown(result.Document(), 0); strings.Contains(text, "first visible text") != shown {
+			t.Errorf("with the first text at %v ms:\n%s", firstText, text)
+		}
+	}
+}

@@ -31,6 +31,6 @@ func (r Runs) Figures() []Figure {
 		{"ttft_ms", r.TTFT}, {"gen_ms", r.Gen}, {"total_ms", r.Total},
 		{"gap_ms", r.Gap}, {"single_gaps_ms", r.SingleGaps}, {"stall_ms", r.Stall}, {"path_tax", r.PathTax},
 		{"tokens_per_second", r.TokensPerSecond}, {"input_tokens", r.InputTokens},
-		{"queue_ms", r.Queue}, {"load_ms", r.Load}, {"prefill_ms", r.Prefill},
+		{"queue_ms", r.Queue}, {"load_ms", r.Load}, {"prefill_ms", r.Prefill}, {"first_text_ms", r.FirstText},
 	}
 }

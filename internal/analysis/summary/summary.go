@@ -48,9 +48,10 @@ type Runs struct {
 	Failed   int            `json:"failed"`
 	Failures map[string]int `json:"failures,omitempty"`
 
-	TTFT  *Spread `json:"ttft_ms,omitempty"`
-	Gen   *Spread `json:"gen_ms,omitempty"`
-	Total *Spread `json:"total_ms,omitempty"`
+	TTFT      *Spread `json:"ttft_ms,omitempty"`
+	FirstText *Spread `json:"first_text_ms,omitempty"`
+	Gen       *Spread `json:"gen_ms,omitempty"`
+	Total     *Spread `json:"total_ms,omitempty"`
 	// Gap is over each request's mean gap, and SingleGaps over every gap of every request.
 	Gap        *Spread `json:"gap_ms,omitempty"`
 	SingleGaps *Spread `json:"single_gaps_ms,omitempty"`

@@ -13,9 +13,9 @@ type tally struct {
 	failures map[string]int
 	gaps     gaps
 
-	ttft, gen, total, gap, stall, pathTax column
-	tokensPerSecond, inputTokens          column
-	queue, load, prefill                  column
+	ttft, gen, total, gap, stall, pathTax   column
+	firstText, tokensPerSecond, inputTokens column
+	queue, load, prefill                    column
 }
 
 func newTally() *tally { return &tally{failures: map[string]int{}} }
@@ -26,6 +26,7 @@ func (t *tally) add(row *ledger.Row) {
 		return
 	}
 	t.ttft.addIf(row.TTFT.Value, row.TTFT.Known)
+	t.firstText.addIf(row.FirstText.Value, row.FirstText.Known)
 	t.gen.addIf(row.Gen.Value, row.Gen.Known)
 	t.total.addIf(row.Total.Value, row.Total.Known)
 	t.gap.addIf(row.GapMean.Value, row.GapMean.Known)
@@ -69,7 +70,7 @@ func failureKind(row *ledger.Row) string {
 func (t *tally) runs() Runs {
 	runs := Runs{
 		N: len(t.ttft), Failures: t.failures,
-		TTFT: t.ttft.spread(), Gen: t.gen.spread(), Total: t.total.spread(),
+		TTFT: t.ttft.spread(), FirstText: t.firstText.spread(), Gen: t.gen.spread(), Total: t.total.spread(),
 		Gap: t.gap.spread(), SingleGaps: t.gaps.spread(), Stall: t.stall.spread(), PathTax: t.pathTax.spread(),
 		TokensPerSecond: t.tokensPerSecond.spread(), InputTokens: t.inputTokens.spread(),
 		Queue: t.queue.spread(), Load: t.load.spread(), Prefill: t.prefill.spread(),
