@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/export"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -17,6 +19,7 @@ func (a *app) reportCommand() *cobra.Command {
 	var shown output
 	var options summary.Options
 	var eachRow bool
+	collector := export.OTLP{Getenv: a.getenv}
 	command := &cobra.Command{
 		Use:     "report LEDGER...",
 		GroupID: groupExplain,
@@ -31,7 +34,7 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 			case eachRow:
 				return a.reportRows(paths, options, shown)
 			}
-			return a.report(command.Context(), paths, options, shown)
+			return a.report(command.Context(), paths, options, shown, collector)
 		},
 	}
 	flags.addLedgers(command)
@@ -40,20 +43,33 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 	command.Flags().StringVar(&options.Tag, "tag", "", "only the rows of this vantage point's `name`")
 	addProbeFlag(command, &options.Probes)
 	command.Flags().BoolVar(&eachRow, "rows", false, "with --format csv or json, write each request in place of the summary; it reads back as a ledger")
+	addOTLP(command, &collector, "")
+	command.MarkFlagsMutuallyExclusive("rows", "otlp")
 	shown.add(command, view.Report{})
 	return command
 }
 
-func (a *app) report(ctx context.Context, paths []string, options summary.Options, shown output) error {
+func (a *app) report(ctx context.Context, paths []string, options summary.Options, shown output, collector export.OTLP) error {
 	if shown.format.Pictures {
 		options.MedianCalls = view.MaxPanels
 	}
 	var loads loadtest.Collector
-	figures, err := summary.Read(ctx, paths, options, a.meter.Warn, loads.Add)
+	var requests export.Requests
+	// Its rows may be old, so the variables alone do not push them.
+	pushes := collector.Given != ""
+	figures, err := summary.Read(ctx, paths, options, a.meter.Warn, func(row *ledger.Row) {
+		if loads.Add(row); pushes {
+			requests.Add(row)
+		}
+	})
 	if err != nil {
 		return err
 	}
-	return a.print(shown, view.Report{Summary: view.Summary{Summary: figures, Loads: loads.Results()}})
+	report := view.Report{Summary: view.Summary{Summary: figures, Loads: loads.Results()}}
+	if pushes {
+		a.push(ctx, collector, report, &requests)
+	}
+	return a.print(shown, report)
 }
 
 func (a *app) reportRows(paths []string, options summary.Options, shown output) error {

@@ -7,7 +7,7 @@ import (
 )
 
 // A Result is what a command found. Its JSON is that of the value itself. Further
-// methods give it further formats: see Tested and Tabulated.
+// methods give it further formats: see Tested, Tabulated and Measured.
 type Result interface{ Document() Document }
 
 // Illustrated is a Result that has a layout with pictures for HTML.
@@ -45,6 +45,7 @@ var formats = []Format{
 	}},
 	{Name: "junit", File: "report.xml", needs: is[Tested], Write: writeJUnit},
 	{Name: "csv", File: "report.csv", needs: is[Tabulated], Write: writeCSV},
+	{Name: "prometheus", File: "report.prom", needs: is[Measured], Write: writePrometheus},
 }
 
 func is[T any](result Result) bool {

@@ -22,6 +22,16 @@ func (everyForm) Page() Document {
 
 func (everyForm) Sheet() [][]Cell { return [][]Cell{Texts("-a", "b"), Numbers(-1.5, math.NaN())} }
 
+func (everyForm) Gauges() []Gauge {
+	var gauges Gauges
+	wait := Gauge{Name: "a.wait", Help: "Help.", Unit: Seconds}
+	gauges.Add(wait, 0.5, Label{"probe", "x\ny"}, Label{"arm", ""})
+	gauges.Add(wait, 0.6, Label{"probe", "x\ty"})
+	gauges.Add(wait, math.NaN())
+	gauges.Add(Gauge{Name: "a.runs", Help: "Runs."}, 3)
+	return gauges.All
+}
+
 func (everyForm) Tests() (string, []Test) {
 	return "suite", []Test{
 		{Name: "a", Details: &Document{Headline: "<fine>"}}, {Name: "b", Status: Failed, Kind: "slow", Message: "two\nlines"},
@@ -31,12 +41,13 @@ func (everyForm) Tests() (string, []Test) {
 
 func TestEachFormatWritesItsFormOfTheResult(t *testing.T) {
 	want := map[string][]string{
-		"text":     {"words\n\nfirst\n\nown\n\nlast\n"},
-		"json":     {`"answer": 42`},
-		"markdown": {"### words\n\nfirst\n\nown\n\nlast\n"},
-		"html":     {"<title>pictures", "first", "own", "last"},
-		"junit":    {`name="suite" tests="5" failures="1" errors="2" skipped="1"`, `<failure type="slow" message="two lines">`, "&lt;fine&gt;"},
-		"csv":      {"'-a,b\n-1.5,\n"},
+		"text":       {"words\n\nfirst\n\nown\n\nlast\n"},
+		"json":       {`"answer": 42`},
+		"markdown":   {"### words\n\nfirst\n\nown\n\nlast\n"},
+		"html":       {"<title>pictures", "first", "own", "last"},
+		"junit":      {`name="suite" tests="5" failures="1" errors="2" skipped="1"`, `<failure type="slow" message="two lines">`, "&lt;fine&gt;"},
+		"prometheus": {"# HELP a_wait_seconds Help.\n# TYPE a_wait_seconds gauge\na_wait_seconds{probe=\"x y\"} 0.5\n# HELP a_runs", "\na_runs 3\n"},
+		"csv":        {"'-a,b\n-1.5,\n"},
 	}
 	output := Output{Result: everyForm{42}, Before: []Block{Paragraph("first")}, After: []Block{Paragraph("last")}}
 	for _, format := range formats {

@@ -1,0 +1,78 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/render"
+)
+
+// Gauges has the verdicts, each metric beside its baseline, the limits, and what a report has of the rounds.
+func (c Check) Gauges() []render.Gauge {
+	var g gauges
+	tag := []render.Label{{Name: "tag", Value: c.Round.Tag}}
+	for _, verdict := range append(slices.Clip(verdictsInReadingOrder), check.Skipped) {
+		g.add("check.verdict", "", "1 for the verdict of the check, and 0 for the others.", oneIf(c.Result.Verdict == verdict), with(tag, "verdict", string(verdict))...)
+	}
+	for i, result := range c.Result.Probes {
+		round, name := c.Origin(i)
+		g.addProbe(result, []render.Label{{Name: "tag", Value: round.Tag}, {Name: "probe", Value: name}})
+	}
+	for i, held := range c.Limits {
+		labels := with(with(tag, "limit", strconv.Itoa(i+1)), "metric", string(held.Metric))
+		g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, as the suite lists them.", oneIf(held.Met), labels...)
+		name, unit := "limit.duration", render.Seconds
+		if metric.Of(held.Metric).IsShare {
+			name, unit = "limit.share", render.Ratio
+		}
+		g.add(name+".max", unit, "The most that the limit allows.", held.Max, labels...)
+		if held.Figure != nil {
+			g.add(name, unit, "The figure that is held to the limit.", *held.Figure, labels...)
+		}
+	}
+	if c.Budget != nil {
+		g.add("budget.met", "", "0 when the budget's target was missed by more than chance explains.", oneIf(!c.BudgetFails()), tag...)
+	}
+	g.addRounds(c.Outcome)
+	return g.All
+}
+
+func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
+	for _, verdict := range verdictsInReadingOrder {
+		g.add("probe.verdict", "", "1 for the verdict of the probe, and 0 for the others.", oneIf(result.Verdict == verdict), with(labels, "verdict", string(verdict))...)
+	}
+	for _, m := range metric.Table {
+		compared, known := result.Metrics[m.Key]
+		if !known || compared.Status == gate.Unmeasured {
+			continue
+		}
+		unit := render.Seconds
+		if m.IsShare {
+			unit = render.Ratio
+		}
+		g.add(string(m.Key), unit, m.Label+", as the check compared it.", compared.Current, labels...)
+		g.add(string(m.Key)+".baseline", unit, m.Label+", in the baseline or the base arm.", compared.Baseline, labels...)
+		g.add("metric.regressed", "", "1 for a metric that fails the check.", oneIf(compared.Status == gate.Regressed), with(labels, "metric", string(m.Key))...)
+	}
+}
+
+func (g *gauges) addRounds(outcome check.Outcome) {
+	var loads loadtest.Collector
+	// The latest come first, since of two rounds of one probe it is the one that was judged.
+	for _, round := range slices.Backward(outcome.Rounds()) {
+		if !round.Time.IsZero() {
+			g.add("round.timestamp", render.Seconds, "When the round began, since 1970.", float64(round.Time.UnixMilli()), render.Label{Name: "tag", Value: round.Tag})
+		}
+		figures, _ := summary.Collect(round.Rows, summary.Options{}) // a round without rows has no figures
+		g.addGroups(figures)
+		for i := range round.Rows {
+			loads.Add(&round.Rows[i])
+		}
+	}
+	g.addLoads(loads.Results())
+}
