@@ -56,6 +56,8 @@ inputs:
   propose:
     description: Set `true` to offer the baseline in a pull request, with the recorded rounds or with a check's round where it passed.
     default: "false"
+  history-branch:
+    description: A branch, such as `tokenlag-history`, that keeps each round checked on the default branch, with a page of their history. A pull request only reads it.
   github-token:
     description: The token for comments, issues, the base branch's files and proposals.
     default: ${{ github.token }}

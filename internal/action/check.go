@@ -24,6 +24,7 @@ func (s *step) check(ctx context.Context) result {
 	if s.reasonToSkip(err) != "" {
 		return s.failure(err)
 	}
+	s.recall(ctx, &outcome, err)
 	if err != nil {
 		outcome = check.Unable(err)
 	}

@@ -58,6 +58,7 @@ type inputs struct {
 	baselineRef, acceptLabel string
 	comment, issue           string
 	propose                  bool
+	historyBranch            string
 	token                    string
 }
 
@@ -81,13 +82,14 @@ func readInputs(input func(name string) string) (inputs, error) {
 			OnReroute: r.choice("on-reroute", suite.RerouteWarn, suite.RerouteFail),
 			Against:   suite.Against{URL: r.text("against"), Model: r.text("against-model"), Key: r.text("against-api-key")},
 		},
-		reset:       r.yes("reset"),
-		baselineRef: r.text("baseline-ref"),
-		acceptLabel: r.text("accept-label"),
-		comment:     r.choice("comment", auto, always, never),
-		issue:       r.choice("issue", auto, always, never),
-		propose:     r.yes("propose"),
-		token:       r.text("github-token"),
+		reset:         r.yes("reset"),
+		baselineRef:   r.text("baseline-ref"),
+		acceptLabel:   r.text("accept-label"),
+		comment:       r.choice("comment", auto, always, never),
+		issue:         r.choice("issue", auto, always, never),
+		propose:       r.yes("propose"),
+		historyBranch: strings.TrimPrefix(r.text("history-branch"), "refs/heads/"),
+		token:         r.text("github-token"),
 	}
 	return in, cmp.Or(r.err, in.conflict())
 }
@@ -96,6 +98,8 @@ func (in inputs) conflict() error {
 	switch {
 	case in.mode == modeProbe && len(in.ledgers) > 0:
 		return errors.New("`mode: probe` measures, so it reads no `ledger`; its rows are at the `ledger` output")
+	case in.mode != modeCheck && in.historyBranch != "":
+		return errors.New("`history-branch` keeps the rounds that are checked, so it needs `mode: check`")
 	case in.mode == modeProbe && in.propose:
 		return errors.New("`mode: probe` leaves the baseline alone, so there is nothing to `propose`; use `mode: record`")
 	case in.choices.Against.URL != "" && (in.mode == modeRecord || in.propose):

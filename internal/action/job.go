@@ -25,6 +25,9 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 	var err error
 	if s.measures() {
 		choices.Tag = s.tag(ledger.Round{})
+		if commit := s.commit(); commit != "" {
+			choices.Labels = map[string]string{"commit": commit} // by which history names a change
+		}
 		job.Out = s.results.path(ledgerFile)
 		job.ClientOptions = append([]probe.Option{probe.WithSettingNames(probe.SettingNames{
 			URL: "the url of the step or the suite", Model: "the model of the step or the suite", Key: "the api-key input and its secret",

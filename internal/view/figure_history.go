@@ -62,7 +62,7 @@ func (c course) timeline() roundLine {
 
 // ticks labels the latest round and a few before it, by day or, within one day, by time.
 func (l roundLine) ticks() []chart.Tick {
-	const mostTicks = 5
+	const mostTicks = 4
 	last := len(l.Rounds) - 1
 	layout := "2 Jan"
 	if span := l.Rounds[last].Time.Sub(l.Rounds[0].Time); span < dayLength {

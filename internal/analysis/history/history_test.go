@@ -169,6 +169,18 @@ func TestWhatTheRowsSay(t *testing.T) {
 	}
 }
 
+func TestANightThatEndedWithItsColdRunIsAnIncident(t *testing.T) {
+	rows := slices.DeleteFunc(fakeround.Nights{}.Rows(), func(row ledger.Row) bool { return nightOf(&row) == 8 && !row.Cold })
+	for i := range rows {
+		if rows[i].Cold && nightOf(&rows[i]) <= 8 {
+			rows[i].OK, rows[i].Error = false, ledger.ErrorConnect
+		}
+	}
+	if got := story(seriesOf(rows)); got != "(errors night-8 for 1)" {
+		t.Errorf("found %q", got)
+	}
+}
+
 func TestTheControl(t *testing.T) {
 	for name, c := range map[string]struct {
 		// noise is the path's from night to night. The others are added from night 17 on.

@@ -29,6 +29,8 @@ type entry struct {
 	entryKey
 	rows, accepted *tally
 	kept           *Kept
+	// failedStart is a cold run that failed. It stands for a round that got no further.
+	failedStart *tally
 }
 
 func (l *Log) entry(key entryKey) *entry {
@@ -54,25 +56,38 @@ func (l *Log) AddRow(row *ledger.Row) {
 		l.sweeps++
 		return
 	}
-	if !row.IsSample() || row.Arm == ledger.ArmBase {
+	if !row.TakenUp() || row.Arm == ledger.ArmBase || row.Cold && (row.OK || row.Load != nil) {
 		return
 	}
 	e := l.entry(entryKey{row.Tag, row.ProbeKey(), row.Round})
-	if e.rows == nil {
-		e.rows = &tally{Round: Round{
-			ID: e.round, Model: strings.Clone(row.Model), MaxTokens: row.MaxTokens,
-			PromptSHA: strings.Clone(row.PromptSHA), RequestSHA: strings.Clone(row.RequestSHA),
-		}}
-		e.rows.describe(row.Labels, row.Versions)
-		e.rows.requests, e.rows.figures = make([]request, 0, usualRuns), make([]float32, 0, usualRuns*figuresPerRequest)
+	into := &e.rows
+	if row.Cold {
+		into = &e.failedStart
 	}
+	if *into == nil {
+		*into = newTally(e.round, row)
+	}
+	(*into).addRow(row)
+}
+
+func newTally(round string, first *ledger.Row) *tally {
+	t := &tally{Round: Round{
+		ID: round, Model: strings.Clone(first.Model), MaxTokens: first.MaxTokens,
+		PromptSHA: strings.Clone(first.PromptSHA), RequestSHA: strings.Clone(first.RequestSHA),
+	}}
+	t.describe(first.Labels, first.Versions)
+	t.requests, t.figures = make([]request, 0, usualRuns), make([]float32, 0, usualRuns*figuresPerRequest)
+	return t
+}
+
+func (t *tally) addRow(row *ledger.Row) {
 	// Rows that ask for different things say nothing of the request as a whole.
-	if e.rows.PromptSHA != row.PromptSHA || e.rows.RequestSHA != row.RequestSHA {
-		e.rows.PromptSHA, e.rows.RequestSHA = "", ""
+	if t.PromptSHA != row.PromptSHA || t.RequestSHA != row.RequestSHA {
+		t.PromptSHA, t.RequestSHA = "", ""
 	}
-	e.rows.began(row.Time)
+	t.began(row.Time)
 	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
-	e.rows.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample())
+	t.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample())
 }
 
 // AddAccepted takes rounds of a baseline.
@@ -106,7 +121,8 @@ func (l *Log) join(other *Log) {
 		if ours.rows != nil && theirs.rows != nil {
 			ours.rows.join(theirs.rows)
 		}
-		ours.rows, ours.accepted, ours.kept = cmp.Or(ours.rows, theirs.rows), cmp.Or(ours.accepted, theirs.accepted), cmp.Or(theirs.kept, ours.kept)
+		ours.rows, ours.failedStart = cmp.Or(ours.rows, theirs.rows), cmp.Or(ours.failedStart, theirs.failedStart)
+		ours.accepted, ours.kept = cmp.Or(ours.accepted, theirs.accepted), cmp.Or(theirs.kept, ours.kept)
 	}
 	l.sweeps, l.notes = l.sweeps+other.sweeps, append(l.notes, other.notes...)
 }
@@ -116,7 +132,7 @@ func (e *entry) sum() Kept {
 	if e.kept != nil {
 		return *e.kept
 	}
-	round := cmp.Or(e.rows, e.accepted).sum()
+	round := cmp.Or(e.rows, e.accepted, e.failedStart).sum()
 	if named, isTime := textfile.ParseTime(round.ID); isTime && round.Time.IsZero() {
 		round.Time = named
 	}
