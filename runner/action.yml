@@ -25,6 +25,8 @@ inputs:
     description: The vantage point. Without it, the tag of the rows in `ledger`, or else a name for the runner such as `github-ubuntu`.
   runs:
     description: The number of warm runs of each probe, in place of the suite's.
+  deadline:
+    description: How long a check may send, such as `30m`, before it judges what it has; `0` is no limit. Without it, the suite's, or else `45m`.
   probes:
     description: Names of probes, separated by commas. Only these are measured, checked or recorded.
   reset:
@@ -127,6 +129,7 @@ runs:
         INPUT_API_KEY: ${{ inputs.api-key }}
         INPUT_TAG: ${{ inputs.tag }}
         INPUT_RUNS: ${{ inputs.runs }}
+        INPUT_DEADLINE: ${{ inputs.deadline }}
         INPUT_PROBES: ${{ inputs.probes }}
         INPUT_RESET: ${{ inputs.reset }}
         INPUT_AGAINST: ${{ inputs.against }}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -12,6 +13,9 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
+
+// defaultDeadline lets a check report before a job's usual limit of an hour cancels it.
+const defaultDeadline = 45 * time.Minute
 
 var errNoEndpoint = errors.New("there is no endpoint to probe")
 
@@ -22,6 +26,7 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 	if choices.OnReroute == "" && beforeRelease(s.run) {
 		choices.OnReroute = suite.RerouteFail
 	}
+	file.Gate.Deadline = cmp.Or(file.Gate.Deadline, defaultDeadline)
 	var err error
 	if s.measures() {
 		choices.Tag = s.tag(ledger.Round{})
