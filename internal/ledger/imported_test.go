@@ -227,3 +227,24 @@ func FuzzForeignFilesAndTables(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkImport reads 10,000 requests of 128 chunks each.
+func BenchmarkImport(b *testing.B) {
+	const requests = 10_000
+	repeat := func(item string, times int) string { return "[" + strings.Repeat(item+",", times-1) + item + "]" }
+	gaps := repeat("0.010369747642457016", 127)
+	for name, text := range map[string]string{
+		"vllm":   `{"request_rate":10,"ttfts":` + repeat("0.1", requests) + `,"itls":` + repeat(gaps, requests) + `}`,
+		"aiperf": strings.Repeat(`{"metadata":{},"metrics":{"ttft":{"value":100,"unit":"ms"},"inter_chunk_latency":{"unit":"s","value":`+gaps+"}}}\n", requests),
+		"csv":    "run;ok;ttft_ms;chunks_ms\n" + strings.Repeat("1;WAHR;100,5;"+repeat("100.5", 128)+"\n", requests),
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				if rows, _, err := scanText(text); err != nil || len(rows) != requests {
+					b.Fatal(len(rows), err)
+				}
+			}
+		})
+	}
+}
