@@ -216,6 +216,11 @@ func TestAScriptsRowIsNotTakenForAnotherTools(t *testing.T) {
 	}
 }
 
+func TestNoRowIsAppendedToAnotherToolsFile(t *testing.T) {
+	_, err := OpenWriter(testkit.TempFile(t, "profile_export.jsonl", foreignFixture(t, "aiperf.jsonl")))
+	testkit.WantError(t, err, "another benchmark")
+}
+
 func FuzzForeignFilesAndTables(f *testing.F) {
 	for name := range foreignRows {
 		f.Add(foreignFixture(f, name))

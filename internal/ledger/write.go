@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/ledger/foreign"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -70,6 +71,8 @@ func checkAppendable(file *os.File) error {
 		head = bytes.TrimLeft(head[bytes.IndexByte(head, '\n'):], padding)
 	}
 	switch {
+	case foreign.Recognize(string(head)) != nil:
+		return errors.New("it holds the results of another benchmark: " + mend)
 	case isDocument(head):
 		return errors.New("it does not hold one JSON row a line: " + mend)
 	case len(head) > 0 && head[0] != '{':
