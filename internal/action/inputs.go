@@ -78,6 +78,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 			Key:       r.text("api-key"),
 			Tag:       r.text("tag"),
 			Runs:      r.count("runs"),
+			Deadline:  r.text("deadline"),
 			Probes:    suite.SplitNames(r.text("probes")),
 			OnReroute: r.choice("on-reroute", suite.RerouteWarn, suite.RerouteFail),
 			Against:   suite.Against{URL: r.text("against"), Model: r.text("against-model"), Key: r.text("against-api-key")},
