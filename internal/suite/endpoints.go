@@ -143,7 +143,7 @@ func (s Settings) CheckReach(probes []Probe) error {
 		return errors.New("each of these probes has its own model, so one that is given outside the suite would be ignored: leave it out")
 	case len(others) > 0 && given.Against.URL != "":
 		return fmt.Errorf("against is the base of [endpoint] alone, so it cannot pair %s: choose the other probes, with --probe %s or the input `probes`",
-			safe.CodeList(others), safe.Line(strings.Join(main, ",")))
+			safe.CodeList(others), safe.ShellWord(JoinNames(main...)))
 	}
 	return nil
 }

@@ -96,7 +96,11 @@ func (b *Branch) Commit(ctx context.Context, message string, change func() (map[
 			return err
 		}
 		before := b.tip
-		if err := b.client.sleep(ctx, rand.N(racePause)); err != nil {
+		wait := rand.N(racePause)
+		if !b.client.allowed.pausesFor(err, wait) {
+			return err
+		}
+		if err := b.client.sleep(ctx, wait); err != nil {
 			return err
 		}
 		if err := b.refresh(ctx); err != nil {
