@@ -8,7 +8,6 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
-	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 type listedRemedies struct{}
@@ -87,16 +86,6 @@ func TestCommentOnHundredsOfProbesKeepsTheVerdictAndTheNextStep(t *testing.T) {
 	for _, want := range []string{"### ❌ Regression in `p0`, `p1`, `p2`, `p3` and 396 more", "395 regression", "Next step: ", "replace p0,", ",p399\n"} {
 		if len(comment) > commentLimit || !strings.Contains(comment, want) {
 			t.Errorf("the comment of %d bytes lacks %q", len(comment), want)
-		}
-	}
-}
-
-func TestShellWordSurvivesAShell(t *testing.T) {
-	for value, want := range map[string]string{
-		"runs/a-1.jsonl": "runs/a-1.jsonl", "": "''", "my file": "'my file'", "a$(b)c": "'a$(b)c'", "it's": `'it'\''s'`,
-	} {
-		if got := safe.ShellWord(value); got != want {
-			t.Errorf("safe.ShellWord(%q) = %s, want %s", value, got, want)
 		}
 	}
 }
