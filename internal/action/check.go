@@ -91,6 +91,12 @@ func (s *step) failure(err error) result {
 
 // mends says what to change in the workflow, for errors whose own words do not.
 func (s *step) mends(err error) []string {
+	if missing, ok := errors.AsType[*probe.MissingSecretError](err); ok && missing.Variable != "" {
+		return []string{fmt.Sprintf("In a workflow, store it as a secret and pass it in the step's `env`, as `%s: ${{ secrets.%[1]s }}`. "+
+			"A secret that does not exist arrives empty.", missing.Variable)}
+	} else if ok {
+		return []string{"In a workflow, have an earlier step write the file from a secret. The container action sees only the files of the workspace."}
+	}
 	if errors.Is(err, probe.ErrNoKey) {
 		return []string{"In a workflow, store the key as a secret and pass it as the `api-key` input. A secret that does not exist arrives empty."}
 	}

@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -10,49 +11,76 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// chosenSuite reads the suite that the step runs, and refuses one that would send a secret further than the workflow allows.
+// chosenSuite reads the suite that the step runs, and refuses one by which
+// a pull request would send a secret further than the workflow allows.
 func (s *step) chosenSuite(ctx context.Context, files fileChoice) (suite.Suite, error) {
 	file, err := files.suite.suite(ctx, s.in.suite)
-	if err != nil || !s.measures() {
+	merged := s.mergedSource(files)
+	if err != nil || !s.measures() || merged.ref == "" {
 		return file, err
 	}
-	if files.suite.ref != "" {
-		return file, nil
+	probes, _ := suite.Settings{Suite: file, Choices: s.in.choices}.ChosenProbes() // The job reports a name that is unknown.
+	for _, endpoint := range file.EndpointsOf(probes) {
+		if err := refuseLinks(endpoint); err != nil {
+			return file, err
+		}
+		if files.suite.ref == "" {
+			if err := s.checkDestination(ctx, endpoint, merged); err != nil {
+				return file, err
+			}
+		}
 	}
-	return file, s.checkDestinations(ctx, file, files)
+	return file, nil
 }
 
-// checkDestinations keeps the promise of the url input: with it, an unmerged suite cannot choose where anything is sent.
-// No label lifts that, since a label outlives the commit that it was meant for.
-func (s *step) checkDestinations(ctx context.Context, own suite.Suite, files fileChoice) error {
-	merged := files.base
-	if event := s.run.EventName; event == "workflow_run" || event == "issue_comment" {
+// mergedSource is the reviewed counterpart of the checkout. Its ref is empty when the checkout holds no pull request.
+func (s *step) mergedSource(files fileChoice) source {
+	if event := s.run.EventName; s.run.Change == nil && (event == "workflow_run" || event == "issue_comment") {
 		// These run as the default branch, and often check a pull request out.
-		merged = s.sourceAt(s.run.SHA, "the default branch")
+		return s.sourceAt(s.run.SHA, "the default branch")
 	}
-	probes, _ := suite.Settings{Suite: own, Choices: s.in.choices}.ChosenProbes() // The job reports a name that is unknown.
-	used := slices.DeleteFunc(own.EndpointsOf(probes), func(e suite.Endpoint) bool { return destination(e) == nil })
-	if s.in.choices.URL == "" || merged.ref == "" || len(used) == 0 {
-		return nil
-	}
-	known, err := merged.suite(ctx, s.in.suite)
-	if err != nil {
-		return fmt.Errorf("the step has a `url`, so the suite's other destinations must be those of %s: %w", merged.name, err)
-	}
-	for _, endpoint := range used {
-		if !reflect.DeepEqual(destination(endpoint), destination(known.EndpointOf(suite.Probe{Endpoint: endpoint.Name}))) {
-			return fmt.Errorf("the step's `url` fixes where secrets may go, and %s is not as %s has it, so nothing was sent: "+
-				"merge that section first, in a pull request of its own", safe.Code(endpoint.Section()), merged.name)
+	return files.base
+}
+
+// refuseLinks keeps a pull request from turning a credential's file into a link to any other file of the runner.
+func refuseLinks(endpoint suite.Endpoint) error {
+	for _, path := range endpoint.SecretFiles() {
+		path = inWorkspace(path)
+		if target, err := filepath.EvalSymlinks(path); err == nil && filepath.IsLocal(path) && target != path {
+			return fmt.Errorf("%s of %s is reached through a link in the checkout, which a pull request can point anywhere, so nothing was sent: "+
+				"name the file itself, or have an earlier step copy it", safe.Code(suite.ShownPath(path)), safe.Code(endpoint.Section()))
 		}
 	}
 	return nil
 }
 
-// destination is all that decides what an endpoint sends where, beyond what the url input fixes.
-func destination(e suite.Endpoint) any {
-	if e.Name == "" {
+// checkDestination holds an unmerged endpoint to its merged form wherever the suite may not choose freely.
+// No label lifts that, since a label outlives the commit that it was meant for.
+func (s *step) checkDestination(ctx context.Context, endpoint suite.Endpoint, merged source) error {
+	section, mayRead := safe.Code(endpoint.Section()), confinedTo(s.in.suite)
+	var rule, mend string
+	switch {
+	case s.in.choices.URL != "" && (endpoint.Name != "" || endpoint.OAuth != nil):
+		rule = "the step's `url` fixes where secrets may go"
+	case slices.ContainsFunc(endpoint.SecretFiles(), func(path string) bool { return mayRead(path) != nil }):
+		rule, mend = "a pull request may not choose where a file from outside the repository goes", ", or have an earlier step copy the file into the checkout"
+	default:
 		return nil
 	}
-	e.Model, e.ExtraBody, e.Timeout, e.IdleTimeout, e.RequestsPerMinute = "", nil, 0, 0, 0
+	known, err := merged.suite(ctx, s.in.suite)
+	if err != nil {
+		return fmt.Errorf("%s, so %s must be as %s has it: %w", rule, section, merged.name, err)
+	}
+	if !reflect.DeepEqual(destination(endpoint), destination(known.EndpointOf(suite.Probe{Endpoint: endpoint.Name}))) {
+		return fmt.Errorf("%s, and %s is not as %s has it, so nothing was sent: merge that section first%s", rule, section, merged.name, mend)
+	}
+	return nil
+}
+
+// destination leaves out the keys that have no say in which secret goes where.
+func destination(e suite.Endpoint) suite.Endpoint {
+	e.Model, e.ExtraBody, e.ModelHeader, e.Connections, e.Compression = "", nil, "", "", false
+	e.Timeout, e.IdleTimeout, e.RequestsPerMinute = 0, 0, 0
+	e.TokenLimitField, e.StreamOptions, e.SendTemperature, e.CacheMarker, e.ReasoningWithTools = "", nil, nil, nil, nil
 	return e
 }

@@ -2,7 +2,9 @@ package action
 
 import (
 	"io"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -11,6 +13,8 @@ import (
 // secrets are what must appear in no output. The runner masks its own log, but
 // never a file or a comment.
 type secrets struct {
+	// mutex also orders the log's writes, since a key may be renewed while other endpoints are probed.
+	mutex  sync.Mutex
 	runner *runner.Runner
 	values []string
 	// hasKey tells whether any key was given.
@@ -19,6 +23,8 @@ type secrets struct {
 
 // add has the runner mask the keys, and redact remove them.
 func (s *secrets) add(keys ...string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	for _, key := range keys {
 		s.runner.Mask(key)
 		s.known(key)
@@ -28,7 +34,7 @@ func (s *secrets) add(keys ...string) {
 
 // known adds a secret that the runner masks already.
 func (s *secrets) known(secret string) {
-	if secret = strings.TrimSpace(secret); len(secret) >= safe.ShortestSecret {
+	if secret = strings.TrimSpace(secret); len(secret) >= safe.ShortestSecret && !slices.Contains(s.values, secret) {
 		// Markdown writes an underscore with a backslash.
 		s.values = append(s.values, secret, strings.ReplaceAll(secret, "_", `\_`))
 	}
@@ -48,6 +54,8 @@ type logWriter struct {
 }
 
 func (w logWriter) Write(text []byte) (int, error) {
+	w.secrets.mutex.Lock()
+	defer w.secrets.mutex.Unlock()
 	_, err := io.WriteString(w.to, safe.Lines(w.secrets.redact(string(text))))
 	return len(text), err
 }

@@ -31,6 +31,10 @@ type Client struct {
 	signer        *awsSigner
 	key           string
 	secrets       []string
+	renewable     *renewableKey
+	watchKey      func(string)
+	endpointName  string
+	server        string
 	local         bool
 	shownURL      string
 	names         SettingNames
@@ -92,9 +96,11 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 		return nil, err
 	}
 	client := &Client{
-		api:       api,
-		transport: transport,
-		local:     endpoint.IsLocal(),
+		api:          api,
+		transport:    transport,
+		endpointName: endpoint.Name,
+		server:       endpoint.Server(),
+		local:        endpoint.IsLocal(),
 		names: SettingNames{
 			URL: "url in [endpoint] (or --url)", Model: "model in [endpoint] (or --model)", Key: cmp.Or(endpoint.APIKeyEnv, "API_KEY"),
 		},

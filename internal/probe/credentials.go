@@ -21,7 +21,7 @@ var (
 
 // setCredentials builds the headers of every request, and notes what no message may show.
 func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func(string) string) error {
-	if c.api.Protocol.AWS {
+	if c.api.Protocol.AWS && !endpoint.HasRenewableKey() {
 		key = cmp.Or(key, strings.TrimSpace(getenv("AWS_BEARER_TOKEN_BEDROCK")))
 	}
 	if strings.ContainsFunc(key, unicode.IsControl) {
@@ -32,6 +32,9 @@ func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func
 	c.takeURLCredentials()
 	if err := c.setExtraHeaders(endpoint.Headers, getenv); err != nil {
 		return err
+	}
+	if key == "" && endpoint.HasRenewableKey() {
+		return c.setRenewableKey(endpoint, getenv)
 	}
 	if c.api.Protocol.AWS && c.header.Get("Authorization") == "" {
 		return c.setSigner(endpoint.Region, getenv)

@@ -98,6 +98,9 @@ func (x *exchange) transportFailure(err error, connected bool) *Failure {
 	if interrupted != nil && (connected || interrupted.cause == causeCanceled) {
 		return interrupted
 	}
+	if refused := x.certificateFailure(err); refused != nil {
+		return refused
+	}
 	failure := &Failure{kind: ledger.ErrorConnect, Err: err}
 	if connected {
 		failure.what = fmt.Sprintf("%s closed the connection without an HTTP response (%s)", x.URL(), x.quote(err.Error()))

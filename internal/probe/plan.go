@@ -42,7 +42,7 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 		if !slices.ContainsFunc(plan.Targets, func(t Target) bool { return t.takes(p) }) {
 			target, err := newTarget(s, p, options)
 			if err != nil {
-				return plan, err
+				return plan, inEndpointOf(s, p, err)
 			}
 			pacers[p.Endpoint] = cmp.Or(pacers[p.Endpoint], target.Head.pacer)
 			if target.Head.pacer = pacers[p.Endpoint]; target.Base != nil {
@@ -51,7 +51,7 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 			plan.Targets = append(plan.Targets, target)
 		}
 		if err := plan.TargetOf(p).Head.Check(p); err != nil {
-			return plan, err
+			return plan, inEndpointOf(s, p, err)
 		}
 	}
 	return plan, nil
@@ -71,9 +71,12 @@ func newTarget(s suite.Settings, p suite.Probe, options []Option) (Target, error
 		given = s.Choices.Key
 	}
 	key, err := chooseKey(s, given, endpoint.APIKeyEnv, s.DefaultKey(endpoint))
-	if err != nil {
+	if err != nil && p.Endpoint != "" {
+		return target, &MissingSecretError{Variable: endpoint.APIKeyEnv, message: err.Error()}
+	} else if err != nil {
 		return target, err
 	}
+	options = append(slices.Clone(options), WithSettingNames(settingNamesOf(endpoint, p)))
 	if target.Head, err = NewClient(endpoint, key, s.Getenv, options...); err != nil {
 		return target, err
 	}
@@ -101,7 +104,7 @@ func baseClient(s suite.Settings, p suite.Probe, headKey string, options []Optio
 	endpoint := s.Endpoint
 	endpoint.URL, endpoint.Model = suite.FirstGiven(against.URL), suite.FirstGiven(p.Model, against.Model, endpoint.Model)
 	if against.KeyEnv != "" {
-		endpoint.APIKeyEnv = against.KeyEnv
+		endpoint.APIKeyEnv, endpoint.APIKeyFile, endpoint.OAuth = against.KeyEnv, "", nil
 		if err := endpoint.Check(); err != nil {
 			return nil, err
 		}

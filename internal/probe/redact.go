@@ -30,19 +30,23 @@ func (x *exchange) quote(text string) string {
 	for _, tool := range x.work.Tools {
 		private = append(private, tool.Description)
 	}
-	return redact(text, x.secrets, private)
+	return redact(text, x.allSecrets(), private)
 }
 
 // hideSecrets is quote for text that cannot hold the prompt.
-func (c *Client) hideSecrets(text string) string { return redact(text, c.secrets, nil) }
+func (c *Client) hideSecrets(text string) string { return redact(text, c.allSecrets(), nil) }
+
+func (c *Client) allSecrets() []string { return append(c.renewable.recentKeys(), c.secrets...) }
 
 // withoutCredentials keeps a key that a server echoed out of a name that goes to the ledger.
 // Other secrets are left alone, since a header from the environment may well name the model.
 func (c *Client) withoutCredentials(name string) string {
-	if len(c.key) < longSecret {
-		return name
+	for _, key := range append(c.renewable.recentKeys(), c.key) {
+		if len(key) >= longSecret {
+			name = strings.ReplaceAll(name, key, safe.Removed)
+		}
 	}
-	return strings.ReplaceAll(name, c.key, safe.Removed)
+	return name
 }
 
 func redact(text string, secrets, prompts []string) string {

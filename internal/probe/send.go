@@ -2,6 +2,7 @@ package probe
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -57,6 +58,7 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	}
 	if failure != nil {
 		x.row.Error = failure.kind
+		failure.what, failure.mend = inSection(c.endpointName, failure.what), inSection(c.endpointName, failure.mend)
 		return &x.row, failure
 	}
 	x.row.OK = true
@@ -72,7 +74,7 @@ func (c *Client) newExchange(ctx context.Context, probe *Prepared) *exchange {
 	x := &exchange{Client: c, work: work, sent: c.currentRoute(), row: ledger.Row{
 		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
 		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
-		PromptLine: work.Line,
+		PromptLine: work.Line, Endpoint: c.endpointName,
 	}}
 	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
 		x.row.Cache = suite.CacheReuse
@@ -84,7 +86,9 @@ func (c *Client) newExchange(ctx context.Context, probe *Prepared) *exchange {
 func (x *exchange) run() *Failure {
 	var phases phases
 	request, err := x.buildRequest(httptrace.WithClientTrace(x.ctx, phases.trace()))
-	if err != nil {
+	if errors.As(err, new(noKeyError)) {
+		return cmp.Or(x.interruption(), &Failure{kind: ledger.ErrorConnect, cause: causeKey, what: err.Error()})
+	} else if err != nil {
 		return &Failure{kind: ledger.ErrorConnect, cause: causeRequest, what: x.hideSecrets(err.Error()), Err: err}
 	}
 	if x.work.Cache == suite.CacheCold {
@@ -155,7 +159,7 @@ func (c *Client) newRequest(ctx context.Context, method string, address *url.URL
 	if host := c.header.Get("Host"); host != "" {
 		request.Host = host
 	}
-	return request, nil
+	return request, c.renewable.authorize(request)
 }
 
 // millis rounds to the microsecond.

@@ -52,6 +52,7 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 		failure.what += ": " + answered
 	default:
 		x.explainRefusal(failure, status, wire.Complaint(body))
+		x.renewKey(failure, response)
 		failure.what += ": " + answered
 	}
 	return failure
@@ -88,7 +89,7 @@ func (x *exchange) explainRefusal(failure *Failure, status int, complaint string
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(complaint):
 		failure.cause = causeKey
 		failure.what, failure.mend = "the endpoint refused the key", "check the API key in "+x.names.Key
-		if len(x.secrets) == 0 {
+		if len(x.secrets) == 0 && x.renewable == nil {
 			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.names.Key
 		}
 	case blamesModel.MatchString(complaint):
@@ -112,7 +113,7 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.names.URL
 		return
 	}
-	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target, x.secrets...)), status)
+	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target, x.allSecrets()...)), status)
 	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
 	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {

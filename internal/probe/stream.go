@@ -39,6 +39,7 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 		x.pooled = errors.Is(err, io.EOF) && response.ProtoMajor == 1 && !response.Close && !x.transport.DisableKeepAlives
 	}
 	decoder.ReadHeaders(response.Header, response.Trailer)
+	x.renewable.noteAccepted()
 	x.recordIdentityAndUsage()
 	if failure != nil {
 		x.row.Total = millis(source.at())

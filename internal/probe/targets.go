@@ -74,7 +74,7 @@ func (p SuitePlan) Close() {
 func (p SuitePlan) lanes() [][]Plan {
 	var lanes [][]Plan
 	for _, part := range p.Parts() {
-		lane := slices.IndexFunc(lanes, func(lane []Plan) bool { return lane[0].Head.api.URL.Host == part.Head.api.URL.Host })
+		lane := slices.IndexFunc(lanes, func(lane []Plan) bool { return lane[0].Head.server == part.Head.server })
 		if lane < 0 {
 			lane, lanes = len(lanes), append(lanes, nil)
 		}
@@ -131,10 +131,14 @@ func (r *sharedRound) run(ctx context.Context, part Plan) error {
 			r.plan.Note(sentence)
 		}
 	}
-	return RunRound(ctx, part, func(row ledger.Row) error {
-		row.Endpoint, row.PlannedProbes = part.Probes[0].Endpoint, len(r.plan.Probes)
+	err := RunRound(ctx, part, func(row ledger.Row) error {
+		row.PlannedProbes = len(r.plan.Probes)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		return r.emit(row)
 	})
+	if stop, stopped := errors.AsType[*StopError](err); stopped {
+		stop.message = inSection(part.Head.endpointName, stop.message)
+	}
+	return err
 }

@@ -31,8 +31,21 @@ func newTransport(endpoint suite.Endpoint) (*http.Transport, error) {
 		// The client asks and decompresses by itself, to stamp the bytes as they arrive.
 		DisableCompression: true,
 	}
+	certificates, err := clientCertificates(endpoint)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := trustedRoots(endpoint)
+	if certificates != nil || roots != nil {
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots, Certificates: certificates}
+	}
+	return transport, err
+}
+
+// trustedRoots is nil when the system's are enough.
+func trustedRoots(endpoint suite.Endpoint) (*x509.CertPool, error) {
 	if endpoint.CAFile == "" {
-		return transport, nil
+		return nil, nil
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {
@@ -41,6 +54,5 @@ func newTransport(endpoint suite.Endpoint) (*http.Transport, error) {
 	if !roots.AppendCertsFromPEM(endpoint.CA) {
 		return nil, fmt.Errorf("ca_file in [endpoint]: %s holds no PEM certificate", endpoint.CAFile)
 	}
-	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
-	return transport, nil
+	return roots, nil
 }

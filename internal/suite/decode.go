@@ -58,6 +58,9 @@ func (d *decoder) decode(at place, value any, into reflect.Value) error {
 	case reflect.Struct, reflect.Map:
 		table, isTable := value.(map[string]any)
 		if !isTable {
+			if into.Kind() == reflect.Map && into.Type().Elem().Kind() == reflect.Struct {
+				return d.unnamedTable(at)
+			}
 			return d.fault(at, fmt.Sprintf("must be a table: put its keys under [%s], or in { }", at.path))
 		}
 		if into.Kind() == reflect.Map {
@@ -97,7 +100,7 @@ func (d *decoder) decodeMap(at place, table map[string]any, into reflect.Value) 
 		here.key = at.key // a label named "format" is not the key of that name
 		entry := reflect.New(into.Type().Elem()).Elem()
 		if _, isTable := table[key].(map[string]any); !isTable && entry.Kind() == reflect.Struct {
-			return d.fault(at, fmt.Sprintf("each one needs a name in its header, as in [%s.other]", at.path))
+			return d.unnamedTable(at)
 		}
 		applyDefaults(entry)
 		if err := d.decode(here, table[key], entry); err != nil {
@@ -106,6 +109,10 @@ func (d *decoder) decodeMap(at place, table map[string]any, into reflect.Value) 
 		into.SetMapIndex(reflect.ValueOf(key), entry)
 	}
 	return nil
+}
+
+func (d *decoder) unnamedTable(at place) error {
+	return d.fault(at, fmt.Sprintf("each one needs a name in its header, as in [%s.other]", at.path))
 }
 
 func (d *decoder) decodeStruct(at place, table map[string]any, into reflect.Value) error {

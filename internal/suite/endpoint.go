@@ -24,8 +24,14 @@ type Endpoint struct {
 	Protocol string `toml:"protocol"`
 	Model    string `toml:"model"`
 	// APIKeyEnv names the variable that holds the key. When it is set, the key is required.
-	APIKeyEnv string        `toml:"api_key_env"`
-	Timeout   time.Duration `toml:"timeout"`
+	APIKeyEnv string `toml:"api_key_env"`
+	// APIKeyFile or OAuth takes its place. Only a client opens that file, and those of ClientCert and ClientKey.
+	APIKeyFile string `toml:"api_key_file"`
+	OAuth      *OAuth `toml:"oauth"`
+	ClientCert string `toml:"client_cert"`
+	ClientKey  string `toml:"client_key"`
+
+	Timeout time.Duration `toml:"timeout"`
 	// IdleTimeout is the longest silence in a response. Zero derives it from Timeout.
 	IdleTimeout time.Duration `toml:"idle_timeout"`
 	Connections string        `toml:"connections"`
@@ -113,16 +119,13 @@ func (e *Endpoint) validate() error {
 	if e.RequestsPerMinute != 0 && e.RequestsPerMinute < slowestPace {
 		return badKey("requests_per_minute", "must be %v or more, not %v; leave it out for no pacing", slowestPace, e.RequestsPerMinute)
 	}
-	if e.APIKeyEnv != "" && (!variableName.MatchString(e.APIKeyEnv) || looksLikeKey(e.APIKeyEnv)) {
-		// The value is not quoted, since it may well be the key.
-		return badKey("api_key_env", `must be the name of an environment variable, such as "API_KEY", never the key itself`)
-	}
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
 		if !headerName.MatchString(name) {
 			return badKey("headers", "%q is not a header name", name)
 		}
 	}
 	return cmp.Or(
+		e.checkCredentials(),
 		checkChoice("protocol", e.Protocol, protocol.Names()...),
 		checkChoice("connections", e.Connections, ConnectionsKept, ConnectionsFresh),
 		checkChoice("token_limit_field", e.TokenLimitField, FieldMaxTokens, FieldMaxCompletionTokens),

@@ -103,8 +103,10 @@ func (s Suite) KeyVariables() []string {
 // OtherKeyVariables returns those for which a key that is given outside the suite does not stand in.
 func (s Suite) OtherKeyVariables() []string {
 	var variables []string
-	for _, endpoint := range s.Endpoints {
-		variables = append(variables, endpoint.APIKeyEnv)
+	for _, endpoint := range append(slices.Collect(maps.Values(s.Endpoints)), Endpoint{OAuth: s.Endpoint.OAuth}) {
+		if variables = append(variables, endpoint.APIKeyEnv); endpoint.OAuth != nil {
+			variables = append(variables, endpoint.OAuth.ClientSecretEnv)
+		}
 	}
 	slices.Sort(variables)
 	return slices.DeleteFunc(slices.Compact(variables), func(name string) bool { return name == "" })
@@ -113,7 +115,7 @@ func (s Suite) OtherKeyVariables() []string {
 // TakesDefaultKey reports whether [endpoint] is sent the key in DefaultKeyVariable without naming it.
 // It is not when another endpoint has claimed that variable.
 func (s Suite) TakesDefaultKey() bool {
-	return s.Endpoint.APIKeyEnv == "" && !slices.Contains(s.OtherKeyVariables(), DefaultKeyVariable)
+	return s.Endpoint.APIKeyEnv == "" && !s.Endpoint.HasRenewableKey() && !slices.Contains(s.OtherKeyVariables(), DefaultKeyVariable)
 }
 
 // DefaultKey returns the key of an endpoint that names none.

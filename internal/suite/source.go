@@ -49,7 +49,9 @@ func (s Source) read(path string, connects bool) (Suite, error) {
 			return files.read(name)
 		}
 	}
-	return d.parse(data)
+	suite, err := d.parse(data)
+	suite.placeSecretFiles(path)
+	return suite, err
 }
 
 func (s Source) fetch(path string, limit int64) ([]byte, error) {

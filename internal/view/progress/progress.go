@@ -4,6 +4,7 @@ package progress
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 
 	"github.com/schollz/progressbar/v3"
@@ -59,6 +60,8 @@ func (m *Meter) Start(title string, requests int) {
 // Advance counts a finished request. A run counts once, however often it is sent.
 func (m *Meter) Advance(row ledger.Row) {
 	switch this := (run{row.Probe, row.Arm, row.Run}); {
+	case row.Error == ledger.ErrorResent && row.Status == http.StatusUnauthorized:
+		m.Say(fmt.Sprintf("  %s run %d: the key has expired, so the run is sent again with a new one", row.Probe, row.Run))
 	case row.Error == ledger.ErrorResent:
 		m.resent++
 	case row.RateLimited(), m.bar != nil && this == m.counted:

@@ -1,0 +1,110 @@
+package probe
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
+)
+
+// maxSecretFile holds any token, and a long chain of certificates.
+const maxSecretFile = 1 << 20
+
+// A MissingSecretError is an ErrNoKey that no key given outside the suite would mend.
+type MissingSecretError struct {
+	// Variable is empty when the secret is a file.
+	Variable string
+	message  string
+}
+
+func (e *MissingSecretError) Error() string { return e.message }
+
+func (e *MissingSecretError) Unwrap() error { return ErrNoKey }
+
+// readSecretFile reads the file that a key of the suite names. Its errors quote none of the content.
+func readSecretFile(key, path string) ([]byte, error) {
+	data, err := textfile.Read(path, maxSecretFile)
+	data, shown := bytes.TrimSpace(data), suite.ShownPath(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, &MissingSecretError{message: fmt.Sprintf("%s in [endpoint]: %s does not exist: write it before the run, or mend the name, which is relative to the suite", key, shown)}
+	case err != nil:
+		return nil, fmt.Errorf("%s in [endpoint] must name a text file that can be read: %s", key, strings.ReplaceAll(err.Error(), path, shown))
+	case len(data) == 0:
+		return nil, &MissingSecretError{message: fmt.Sprintf("%s in [endpoint]: %s is empty: write it before the run", key, shown)}
+	}
+	return data, nil
+}
+
+// assignment is a line of a .env file. A key in base64 has its = signs only at the end.
+var assignment = regexp.MustCompile(`^[A-Z][A-Z0-9_]*=[^=]`)
+
+func readKeyFile(path string) (string, error) {
+	data, err := readSecretFile("api_key_file", path)
+	if err != nil {
+		return "", err
+	}
+	key := string(data)
+	if assignment.MatchString(key) || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII || strings.ContainsRune(`"'{`, r) }) {
+		return "", fmt.Errorf("api_key_file in [endpoint]: %s must hold the key alone, on one line, with no name, quotes, JSON or \"Bearer\" around it", suite.ShownPath(path))
+	}
+	return key, nil
+}
+
+// clientCertificates reads the endpoint's certificate, if it has one. Without client_key, one file holds both.
+func clientCertificates(endpoint suite.Endpoint) ([]tls.Certificate, error) {
+	if endpoint.ClientCert == "" {
+		return nil, nil
+	}
+	certificate, err := readSecretFile("client_cert", endpoint.ClientCert)
+	if err != nil {
+		return nil, err
+	}
+	key, err := readSecretFile("client_key", cmp.Or(endpoint.ClientKey, endpoint.ClientCert))
+	if err != nil {
+		return nil, err
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	shown := suite.ShownPath(endpoint.ClientCert)
+	switch {
+	case err == nil && time.Now().After(pair.Leaf.NotAfter):
+		return nil, fmt.Errorf("client_cert in [endpoint]: %s expired on %s: renew it", shown, pair.Leaf.NotAfter.UTC().Format(time.DateOnly))
+	case err == nil:
+		return []tls.Certificate{pair}, nil
+	case !bytes.Contains(certificate, []byte("-----BEGIN CERTIFICATE-----")):
+		return nil, fmt.Errorf("client_cert in [endpoint]: %s holds no PEM certificate: name the certificate's file, or convert it with `openssl x509` or `openssl pkcs12`", shown)
+	case !bytes.Contains(key, []byte("PRIVATE KEY-----")):
+		return nil, errors.New("client_key in [endpoint] must name the PEM file with the private key of client_cert")
+	case bytes.Contains(key, []byte("ENCRYPTED PRIVATE")) || bytes.Contains(key, []byte(",ENCRYPTED")):
+		return nil, errors.New("client_key in [endpoint] has a passphrase: write a copy without it, with `openssl pkey -in KEY -out COPY`")
+	}
+	return nil, fmt.Errorf("client_cert and client_key in [endpoint] must be a whole certificate and its own key (%w)", err)
+}
+
+// refusesCertificate matches the alerts of a TLS server that wants a client certificate, or another one.
+var refusesCertificate = regexp.MustCompile(`remote error: tls: .*certificate`)
+
+// certificateFailure is nil unless the server turned the connection down for its client certificate.
+func (x *exchange) certificateFailure(err error) *Failure {
+	if !refusesCertificate.MatchString(err.Error()) {
+		return nil
+	}
+	failure := &Failure{
+		Err: err, kind: ledger.ErrorConnect, cause: causeKey,
+		what: x.URL() + " asks for a client certificate", mend: "set client_cert and client_key in [endpoint]",
+	}
+	if config := x.transport.TLSClientConfig; config != nil && len(config.Certificates) > 0 {
+		failure.what, failure.mend = x.URL()+" refused the client certificate", "check that client_cert in [endpoint] is from an issuer that the server trusts"
+	}
+	return failure
+}
