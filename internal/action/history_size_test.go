@@ -22,7 +22,7 @@ func TestAYearOnTheBranch(t *testing.T) {
 	nights := fakeround.Nights{Drift: 0.1, Probes: strings.Fields("a b c d e f g h i j"), Script: func(night int, r *fakeround.Round) {
 		r.Like.Tag, r.Like.ServedModel, r.TTFT = hostedTag, "a-hosted-model-2026-01-01", r.TTFT+float64(night/200*150)
 		r.Like.PromptSHA, r.Like.RequestSHA, r.Like.MaxTokens = "9c1d0a7be2f4", "51be0c77a3d9", 64
-		r.Like.Control, r.Like.FirstText, r.Like.OutputTokens = ledger.Some(40.25), ledger.Some(400.5), ledger.Some(64)
+		r.Like.Control, r.Like.OutputTokens = ledger.Some(40.25), ledger.Some(64)
 	}}
 	w, repository := newWorkflow(t), t.TempDir()
 	git := func(args ...string) {
@@ -34,7 +34,11 @@ func TestAYearOnTheBranch(t *testing.T) {
 	git("init")
 	for night := 1; night <= 365; night++ {
 		rows := filepath.Join(t.TempDir(), "rows.jsonl")
-		testkit.Must(t, fakeround.Append(rows, nights.Night(night)))
+		sent := nights.Night(night)
+		for i := range sent {
+			sent[i].FirstText = sent[i].TTFT
+		}
+		testkit.Must(t, fakeround.Append(rows, sent))
 		if night <= 5 {
 			w.step(with{"mode": "record", "ledger": rows})
 		}

@@ -55,7 +55,7 @@ func TestEachNightIsKeptAndTheIssueSaysSinceWhen(t *testing.T) {
 	w.nights(1, slow).want(exit.Failed, "regression")
 	testkit.WantIn(t, w.onlyIssue().Body, "in the history, on "+dayOf(7), "passed")
 	w.nights(1, slow)
-	testkit.WantIn(t, w.onlyIssue().Body, "This began before this round.", "on "+dayOf(8), "found a regression too")
+	testkit.WantIn(t, w.onlyIssue().Body, "The slowdown was there before this round.", "on "+dayOf(8), "found a regression too")
 	last := w.nights(3, slow)
 	testkit.WantIn(t, w.onlyIssue().Body, "% higher since "+dayOf(8), "The 4 checks of `chat` from "+dayOf(8), w.env["GITHUB_SHA"][:12])
 	testkit.WantIn(t, testkit.ReadFile(t, last.outputs["report"]), "the check failed", firstDay.UTC().AddDate(0, 0, 10).Format("2 Jan"))
@@ -102,6 +102,15 @@ func TestAPullRequestIsToldWhatWasThereBeforeIt(t *testing.T) {
 			testkit.WantNotIn(t, w.comment(), c.not)
 		})
 	}
+}
+
+func TestOldTroubleIsNoCoverForNew(t *testing.T) {
+	probes := []string{"chat", "rag"}
+	w := gated(t, probes...)
+	w.nights(2, round{probes: probes, ttftOf: map[string]float64{"chat": 500}})
+	w.onOwnPullRequest()
+	w.check(round{probes: probes, ttft: 500}, keeping)
+	testkit.WantIn(t, w.comment(), "The slowdown in `chat` was there before this pull request.", "does not show the trouble in `rag` before")
 }
 
 func TestOnlyRunsOnTheDefaultBranchWrite(t *testing.T) {
@@ -218,6 +227,7 @@ func TestANightWithoutAnAnswerIsKept(t *testing.T) {
 	if kept := w.kept(); len(kept) != 1 || kept[0].Verdict != "inconclusive" || kept[0].Answered != 0 || kept[0].Commit != w.env["GITHUB_SHA"] {
 		t.Errorf("the branch holds %+v", kept)
 	}
+	testkit.WantIn(t, w.api.Files(historyBranch)["index.html"], "had no answer in its latest round")
 	if labels := w.rows(done)[0].Labels; labels["commit"] != w.env["GITHUB_SHA"] {
 		t.Errorf("the rows have the labels %v", labels)
 	}
@@ -237,7 +247,7 @@ func TestTwoSuitesKeepTheirProbesApart(t *testing.T) {
 	w := gated(t)
 	w.nights(4, slow)
 	testkit.WriteFile(t, "other.toml", "")
-	testkit.WantNotIn(t, w.night(slow, keeping, with{"suite": "other.toml"}).summary, "This began before")
+	testkit.WantNotIn(t, w.night(slow, keeping, with{"suite": "other.toml"}).summary, "was there before")
 	testkit.WantIn(t, w.api.Files(historyBranch)["index.html"], "chat of other.toml")
 }
 

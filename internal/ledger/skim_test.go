@@ -21,7 +21,7 @@ func TestSkimmingGivesTheSameSamples(t *testing.T) {
 		whole,
 		head + `"chunks_ms":[100,130,140]}`,
 		head + `"last_token_ms":140,"gap_mean_ms":null,"gap_max_ms":null,"chunks_ms":[100,130,140]}`,
-		whole[:strings.Index(whole, "140]")] + strings.Replace(whole, `"run":1`, `"run":2`, 1),
+		strings.TrimSuffix(whole, `140],"output_tokens":6}`) + strings.Replace(whole, `"run":1`, `"run":2`, 1),
 	}
 	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o666); err != nil {
 		t.Fatal(err)

@@ -17,17 +17,35 @@ import (
 const mostOnsets = 3
 
 // onsets say since when the trouble of a check has been there, as far as the rounds before it show.
+// Where that goes for only some probes, they name the others, so that old trouble is no cover for new.
 func (c Check) onsets() []string {
-	var sentences []string
+	var sentences, alsoEarlier, fresh, passed []string
+	several := len(c.Probes(gate.Regression))+len(c.Probes(gate.Reroute)) > 1
 	for i, result := range c.Result.Probes {
-		troubled := result.Verdict == gate.Regression || result.Verdict == gate.Reroute
-		if c.Past.Log == nil || !troubled || c.Inputs[i].Against != nil || len(sentences) == mostOnsets {
+		if c.Past.Log == nil || result.Verdict != gate.Regression && result.Verdict != gate.Reroute || c.Inputs[i].Against != nil {
 			continue
 		}
 		past := courseUpTo(c.Outcome, i)
-		if sentence := past.onset(result, c.Past.Proposed); sentence != "" {
-			sentences = append(sentences, sentence)
+		switch onset, previous := past.OnsetOf(result), len(past.Rounds)-2; {
+		case onset.Earlier() && len(sentences) < mostOnsets:
+			sentences = append(sentences, past.onsetLead(onset, result.Verdict, c.Past.Proposed, several)+past.onset(onset, result.Verdict))
+		case onset.Earlier():
+			alsoEarlier = append(alsoEarlier, result.Name)
+		case previous >= 0 && past.Rounds[previous].Verdict == gate.Pass:
+			passed = append(passed, fmt.Sprintf("The latest check of %s in the history, %s, passed.", past.name, past.on(previous)))
+			fallthrough
+		default:
+			fresh = append(fresh, result.Name)
 		}
+	}
+	if len(sentences) == 0 {
+		return passed[:min(len(passed), 1)]
+	}
+	if len(alsoEarlier) > 0 {
+		sentences = append(sentences, "The history shows earlier trouble in "+safe.CodeList(alsoEarlier)+" too.")
+	}
+	if len(fresh) > 0 {
+		sentences = append(sentences, "The history does not show the trouble in "+safe.CodeList(fresh)+" before this round.")
 	}
 	return sentences
 }
@@ -40,32 +58,35 @@ func courseUpTo(outcome check.Outcome, input int) course {
 	return newCourse(outcome.Past.Of(round.Tag, probe, result.Verdict), safe.Code(result.Name))
 }
 
-func (c course) onset(result gate.ProbeResult, proposed bool) string {
-	onset, previous := c.OnsetOf(result), len(c.Rounds)-2
-	if !onset.Earlier() {
-		if previous >= 0 && c.Rounds[previous].Verdict == gate.Pass {
-			return fmt.Sprintf("The latest check of %s in the history, %s, passed.", c.name, c.on(previous))
-		}
-		return ""
-	}
-	said := []string{"This began before this round."}
+func (c course) onsetLead(onset history.Onset, verdict gate.Verdict, proposed, named bool) string {
+	trouble := "The slowdown"
 	switch {
-	case proposed && result.Verdict == gate.Reroute:
-		said[0] = "The other model was there before this pull request."
-	case proposed && onset.Beyond != "":
-		said[0] = "Part of the slowdown was there before this pull request."
-	case proposed:
-		said[0] = "The slowdown was there before this pull request."
+	case verdict == gate.Reroute:
+		trouble = "The other model"
+	case onset.Beyond != "":
+		trouble = "Part of the slowdown"
 	}
+	if named {
+		trouble += " in " + c.name
+	}
+	if proposed {
+		return trouble + " was there before this pull request. "
+	}
+	return trouble + " was there before this round. "
+}
+
+func (c course) onset(onset history.Onset, verdict gate.Verdict) string {
+	var said []string
+	previous := len(c.Rounds) - 2
 	for _, change := range onset.Changes {
 		said = append(said, c.changeSentence(change)+c.circumstances(change))
 	}
 	switch {
 	case onset.Failing == 1:
-		said = append(said, fmt.Sprintf("The check of %s %s found a %s too.", c.name, c.on(previous), result.Verdict))
+		said = append(said, fmt.Sprintf("The check of %s %s found a %s too.", c.name, c.on(previous), verdict))
 	case onset.Failing > 1:
 		said = append(said, fmt.Sprintf("The %d checks of %s from %s to %s all found a %s too.",
-			onset.Failing, c.name, c.date(onset.FailingFrom), c.date(previous), result.Verdict))
+			onset.Failing, c.name, c.date(onset.FailingFrom), c.date(previous), verdict))
 	default:
 		for _, incident := range onset.Incidents {
 			said = append(said, c.incidentSentence(incident))
@@ -85,6 +106,9 @@ func roundByRound(outcome check.Outcome, input int) []render.Block {
 	last := len(line.Rounds) - 1
 	if last == 0 || outcome.Inputs[input].Against != nil {
 		return nil
+	}
+	if flagged := line.frame.Flagged; len(flagged) == 1 && flagged[0].From == line.places[last] {
+		line.frame.Flagged = nil // this round has its own dot
 	}
 	var figures render.Grid
 	for _, m := range history.Followed {

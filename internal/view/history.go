@@ -33,6 +33,7 @@ func (h History) courses() []course {
 	for _, s := range h.Series {
 		tags[s.Tag], suites[s.Suite] = true, true
 	}
+	_, latest := h.span()
 	for i, s := range h.Series {
 		name := safe.Code(s.Probe)
 		if len(suites) > 1 && s.Suite != "" {
@@ -42,6 +43,7 @@ func (h History) courses() []course {
 			name += " at " + safe.Code(s.Tag)
 		}
 		courses[i] = newCourse(s, name)
+		courses[i].endIfLeft(latest)
 	}
 	slices.SortStableFunc(courses, func(a, b course) int {
 		return cmp.Or(cmp.Compare(b.state.gravity, a.state.gravity), b.state.since.Compare(a.state.since))
@@ -70,7 +72,7 @@ func pastIncidents(courses []course) []render.Block {
 	var incidents []dated
 	for _, c := range courses {
 		for _, incident := range c.Incidents {
-			if !incident.Ongoing {
+			if !incident.Ongoing || c.ended {
 				incidents = append(incidents, dated{incident.Time, c.incidentSentence(incident)})
 			}
 		}
@@ -127,14 +129,14 @@ func historyOpening(courses []course) (document render.Document, others []render
 // told puts a course's changes into words: what stands, the latest first, and what is over.
 func (c course) told() (standing render.List, over []dated) {
 	for _, change := range c.Changes {
-		if sentence := c.changeSentence(change) + c.circumstances(change); change.Standing {
+		if sentence := c.changeSentence(change) + c.circumstances(change); change.Standing && !c.ended {
 			standing = append(standing, sentence)
 		} else {
 			over = append(over, dated{change.Time, sentence})
 		}
 	}
 	for _, incident := range c.Incidents {
-		if incident.Ongoing {
+		if incident.Ongoing && !c.ended {
 			standing = append(standing, c.incidentSentence(incident))
 		}
 	}
@@ -181,18 +183,25 @@ func (h History) closing() []render.Block {
 	if len(h.Notes) > 0 {
 		blocks = append(blocks, render.List(h.Notes))
 	}
+	closing := fmt.Sprintf("A change counts once it has lasted %d rounds.", stats.Lasting)
+	if first, latest := h.span(); !first.IsZero() {
+		closing = fmt.Sprintf("The rounds run from %s to %s. %s", first.Format(dayWithYear), latest.Format(dayWithYear+", "+clockUTC), closing)
+	}
+	return append(blocks, render.Paragraph(closing))
+}
+
+// span is the time from the first round of any probe to the latest. It is zero without times.
+func (h History) span() (first, latest time.Time) {
 	var times []time.Time
 	for _, s := range h.Series {
 		if s.Timed() {
 			times = append(times, s.Rounds[0].Time, s.Rounds[len(s.Rounds)-1].Time)
 		}
 	}
-	closing := fmt.Sprintf("A change counts once it has lasted %d rounds.", stats.Lasting)
-	if len(times) > 0 {
-		closing = fmt.Sprintf("The rounds run from %s to %s. %s",
-			slices.MinFunc(times, time.Time.Compare).Format(dayWithYear), slices.MaxFunc(times, time.Time.Compare).Format(dayWithYear+", "+clockUTC), closing)
+	if len(times) == 0 {
+		return first, latest
 	}
-	return append(blocks, render.Paragraph(closing))
+	return slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
 }
 
 // Sheet has a line for each round of each probe.

@@ -24,7 +24,9 @@ type course struct {
 	timed bool
 	// spacing is the usual time from one round to the next.
 	spacing time.Duration
-	state   courseState
+	// ended marks a probe that is no longer run, so that nothing of it is still the case.
+	ended bool
+	state courseState
 }
 
 // A courseState is how a probe stands after its latest round.
@@ -47,7 +49,7 @@ func (s courseState) withMetric() string {
 
 // The gravities.
 const (
-	tooFewRounds = iota
+	unknownCourse = iota
 	steadyCourse
 	otherModel
 	troubledLately
@@ -77,10 +79,18 @@ func newCourse(s history.Series, name string) course {
 	return c
 }
 
+// endIfLeft ends a course whose probe has not run for long before the latest round of any.
+func (c *course) endIfLeft(latest time.Time) {
+	const week = 7 * dayLength
+	if last := c.Rounds[len(c.Rounds)-1].Time; c.timed && latest.Sub(last) > max(4*c.spacing, 2*week) {
+		c.ended, c.state = true, courseState{brief: "no round since " + last.Format("2 Jan 2006"), metric: c.state.metric}
+	}
+}
+
 func (c course) judgeState() courseState {
 	state := courseState{gravity: steadyCourse, brief: "steady", metric: metric.TTFT}
 	if len(c.Rounds) < leastRounds {
-		state.gravity, state.brief = tooFewRounds, "too few rounds"
+		state.gravity, state.brief = unknownCourse, "too few rounds"
 	}
 	consider := func(gravity int, d history.Departure, brief, sentence string) {
 		if gravity > state.gravity || gravity == state.gravity && (d.Time.After(state.since) || gravity == steadyCourse) {
@@ -102,8 +112,11 @@ func (c course) judgeState() courseState {
 			consider(troubledLately, incident.Departure, briefly(incident.Departure)+" in the "+latestRounds(incident.Rounds), c.incidentSentence(incident))
 		}
 	}
-	// A check knows its baseline, and so can fail where these rounds show no step.
-	if last := len(c.Rounds) - 1; c.Rounds[last].Verdict == gate.Regression {
+	switch last := len(c.Rounds) - 1; {
+	case c.Rounds[last].Answered == 0:
+		consider(troubledLately, history.Departure{Metric: metric.TTFT}, "no answer in the latest round", fmt.Sprintf("%s had no answer in its latest round, %s.", c.name, c.on(last)))
+	case c.Rounds[last].Verdict == gate.Regression:
+		// A check knows its baseline, and so can fail where these rounds show no step.
 		consider(troubledLately, history.Departure{Metric: metric.TTFT}, "failed its latest check", fmt.Sprintf("%s failed its latest check, %s.", c.name, c.on(last)))
 	}
 	return state
@@ -184,7 +197,7 @@ func (c course) subject(key metric.Key) string {
 }
 
 func (c course) changeSentence(change history.Change) string {
-	latest := !slices.ContainsFunc(c.Changes, func(later history.Change) bool { return later.Metric == change.Metric && later.At > change.At })
+	latest := !c.ended && !slices.ContainsFunc(c.Changes, func(later history.Change) bool { return later.Metric == change.Metric && later.At > change.At })
 	if change.Metric == history.Model {
 		if latest {
 			return fmt.Sprintf("%s has been answered by %s since %s.", c.name, safe.CodeList(change.To), c.date(change.At))
@@ -261,6 +274,7 @@ func companionSentence(with history.Companion) string {
 func shortCommit(commit string) string { return safe.Code(fmt.Sprintf("%.12s", commit)) }
 
 func (c course) incidentSentence(incident history.Incident) string {
+	incident.Ongoing = incident.Ongoing && !c.ended
 	when := c.on(incident.At)
 	switch {
 	case incident.Ongoing && incident.Rounds == 1:

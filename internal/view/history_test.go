@@ -55,6 +55,11 @@ func TestHistorySentences(t *testing.T) {
 		}}, render.Bad, []string{"since 27 November.", "It may have begun sooner, as there is no round after 16 November"}},
 		"last night": {fakeround.Nights{Script: func(night int, r *fakeround.Round) { r.TTFT += float64(night / 30 * 300) }},
 			render.Warning, []string{"in the latest round, on 30 November, where 201 ms is usual."}},
+		"a probe that was given up": {fakeround.Nights{Probes: []string{"chat", "old"}, Script: func(night int, r *fakeround.Round) {
+			if r.Probes[0] == "old" {
+				r.TTFT, r.Like.Time = 200+float64(night/17*100), r.Like.Time.AddDate(0, -2, 0)
+			}
+		}}, render.Good, []string{"No slowdown remains", "of `old` rose by", "no round since 30 Sep 2026"}},
 		"another model": {fakeround.Nights{Script: func(night int, r *fakeround.Round) { r.Like.ServedModel = fmt.Sprint("m-", night/20) }},
 			render.Warning, []string{"`chat` has been answered by `m-1` since 20 November.", "Before, it was `m-0`."}},
 	} {

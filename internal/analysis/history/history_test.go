@@ -107,22 +107,25 @@ func TestWhatARoundSays(t *testing.T) {
 	}
 }
 
+func fail(row *ledger.Row, status int) {
+	row.OK, row.Status, row.Error = false, status, ledger.ErrorHTTP
+}
+
+func failingFifth(status int) func(*ledger.Row, bool) {
+	return func(row *ledger.Row, late bool) {
+		if late && row.Run%5 == 1 {
+			fail(row, status)
+		}
+	}
+}
+
 func TestWhatTheRowsSay(t *testing.T) {
-	fail := func(row *ledger.Row, status int) { row.OK, row.Status, row.Error = false, status, ledger.ErrorHTTP }
 	for name, c := range map[string]struct {
 		alter func(row *ledger.Row, late bool)
 		want  string
 	}{
-		"failures": {func(row *ledger.Row, late bool) {
-			if late && row.Run%5 == 1 {
-				fail(row, 500)
-			}
-		}, "errors night-17"},
-		"rate limits": {func(row *ledger.Row, late bool) {
-			if late && row.Run%5 == 1 {
-				fail(row, 429)
-			}
-		}, ""},
+		"failures":    {failingFifth(500), "errors night-17"},
+		"rate limits": {failingFifth(429), ""},
 		"a night without an answer": {func(row *ledger.Row, _ bool) {
 			if nightOf(row) == 8 {
 				fail(row, 503)

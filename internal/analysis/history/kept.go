@@ -2,8 +2,12 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -37,41 +41,53 @@ func (l *Log) AddKept(name string, file []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	number, damaged, firstDamaged := 0, 0, 0
+	number, damaged, firstFault := 0, 0, ""
 	for line := range bytes.Lines(text) {
 		number++
-		switch round, sound := parseKept(line); {
+		if line = bytes.Trim(line, " \t\r\n"+textfile.ByteOrderMark); len(line) == 0 {
+			continue
+		}
+		switch round, err := parseKept(line); {
 		case round.V > version:
 			return fmt.Errorf("%s:%d: the round is of history version %d, and this tokenlag reads version %d: upgrade tokenlag", name, number, round.V, version)
-		case sound:
+		case err == nil:
 			l.Keep(round)
-		case len(bytes.TrimSpace(line)) > 0:
-			if damaged++; damaged == 1 {
-				firstDamaged = number
-			}
+		default:
+			damaged, firstFault = damaged+1, cmp.Or(firstFault, fmt.Sprintf("In line %d, %v.", number, err))
 		}
 	}
 	if damaged > 0 {
-		l.notes = append(l.notes, fmt.Sprintf("Left out %s of %s, from line %d on: each must be one kept round, as a JSON object.",
-			words.Plural(damaged, "damaged line"), safe.Code(name), firstDamaged))
+		l.notes = append(l.notes, fmt.Sprintf("Left out %s of %s. %s", words.Plural(damaged, "damaged line"), safe.Code(name), firstFault))
 	}
 	return nil
 }
 
-func parseKept(line []byte) (round Kept, sound bool) {
-	err := json.Unmarshal(bytes.TrimPrefix(line, []byte(textfile.ByteOrderMark)), &round)
-	sound = err == nil && round.V == version && round.Tag != "" && round.Probe != "" && round.ID != "" &&
-		round.Runs > 0 && round.Answered >= 0 && round.Answered <= round.Runs && len(round.Served) <= mostServed
+func parseKept(line []byte) (round Kept, err error) {
+	err = json.Unmarshal(line, &round)
+	round.Tag, round.Probe, round.Time = strings.TrimSpace(round.Tag), strings.TrimSpace(round.Probe), round.Time.UTC()
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return round, fmt.Errorf("%s has a value of the wrong kind", safe.Code(wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]))
+	}
+	switch _, badTime := errors.AsType[*time.ParseError](err); {
+	case badTime:
+		return round, errors.New("the time is not written like 2026-11-17T03:23:00Z")
+	case err != nil:
+		return round, errors.New("the text is not one JSON object")
+	case round.V != version || round.Tag == "" || round.Probe == "" || round.ID == "" || round.Runs < 1:
+		return round, errors.New("one of tokenlag_history, tag, probe, round and runs is missing")
+	case len(round.Served) > mostServed:
+		return round, fmt.Errorf("there are more than the limit of %d models", mostServed)
+	}
 	for _, m := range Followed {
-		if f, has := round.Metrics[m.Key]; has {
-			least, most := metric.Resolution, metric.Longest
-			if m.IsShare {
-				least, most = 0, 1
-			}
-			sound = sound && f.Value >= least && f.Value <= most
+		least, most := metric.Resolution, metric.Longest
+		if m.IsShare {
+			least, most = 0, 1
+		}
+		if f, has := round.Metrics[m.Key]; has && (f.Value < least || f.Value > most) {
+			return round, fmt.Errorf("%s has no value that it could have", m.Key)
 		}
 	}
-	return round, sound
+	return round, nil
 }
 
 // Has reports whether the log has that round from a branch.

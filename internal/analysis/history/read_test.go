@@ -97,17 +97,17 @@ func TestARoundCountsOnceWhereverItStands(t *testing.T) {
 
 func TestKeptRoundsAsEditorsSaveThem(t *testing.T) {
 	path, lines := filepath.Join(t.TempDir(), "2026-11.jsonl"), keptLines(t, stepped.Rows())
-	testkit.WriteFile(t, path, "\ufeff"+strings.TrimSpace(strings.ReplaceAll(lines, "\n", "\r\n\r\n")))
+	testkit.WriteFile(t, path, "\ufeff"+strings.TrimSpace(strings.NewReplacer("\n", "\r\n\r\n", `Z"`, `-05:00"`).Replace(lines)))
 	result := read(t, path)
-	if wantTheMonth(t, result); len(result.Notes) > 0 {
-		t.Errorf("notes: %q", result.Notes)
+	if wantTheMonth(t, result); len(result.Notes) > 0 || result.Series[0].Rounds[0].Time.Format(time.DateTime) != "2026-11-01 08:23:00" {
+		t.Errorf("notes %q, and the first round %+v", result.Notes, result.Series[0].Rounds[0])
 	}
 
 	const head = `{"tokenlag_history":1,"tag":"local","probe":"chat","round":"x","runs":1,`
 	testkit.WriteFile(t, path, lines+head+`"metrics":{"ttft":{"value":-1}}}`+"\n"+head+`"metrics":{"errors":{"value":2}}}`+"\n"+head)
 	result = read(t, path)
 	wantTheMonth(t, result)
-	testkit.WantIn(t, strings.Join(result.Notes, "\n"), "3 damaged lines", "from line 31 on")
+	testkit.WantIn(t, strings.Join(result.Notes, "\n"), "3 damaged lines", "In line 31, ttft has no value")
 }
 
 func TestWhatCannotBeRead(t *testing.T) {
