@@ -15,25 +15,30 @@ func (a *app) checkCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output
 	var past []string
+	var earlier earlierFlags
 	command := &cobra.Command{
 		Use:     "check",
 		GroupID: groupGate,
 		Short:   "Compare a round with the baseline and exit with the verdict",
 		Long: `Run a round, or take the last one in --ledger, and compare it with the baseline.
 A live check measures a slower probe once more before it fails.
+To see what a new prompt, tool or model costs, use --against-ref or --against-suite.
 
 Exit codes:
   0  pass, or a reroute with on_reroute = "warn"
   1  regression, or a budget missed
   2  inconclusive: it could not measure or could not compare
   3  a reroute with on_reroute = "fail"`,
-		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
+		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --against-ref main\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
 		Args:    noBareLedger,
-		RunE:    func(command *cobra.Command, _ []string) error { return a.check(command.Context(), &flags, past, shown) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.check(command.Context(), &flags, earlier, past, shown)
+		},
 	}
 	flags.addSending(command, "")
 	flags.addRuns(command)
 	flags.addAgainst(command)
+	earlier.add(command)
 	flags.addBaseline(command)
 	flags.addLedgers(command)
 	flags.addRound(command)
@@ -44,14 +49,17 @@ Exit codes:
 	return command
 }
 
-func (a *app) check(ctx context.Context, flags *sharedFlags, past []string, shown output) error {
+func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output) error {
 	job, err := a.job(flags)
+	if err == nil {
+		job, err = earlier.pair(ctx, job, flags.suite)
+	}
 	if err == nil && flags.dryRun {
 		return a.printCost(shown, job, true)
 	}
 	var outcome check.Outcome
 	if err == nil {
-		outcome, err = judge(ctx, job, flags.baseline)
+		outcome, err = judge(ctx, job, flags.baseline, earlier.given || flags.choices.Against.URL != "")
 	}
 	if err != nil && shown.format.Terminal {
 		return err
@@ -65,8 +73,8 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, past []string, show
 	return a.print(shown, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
 }
 
-func judge(ctx context.Context, job check.Job, baselinePath string) (check.Outcome, error) {
-	if job.Settings.Choices.Against.URL != "" {
+func judge(ctx context.Context, job check.Job, baselinePath string, paired bool) (check.Outcome, error) {
+	if paired {
 		return job.Check(ctx, new(baseline.File))
 	}
 	accepted, err := check.LoadBaseline(baselinePath)

@@ -89,6 +89,8 @@ func serveCommand(ts *testscript.TestScript, negated bool, args []string) {
 	flags.Var(duration(&config.TTFT), "ttft", "")
 	flags.Var(duration(&config.Gap), "gap", "")
 	flags.Var(duration(&config.PathDelay), "path-delay", "")
+	flags.Var(duration(&config.PerPromptToken), "per-token", "")
+	flags.Float64Var(&config.Jitter, "jitter", 0, "")
 	flags.IntVar(&config.Chunks, "chunks", 1, "")
 	flags.IntVar(&config.Slots, "slots", 0, "")
 	flags.BoolVar(&config.ServerTiming, "server-timing", false, "")

@@ -21,13 +21,14 @@ import (
 
 // A step is one run of the Action.
 type step struct {
-	runner  *runner.Runner
-	run     runner.Context
-	in      inputs
-	getenv  func(string) string
-	secrets *secrets
-	log     io.Writer
-	results results
+	runner   *runner.Runner
+	run      runner.Context
+	in       inputs
+	getenv   func(string) string
+	secrets  *secrets
+	log      io.Writer
+	results  results
+	compared comparison
 	// target asks the API, so it is looked for only when a command is printed.
 	target func() target
 	// clientOptions apply to the requests that are timed.

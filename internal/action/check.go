@@ -24,13 +24,14 @@ func (s *step) check(ctx context.Context) result {
 	if s.reasonToSkip(err) != "" {
 		return s.failure(err)
 	}
+	renewal := s.renewBaseline(ctx, &outcome, err)
 	s.recall(ctx, &outcome, err)
 	if err != nil {
 		outcome = check.Unable(err)
 	}
 	edits := s.describeEdits(ctx, files)
-	checked := s.present(view.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), edits), Facts: files.facts()})
-	checked.needsReview = len(edits) > 0
+	checked := s.present(view.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), s.comparisonNotices(err), edits), Facts: files.facts()})
+	checked.needsReview, checked.After, checked.proposal = len(edits) > 0 || s.compared.changed, renewal.After, renewal.proposal
 	if beforeRelease(s.run) {
 		checked.Before = s.releaseChecklist(outcome, time.Now())
 	}
@@ -56,6 +57,9 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	if err != nil {
 		return check.Outcome{}, err
 	}
+	if err := s.followEdits(ctx, files, &job, accepted); err != nil {
+		return check.Outcome{}, err
+	}
 	outcome, err := job.Check(ctx, accepted)
 	s.keepRows(outcome.Rounds()...)
 	if address, unfit := url.Parse(job.Settings.Endpoint.URL); unfit == nil && !s.measures() && beforeRelease(s.run) {
@@ -66,7 +70,9 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 
 // present lays out a check, or an error, for the readers of a workflow.
 func (s *step) present(checked view.Check) result {
-	checked.Remedies = s.remedies()
+	if checked.Remedies = s.remedies(); s.run.Change != nil {
+		checked.AcceptLabel = s.in.acceptLabel
+	}
 	if commit := s.commit(); commit != "" {
 		checked.Facts = append(checked.Facts, "commit "+safe.Code(commit[:min(len(commit), 12)]))
 	}

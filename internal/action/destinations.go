@@ -15,28 +15,35 @@ import (
 // a pull request would send a secret further than the workflow allows.
 func (s *step) chosenSuite(ctx context.Context, files fileChoice) (suite.Suite, error) {
 	file, err := files.suite.suite(ctx, s.in.suite)
-	merged := s.mergedSource(files)
-	if err != nil || !s.measures() || merged.ref == "" {
+	if err != nil {
 		return file, err
+	}
+	return file, s.checkDestinations(ctx, file, files)
+}
+
+// checkDestinations vets each endpoint that one of the suite's probes is sent to.
+func (s *step) checkDestinations(ctx context.Context, file suite.Suite, files fileChoice) error {
+	merged := s.mergedSource(files)
+	if !s.measures() || merged.ref == "" {
+		return nil
 	}
 	probes, _ := suite.Settings{Suite: file, Choices: s.in.choices}.ChosenProbes() // The job reports a name that is unknown.
 	for _, endpoint := range file.EndpointsOf(probes) {
 		if err := refuseLinks(endpoint); err != nil {
-			return file, err
+			return err
 		}
 		if files.suite.ref == "" {
 			if err := s.checkDestination(ctx, endpoint, merged); err != nil {
-				return file, err
+				return err
 			}
 		}
 	}
-	return file, nil
+	return nil
 }
 
 // mergedSource is the reviewed counterpart of the checkout. Its ref is empty when the checkout holds no pull request.
 func (s *step) mergedSource(files fileChoice) source {
-	if event := s.run.EventName; s.run.Change == nil && (event == "workflow_run" || event == "issue_comment") {
-		// These run as the default branch, and often check a pull request out.
+	if s.run.Change == nil && mayCheckOutAPullRequest(s.run) {
 		return s.sourceAt(s.run.SHA, "the default branch")
 	}
 	return files.base

@@ -30,7 +30,9 @@ func (s *step) comment(ctx context.Context, r result) {
 		case verdict != gate.Pass:
 			return s.post(document) + hadTrouble
 		case strings.Contains(earlier, hadTrouble):
-			document.Headline = "Resolved. " + document.Headline
+			if !slices.ContainsFunc(r.check.Edits, func(edit check.Edit) bool { return edit.Accepted }) {
+				document.Headline = "Resolved. " + document.Headline
+			}
 			return s.post(document) + hadTrouble
 		case wanted || earlier != "":
 			return s.post(document)
@@ -55,6 +57,7 @@ func (s *step) keepIssue(ctx context.Context, r result) {
 	err := s.noAPI
 	switch verdict := r.check.Result.Verdict; {
 	case s.api == nil:
+	case verdict == check.Measured: // No trouble, and no sign that any has ended.
 	case verdict == gate.Pass:
 		err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.Document(), passTally(passes)) })
 	default:

@@ -49,3 +49,8 @@ func secretsWithheld(run runner.Context) string {
 	}
 	return ""
 }
+
+// mayCheckOutAPullRequest reports whether the event is one that runs as the default branch, and often checks a pull request out.
+func mayCheckOutAPullRequest(run runner.Context) bool {
+	return run.EventName == "workflow_run" || run.EventName == "issue_comment"
+}

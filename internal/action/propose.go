@@ -61,6 +61,10 @@ func (s *step) newProposal(kind, tag string, probes ...string) (github.Proposal,
 	if s.api == nil {
 		return github.Proposal{}, s.noAPI
 	}
+	return s.proposalInto(base, kind, tag, probes...)
+}
+
+func (s *step) proposalInto(base, kind, tag string, probes ...string) (github.Proposal, error) {
 	path, err := inRepository(s.in.baseline)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{base, path, tag}, probes...)))
 	name := fmt.Sprintf("%s-%.40s-%x", kind, unfitForBranch.ReplaceAllString(tag, "-"), sum[:4])

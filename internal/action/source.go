@@ -30,7 +30,7 @@ var inCheckout = source{}
 
 // ownSource is the checkout, which on a pull request holds what its author chose.
 func (s *step) ownSource() source {
-	if s.run.Change == nil {
+	if s.run.Change == nil && !mayCheckOutAPullRequest(s.run) {
 		return inCheckout
 	}
 	return source{maySend: confinedTo(s.in.suite)}

@@ -30,7 +30,7 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	outcome, err := j.checkLive(ctx, live, accepted)
 	outcome.Past.Options = history.OptionsOf(j.Settings.Suite)
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
-	outcome.Notes = append(outcome.Notes, live.notes...)
+	outcome.Notes = slices.Concat(outcome.Notes, j.blindSpots(outcome, accepted), live.notes)
 	for _, why := range live.failures {
 		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
 	}
@@ -119,7 +119,8 @@ func (o Outcome) suspects(probes []suite.Probe) []suite.Probe {
 
 // foresee spares the tokens of a round that nothing could be compared with and nobody would keep.
 func (j Job) foresee(live *liveRound, accepted *baseline.File) (Outcome, bool) {
-	if live.plan.Targets[0].Base != nil || live.out != nil || j.objectives() > 0 {
+	edited := slices.ContainsFunc(live.plan.Probes, func(p suite.Probe) bool { return p.Edit != nil })
+	if edited || live.twoURLs || live.out != nil || j.objectives() > 0 {
 		return Outcome{}, false
 	}
 	inputs := make([]gate.Probe, len(live.plan.Probes))

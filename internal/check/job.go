@@ -24,6 +24,7 @@ type Job struct {
 	Ledgers []string
 	// RoundID picks one round of the Ledgers.
 	RoundID string
+	Edits   EditPolicy
 	// Out, when given, is the ledger that each request is appended to as it completes.
 	Out           string
 	Meter         *progress.Meter
@@ -58,6 +59,8 @@ type liveRound struct {
 	rows  []ledger.Row
 	// failures says why requests failed, each reason once.
 	failures []string
+	// twoURLs marks a round that pairs every probe with another deployment.
+	twoURLs bool
 	// notes are sentences on how the round was measured.
 	notes []string
 	// thrift is nil where every run is to be sent.
@@ -78,7 +81,7 @@ func (j Job) open() (*liveRound, error) {
 		j.Meter.Warn(fmt.Sprintf("nothing is sent to %s, which no probe names; to change that, put endpoint = %q in a [[probe]]", safe.CodeList(unused), unused[0]))
 	}
 	plan.RoundID = ledger.NewRoundID(time.Now())
-	live := &liveRound{plan: plan, meter: j.Meter, fingerprintDue: j.Settings.Identity.Fingerprint}
+	live := &liveRound{plan: plan, meter: j.Meter, fingerprintDue: j.Settings.Identity.Fingerprint, twoURLs: j.Settings.Choices.Against.URL != ""}
 	if j.Out != "" {
 		live.out, err = ledger.OpenWriter(j.Out)
 	}
@@ -88,9 +91,9 @@ func (j Job) open() (*liveRound, error) {
 func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe) error {
 	plan := l.plan
 	plan.Attempt, plan.Probes, plan.Explain, plan.Note = attempt, probes, l.explain, l.note
-	title, requests := "Probing "+strings.Join(plan.URLs(), ", "), probe.Estimate(probes, plan.Runs).Requests
-	if base := plan.Targets[0].Base; base != nil {
-		title, requests = title+" against "+base.URL(), 2*requests
+	title, requests := "Probing "+strings.Join(plan.URLs(), ", "), len(probe.Requests(probes, l.twoURLs))*(plan.Runs+1)
+	if l.twoURLs {
+		title += " against " + plan.Targets[0].Base.URL()
 	}
 	if attempt == ledger.ConfirmationAttempt {
 		title = "Measuring once more before failing"

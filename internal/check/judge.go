@@ -47,6 +47,7 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 		}
 	}
 	outcome.Parts = parts
+	j.weighEdits(&outcome)
 	if slices.ContainsFunc(inputs, comparesWithItself) {
 		outcome.Notes = append(outcome.Notes, "This round is part of the baseline, so it is compared with itself. Check a new one.")
 	}
@@ -64,9 +65,8 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 func (j Job) comparison(round ledger.Round, name string, accepted *baseline.File) (input gate.Probe, recorded string) {
 	input = j.input(round, name)
 	input.Remaining = j.remaining[name]
-	if round.Paired() {
-		base := round.Gate(name, ledger.ArmBase)
-		input.Against = &base
+	if paired, edited := round.Pairs(name); paired {
+		input.Against, input.Edited = new(round.Gate(name, ledger.ArmBase)), edited
 		return input, name
 	}
 	recorded = recordedName(accepted, round.Tag, name, input.Current)

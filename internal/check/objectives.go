@@ -50,7 +50,7 @@ func (j Job) holdLimits(o *Outcome) {
 	for _, objective := range j.Settings.Limits {
 		var covered []gate.Probe
 		for i, input := range o.Inputs {
-			if _, probe := o.Origin(i); objective.Covers(suiteNames[probe]) {
+			if _, probe := o.Origin(i); objective.Covers(suiteNames[probe]) && !o.removed(i) {
 				covered = append(covered, input)
 			}
 		}
@@ -88,6 +88,7 @@ func (j Job) holdBudget(o *Outcome) {
 	for _, part := range o.Parts {
 		rows = append(rows, latestAttempts(part.Round, part.Probes)...)
 	}
+	rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return row.Edit == suite.Removed })
 	spent, err := budget.ForCheck(*j.Settings.Budget, rows, j.objectiveAlpha())
 	if err != nil {
 		o.Notes = append(o.Notes, "The budget was not checked: "+err.Error()+".")

@@ -32,6 +32,8 @@ type Outcome struct {
 	Limits []limit.Result
 	// Past holds the rounds before these that the baseline lacks. It explains a verdict and has no part in it.
 	Past history.Past
+	// Edits describe the probes whose request was edited.
+	Edits []Edit
 	// Notes are sentences about the check as a whole.
 	Notes []string
 	// Obstacle says why there is no result at all.
@@ -54,7 +56,7 @@ func Skip(why string) Outcome {
 // ExitCode returns the code that the verdict calls for.
 func (o Outcome) ExitCode() exit.Code {
 	switch o.Result.Verdict {
-	case gate.Pass, Skipped:
+	case gate.Pass, Skipped, Measured:
 		return exit.OK
 	case gate.Regression:
 		if o.Advisory {

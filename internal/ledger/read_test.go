@@ -32,7 +32,7 @@ func fullRow() Row {
 		FirstText: Some(800.0), Total: Some(1520.0), Chunks: []float64{600, 800, 1000, 1500},
 		InputTokens: Some(50), CachedTokens: Some(0), OutputTokens: Some(9), ReasoningTokens: Some(5), TokensEstimated: true,
 		DNS: Some(1.5), Connect: Some(2.0), TLS: Some(3.0), FirstByte: Some(90.0), ConnReused: Some(false),
-		Endpoint: "other", Stopped: StoppedSettled, PromptLine: 3, Control: Some(40.0), TextBytes: Some(120),
+		Endpoint: "other", Stopped: StoppedSettled, PromptLine: 3, Edit: "system,tools", Control: Some(40.0), TextBytes: Some(120),
 		TraceID: "4bf92f35", Stages: map[string]float64{StageQueue: 12.5},
 		Labels: map[string]string{"Region": "eu"}, Versions: map[string]string{"index": "v7"}, Load: &Load{Step: 1, Rate: 2},
 	}

@@ -49,6 +49,8 @@ type Row struct {
 	PromptSHA  string `json:"prompt_sha,omitempty"`
 	RequestSHA string `json:"request_sha,omitempty"`
 	MaxTokens  int    `json:"max_tokens,omitempty"`
+	// Edit lists, with commas, how the probe differs from an earlier suite's, whose request is then the base arm's.
+	Edit string `json:"edit,omitempty"`
 	// PromptLine says, from 1, which of a probe's several prompts was sent.
 	PromptLine int `json:"prompt_line,omitempty"`
 	// Cache is the probe's cache mode: bust, reuse or cold.

@@ -72,6 +72,11 @@ func shortfall(rows []Row) string {
 	for _, series := range all {
 		probesBegun[series.key.arm]++
 	}
+	if slices.ContainsFunc(rows, func(row Row) bool { return row.Edit != "" }) {
+		// Such a round pairs only some of its probes.
+		alone := probesBegun[""]
+		probesBegun = map[Arm]int{"": alone + probesBegun[ArmHead], ArmHead: alone + probesBegun[ArmHead], ArmBase: alone + probesBegun[ArmBase]}
+	}
 	for _, series := range all {
 		place := ""
 		if series.key.arm != "" {

@@ -41,6 +41,9 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 	for _, p := range plan.Probes {
 		if !slices.ContainsFunc(plan.Targets, func(t Target) bool { return t.takes(p) }) {
 			target, err := newTarget(s, p, options)
+			if err == nil {
+				err = target.addEarlier(s, p, options)
+			}
 			if err != nil {
 				return plan, inEndpointOf(s, p, err)
 			}
@@ -50,7 +53,7 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 			}
 			plan.Targets = append(plan.Targets, target)
 		}
-		if err := plan.TargetOf(p).Head.Check(p); err != nil {
+		if err := plan.TargetOf(p).check(p); err != nil {
 			return plan, inEndpointOf(s, p, err)
 		}
 	}

@@ -58,7 +58,7 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 			arm.moreTimeouts = 3 * (len(plan.Probes) - 1)
 		}
 		for _, probe := range plan.Probes {
-			if err := arm.client.Check(probe); err != nil {
+			if err := arm.client.Check(arm.request(probe)); err != nil {
 				return err
 			}
 		}
@@ -93,7 +93,7 @@ func (r *round) take(ctx context.Context, step step) error {
 		return nil
 	}
 	for _, arm := range step.arms {
-		if err := r.runOnce(ctx, arm, step.probe.ForRun(step.run), step.run); err != nil {
+		if err := r.runOnce(ctx, arm, arm.request(*step.probe).ForRun(step.run), step.run); err != nil {
 			return err
 		}
 		r.abandoned[name] = cmp.Or(r.abandoned[name], arm.hangs())

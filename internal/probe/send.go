@@ -74,7 +74,7 @@ func (c *Client) newExchange(ctx context.Context, probe *Prepared) *exchange {
 	x := &exchange{Client: c, work: work, sent: c.currentRoute(), row: ledger.Row{
 		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
 		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
-		PromptLine: work.Line, Endpoint: c.endpointName,
+		PromptLine: work.Line, Edit: probe.Edit.String(), Endpoint: c.endpointName,
 	}}
 	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
 		x.row.Cache = suite.CacheReuse

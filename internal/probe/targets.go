@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -24,10 +25,12 @@ type Target struct {
 	Endpoint, Model string
 	// Base is nil unless the round is paired.
 	Head, Base *Client
+	// earlier is set where Base sends the probes' old requests.
+	earlier *earlierTarget
 }
 
 func (t Target) takes(probe suite.Probe) bool {
-	return probe.Endpoint == t.Endpoint && probe.Model == t.Model
+	return probe.Endpoint == t.Endpoint && probe.Model == t.Model && reflect.DeepEqual(earlierTargetOf(probe), t.earlier)
 }
 
 // TargetOf returns the target that one of the plan's probes is sent to.

@@ -150,7 +150,7 @@ func parseJSON(name, text string, firstLine int) (gjson.Result, error) {
 		return gjson.Parse(text), nil
 	}
 	// The library's message quotes the text.
-	fault := "this is not JSON: look for a missing or extra comma, a comment, or quotes that are not straight double ones"
+	fault := "this is not JSON: look for a missing or extra comma, a comment, a code fence, or quotes that are not straight double ones"
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		fault = "the JSON stops short: close its brackets and quotes"
 	} else if _, err := loosejson.FirstValue(text); err == nil {

@@ -23,6 +23,8 @@ type Check struct {
 	// Facts join the closing line, such as the commit that was checked.
 	Facts    []string
 	Remedies Remedies
+	// AcceptLabel is the label that accepts an edit's slowdown, where there is one.
+	AcceptLabel string
 }
 
 // mostOpenProbes is how many probes a reader sees before the rest fold away.
@@ -35,6 +37,8 @@ type judged struct {
 	round ledger.Round
 	// key is the probe's name in the round.
 	key string
+	// edit is nil unless the probe's request was edited.
+	edit *check.Edit
 }
 
 // Document lays the check out for a tired reader: the verdict, a row for each
@@ -53,6 +57,7 @@ func (c Check) layout(page bool) render.Document {
 	if table := c.mainTable(probes); len(table.Rows) > 0 {
 		document.Add(table)
 	}
+	document.Add(c.editBlocks()...)
 	for _, cause := range append(c.causes(probes), c.onsets()...) {
 		document.Add(render.Paragraph(cause))
 	}
@@ -86,7 +91,7 @@ func (c Check) tone() render.Tone {
 	switch verdict := c.Result.Verdict; {
 	case verdict == gate.Pass:
 		return render.Good
-	case verdict == check.Skipped:
+	case verdict == check.Skipped, verdict == check.Measured:
 		return render.Neutral
 	case verdict == gate.Regression, verdict == gate.Reroute && c.FailOnReroute:
 		return render.Bad
@@ -104,6 +109,11 @@ func (c Check) byGravity() []judged {
 		probes[i] = judged{ProbeResult: result, input: c.Inputs[i]}
 		probes[i].round, probes[i].key = c.Origin(i)
 	}
+	for i, edit := range c.Edits {
+		probes[edit.Input].edit = &c.Edits[i]
+	}
+	// The table of edits has all that there is to say of those that were only measured.
+	probes = slices.DeleteFunc(probes, func(p judged) bool { return p.Verdict == check.Measured })
 	slices.SortStableFunc(probes, func(a, b judged) int {
 		return cmp.Or(
 			slices.Index(verdictsInReadingOrder, a.Verdict)-slices.Index(verdictsInReadingOrder, b.Verdict),

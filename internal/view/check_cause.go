@@ -34,7 +34,7 @@ func causesOf(probes []judged) []cause {
 }
 
 func (p judged) sharesCause(other judged) bool {
-	return p.Verdict == other.Verdict && p.Reason == other.Reason && p.input.Endpoint == other.input.Endpoint &&
+	return p.slowedByEdit() == other.slowedByEdit() && p.Verdict == other.Verdict && p.Reason == other.Reason && p.input.Endpoint == other.input.Endpoint &&
 		(p.Where == other.Where || p.Where == "" || other.Where == "") && slices.Equal(p.Models, other.Models)
 }
 
@@ -47,6 +47,8 @@ func (c Check) causes(probes []judged) []string {
 		inHeadline := len(causes) == 1 && lead.Verdict == c.Result.Verdict
 		sentences := []string{lead.Cause, lead.Evidence, lengthEffectOf(lead, probes).sentence, lead.swapEvidence()}
 		switch {
+		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()):
+			continue // The table of edits says it.
 		case inHeadline && (lead.Verdict == gate.Reroute || lead.onlyWaitsLonger()):
 			sentences[0] = ""
 		case lead.Verdict == gate.Reroute && onlySwapped(lead.ProbeResult):
@@ -93,7 +95,7 @@ func lengthEffectOf(lead judged, probes []judged) lengthEffect {
 	}
 	peers := slices.DeleteFunc(slices.Clone(probes), func(p judged) bool {
 		return p.input.Endpoint != lead.input.Endpoint || !slices.Equal(p.Models, lead.Models) || !p.gated() || p.promptTokens() == 0 ||
-			p.Reason == gate.ReasonLonger
+			p.Reason == gate.ReasonLonger || p.edit != nil
 	})
 	if len(peers) < 2 {
 		return lengthEffect{}

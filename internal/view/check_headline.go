@@ -16,9 +16,11 @@ import (
 func (c Check) Headline() string {
 	probes := c.Probes(c.Result.Verdict)
 	missed := limit.With(c.Limits, limit.Missed)
-	switch verdict := c.Result.Verdict; {
+	switch verdict, ofEdits := c.Result.Verdict, c.editHeadline(); {
 	case verdict == check.Skipped:
 		return "Skipped: " + c.Obstacle
+	case ofEdits != "":
+		return ofEdits
 	case verdict == gate.Regression && len(probes) == 0 && len(missed) > 0:
 		return "Limit missed: " + lowerFirst(c.limitSentence(missed[0]))
 	case verdict == gate.Regression && len(probes) == 0:
@@ -72,19 +74,24 @@ func lowerFirst(sentence string) string {
 	return strings.ToLower(sentence[:1]) + sentence[1:]
 }
 
-// worstChange words what failed in the first of the probes.
-func worstChange(probes []gate.ProbeResult) string {
-	probe := judged{ProbeResult: probes[0]}
-	lead, verb := probe.leadMetric(), "rose"
-	if probe.Reason == gate.ReasonCreep {
+// rise words what failed in the probe.
+func (p judged) rise() string {
+	lead, verb := p.leadMetric(), "rose"
+	if p.Reason == gate.ReasonCreep {
 		verb = "has crept up"
 	}
-	result := probe.shownMetrics()[lead.Key]
+	result := p.shownMetrics()[lead.Key]
 	change := fmt.Sprintf("%s %s from %s to %s", lead.Subject, verb, lead.Format(result.Baseline), lead.Format(result.Current))
 	if result.Ratio > 0 {
 		change += " (" + words.Change(result.Ratio) + ")"
 	}
-	switch {
+	return change
+}
+
+// worstChange words what failed in the first of the probes.
+func worstChange(probes []gate.ProbeResult) string {
+	probe := judged{ProbeResult: probes[0]}
+	switch change := probe.rise(); {
 	case len(probes) > 1:
 		return change + " in " + safe.Code(probe.Name)
 	case probe.Swap == nil && len(probe.Models) > 0 && slices.Equal(probe.Models, probe.BaselineModels):

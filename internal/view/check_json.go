@@ -7,6 +7,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
+	"github.com/tokenlag/tokenlag/internal/check"
 )
 
 // jsonVersion is the format of the results written for programs. Keys may be added to them, but none removed.
@@ -23,6 +24,7 @@ type CheckJSON struct {
 	Probes   []gate.ProbeResult `json:"probes"`
 	Budget   *budget.Result     `json:"budget,omitempty"`
 	Limits   []limit.Result     `json:"limits,omitempty"`
+	Edits    []check.Edit       `json:"edits,omitempty"`
 	// Advisory marks a check whose regression does not fail the job.
 	Advisory bool     `json:"advisory,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -37,7 +39,7 @@ func (c Check) JSON() CheckJSON {
 	encoded := CheckJSON{
 		V: jsonVersion, Verdict: c.Result.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
 		Probes: append([]gate.ProbeResult{}, c.Result.Probes...),
-		Budget: c.Budget, Limits: c.Limits, Advisory: c.Advisory,
+		Budget: c.Budget, Limits: c.Limits, Edits: c.Edits, Advisory: c.Advisory,
 		Notes: slices.Concat(c.Notices, c.onsets(), c.Notes),
 		Next:  c.NextSteps(),
 	}

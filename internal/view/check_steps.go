@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,7 +31,7 @@ func (c Check) NextSteps() []Step {
 	var steps []Step
 	probes := c.byGravity()
 	for _, shared := range causesOf(probes) {
-		steps = appendNew(steps, Step{Text: shared[0].advice(probes)})
+		steps = appendNew(steps, Step{Text: cmp.Or(c.editAdvice(shared[0]), shared[0].advice(probes))})
 	}
 	steps = append(steps, c.limitSteps()...)
 	for _, probe := range probes {
@@ -45,7 +46,7 @@ func (c Check) NextSteps() []Step {
 		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, raise `deadline` or lower `runs`, and check again."})
 	case c.Round.Incomplete != "":
 		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and run `tokenlag check` again."})
-	case c.Round.Paired():
+	case c.Round.Paired() && len(c.Edits) == 0:
 		return append(steps, c.pairedSteps()...)
 	default:
 		return append(steps, c.baselineSteps()...)

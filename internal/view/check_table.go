@@ -92,6 +92,8 @@ func (p judged) mainRow() render.Row {
 	switch status := &row.Cells[len(row.Cells)-1]; {
 	case p.Verdict == gate.Inconclusive:
 		row.Tone, *status = render.Warning, string(p.Verdict)
+	case p.edit != nil && p.edit.Accepted:
+		row.Tone, *status = render.Warning, "accepted"
 	case p.Verdict == gate.Reroute:
 		row.Tone, *status = render.Warning, string(p.Verdict)+", "+*status
 	}

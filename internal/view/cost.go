@@ -42,21 +42,19 @@ type Spending struct {
 
 // NewCost counts a round of some of a suite's probes, with both arms if it is paired.
 func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
-	runs, arms := file.Gate.Runs, 1
-	if paired {
-		arms = 2
-	}
+	runs := file.Gate.Runs
 	spending := func(name string, probes ...suite.Probe) Spending {
-		one := probe.Estimate(probes, runs)
-		return Spending{Name: name, Requests: arms * one.Requests, InputTokens: arms * one.InputTokens, OutputTokens: arms * one.OutputTokens}
+		all := probe.Estimate(probe.Requests(probes, paired), runs)
+		return Spending{Name: name, Requests: all.Requests, InputTokens: all.InputTokens, OutputTokens: all.OutputTokens}
 	}
 	cost := Cost{V: jsonVersion, Spending: spending("", probes...)}
 	minutesOn := map[string]float64{}
 	for _, p := range probes {
 		endpoint, spent := file.EndpointOf(p), spending(p.Name, p)
-		minutesOn[endpoint.Server()] += float64(arms) * probe.Estimate([]suite.Probe{p}, runs).Duration(endpoint.RequestsPerMinute).Minutes()
+		arms := probe.Requests([]suite.Probe{p}, paired)
+		minutesOn[endpoint.Server()] += probe.Estimate(arms, runs).Duration(endpoint.RequestsPerMinute).Minutes()
 		if file.Identity.Fingerprint {
-			minutesOn[endpoint.Server()] += cost.addFingerprint(p.Endpoint, endpoint, arms).Minutes()
+			minutesOn[endpoint.Server()] += cost.addFingerprint(p.Endpoint, endpoint, len(arms)).Minutes()
 		}
 		if minutes := int(math.Ceil(minutesOn[endpoint.Server()])); minutes >= cost.Minutes {
 			cost.Minutes, cost.perMinute = minutes, endpoint.RequestsPerMinute

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/suite/gitref"
+)
+
+// earlierFlags name the suite whose requests are the "before" of a check.
+type earlierFlags struct {
+	ref, suite string
+	given      bool
+}
+
+func (e *earlierFlags) add(command *cobra.Command) {
+	flag := func(into *string, name, usage string) {
+		command.Flags().Func(name, usage, func(text string) error {
+			// An unset variable in a script must not turn this into another kind of check.
+			if *into, e.given = strings.TrimSpace(text), true; *into == "" {
+				return errors.New("it is empty")
+			}
+			return nil
+		})
+	}
+	flag(&e.ref, "against-ref", "pair each request with the suite's at this Git `ref`; no baseline is needed")
+	flag(&e.suite, "against-suite", "pair each request with that of this earlier suite `file`; no baseline is needed")
+}
+
+// pair gives the job's probes their earlier requests, if a flag asks for that.
+func (e earlierFlags) pair(ctx context.Context, job check.Job, suitePath string) (check.Job, error) {
+	var earlier suite.Suite
+	var err error
+	switch {
+	case !e.given:
+		return job, nil
+	case e.ref != "" && e.suite != "":
+		err = errors.New("give --against-ref or --against-suite, not both")
+	case len(job.Ledgers) > 0:
+		err = errors.New("--ledger sends nothing, so there are no requests to pair; the rows of such a check hold both sides, so leave out --against-ref and --against-suite")
+	case e.ref != "":
+		earlier, err = gitref.Read(ctx, cmp.Or(suitePath, suite.DefaultFile), e.ref)
+	default:
+		if earlier, err = (suite.Source{}).ReadRequests(e.suite); err != nil {
+			err = fmt.Errorf("--against-suite: %w", err)
+		}
+	}
+	if err == nil {
+		job.Settings = job.Settings.Against(earlier)
+	}
+	return job, err
+}

@@ -1,0 +1,129 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// freshKind names the proposal that starts the baseline of changed probes anew.
+const freshKind = "fresh"
+
+// borrowProposed lets the rounds of the open proposal stand in for a baseline that no longer
+// fits its probe, so that the probe is gated while the proposal waits for its review.
+func (s *step) borrowProposed(ctx context.Context, branch string, job check.Job) {
+	tag, accepted := s.tag(ledger.Round{}), s.compared.accepted
+	stale := slices.DeleteFunc(job.Settings.ProbesToSend(), func(p suite.Probe) bool {
+		return p.Edit != nil || job.Fits(accepted.Rounds(tag, p.Name), p)
+	})
+	if len(stale) == 0 || s.api == nil {
+		return
+	}
+	var pending *baseline.File
+	proposal, err := s.proposalInto(branch, freshKind, tag)
+	if err == nil {
+		pending, err = s.pending(ctx, proposal)
+	}
+	for _, p := range stale {
+		if err == nil && job.Fits(pending.Rounds(tag, p.Name), p) {
+			err = replaceRounds(accepted, tag, p.Name, pending.Rounds(tag, p.Name), job.Settings.Identity.SameModel)
+			s.compared.borrowed = append(s.compared.borrowed, p.Name)
+		}
+	}
+	s.warn("The proposed baseline of the changed probes could not be used", err)
+	if len(s.compared.borrowed) > 0 {
+		s.compared.notices = append(s.compared.notices, fmt.Sprintf("The baseline of %s is the one proposed on the branch %s, which is not merged yet.",
+			safe.CodeList(s.compared.borrowed), safe.Code(proposal.Branch())))
+	}
+}
+
+func replaceRounds(file *baseline.File, tag, probe string, rounds []gate.Round, sameModel []string) (err error) {
+	file.Reset(tag, probe)
+	for _, round := range rounds {
+		err = errors.Join(err, file.AddAs(tag, probe, round, sameModel))
+	}
+	return err
+}
+
+// renewBaseline proposes a fresh baseline for the probes that wait for one. It returns the links to
+// the proposal. Such a probe is no trouble once that is done, and keeps the check from passing if it is not.
+func (s *step) renewBaseline(ctx context.Context, outcome *check.Outcome, stopped error) (links result) {
+	if stopped != nil || s.run.Change != nil || s.compared.accepted == nil || !s.in.propose {
+		return links
+	}
+	fresh := map[string][]gate.Round{}
+	for _, name := range s.compared.borrowed {
+		fresh[name] = s.compared.accepted.Rounds(outcome.Round.Tag, name)
+	}
+	for i, result := range outcome.Result.Probes {
+		if fresh[result.Name] != nil && result.Recordable {
+			fresh[result.Name] = append(fresh[result.Name], outcome.Inputs[i].Current)
+		}
+	}
+	waiting := outcome.Awaiting()
+	for _, edit := range waiting {
+		fresh[edit.Probe] = []gate.Round{outcome.Inputs[edit.Input].Current}
+	}
+	if len(fresh) == 0 {
+		return links
+	}
+	switch err := s.proposeFresh(ctx, &links, *outcome, fresh); {
+	case err == nil:
+		outcome.Renewed()
+	case len(waiting) > 0:
+		outcome.NotRenewed(err)
+	default:
+		s.warn("The proposed baseline was not brought up to date", err)
+	}
+	return links
+}
+
+// proposeFresh builds the branch anew each time, as proposePassing does, so that it never conflicts.
+func (s *step) proposeFresh(ctx context.Context, r *result, outcome check.Outcome, fresh map[string][]gate.Round) error {
+	tag := outcome.Round.Tag
+	proposal, err := s.newProposal(freshKind, tag)
+	if err != nil {
+		return err
+	}
+	file, err := inCheckout.baseline(ctx, s.in.baseline)
+	if err != nil {
+		return err
+	}
+	table := render.Table{Header: []string{"Probe", "TTFT in the old baseline", "TTFT now", "Rounds"}}
+	for _, name := range slices.Sorted(maps.Keys(fresh)) {
+		table.AddRow(safe.Code(name), latestTTFT(file.Rounds(tag, name)), latestTTFT(fresh[name]), words.Count(len(fresh[name])))
+		if err := replaceRounds(file, tag, name, fresh[name], outcome.Inputs[0].SameModel); err != nil {
+			return fmt.Errorf("for %s, %w", safe.Code(name), err)
+		}
+	}
+	proposal.Title = "Start the latency baseline of changed probes anew for " + safe.Code(tag)
+	proposal.Body = s.post(render.Document{
+		Headline: "These probes are new, or ask for something other than their baseline did.",
+		Blocks: []render.Block{
+			table,
+			render.Paragraph("Merging makes these figures the norm, so see that the change to the request explains them. " +
+				"Until then, checks compare these probes with the rounds proposed here, and each passing night adds one."),
+			render.Paragraph(startChecksHint),
+		},
+	})
+	return s.offer(ctx, r, proposal, file)
+}
+
+func latestTTFT(rounds []gate.Round) string {
+	if len(rounds) == 0 {
+		return words.Missing
+	}
+	return words.Millis(metric.Wait.Typical(rounds[len(rounds)-1].Samples))
+}

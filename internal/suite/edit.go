@@ -1,0 +1,186 @@
+package suite
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// An Edit says how a probe differs from the one of its name in an earlier suite.
+type Edit struct {
+	// Changes are the keys whose values differ, or one of Unchanged, Added and Removed.
+	Changes []string
+	// Before is what the earlier suite asks. It is nil unless both suites have the probe.
+	Before *Probe
+	// EndpointBody is the extra_body of Before's endpoint in the earlier suite, which is part of what it asks.
+	EndpointBody map[string]any
+	// Moved marks a Before that the earlier suite sends to another URL, or with other headers or another body template, than it is sent to now.
+	Moved bool
+}
+
+// What Edit.Changes holds where it names no key.
+const (
+	Unchanged = "none"
+	Added     = "added"
+	Removed   = "removed"
+)
+
+// String returns the changes as a row holds them. It is empty for a nil Edit.
+func (e *Edit) String() string {
+	if e == nil {
+		return ""
+	}
+	return strings.Join(e.Changes, ",")
+}
+
+// Earlier returns the request that is paired with the probe's own, or nil.
+func (p Probe) Earlier() *Probe {
+	if p.Edit == nil || p.Edit.Before == nil {
+		return nil
+	}
+	before := *p.Edit.Before
+	before.Edit = &Edit{Changes: p.Edit.Changes}
+	return &before
+}
+
+// AsEarlier returns the settings under which a paired probe's Earlier request is sent.
+func (s Settings) AsEarlier(p Probe) Settings {
+	name := p.Edit.Before.Endpoint
+	if name == "" {
+		s.Endpoint.ExtraBody = p.Edit.EndpointBody
+		return s
+	}
+	endpoint := s.Endpoints[name]
+	endpoint.ExtraBody, s.Endpoints = p.Edit.EndpointBody, maps.Clone(s.Endpoints)
+	s.Endpoints[name] = endpoint
+	return s
+}
+
+// Against pairs each probe with the one of its name in an earlier suite, and adds the probes that only that suite has.
+// The earlier suite says only what to ask: every request goes to an endpoint of s, with that endpoint's key.
+func (s Settings) Against(earlier Suite) Settings {
+	before, after := s.withModels(earlier), s.Suite
+	s.Probes = nil
+	for _, probe := range after.ProbesToSend() {
+		s.Probes = append(s.Probes, s.edited(probe, before))
+	}
+	for _, old := range before.ProbesToSend() {
+		if _, kept := after.probeNamed(old.Name); !kept {
+			old = s.adopt(old, before, s.Probes[0].Endpoint)
+			old.Edit = &Edit{Changes: []string{Removed}}
+			s.Probes = append(s.Probes, old)
+		}
+	}
+	return s
+}
+
+// WithEdits puts in the probes whose request or model differs between two suites, each paired with what it was.
+// A probe that only the later suite has is added. Endpoints, keys and tolerances stay those of s.
+func (s Settings) WithEdits(earlier, later Suite) Settings {
+	before, after := s.withModels(earlier), s.withModels(later)
+	s.Probes = s.ProbesToSend()
+	for _, probe := range after.ProbesToSend() {
+		old, existed := before.probeNamed(probe.Name)
+		if existed && old.Work().RequestSHA() == probe.Work().RequestSHA() && before.EndpointOf(old).Model == after.EndpointOf(probe).Model {
+			continue
+		}
+		place := slices.IndexFunc(s.Probes, func(p Probe) bool { return p.Name == probe.Name })
+		if place < 0 {
+			place, s.Probes = len(s.Probes), append(s.Probes, Probe{Endpoint: s.Probes[0].Endpoint})
+		}
+		probe = s.adopt(probe, after, s.Probes[place].Endpoint)
+		probe.Tolerance = s.Probes[place].Tolerance
+		s.Probes[place] = s.edited(probe, before)
+	}
+	return s
+}
+
+// withModels fills in a suite's [endpoint] as Resolve did that of s.
+func (s Settings) withModels(file Suite) Suite {
+	file.Endpoint.URL = FirstGiven(s.Choices.URL, file.Endpoint.URL, s.Endpoint.URL)
+	file.Endpoint.Model = FirstGiven(s.Choices.Model, file.Endpoint.Model, s.Getenv("MODEL_ID"), s.Endpoint.Model)
+	return file
+}
+
+func (s Suite) probeNamed(name string) (Probe, bool) {
+	if len(s.Probes) == 0 {
+		return DefaultProbe(), name == DefaultProbe().Name
+	}
+	if i := slices.IndexFunc(s.Probes, func(p Probe) bool { return p.Name == name }); i >= 0 {
+		return s.Probes[i], true
+	}
+	return Probe{}, false
+}
+
+// edited gives its Edit to a probe that s sends.
+func (s Settings) edited(probe Probe, before Suite) Probe {
+	old, existed := before.probeNamed(probe.Name)
+	if !existed {
+		probe.Edit = &Edit{Changes: []string{Added}}
+		return probe
+	}
+	there := before.EndpointOf(old)
+	edit := &Edit{Before: new(s.adopt(old, before, probe.Endpoint)), EndpointBody: there.ExtraBody}
+	here := s.EndpointOf(*edit.Before)
+	edit.Moved = there.URL != here.URL || there.Body != here.Body || !maps.Equal(there.Headers, here.Headers)
+	was, now := old.outline(), probe.outline()
+	for _, key := range []struct {
+		name     string
+		was, now any
+	}{
+		{"system", was.System, now.System},
+		{"tools", was.Tools, now.Tools},
+		{"tool_choice", was.RequireTool, now.RequireTool},
+		{"messages", was.Messages, now.Messages},
+		{"max_tokens", was.MaxTokens, now.MaxTokens},
+		{"temperature", was.Temperature, now.Temperature},
+		{"extra_body", bodies(was.ExtraBody, edit.EndpointBody), bodies(now.ExtraBody, s.EndpointOf(probe).ExtraBody)},
+		{"cache", was.Cache, now.Cache},
+		{"model", here.Model, s.EndpointOf(probe).Model},
+		{"endpoint", edit.Before.Endpoint, probe.Endpoint},
+	} {
+		if !sameJSON(key.was, key.now) {
+			edit.Changes = append(edit.Changes, key.name)
+		}
+	}
+	if len(edit.Changes) == 0 {
+		edit.Changes = []string{Unchanged}
+	}
+	probe.Edit = edit
+	return probe
+}
+
+// outline is the probe's work, with all the prompts of a sample in place of one.
+func (p Probe) outline() Work {
+	work := p.Work()
+	return *cmp.Or(work.whole, &work)
+}
+
+func bodies(tables ...map[string]any) []map[string]any {
+	return slices.DeleteFunc(tables, func(table map[string]any) bool { return len(table) == 0 })
+}
+
+func sameJSON(a, b any) bool {
+	one, _ := json.Marshal(a) // validate has refused what JSON cannot hold.
+	other, _ := json.Marshal(b)
+	return string(one) == string(other)
+}
+
+// adopt returns another suite's probe as s sends it: with its own model, to the endpoint
+// of s that has the URL or else the name that it had there, or else to the fallback.
+func (s Settings) adopt(probe Probe, from Suite, fallback string) Probe {
+	there := from.EndpointOf(probe)
+	names := slices.Concat([]string{there.Name, fallback, ""}, slices.Sorted(maps.Keys(s.Endpoints)))
+	urlOf := func(name string) string { return s.EndpointOf(Probe{Endpoint: name}).URL }
+	if i := slices.IndexFunc(names, func(name string) bool { return urlOf(name) == there.URL && there.URL != "" }); i >= 0 {
+		probe.Endpoint = names[i]
+	} else if urlOf(probe.Endpoint) == "" {
+		probe.Endpoint = fallback
+	}
+	if probe.Model = ""; there.Model != s.EndpointOf(probe).Model {
+		probe.Model = there.Model
+	}
+	return probe
+}

@@ -1,0 +1,172 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/words"
+)
+
+// editBlocks shows what each edited request costs, before and after.
+func (c Check) editBlocks() []render.Block {
+	if len(c.Edits) == 0 {
+		return nil
+	}
+	table := render.Table{Header: []string{"Probe", "What changed", "Input tokens", "Output tokens", "First token", "Whole answer"}}
+	for _, edit := range c.Edits {
+		row := render.Row{Cells: []string{
+			safe.Code(edit.Probe), whatChanged(edit),
+			bothSides(edit, func(s *check.Side) string { return tokenCount(s, s.InputTokens) }),
+			bothSides(edit, func(s *check.Side) string { return tokenCount(s, s.OutputTokens) }),
+			timeOnBothSides(edit, func(s *check.Side) float64 { return s.TTFT }),
+			timeOnBothSides(edit, func(s *check.Side) float64 { return s.Total }),
+		}}
+		if c.Result.Probes[edit.Input].Verdict == gate.Regression {
+			row.Tone = render.Bad
+		} else if edit.Accepted {
+			row.Tone = render.Warning
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	blocks := []render.Block{table}
+	for _, sentence := range []string{c.longerAnswers(), c.onlyMeasured()} {
+		if sentence != "" {
+			blocks = append(blocks, render.Paragraph(sentence))
+		}
+	}
+	return blocks
+}
+
+var nameOfChange = map[string]string{
+	"system": "system prompt", "tools": "tools", "messages": "messages", "endpoint": "endpoint",
+	suite.Unchanged: "nothing", suite.Added: "probe added", suite.Removed: "probe removed", check.Unrecorded: "awaits its baseline",
+}
+
+func whatChanged(edit check.Edit) string {
+	names := make([]string, len(edit.Changes))
+	for i, change := range edit.Changes {
+		names[i] = cmp.Or(nameOfChange[change], safe.Code(change))
+		switch {
+		case !edit.Paired():
+		case change == "model":
+			names[i] = fmt.Sprintf("model %s → %s", safe.Code(edit.Before.Model), safe.Code(edit.After.Model))
+		case change == "max_tokens":
+			names[i] += fmt.Sprintf(" %s → %s", words.Count(edit.Before.MaxTokens), words.Count(edit.After.MaxTokens))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func bothSides(edit check.Edit, show func(*check.Side) string) string {
+	var texts []string
+	for _, side := range []*check.Side{edit.Before, edit.After} {
+		switch {
+		case side == nil:
+		case side.Failed == side.Requests:
+			texts = append(texts, words.Missing)
+		default:
+			texts = append(texts, show(side))
+		}
+	}
+	return strings.Join(slices.Compact(texts), " → ")
+}
+
+func tokenCount(side *check.Side, count float64) string {
+	if side.TokensEstimated {
+		return "about " + words.Count(int(math.Round(count)))
+	}
+	return words.Count(int(math.Round(count)))
+}
+
+func timeOnBothSides(edit check.Edit, millis func(*check.Side) float64) string {
+	text := bothSides(edit, func(s *check.Side) string { return words.Millis(millis(s)) })
+	if edit.Paired() && min(millis(edit.Before), millis(edit.After)) > 0 && strings.Contains(text, "→") {
+		text += " (" + words.Change(millis(edit.After)/millis(edit.Before)) + ")"
+	}
+	return text
+}
+
+// longerAnswers explains a total time that rose with no effect on the verdict.
+func (c Check) longerAnswers() string {
+	const noticeable = 1.1
+	var names []string
+	for _, edit := range c.Edits {
+		if edit.Paired() && !edit.Accepted && c.Result.Probes[edit.Input].Verdict == gate.Pass &&
+			edit.After.OutputTokens > noticeable*edit.Before.OutputTokens && edit.After.Total > noticeable*edit.Before.Total {
+			names = append(names, edit.Probe)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The answers of %s end later because they are longer, which does not fail a check. "+
+		"To bound that, set a `[[limit]]` on `total`.", safe.CodeList(names))
+}
+
+func (c Check) onlyMeasured() string {
+	if probes := c.Probes(check.Measured); len(probes) > 0 {
+		return fmt.Sprintf("There is nothing to compare %s with, so the verdict leaves that out.", probeList(probes))
+	}
+	return ""
+}
+
+// editHeadline is the verdict where the edits decide it, and otherwise "".
+func (c Check) editHeadline() string {
+	var lead string
+	probes := c.byGravity()
+	switch c.Result.Verdict {
+	case check.Measured:
+		return fmt.Sprintf("Nothing was compared: the baseline does not have what %s now asks, so this round is proposed as a fresh one.", probeList(c.Result.Probes))
+	case gate.Pass:
+		lead, probes = "Accepted slowdown", slices.DeleteFunc(probes, func(p judged) bool { return p.edit == nil || !p.edit.Accepted })
+	case gate.Regression:
+		lead, probes = "Regression", slices.DeleteFunc(probes, func(p judged) bool { return !p.slowedByEdit() })
+	}
+	if lead == "" || len(probes) == 0 || len(probes) < len(c.Probes(gate.Regression)) {
+		return ""
+	}
+	var names []string
+	for _, probe := range probes {
+		names = append(names, probe.Name)
+	}
+	whose := "the new request"
+	if len(probes) > 1 {
+		whose += " of " + safe.Code(names[0])
+	}
+	return fmt.Sprintf("%s in %s: %s with %s (%s).", lead, safe.CodeList(names), probes[0].rise(), whose, summaryOf(*probes[0].edit))
+}
+
+// slowedByEdit reports whether the probe fails for being slower than its old request.
+func (p judged) slowedByEdit() bool {
+	return p.edit != nil && p.edit.Paired() && !p.edit.Is(suite.Unchanged) && p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors
+}
+
+// editAdvice needs no list of suspects, since the two requests differ in nothing else.
+func (c Check) editAdvice(probe judged) string {
+	if !probe.slowedByEdit() {
+		return ""
+	}
+	mend := "Undo the change, or make it cheaper."
+	if probe.Reason == gate.ReasonLonger && probe.edit.After.InputTokens > probe.edit.Before.InputTokens {
+		mend = "Shorten what was added. If your app has the server cache it, say so with `cache = \"reuse\"`."
+	}
+	if c.AcceptLabel == "" {
+		return mend + " If it is worth the wait, merge it and record the probe's baseline anew."
+	}
+	return fmt.Sprintf("%s If it is worth the wait, a maintainer adds the label %s and runs the job again.", mend, safe.Code(c.AcceptLabel))
+}
+
+func summaryOf(edit check.Edit) string {
+	if tokens := bothSides(edit, func(s *check.Side) string { return tokenCount(s, s.InputTokens) }); strings.Contains(tokens, "→") {
+		return whatChanged(edit) + "; " + tokens + " input tokens"
+	}
+	return whatChanged(edit)
+}
