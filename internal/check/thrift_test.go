@@ -180,9 +180,10 @@ func TestASecondAttemptThatIsCutShortLeavesTheFirst(t *testing.T) {
 			defer interrupt()
 			tm.script(slowed)
 			tm.hangs(func(sent int) bool {
-				if sent == 32 {
+				switch sent {
+				case 32:
 					tm.endpoint.Set(usual)
-				} else if sent == 62 {
+				case 62:
 					interrupt()
 				}
 				return sent == 62

@@ -89,7 +89,7 @@ func (r *round) end() error {
 // given up alone, so that they can still be judged.
 func (r *round) take(ctx context.Context, step step) error {
 	name := step.probe.Name
-	if r.abandoned[name] != nil || r.Done != nil && r.Done(name) {
+	if r.isOver(name) {
 		return nil
 	}
 	for _, arm := range step.arms {
@@ -102,6 +102,10 @@ func (r *round) take(ctx context.Context, step step) error {
 		return r.abandoned[name]
 	}
 	return nil
+}
+
+func (r *round) isOver(probe string) bool {
+	return r.abandoned[probe] != nil || r.Done != nil && r.Done(probe)
 }
 
 // runOnce sends one run, and again for as long as the arm says that a retry can help.
