@@ -98,7 +98,7 @@ func (x *exchange) transportFailure(err error, connected bool) *Failure {
 	if interrupted != nil && (connected || interrupted.cause == causeCanceled) {
 		return interrupted
 	}
-	if refused := x.certificateFailure(err); refused != nil {
+	if refused := x.certificateFailure(ledger.ErrorConnect, err.Error()); refused != nil {
 		return refused
 	}
 	failure := &Failure{kind: ledger.ErrorConnect, Err: err}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -34,7 +35,7 @@ func (e *MissingSecretError) Unwrap() error { return ErrNoKey }
 // readSecretFile reads the file that a key of the suite names. Its errors quote none of the content.
 func readSecretFile(key, path string) ([]byte, error) {
 	data, err := textfile.Read(path, maxSecretFile)
-	data, shown := bytes.TrimSpace(data), suite.ShownPath(path)
+	data, shown := bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), []byte("\n")), suite.ShownPath(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, &MissingSecretError{message: fmt.Sprintf("%s in [endpoint]: %s does not exist: write it before the run, or mend the name, which is relative to the suite", key, shown)}
@@ -91,16 +92,19 @@ func clientCertificates(endpoint suite.Endpoint) ([]tls.Certificate, error) {
 	return nil, fmt.Errorf("client_cert and client_key in [endpoint] must be a whole certificate and its own key (%w)", err)
 }
 
-// refusesCertificate matches the alerts of a TLS server that wants a client certificate, or another one.
-var refusesCertificate = regexp.MustCompile(`remote error: tls: .*certificate`)
+// refusesCertificate matches the alerts of a TLS server that wants a client certificate, or another
+// one, and the pages of nginx, which finishes the handshake and then answers 400.
+var refusesCertificate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`remote error: tls: .*certificate|No required SSL certificate was sent|The SSL certificate error`)
+})
 
-// certificateFailure is nil unless the server turned the connection down for its client certificate.
-func (x *exchange) certificateFailure(err error) *Failure {
-	if !refusesCertificate.MatchString(err.Error()) {
+// certificateFailure is nil unless the server's complaint is about the client certificate.
+func (x *exchange) certificateFailure(kind ledger.ErrorKind, complaint string) *Failure {
+	if !refusesCertificate().MatchString(complaint) {
 		return nil
 	}
 	failure := &Failure{
-		Err: err, kind: ledger.ErrorConnect, cause: causeKey,
+		kind: kind, cause: causeKey,
 		what: x.URL() + " asks for a client certificate", mend: "set client_cert and client_key in [endpoint]",
 	}
 	if config := x.transport.TLSClientConfig; config != nil && len(config.Certificates) > 0 {

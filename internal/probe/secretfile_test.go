@@ -49,6 +49,7 @@ func TestClientCertificates(t *testing.T) {
 		"two files":         {certificate, key, ""},
 		"one file":          {key + certificate, "", ""},
 		"saved on Windows":  {"\ufeff" + strings.ReplaceAll(certificate, "\n", "\r\n"), strings.ReplaceAll(key, "\n", "\r\n"), ""},
+		"with CR alone":     {strings.ReplaceAll(certificate, "\n", "\r"), key, ""},
 		"none":              {"", "", "set client_cert and client_key"},
 		"an unknown issuer": {stranger, strangersKey, "an issuer that the server trusts"},
 		"expired":           {expired, expiredKey, "renew it"},
@@ -79,6 +80,18 @@ func TestClientCertificates(t *testing.T) {
 			}
 			testkit.WantIn(t, fmt.Sprint(err), test.want)
 			testkit.WantNotIn(t, fmt.Sprint(err), strings.Split(key, "\n")[1])
+		})
+	}
+}
+
+func TestNginxAsksForAClientCertificateOnAPage(t *testing.T) {
+	for page, want := range map[string]string{
+		"<html><head><title>400 No required SSL certificate was sent</title>": "set client_cert and client_key",
+		"<html><head><title>400 Bad Request</title>":                          "the endpoint refused the request",
+	} {
+		inBubble(t, want, func(t *testing.T) {
+			_, failure := clientFor(t, suite.Endpoint{}, refuse(400, page)).Send(t.Context(), question)
+			testkit.WantIn(t, failure.String(), want)
 		})
 	}
 }

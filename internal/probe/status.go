@@ -33,6 +33,9 @@ var (
 func (x *exchange) statusFailure(response *http.Response) *Failure {
 	x.row.Status = response.StatusCode
 	body := x.readErrorBody(response)
+	if refused := x.certificateFailure(ledger.ErrorHTTP, string(body)); refused != nil && response.StatusCode == http.StatusBadRequest {
+		return refused
+	}
 	text, status := wire.ErrorText(body), response.StatusCode
 	answered := fmt.Sprintf("HTTP %d%s", status, x.serverSays(text))
 	failure := &Failure{kind: ledger.ErrorHTTP, cause: causeRequest, retryAfter: namedWait(response.Header, body)}
