@@ -57,6 +57,10 @@ inputs:
     default: "false"
   history-branch:
     description: A branch, such as `tokenlag-history`, that keeps each round checked on the default branch, with a page of their history. A pull request only reads it.
+  webhook:
+    description: The address of a Slack-compatible webhook, from a secret. A check posts there when trouble starts or ends.
+  otlp-endpoint:
+    description: The address of an OpenTelemetry collector, to which a check pushes its figures over HTTP. Without it, `OTEL_EXPORTER_OTLP_ENDPOINT` is read.
   github-token:
     description: The token for comments, issues, the base branch's files and proposals.
     default: ${{ github.token }}
@@ -142,4 +146,6 @@ runs:
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_PROPOSE: ${{ inputs.propose }}
         INPUT_HISTORY_BRANCH: ${{ inputs.history-branch }}
+        INPUT_WEBHOOK: ${{ inputs.webhook }}
+        INPUT_OTLP_ENDPOINT: ${{ inputs.otlp-endpoint }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}

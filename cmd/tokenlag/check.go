@@ -8,12 +8,14 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/export"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func (a *app) checkCommand() *cobra.Command {
 	var flags sharedFlags
 	var shown output
+	collector := export.OTLP{Getenv: a.getenv}
 	var past []string
 	var earlier earlierFlags
 	command := &cobra.Command{
@@ -32,7 +34,7 @@ Exit codes:
 		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --against-ref main\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
 		Args:    noBareLedger,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.check(command.Context(), &flags, earlier, past, shown)
+			return a.check(command.Context(), &flags, earlier, past, shown, collector)
 		},
 	}
 	flags.addSending(command, "")
@@ -45,11 +47,12 @@ Exit codes:
 	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "", "`what` a reroute does: warn or fail (default: the suite's, or warn)")
 	command.Flags().StringVar(&flags.choices.Deadline, "deadline", "", "stop sending after this `time`, such as 45m, and judge what there is (default: the suite's, or none)")
 	command.Flags().StringArrayVar(&past, "history", nil, "earlier rounds, to say since when a slowdown has been there: a `path` as for tokenlag history (repeatable)")
+	addOTLP(command, &collector, " (default: $OTEL_EXPORTER_OTLP_ENDPOINT)")
 	shown.add(command, view.Check{})
 	return command
 }
 
-func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output) error {
+func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output, collector export.OTLP) error {
 	job, err := a.job(flags)
 	if err == nil {
 		job, err = earlier.pair(ctx, job, flags.suite)
@@ -61,12 +64,18 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlag
 	if err == nil {
 		outcome, err = judge(ctx, job, flags.baseline, earlier.given || flags.choices.Against.URL != "")
 	}
+	if err != nil {
+		outcome = check.Unable(err)
+	}
+	if collector.Wanted() && ctx.Err() == nil {
+		defer a.push(ctx, collector, view.Check{Outcome: outcome}, export.RequestsOf(job, outcome))
+	}
 	if err != nil && shown.format.Terminal {
 		return err
 	}
 	if err != nil {
 		// Whatever reads the other formats gets a verdict, not an empty file.
-		return errors.Join(err, a.print(shown, view.Check{Outcome: check.Unable(err)}))
+		return errors.Join(err, a.print(shown, view.Check{Outcome: outcome}))
 	}
 	a.code = outcome.ExitCode()
 	a.recall(ctx, past, &outcome)

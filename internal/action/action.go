@@ -13,6 +13,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
+	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -31,6 +32,8 @@ type step struct {
 	compared comparison
 	// target asks the API, so it is looked for only when a command is printed.
 	target func() target
+	// checked is the job of a check, once it has one.
+	checked check.Job
 	// clientOptions apply to the requests that are timed.
 	clientOptions []probe.Option
 
@@ -77,8 +80,9 @@ func Run(ctx context.Context, getenv func(string) string, log io.Writer, options
 	s.publish(outcome)
 	// A cancelled run has nothing to say, and its successor may have commented already.
 	if s.in.mode == modeCheck && ctx.Err() == nil {
-		s.comment(ctx, outcome)
-		s.keepIssue(ctx, outcome)
+		// At most one of the two is kept.
+		s.tellChat(ctx, outcome, max(s.comment(ctx, outcome), s.keepIssue(ctx, outcome)))
+		s.pushFigures(ctx, outcome)
 	}
 	return outcome.code
 }
@@ -89,6 +93,7 @@ func (s *step) prepare() error {
 	s.in, inputErr = readInputs(s.runner.Input)
 	s.secrets.add(s.in.choices.Key, s.in.choices.Against.Key)
 	s.secrets.known(s.in.token)
+	s.hideDestinations()
 	s.run, eventErr = s.runner.Context()
 	s.api, s.noAPI = github.New(s.run.APIURL, s.run.Repository, s.in.token)
 

@@ -60,6 +60,7 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	if err := s.followEdits(ctx, files, &job, accepted); err != nil {
 		return check.Outcome{}, err
 	}
+	s.checked = job
 	outcome, err := job.Check(ctx, accepted)
 	s.keepRows(outcome.Rounds()...)
 	if address, unfit := url.Parse(job.Settings.Endpoint.URL); unfit == nil && !s.measures() && beforeRelease(s.run) {

@@ -60,6 +60,8 @@ type inputs struct {
 	propose                  bool
 	historyBranch            string
 	token                    string
+
+	webhook, otlpEndpoint string
 }
 
 // readInputs reads every input, also past a bad one, which takes its default:
@@ -91,6 +93,9 @@ func readInputs(input func(name string) string) (inputs, error) {
 		propose:       r.yes("propose"),
 		historyBranch: strings.TrimPrefix(r.text("history-branch"), "refs/heads/"),
 		token:         r.text("github-token"),
+
+		webhook:      r.text("webhook"),
+		otlpEndpoint: r.text("otlp-endpoint"),
 	}
 	return in, cmp.Or(r.err, in.conflict())
 }

@@ -17,18 +17,33 @@ import (
 // hadTrouble is a hidden line of a comment that has reported anything but a pass.
 const hadTrouble = "\n<!-- not always a pass -->"
 
+// troubleLine is a hidden line of a comment that reports trouble now.
+func troubleLine(verdict gate.Verdict) string {
+	if !isTrouble(verdict) {
+		return ""
+	}
+	return troubleLineStart + string(verdict) + " -->"
+}
+
+func isTrouble(verdict gate.Verdict) bool { return troubleOfVerdict[verdict] != "" }
+
+const troubleLineStart = "\n<!-- trouble: "
+
 // comment keeps the pull request's comment.
-func (s *step) comment(ctx context.Context, r result) {
+func (s *step) comment(ctx context.Context, r result) memory {
 	change, verdict := s.run.Change, r.check.Result.Verdict
 	if change == nil || change.Queued || change.Number == 0 || s.in.comment == never || verdict == check.Skipped {
-		return
+		return noMemory
 	}
 	wanted := s.in.comment == always || verdict != gate.Pass || r.needsReview
+	isNews := false // and it stays news when a write whose answer was lost is tried again
 	write := func(earlier string) string {
+		isNews = isNews || verdict == gate.Pass && strings.Contains(earlier, troubleLineStart) ||
+			isTrouble(verdict) && !strings.Contains(earlier, troubleLine(verdict))
 		document := r.Document()
 		switch {
 		case verdict != gate.Pass:
-			return s.post(document) + hadTrouble
+			return s.post(document) + troubleLine(verdict) + hadTrouble
 		case strings.Contains(earlier, hadTrouble):
 			if !slices.ContainsFunc(r.check.Edits, func(edit check.Edit) bool { return edit.Accepted }) {
 				document.Headline = "Resolved. " + document.Headline
@@ -47,24 +62,26 @@ func (s *step) comment(ctx context.Context, r result) {
 	if wanted || s.api != nil {
 		s.warn("The pull request's comment was not written, so see the job summary", s.explain(err, "`pull-requests: write`"))
 	}
+	return memoryOf(isNews, err)
 }
 
 // keepIssue keeps the issue of a scheduled check.
-func (s *step) keepIssue(ctx context.Context, r result) {
+func (s *step) keepIssue(ctx context.Context, r result) memory {
 	if s.run.Change != nil || s.in.issue == never || s.in.issue == auto && s.run.EventName != "schedule" {
-		return
+		return noMemory
 	}
-	err := s.noAPI
+	isNews, err := false, s.noAPI
 	switch verdict := r.check.Result.Verdict; {
 	case s.api == nil:
 	case verdict == check.Measured: // No trouble, and no sign that any has ended.
 	case verdict == gate.Pass:
-		err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.Document(), passTally(passes)) })
+		isNews, err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.Document(), passTally(passes)) })
 	default:
 		title := fmt.Sprintf("tokenlag: %s in the nightly check at %s", troubleOfVerdict[verdict], safe.Code(s.tag(r.check.Round)))
-		err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.Document(), passTally(0)))
+		isNews, err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.Document(), passTally(0)))
 	}
 	s.warn("The nightly issue was not written, so see the job summary", s.explain(err, "`issues: write`"))
+	return memoryOf(isNews, err)
 }
 
 var troubleOfVerdict = map[gate.Verdict]string{

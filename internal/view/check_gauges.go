@@ -12,11 +12,13 @@ import (
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
+var probeVerdicts = append(slices.Clip(verdictsInReadingOrder), check.Measured)
+
 // Gauges has the verdicts, each metric beside its baseline, the limits, and what a report has of the rounds.
 func (c Check) Gauges() []render.Gauge {
 	var g gauges
 	tag := []render.Label{{Name: "tag", Value: c.Round.Tag}}
-	for _, verdict := range append(slices.Clip(verdictsInReadingOrder), check.Skipped) {
+	for _, verdict := range append(slices.Clip(probeVerdicts), check.Skipped) {
 		g.add("check.verdict", "", "1 for the verdict of the check, and 0 for the others.", oneIf(c.Result.Verdict == verdict), with(tag, "verdict", string(verdict))...)
 	}
 	for i, result := range c.Result.Probes {
@@ -43,7 +45,7 @@ func (c Check) Gauges() []render.Gauge {
 }
 
 func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
-	for _, verdict := range verdictsInReadingOrder {
+	for _, verdict := range probeVerdicts {
 		g.add("probe.verdict", "", "1 for the verdict of the probe, and 0 for the others.", oneIf(result.Verdict == verdict), with(labels, "verdict", string(verdict))...)
 	}
 	for _, m := range metric.Table {

@@ -20,10 +20,12 @@ const PassesToClose = 3
 var passCount = regexp.MustCompile(`(?m)^<!-- passes: (\d{1,3}) -->`)
 
 // ReportTrouble opens the issue on a topic, or rewrites the one that is open.
-func (c *Client) ReportTrouble(ctx context.Context, topic Topic, title, body string) error {
+// It reports whether this title is new.
+func (c *Client) ReportTrouble(ctx context.Context, topic Topic, title, body string) (isNew bool, err error) {
 	request := &gh.IssueRequest{Title: &title, Body: new(topic.sign(body))}
-	return c.retry(ctx, func() error {
+	err = c.retry(ctx, func() error {
 		issue, err := c.openIssue(ctx, topic)
+		isNew = isNew || err == nil && (issue == nil || issue.Title != title)
 		switch {
 		case err != nil:
 		case issue == nil:
@@ -33,18 +35,19 @@ func (c *Client) ReportTrouble(ctx context.Context, topic Topic, title, body str
 		}
 		return err
 	})
+	return isNew, err
 }
 
 // ReportPass counts a pass in the open issue on a topic, if there is one, and
 // closes it at PassesToClose. body gives the issue's text for the new count.
-func (c *Client) ReportPass(ctx context.Context, topic Topic, body func(passes int) string) error {
+func (c *Client) ReportPass(ctx context.Context, topic Topic, body func(passes int) string) (closed bool, err error) {
 	var issue *post
-	err := c.retry(ctx, func() (err error) {
+	err = c.retry(ctx, func() (err error) {
 		issue, err = c.openIssue(ctx, topic)
 		return err
 	})
 	if err != nil || issue == nil {
-		return err
+		return false, err
 	}
 	passes := 1
 	if match := passCount.FindStringSubmatch(issue.Body); match != nil {
@@ -56,7 +59,7 @@ func (c *Client) ReportPass(ctx context.Context, topic Topic, body func(passes i
 		request.State, request.StateReason = new("closed"), new("completed")
 	}
 	// Retried apart from the search, so that an edit whose answer was lost counts once.
-	return c.retry(ctx, func() error { return c.editIssue(ctx, issue, request) })
+	return passes >= PassesToClose, c.retry(ctx, func() error { return c.editIssue(ctx, issue, request) })
 }
 
 func (c *Client) openIssue(ctx context.Context, topic Topic) (*post, error) {

@@ -49,7 +49,7 @@ func (t Topic) sign(body string) string {
 type post struct {
 	ID          int64
 	Number      int
-	Body        string
+	Title, Body string
 	User        struct{ Login string }
 	PullRequest *struct{} `json:"pull_request"`
 }
