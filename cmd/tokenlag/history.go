@@ -39,7 +39,7 @@ It takes tolerance and same_model from the suite.`,
 	flags.addSuite(command)
 	flags.addLedgers(command)
 	command.Flags().StringVar(&flags.choices.Tag, "tag", "", "only the rounds of this vantage point's `name` (default: every tag)")
-	command.Flags().StringSliceVar(&flags.choices.Probes, "probe", nil, "only the probes of these `names` (repeatable)")
+	addProbeFlag(command, &flags.choices.Probes)
 	shown.add(command, view.History{})
 	return command
 }

@@ -46,7 +46,7 @@ func NewInit(setup scaffold.Setup) Init {
 			add(applies, text+". "+byHand, "")
 		}
 	}
-	start := "Start " + safe.Code(scaffold.BaselineWorkflow) + " on the repository's Actions page"
+	start := "To do so, start " + safe.Code(scaffold.BaselineWorkflow) + " on the repository's Actions page"
 	key := setup.Suite.Endpoint.APIKeyEnv
 	add(setup.IsExample(), fmt.Sprintf("Put your endpoint's `url` and `model` in %s.", safe.Code(setup.SuitePath)), "")
 	add(setup.Suite.Endpoint.IsLocal() && baselined, "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it and GitHub's runners cannot. "+
@@ -58,7 +58,7 @@ func NewInit(setup scaffold.Setup) Init {
 	}
 	add(!baselined, "Commit the files and open a pull request.", "")
 	withCLI(baselined, "Get the files onto the default branch. Then record the baseline where it is checked, and merge the pull request that this opens",
-		"gh workflow run "+scaffold.BaselineWorkflow, start+"; its last step prints the link that opens it.")
+		"gh workflow run "+scaffold.BaselineWorkflow, start+" and follow the link that its last step prints.")
 	withCLI(hasWorkflow(scaffold.NightlyWorkflow), "On another day, add three more rounds. With fewer than five, the nightly check raises more false alarms",
 		"gh workflow run "+scaffold.BaselineWorkflow+" -f reset=false", start+" with `reset` turned off.")
 	return result
