@@ -5,7 +5,8 @@
 #
 # A release's tag has release.txt beside this script: a SHA-256 and a URL a line.
 set -euo pipefail
-destination=$1
+# On Windows the runner's paths have backslashes.
+destination=${1//\\//}
 release=$(dirname "${BASH_SOURCE[0]//\\//}")/release.txt
 
 rm -rf "$destination"
@@ -36,7 +37,7 @@ name=${url##*/}
 # The cache holds the archive, so that it is checked on every use.
 cache=${RUNNER_TOOL_CACHE:-$RUNNER_TEMP}/tokenlag/$expected
 mkdir -p "$cache" 2>/dev/null && [[ -w $cache ]] || cache=$RUNNER_TEMP
-archive=$cache/$name
+archive=${cache//\\//}/$name
 
 if [[ -f $archive && $(sha256 "$archive") == "$expected" ]]; then
 	echo "Found $name in the tool cache."

@@ -21,7 +21,7 @@ func TestTheReadmesFirstCommandsNeedNothingButAClone(t *testing.T) {
 	}
 	// Running every test from within one of them would show nothing more.
 	commands := strings.ReplaceAll(block[1], "go test ./...", "go list -test -deps ./... >/dev/null")
-	testkit.WantIn(t, shell(t, clone, commands, "GOBIN="+installed), "Pass", "Regression", "Reroute")
+	testkit.WantIn(t, shell(t, clone, commands, "GOBIN="+installed), "Verdict: pass", "Verdict: regression", "Verdict: reroute")
 	if changed := shell(t, clone, "git status --short"); changed != "" {
 		t.Errorf("the clone has changed:\n%s", changed)
 	}
