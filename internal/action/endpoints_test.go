@@ -86,7 +86,8 @@ func TestThreeModelsOnTwoEndpointsGiveOneCommentThatNamesTheSlowedOne(t *testing
 						t.Errorf("only %s is slower, and the headline is %q", probe, headline)
 					}
 				}
-				testkit.WantIn(t, w.comment(), "`"+slowed+"`")
+				where := map[bool]string{true: "the endpoint `other`", false: "the suite's main endpoint"}[slowed == "judge"]
+				testkit.WantIn(t, w.comment(), "Requests of `"+probe+"` go to the model `"+slowed+"` on "+where+".")
 				for _, row := range w.rows(failed) {
 					if (row.Endpoint == "other") != (row.Probe == "moderation") || row.Attempt > 0 && row.Probe != probe {
 						t.Fatalf("%s was sent to %q in attempt %d", row.Probe, row.Endpoint, row.Attempt)

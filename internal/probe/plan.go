@@ -47,9 +47,9 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 			if err != nil {
 				return plan, inEndpointOf(s, p, err)
 			}
-			pacers[p.Endpoint] = cmp.Or(pacers[p.Endpoint], target.Head.pacer)
-			if target.Head.pacer = pacers[p.Endpoint]; target.Base != nil {
-				target.Base.pacer = target.Head.pacer
+			for _, client := range []*Client{target.Head, cmp.Or(target.Base, target.Head)} {
+				client.pacer = cmp.Or(pacers[client.endpointName], client.pacer)
+				pacers[client.endpointName] = client.pacer
 			}
 			plan.Targets = append(plan.Targets, target)
 		}

@@ -77,13 +77,23 @@ func (p SuitePlan) Close() {
 func (p SuitePlan) lanes() [][]Plan {
 	var lanes [][]Plan
 	for _, part := range p.Parts() {
-		lane := slices.IndexFunc(lanes, func(lane []Plan) bool { return lane[0].Head.server == part.Head.server })
-		if lane < 0 {
-			lane, lanes = len(lanes), append(lanes, nil)
-		}
-		lanes[lane] = append(lanes[lane], part)
+		// A part whose arms are on two servers joins their lanes.
+		var joined []Plan
+		lanes = slices.DeleteFunc(lanes, func(lane []Plan) bool {
+			shares := slices.ContainsFunc(lane, part.sharesServer)
+			if shares {
+				joined = append(joined, lane...)
+			}
+			return shares
+		})
+		lanes = append(lanes, append(joined, part))
 	}
 	return lanes
+}
+
+func (p Plan) sharesServer(other Plan) bool {
+	servers := func(part Plan) []string { return []string{part.Head.server, cmp.Or(part.Base, part.Head).server} }
+	return slices.ContainsFunc(servers(p), func(server string) bool { return slices.Contains(servers(other), server) })
 }
 
 // Run is RunRound for each part of a plan, on different servers at the same time. A part that

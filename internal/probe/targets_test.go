@@ -83,3 +83,24 @@ func TestARowThatCannotBeKeptEndsEveryEndpointsRequests(t *testing.T) {
 		}
 	})
 }
+
+func TestAProbeThatMovedIsPairedWhileNeitherServerHasOtherWork(t *testing.T) {
+	const endpoints = `endpoint = { url = "http://one.test", model = "m" }
+endpoints.two = { url = "http://two.test", model = "m", requests_per_minute = 6 }
+endpoints.three = { url = "http://three.test", model = "m" }
+probe = [{ name = "a", prompt = "Hi" }, { name = "b", prompt = "Hi", endpoint = "two" }, { name = "c", prompt = "Hi", endpoint = "three" },
+	{ name = "moved", prompt = "Hi", endpoint = %q }]`
+	read := func(moved string) suite.Suite {
+		file, err := suite.Parse("suite", fmt.Appendf(nil, endpoints, moved), os.ReadFile)
+		testkit.Must(t, err)
+		return file
+	}
+	plan, err := NewPlan(suite.Settings{Suite: read(""), Getenv: noEnvironment}.Against(read("two")))
+	testkit.Must(t, err)
+	if lanes := plan.lanes(); len(lanes) != 2 || len(lanes[0])+len(lanes[1]) != 4 || lanes[0][0].Probes[0].Name != "c" {
+		t.Errorf("there are %d lanes, and only `c` may have one to itself", len(lanes))
+	}
+	if plan.TargetOf(plan.Probes[3]).Base.pacer != plan.TargetOf(plan.Probes[1]).Head.pacer {
+		t.Error("the old request does not keep to the pace of its endpoint")
+	}
+}

@@ -57,6 +57,7 @@ func (c Check) layout(page bool) render.Document {
 	if table := c.mainTable(probes); len(table.Rows) > 0 {
 		document.Add(table)
 	}
+	document.Add(targetBlocks(probes)...)
 	document.Add(c.editBlocks()...)
 	for _, cause := range append(c.causes(probes), c.onsets()...) {
 		document.Add(render.Paragraph(cause))
@@ -182,7 +183,7 @@ func (c Check) closingLine() string {
 		facts = append(facts, words.Plural(baselineRounds, "baseline round"))
 	}
 	if c.Endpoint != "" {
-		facts = append(facts, safe.Code(c.Endpoint))
+		facts = append(facts, safe.CodeList(strings.Split(c.Endpoint, ", ")))
 	}
 	return strings.Join(append(facts, c.Facts...), " · ")
 }

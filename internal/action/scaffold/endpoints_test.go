@@ -59,3 +59,13 @@ func TestEachStepThatMeasuresGetsEveryKeyForItsOwnEndpoint(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSuiteOfAChatAppHasNoModelAndNoTools(t *testing.T) {
+	t.Chdir(t.TempDir())
+	setup, err := Write(Options{URL: "https://chat.example.com/api/chat", Protocol: "ai-sdk"})
+	must(t, err)
+	must(t, setup.Unreadable)
+	if setup.Suite.Endpoint.Model != "" || setup.IsExample() || len(setup.Suite.Probes) != 2 {
+		t.Errorf("got %+v", setup.Suite)
+	}
+}

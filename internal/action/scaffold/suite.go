@@ -23,6 +23,8 @@ type suiteData struct {
 	// Tools is false where a tool call may well be refused.
 	Tools        bool
 	OnOpenRouter bool
+	// IsApp marks an application, which has its own tools and its own settings for the model.
+	IsApp bool
 }
 
 // Limit returns max_tokens for a built-in shape.
@@ -34,6 +36,9 @@ func newSuite(options Options) (file, error) {
 	endpoint := suite.Default().Endpoint
 	endpoint.URL, endpoint.Model = cmp.Or(options.URL, exampleURL), cmp.Or(options.Model, exampleModel)
 	endpoint.Protocol = strings.ToLower(strings.TrimSpace(options.Protocol))
+	if named := protocol.Named(endpoint.Protocol); named != nil && named.App {
+		endpoint.Model = options.Model
+	}
 	if endpoint.Protocol == protocol.Custom {
 		endpoint.Body, endpoint.ContentPath = `{"question": "{{prompt}}"}`, "text"
 	}
@@ -57,7 +62,7 @@ func newSuite(options Options) (file, error) {
 
 func fitToModel(endpoint suite.Endpoint, api *wire.API) suiteData {
 	data := suiteData{Endpoint: endpoint, OnOpenRouter: api.URL.Hostname() == "openrouter.ai"}
-	if api.Protocol.Name == protocol.Custom {
+	if data.IsApp = api.Protocol.App || api.Protocol.Name == protocol.Custom; data.IsApp {
 		return data
 	}
 	model, known := familyOf(api.Model)
