@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -65,14 +66,13 @@ func TestAProbeThatIsDoneSitsOut(t *testing.T) {
 func TestAProbeThatHangsIsGivenUpAlone(t *testing.T) {
 	for needsEvery, want := range map[bool]int{false: timeoutsToStop + 31, true: 2 * (timeoutsToStop + 1)} {
 		inBubble(t, fmt.Sprint("needs every probe: ", needsEvery), func(t *testing.T) {
-			answered := !needsEvery // A record would not get past run 0.
+			var hangs atomic.Bool
+			hangs.Store(!needsEvery) // A record would not get past run 0.
 			client := clientFor(t, suite.Endpoint{}, func(w http.ResponseWriter, r *http.Request) {
-				isB := strings.Contains(fmt.Sprint(readJSON(r)), "prompt-b")
-				if isB && answered {
+				if strings.Contains(fmt.Sprint(readJSON(r)), "prompt-b") && hangs.Swap(true) {
 					hang(w, r)
 					return
 				}
-				answered = answered || isB
 				answer(w, r)
 			})
 			rows, err := collect(t.Context(), Plan{Runs: 30, Probes: probesNamed("a", "b"), Head: client, NeedsEveryProbe: needsEvery})
