@@ -35,6 +35,9 @@ type StepSearch struct {
 	Matters func(before, after float64) bool
 	// Brief, unless nil, reports whether a level from one index up to another ended too soon to count.
 	Brief func(start, end int) bool
+
+	// bar is one place's share of Alpha.
+	bar float64
 }
 
 // A Level is the values from Start up to End.
@@ -42,6 +45,8 @@ type Level struct {
 	Start, End int
 	// Centre and Noise are their mean and standard deviation, with outliers reined in.
 	Centre, Noise float64
+	// Gradual marks a level that was reached by a slope, and not by a step.
+	Gradual bool
 	// memory is the correlation of each value with the next.
 	memory float64
 }
@@ -71,7 +76,8 @@ func (s StepSearch) Levels(values []float64) []Level {
 	for _, end := range proposeEnds(calm, cutCost*s.LeastNoise*s.LeastNoise) {
 		levels, start = append(levels, s.level(calm, start, end)), end
 	}
-	levels = s.prune(calm, levels)
+	s.bar = s.Alpha / float64(max(len(values)-2*Lasting+1, 1))
+	levels = s.splitSlopes(calm, s.prune(calm, levels))
 	// A spike just before a step makes the value between them look like the spike.
 	for i := 1; i < len(levels); i++ {
 		before, after := &levels[i-1], &levels[i]
@@ -79,6 +85,7 @@ func (s StepSearch) Levels(values []float64) []Level {
 			before.End++
 			after.Start++
 		}
+		after.Gradual = gradual(calm, *before, *after)
 	}
 	return levels
 }
@@ -145,7 +152,6 @@ func (s StepSearch) level(values []float64, start, end int) Level {
 
 // prune joins the two levels that differ least surely, until all steps stand.
 func (s StepSearch) prune(values []float64, levels []Level) []Level {
-	bar := s.Alpha / float64(max(len(values)-2*Lasting+1, 1))
 	chances := make([]float64, len(levels)) // of the step into each level
 	for i := 1; i < len(levels); i++ {
 		chances[i] = stepChance(levels[i-1], levels[i])
@@ -153,7 +159,7 @@ func (s StepSearch) prune(values []float64, levels []Level) []Level {
 	for {
 		weakest := 0
 		for i := 1; i < len(levels); i++ {
-			if (weakest == 0 || chances[i] > chances[weakest]) && (chances[i] > bar || !s.tells(levels, i)) {
+			if (weakest == 0 || chances[i] > chances[weakest]) && (chances[i] > s.bar || !s.tells(levels, i)) {
 				weakest = i
 			}
 		}
@@ -180,27 +186,35 @@ func (s StepSearch) tells(levels []Level, into int) bool {
 	return s.Matters(levels[into-1].Centre, levels[into].Centre) && !brief(into-1) && !brief(into)
 }
 
-// recut moves the border between two levels to where they fit the values best. Each value is
-// expected to keep a part of its neighbour's offset, so that a sudden jump outweighs a slow swell before it.
+// recut moves the border between two levels to where they fit the values best. Near that place it then
+// expects each value to keep a part of its neighbour's offset, so that a sudden jump outweighs a slow swell before it.
 func (s StepSearch) recut(values []float64, before, after *Level) {
-	memory, halfway, size := sharedMemory(*before, *after), (before.Centre+after.Centre)/2, math.Abs(after.Centre-before.Centre)
-	offset := func(i int, from *Level) float64 { return min(max(values[i], halfway-size), halfway+size) - from.Centre }
-	misfit := func(i int, previous, own *Level) float64 {
+	const near = 2 * Lasting
+	first, last := before.Start+Lasting, after.End-Lasting
+	cut := bestCut(values, *before, *after, 0, first, last)
+	cut = bestCut(values, *before, *after, sharedMemory(*before, *after), max(first, cut-near), min(last, cut+near))
+	if cut != after.Start {
+		*before, *after = s.level(values, before.Start, cut), s.level(values, cut, after.End)
+	}
+}
+
+func bestCut(values []float64, before, after Level, memory float64, first, last int) int {
+	halfway, size := (before.Centre+after.Centre)/2, math.Abs(after.Centre-before.Centre)
+	offset := func(i int, from Level) float64 { return min(max(values[i], halfway-size), halfway+size) - from.Centre }
+	misfit := func(i int, previous, own Level) float64 {
 		surprise := offset(i, own) - memory*offset(i-1, previous)
 		return surprise * surprise
 	}
 	// passed is what the values ahead of the cut lose by lying in the first level, and not in the second.
 	best, least, passed := after.Start, math.Inf(1), 0.0
-	for cut := before.Start + Lasting; cut <= after.End-Lasting; cut++ {
+	for cut := first; cut <= last; cut++ {
 		inSecond := misfit(cut, after, after)
 		if loss := passed + misfit(cut, before, after) - inSecond; loss < least {
 			best, least = cut, loss
 		}
 		passed += misfit(cut, before, before) - inSecond
 	}
-	if best != after.Start {
-		*before, *after = s.level(values, before.Start, best), s.level(values, best, after.End)
-	}
+	return best
 }
 
 func (l Level) count() float64 { return float64(l.End - l.Start) }

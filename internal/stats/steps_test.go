@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -58,5 +59,19 @@ func TestLevels(t *testing.T) {
 func TestLevelsWithoutNoise(t *testing.T) {
 	if got := starts([]float64{1, 1, 1, 1, 5, 5, 5}); !slices.Equal(got, []int{4}) {
 		t.Errorf("steps at %v, want one at 4", got)
+	}
+}
+
+func BenchmarkLevels(b *testing.B) {
+	for _, n := range []int{1000, 10_000} {
+		random, values := rand.New(rand.NewPCG(1, 2)), make([]float64, n)
+		for i := range values {
+			values[i] = random.NormFloat64()
+		}
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				starts(values)
+			}
+		})
 	}
 }

@@ -235,6 +235,9 @@ func (c course) circumstances(change history.Change) string {
 		m := metric.Of(change.Metric)
 		said = append(said, fmt.Sprintf("It went from %s to %s.", m.Format(change.Before), m.Format(change.After)))
 	}
+	if change.Gradual {
+		return " " + said[0] + " It came gradually, so no one round or commit began it."
+	}
 	if c.pauseBefore(change.At) > 0 {
 		said = append(said, fmt.Sprintf("It may have begun sooner, as there is no round after %s until then.", c.date(change.At-1)))
 	}

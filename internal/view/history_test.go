@@ -60,6 +60,8 @@ func TestHistorySentences(t *testing.T) {
 				r.TTFT, r.Like.Time = 200+float64(night/17*100), r.Like.Time.AddDate(0, -2, 0)
 			}
 		}}, render.Good, []string{"No slowdown remains", "of `old` rose by", "no round since 30 Sep 2026"}},
+		"a creep": {fakeround.Nights{Script: func(night int, r *fakeround.Round) { r.TTFT += float64(4 * night) }},
+			render.Bad, []string{"It came gradually"}},
 		"another model": {fakeround.Nights{Script: func(night int, r *fakeround.Round) { r.Like.ServedModel = fmt.Sprint("m-", night/20) }},
 			render.Warning, []string{"`chat` has been answered by `m-1` since 20 November.", "Before, it was `m-0`."}},
 	} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
@@ -33,6 +34,9 @@ func story(s Series) string {
 		words := []string{string(c.Metric), c.Round, strings.Join(c.To, "+"), string(c.Where)}
 		if c.Metric != Model && c.After < c.Before {
 			words = append(words, "down")
+		}
+		if c.Gradual {
+			words = append(words, "gradual")
 		}
 		for _, with := range c.With {
 			words = append(words, "with "+with.What)
@@ -223,6 +227,29 @@ func TestAChangeHasItsFiguresAndItsCommit(t *testing.T) {
 	}
 	if c := changes[0]; c.Commit != "c0ffee17" || c.Time.Format(time.DateOnly) != "2026-11-17" || math.Abs(*c.Ratio-1.2) > 0.02 || math.Abs(c.Before-200) > 3 {
 		t.Errorf("found %+v with the ratio %v", c, *c.Ratio)
+	}
+}
+
+func TestASlowCreepShowsAndIsToldFromAStep(t *testing.T) {
+	for _, c := range []struct {
+		nights int
+		rise   float64
+	}{{30, 1.6}, {90, 1.4}, {90, 1.9}, {365, 1.5}} {
+		gradual := 0
+		for seed := range uint64(10) {
+			s := seriesOf(fakeround.Nights{Count: c.nights, Drift: 0.02, Seed: seed, Script: func(night int, r *fakeround.Round) {
+				r.TTFT, r.Runs = r.TTFT*math.Pow(c.rise, float64(night)/float64(c.nights)), 10
+			}}.Rows())
+			if !slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Standing && c.Metric == metric.TTFT }) {
+				t.Errorf("%+v, seed %d: found %q", c, seed, story(s))
+			}
+			if slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Gradual }) {
+				gradual++
+			}
+		}
+		if gradual < 8 {
+			t.Errorf("%+v is called gradual %d times in 10", c, gradual)
+		}
 	}
 }
 

@@ -113,6 +113,8 @@ type Change struct {
 	Departure
 	// Standing marks a worsening that has not been undone, and the latest change of model.
 	Standing bool `json:"standing"`
+	// Gradual marks a creep, whose round is only about its middle.
+	Gradual bool `json:"gradual,omitempty"`
 	// Where is the side on which the wait changed, if the control shows it.
 	Where gate.Where `json:"where,omitempty"`
 	// With lists what else changed in the same round.

@@ -115,7 +115,7 @@ func (s *Series) stepsOf(t track) []step {
 	var steps []step
 	spans := t.spans()
 	for i := 1; i < len(spans); i++ {
-		change := Change{Departure: s.departure(spans[i].Start, t.Key, spans[i-1].Value, spans[i].Value)}
+		change := Change{Departure: s.departure(spans[i].Start, t.Key, spans[i-1].Value, spans[i].Value), Gradual: t.levels[i].Gradual}
 		change.Standing = change.After > change.Before
 		for _, later := range spans[i+1:] {
 			change.Standing = change.Standing && t.worse(change.Before, later.Value)
