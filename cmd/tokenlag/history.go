@@ -26,7 +26,7 @@ a shorter one is listed as an incident.
 
 It reads ledgers, baselines, the files of the Action's history-branch, and folders
 that hold any of those. It sends no requests, and exits 0 whatever it finds.
-It takes tolerance and same_model from the suite.`,
+It takes tolerance, rate_limits and same_model from the suite.`,
 		Example: "  tokenlag history nightly.jsonl\n  tokenlag history artifacts/ tokenlag.baseline.json --format html > history.html",
 		RunE: func(command *cobra.Command, paths []string) error {
 			result, err := a.history(command.Context(), slices.Concat(paths, flags.ledgers), &flags)

@@ -22,11 +22,14 @@ type Options struct {
 	Tolerances map[string]float64
 	// SameModel holds patterns that each stand for one model.
 	SameModel []string
+	// RateLimitsFail counts a request that met a rate limit as a failed one.
+	RateLimitsFail bool
 }
 
 // OptionsOf returns those that a suite's checks go by.
 func OptionsOf(file suite.Suite) Options {
 	options := Options{Tolerance: file.Gate.Tolerance, Tolerances: map[string]float64{}, SameModel: file.Identity.SameModel}
+	options.RateLimitsFail = file.Gate.RateLimits == suite.RateLimitsFail
 	for _, probe := range file.Probes {
 		if probe.Tolerance != nil {
 			options.Tolerances[probe.Name] = *probe.Tolerance

@@ -18,6 +18,9 @@ func (s *Series) follow(options Options) {
 		tolerance = options.Tolerance
 	}
 	s.Changes, s.Incidents, s.Levels = []Change{}, []Incident{}, map[metric.Key][]Level{}
+	if options.RateLimitsFail {
+		s.countRateLimits()
+	}
 	s.followModels(identity.Rule{Patterns: options.SameModel})
 	for _, m := range Followed {
 		t := s.trackOf(m, tolerance, func(r Round) (float64, bool) {
@@ -42,6 +45,16 @@ func (s *Series) follow(options Options) {
 	}
 	slices.SortStableFunc(s.Changes, func(a, b Change) int { return cmp.Compare(a.At, b.At) })
 	slices.SortStableFunc(s.Incidents, func(a, b Incident) int { return cmp.Compare(a.At, b.At) })
+}
+
+func (s *Series) countRateLimits() {
+	for i := range s.Rounds {
+		if round := &s.Rounds[i]; round.RateLimited > 0 {
+			lost, metrics := round.Failed+round.RateLimited, map[metric.Key]Figure{}
+			maps.Copy(metrics, round.Metrics) // the log shares them
+			metrics[metric.Errors], round.Metrics = share(lost, lost+round.Answered), metrics
+		}
+	}
 }
 
 // addIncidents tells each bad spell once: by the first metric that shows it, unless requests failed or another model answered.

@@ -176,6 +176,20 @@ func TestWhatTheRowsSay(t *testing.T) {
 	}
 }
 
+func TestRateLimitsCountWhereACheckCountsThem(t *testing.T) {
+	rows := fakeround.Nights{}.Rows()
+	for i := range rows {
+		failingFifth(429)(&rows[i], nightOf(&rows[i]) >= 17)
+	}
+	told := story(logOf(rows).Analyse(Options{Tolerance: 0.1, RateLimitsFail: true}).Series[0])
+	for i := range rows {
+		rows[i].Load = &ledger.Load{Rate: 5}
+	}
+	if loaded := story(seriesOf(rows)); told != "errors night-17" || loaded != told {
+		t.Errorf("found %q where the suite says so, and %q under load", told, loaded)
+	}
+}
+
 func TestANightThatEndedWithItsColdRunIsAnIncident(t *testing.T) {
 	rows := slices.DeleteFunc(fakeround.Nights{}.Rows(), func(row ledger.Row) bool { return nightOf(&row) == 8 && !row.Cold })
 	for i := range rows {

@@ -87,7 +87,11 @@ func (t *tally) addRow(row *ledger.Row) {
 	}
 	t.began(row.Time)
 	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
-	t.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample())
+	sample := row.Sample()
+	if row.Load != nil && sample.Failure == gate.RateLimited {
+		sample.Failure = gate.Failed // under load, turning requests away is how a server gives out
+	}
+	t.add(uint32(maphash.Comparable(requestSeed, id)), sample)
 }
 
 // AddAccepted takes rounds of a baseline.

@@ -44,9 +44,11 @@ type Round struct {
 	Commit string    `json:"commit,omitempty"`
 	// Verdict is that of the check, where one was kept with the round.
 	Verdict gate.Verdict `json:"verdict,omitempty"`
-	// Runs counts the requests, and Answered those that gave timings.
-	Runs     int `json:"runs"`
-	Answered int `json:"answered"`
+	// Runs counts the requests. Those that were neither Answered, Failed nor RateLimited had their key refused.
+	Runs        int `json:"runs"`
+	Answered    int `json:"answered"`
+	Failed      int `json:"failed,omitempty"`
+	RateLimited int `json:"rate_limited,omitempty"`
 	// Model was asked for, and Served answered.
 	Model  string   `json:"model,omitempty"`
 	Served []Served `json:"served,omitempty"`

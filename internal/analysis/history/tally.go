@@ -46,8 +46,29 @@ type request struct {
 	// id is the same for the copies of a request in two files.
 	id uint32
 	// served is its place in Round.Served, or -1.
-	served            int16
-	answered, excused bool
+	served  int16
+	outcome outcome
+}
+
+type outcome uint8
+
+const (
+	answered outcome = iota
+	failed
+	rateLimited
+	keyRefused
+)
+
+func outcomeOf(sample gate.Sample) outcome {
+	switch {
+	case metric.Answered(sample):
+		return answered
+	case sample.Failure == gate.RateLimited:
+		return rateLimited
+	case metric.Excused(sample):
+		return keyRefused
+	}
+	return failed
 }
 
 var figuresPerRequest = len(durations) + len(sizes)
@@ -56,8 +77,8 @@ var figuresPerRequest = len(durations) + len(sizes)
 const mostServed = 8
 
 func (t *tally) add(id uint32, sample gate.Sample) {
-	r := request{id: id, served: -1, answered: metric.Answered(sample), excused: metric.Excused(sample)}
-	if r.answered && sample.Model != "" {
+	r := request{id: id, served: -1, outcome: outcomeOf(sample)}
+	if r.outcome == answered && sample.Model != "" {
 		r.served = t.placeOf(sample.Model, sample.Digest)
 	}
 	t.requests = append(t.requests, r)
@@ -111,18 +132,14 @@ func (t *tally) join(other *tally) {
 func (t *tally) sum() Round {
 	round := t.Round
 	round.Runs, round.Served, round.Metrics = len(t.requests), slices.Clone(t.Served), map[metric.Key]Figure{}
-	counted := 0
+	var counts [keyRefused + 1]int
 	for _, r := range t.requests {
 		if r.served >= 0 {
 			round.Served[r.served].Answers++
 		}
-		if r.answered {
-			round.Answered++
-		}
-		if !r.excused {
-			counted++
-		}
+		counts[r.outcome]++
 	}
+	round.Answered, round.Failed, round.RateLimited = counts[answered], counts[failed], counts[rateLimited]
 	sorted := make([]float64, 0, len(t.requests))
 	for i, m := range durations {
 		if sorted = t.column(sorted, i); 2*len(sorted) > round.Answered {
@@ -134,8 +151,8 @@ func (t *tally) sum() Round {
 			*size.in(&round) = quantile(sorted, 0.5)
 		}
 	}
-	if counted > 0 {
-		round.Metrics[metric.Errors] = share(counted-round.Answered, counted)
+	if counted := round.Answered + round.Failed; counted > 0 {
+		round.Metrics[metric.Errors] = share(round.Failed, counted)
 	}
 	t.sumTails(&round)
 	return round
