@@ -76,7 +76,7 @@ func (t trial) fingerprintNotes(a *attempt) []finding.Finding {
 		notes = append(notes, finding.SwapCleared{})
 	case len(t.match.Checked) > 0:
 		notes = append(notes, finding.Checked{Signs: t.match.Checked, Reference: a.against()})
-	case t.match.Template == nil:
+	case t.match.Template == nil && !t.Edited:
 		notes = append(notes, finding.Uncompared{Reference: a.against()})
 	}
 	if t.match.Template != nil {

@@ -46,6 +46,9 @@ func (l *liveRound) fingerprint(ctx context.Context) (taken []ledger.Fingerprint
 // models returns a part for each endpoint and model that has a fingerprint to take, with all its probes.
 func (l *liveRound) models() (models []probe.Plan) {
 	for _, part := range l.plan.Parts() {
+		if !l.twoURLs {
+			part.Base = nil // The old request of an edited probe goes to the same server.
+		}
 		i := slices.IndexFunc(models, func(known probe.Plan) bool {
 			return known.Probes[0].Endpoint == part.Probes[0].Endpoint && known.Head.Model() == part.Head.Model()
 		})

@@ -199,6 +199,16 @@ func TestEachModelIsFingerprintedOnce(t *testing.T) {
 	})
 }
 
+func TestAnEditedProbeCostsNoSecondFingerprint(t *testing.T) {
+	withFingerprint(t, func(t *testing.T, tm *team) {
+		job := tm.against(fingerprinted, strings.Replace(fingerprinted, `"two"`, `"deux"`, 1))
+		outcome := tm.expect(job, exit.OK)
+		if extra := tm.sent - len(outcome.Round.Rows); extra != fingerprintRequests {
+			t.Errorf("%d requests have no row", extra)
+		}
+	})
+}
+
 func TestAFingerprintFollowsAProbeThatStopsEarly(t *testing.T) {
 	withFingerprint(t, func(t *testing.T, tm *team) {
 		tm.edit(strings.Replace(fingerprinted, "runs = 12", "runs = 30\nmin_runs = 12", 1))

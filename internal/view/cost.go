@@ -54,7 +54,7 @@ func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
 		arms := probe.Requests([]suite.Probe{p}, paired)
 		minutesOn[endpoint.Server()] += probe.Estimate(arms, runs).Duration(endpoint.RequestsPerMinute).Minutes()
 		if file.Identity.Fingerprint {
-			minutesOn[endpoint.Server()] += cost.addFingerprint(p.Endpoint, endpoint, len(arms)).Minutes()
+			minutesOn[endpoint.Server()] += cost.addFingerprint(p.Endpoint, endpoint, paired).Minutes()
 		}
 		if minutes := int(math.Ceil(minutesOn[endpoint.Server()])); minutes >= cost.Minutes {
 			cost.Minutes, cost.perMinute = minutes, endpoint.RequestsPerMinute
@@ -70,8 +70,11 @@ func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
 }
 
 // addFingerprint counts that of an endpoint's model, unless an earlier probe has, and returns its time.
-func (c *Cost) addFingerprint(name string, endpoint suite.Endpoint, arms int) time.Duration {
-	one := probe.FingerprintCost(endpoint)
+func (c *Cost) addFingerprint(name string, endpoint suite.Endpoint, twoURLs bool) time.Duration {
+	one, arms := probe.FingerprintCost(endpoint), 1
+	if twoURLs {
+		arms = 2
+	}
 	spent := Spending{Endpoint: name, Model: endpoint.Model, Requests: arms * one.Requests, InputTokens: arms * one.InputTokens, OutputTokens: arms * one.OutputTokens}
 	if one.Requests == 0 || slices.Contains(c.Fingerprints, spent) {
 		return 0
