@@ -18,6 +18,9 @@ func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
 	if round.Incomplete {
 		return ErrIncomplete
 	}
+	if round.GeneratorLimited {
+		return ErrGeneratorLimited
+	}
 	if err := checkFigures(round); err != nil {
 		return err
 	}
@@ -116,6 +119,9 @@ func checkFigures(round gate.Round) error {
 		if err := fingerprint.Check(); err != nil {
 			return err
 		}
+	}
+	if !isDuration(round.Load.Window) {
+		return fmt.Errorf("its load has %v for a duration", round.Load.Window)
 	}
 	for name, duration := range round.Stages {
 		if !isDuration(duration) {

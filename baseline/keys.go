@@ -21,6 +21,7 @@ func keysOf(round *gate.Round) []loosejson.Field {
 		{Key: "prompt_sha", Into: &round.Request.PromptSHA},
 		{Key: "request_sha", Into: &round.Request.RequestSHA},
 		{Key: "max_tokens", Into: &round.Request.MaxTokens},
+		{Key: "load", Into: &round.Load},
 		{Key: "versions", Into: &round.Versions},
 		{Key: "stages_ms", Into: &round.Stages},
 		{Key: "fingerprints", Into: &round.Fingerprints},

@@ -26,6 +26,7 @@ func fullRound() gate.Round {
 	return roundOf(2, func(r *gate.Round) {
 		r.Versions, r.Stages = map[string]string{"Index": "v7"}, map[string]float64{"Queue": 12.5}
 		r.Fingerprints = []gate.Fingerprint{{Model: "m-1", Template: 7}}
+		r.Load = gate.Load{Window: 30012.5, Concurrency: 8}
 		r.Confirmation = []gate.Sample{{Run: 1, Model: "m-1", TTFT: 0.1, Gap: new(0.0)}}
 		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: gate.RateLimited}, gate.Sample{
 			Run: 12, Failure: gate.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
@@ -53,10 +54,10 @@ func typicalText(t testing.TB) string {
 
 // A field that is added to gate.Round or gate.Sample but not stored fails here.
 func TestFullRoundHasEveryField(t *testing.T) {
-	round := fullRound()
+	round, neverStored := fullRound(), []string{"Incomplete", "OutOfTime", "GeneratorLimited", "ConfirmationLoad", "ConfirmationStages"}
 	for _, each := range []any{round, round.Request, round.Samples[len(round.Samples)-1]} {
 		for field, value := range reflect.ValueOf(each).Fields() {
-			if value.IsZero() && field.Name != "Incomplete" && field.Name != "OutOfTime" {
+			if value.IsZero() && !slices.Contains(neverStored, field.Name) {
 				t.Errorf("fullRound lacks %s", field.Name)
 			}
 		}

@@ -48,7 +48,7 @@ func (t trial) measure(second bool) *attempt {
 		reference, judged = levelPrompts(reference, judged)
 	}
 
-	c := comparison{options: t.options, reference: reference, sent: sent, current: judged, paired: t.paired()}
+	c := comparison{options: t.options, reference: reference, sent: sent, current: judged, paired: t.paired(), queued: t.Current.UnderLoad()}
 	a.comparison = c.measure()
 	if a.gated && len(reference) > FirstRounds {
 		c.reference, c.whole = reference[:FirstRounds], a.found

@@ -20,6 +20,7 @@ func both(f metric.Figure) reading { return reading{f, f} }
 // centres sums up the log of a positive figure in each round that has it, and in the current one.
 func (c comparison) centres(r reading, centreOf stats.Centre) (rounds []summary, current stats.Estimate, measured bool) {
 	var scatter []float64
+	centreOf = c.allowingForQueue(centreOf)
 	for i, samples := range c.reference {
 		if values := logs(r.before.Of(samples)); len(values) >= leastValues {
 			centre := centreOf(values)

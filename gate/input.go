@@ -46,7 +46,11 @@ type Round struct {
 	// OutOfTime marks a round that a deadline ended. It is never Recordable. If it is Incomplete
 	// too, it is judged on what it has, and passes only where nothing looks worse.
 	OutOfTime bool
-	Samples   []Sample
+	// Load and ConfirmationLoad describe the attempts of a load test.
+	Load, ConfirmationLoad Load
+	// GeneratorLimited marks a load test that the sending machine could not keep up with.
+	GeneratorLimited bool
+	Samples          []Sample
 	// Confirmation holds the samples of a second attempt, if there was one.
 	// In a baseline, both attempts count as one round.
 	Confirmation []Sample

@@ -18,6 +18,8 @@ type comparison struct {
 	// sent is the whole attempt, and current the part of it whose latency is judged.
 	sent, current []Sample
 	paired        bool
+	// queued is set under load, where the samples are in order of arrival.
+	queued bool
 	// whole is, in a comparison with the first rounds, the one with all of them, which knows the spread better.
 	whole measurements
 

@@ -105,14 +105,15 @@ const (
 
 // The reasons for an inconclusive verdict.
 const (
-	ReasonNoBaseline     Reason = "no_baseline"
-	ReasonRequestChanged Reason = "request_changed"
-	ReasonTooFewRuns     Reason = "too_few_runs"
-	ReasonRateLimited    Reason = "rate_limited"
-	ReasonIncomplete     Reason = "incomplete"
-	ReasonInvalidOptions Reason = "invalid_options"
-	ReasonKeyRefused     Reason = "key_refused"
-	ReasonResponseCache  Reason = "response_cache"
+	ReasonNoBaseline       Reason = "no_baseline"
+	ReasonRequestChanged   Reason = "request_changed"
+	ReasonTooFewRuns       Reason = "too_few_runs"
+	ReasonRateLimited      Reason = "rate_limited"
+	ReasonIncomplete       Reason = "incomplete"
+	ReasonInvalidOptions   Reason = "invalid_options"
+	ReasonKeyRefused       Reason = "key_refused"
+	ReasonResponseCache    Reason = "response_cache"
+	ReasonGeneratorLimited Reason = "generator_limited"
 )
 
 // A Metric is a gated figure.

@@ -55,10 +55,12 @@ type counts struct {
 	// In a paired round, onlyBase and onlyHead count the pairs in which one arm alone had the event.
 	paired             bool
 	onlyBase, onlyHead int
+	// swell is the variance that a queue adds to each round's share.
+	swell float64
 }
 
 func (c comparison) countsOf(before, now event, current []Sample) counts {
-	n := counts{now: tallyOf(now, current), paired: c.paired}
+	n := counts{now: tallyOf(now, current), paired: c.paired, swell: c.swellOf(before)}
 	for _, samples := range slices.Backward(c.reference) {
 		n.rounds = append(n.rounds, tallyOf(before, samples))
 	}
@@ -92,7 +94,7 @@ func (n counts) plus(other counts) counts {
 	for i, round := range other.rounds {
 		rounds[i] = rounds[i].plus(round)
 	}
-	return counts{rounds, n.now.plus(other.now), other.paired, n.onlyBase + other.onlyBase, n.onlyHead + other.onlyHead}
+	return counts{rounds, n.now.plus(other.now), other.paired, n.onlyBase + other.onlyBase, n.onlyHead + other.onlyHead, max(n.swell, other.swell)}
 }
 
 // test treats a share as it does a duration, with the round as the unit, since slow and
@@ -101,13 +103,13 @@ func (n counts) test(floor float64) (measurement, bool) {
 	var rounds []summary
 	for i, round := range n.rounds {
 		if round.requests > 0 {
-			rounds = append(rounds, summary{round.arcsine(), i, round.share()})
+			rounds = append(rounds, summary{widened(round.arcsine(), n.swell), i, round.share()})
 		}
 	}
 	if n.now.requests == 0 || len(rounds) == 0 {
 		return measurement{}, false
 	}
-	s := shiftFromRounds(rounds, n.now.arcsine(), shareDrift, spread{})
+	s := shiftFromRounds(rounds, widened(n.now.arcsine(), n.swell), shareDrift, spread{})
 	if n.paired {
 		s.p = stats.Discordant(n.onlyBase, n.onlyHead)
 	}

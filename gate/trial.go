@@ -44,9 +44,12 @@ func newTrial(probe Probe, options Options) trial {
 	if t.RateLimitsFail {
 		t.rewrite(func(_ Round, samples []Sample) []Sample { return rateLimitsAsFailures(samples) })
 	}
+	if t.Current.UnderLoad() {
+		t.rewrite(inOrderOfArrival)
+	}
 	t.known = identity.Of(slices.Concat(t.reference(false)...))
 
-	t.blocked = cmp.Or(options.obstacle(), unusable, t.notTheModelsTimings())
+	t.blocked = cmp.Or(options.obstacle(), t.generatorLimit(), unusable, t.notTheModelsTimings())
 	if t.blocked == nil && t.unfinished() && !t.Current.OutOfTime {
 		t.blocked = cmp.Or(t.shortage(false), &obstacle{ReasonIncomplete, finding.Incomplete{}})
 	}

@@ -29,6 +29,9 @@ inputs:
     description: How long a check may send, such as `30m`, before it judges what it has; `0` is no limit. Without it, the suite's, or else `45m`.
   probes:
     description: Names of probes, separated by commas. Only these are measured, checked or recorded.
+  load:
+    description: With `true`, the round is the suite's `[load]`, and a `ledger` gives only its load tests.
+    default: "false"
   reset:
     description: When recording, `true` starts the tag's baseline anew, or only that of the named probes.
     default: "false"
@@ -135,6 +138,7 @@ runs:
         INPUT_RUNS: ${{ inputs.runs }}
         INPUT_DEADLINE: ${{ inputs.deadline }}
         INPUT_PROBES: ${{ inputs.probes }}
+        INPUT_LOAD: ${{ inputs.load }}
         INPUT_RESET: ${{ inputs.reset }}
         INPUT_AGAINST: ${{ inputs.against }}
         INPUT_AGAINST_MODEL: ${{ inputs.against-model }}

@@ -39,6 +39,7 @@ Exit codes:
 	}
 	flags.addSending(command, "")
 	flags.addRuns(command)
+	flags.addLoad(command)
 	flags.addAgainst(command)
 	earlier.add(command)
 	flags.addBaseline(command)

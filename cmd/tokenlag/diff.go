@@ -19,6 +19,7 @@ func (a *app) diffCommand() *cobra.Command {
 		GroupID: groupExplain,
 		Short:   "Compare two ledgers, or two tags of one",
 		Long: `Compare the same probes from two vantage points or deployments, B against A.
+Of two load tests it also compares the goodput, and of two sweeps the capacity.
 
 It exits 0 whatever it finds, and 2 when the sides have no probe in common or
 asked with a different prompt or max_tokens.`,

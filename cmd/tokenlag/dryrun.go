@@ -14,6 +14,13 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 	if len(job.Ledgers) > 0 {
 		return errors.New("--ledger sends no request, so there is nothing for --dry-run to count: leave out one of them")
 	}
+	if job.Settings.Choices.Load {
+		plan, err := job.LoadPlan()
+		if err != nil {
+			return err
+		}
+		return a.print(o, view.LoadSpend(plan, mayConfirm))
+	}
 	work, err := probe.PlanWork(job.Settings)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 var protocolUsage = "the `API`: " + protocol.Choices() + " (default: from the URL)"
@@ -81,6 +82,10 @@ func (f *sharedFlags) addRuns(command *cobra.Command) {
 	})
 }
 
+func (f *sharedFlags) addLoad(command *cobra.Command) {
+	command.Flags().BoolVar(&f.choices.Load, "load", false, "offer the suite's [load] as the round; with --ledger, take only load tests")
+}
+
 func (f *sharedFlags) addAgainst(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.choices.Against.URL, "against", "", "probe this base `URL` too, in interleaved pairs; no baseline is needed")
@@ -110,5 +115,8 @@ func (a *app) job(f *sharedFlags) (check.Job, error) {
 		a.meter.Warn("--ledger supplies the rows, so nothing is sent and nothing is appended to --out")
 	}
 	resolved, err := a.resolve(f)
-	return check.Job{Settings: resolved, Ledgers: f.ledgers, RoundID: f.round, Out: f.out, Meter: a.meter, ClientOptions: a.clientOptions}, err
+	return check.Job{
+		Settings: resolved, Ledgers: f.ledgers, RoundID: f.round, Out: f.out, Meter: a.meter, ClientOptions: a.clientOptions,
+		LoadWatcher: view.LoadProgress(a.meter.Say),
+	}, err
 }

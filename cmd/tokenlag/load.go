@@ -48,9 +48,9 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 		return err
 	}
 	if flags.dryRun {
-		return a.print(flags.shown, view.LoadSpend(plan))
+		return a.print(flags.shown, view.LoadSpend(plan, false))
 	}
-	result, err := job.Load(ctx, plan, view.LoadProgress(a.meter.Say))
+	result, err := job.Load(ctx, plan)
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ A changed request or another served model is never mixed into old rounds;
 	}
 	flags.addSending(command, "")
 	flags.addRuns(command)
+	flags.addLoad(command)
 	flags.addBaseline(command)
 	flags.addLedgers(command)
 	flags.addRound(command)

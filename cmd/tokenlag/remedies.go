@@ -19,7 +19,7 @@ type shellRemedies struct {
 }
 
 func (r shellRemedies) Record(probes []string) view.Step {
-	if len(probes) == len(r.outcome.Result.Probes) {
+	if len(probes) == len(r.outcome.Result.Probes) && !r.flags.choices.Load {
 		probes = r.flags.choices.Probes
 	}
 	return r.step(probes, false)
@@ -41,6 +41,8 @@ func (r shellRemedies) step(probes []string, reset bool) view.Step {
 	}
 	if len(flags.ledgers) > 0 {
 		flags.round = r.outcome.Round.ID
+	} else if flags.choices.Load {
+		probes = flags.choices.Probes // The same mix is offered again.
 	}
 	return view.Step{Text: "run:", Command: flags.recordLine(probes, reset)}
 }
@@ -68,6 +70,9 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	add("ledger", f.ledgers...)
 	add("round", f.round)
 	if len(f.ledgers) == 0 {
+		if f.choices.Load {
+			words = append(words, "--load")
+		}
 		add("suite", f.suite)
 		add("url", withoutSecrets(f.choices.URL, f.keys))
 		add("model", f.choices.Model)

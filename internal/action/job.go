@@ -11,6 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
 
@@ -23,6 +24,7 @@ var errNoEndpoint = errors.New("there is no endpoint to probe")
 func (s *step) job(file suite.Suite) (check.Job, error) {
 	choices := s.in.choices
 	job := check.Job{Meter: progress.New(s.log)}
+	job.LoadWatcher = view.LoadProgress(job.Meter.Say)
 	if choices.OnReroute == "" && beforeRelease(s.run) {
 		choices.OnReroute = suite.RerouteFail
 	}

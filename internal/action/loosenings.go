@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -39,6 +40,10 @@ func loosenings(before, after suite.Suite) []string {
 		sentences = append(sentences, "This pull request loosens or removes the `[[limit]]` on "+safe.CodeList(metrics)+".")
 	}
 
+	if loosensLoad(before, after) {
+		sentences = append(sentences, "This pull request loosens or removes a target of `[load]`.")
+	}
+
 	if before.Identity.Fingerprint && !after.Identity.Fingerprint {
 		sentences = append(sentences, "This pull request turns `fingerprint` off.")
 	}
@@ -60,6 +65,14 @@ func loosenings(before, after suite.Suite) []string {
 		sentences = append(sentences, "This pull request loosens or removes the target of `[budget]`.")
 	}
 	return sentences
+}
+
+func loosensLoad(before, after suite.Suite) bool {
+	was, now := before.LoadSettings(), after.LoadSettings()
+	looser := func(old, current time.Duration) bool {
+		return old > 0 && (current == 0 || current > old || now.Percentile < was.Percentile)
+	}
+	return before.Load != nil && (looser(before.Load.TTFTTarget, now.TTFTTarget) || looser(was.GapTarget, now.GapTarget))
 }
 
 // loosenedProbes names those that the new suite gives more tolerance of their own.

@@ -97,9 +97,14 @@ func passTally(passes int) render.Paragraph {
 	return render.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.", github.PassesToClose, passes))
 }
 
-// topic gives each suite and tag a comment and an issue of its own.
+// topic gives each suite and tag a comment and an issue of its own, and another under load.
 func (s *step) topic(r result) github.Topic {
-	of := func(tag string) string { return filepath.ToSlash(s.in.suite) + "\n" + tag }
+	of := func(tag string) string {
+		if s.in.choices.Load {
+			tag += "\nunder load"
+		}
+		return filepath.ToSlash(s.in.suite) + "\n" + tag
+	}
 	topic := github.Topic{Name: of(s.tag(r.check.Round))}
 	if s.followsUnread(r.check.Round) {
 		topic.Fallback = of(unreadTag)

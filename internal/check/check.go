@@ -21,6 +21,9 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	if len(j.Ledgers) > 0 {
 		return j.checkStored(accepted)
 	}
+	if j.Settings.Choices.Load {
+		return j.checkLoad(ctx, accepted)
+	}
 	live, err := j.open()
 	if err != nil {
 		return Outcome{}, err
@@ -28,13 +31,18 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	ctx, cancel := j.withDeadline(ctx)
 	defer cancel()
 	outcome, err := j.checkLive(ctx, live, accepted)
+	j.describe(&outcome, live)
+	return outcome, errors.Join(err, live.close())
+}
+
+// describe adds what only a live round can tell.
+func (j Job) describe(outcome *Outcome, live *liveRound) {
 	outcome.Past.Options = history.OptionsOf(j.Settings.Suite)
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
 	outcome.Notes = slices.Concat(outcome.Notes, j.blindSpots(outcome, accepted), live.notes)
 	for _, why := range live.failures {
 		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
 	}
-	return outcome, errors.Join(err, live.close())
 }
 
 func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
@@ -123,9 +131,14 @@ func (j Job) foresee(live *liveRound, accepted *baseline.File) (Outcome, bool) {
 	if edited || live.twoURLs || live.out != nil || j.objectives() > 0 {
 		return Outcome{}, false
 	}
+	return j.withoutRuns(live, accepted, ownName)
+}
+
+// withoutRuns judges what needs no request, and reports whether that is all there is to say.
+func (j Job) withoutRuns(live *liveRound, accepted *baseline.File, keyOf func(string) string) (Outcome, bool) {
 	inputs := make([]gate.Probe, len(live.plan.Probes))
 	for i, p := range live.plan.Probes {
-		inputs[i] = gate.Probe{Name: p.Name, Baseline: accepted.Rounds(live.plan.Tag, p.Name), Current: gate.Round{Request: requestOf(p)}}
+		inputs[i] = gate.Probe{Name: keyOf(p.Name), Baseline: accepted.Rounds(live.plan.Tag, keyOf(p.Name)), Current: gate.Round{Request: requestOf(p)}}
 	}
 	outcome := j.compare(live.round(), inputs, accepted)
 	return outcome, !slices.ContainsFunc(outcome.Result.Probes, func(p gate.ProbeResult) bool {

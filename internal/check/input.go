@@ -11,11 +11,10 @@ import (
 // input returns a probe's runs with the settings that apply to it, and nothing yet to compare them with.
 func (j Job) input(round ledger.Round, name string) gate.Probe {
 	input := gate.Probe{Name: name, Current: round.Gate(name, ledger.ArmHead), SameModel: j.Settings.Identity.SameModel}
-	first := slices.IndexFunc(round.Rows, func(row ledger.Row) bool { return row.ProbeKey() == name })
-	if first < 0 {
+	row := round.FirstOf(name)
+	if row == nil {
 		return input
 	}
-	row := &round.Rows[first]
 	input.Endpoint = row.Endpoint
 	// Under load, a refusal is how a server says that it is full.
 	input.RateLimitsFail = row.Load != nil || j.Settings.Gate.RateLimits == suite.RateLimitsFail

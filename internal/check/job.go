@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -29,13 +30,22 @@ type Job struct {
 	Out           string
 	Meter         *progress.Meter
 	ClientOptions []probe.Option
+	// LoadWatcher is told how a load test is going.
+	LoadWatcher loadtest.Watcher
 
 	// remaining counts, by probe, the runs that an attempt under way could still send.
 	remaining map[string]int
+	// steps are the load tests among the rounds being judged.
+	steps []*loadStep
 }
 
 // Probe sends one round. After an error it also returns the rows that it got.
-func (j Job) Probe(ctx context.Context) (ledger.Round, error) { return j.probe(ctx, nil) }
+func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
+	if j, _ := j.impliedLoad(); j.Settings.Choices.Load {
+		return j.recordLoad(ctx, new(baseline.File))
+	}
+	return j.probe(ctx, nil)
+}
 
 // probe takes the baseline that the round is to join, if any.
 func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, error) {
@@ -117,12 +127,16 @@ func (l *liveRound) send(ctx context.Context, attempt int, probes []suite.Probe)
 	case errors.Is(err, errDeadline) && attempt != ledger.ConfirmationAttempt:
 		return cmp.Or(l.markDeadline(), err)
 	case err != nil && ctx.Err() != nil && !pastDeadline(ctx):
-		return fmt.Errorf("%w after %d requests; an unfinished round is never judged or recorded", errInterrupted, len(l.rows))
+		return l.interrupted()
 	}
 	return err
 }
 
 var errInterrupted = errors.New("interrupted")
+
+func (l *liveRound) interrupted() error {
+	return fmt.Errorf("%w after %d requests; an unfinished round is never judged or recorded", errInterrupted, len(l.rows))
+}
 
 func (l *liveRound) keep(row ledger.Row) error {
 	if err := l.release(); err != nil {

@@ -20,14 +20,15 @@ func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) 
 
 // judgeParts gives the parts, which come oldest first, one verdict at one alpha.
 func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
+	j.steps = j.loadSteps(parts)
 	var inputs, finished []gate.Probe
 	unchecked, cutShort := map[string][]string{}, false
 	for _, part := range parts {
 		round := part.Round
 		if _, listed := unchecked[round.Tag]; !listed && !round.Paired() && round.Incomplete == "" && len(j.Settings.Choices.Probes) == 0 {
-			unchecked[round.Tag] = accepted.Probes(round.Tag)
+			unchecked[round.Tag] = probesLike(round, accepted)
 		}
-		cutShort = cutShort || round.Incomplete != "" && !round.OutOfTime
+		cutShort = cutShort || round.Incomplete != "" && !round.OutOfTime || round.GeneratorLimited()
 		for _, name := range part.Probes {
 			input, recorded := j.comparison(round, name, accepted)
 			unchecked[round.Tag] = without(unchecked[round.Tag], recorded)
@@ -55,10 +56,18 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The baseline also has %s, which this round did not run.", safe.CodeList(missing)))
 	}
 	if !cutShort {
+		j.holdLoad(&outcome)
 		j.holdLimits(&outcome)
 		j.holdBudget(&outcome)
 	}
 	return outcome
+}
+
+// probesLike returns the baseline's probes that such a round could have run: those under load, or the others.
+func probesLike(round ledger.Round, accepted *baseline.File) []string {
+	return slices.DeleteFunc(accepted.Probes(round.Tag), func(name string) bool {
+		return slices.ContainsFunc(accepted.Rounds(round.Tag, name), gate.Round.UnderLoad) != round.UnderLoad()
+	})
 }
 
 // comparison also returns the name under which the baseline holds the probe.

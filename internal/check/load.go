@@ -15,10 +15,9 @@ import (
 )
 
 // Load runs a load test on the job's endpoints. Its rows, which can be millions, are kept only in the ledger.
-func (j Job) Load(ctx context.Context, plan *loadtest.Plan, watcher loadtest.Watcher) (loadtest.Result, error) {
+func (j Job) Load(ctx context.Context, plan *loadtest.Plan) (loadtest.Result, error) {
 	j.Out = cmp.Or(j.Out, suite.DefaultLedger)
-	j.ClientOptions = append(slices.Clip(j.ClientOptions), probe.ForManyStreams())
-	live, err := j.open()
+	live, err := j.openForLoad()
 	if err != nil {
 		return loadtest.Result{}, err
 	}
@@ -26,10 +25,15 @@ func (j Job) Load(ctx context.Context, plan *loadtest.Plan, watcher loadtest.Wat
 	result, err := loadtest.Offer(ctx, plan, live.plan, func(row ledger.Row) error {
 		rows++
 		return live.out.Append(row)
-	}, watcher)
+	}, j.LoadWatcher)
 	if err := errors.Join(err, live.close()); err != nil {
 		return loadtest.Result{}, err
 	}
 	j.Meter.Say(fmt.Sprintf("Appended %s to %s", words.Plural(rows, "row"), j.Out))
 	return result, nil
+}
+
+func (j Job) openForLoad() (*liveRound, error) {
+	j.ClientOptions = append(slices.Clip(j.ClientOptions), probe.ForManyStreams())
+	return j.open()
 }

@@ -17,10 +17,16 @@ const objectivesPart = 0.25
 
 // objectives counts the tests that need no baseline.
 func (j Job) objectives() int {
+	count := len(j.requestLimits()) + j.loadObjectives()
 	if j.Settings.Budget != nil {
-		return len(j.Settings.Limits) + 1
+		count++
 	}
-	return len(j.Settings.Limits)
+	return count
+}
+
+// requestLimits are those that each request is held to.
+func (j Job) requestLimits() []suite.Limit {
+	return slices.DeleteFunc(slices.Clone(j.Settings.Limits), suite.Limit.OnGoodput)
 }
 
 // options leave the comparison with the baseline its part of alpha.
@@ -47,7 +53,7 @@ func (j Job) holdLimits(o *Outcome) {
 			suiteNames[part.Round.Rows[i].ProbeKey()] = part.Round.Rows[i].Probe
 		}
 	}
-	for _, objective := range j.Settings.Limits {
+	for _, objective := range j.requestLimits() {
 		var covered []gate.Probe
 		for i, input := range o.Inputs {
 			if _, probe := o.Origin(i); objective.Covers(suiteNames[probe]) && !o.removed(i) {

@@ -30,6 +30,8 @@ type Outcome struct {
 	// Budget is nil when the suite has none.
 	Budget *budget.Result
 	Limits []limit.Result
+	// Goodput has an entry for each load test that was judged.
+	Goodput []limit.Goodput
 	// Past holds the rounds before these that the baseline lacks. It explains a verdict and has no part in it.
 	Past history.Past
 	// Edits describe the probes whose request was edited.

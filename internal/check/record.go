@@ -62,12 +62,16 @@ func (j Job) Record(ctx context.Context, path string, reset bool) (recording Rec
 	if reset {
 		keeping = new(baseline.File)
 	}
+	j, chosen := j.impliedLoad()
 	rounds, err := j.Rounds(ctx, keeping)
 	if err != nil {
 		return recording, err
 	}
+	if j.Settings.Choices.Load && len(chosen) == 0 {
+		chosen = probesOf(rounds) // So that a reset leaves the rounds without load alone.
+	}
 	err = baseline.Update(path, func(accepted *baseline.File) (err error) {
-		recording, err = Record(accepted, rounds, j.Settings.Choices.Probes, reset, j.Settings.Identity.SameModel...)
+		recording, err = Record(accepted, rounds, chosen, reset, j.Settings.Identity.SameModel...)
 		return err
 	})
 	recording.Offered = rounds
@@ -80,6 +84,10 @@ func (j Job) Record(ctx context.Context, path string, reset bool) (recording Rec
 func (j Job) Rounds(ctx context.Context, keeping *baseline.File) ([]ledger.Round, error) {
 	if len(j.Ledgers) > 0 {
 		return j.storedRounds()
+	}
+	if j.Settings.Choices.Load {
+		round, err := j.recordLoad(ctx, keeping)
+		return []ledger.Round{round}, err
 	}
 	if err := j.foreseeRefusal(keeping); err != nil {
 		return nil, err
@@ -96,10 +104,17 @@ func (j Job) foreseeRefusal(keeping *baseline.File) error {
 	if work.Runs < gate.MinRuns {
 		return fmt.Errorf("a baseline round needs %d good warm runs, so runs must be at least that, not %d", gate.MinRuns, work.Runs)
 	}
+	return refuseChanged(keeping, work.Tag, work.Probes, ownName)
+}
+
+// ownName is the name in the baseline of a probe that is sent without load.
+func ownName(probe string) string { return probe }
+
+func refuseChanged(keeping *baseline.File, tag string, probes []suite.Probe, keyOf func(string) string) error {
 	var changed []string
-	for _, p := range work.Probes {
-		if rounds := keeping.Rounds(work.Tag, p.Name); len(rounds) > 0 && rounds[0].Request.Differs(requestOf(p)) {
-			changed = append(changed, p.Name)
+	for _, p := range probes {
+		if rounds := keeping.Rounds(tag, keyOf(p.Name)); len(rounds) > 0 && rounds[0].Request.Differs(requestOf(p)) {
+			changed = append(changed, keyOf(p.Name))
 		}
 	}
 	if len(changed) > 0 {
@@ -124,7 +139,7 @@ func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, res
 			recording.Replaced = recording.Replaced || len(accepted.Probes(tag)) < held
 		}
 	}
-	clerk := recorder{sameModel: sameModel, Recording: recording, lastSkip: map[int]error{}}
+	clerk := recorder{sameModel: sameModel, Recording: recording, places: map[series]int{}, lastSkip: map[int]error{}}
 	for _, round := range rounds {
 		for _, name := range round.Probes() {
 			if len(probes) == 0 || slices.Contains(probes, name) {
@@ -147,15 +162,18 @@ func probesOf(rounds []ledger.Round) []string {
 type recorder struct {
 	Recording
 	sameModel []string
+	// places are those in Probes.
+	places map[series]int
 	// lastSkip holds why a round was last skipped, by place in Probes.
 	lastSkip map[int]error
 	refusal  *ResetError
 }
 
 func (r *recorder) add(round ledger.Round, name string) {
-	place := slices.IndexFunc(r.Probes, func(p RecordedProbe) bool { return p.Tag == round.Tag && p.Name == name })
-	if place < 0 {
+	place, known := r.places[series{round.Tag, name}]
+	if !known {
 		place, r.Probes = len(r.Probes), append(r.Probes, RecordedProbe{Tag: round.Tag, Name: name})
+		r.places[series{round.Tag, name}] = place
 	}
 	switch err := r.offer(round, name); {
 	case err == nil:
@@ -172,9 +190,8 @@ func (r *recorder) add(round ledger.Round, name string) {
 }
 
 func (p *RecordedProbe) countRuns(round ledger.Round) {
-	for i := range round.Rows {
-		row := &round.Rows[i]
-		if sentAgain := row.RateLimited() || row.Error == ledger.ErrorResent; sentAgain || row.Cold || row.Arm == ledger.ArmBase || row.ProbeKey() != p.Name {
+	for row := range round.RowsOf(p.Name) {
+		if sentAgain := row.RateLimited() && row.Load == nil || row.Error == ledger.ErrorResent; sentAgain || row.Cold || row.Arm == ledger.ArmBase {
 			continue
 		}
 		p.Runs++
@@ -216,6 +233,9 @@ func (r *recorder) finish() (Recording, error) {
 	}
 	for place := range r.Probes {
 		probe := &r.Probes[place]
+		if probe.Added+probe.Known == 0 && errors.Is(r.lastSkip[place], baseline.ErrGeneratorLimited) {
+			return Recording{}, fmt.Errorf("nothing was recorded: %w; lower the load, or send it from a machine with idle cores", r.lastSkip[place])
+		}
 		if probe.Added+probe.Known == 0 {
 			return Recording{}, fmt.Errorf("nothing was recorded: for %s, %w; `tokenlag record` needs a whole round with %d good warm runs",
 				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)

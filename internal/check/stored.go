@@ -28,6 +28,11 @@ func (j Job) storedRounds() ([]ledger.Round, error) {
 		}
 		rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return r.Tag != tag })
 	}
+	if j.Settings.Choices.Load {
+		if rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return !r.UnderLoad() }); len(rounds) == 0 {
+			return nil, fmt.Errorf("there is no load test in %s; `tokenlag load --out FILE` writes one", source)
+		}
+	}
 	if j.RoundID != "" {
 		latest := rounds[len(rounds)-1].ID
 		if rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return r.ID != j.RoundID }); len(rounds) == 0 {
@@ -50,5 +55,5 @@ func tagsOf(rounds []ledger.Round) []string {
 var errSweep = errors.New("a sweep has no fixed load to compare; run `tokenlag load --rate R` for rows that can be recorded and checked")
 
 func isSweep(round ledger.Round) bool {
-	return slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.Load != nil && row.Load.Sweep != "" })
+	return round.UnderLoad() && round.Rows[len(round.Rows)-1].Load.Sweep != ""
 }

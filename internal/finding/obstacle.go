@@ -87,3 +87,10 @@ func (f KeyRefused) String() string {
 type Incomplete struct{}
 
 func (Incomplete) String() string { return "The round stopped before all its requests were sent." }
+
+// GeneratorLimited is a load test that the sending machine could not keep up with.
+type GeneratorLimited struct{}
+
+func (GeneratorLimited) String() string {
+	return "The sending machine, not the server, was the limit: requests left late or not at all, so neither the load nor the timings can be trusted."
+}

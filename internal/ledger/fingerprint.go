@@ -17,7 +17,7 @@ type Fingerprint struct {
 // Fingerprints returns those that were taken for a probe in one arm, in order.
 func (r Round) Fingerprints(probe string, arm Arm) []identity.Fingerprint {
 	var taken []identity.Fingerprint
-	for i := range r.Rows {
+	for _, i := range r.indexed().fingerprinted {
 		for _, each := range r.Rows[i].Fingerprints {
 			if (each.Arm == ArmBase) == (arm == ArmBase) && slices.Contains(each.Probes, probe) {
 				taken = append(taken, each.Fingerprint)

@@ -44,6 +44,19 @@ type LoadTargets struct {
 	Headroom float64 `json:"headroom,omitempty"`
 }
 
+// Met reports whether an answer's TTFT and mean gap are within the targets.
+func (t LoadTargets) Met(ttft, gap float64) bool {
+	return (t.TTFT == 0 || ttft <= t.TTFT) && (t.Gap == 0 || gap <= t.Gap)
+}
+
+// HeldPercentile is 95 for rows that name none, as those of other benchmarks do.
+func (t LoadTargets) HeldPercentile() float64 {
+	if t.Percentile <= 0 {
+		return 95
+	}
+	return min(t.Percentile, 100)
+}
+
 // The parts of a sweep.
 const (
 	SweepSearch  = "search"

@@ -17,6 +17,9 @@ type Round struct {
 	Incomplete string
 	// OutOfTime marks an incomplete round that a check's deadline ended, and that is judged on what it has.
 	OutOfTime bool
+
+	index  *index
+	offers map[offerKey]offer
 }
 
 // Rounds groups rows by round ID and tag, wherever they stand. The rounds come oldest
@@ -51,6 +54,9 @@ func Rounds(rows []Row) []Round {
 
 // pick returns the rows at rising indexes, and copies them only if they do not stand together.
 func pick(rows []Row, indexes []int) []Row {
+	if len(indexes) == 0 {
+		return nil
+	}
 	if first, end := indexes[0], indexes[len(indexes)-1]+1; end-first == len(indexes) {
 		return rows[first:end:end]
 	}
@@ -62,14 +68,14 @@ func pick(rows []Row, indexes []int) []Row {
 }
 
 func newRound(rows []Row) Round {
-	round := Round{ID: rows[0].Round, Tag: rows[0].Tag, Rows: rows}
+	round := Round{ID: rows[0].Round, Tag: rows[0].Tag, Rows: rows, index: indexOf(rows)}
 	for i := range rows {
 		if dispatch := rows[i].Time; !dispatch.IsZero() && (round.Time.IsZero() || dispatch.Before(round.Time)) {
 			round.Time = dispatch
 		}
 	}
 	if rows[0].Load != nil {
-		round.Incomplete = LoadShortfall(rows)
+		round.Incomplete, round.offers = LoadShortfall(rows), offersOf(rows)
 	} else {
 		round.Incomplete = shortfall(rows)
 		round.OutOfTime = round.Incomplete == deadlineClause
@@ -95,6 +101,4 @@ func (r Round) Probes() []string {
 }
 
 // Paired reports whether the round has a base arm to compare its head with.
-func (r Round) Paired() bool {
-	return slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Arm == ArmBase })
-}
+func (r Round) Paired() bool { return r.indexed().paired }

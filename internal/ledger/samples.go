@@ -24,9 +24,11 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 	}
 	var prompts, requests []string
 	stages, confirmationStages := map[string][]float64{}, map[string][]float64{}
-	for i := range r.Rows {
-		row := &r.Rows[i]
-		if row.ProbeKey() != probe || (row.Arm == ArmBase) != (arm == ArmBase) {
+	if first := r.FirstOf(probe); first != nil && first.Load != nil {
+		r.describeLoad(first, &round)
+	}
+	for row := range r.RowsOf(probe) {
+		if (row.Arm == ArmBase) != (arm == ArmBase) {
 			continue
 		}
 		round.Model = cmp.Or(round.Model, row.Model)

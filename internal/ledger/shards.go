@@ -69,7 +69,7 @@ func LoadShortfall(rows []Row) string {
 	byStep := map[int]*ShardCount{}
 	for i := range rows {
 		row := &rows[i]
-		if row.Load == nil || row.Cold {
+		if row.Load == nil || row.Cold || !row.inFirstAttempt() {
 			continue
 		}
 		if byStep[row.Load.Step] == nil {

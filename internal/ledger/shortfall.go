@@ -99,9 +99,14 @@ func (r Round) Finished(probe string) bool {
 }
 
 // Confirmed is false for a probe whose second attempt was cut short.
-func (r Round) Confirmed(probe string) bool { return r.finishedAttempt(probe, true) }
+func (r Round) Confirmed(probe string) bool {
+	if r.offers != nil {
+		return r.confirmedUnderLoad()
+	}
+	return r.finishedAttempt(probe, true)
+}
 
 func (r Round) finishedAttempt(probe string, confirm bool) bool {
-	arms := progressOf(r.Rows, func(key seriesKey) bool { return key.probe == probe && key.confirm == confirm })
+	arms := progressOf(pick(r.Rows, r.indexed().byProbe[probe]), func(key seriesKey) bool { return key.confirm == confirm })
 	return !slices.ContainsFunc(arms, (*progress).short)
 }

@@ -60,8 +60,9 @@ const (
 )
 
 // Add takes one row, and ignores it unless it is a warm row of a load test whose load is known.
+// A check's second attempt is no part of the test.
 func (c *Collector) Add(row *ledger.Row) {
-	if row.Load == nil || row.Cold || !row.Load.Stated() {
+	if row.Load == nil || row.Cold || row.Attempt >= ledger.ConfirmationAttempt || !row.Load.Stated() {
 		return
 	}
 	key := testKey{row.Round, row.Tag}
@@ -95,6 +96,9 @@ func (t *test) add(row *ledger.Row) {
 	step := t.steps[row.Load.Step]
 	if step == nil {
 		step = &stepRows{load: *row.Load, peakOpen: map[int]int{}, failures: map[string]int{}}
+		if step.load.TTFT > 0 {
+			step.load.Percentile = step.load.HeldPercentile()
+		}
 		t.steps[row.Load.Step] = step
 	}
 	if !step.shards.Add(row) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -24,6 +25,9 @@ type Plan struct {
 	Shard            Shard
 	// StartAt, unless zero, is when the first step begins.
 	StartAt time.Time
+	// RoundID and Attempt are set for a test that is the round of a check.
+	RoundID string
+	Attempt int
 }
 
 // NewPlan returns the test that the settings describe, which has yet to pass its Check.
@@ -33,7 +37,14 @@ func NewPlan(settings suite.Settings) (*Plan, error) {
 }
 
 // Check refuses a plan that cannot run or would overspend, and says how to mend it.
-func (p *Plan) Check() error {
+func (p *Plan) Check() error { return p.check("--max-requests", "--max-total-tokens") }
+
+// CheckSection is Check for a command that takes the load from the suite alone.
+func (p *Plan) CheckSection() error {
+	return p.check("max_requests in [load]", "max_total_tokens in [load]")
+}
+
+func (p *Plan) check(requestsCap, tokensCap string) error {
 	if err := p.checkShape(); err != nil {
 		return err
 	}
@@ -42,11 +53,11 @@ func (p *Plan) Check() error {
 	purse := newPurse(p)
 	switch purse.reserve(warm) {
 	case LimitRequests:
-		return fmt.Errorf("this test needs %d requests, and the cap is %d: raise --max-requests if you mean to send them",
-			p.coldRequests()+warm, p.MaxRequests)
+		return fmt.Errorf("this test needs %d requests, and the cap is %d: raise %s if you mean to send them",
+			p.coldRequests()+warm, p.MaxRequests, requestsCap)
 	case LimitTokens:
-		return fmt.Errorf("this test needs up to %d tokens, and the cap is %d: raise --max-total-tokens if you mean to spend them",
-			purse.tokensFor(warm), p.MaxTotalTokens)
+		return fmt.Errorf("this test needs up to %d tokens, and the cap is %d: raise %s if you mean to spend them",
+			purse.tokensFor(warm), p.MaxTotalTokens, tokensCap)
 	}
 	return nil
 }
@@ -75,6 +86,22 @@ func (p *Plan) checkShape() error {
 		}
 	}
 	return p.checkNotLate()
+}
+
+// ProbeKey is the name under which a probe's rows of this test are recorded.
+func (p *Plan) ProbeKey(name string) string {
+	row := ledger.Row{Probe: name, Load: new((&run{plan: p}).describe(p.Rate, ""))}
+	return row.ProbeKey()
+}
+
+// Rarest returns the probe that the mix sends least often, and how often at the most.
+func (p *Plan) Rarest() (name string, requests int) {
+	counts, mix := make([]int, len(p.Probes)), newMix(p.Probes)
+	for index := range p.Spend().Requests - p.coldRequests() {
+		counts[mix.pick(index)]++
+	}
+	least := slices.Min(counts)
+	return p.Probes[slices.Index(counts, least)].Name, least
 }
 
 // firstRate is 0 at a fixed concurrency.

@@ -1,6 +1,7 @@
 package loadtest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strconv"
@@ -47,7 +48,7 @@ func (s Shard) part(total int) int { return (total - s.first() + s.count() - 1) 
 // differs where their settings do: such rows must not merge.
 func (p *Plan) roundID() string {
 	if p.Shard.count() == 1 {
-		return ledger.NewRoundID(time.Now())
+		return cmp.Or(p.RoundID, ledger.NewRoundID(time.Now()))
 	}
 	settings := fmt.Appendln(nil, p.Tag, p.Shard.Of, p.Rate, p.Concurrency, p.Duration, p.Arrivals, p.Burst, p.Seed, p.StartAt.UnixNano())
 	for _, probe := range p.Probes {

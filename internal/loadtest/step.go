@@ -61,10 +61,6 @@ type Percentiles struct {
 	Max float64 `json:"max"`
 }
 
-// maxLag is the p95 dispatch lag beyond which the generator is called the limit.
-// An idle machine stays near 1 ms.
-const maxLag = 20.0
-
 func percentiles(sorted []float64) *Percentiles {
 	if len(sorted) == 0 {
 		return nil
@@ -109,11 +105,11 @@ func (r *stepRows) count(step *Step) {
 	slices.Sort(gaps)
 	slices.Sort(lags)
 	step.Gap, step.Lag = percentiles(gaps), percentiles(lags)
-	step.GeneratorLimited = step.Lag.P95 > maxLag || r.failures[string(ledger.ErrorGenerator)] > 0
+	step.GeneratorLimited = ledger.GeneratorLimited(lags, r.failures[string(ledger.ErrorGenerator)])
 }
 
 func (s sample) good(targets ledger.LoadTargets) bool {
-	return s.outcome == answered && (targets.TTFT == 0 || s.ttft <= targets.TTFT) && (targets.Gap == 0 || s.gap <= targets.Gap)
+	return s.outcome == answered && targets.Met(s.ttft, s.gap)
 }
 
 func (r *stepRows) rates(step *Step) {
@@ -122,17 +118,11 @@ func (r *stepRows) rates(step *Step) {
 		lastSent, lastEnd = max(lastSent, s.due+s.lag), max(lastEnd, s.due+s.lag+s.total)
 		busy += s.total
 	}
-	var window float64
-	switch {
-	case r.load.Rate == 0:
-		window = lastEnd
-	case r.shards.AnyWhole():
-		window = max(lastSent, r.load.Duration)
-	default:
+	window := r.load.Window(lastSent, lastEnd)
+	if r.load.Rate > 0 && !r.shards.AnyWhole() {
 		// A step cut off just after a burst must not seem to have exceeded its rate.
-		window = max(lastSent, 1000*float64(step.Requests)/r.load.Rate)
+		window = max(lastSent, 1000*float64(step.Requests)/r.load.Rate, 1)
 	}
-	window = max(window, 1)
 	step.Window, step.Drain = stats.Round(window, 4), stats.Round(max(0, lastEnd-window), 4)
 	step.AchievedRate = stats.Round(1000*float64(step.Requests)/window, 4)
 	step.Goodput = stats.Round(1000*float64(step.Good)/window, 4)
@@ -145,7 +135,7 @@ func (r *stepRows) judge(step *Step) {
 	if r.load.TTFT <= 0 {
 		return
 	}
-	quantile := min(max(r.load.Percentile/100, 0), 1)
+	quantile := r.load.Percentile / 100
 	if len(ttfts) > 0 {
 		step.Judged = new(stats.Round(stats.Quantile(ttfts, quantile), 4))
 	}
@@ -154,7 +144,7 @@ func (r *stepRows) judge(step *Step) {
 	for range step.Failed {
 		withFailures = append(withFailures, math.MaxFloat32)
 	}
-	step.Met = new(stats.Quantile(withFailures, quantile) <= r.load.TTFT)
+	step.Met = new(stats.Quantile(withFailures, quantile) <= r.load.TTFT && 2*step.Failed <= len(withFailures))
 }
 
 // sortedTTFTs counts each timeout as no faster than the slowest answer: left out,

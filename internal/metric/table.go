@@ -23,6 +23,8 @@ const (
 	FirstText   Key = "first_text"
 	Total       Key = "total"
 	SlowAnswers Key = "slow_answers"
+	// Goodput is a figure of a whole load test, and so no entry of the table.
+	Goodput Key = "goodput"
 )
 
 // A Metric is one entry of the table.
@@ -123,8 +125,11 @@ var Columns = []Column{
 	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
 }
 
-// Of returns the entry of a key, which must be in the table.
+// Of returns the entry of a key, which must be in the table or be Goodput.
 func Of(key Key) Metric {
+	if key == Goodput {
+		return Metric{Key: Goodput, Label: "Goodput", Subject: "goodput"}
+	}
 	return Table[slices.IndexFunc(Table, func(m Metric) bool { return m.Key == key })]
 }
 
@@ -132,6 +137,9 @@ func Of(key Key) Metric {
 func (m Metric) Format(value float64) string {
 	if m.IsShare {
 		return words.Percent(value)
+	}
+	if m.Key == Goodput {
+		return words.PerSecond(value)
 	}
 	return words.Millis(value)
 }

@@ -16,6 +16,8 @@ type Limit struct {
 	Metric string `toml:"metric"`
 	// Max is a duration or a share, as the file has it. Bound reads it.
 	Max any `toml:"max"`
+	// Min is the least goodput, in requests a second.
+	Min float64 `toml:"min"`
 	// Percentile is how many requests in 100 must stay within Max. It is 0 for errors.
 	Percentile float64 `toml:"percentile"`
 	// Probes are those that the limit holds for. Empty means all.
@@ -33,8 +35,14 @@ func (l Limit) Covers(probe string) bool {
 	return len(l.Probes) == 0 || slices.Contains(l.Probes, probe)
 }
 
+// OnGoodput reports whether the limit is on a load test as a whole, and not on each request.
+func (l Limit) OnGoodput() bool { return l.Metric == string(metric.Goodput) }
+
 // Implies reports whether a round that meets the limit also meets the other.
 func (l Limit) Implies(other Limit) bool {
+	if l.OnGoodput() {
+		return other.OnGoodput() && l.Min >= other.Min && slices.Equal(l.Probes, other.Probes)
+	}
 	wider := len(l.Probes) == 0 || len(other.Probes) > 0 && !slices.ContainsFunc(other.Probes, func(name string) bool { return !l.Covers(name) })
 	return l.Metric == other.Metric && l.Bound() <= other.Bound() && l.Percentile >= other.Percentile && wider
 }
@@ -76,8 +84,27 @@ func (l *Limit) validate() error {
 	if err := checkChoice("metric", l.Metric, limitedMetrics()...); err != nil {
 		return err
 	}
+	if l.OnGoodput() {
+		return l.checkGoodput()
+	}
+	if l.Min != 0 {
+		return badKey("min", "applies only to goodput: give %s a max", l.Metric)
+	}
 	_, err := l.readMax()
 	return cmp.Or(err, l.checkPercentile())
+}
+
+func (l *Limit) checkGoodput() error {
+	switch {
+	case l.Max != nil:
+		return badKey("max", "does not apply to goodput, where more is better: write min, in requests a second")
+	case !(l.Min > 0 && l.Min <= maxLoadRate):
+		return badKey("min", "must be requests a second, above 0 and at most 1,000,000, such as min = 40")
+	case l.Percentile != percentileUnset:
+		return badKey("percentile", "does not apply to goodput: remove it, and set what a good request is in [load]")
+	}
+	l.Percentile = 0
+	return nil
 }
 
 func (l *Limit) checkPercentile() error {
@@ -102,7 +129,7 @@ func limitedMetrics() []string {
 			keys = append(keys, string(entry.Key))
 		}
 	}
-	return keys
+	return append(keys, string(metric.Goodput))
 }
 
 // checkLimits leaves the names alone in a suite without probes, which judges other people's ledgers.

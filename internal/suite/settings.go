@@ -32,6 +32,8 @@ type Choices struct {
 	Probes  []string
 	Labels  map[string]string
 	Against Against
+	// Load makes the round the suite's [load].
+	Load bool
 }
 
 // Against is the base arm of a paired round. Its model and key default to the head's.

@@ -69,6 +69,7 @@ func (c Check) layout(page bool) render.Document {
 	if len(open) > 0 {
 		document.Add(render.List(open))
 	}
+	document.Add(c.goodputBlocks()...)
 	document.Add(c.budgetBlocks()...)
 	document.Add(c.nextStep()...)
 	if page && len(probes) > 0 {

@@ -24,10 +24,11 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonCreep:  "No single change did this. `tokenlag history` on the baseline shows when the climb began.",
 	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d answers after a probe's first. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
 		gate.MinRuns),
-	gate.ReasonRateLimited:    "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
-	gate.ReasonKeyRefused:     "Check again with a key that lasts for the whole round.",
-	gate.ReasonResponseCache:  "Turn the gateway's response cache off for the gate's key, or send its bypass header through `headers` in `[endpoint]`.",
-	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
+	gate.ReasonRateLimited:      "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
+	gate.ReasonGeneratorLimited: "Lower the load in `[load]`, or send it from a machine with idle cores and a higher `ulimit -n`, and check again.",
+	gate.ReasonKeyRefused:       "Check again with a key that lasts for the whole round.",
+	gate.ReasonResponseCache:    "Turn the gateway's response cache off for the gate's key, or send its bypass header through `headers` in `[endpoint]`.",
+	gate.ReasonInvalidOptions:   "Mend the `[gate]` section of the suite.",
 }
 
 var adviceOfMetric = map[gate.Metric]string{
@@ -45,6 +46,9 @@ const promptReadingAdvice = "Look at what makes the prompt slower to read: a col
 
 // advice offers only the suspects that the evidence leaves standing.
 func (p judged) advice(probes []judged) string {
+	if advice := p.loadAdvice(); advice != "" {
+		return advice
+	}
 	if advice := p.swapAdvice(); advice != "" {
 		return advice
 	}

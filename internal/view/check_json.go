@@ -25,6 +25,7 @@ type CheckJSON struct {
 	Budget   *budget.Result     `json:"budget,omitempty"`
 	Limits   []limit.Result     `json:"limits,omitempty"`
 	Edits    []check.Edit       `json:"edits,omitempty"`
+	Goodput  []limit.Goodput    `json:"goodput,omitempty"`
 	// Advisory marks a check whose regression does not fail the job.
 	Advisory bool     `json:"advisory,omitempty"`
 	Notes    []string `json:"notes,omitempty"`
@@ -39,7 +40,7 @@ func (c Check) JSON() CheckJSON {
 	encoded := CheckJSON{
 		V: jsonVersion, Verdict: c.Result.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
 		Probes: append([]gate.ProbeResult{}, c.Result.Probes...),
-		Budget: c.Budget, Limits: c.Limits, Edits: c.Edits, Advisory: c.Advisory,
+		Budget: c.Budget, Limits: c.Limits, Goodput: c.Goodput, Edits: c.Edits, Advisory: c.Advisory,
 		Notes: slices.Concat(c.Notices, c.onsets(), c.Notes),
 		Next:  c.NextSteps(),
 	}

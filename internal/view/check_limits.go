@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/metric"
@@ -25,11 +26,14 @@ func (c Check) limitRows() []render.Row {
 	rows := make([]render.Row, len(c.Limits))
 	for i, held := range c.Limits {
 		look, status := metric.Of(held.Metric), limitStatuses[held.Status]
+		if held.Metric == metric.Goodput && held.Status == limit.InDoubt {
+			status.words = "under the limit, could be noise"
+		}
 		figure, over := words.Missing, words.Missing
 		if held.Figure != nil {
 			figure, over = look.Format(*held.Figure), fmt.Sprintf("%s of %s %s", words.Count(held.Over), words.Count(held.N), overWord(held))
 		}
-		rows[i] = render.Row{Tone: status.tone, Cells: []string{c.limitScope(held), limitName(held), "at most " + look.Format(held.Max), figure, over, status.words}}
+		rows[i] = render.Row{Tone: status.tone, Cells: []string{c.scope(held.Probes), limitName(held), limitBound(held), figure, over, status.words}}
 	}
 	return rows
 }
@@ -38,14 +42,24 @@ func overWord(held limit.Result) string {
 	if held.Metric == metric.Errors {
 		return "failed"
 	}
+	if held.Metric == metric.Goodput {
+		return "not good"
+	}
 	return "over"
 }
 
-func (c Check) limitScope(held limit.Result) string {
-	if len(held.Probes) == 0 || len(held.Probes) > 1 && len(held.Probes) == len(c.Result.Probes) {
+func (c Check) scope(probes []string) string {
+	if len(probes) == 0 || len(probes) > 1 && len(probes) == len(c.Result.Probes) {
 		return "all probes"
 	}
-	return safe.CodeList(held.Probes)
+	return safe.CodeList(probes)
+}
+
+func limitBound(held limit.Result) string {
+	if held.Metric == metric.Goodput {
+		return "at least " + words.PerSecond(held.Min)
+	}
+	return "at most " + metric.Of(held.Metric).Format(held.Max)
 }
 
 func limitName(held limit.Result) string {
@@ -57,12 +71,16 @@ func limitName(held limit.Result) string {
 
 // limitSentence says how a round stands against a limit.
 func (c Check) limitSentence(held limit.Result) string {
-	look, scope := metric.Of(held.Metric), c.limitScope(held)
+	look, scope := metric.Of(held.Metric), c.scope(held.Probes)
 	switch {
 	case held.Status == limit.Unmeasured && held.Failed > 0:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since most requests failed.", look.Subject, scope)
 	case held.Status == limit.Unmeasured:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since no request has that figure.", look.Subject, scope)
+	case held.Metric == metric.Goodput:
+		return goodputSentence(held, scope)
+	case held.LoadTarget:
+		return targetSentence(held, scope)
 	case held.Metric == metric.Errors:
 		return fmt.Sprintf("%s of %s failed in %s, and the limit allows %s.", words.Count(held.Over), words.Plural(held.N, "request"), scope, look.Format(held.Max))
 	default:
@@ -73,6 +91,8 @@ func (c Check) limitSentence(held limit.Result) string {
 
 func (c Check) limitSteps() []Step {
 	switch {
+	case slices.ContainsFunc(limit.With(c.Limits, limit.Missed), func(held limit.Result) bool { return held.LoadTarget }):
+		return []Step{{Text: "Give the server room for this load, or change the load or its target in `[load]`. A new baseline does not move a target."}}
 	case len(limit.With(c.Limits, limit.Missed)) > 0:
 		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. A new baseline does not move a limit."}}
 	case len(limit.With(c.Limits, limit.Unmeasured)) > 0:

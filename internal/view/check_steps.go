@@ -42,6 +42,8 @@ func (c Check) NextSteps() []Step {
 	switch {
 	case c.Round.Incomplete != "" && c.Round.Rows[0].Load != nil:
 		return append(steps, Step{Text: "Name every shard's ledger, or run `tokenlag load` again and let it finish."})
+	case c.Round.GeneratorLimited():
+		return steps
 	case c.Round.OutOfTime:
 		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, raise `deadline` or lower `runs`, and check again."})
 	case c.Round.Incomplete != "":

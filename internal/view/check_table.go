@@ -70,7 +70,7 @@ func (c Check) mainTable(probes []judged) render.Table {
 			table.AddRow(words.Count(len(rest))+" more", "", "", "", "", verdictTally(rest))
 		}
 	}
-	table.Rows = append(table.Rows, c.limitRows()...)
+	table.Rows = slices.Concat(table.Rows, c.goodputRows(), c.limitRows())
 	return table
 }
 

@@ -40,6 +40,7 @@ func diffLayout(result diff.Result, pictures bool) render.Document {
 	if len(result.Notes) > 0 {
 		document.Add(render.List(result.Notes))
 	}
+	document.Add(diffLoadBlocks(result.Load)...)
 	for _, probe := range result.Probes {
 		document.Add(render.Heading(safe.Code(probe.Name)), render.Paragraph(probe.Summary))
 		if table := diffTable(probe); len(table.Rows) > 0 {
@@ -94,6 +95,9 @@ func diffHeadline(result diff.Result) string {
 		default:
 			clauses = append(clauses, outcome.words+" on "+words.Plural(count, "probe"))
 		}
+	}
+	if result.Load != nil {
+		clauses = append(clauses, diffLoadClause(result.Load))
 	}
 	return fmt.Sprintf("%s against %s: %s.", safe.Code(result.B), safe.Code(result.A), strings.Join(clauses, ", "))
 }

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/render"
-	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -64,9 +62,9 @@ func stepHeadline(result *loadtest.Result, step *loadtest.Step) (render.Tone, st
 		return render.Bad, fmt.Sprintf("No request was answered at %s.", offeredLoad(step))
 	}
 	if step.Met == nil {
-		return render.Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.", offeredLoad(step), perSecond(step.Goodput), words.Millis(step.TTFT.P95))
+		return render.Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.", offeredLoad(step), words.PerSecond(step.Goodput), words.Millis(step.TTFT.P95))
 	}
-	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s", offeredLoad(step), perSecond(step.Goodput), targetPercentile(result), words.Millis(*step.Judged))
+	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s", offeredLoad(step), words.PerSecond(step.Goodput), targetPercentile(result), words.Millis(*step.Judged))
 	target := words.Millis(result.Sheet.TTFT)
 	switch {
 	case *step.Met && gapSpoils(result, step):
@@ -85,12 +83,12 @@ func sweepHeadline(result *loadtest.Result) (render.Tone, string) {
 	_, missed := result.Bounds()
 	switch result.Sweep {
 	case loadtest.NeverMet:
-		return render.Bad, fmt.Sprintf("No rate kept %s, not even the lowest tried, %s.", target, perSecond(missed.Rate))
+		return render.Bad, fmt.Sprintf("No rate kept %s, not even the lowest tried, %s.", target, words.PerSecond(missed.Rate))
 	case loadtest.NeverCrossed:
-		return render.Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.", perSecond(*result.Capacity), target)
+		return render.Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.", words.PerSecond(*result.Capacity), target)
 	default:
 		return render.Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
-			perSecond(*result.Capacity), target, perSecond(*result.Recommended), words.Percent(result.Sheet.Headroom))
+			words.PerSecond(*result.Capacity), target, words.PerSecond(*result.Recommended), words.Percent(result.Sheet.Headroom))
 	}
 }
 
@@ -115,8 +113,8 @@ func loadSteps(result *loadtest.Result) render.Table {
 		if step.Gap != nil {
 			gap = words.Millis(step.Gap.P50)
 		}
-		row := render.Row{Cells: []string{offeredLoad(&step), perSecond(step.AchievedRate), words.Count(step.Requests), words.Count(step.Failed),
-			perSecond(step.Goodput), ttft, tail, gap, words.Millis(step.Lag.P95)}}
+		row := render.Row{Cells: []string{offeredLoad(&step), words.PerSecond(step.AchievedRate), words.Count(step.Requests), words.Count(step.Failed),
+			words.PerSecond(step.Goodput), ttft, tail, gap, words.Millis(step.Lag.P95)}}
 		if judged {
 			row.Cells = append(row.Cells, stepVerdict(&step))
 		}
@@ -146,7 +144,7 @@ func loadCurve(result *loadtest.Result) []render.Block {
 	}
 	heading := "TTFT by prompt tokens"
 	if result.Curve.Rate > 0 {
-		heading += " at " + perSecond(result.Curve.Rate)
+		heading += " at " + words.PerSecond(result.Curve.Rate)
 	}
 	table := render.Table{Header: []string{"band", "median tokens", "requests", "failed", "TTFT p50", "p95"}}
 	for _, band := range bands {
@@ -245,15 +243,7 @@ func offeredLoad(step *loadtest.Step) string {
 	if step.Concurrency > 0 {
 		return "concurrency " + words.Count(step.Concurrency)
 	}
-	return perSecond(step.Rate)
-}
-
-// perSecond writes a rate to three digits.
-func perSecond(rate float64) string {
-	if rate >= 1000 {
-		return words.Count(int(rate+0.5)) + "/s"
-	}
-	return strconv.FormatFloat(stats.Significant(rate, 3), 'f', -1, 64) + "/s"
+	return words.PerSecond(step.Rate)
 }
 
 func targetPercentile(result *loadtest.Result) string { return percentileName(result.Sheet.Percentile) }

@@ -27,12 +27,12 @@ func loadFigures(result *loadtest.Result) []render.Block {
 		sent.Points = append(sent.Points, chart.Point{X: step.Rate, Y: step.AchievedRate})
 		goodput.Points = append(goodput.Points, chart.Point{X: step.Rate, Y: step.Goodput})
 	}
-	rate := chart.Axis{Title: "offered requests a second", Format: perSecond}
+	rate := chart.Axis{Title: "offered requests a second", Format: words.PerSecond}
 	var marks []chart.Mark
 	if *result.Capacity > 0 {
 		marks = []chart.Mark{
-			{Value: *result.Recommended, Label: "recommended " + perSecond(*result.Recommended)},
-			{Value: *result.Capacity, Label: "capacity " + perSecond(*result.Capacity)},
+			{Value: *result.Recommended, Label: "recommended " + words.PerSecond(*result.Recommended)},
+			{Value: *result.Capacity, Label: "capacity " + words.PerSecond(*result.Capacity)},
 		}
 	}
 	const ttftCaption, goodputCaption = "TTFT against the offered rate", "Goodput against the offered rate"
@@ -42,7 +42,7 @@ func loadFigures(result *loadtest.Result) []render.Block {
 			Series: []chart.Series{median, tail}, Target: ttftTargetMark(result), Marks: marks,
 		}.HTML()},
 		render.Figure{Caption: goodputCaption, HTML: chart.Line{
-			Description: goodputCaption, X: rate, Y: chart.Axis{Title: "requests a second", Format: perSecond},
+			Description: goodputCaption, X: rate, Y: chart.Axis{Title: "requests a second", Format: words.PerSecond},
 			Series: []chart.Series{sent, goodput}, Marks: marks,
 		}.HTML()},
 	}

@@ -99,7 +99,7 @@ func sweepNotes(result *loadtest.Result) []string {
 		notes = append(notes, queueNote(&highest))
 	}
 	if missed != nil && result.Stopped != "" {
-		notes = append(notes, fmt.Sprintf("The search did not finish: the capacity lies between %s and %s.", perSecond(met.Rate), perSecond(missed.Rate)))
+		notes = append(notes, fmt.Sprintf("The search did not finish: the capacity lies between %s and %s.", words.PerSecond(met.Rate), words.PerSecond(missed.Rate)))
 	}
 	// A short step ends before a queue has had time to form, and so flatters the server.
 	if enough := int(math.Ceil(500 / (100 - result.Sheet.Percentile))); met.Requests < enough {

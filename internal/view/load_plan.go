@@ -11,7 +11,7 @@ import (
 
 // loadPlan says in a clause what a test is about to offer.
 func loadPlan(plan *loadtest.Plan) string {
-	clause := fmt.Sprintf("%s for %s", perSecond(plan.Rate), plan.Duration)
+	clause := fmt.Sprintf("%s for %s", words.PerSecond(plan.Rate), plan.Duration)
 	switch {
 	case plan.Sweep:
 		clause = fmt.Sprintf("a sweep in steps of %s", plan.Duration)
@@ -28,13 +28,16 @@ func loadPlan(plan *loadtest.Plan) string {
 }
 
 // LoadSpend is the result of a load test's dry run.
-func LoadSpend(plan *loadtest.Plan) render.Result {
+func LoadSpend(plan *loadtest.Plan, mayConfirm bool) render.Result {
 	spend := plan.Spend()
 	requests := words.Plural(spend.Requests, "request")
 	note := "That includes one cold run of each probe. Tokens are the estimated prompts plus `max_tokens` for each answer."
 	if spend.AtMost {
 		requests = "at most " + requests
 		note += " The server's speed decides how many are sent, so these are what `--max-requests` and `--max-total-tokens` allow."
+	}
+	if mayConfirm {
+		note += " Before it fails, a check offers the whole load once more."
 	}
 	return render.Plain(spend, render.Document{
 		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", loadPlan(plan), requests, words.Plural(spend.Tokens, "token")),

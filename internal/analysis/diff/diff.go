@@ -20,7 +20,9 @@ type Result struct {
 	A       string       `json:"a"`
 	B       string       `json:"b"`
 	Probes  []Probe      `json:"probes"`
-	Notes   []string     `json:"notes,omitempty"`
+	// Load is set when both sides have a load test to compare.
+	Load  *Load    `json:"load,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A Probe is the comparison of one probe.
@@ -39,10 +41,11 @@ type Probe struct {
 // would. It refuses sides that did not ask for the same thing.
 func Compare(a, b Side, options gate.Options) (Result, error) {
 	pairs, notes, err := pairUp(seriesOf(a), seriesOf(b))
-	if err != nil {
+	load := compareLoads(a, b)
+	if err != nil && load == nil {
 		return Result{}, err
 	}
-	result := Result{V: 1, A: a.Name, B: b.Name, Notes: notes, Probes: make([]Probe, len(pairs))}
+	result := Result{V: 1, A: a.Name, B: b.Name, Load: load, Notes: notes, Probes: make([]Probe, len(pairs))}
 	inputs := make([]gate.Probe, len(pairs))
 	for i, pair := range pairs {
 		if inputs[i], result.Probes[i], err = prepare(pair[0], pair[1]); err != nil {
@@ -85,7 +88,11 @@ func prepare(a, b *series) (gate.Probe, Probe, error) {
 	if name == ledger.DefaultProbe {
 		name = b.probe
 	}
-	return gate.Probe{Name: name, Baseline: []gate.Round{before}, Current: now}, probe, nil
+	if b.underLoad() {
+		now.Load = b.tests[len(b.tests)-1].Gate(b.probe, ledger.ArmHead).Load
+		now.GeneratorLimited = slices.ContainsFunc(slices.Concat(a.tests, b.tests), ledger.Round.GeneratorLimited)
+	}
+	return gate.Probe{Name: name, Baseline: []gate.Round{before}, Current: now, RateLimitsFail: b.underLoad()}, probe, nil
 }
 
 // pooled makes one round of all the warm rows of one probe.

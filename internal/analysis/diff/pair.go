@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +14,8 @@ import (
 type series struct {
 	side, probe string
 	rounds      []ledger.Round
+	// tests are the whole rounds, with the other probes, of a series under load.
+	tests []ledger.Round
 }
 
 func seriesOf(side Side) []*series {
@@ -20,6 +23,9 @@ func seriesOf(side Side) []*series {
 	byProbe := map[string]*series{}
 	for _, round := range ledger.Rounds(side.Rows) {
 		for _, row := range round.Rows {
+			if row.Load != nil && (row.Cold || row.Load.Sweep != "") {
+				continue
+			}
 			s := byProbe[row.ProbeKey()]
 			if s == nil {
 				s = &series{side: side.Name, probe: row.ProbeKey()}
@@ -27,6 +33,9 @@ func seriesOf(side Side) []*series {
 			}
 			if len(s.rounds) == 0 || s.latest().ID != round.ID {
 				s.rounds = append(s.rounds, ledger.Round{ID: round.ID})
+				if row.Load != nil {
+					s.tests = append(s.tests, round)
+				}
 			}
 			s.latest().Rows = append(s.latest().Rows, row)
 		}
@@ -57,6 +66,9 @@ func pairUp(a, b []*series) (pairs [][2]*series, notes []string, err error) {
 		}
 	}
 	onlyA, onlyB := lacking(a, b), lacking(b, a)
+	if len(a) == 0 || len(b) == 0 {
+		return nil, nil, errors.New("a sweep can be compared only with a sweep, or with a test at one of its rates; run the same `tokenlag load` for both sides")
+	}
 	if len(pairs) == 0 {
 		return nil, nil, fmt.Errorf("the two sides have no probe in common: %s has %s, and %s has %s; run the same suite from both",
 			safe.Code(a[0].side), safe.CodeList(onlyA), safe.Code(b[0].side), safe.CodeList(onlyB))

@@ -63,20 +63,23 @@ type source struct {
 
 func readSource(path string, warn func(string)) (source, error) {
 	all, err := ledger.Read([]string{path}, warn)
-	// A file of load tests alone, as those of other benchmarks are, is compared load by load.
-	onlyLoad := !slices.ContainsFunc(all, func(row ledger.Row) bool { return row.Load == nil })
-	s := source{path, slices.DeleteFunc(all, func(row ledger.Row) bool {
-		return row.Arm != "" || row.Load != nil && (!onlyLoad || row.Load.Sweep != "" || row.Cold)
-	})}
+	// The tags of the other rows decide what a side is, unless there are only load tests.
+	tags := map[string]bool{}
+	for i := range all {
+		if all[i].Load == nil && all[i].Arm == "" {
+			tags[all[i].Tag] = true
+		}
+	}
+	s := source{path, slices.DeleteFunc(all, func(row ledger.Row) bool { return row.Arm != "" || len(tags) > 0 && !tags[row.Tag] })}
 	switch skipped := len(all) - len(s.rows); {
 	case err != nil:
 		return s, err
 	case len(s.rows) == 0 && skipped > 0:
-		return s, fmt.Errorf("%s holds only paired rounds or sweeps: `tokenlag check --ledger` compares arms, and `tokenlag report` shows both kinds", path)
+		return s, fmt.Errorf("%s holds only paired rounds, whose arms `tokenlag check --ledger` compares", path)
 	case len(s.rows) == 0:
 		return s, fmt.Errorf("%s holds no rows", path)
 	case skipped > 0:
-		warn(fmt.Sprintf("%s: left out %d rows of paired rounds or load tests", path, skipped))
+		warn(fmt.Sprintf("%s: left out %d rows of paired rounds, or of load tests under another tag", path, skipped))
 	}
 	return s, nil
 }

@@ -31,6 +31,10 @@ type Result struct {
 	Probes     []string `json:"probes"`
 	Percentile float64  `json:"percentile,omitzero"`
 	Max        float64  `json:"max"`
+	// Min takes the place of Max for goodput.
+	Min float64 `json:"min,omitzero"`
+	// LoadTarget marks a target of [load], which is held as a limit is.
+	LoadTarget bool `json:"load_target,omitempty"`
 	// Figure is nil when the limit is Unmeasured.
 	Figure *float64 `json:"figure"`
 	// Met is true unless the limit is Missed or Unmeasured.
@@ -48,7 +52,8 @@ type Result struct {
 
 // Hold judges the probes that a limit covers, together and each alone, so that fast
 // probes hide no slow one. It misses a limit that is just met with a chance of alpha at most.
-func Hold(limit suite.Limit, probes []gate.Probe, alpha float64) Result {
+func Hold(objective suite.Limit, probes []gate.Probe, alpha float64) Result {
+	limit := rule{key: metric.Key(objective.Metric), bound: objective.Bound(), percentile: objective.Percentile}
 	if len(probes) > 1 {
 		alpha /= 2
 	}
@@ -70,11 +75,14 @@ func Hold(limit suite.Limit, probes []gate.Probe, alpha float64) Result {
 // confirmingLevel is all that a second attempt has to reach, since the first has paid for the alarm.
 const confirmingLevel = 0.1
 
-func judge(limit suite.Limit, probes []gate.Probe, level float64) Result {
+func judge(limit rule, probes []gate.Probe, level float64) Result {
 	first, latest := newTally(limit), newTally(limit)
 	names, confirmed := make([]string, len(probes)), false
 	for i, probe := range probes {
 		names[i] = probe.Name
+		if probe.Current.UnderLoad() {
+			first.queued, latest.queued = true, true
+		}
 		first.add(probe.Current.Samples, probe.RateLimitsFail)
 		samples := probe.Current.Samples
 		if newTally(limit).add(probe.Current.Confirmation, probe.RateLimitsFail).n >= gate.MinRuns {
@@ -83,7 +91,7 @@ func judge(limit suite.Limit, probes []gate.Probe, level float64) Result {
 		latest.add(samples, probe.RateLimitsFail)
 	}
 	result := Result{
-		Metric: metric.Key(limit.Metric), Probes: names, Percentile: limit.Percentile, Max: latest.bound,
+		Metric: limit.key, Probes: names, Percentile: limit.percentile, Max: latest.bound,
 		Over: latest.over, N: latest.n, Failed: latest.failed, P: stats.Significant(latest.chance(), 3),
 	}
 	figure := latest.figure()

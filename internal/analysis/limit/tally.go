@@ -1,26 +1,43 @@
 package limit
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
+
+// A rule is what each request is held to.
+type rule struct {
+	key               metric.Key
+	bound, percentile float64
+	failuresAreOver   bool
+}
 
 // A tally counts requests against a limit.
 type tally struct {
+	rule
 	// read is nil for the limit on errors.
-	read           metric.Figure
-	bound, allowed float64
+	read    metric.Figure
+	allowed float64
+	// queued is set under load, where the requests that exceed a limit come in clumps.
+	queued bool
 
 	values          []float64
+	marks           []mark
 	n, over, failed int
 }
 
-func newTally(limit suite.Limit) *tally {
-	t := &tally{read: metric.Of(metric.Key(limit.Metric)).Figure, bound: limit.Bound(), allowed: 1 - limit.Percentile/100}
+type mark struct {
+	run  int
+	over bool
+}
+
+func newTally(limit rule) *tally {
+	t := &tally{rule: limit, read: metric.Of(limit.key).Figure, allowed: 1 - limit.percentile/100}
 	if t.read == nil {
 		t.allowed = t.bound
 	}
@@ -32,30 +49,41 @@ func (t *tally) add(samples []gate.Sample, rateLimitsFail bool) *tally {
 		switch {
 		case metric.Excused(sample) && (!rateLimitsFail || sample.Failure != gate.RateLimited):
 		case t.read == nil:
-			t.count(!metric.Answered(sample))
-		case sample.Failure == gate.TimedOut:
+			t.count(sample.Run, !metric.Answered(sample))
+		case sample.Failure == gate.TimedOut, t.failuresAreOver && !metric.Answered(sample):
 			// Its figure never came, so leaving it out would flatter the percentile.
-			t.count(true)
+			t.count(sample.Run, true)
 		case !metric.Answered(sample):
 			t.failed++
 		default:
 			if value, known := t.read(sample); known {
 				t.values = append(t.values, value)
-				t.count(value > t.bound)
+				t.count(sample.Run, value > t.bound)
 			}
 		}
 	}
 	return t
 }
 
-func (t *tally) count(over bool) {
+func (t *tally) count(run int, over bool) {
+	t.marks = append(t.marks, mark{run, over})
 	t.n++
 	if over {
 		t.over++
 	}
 }
 
-func (t *tally) chance() float64 { return stats.BinomialTail(t.over, t.n, t.allowed) }
+func (t *tally) chance() float64 {
+	if !t.queued {
+		return stats.BinomialTail(t.over, t.n, t.allowed)
+	}
+	slices.SortStableFunc(t.marks, func(a, b mark) int { return cmp.Compare(a.run, b.run) })
+	over := make([]bool, len(t.marks))
+	for i, mark := range t.marks {
+		over[i] = mark.over
+	}
+	return stats.ClumpedTail(over, t.allowed)
+}
 
 // figure is the share of errors, or else the percentile, with each timeout as the slowest and over the limit.
 func (t *tally) figure() float64 {

@@ -63,3 +63,12 @@ func Plural(n int, noun string) string {
 	}
 	return Count(n) + " " + noun
 }
+
+// PerSecond writes a rate to three digits.
+func PerSecond(rate float64) string {
+	if rate >= 999.5 {
+		return Count(int(rate+0.5)) + "/s"
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 3, 64), 64) // It reads what it wrote.
+	return strconv.FormatFloat(rounded, 'f', -1, 64) + "/s"
+}

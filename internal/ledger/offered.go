@@ -1,0 +1,95 @@
+package ledger
+
+import (
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
+
+// maxLag is the p95 dispatch lag, in milliseconds, beyond which the generator is called the limit.
+// An idle machine stays near 1 ms.
+const maxLag = 20.0
+
+// GeneratorLimited reports whether requests left too late, or not at all, for the offered load to be the stated one.
+func GeneratorLimited(sortedLags []float64, unsent int) bool {
+	return stats.Quantile(sortedLags, 0.95) > maxLag || unsent > 0
+}
+
+// Window is the time that a whole step's rates are taken over.
+func (l *Load) Window(lastSent, lastEnd float64) float64 {
+	if l.Rate == 0 {
+		return max(lastEnd, 1)
+	}
+	return max(lastSent, l.Duration, 1)
+}
+
+// An offer is how one attempt at one step of a load test went, over all its probes.
+type offer struct {
+	gate.Load
+	generatorLimited bool
+}
+
+type offerKey struct {
+	step    int
+	confirm bool
+}
+
+func offerOf(row *Row) offerKey { return offerKey{row.Load.Step, !row.inFirstAttempt()} }
+
+// offersOf leaves out a second attempt that is not whole or that the generator limited, so that the first one stands.
+func offersOf(rows []Row) map[offerKey]offer {
+	members := map[offerKey][]*Row{}
+	for i := range rows {
+		if row := &rows[i]; !row.Cold && row.Error != ErrorResent {
+			members[offerOf(row)] = append(members[offerOf(row)], row)
+		}
+	}
+	offers := map[offerKey]offer{}
+	for key, rows := range members {
+		var count ShardCount
+		var lastSent, lastEnd float64
+		lags, unsent := make([]float64, len(rows)), 0
+		for i, row := range rows {
+			count.Add(row)
+			sent := row.Load.Due + row.Load.Lag
+			lags[i], lastSent, lastEnd = row.Load.Lag, max(lastSent, sent), max(lastEnd, sent+row.Total.Value)
+			if row.Error == ErrorGenerator {
+				unsent++
+			}
+		}
+		load := rows[0].Load
+		made := offer{gate.Load{Window: stats.Round(load.Window(lastSent, lastEnd), 3), Concurrency: load.Concurrency}, GeneratorLimited(stats.Sorted(lags), unsent)}
+		if !key.confirm || count.Shortfall() == "" && !made.generatorLimited {
+			offers[key] = made
+		}
+	}
+	return offers
+}
+
+// describeLoad tells the gate of the step that a row belongs to.
+func (r Round) describeLoad(row *Row, round *gate.Round) {
+	first, second := r.offers[offerKey{row.Load.Step, false}], r.offers[offerKey{row.Load.Step, true}]
+	round.Load, round.GeneratorLimited, round.ConfirmationLoad = first.Load, first.generatorLimited, second.Load
+}
+
+// GeneratorLimited reports whether the round is a load test that its own machine could not keep up with.
+func (r Round) GeneratorLimited() bool {
+	for _, made := range r.offers {
+		if made.generatorLimited {
+			return true
+		}
+	}
+	return false
+}
+
+// confirmedUnderLoad holds for all the probes or none, since they were offered together.
+func (r Round) confirmedUnderLoad() bool {
+	for key := range r.offers {
+		if key.confirm {
+			return true
+		}
+	}
+	return false
+}
+
+// UnderLoad reports whether the round is a load test.
+func (r Round) UnderLoad() bool { return len(r.Rows) > 0 && r.Rows[0].Load != nil }
