@@ -42,9 +42,11 @@ type Client struct {
 	prefixes      *prefixSource
 	keepAlive     keepAlive
 	digest        digestCache
-	pacer         *pacer
-	control       control
-	compression   bool
+	// lanes is nil except under load.
+	lanes       *lanes
+	pacer       *pacer
+	control     control
+	compression bool
 
 	mutex sync.Mutex
 	route route
@@ -127,7 +129,10 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 func (c *Client) URL() string { return c.shownURL }
 
 // Close closes the kept connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	c.lanes.close()
+}
 
 // Check refuses a probe that the protocol cannot send as it is written.
 func (c *Client) Check(probe suite.Probe) error {

@@ -18,9 +18,10 @@ func Prepare(probe suite.Probe) *Prepared {
 // smallBufferBytes holds a request's head, or a few events. Larger reads and writes go around a buffer.
 const smallBufferBytes = 1 << 10
 
-// ForManyStreams gives each connection small buffers. The price is that trailers must fit in one.
+// ForManyStreams gives each connection small buffers, in one of which trailers must then fit, and spreads HTTP/2 over lanes.
 func ForManyStreams() Option {
 	return func(c *Client) {
 		c.transport.ReadBufferSize, c.transport.WriteBufferSize = smallBufferBytes, smallBufferBytes
+		c.lanes = new(lanes)
 	}
 }

@@ -38,7 +38,8 @@ type exchange struct {
 	start      time.Time
 	connection net.Conn
 	// pooled is set once the transport has taken the connection back for another request.
-	pooled bool
+	pooled    bool
+	overHTTP2 bool
 }
 
 // Send makes exactly one timed request. The Failure is nil when the row is good.
@@ -55,6 +56,9 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	failure := x.run()
 	if x.pooled {
 		c.keepAlive.checkOnce(ctx, x.connection)
+	}
+	if x.overHTTP2 {
+		c.openLanes(ctx, x.sent.url)
 	}
 	if failure != nil {
 		x.row.Error = failure.kind
@@ -98,9 +102,11 @@ func (x *exchange) run() *Failure {
 	}
 	deadline := time.AfterFunc(x.timeout, func() { x.cancel(errTimeout) })
 	defer deadline.Stop()
+	transport, leave := x.transportFor(request)
+	defer leave()
 
 	x.start = time.Now()
-	response, err := x.transport.RoundTrip(request)
+	response, err := transport.RoundTrip(request)
 	x.row.Time, x.row.Total = x.start, millis(time.Since(x.start))
 	x.connection = phases.record(&x.row, x.start)
 	if x.row.ConnReused.Value && x.ctx.Err() == nil {
@@ -110,6 +116,7 @@ func (x *exchange) run() *Failure {
 		return x.transportFailure(err, x.connection != nil)
 	}
 	defer response.Body.Close()
+	x.overHTTP2 = response.ProtoMajor == 2
 	if response.StatusCode/100 != 2 {
 		return x.statusFailure(response)
 	}
