@@ -31,8 +31,6 @@ type run struct {
 	purse *purse
 	// probes are the plan's, each with its prompts. Prepared for each request, a long one would add to the dispatch lag.
 	probes [][]*probe.Prepared
-	// endpoints are by probe.
-	endpoints map[string]string
 	// abort ends the test when a row cannot be written.
 	abort context.CancelFunc
 	// steps and scheduled count the steps begun, and their requests over all shards.
@@ -49,9 +47,9 @@ type run struct {
 func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
-	r := &run{Runner: runner, plan: plan, round: plan.roundID(), purse: newPurse(plan), abort: abort, endpoints: map[string]string{}}
+	r := &run{Runner: runner, plan: plan, round: plan.roundID(), purse: newPurse(plan), abort: abort}
 	for _, one := range plan.Probes {
-		r.probes, r.endpoints[one.Name] = append(r.probes, prepare(one)), one.Endpoint
+		r.probes = append(r.probes, prepare(one))
 	}
 	if err := r.warmUp(ctx); err != nil {
 		return Result{}, err
@@ -186,7 +184,6 @@ func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.
 func (r *run) record(row *ledger.Row, load ledger.Load) {
 	row.Round, row.Tag, row.Versions, row.Load = r.round, r.plan.Tag, r.plan.Versions, &load
 	row.AddLabels(r.plan.Labels)
-	row.Endpoint = r.endpoints[row.Probe]
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.collector.Add(row)
