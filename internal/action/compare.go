@@ -28,8 +28,9 @@ type comparison struct {
 
 // followEdits carries out on_change = "compare": on a pull request it pairs the changed
 // probes, and on a branch it lets them wait for the fresh baseline that the step proposes.
+// A load test cannot be paired.
 func (s *step) followEdits(ctx context.Context, files fileChoice, job *check.Job, accepted *baseline.File) error {
-	if job.Settings.Gate.OnChange != suite.ChangeCompare {
+	if job.Settings.Gate.OnChange != suite.ChangeCompare || job.Settings.Choices.Load {
 		return nil
 	}
 	s.compared.accepted = accepted

@@ -31,15 +31,15 @@ func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error
 	ctx, cancel := j.withDeadline(ctx)
 	defer cancel()
 	outcome, err := j.checkLive(ctx, live, accepted)
-	j.describe(&outcome, live)
+	j.describe(&outcome, live, accepted)
 	return outcome, errors.Join(err, live.close())
 }
 
 // describe adds what only a live round can tell.
-func (j Job) describe(outcome *Outcome, live *liveRound) {
+func (j Job) describe(outcome *Outcome, live *liveRound, accepted *baseline.File) {
 	outcome.Past.Options = history.OptionsOf(j.Settings.Suite)
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
-	outcome.Notes = slices.Concat(outcome.Notes, j.blindSpots(outcome, accepted), live.notes)
+	outcome.Notes = slices.Concat(outcome.Notes, j.blindSpots(*outcome, accepted), live.notes)
 	for _, why := range live.failures {
 		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
 	}

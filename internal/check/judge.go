@@ -56,8 +56,8 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The baseline also has %s, which this round did not run.", safe.CodeList(missing)))
 	}
 	if !cutShort {
-		j.holdLoad(&outcome)
 		j.holdLimits(&outcome)
+		j.holdLoad(&outcome)
 		j.holdBudget(&outcome)
 	}
 	return outcome

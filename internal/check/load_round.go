@@ -23,7 +23,7 @@ func (j Job) LoadPlan() (*loadtest.Plan, error) {
 		return nil, err
 	case plan.Rate == 0 && plan.Concurrency == 0:
 		return nil, errors.New("the suite does not say what load to offer: give it a [load] section with rate (requests a second) or concurrency")
-	case j.Settings.Choices.Against.URL != "":
+	case j.Settings.Choices.Against.URL != "", slices.ContainsFunc(plan.Probes, func(p suite.Probe) bool { return p.Edit != nil }):
 		return nil, errors.New("a load test cannot be paired, since each side needs a server to itself: run `tokenlag load` on each, and compare their ledgers with `tokenlag diff`")
 	case j.Settings.Choices.Runs > 0:
 		return nil, errors.New("under load, the rate and the duration in [load] decide how many requests are sent: leave out runs")
@@ -132,7 +132,7 @@ func (j Job) checkLoad(ctx context.Context, accepted *baseline.File) (Outcome, e
 	ctx, cancel := j.withDeadline(ctx)
 	defer cancel()
 	outcome, err := j.attemptLoad(ctx, live, accepted)
-	j.describe(&outcome, live.liveRound)
+	j.describe(&outcome, live.liveRound, accepted)
 	return outcome, errors.Join(err, live.close())
 }
 

@@ -44,7 +44,7 @@ func (j Job) objectiveAlpha() float64 {
 }
 
 func (j Job) holdLimits(o *Outcome) {
-	if len(j.Settings.Limits) == 0 {
+	if len(j.requestLimits()) == 0 {
 		return
 	}
 	suiteNames := map[string]string{}

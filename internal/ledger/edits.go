@@ -16,8 +16,8 @@ func (r Round) Edits() map[string][]string {
 // Pairs reports whether a probe is to be compared with its base arm, and whether that sent an earlier request.
 // Two URLs pair every probe, and an edit only its own.
 func (r Round) Pairs(probe string) (paired, edited bool) {
-	for i := range r.Rows {
-		if row := &r.Rows[i]; row.Arm == ArmBase && row.ProbeKey() == probe {
+	for row := range r.RowsOf(probe) {
+		if row.Arm == ArmBase {
 			return true, row.Edit != ""
 		}
 	}
