@@ -27,7 +27,7 @@ func (c Check) Gauges() []render.Gauge {
 	}
 	for i, held := range c.Limits {
 		labels := with(with(tag, "limit", strconv.Itoa(i+1)), "metric", string(held.Metric))
-		g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, as the suite lists them.", oneIf(held.Met), labels...)
+		g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.", oneIf(held.Met), labels...)
 		if held.Metric == metric.Goodput {
 			g.add("limit.rate.min", "", "The least goodput that the limit allows, in requests a second.", held.Min, labels...)
 			g.add("limit.rate", "", "The goodput that is held to the limit.", *held.Figure, labels...)
