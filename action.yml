@@ -50,7 +50,7 @@ inputs:
     description: Where the check of a pull request takes its suite and baseline from. `head` is the pull request itself and `base` its base branch. A branch, tag or commit works too.
     default: head
   accept-label:
-    description: A pull request with this label is checked with its own suite and baseline, whatever `baseline-ref` says.
+    description: A pull request with this label is checked with its own suite and baseline, whatever `baseline-ref` says, and a request that it changes may be slower than before.
     default: tokenlag-accept
   comment:
     description: When a pull request gets a comment. `auto` is when there is something to act on; also `always` and `never`.
@@ -59,7 +59,7 @@ inputs:
     description: When trouble opens an issue. `auto` is on a schedule; also `always` and `never`.
     default: auto
   propose:
-    description: Set `true` to offer the baseline in a pull request, with the recorded rounds or with a check's round where it passed.
+    description: Set `true` to offer the baseline in a pull request, with the recorded rounds or with a check's round where it passed or its request changed.
     default: "false"
   history-branch:
     description: A branch, such as `tokenlag-history`, that keeps each round checked on the default branch, with a page of their history. A pull request only reads it.
@@ -73,7 +73,7 @@ inputs:
 
 outputs:
   verdict:
-    description: One of `pass`, `regression`, `reroute`, `inconclusive` and `skipped`; `recorded` or `measured` in the other modes.
+    description: One of `pass`, `regression`, `reroute`, `inconclusive` and `skipped`; `recorded` or `measured` in the other modes. Also `measured` for a check that could only propose a fresh baseline.
   ledger:
     description: The path of the rows that were measured or judged.
   report:

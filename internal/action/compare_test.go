@@ -1,7 +1,10 @@
 package action
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -281,4 +284,23 @@ func TestEditsOnRealLlamaCpp(t *testing.T) {
 	testkit.WriteFile(t, systemFile, newWording)
 	w.step(with{}).want(exit.OK, "pass")
 	t.Log(w.comment())
+}
+
+func TestARetiredModelSaysHowToGetPastIt(t *testing.T) {
+	withApp(t, "", func(t *testing.T, a app) {
+		url := a.endpoint(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"model":"model"`)) {
+				http.Error(w, `{"error": {"message": "no such model"}}`, http.StatusNotFound)
+				return
+			}
+			a.model.ServeHTTP(w, r)
+		}))
+		a.editSuite("'model'", "'newer'")
+		a.onOwnPullRequest()
+		testkit.WantIn(t, a.step(with{"url": url}).want(exit.Inconclusive, "inconclusive").summary, "on the base", "The old request is then not sent")
+		a.step(with{"url": url, "mode": "record", "reset": "true"}).want(exit.OK, "recorded")
+		a.onOwnPullRequest(acceptLabel)
+		a.step(with{"url": url}).want(exit.OK, "pass")
+	})
 }

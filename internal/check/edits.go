@@ -74,7 +74,9 @@ func (j Job) weighEdits(o *Outcome) {
 		}
 		changes, result := edits[key][name], &o.Result.Probes[i]
 		switch {
-		case changes != nil && o.Inputs[i].Against != nil:
+		case o.Inputs[i].Against != nil && (changes == nil || changes[0] == suite.Added || changes[0] == suite.Removed):
+			// Two URLs were sent the same request.
+		case o.Inputs[i].Against != nil:
 			o.Edits = append(o.Edits, j.pairedEdit(i, result, round, name, changes))
 		case j.hasNoMatch(*result, changes) && len(round.Rows) > 0 && round.Incomplete == "":
 			o.Edits = append(o.Edits, loneEdit(i, result, round, name, changes))

@@ -37,6 +37,9 @@ func (responses) turns(messages []suite.Message) (turns []object) {
 			turns = append(turns, object{"type": "function_call_output", "call_id": message.ResultOf, "output": message.Content})
 		} else if message.Content != "" {
 			turns = append(turns, object{"role": message.Role, "content": message.Content})
+			if message.Role == suite.RoleAssistant {
+				turns[len(turns)-1]["type"] = "message" // It is optional, but llama.cpp refuses the turn without it.
+			}
 		}
 		for _, call := range message.Calls {
 			turns = append(turns, object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})

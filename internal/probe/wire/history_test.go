@@ -21,7 +21,7 @@ func TestToolTurnsGoInEachProtocolsOwnFormOrAsText(t *testing.T) {
 			{"id":"2","type":"function","function":{"name":"f","arguments":"{}"}}]},
 			{"role":"tool","tool_call_id":"1","content":"R"},{"role":"tool","tool_call_id":"2","content":"Q"}],
 			"tools":[{"type":"function","function":{` + tool + `,"strict":true,"parameters":{}}}]}`,
-		"responses": `{"model":"asked","stream":true,"store":false,"max_output_tokens":9,"temperature":0,"input":[` + user + `,{"role":"assistant","content":"A"},
+		"responses": `{"model":"asked","stream":true,"store":false,"max_output_tokens":9,"temperature":0,"input":[` + user + `,{"type":"message","role":"assistant","content":"A"},
 			{"type":"function_call","call_id":"1","name":"f","arguments":"{\"n\":1}"},{"type":"function_call","call_id":"2","name":"f","arguments":"{}"},
 			{"type":"function_call_output","call_id":"1","output":"R"},{"type":"function_call_output","call_id":"2","output":"Q"}],
 			"tools":[{"type":"function",` + tool + `,"strict":true,"parameters":{}}]}`,

@@ -124,7 +124,8 @@ func TestBodies(t *testing.T) {
 	for protocol, want := range map[string]string{
 		"openai": `{` + chat + `,` + tools + `,"tool_choice":"required","max_tokens":9,"temperature":0,"stream_options":{"include_usage":true}}`,
 		"ollama": `{` + chat + `,` + tools + `,"options":{"num_predict":9,"temperature":0}}`,
-		"responses": `{"model":"asked","stream":true,"store":false,"instructions":"7 S","input":[` + turns + `],"max_output_tokens":9,
+		"responses": `{"model":"asked","stream":true,"store":false,"instructions":"7 S","max_output_tokens":9,
+			"input":[{"role":"user","content":"U"},{"type":"message","role":"assistant","content":"A"}],
 			"temperature":0,"tool_choice":"required","tools":[{"type":"function","strict":false,` + tool + `,"parameters":` + schema + `}]}`,
 		"anthropic": `{"model":"asked","stream":true,"system":"7 S","messages":[` + turns + `],"max_tokens":9,"temperature":0,
 			"tool_choice":{"type":"any"},"tools":[{` + tool + `,"input_schema":` + schema + `}]}`,
