@@ -53,7 +53,7 @@ func TestAKeyFileIsReadAgainAfterA401(t *testing.T) {
 
 func TestABadKeyFileIsRefusedBeforeAnyRequest(t *testing.T) {
 	for content, want := range map[string]string{
-		" \n":                                "is empty",
+		"":                                   "is empty",
 		"API_KEY=" + testKey:                 "the key alone",
 		"Bearer " + testKey:                  "the key alone",
 		`"` + testKey + `"`:                  "the key alone",

@@ -25,7 +25,7 @@ func TestAMistakeInTheEndpointsGivesItsLineAndItsMend(t *testing.T) {
 		"[[endpoints]]\nname = \"other\"":                                                 "each one needs a name in its header",
 		"[endpoints.\"a b\"]\nurl = \"http://a.test\"":                                    "letters, digits",
 		other + "timeout = 30":                                                            ":3: endpoints.other.timeout: 30 has no unit",
-		other + "modle = \"m\"":                                                           `:3: unknown key "modle" in [endpoints.other]`,
+		other + "mdl = \"m\"":                                                             `:3: unknown key "mdl" in [endpoints.other]`,
 		other + "api_key = \"" + secret + "\"":                                            `api_key_env = "API_KEY" in [endpoints.other]`,
 		other + "api_key_env = \"KEY\"\napi_key_file = \"token\"":                         "not both",
 		other + "client_key = \"key.pem\"":                                                "needs client_cert",
