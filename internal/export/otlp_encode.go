@@ -10,7 +10,7 @@ import (
 )
 
 // A message is the protobuf encoding of some fields. The few that OTLP's metrics need are written
-// here, since its library would add megabytes to the image. The test decodes them with that library.
+// here, since its library would add over a megabyte to the image. The test decodes them with that library.
 type message []byte
 
 // The wire types.

@@ -3,18 +3,18 @@ package view
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
 var probeVerdicts = append(slices.Clip(verdictsInReadingOrder), check.Measured)
 
-// Gauges has the verdicts, each metric beside its baseline, the limits, and what a report has of the rounds.
+// Gauges has the verdicts, each metric beside its baseline, the limits, the goodput and the percentiles of the rounds.
 func (c Check) Gauges() []render.Gauge {
 	var g gauges
 	tag := []render.Label{{Name: "tag", Value: c.Round.Tag}}
@@ -40,6 +40,13 @@ func (c Check) Gauges() []render.Gauge {
 		g.add(name+".max", unit, "The most that the limit allows.", held.Max, labels...)
 		if held.Figure != nil {
 			g.add(name, unit, "The figure that is held to the limit.", *held.Figure, labels...)
+		}
+	}
+	for _, goodput := range c.Goodput {
+		labels := with(tag, "probes", strings.Join(goodput.Probes, ","))
+		g.add("goodput", "", "The requests a second that were answered within the check's targets.", goodput.Current, labels...)
+		if goodput.Baseline != nil {
+			g.add("goodput.baseline", "", "The goodput of the baseline, by the same targets.", *goodput.Baseline, labels...)
 		}
 	}
 	if c.Budget != nil {
@@ -69,7 +76,6 @@ func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
 }
 
 func (g *gauges) addRounds(outcome check.Outcome) {
-	var loads loadtest.Collector
 	// The latest come first, since of two rounds of one probe it is the one that was judged.
 	for _, round := range slices.Backward(outcome.Rounds()) {
 		if !round.Time.IsZero() {
@@ -77,9 +83,5 @@ func (g *gauges) addRounds(outcome check.Outcome) {
 		}
 		figures, _ := summary.Collect(round.Rows, summary.Options{}) // a round without rows has no figures
 		g.addGroups(figures)
-		for i := range round.Rows {
-			loads.Add(&round.Rows[i])
-		}
 	}
-	g.addLoads(loads.Results())
 }

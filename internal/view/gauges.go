@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -77,7 +78,8 @@ func labelNames(by []string) []string {
 
 func (g *gauges) addRuns(runs summary.Runs, labels []render.Label) {
 	g.add("requests.good", "", "The requests that were answered.", float64(runs.N), labels...)
-	g.add("requests.failed", "", "The requests that failed.", float64(runs.Failed), labels...)
+	g.add("requests.failed", "", "The requests that failed, other than those that the client canceled.",
+		float64(runs.Failed-runs.Failures[string(ledger.ErrorCanceled)]), labels...)
 	for _, figure := range runs.Figures() {
 		name, isDuration := strings.CutSuffix(figure.Key, "_ms")
 		unit := render.Unit("")
