@@ -56,11 +56,10 @@ func (s *step) recall(ctx context.Context, outcome *check.Outcome, stopped error
 }
 
 func (s *step) useHistory(ctx context.Context, outcome *check.Outcome, stopped error, keeps bool) error {
-	// A client of its own, so that it cannot use up the time for the comment and the issue.
-	api, err := github.New(s.run.APIURL, s.run.Repository, s.in.token)
-	if err != nil {
-		return err
+	if s.api == nil {
+		return s.noAPI
 	}
+	api, ctx := s.api, github.Sparing(ctx)
 	branch, err := api.OpenBranch(ctx, s.in.historyBranch)
 	if err != nil {
 		return err

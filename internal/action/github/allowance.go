@@ -28,10 +28,22 @@ var (
 // transport it sees every request, and only those count: not the measuring between them.
 type allowance struct{ left time.Duration }
 
+type sparingKey struct{}
+
+// Sparing marks calls that can be many. They leave a quarter of the step's time for the comment and the issue.
+func Sparing(ctx context.Context) context.Context { return context.WithValue(ctx, sparingKey{}, true) }
+
+func (a *allowance) leftFor(ctx context.Context) time.Duration {
+	if ctx.Value(sparingKey{}) != nil {
+		return a.left - stepAllowance/4
+	}
+	return a.left
+}
+
 // RoundTrip gives a request at most a third of what is left, so that an outage
 // at the start of a step leaves time for the comment at its end.
 func (a *allowance) RoundTrip(request *http.Request) (*http.Response, error) {
-	limit := min(requestTimeout, a.left/3)
+	limit := min(requestTimeout, a.leftFor(request.Context())/3)
 	if limit < time.Second {
 		return nil, errOutOfTime
 	}
@@ -66,12 +78,12 @@ func wholeAnswer(request *http.Request) (*http.Response, error) {
 
 // pausesFor reports whether there is time to wait and repeat what failed, and takes the wait off if so.
 // Silence costs a whole timeout each time, so it is given up on sooner.
-func (a *allowance) pausesFor(failure error, wait time.Duration) bool {
+func (a *allowance) pausesFor(ctx context.Context, failure error, wait time.Duration) bool {
 	reserve := stepAllowance / 5
 	if errors.Is(failure, errSilent) {
 		reserve = stepAllowance * 3 / 5
 	}
-	if a.left-wait < reserve {
+	if a.leftFor(ctx)-wait < reserve {
 		return false
 	}
 	a.left -= wait

@@ -86,3 +86,20 @@ func TestAnOutageBeforeTheRoundLeavesTimeForTheComment(t *testing.T) {
 		testkit.Must(t, client.SetComment(t.Context(), 1, Topic{Name: "topic"}, func(string) string { return "text" }))
 	})
 }
+
+func TestManySlowCallsThatAreSparingLeaveTimeForTheComment(t *testing.T) {
+	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
+		client := connectTo(t, network, func(w http.ResponseWriter, _ *http.Request) {
+			time.Sleep(2 * time.Second)
+			fmt.Fprint(w, "null")
+		})
+		var err error
+		for range 100 {
+			_, err = client.HasLabel(Sparing(t.Context()), 1, "label")
+		}
+		if !errors.Is(err, errOutOfTime) {
+			t.Errorf("after 200 seconds' worth of calls: %v", err)
+		}
+		testkit.Must(t, client.SetComment(t.Context(), 1, Topic{Name: "topic"}, func(string) string { return "text" }))
+	})
+}

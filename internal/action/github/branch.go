@@ -97,7 +97,7 @@ func (b *Branch) Commit(ctx context.Context, message string, change func() (map[
 		}
 		before := b.tip
 		wait := rand.N(racePause)
-		if !b.client.allowed.pausesFor(err, wait) {
+		if !b.client.allowed.pausesFor(ctx, err, wait) {
 			return err
 		}
 		if err := b.client.sleep(ctx, wait); err != nil {

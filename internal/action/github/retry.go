@@ -36,7 +36,7 @@ func (r *retrier) retry(ctx context.Context, operation func() error) error {
 			return err
 		}
 		wait = max(wait, firstBackoff<<(attempt-1))
-		if attempt == maxAttempts || !r.allowed.pausesFor(err, wait) || r.sleep(ctx, wait) != nil {
+		if attempt == maxAttempts || !r.allowed.pausesFor(ctx, err, wait) || r.sleep(ctx, wait) != nil {
 			return err
 		}
 	}
