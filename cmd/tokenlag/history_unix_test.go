@@ -23,7 +23,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
-// BenchmarkHistoryOfAYear runs the built command on 365 nights of 100 probes, and has it write the page.
+// BenchmarkHistoryOfAYear runs the built command on 365 nights of 100 probes.
 func BenchmarkHistoryOfAYear(b *testing.B) {
 	binary := filepath.Join(b.TempDir(), "tokenlag")
 	if output, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
@@ -32,21 +32,27 @@ func BenchmarkHistoryOfAYear(b *testing.B) {
 	for _, form := range []struct {
 		name string
 		text func(*testing.B, []ledger.Row) string
-	}{{"kept", asKept}, {"ledgers without chunk times", asLedger(0)}, {"ledgers of 64 chunks a row", asLedger(64)}} {
+	}{{"kept", asKept}, {"ledgers", asLedger}} {
 		b.Run(form.name, func(b *testing.B) {
 			folder := writeYear(b, form.text)
-			for b.Loop() {
-				command := exec.Command(binary, "history", folder, "--format", "html")
-				command.Stdout, command.Stderr = io.Discard, os.Stderr
-				testkit.Must(b, command.Run())
-				peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-				if runtime.GOOS != "darwin" {
-					peak *= 1024
-				}
-				b.ReportMetric(peak/1e6, "peak-MB")
-				b.ReportMetric((command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), "cpu-s")
+			for _, format := range []string{"html", "json"} {
+				b.Run(format, func(b *testing.B) { measureRuns(b, binary, "history", folder, "--format", format) })
 			}
 		})
+	}
+}
+
+func measureRuns(b *testing.B, binary string, args ...string) {
+	for b.Loop() {
+		command := exec.Command(binary, args...)
+		command.Stdout, command.Stderr = io.Discard, os.Stderr
+		testkit.Must(b, command.Run())
+		peak := float64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		if runtime.GOOS != "darwin" {
+			peak *= 1024
+		}
+		b.ReportMetric(peak/1e6, "peak-MB")
+		b.ReportMetric((command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds(), "cpu-s")
 	}
 }
 
@@ -76,21 +82,21 @@ func writeYear(b *testing.B, text func(*testing.B, []ledger.Row) string) (folder
 	return folder
 }
 
-func asLedger(chunks int) func(*testing.B, []ledger.Row) string {
-	return func(b *testing.B, rows []ledger.Row) string {
-		var text strings.Builder
-		for _, row := range rows {
-			row.Chunks = nil
-			for chunk := range chunks {
-				row.Chunks = append(row.Chunks, stats.Round(row.TTFT.Value+row.GapMean.Value*float64(chunk), 3))
-			}
-			row.LastToken, row.Gen, row.PathTax = ledger.Optional[float64]{}, ledger.Optional[float64]{}, ledger.Optional[float64]{}
-			row.Total.Value = stats.Round(row.TTFT.Value+64*row.GapMean.Value, 3)
-			row.Derive()
-			testkit.Must(b, json.NewEncoder(&text).Encode(row))
+// asLedger gives each answer 64 chunks.
+func asLedger(b *testing.B, rows []ledger.Row) string {
+	const chunks = 64
+	var text strings.Builder
+	for _, row := range rows {
+		row.Chunks = nil
+		for chunk := range chunks {
+			row.Chunks = append(row.Chunks, stats.Round(row.TTFT.Value+row.GapMean.Value*float64(chunk), 3))
 		}
-		return text.String()
+		row.LastToken, row.Gen, row.PathTax = ledger.Optional[float64]{}, ledger.Optional[float64]{}, ledger.Optional[float64]{}
+		row.Total.Value = stats.Round(row.TTFT.Value+chunks*row.GapMean.Value, 3)
+		row.Derive()
+		testkit.Must(b, json.NewEncoder(&text).Encode(row))
 	}
+	return text.String()
 }
 
 func asKept(b *testing.B, rows []ledger.Row) string {

@@ -18,10 +18,12 @@ func Skim(path string, warn func(string), use func(Row) error) error {
 
 // withoutChunks leaves a line as it is unless it is laid out as Writer does it.
 func withoutChunks(line string) string {
-	before, rest, found := strings.Cut(line, `,"chunks_ms":[`)
+	// The search starts at a rare letter, since commas and quotes are everywhere.
+	before, rest, found := strings.Cut(line, `ks_ms":[`)
+	before, isKey := strings.CutSuffix(before, `,"chun`)
 	list, after, closed := strings.Cut(rest, "]")
 	// A quote in the list means that a torn row ends there.
-	if !found || !closed || strings.Contains(list, `"`) {
+	if !found || !isKey || !closed || strings.Contains(list, `"`) {
 		return line
 	}
 	// These stand in this order, shortly before the list.

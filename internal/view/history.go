@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -19,9 +18,6 @@ import (
 
 // A History is every probe over time, with its changes dated.
 type History struct{ history.Result }
-
-// MarshalJSON writes the result alone.
-func (h History) MarshalJSON() ([]byte, error) { return json.Marshal(h.Result) }
 
 // mostOpenChanges is how many changes a reader sees before the rest fold away.
 const mostOpenChanges = 10
@@ -123,7 +119,7 @@ func historyOpening(courses []course) (document render.Document, others []render
 		}
 		standing = slices.Delete(standing, at, at+1)
 	}
-	return document, slices.Concat(foldedList("Also still the case:", standing), foldedList("Over, or for the better:", latestFirst(over)))
+	return document, slices.Concat(foldedList("Still the case:", standing), foldedList("Over, or for the better:", latestFirst(over)))
 }
 
 // told puts a course's changes into words: what stands, the latest first, and what is over.

@@ -85,8 +85,7 @@ func (l *Log) leftOut() []string {
 // Analyse puts the rounds of each probe in order, and finds what changed.
 func (l *Log) Analyse(options Options) Result {
 	rounds := map[Name][]Round{}
-	for _, e := range l.entries {
-		kept := e.sum()
+	for _, kept := range l.Rounds() {
 		rounds[kept.Name] = append(rounds[kept.Name], kept.Round)
 	}
 	result := Result{V: version, Series: []Series{}, Notes: l.leftOut()}
@@ -100,9 +99,9 @@ func (l *Log) Analyse(options Options) Result {
 			cut = append(cut, name.Probe)
 		}
 		s.order()
-		s.follow(options)
 		result.Series = append(result.Series, s)
 	}
+	sideBySide(len(result.Series), func(i int) { result.Series[i].follow(options) })
 	if len(untimed) > 0 {
 		result.Notes = append(result.Notes, "Some rounds of "+safe.CodeList(untimed)+" have no time, so all stand in the order in which they were read.")
 	}

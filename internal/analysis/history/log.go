@@ -146,8 +146,6 @@ func (e *entry) sum() Kept {
 // Rounds sums up the log's rounds, in the order in which they came.
 func (l *Log) Rounds() []Kept {
 	rounds := make([]Kept, len(l.entries))
-	for i, e := range l.entries {
-		rounds[i] = e.sum()
-	}
+	sideBySide(len(rounds), func(i int) { rounds[i] = l.entries[i].sum() })
 	return rounds
 }

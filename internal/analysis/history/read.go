@@ -9,10 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/tokenlag/tokenlag/baseline"
@@ -46,17 +44,8 @@ func Read(ctx context.Context, paths []string, warn func(string)) (*Log, error) 
 		}
 		sources = append(sources, found...)
 	}
-	// Nearly all the time goes into parsing rows, so the files are read side by side.
-	var readers sync.WaitGroup
-	var taken, rows atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		readers.Go(func() {
-			for i := int(taken.Add(1)); i <= len(sources); i = int(taken.Add(1)) {
-				sources[i-1].err = sources[i-1].read(ctx, &rows)
-			}
-		})
-	}
-	readers.Wait()
+	var rows atomic.Int64
+	sideBySide(len(sources), func(i int) { sources[i].err = sources[i].read(ctx, &rows) })
 
 	log := new(Log)
 	var unread []string
