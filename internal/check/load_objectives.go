@@ -16,6 +16,8 @@ type loadStep struct {
 	// inputs are places in Outcome.Inputs, and probes their names in the suite.
 	inputs []int
 	probes []string
+	// untimed marks the file of another benchmark that does not say when its requests left, and so has no goodput.
+	untimed bool
 }
 
 // loadSteps finds the load tests among the parts.
@@ -31,13 +33,22 @@ func (j Job) loadSteps(parts []Part) []*loadStep {
 			}
 			step := byNumber[row.Load.Step]
 			if step == nil {
-				step = &loadStep{targets: j.targetsOver(row.Load.LoadTargets)}
+				step = &loadStep{targets: j.targetsOver(row.Load.LoadTargets), untimed: !row.Load.Stated() && !hasStarts(part.Round, name)}
 				byNumber[row.Load.Step], steps = step, append(steps, step)
 			}
 			step.inputs, step.probes = append(step.inputs, input), append(step.probes, row.Probe)
 		}
 	}
 	return steps
+}
+
+func hasStarts(round ledger.Round, probe string) bool {
+	for row := range round.RowsOf(probe) {
+		if row.Load.Due > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // goodputLimits are the suite's for a step. One that counts probes which were not sent does not apply.
@@ -65,12 +76,18 @@ func (j Job) loadObjectives() (count int) {
 func (j Job) holdLoad(o *Outcome) {
 	for _, step := range j.steps {
 		whole := step.test(o, suite.Limit{})
-		o.Goodput = append(o.Goodput, whole.Goodput())
+		if !step.untimed {
+			o.Goodput = append(o.Goodput, whole.Goodput())
+		}
 		for _, held := range whole.HoldTargets(j.objectiveAlpha()) {
 			o.AddLimit(held)
 		}
 		for _, objective := range j.goodputLimits(step) {
-			o.AddLimit(step.test(o, objective).HoldGoodput(objective.Min, j.objectiveAlpha()))
+			held := step.test(o, objective).HoldGoodput(objective.Min, j.objectiveAlpha())
+			if step.untimed {
+				held = limit.Result{Metric: held.Metric, Probes: held.Probes, Min: held.Min, Status: limit.Unmeasured, P: 1}
+			}
+			o.AddLimit(held)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/metric"
@@ -26,21 +27,7 @@ func (c Check) Gauges() []render.Gauge {
 		g.addProbe(result, []render.Label{{Name: "tag", Value: round.Tag}, {Name: "probe", Value: name}})
 	}
 	for i, held := range c.Limits {
-		labels := with(with(tag, "limit", strconv.Itoa(i+1)), "metric", string(held.Metric))
-		g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.", oneIf(held.Met), labels...)
-		if held.Metric == metric.Goodput {
-			g.add("limit.rate.min", "", "The least goodput that the limit allows, in requests a second.", held.Min, labels...)
-			g.add("limit.rate", "", "The goodput that is held to the limit.", *held.Figure, labels...)
-			continue
-		}
-		name, unit := "limit.duration", render.Seconds
-		if metric.Of(held.Metric).IsShare {
-			name, unit = "limit.share", render.Ratio
-		}
-		g.add(name+".max", unit, "The most that the limit allows.", held.Max, labels...)
-		if held.Figure != nil {
-			g.add(name, unit, "The figure that is held to the limit.", *held.Figure, labels...)
-		}
+		g.addLimit(held, with(with(tag, "limit", strconv.Itoa(i+1)), "metric", string(held.Metric)))
 	}
 	for _, goodput := range c.Goodput {
 		labels := with(tag, "probes", strings.Join(goodput.Probes, ","))
@@ -72,6 +59,21 @@ func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
 		g.add(string(m.Key), unit, m.Label+", as the check compared it.", compared.Current, labels...)
 		g.add(string(m.Key)+".baseline", unit, m.Label+", in the baseline or the base arm.", compared.Baseline, labels...)
 		g.add("metric.regressed", "", "1 for a metric that fails the check.", oneIf(compared.Status == gate.Regressed), with(labels, "metric", string(m.Key))...)
+	}
+}
+
+func (g *gauges) addLimit(held limit.Result, labels []render.Label) {
+	g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.", oneIf(held.Met), labels...)
+	name, unit, side, bound := "limit.duration", render.Seconds, ".max", held.Max
+	switch {
+	case held.Metric == metric.Goodput:
+		name, unit, side, bound = "limit.rate", "", ".min", held.Min
+	case metric.Of(held.Metric).IsShare:
+		name, unit = "limit.share", render.Ratio
+	}
+	g.add(name+side, unit, "What the limit allows.", bound, labels...)
+	if held.Figure != nil {
+		g.add(name, unit, "The figure that is held to the limit.", *held.Figure, labels...)
 	}
 }
 

@@ -75,6 +75,8 @@ func (c Check) limitSentence(held limit.Result) string {
 	switch {
 	case held.Status == limit.Unmeasured && held.Failed > 0:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since most requests failed.", look.Subject, scope)
+	case held.Status == limit.Unmeasured && held.Metric == metric.Goodput:
+		return fmt.Sprintf("The limit on goodput could not be checked in %s, since its file does not say when the requests left.", scope)
 	case held.Status == limit.Unmeasured:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since no request has that figure.", look.Subject, scope)
 	case held.Metric == metric.Goodput:
