@@ -187,7 +187,7 @@ func TestAChangedRequestNeverPassesUncompared(t *testing.T) {
 		testkit.WantNotIn(t, a.model.take(), "CAREFUL")
 
 		a.editSuite("'compare'", "'stop'", "'Hello'", "'Bye'")
-		a.step(with{}).want(exit.Inconclusive, "inconclusive")
+		testkit.WantIn(t, a.step(with{}).want(exit.Inconclusive, "inconclusive").summary, "does not show what the change costs")
 	})
 }
 

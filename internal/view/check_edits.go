@@ -170,3 +170,14 @@ func summaryOf(edit check.Edit) string {
 	}
 	return whatChanged(edit)
 }
+
+// compareSteps point out that a reset would hide what a changed request costs.
+func compareSteps(probes []judged) []Step {
+	if !slices.ContainsFunc(probes, func(p judged) bool {
+		return p.Reason == gate.ReasonRequestChanged && p.edit == nil && p.input.Against == nil
+	}) {
+		return nil
+	}
+	return []Step{{Text: "A new baseline does not show what the change costs. `tokenlag check --against-ref main` does, " +
+		"and so does the Action with `on_change = \"compare\"` in `[gate]`."}}
+}

@@ -51,7 +51,7 @@ func (c Check) NextSteps() []Step {
 	case c.Round.Paired() && len(c.Edits) == 0:
 		return append(steps, c.pairedSteps()...)
 	default:
-		return append(steps, c.baselineSteps()...)
+		return slices.Concat(steps, c.baselineSteps(), compareSteps(probes))
 	}
 }
 
