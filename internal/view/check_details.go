@@ -96,9 +96,9 @@ func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricRes
 
 func (p judged) coldRows() []render.Row {
 	base, head := math.NaN(), math.NaN()
-	for i := range p.round.Rows {
-		switch row := &p.round.Rows[i]; {
-		case !row.Cold || !row.OK || row.Attempt >= ledger.ConfirmationAttempt || row.ProbeKey() != p.key:
+	for row := range p.round.RowsOf(p.key) {
+		switch {
+		case !row.Cold || !row.OK || row.Attempt >= ledger.ConfirmationAttempt:
 		case row.Arm == ledger.ArmBase:
 			base = row.TTFT.Value
 		default:
