@@ -26,7 +26,7 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 		return waitReason, finding.Slower{wait, stream}
 	case waitFailed:
 		return waitReason, finding.Slower{wait}
-	case fails(FirstText) && !fails(Gap):
+	case fails(FirstText) && (!fails(Gap) || a.textKeptItsPace()):
 		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[FirstText].change(), Wait: a.found[TTFT].change()}}
 	case streamFailed:
 		return streamReason, finding.Slower{stream}

@@ -38,6 +38,16 @@ func (c comparison) length() metric.Figure {
 	}
 }
 
+// textKeptItsPace tells gaps that lie before the visible text, as those of tool steps do, from a slower stream.
+func (c comparison) textKeptItsPace() bool {
+	length := c.length()
+	if length == nil {
+		return false
+	}
+	pace := metric.Quotient(textStreaming, length)
+	return pace.Typical(answers(c.current)) <= pace.Typical(answers(c.reference...))*(1+c.options.Tolerance)
+}
+
 // atUsualLength scales a duration that grows with the answer to an answer of the reference's length.
 // The allowance is at the reference's pace, so that time spent between the words is never part of it.
 func (c comparison) atUsualLength(f metric.Figure) reading {

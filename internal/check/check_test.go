@@ -48,7 +48,7 @@ func TestASlowSpellDoesNotFail(t *testing.T) {
 }
 
 func TestARerouteFailsOnlyOnRequest(t *testing.T) {
-	withTeam(t, "", func(t *testing.T, tm *team) {
+	withTeam(t, "", func(_ *testing.T, tm *team) {
 		tm.script(sim.Config{Model: "m-2", TTFT: time.Second})
 		tm.expect(tm.job, exit.OK, "`m-2` answered")
 		tm.edit("gate.on_reroute = 'fail'")

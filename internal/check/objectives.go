@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // objectivesPart is how much of alpha goes to the limits and the budget, where the suite has any.
@@ -60,7 +62,13 @@ func (j Job) holdLimits(o *Outcome) {
 				covered = append(covered, input)
 			}
 		}
-		if len(covered) == 0 && len(j.Settings.Choices.Probes) > 0 {
+		switch {
+		case len(covered) > 0:
+		case len(j.Settings.Choices.Probes) > 0:
+			continue
+		case len(j.Settings.Probes) > 0 && len(objective.Probes) > 0:
+			// The suite vouches for the names, so another job may well run them.
+			o.Notes = append(o.Notes, fmt.Sprintf("The limit on %s was not checked, since this round did not run %s.", safe.Code(objective.Metric), safe.CodeList(objective.Probes)))
 			continue
 		}
 		o.AddLimit(heldTo(objective, covered, j.objectiveAlpha()))

@@ -75,3 +75,19 @@ func TestRateLimitsFailOnlyOnRequest(t *testing.T) {
 		tm.expect(tm.job, exit.Failed, "equests fail")
 	})
 }
+
+func TestALimitOnAProbeThatTheRoundLacksIsNamed(t *testing.T) {
+	const limit = "[[limit]]\nmetric = 'ttft'\nmax = '1s'\nprobes = ['b']"
+	withTeam(t, twoProbes, func(_ *testing.T, tm *team) {
+		tm.job.Settings.Choices.Probes = []string{"a"}
+		live, stored := tm.keeping()
+		tm.expect(live, exit.OK)
+		tm.job = stored
+		tm.job.Settings.Choices.Probes = nil
+		tm.edit(twoProbes + limit)
+		tm.expect(tm.job, exit.OK, "limit on `ttft` was not checked")
+		// Without probes in the suite, the name may be misspelt.
+		tm.edit(limit)
+		tm.expect(tm.job, exit.Inconclusive)
+	})
+}
