@@ -8,7 +8,7 @@ import (
 
 // Open streams hold much and leave little garbage, so the collector's usual room would only be memory
 // that is taken and not needed.
-const usualGCPercent, loadGCPercent = 100, 45
+const usualGCPercent, loadGCPercent = 100, 35
 
 // tuneProcess readies the process for many streams, and returns what undoes that.
 func tuneProcess() (undo func()) {

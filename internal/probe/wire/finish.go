@@ -22,6 +22,10 @@ func (a *Answer) finish(reason string, report gjson.Result) {
 	if reason == "" {
 		return
 	}
+	if reason == "stop" || reason == "length" { // These are the usual ones, and spare the patterns.
+		a.finished, a.HitLimit = true, reason == "length"
+		return
+	}
 	a.finished, a.HitLimit = true, limitReason.MatchString(reason)
 	a.failIfNoAnswer(reason, report)
 }

@@ -83,7 +83,23 @@ type sseFramer struct {
 	report []byte
 }
 
+// loneData takes the usual event, one line of data that has come whole, without copying it.
+func (f *sseFramer) loneData(input []byte) (data, rest []byte, found bool) {
+	if f.hasData || len(f.name)+len(f.report)+len(f.lines.partial) > 0 || f.lines.afterCR || !f.lines.begun {
+		return nil, nil, false
+	}
+	if data, found = bytes.CutPrefix(input, []byte("data: ")); !found {
+		return nil, nil, false
+	}
+	end := lineEnd(data)
+	rest, found = bytes.CutPrefix(data[end:], []byte("\n\n"))
+	return data[:end], rest, found && len(input) <= maxEventBytes
+}
+
 func (f *sseFramer) next(input []byte) (event, bool, []byte, error) {
+	if data, rest, found := f.loneData(input); found {
+		return event{data: data}, true, rest, nil
+	}
 	for len(input) > 0 {
 		line, whole, rest, err := f.lines.next(input)
 		if !whole {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -46,7 +47,7 @@ func (m *mould) noteList(value gjson.Result) {
 
 // cast takes the shape of the event that has just been parsed.
 func (m *mould) cast(e event) {
-	m.before, m.after = m.before[:0], m.after[:0]
+	m.before = m.before[:0]
 	pieces := m.pieces
 	if m.pieces = 0; pieces != 1 || len(e.name) > 0 || len(e.data) > maxMouldBytes {
 		return
@@ -56,7 +57,8 @@ func (m *mould) cast(e event) {
 	if m.padded = key >= 0 && isLastString(after[key+len(paddingKey):]); m.padded {
 		after = after[:key+len(paddingKey)]
 	}
-	m.before, m.after = append(m.before, e.data[:m.piece.start]...), append(m.after, after...)
+	both := append(append(slices.Grow(m.before, m.piece.start+len(after)), e.data[:m.piece.start]...), after...)
+	m.before, m.after = both[:m.piece.start], both[m.piece.start:]
 }
 
 // fit returns the text of an event that differs from the mould in nothing else.
