@@ -91,3 +91,11 @@ func TestAnAdvisoryRegressionSaysThatItDoesNotFail(t *testing.T) {
 		t.Errorf("the first test is %+v, and the comment:\n%s", tests[0], open)
 	}
 }
+
+func TestTheServersTimingsAreThoseOfTheAttemptShown(t *testing.T) {
+	c := threeProbes(func(p *phases) { p.queue += 150 }, false, true)
+	c.Inputs[0].Current.ConfirmationStages = map[string]float64{"queue": 333}
+	if comment := render.Markdown(c.Document(), 0); !strings.Contains(comment, "→ 333 ms") {
+		t.Error(comment)
+	}
+}

@@ -32,8 +32,12 @@ type stageChange struct {
 // stages returns the server's own timings, the one that grew most first.
 func (p judged) stages() []stageChange {
 	var stages []stageChange
-	for _, name := range slices.Sorted(maps.Keys(p.input.Current.Stages)) {
-		stage := stageChange{name: name, now: p.input.Current.Stages[name]}
+	current := p.input.Current.Stages
+	if p.FirstAttempt != nil && p.input.Current.ConfirmationStages != nil {
+		current = p.input.Current.ConfirmationStages
+	}
+	for _, name := range slices.Sorted(maps.Keys(current)) {
+		stage := stageChange{name: name, now: current[name]}
 		var medians []float64
 		for _, round := range p.referenceRounds() {
 			if ms, reported := round.Stages[name]; reported {
