@@ -98,6 +98,7 @@ func (b *bench) judgeMemory(ctx context.Context, s setting, short *reading, resu
 		}
 		result.add(s.name, long)
 		peak = max(peak, long.peakBytes)
+		result.judgeGrowth(s.name, long.peakBytes-short.peakBytes, len(long.ttftErrors)-len(short.ttftErrors)/b.passes)
 	}
 	result.judge(peak <= 65*megabyte, s.name, "memory at most 65 MB: %.0f MB", peak/megabyte)
 	return nil

@@ -37,6 +37,16 @@ func (t *table) judgeGap(setting string, r *reading) {
 	t.judge(r.gapError(0.5) < 1, setting, "median mean-gap error under 1%%: %.3f%%", r.gapError(0.5))
 }
 
+// judgeGrowth needs a long run, in which the samples outweigh the ups and downs of the heap.
+func (t *table) judgeGrowth(setting string, moreBytes float64, moreRequests int) {
+	// keptPerRequest allows for a sample, the slack of a growing slice, and the garbage collector's room.
+	const keptPerRequest, enough = 400, 50_000
+	if moreRequests >= enough {
+		growth := moreBytes / float64(moreRequests)
+		t.judge(growth <= keptPerRequest, setting, "memory grows only by the samples kept (at most %d bytes a request): %.0f bytes", keptPerRequest, growth)
+	}
+}
+
 func (t *table) print(title string) {
 	fmt.Printf("\n%s\n\n", title)
 	fmt.Println("| transport | reader | requests | TTFT error, median | p99 | mean-gap error, median | p99 | peak memory | CPU a request |")

@@ -90,7 +90,8 @@ type lengthEffect struct {
 func lengthEffectOf(lead judged, probes []judged) lengthEffect {
 	// Prompts this far apart take clearly different times to read.
 	const farApart, alike = 4, 1.5
-	if lead.Reason != gate.ReasonWait || lead.Metrics[gate.TTFT].Status != gate.Regressed {
+	// Under load, short prompts wait behind the reading of long ones.
+	if lead.Reason != gate.ReasonWait || lead.Metrics[gate.TTFT].Status != gate.Regressed || lead.input.Current.UnderLoad() {
 		return lengthEffect{}
 	}
 	peers := slices.DeleteFunc(slices.Clone(probes), func(p judged) bool {
