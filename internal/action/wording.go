@@ -32,6 +32,8 @@ var flagPhrases = []string{
 	"`--format csv` has", "`tokenlag report --format csv` on the ledger has",
 	"probes, with --probe ", "probes, with ",
 	" or the input `probes`", " in the input `probes`",
+	"raise --rate or --duration", "raise the suite's rate or duration",
+	"or add machines with --shard", "or offer less load",
 	"the others with --probe", "the others with the `probes` input",
 	"; `tokenlag probe --out FILE` writes a round", "; a step with `mode: probe` writes a round",
 	"; `tokenlag record` needs", "; `mode: record` needs",
