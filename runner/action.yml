@@ -20,7 +20,7 @@ inputs:
   protocol:
     description: The endpoint's protocol, in place of the suite's.
   api-key:
-    description: The endpoint's key. Without it, the variable that the suite names is read.
+    description: The key of the suite's `[endpoint]`. Without it, what the suite names is read. Other secrets go in the step's `env`.
   tag:
     description: The vantage point. Without it, the tag of the rows in `ledger`, or else a name for the runner such as `github-ubuntu`.
   runs:
