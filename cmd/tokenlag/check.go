@@ -66,17 +66,17 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlag
 		outcome, err = judge(ctx, job, flags.baseline, earlier.given || flags.choices.Against.URL != "")
 	}
 	if err != nil {
-		outcome = check.Unable(err)
+		outcome = outcome.After(err)
 	}
 	if collector.Wanted() && ctx.Err() == nil {
 		defer a.push(ctx, collector, view.Check{Outcome: outcome}, export.RequestsOf(job, outcome))
 	}
-	if err != nil && shown.format.Terminal {
+	if err != nil && shown.format.Terminal && outcome.Stopped == "" {
 		return err
 	}
 	if err != nil {
 		// Whatever reads the other formats gets a verdict, not an empty file.
-		return errors.Join(err, a.print(shown, view.Check{Outcome: outcome}))
+		return errors.Join(err, a.print(shown, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}}))
 	}
 	a.code = outcome.ExitCode()
 	a.recall(ctx, past, &outcome)

@@ -27,7 +27,7 @@ func (s *step) check(ctx context.Context) result {
 	renewal := s.renewBaseline(ctx, &outcome, err)
 	s.recall(ctx, &outcome, err)
 	if err != nil {
-		outcome = check.Unable(err)
+		outcome = outcome.After(err)
 	}
 	edits := s.describeEdits(ctx, files)
 	checked := s.present(view.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), s.comparisonNotices(err), edits), Facts: files.facts()})

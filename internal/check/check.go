@@ -41,7 +41,9 @@ func (j Job) describe(outcome *Outcome, live *liveRound, accepted *baseline.File
 	outcome.Endpoint = strings.Join(live.plan.URLs(), ", ")
 	outcome.Notes = slices.Concat(outcome.Notes, j.blindSpots(*outcome, accepted), live.notes)
 	for _, why := range live.failures {
-		outcome.Notes = append(outcome.Notes, "A request failed: "+why)
+		if !strings.Contains(outcome.Stopped, why) {
+			outcome.Notes = append(outcome.Notes, "A request failed: "+why)
+		}
 	}
 }
 
@@ -88,6 +90,9 @@ func (j Job) checkLive(ctx context.Context, live *liveRound, accepted *baseline.
 		first.Notes = append(first.Notes, j.deadlineNote(first))
 		return first, nil
 	}
+	if gaveUp(stopped) {
+		first.Stopped = stopped.Error()
+	}
 	if first.Result.Verdict != gate.Regression || stopped != nil && !gaveUp(stopped) {
 		return first, stopped
 	}
@@ -98,8 +103,9 @@ func (j Job) checkLive(ctx context.Context, live *liveRound, accepted *baseline.
 		return first, stoppedAgain
 	}
 	outcome := judge()
-	if stopped != nil {
-		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The round stopped early: %v", stopped))
+	// An inconclusive check has the reason in its headline.
+	if outcome.Stopped = first.Stopped; stopped != nil && outcome.Result.Verdict != gate.Inconclusive {
+		outcome.Notes = append(outcome.Notes, "The round stopped early: "+outcome.Stopped)
 	}
 	if stoppedAgain != nil {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The second attempt stopped, so the first one stands: %v", stoppedAgain))

@@ -28,7 +28,7 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 		if _, listed := unchecked[round.Tag]; !listed && !round.Paired() && round.Incomplete == "" && len(j.Settings.Choices.Probes) == 0 {
 			unchecked[round.Tag] = probesLike(round, accepted)
 		}
-		cutShort = cutShort || round.Incomplete != "" && !round.OutOfTime || round.GeneratorLimited()
+		cutShort = cutShort || endedEarly(round)
 		for _, name := range part.Probes {
 			input, recorded := j.comparison(round, name, accepted)
 			unchecked[round.Tag] = without(unchecked[round.Tag], recorded)
@@ -41,8 +41,9 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 	latest := parts[len(parts)-1].Round
 	outcome := j.compare(latest, inputs, accepted)
 	if cutShort {
-		// An unfinished round never passes, but a probe that finished can still fail it.
-		if partial := j.compare(latest, finished, accepted); partial.Result.Verdict == gate.Regression {
+		// An unfinished round never passes, but a probe that finished is judged, and can still fail it.
+		partial := j.compare(latest, finished, accepted)
+		if partial.Result.Verdict == gate.Regression || slices.ContainsFunc(finished, unfinished) {
 			outcome = partial
 			outcome.withholdFromBaseline()
 		}
@@ -55,8 +56,7 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 	if missing := slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(unchecked))...)))); len(missing) > 0 {
 		outcome.Notes = append(outcome.Notes, fmt.Sprintf("The baseline also has %s, which this round did not run.", safe.CodeList(missing)))
 	}
-	if !cutShort {
-		j.holdLimits(&outcome)
+	if j.holdLimits(&outcome); !cutShort {
 		j.holdLoad(&outcome)
 		j.holdBudget(&outcome)
 	}
@@ -86,6 +86,13 @@ func (j Job) comparison(round ledger.Round, name string, accepted *baseline.File
 func judgedElsewhere(parts []Part, tag, probe string) bool {
 	return slices.ContainsFunc(parts, func(part Part) bool { return part.Round.Tag != tag && slices.Contains(part.Probes, probe) })
 }
+
+// endedEarly is false for a round that its deadline ended, which is judged on what it has.
+func endedEarly(round ledger.Round) bool {
+	return round.Incomplete != "" && !round.OutOfTime || round.GeneratorLimited()
+}
+
+func unfinished(input gate.Probe) bool { return input.Current.Incomplete }
 
 func trustingFinished(round ledger.Round, name string, input gate.Probe) gate.Probe {
 	if round.Incomplete == "" || round.OutOfTime {
@@ -122,17 +129,14 @@ func comparesWithItself(probe gate.Probe) bool {
 }
 
 func (j Job) compare(round ledger.Round, inputs []gate.Probe, accepted *baseline.File) Outcome {
-	outcome := Outcome{
+	return Outcome{
 		Result:        gate.Compare(inputs, j.options()),
 		Inputs:        inputs,
 		Round:         round,
+		BaselineTags:  accepted.Tags(),
 		FailOnReroute: j.Settings.Gate.OnReroute == suite.RerouteFail,
 		Advisory:      j.Settings.Gate.Advisory,
 	}
-	if tags := accepted.Tags(); !slices.Contains(tags, round.Tag) {
-		outcome.OtherTags = tags
-	}
-	return outcome
 }
 
 func without(names []string, unwanted string) []string {

@@ -56,13 +56,14 @@ func (j Job) holdLimits(o *Outcome) {
 		}
 	}
 	for _, objective := range j.requestLimits() {
-		var covered []gate.Probe
-		for i, input := range o.Inputs {
-			if _, probe := o.Origin(i); objective.Covers(suiteNames[probe]) && !o.removed(i) {
-				covered = append(covered, input)
-			}
-		}
+		covered, whole := o.covered(objective, suiteNames)
 		switch {
+		case !whole:
+			// The probes that finished can miss a limit, but cannot meet it for those that did not.
+			if result := limit.Hold(objective, covered, j.objectiveAlpha()); result.Status == limit.Missed {
+				o.AddLimit(result)
+			}
+			continue
 		case len(covered) > 0:
 		case len(j.Settings.Choices.Probes) > 0:
 			continue
@@ -73,6 +74,19 @@ func (j Job) holdLimits(o *Outcome) {
 		}
 		o.AddLimit(heldTo(objective, covered, j.objectiveAlpha()))
 	}
+}
+
+// covered returns the finished probes that a limit holds for, and whether there can be no others.
+func (o Outcome) covered(objective suite.Limit, suiteNames map[string]string) (probes []gate.Probe, whole bool) {
+	whole = !slices.ContainsFunc(o.Rounds(), endedEarly)
+	for i, input := range o.Inputs {
+		round, probe := o.Origin(i)
+		finished := !endedEarly(round) || round.Finished(probe) && !round.GeneratorLimited()
+		if finished && objective.Covers(suiteNames[probe]) && !o.removed(i) {
+			probes = append(probes, input)
+		}
+	}
+	return probes, whole
 }
 
 func heldTo(objective suite.Limit, covered []gate.Probe, alpha float64) limit.Result {

@@ -25,8 +25,8 @@ type Outcome struct {
 	Parts []Part
 	// Endpoint is the URL without its secrets. It is empty for a round from a ledger.
 	Endpoint string
-	// OtherTags are the baseline's tags, when it has no round under the round's own.
-	OtherTags []string
+	// BaselineTags are the vantage points that the baseline has rounds for.
+	BaselineTags []string
 	// Budget is nil when the suite has none.
 	Budget *budget.Result
 	Limits []limit.Result
@@ -38,7 +38,9 @@ type Outcome struct {
 	Edits []Edit
 	// Notes are sentences about the check as a whole.
 	Notes []string
-	// Obstacle says why there is no result at all.
+	// Stopped says why the round gave up on an endpoint.
+	Stopped string
+	// Obstacle says why there is no verdict.
 	Obstacle      string
 	FailOnReroute bool
 	// Advisory keeps a regression from failing the job.
@@ -48,6 +50,16 @@ type Outcome struct {
 // Unable is the outcome of a check that could not measure or could not compare.
 func Unable(err error) Outcome {
 	return Outcome{Result: gate.Result{Verdict: gate.Inconclusive}, Obstacle: err.Error()}
+}
+
+// After is what remains of the outcome when its check ended with err: the probes
+// that finished beside an endpoint that stopped answering, or else only the error.
+func (o Outcome) After(err error) Outcome {
+	if o.Stopped == "" || o.Result.Verdict != gate.Inconclusive || len(o.Probes(gate.Inconclusive)) == len(o.Result.Probes) {
+		return Unable(err)
+	}
+	o.Obstacle = err.Error()
+	return o
 }
 
 // Skip is the outcome of a check that was rightly not run.

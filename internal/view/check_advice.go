@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // adviceOfReason says where to look when there is no more evidence than the phase that slowed.
@@ -42,6 +43,8 @@ var adviceOfStage = map[string]string{
 	ledger.StagePrefill: promptReadingAdvice,
 }
 
+const mendFailures = "Mend what makes the requests fail, and check again."
+
 const promptReadingAdvice = "Look at what makes the prompt slower to read: a colder prefix cache, heavier weights or other hardware."
 
 // advice offers only the suspects that the evidence leaves standing.
@@ -64,6 +67,15 @@ func (p judged) advice(probes []judged) string {
 		return "Look for work done on each chunk between the server and the client, such as a guardrail, a logger or a proxy."
 	case p.Where == gate.InServer:
 		return "Look at the server that generates: its weights, quantisation, batch size and hardware."
+	}
+	return adviceOfReason[p.Reason]
+}
+
+// inconclusiveAdvice offers more runs only where no failure explains the lack of answers.
+func (p judged) inconclusiveAdvice() string {
+	failed := func(s gate.Sample) bool { return !metric.Answered(s) && !metric.Excused(s) }
+	if p.Reason == gate.ReasonTooFewRuns && slices.ContainsFunc(p.input.Current.Samples, failed) {
+		return mendFailures
 	}
 	return adviceOfReason[p.Reason]
 }

@@ -31,11 +31,11 @@ func (c Check) Headline() string {
 		return rerouteHeadline(probes)
 	case verdict == gate.Pass:
 		return passHeadline(probes)
-	case len(probes) == 0:
+	case len(probes) == 0 || c.Stopped != "":
 		return "Inconclusive: " + c.headlineCause()
 	default:
 		alike := slices.DeleteFunc(probes, func(p gate.ProbeResult) bool { return p.Cause != c.headlineCause() })
-		return fmt.Sprintf("Inconclusive for %s: %s", probeList(alike), lowerFirst(c.headlineCause()))
+		return fmt.Sprintf("Inconclusive for %s: %s", probeList(alike), lowerFirst(ofProbes(len(alike), c.headlineCause())))
 	}
 }
 
@@ -45,6 +45,8 @@ func (c Check) headlineCause() string {
 	switch probes := c.Probes(gate.Inconclusive); {
 	case c.Result.Verdict != gate.Inconclusive:
 		return ""
+	case c.Stopped != "":
+		return c.Stopped
 	case len(probes) > 0:
 		return probes[0].Cause
 	case len(unmeasured) > 0:

@@ -16,7 +16,11 @@ const mostOpenNotes = 5
 func (c Check) notes(probes []judged) (open, folded []string) {
 	var pressing, remarks, background grouped
 	for _, probe := range probes {
-		if probe.Verdict == gate.Inconclusive && probe.Cause != c.headlineCause() {
+		switch {
+		case probe.Verdict != gate.Inconclusive || probe.Cause == c.headlineCause():
+		case c.Stopped != "" && probe.input.Current.Incomplete && probe.Reason == gate.ReasonTooFewRuns:
+			background.add(probe.Name, probe.Cause) // Why the round stopped is said already.
+		default:
 			pressing.add(probe.Name, probe.Cause)
 		}
 		switch line, same := probe.modelLine(); {
@@ -39,7 +43,9 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 	if c.Result.Verdict == gate.Regression {
 		folded = remarks.sentences(len(probes))
 	} else {
-		open = append(open, remarks.sentences(len(probes))...)
+		var brief []string
+		brief, folded = remarks.brief(len(probes))
+		open = append(open, brief...)
 	}
 	shown := min(len(open), mostOpenNotes)
 	return open[:shown], slices.Concat(open[shown:], folded, background.sentences(len(probes)))

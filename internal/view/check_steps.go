@@ -36,7 +36,7 @@ func (c Check) NextSteps() []Step {
 	steps = append(steps, c.limitSteps()...)
 	for _, probe := range probes {
 		if probe.Verdict == gate.Inconclusive {
-			steps = appendNew(steps, Step{Text: adviceOfReason[probe.Reason]})
+			steps = appendNew(steps, Step{Text: probe.inconclusiveAdvice()})
 		}
 	}
 	switch {
@@ -72,8 +72,8 @@ func appendNew(steps []Step, step Step) []Step {
 func (c Check) baselineSteps() []Step {
 	var steps []Step
 	probes := c.byGravity()
-	add := func(applies func(judged) bool, remedy func(Remedies, []string) Step, lead string) {
-		for _, round := range c.Rounds() {
+	addFor := func(rounds []ledger.Round, applies func(judged) bool, remedy func(Remedies, []string) Step, lead string) {
+		for _, round := range rounds {
 			var names []string
 			for _, probe := range probes {
 				if applies(probe) && probe.input.Against == nil && probe.round.ID == round.ID && probe.round.Tag == round.Tag {
@@ -86,11 +86,16 @@ func (c Check) baselineSteps() []Step {
 			}
 		}
 	}
+	add := func(applies func(judged) bool, remedy func(Remedies, []string) Step, lead string) {
+		addFor(c.Rounds(), applies, remedy, lead)
+	}
 	because := func(reason gate.Reason) func(judged) bool { return func(p judged) bool { return p.Reason == reason } }
 	// Failing requests are not something to make the norm.
 	add(func(p judged) bool { return p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors }, Remedies.Replace,
 		"To accept an intended slowdown as the new baseline")
-	add(because(gate.ReasonNoBaseline), Remedies.Record, c.noBaselineLead())
+	for _, round := range c.Rounds() {
+		addFor([]ledger.Round{round}, because(gate.ReasonNoBaseline), Remedies.Record, c.noBaselineLead(round.Tag))
+	}
 	add(because(gate.ReasonRequestChanged), Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")
 	add(func(p judged) bool { return p.Verdict == gate.Reroute && !onlySwapped(p.ProbeResult) }, Remedies.Replace,
 		"If nobody meant to change the model, pin its ID or look at the gateway's fallbacks. To accept the new one")
@@ -106,12 +111,12 @@ func (c Check) remediesFor(round ledger.Round) Remedies {
 	return c.Remedies
 }
 
-func (c Check) noBaselineLead() string {
-	if len(c.OtherTags) == 0 {
+func (c Check) noBaselineLead(tag string) string {
+	if len(c.BaselineTags) == 0 || slices.Contains(c.BaselineTags, tag) {
 		return "To record a baseline"
 	}
 	return fmt.Sprintf("The baseline has rounds only for %s, and timings from one vantage point do not hold at another. To record one for the tag %s",
-		safe.CodeList(c.OtherTags), safe.Code(c.Round.Tag))
+		safe.CodeList(c.BaselineTags), safe.Code(tag))
 }
 
 // nextStep shows one step, and folds the others away.
