@@ -18,6 +18,10 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 	waitReason, wait := a.waitCause(fails(NetTTFT) && !fails(TTFT))
 	streamReason, stream := a.streamCause(fails(Gap))
 	switch {
+	case fails(Errors) && waitFailed:
+		return ReasonErrors, finding.Slower{a.failing(), wait}
+	case fails(Errors) && streamFailed:
+		return ReasonErrors, finding.Slower{a.failing(), stream}
 	case fails(Errors):
 		return ReasonErrors, finding.Slower{a.failing()}
 	case waitFailed && a.heldBack():

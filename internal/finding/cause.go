@@ -169,7 +169,7 @@ func (f SlowAnswers) clause() string {
 type LateEnd struct{ Total, Lingering Change }
 
 func (f LateEnd) clause() string {
-	return fmt.Sprintf("the stream ends late: it stays open for %s after its last token, was %s, and the whole answer grew %s",
+	return fmt.Sprintf("the stream ends late: it stays open for %s after its last token, against %s before, and the whole answer grew %s",
 		words.Millis(f.Lingering.Now), words.Millis(f.Lingering.Before), f.Total.millis())
 }
 

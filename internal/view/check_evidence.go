@@ -74,7 +74,7 @@ func (p judged) serverTimings() string {
 // drawnAs names the figure that shows a metric which has none of its own to draw.
 var drawnAs = map[gate.Metric]gate.Metric{gate.NetTTFT: gate.TTFT, gate.PathTax: gate.TTFT, gate.TTFTTail: gate.TTFT, gate.SlowAnswers: gate.Total}
 
-// picture draws the distribution that changed in the gravest probe.
+// picture draws the distribution that changed in the gravest probe, if its timings were judged.
 func (c Check) picture(probes []judged) string {
 	if len(probes) == 0 {
 		return ""
@@ -82,7 +82,7 @@ func (c Check) picture(probes []judged) string {
 	probe := probes[0]
 	lead := probe.leadMetric()
 	look := metric.Of(cmp.Or(drawnAs[lead.Key], lead.Key))
-	if !changed(probe.shownMetrics()[lead.Key].Status) || look.Figure == nil {
+	if !changed(probe.shownMetrics()[lead.Key].Status) || look.Figure == nil || !probe.gated() {
 		return ""
 	}
 	var before []float64

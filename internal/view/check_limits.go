@@ -97,8 +97,10 @@ func (c Check) limitSteps() []Step {
 		return []Step{{Text: "Give the server room for this load, or change the load or its target in `[load]`. A new baseline does not move a target."}}
 	case len(limit.With(c.Limits, limit.Missed)) > 0:
 		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. A new baseline does not move a limit."}}
+	case slices.ContainsFunc(limit.With(c.Limits, limit.Unmeasured), func(held limit.Result) bool { return held.Failed > 0 }):
+		return []Step{{Text: mendFailures}}
 	case len(limit.With(c.Limits, limit.Unmeasured)) > 0:
-		return []Step{{Text: "Mend the requests that fail, or set `probes` in that `[[limit]]` to probes whose answers have the figure."}}
+		return []Step{{Text: "Set `probes` in that `[[limit]]` to probes whose answers have the figure, or remove the limit."}}
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (c Check) Tests() (suite string, tests []render.Test) {
 func (c Check) test(name string, verdict gate.Verdict, message string) render.Test {
 	test := render.Test{Name: name, Kind: string(verdict), Message: message}
 	switch {
-	case verdict == gate.Regression && c.Advisory:
+	case c.Advisory && c.Result.Verdict == gate.Regression && verdict != gate.Pass && (verdict != gate.Reroute || c.FailOnReroute):
 		test.Status = render.Skipped
 	case verdict == gate.Regression, verdict == gate.Reroute && c.FailOnReroute:
 		test.Status = render.Failed
