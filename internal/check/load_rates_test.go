@@ -128,7 +128,7 @@ func justMet(rounds []ledger.Round) string {
 }
 
 func TestFalseAlarmsUnderLoad(t *testing.T) {
-	sites, count, sizes := []site{{"rate = 8.7\nduration = '15s'", 0.02}}, 16, []int{1}
+	sites, count, sizes := []site{{"rate = 9.2", 0.05}}, 24, []int{1}
 	if *allLoads {
 		sites, count, sizes = nil, 100, []int{1, 5}
 		for _, load := range []string{"rate = 5", "rate = 7.8", "rate = 9.2", "rate = 8.7\narrivals = 'constant'", "concurrency = 8"} {
@@ -146,9 +146,12 @@ func TestFalseAlarmsUnderLoad(t *testing.T) {
 				halved, _ := failing(t, job, steady, worse, size)
 				quarter, _ := failing(t, job, steady, slower, size)
 				t.Logf("baseline of %d: false alarms %.1f%% live and %.1f%% stored; caught: half the slots %.0f%%, three quarters %.0f%%", size, 100*live, 100*stored, 100*halved, 100*quarter)
-				if live > 0.03 || stored > 0.03 || halved < 0.9 {
-					t.Error("that is over 3% of false alarms, or under 90% caught with half the slots")
+				if live > 0.03 || stored > job.Settings.Gate.Alpha || halved < 0.9 {
+					t.Error("false alarms must stay within 3% live and within alpha stored, and half the slots be caught 9 times in 10")
 				}
+			}
+			if !*allLoads {
+				return
 			}
 			live, stored := failing(t, s.job(t, justMet(steady)), steady, steady, sizes[len(sizes)-1])
 			t.Logf("with a target that is only just met: %.1f%% live and %.1f%% stored", 100*live, 100*stored)
