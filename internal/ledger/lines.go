@@ -30,7 +30,7 @@ func (s *scanner) scanLines(text io.Reader) error {
 	lines := bufio.NewReaderSize(window, 64<<10)
 	for {
 		window.N = maxRowSize + 1
-		line, readErr := lines.ReadString('\n')
+		line, readErr := s.readLine(lines)
 		switch s.line++; {
 		case len(line) > maxRowSize:
 			return s.refuse(errTooLong)
@@ -46,9 +46,6 @@ func (s *scanner) scanLines(text io.Reader) error {
 func (s *scanner) scanLine(line string) error {
 	if line == "" {
 		return nil
-	}
-	if s.skims {
-		line = withoutChunks(line)
 	}
 	var quick bool
 	if s.members, quick = quickMembers(s.members[:0], line); quick {

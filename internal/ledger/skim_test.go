@@ -19,6 +19,7 @@ func TestSkimmingGivesTheSameSamples(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "rows.jsonl")
 	lines := []string{
 		whole,
+		head + `"chunks_ms":[100` + strings.Repeat(",130", 50_000) + "]}",
 		head + `"chunks_ms":[100,130,140]}`,
 		head + `"last_token_ms":140,"gap_mean_ms":null,"gap_max_ms":null,"chunks_ms":[100,130,140]}`,
 		strings.TrimSuffix(whole, `140],"output_tokens":6}`) + strings.Replace(whole, `"run":1`, `"run":2`, 1),
