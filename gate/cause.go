@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // regressionCause says what slowed, with a clause for each phase.
@@ -17,6 +18,7 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 	waitFailed, streamFailed := fails(TTFT, NetTTFT, PathTax, TTFTTail), fails(Gap, Stall)
 	waitReason, wait := a.waitCause(fails(NetTTFT) && !fails(TTFT))
 	streamReason, stream := a.streamCause(fails(Gap))
+	slowAnswers := finding.Slower{finding.SlowAnswers{Share: a.found[SlowAnswers].change(), Reference: a.against()}}
 	switch {
 	case fails(Errors) && waitFailed:
 		return ReasonErrors, finding.Slower{a.failing(), wait}
@@ -31,11 +33,13 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 	case waitFailed:
 		return waitReason, finding.Slower{wait}
 	case fails(FirstText) && (!fails(Gap) || a.textKeptItsPace()):
-		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[FirstText].change(), Wait: a.found[TTFT].change()}}
+		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[FirstText].change(), Wait: a.found[TTFT].change(), Textless: a.textless()}}
+	case fails(Gap) && fails(SlowAnswers) && a.fastestKeptTheirPace():
+		return ReasonTail, slowAnswers
 	case streamFailed:
 		return streamReason, finding.Slower{stream}
 	case fails(SlowAnswers) && (!fails(Total) || a.found[SlowAnswers].current < most):
-		return ReasonTail, finding.Slower{finding.SlowAnswers{Share: a.found[SlowAnswers].change(), Reference: a.against()}}
+		return ReasonTail, slowAnswers
 	case fails(Total):
 		return ReasonGeneration, finding.Slower{a.totalCause()}
 	}
@@ -48,6 +52,18 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 
 // most is the share of the answers from which a slowdown is no longer a matter of some.
 const most = 0.5
+
+// fastestKeptTheirPace tells some very slow answers, which raise the typical gap too, from a stream that is slower in all.
+func (c comparison) fastestKeptTheirPace() bool {
+	const quarter = 0.25
+	gap := c.found[Gap].reading
+	before, now := stats.Sorted(gap.before.Of(answers(c.reference...))), stats.Sorted(gap.now.Of(answers(c.current)))
+	return len(before) > 0 && len(now) > 0 && !grew(stats.Quantile(before, quarter), stats.Quantile(now, quarter))
+}
+
+func (c comparison) textless() finding.Textless {
+	return finding.Textless{Count: count(c.current, metric.Textless), Answers: count(c.current, metric.Answered)}
+}
 
 // totalCause tells an end that comes late from an answer that streams for longer.
 func (c comparison) totalCause() finding.Clause {

@@ -71,7 +71,8 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"slower generation in plain rows", []change{plain}, []change{plain, gapsTimes(2)}, gate.ReasonGeneration, gate.Total, "its length does not explain"},
 
 		{"longer reasoning", []change{thinking(5)}, []change{thinking(400)}, gate.ReasonWait, gate.FirstText, "first visible text grew"},
-		{"reasoning that uses up the limit", []change{thinking(5)}, []change{thinking(40), noText}, gate.ReasonWait, gate.FirstText, "first visible text"},
+		{"reasoning that uses up the limit", []change{thinking(5)}, []change{thinking(40), noText}, gate.ReasonWait, gate.FirstText, "30 of 30 answers ended without any visible text"},
+		{"half generate ten times slower", nil, []change{oneIn(2, gapsTimes(10))}, gate.ReasonTail, gate.SlowAnswers, "50% of them"},
 		{"longer reasoning in a third", []change{thinking(5)}, []change{thinking(5), oneIn(3, thinking(200))}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
 		{"shorter reasoning", []change{thinking(40)}, []change{thinking(30)}, "", "", ""},
 		{"first text that the baseline lacks", nil, []change{thinking(1)}, "", "", ""},

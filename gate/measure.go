@@ -100,20 +100,12 @@ func (c comparison) asDuration(m metric.Metric, s shift) measurement {
 	return found
 }
 
-// firstTextMeasurement counts an answer without any text as late as its end, at the least:
-// its reasoning may have used up the limit.
 func (c comparison) firstTextMeasurement(m metric.Metric) (measurement, bool) {
 	if c.before.firstText == 0 {
 		return measurement{}, false
 	}
-	orNever := metric.Figure(func(s Sample) (float64, bool) {
-		if s.FirstText == nil && s.TextBytes != nil && *s.TextBytes == 0 {
-			return metric.End(s)
-		}
-		return m.Figure(s)
-	})
-	found, measured := c.durationMeasurement(m, both(orNever))
-	found.repeats = found.baseline-c.before.ttft < m.Floor && orNever.Typical(answers(c.current))-c.now.ttft < m.Floor
+	found, measured := c.durationMeasurement(m, both(metric.TextOrEnd))
+	found.repeats = found.baseline-c.before.ttft < m.Floor && metric.TextOrEnd.Typical(answers(c.current))-c.now.ttft < m.Floor
 	return found, measured
 }
 

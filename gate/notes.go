@@ -20,7 +20,7 @@ func (t trial) notes(a *attempt, result ProbeResult) []finding.Finding {
 	if a.gated && !t.comparesTwoModels() && !t.Edited {
 		notes = append(append(notes, a.promptNote()), a.signalNotes()...)
 	}
-	if length := a.answerLength(); changed(length.Before, length.Now) && !(length.Shrank() && len(result.Oddities) > 0) {
+	if length := a.answerLength(); changed(length.Before, length.Now) && (!length.Shrank() || len(result.Oddities) == 0) {
 		notes = append(notes, length)
 	}
 	if limited := requestsOf(a.sent).RateLimited; limited > 0 {
@@ -157,6 +157,10 @@ func (c comparison) answerLength() finding.AnswerLength {
 	return length
 }
 
+func mostlyTextless(samples []Sample) bool {
+	return 2*count(samples, metric.Textless) > count(samples, metric.Answered)
+}
+
 // oddities are what makes a passing round too unlike the baseline's to join them unseen.
 func (a *attempt) oddities(judged judgement) []finding.Finding {
 	// An endpoint that nobody changed does not shed so much of its time overnight.
@@ -171,7 +175,9 @@ func (a *attempt) oddities(judged judgement) []finding.Finding {
 			break
 		}
 	}
-	if length := a.answerLength(); length.Shrank() {
+	if a.before.firstText > 0 && mostlyTextless(a.current) && !mostlyTextless(answers(a.reference...)) {
+		odd = append(odd, a.textless())
+	} else if length := a.answerLength(); length.Shrank() {
 		odd = append(odd, finding.Shrunk(length))
 	} else if !a.countsTokens() && a.now.chunks > 0 && 2*a.now.chunks < a.before.chunks && 2*a.now.streaming < a.before.streaming {
 		odd = append(odd, finding.Shrunk{Change: finding.Change{Before: a.before.chunks, Now: a.now.chunks}, Unit: "chunks", Reference: a.against()})

@@ -147,9 +147,27 @@ func (f Creep) growth() string {
 }
 
 // LateText is visible text that comes later, although the first token does not.
-type LateText struct{ Text, Wait Change }
+type LateText struct {
+	Text, Wait Change
+	Textless   Textless
+}
+
+// Textless counts the answers that showed no text.
+type Textless struct{ Count, Answers int }
+
+func (f Textless) counted() string {
+	return fmt.Sprintf("%s of %s ended without any visible text", words.Count(f.Count), words.Plural(f.Answers, "answer"))
+}
+
+func (f Textless) String() string {
+	return f.counted() + ", as when reasoning uses up `max_tokens`. Such a round is not added to the baseline automatically."
+}
 
 func (f LateText) clause() string {
+	if f.Textless.Count > 0 {
+		return fmt.Sprintf("the wait for the first visible text grew %s, and %s, as when reasoning uses up `max_tokens`; those count as late as their end",
+			f.Text.millis(), f.Textless.counted())
+	}
 	return fmt.Sprintf("the wait for the first visible text grew %s, while the first token comes after %s, so more reasoning or more tool steps come before the answer",
 		f.Text.millis(), words.Millis(f.Wait.Now))
 }
@@ -160,9 +178,16 @@ type SlowAnswers struct {
 	Reference Reference
 }
 
+// NearlyAll is the share beyond which slow answers are the rule.
+const NearlyAll = 0.75
+
 func (f SlowAnswers) clause() string {
-	return fmt.Sprintf("some answers stream far more slowly, or pause far longer, than usual: %s of them, against %s in %s",
-		words.Percent(f.Share.Now), words.Percent(f.Share.Before), f.Reference)
+	some := "some"
+	if f.Share.Now > NearlyAll {
+		some = "nearly all"
+	}
+	return fmt.Sprintf("%s answers stream far more slowly, or pause far longer, than usual: %s of them, against %s in %s",
+		some, words.Percent(f.Share.Now), words.Percent(f.Share.Before), f.Reference)
 }
 
 // LateEnd is a stream that stays open for longer after its last token.

@@ -63,6 +63,13 @@ var (
 		gen, ok := Gen(s)
 		return wait + gen, ok
 	}
+	// TextOrEnd counts an answer without any text as late as its end, at the least: its reasoning may have used up the limit.
+	TextOrEnd Figure = func(s Sample) (float64, bool) {
+		if Textless(s) {
+			return End(s)
+		}
+		return TextWait(s)
+	}
 	// Bursts takes the chunks of an even stream for its bursts, where they were not counted.
 	Bursts Figure = func(s Sample) (float64, bool) {
 		const even = 5
@@ -97,3 +104,8 @@ func Quotient(numerator, denominator Figure) Figure {
 
 // Together is the gap, in milliseconds, below which two chunks arrived in one burst.
 const Together = 1
+
+// Textless reports whether the request was answered, and is known to have shown no text.
+func Textless(s Sample) bool {
+	return Answered(s) && s.FirstText == nil && s.TextBytes != nil && *s.TextBytes == 0
+}

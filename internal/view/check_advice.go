@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
@@ -60,6 +61,8 @@ func (p judged) advice(probes []judged) string {
 	switch own := adviceOfMetric[p.leadMetric().Key]; {
 	case own != "" && phasesHeld && p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep:
 		return own
+	case p.Reason == gate.ReasonTail && p.leadMetric().Key == gate.SlowAnswers && p.Metrics[gate.SlowAnswers].Current > finding.NearlyAll:
+		return "Look at what slows nearly every answer after its first token: the server that generates, a guardrail, or work that holds the stream open."
 	case p.Reason == gate.ReasonWait:
 		return cmp.Or(p.waitAdvice(lengthEffectOf(p, probes)), adviceOfReason[p.Reason])
 	case p.Reason != gate.ReasonGeneration && p.Reason != gate.ReasonStall:

@@ -85,10 +85,10 @@ func (c Check) picture(probes []judged) string {
 	if !changed(probe.shownMetrics()[lead.Key].Status) || look.Figure == nil || !probe.gated() {
 		return ""
 	}
-	var before []float64
-	for _, round := range probe.referenceRounds() {
-		before = append(before, look.Figure.Of(round.Samples)...)
+	if look.Key == gate.FirstText {
+		look.Figure = metric.TextOrEnd
 	}
+	before := figuresOf(probe.referenceRounds(), look.Figure)
 	return render.Sketch(strings.ReplaceAll(c.about(probe.Name), "`", "")+look.Label, words.Millis,
 		render.SketchSeries{Label: strings.ToLower(metricHeader(probes[:1])[2]), Values: before},
 		render.SketchSeries{Label: "now", Values: look.Figure.Of(judgedSamples(probe.input.Current, probe.FirstAttempt != nil))})

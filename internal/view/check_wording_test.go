@@ -109,3 +109,32 @@ func TestAnAdvisoryRegressionLeavesNoFailedTest(t *testing.T) {
 		t.Errorf("exit %d with %+v", c.ExitCode(), tests)
 	}
 }
+
+func TestAnswersWithoutTextAreNamedAndNeverRecorded(t *testing.T) {
+	for textAfter, verdict := range map[float64]gate.Verdict{100: gate.Regression, 390: gate.Pass} {
+		c := altered(func(p *gate.Probe) {
+			for i := range p.Baseline[0].Samples {
+				s := &p.Baseline[0].Samples[i]
+				s.FirstText, s.TextBytes = new(s.TTFT+textAfter), new(40.0)
+			}
+			everyNth(1, func(s *gate.Sample) { s.TextBytes = new(0.0) })(p)
+		})
+		open := beforeTheFold(c)
+		if c.Result.Verdict != verdict || c.Result.Probes[0].Recordable || !strings.Contains(open, "30 of 30 answers ended without any visible text") {
+			t.Errorf("text after %v ms: want %s, not recordable, and got:\n%s", textAfter, verdict, open)
+		}
+		if drawn := strings.Contains(open, "```"); drawn != (verdict == gate.Regression) {
+			t.Errorf("text after %v ms: the picture is drawn: %t", textAfter, drawn)
+		}
+	}
+}
+
+func TestWhatSlowsEveryAnswerIsNotSoughtInSome(t *testing.T) {
+	for share, want := range map[float64]string{0.4: "only some requests", 1: "nearly every answer"} {
+		metrics := map[gate.Metric]gate.MetricResult{gate.SlowAnswers: {Status: gate.Regressed, Current: share}}
+		p := judged{ProbeResult: gate.ProbeResult{Verdict: gate.Regression, Reason: gate.ReasonTail, Metrics: metrics}}
+		if advice := p.advice(nil); !strings.Contains(advice, want) {
+			t.Errorf("at %v: %s", share, advice)
+		}
+	}
+}
