@@ -67,7 +67,8 @@ func roundTrips(controls, waits []float64, leastScatter float64) float64 {
 	offset, slope := stat.LinearRegression(controls, waits, nil, false)
 	squares := 0.0
 	for i := range controls {
-		squares += math.Pow(waits[i]-offset-slope*controls[i], 2)
+		residual := waits[i] - offset - slope*controls[i]
+		squares += residual * residual
 	}
 	scatter := max(math.Sqrt(squares/(k-2)), leastScatter)
 	if math.Abs(slope-1) <= stats.Deviations(clearly, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {

@@ -110,18 +110,22 @@ func (c comparison) firstTextMeasurement(m metric.Metric) (measurement, bool) {
 }
 
 // pathTaxMeasurement is worse only where the wait itself grew: a faster or shorter answer raises
-// the path tax harmlessly. It says more than TTFT only where the stream was held back.
+// the path tax harmlessly. It says more than TTFT only where the stream was held back, or where
+// the baseline shows both phases drifting together, as on a shared CPU, so that their ratio is far steadier.
 func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
 	s, measured := c.logShift(m, both(metric.Quotient(metric.Wait, metric.Gen)))
 	share := func(logit float64) float64 { return 1 / (1 + exp(-logit)) }
 	found := measurement{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
 	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
-	found.repeats = !c.streamingBecameWaiting()
+	wait, heldBack := c.found[TTFT], c.streamingBecameWaiting()
+	steadier := measured && !c.paired && s.significantFrom(intervalTail) < 0.6*wait.significantFrom(intervalTail)
+	found.repeats = !heldBack && !steadier
 
 	// Of an answer that takes no time, the path tax says nothing that TTFT does not.
 	telling := c.before.gen >= noticeable
 	shorter := c.now.gen*(1+c.options.Tolerance) < c.before.gen
-	found.worse = telling && s.size() >= found.least && c.found[TTFT].worse && (!shorter || !found.repeats)
-	found.better = telling && -s.size() >= found.least && c.found[TTFT].better
+	mostlyWait := steadier && wait.size() >= 0.75*s.size()
+	found.worse = telling && s.size() >= found.least && wait.worse && (!shorter || heldBack || mostlyWait)
+	found.better = telling && -s.size() >= found.least && wait.better
 	return found, measured
 }

@@ -71,6 +71,11 @@ func TestHowOftenItFails(t *testing.T) {
 		{"noisy, ten probes unchanged", noisy, 50, 0, 0.05, func(e endpoint) []gate.Probe { return suite(e, 10) }},
 		{"restless, unchanged on 5 rounds", restless, 200, 0, 0.05, func(e endpoint) []gate.Probe { return inStep(e, 5) }},
 		{"restless, unchanged on 10 rounds", restless, 200, 0, 0.04, func(e endpoint) []gate.Probe { return inStep(e, 10) }},
+		{"restless, a hop that doubles the wait", restless, 200, 0.55, 1, func(e endpoint) []gate.Probe {
+			probes := inStep(e, 5)
+			probes[0].Current = changed(probes[0].Current, waitTimes(2))
+			return probes
+		}},
 		// This one is near 4.5%, which so few checks cannot tell from 6%.
 		{"restless in each phase, on 5 rounds", restless, 200, 0, 0.07, func(e endpoint) []gate.Probe { return one(e.probe(5)) }},
 		{"restless in each phase, on 10 rounds", restless, 200, 0, 0.04, func(e endpoint) []gate.Probe { return one(e.probe(10)) }},

@@ -34,7 +34,7 @@ func (t trial) locateWait(a *attempt, metrics map[Metric]MetricResult) (Where, f
 	wait, net := a.found[TTFT], metrics[NetTTFT]
 	lost := wait.current - wait.baseline
 	// The control and the server's timings are medians, which say nothing of a slow few.
-	rose := metrics[TTFT].Status == Regressed || metrics[TTFTTail].Status == Regressed && grew(wait.baseline, wait.current)
+	rose := metrics[TTFT].Status == Regressed || metrics[PathTax].Status == Regressed || metrics[TTFTTail].Status == Regressed && grew(wait.baseline, wait.current)
 	switch {
 	case rose:
 	case net.Status == Regressed:

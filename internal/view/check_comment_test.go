@@ -55,7 +55,7 @@ func TestOneCauseInThreeProbesIsSaidOnceInTwentyLines(t *testing.T) {
 	}
 	for phrase, want := range map[string]int{
 		"lost on the path": 1, "Next step": 1, "**regression**": 3, "```": 2,
-		"first attempt": 0, "cold run": 0, "Path tax": 0, "TTFT": 0, "heavier model": 0,
+		"first attempt": 0, "cold run": 0, "path tax": 0, "TTFT": 0, "heavier model": 0,
 	} {
 		if got := strings.Count(open, phrase); got != want {
 			t.Errorf("%q stands %d times, want %d:\n%s", phrase, got, want, open)
