@@ -84,12 +84,14 @@ func (r *bareHTTP2) connect() error {
 	if err != nil {
 		return err
 	}
+	hello := appendFrame([]byte(preface), frameSettings, 0, 0, nil)
+	if _, err := conn.Write(appendFrame(hello, frameWindowUpdate, 0, 0, binary.BigEndian.AppendUint32(nil, window))); err != nil {
+		return err
+	}
 	connection := &http2Connection{Conn: conn, streams: map[uint32]*http2Stream{}, nextID: 1}
 	r.connections = append(r.connections, connection)
 	go func() { connection.fail(connection.read()) }()
-	hello := appendFrame([]byte(preface), frameSettings, 0, 0, nil)
-	_, err = conn.Write(appendFrame(hello, frameWindowUpdate, 0, 0, binary.BigEndian.AppendUint32(nil, window)))
-	return err
+	return nil
 }
 
 func (c *http2Connection) take(stream *http2Stream) (id uint32, free bool) {
