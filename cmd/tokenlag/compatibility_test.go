@@ -37,8 +37,13 @@ func loadBaseline(t *testing.T, path string) *baseline.File {
 
 func runWithFrozenSuite(t *testing.T, want exit.Code, args ...string) gjson.Result {
 	t.Helper()
+	return runForJSON(t, want, append(args, "--suite", frozen("tokenlag.toml"))...)
+}
+
+func runForJSON(t *testing.T, want exit.Code, args ...string) gjson.Result {
+	t.Helper()
 	var stdout bytes.Buffer
-	args = append(args, "--suite", frozen("tokenlag.toml"), "--format", "json")
+	args = append(args, "--format", "json")
 	if code := run(t.Context(), args, testkit.Env(nil), &stdout, io.Discard); code != want {
 		t.Fatalf("%q exits %d, want %d:\n%s", args, code, want, &stdout)
 	}
@@ -67,11 +72,16 @@ func checkStillThere(t *testing.T, path string, old, now gjson.Result, exact []s
 }
 
 func TestVersion1SuiteStillAsksTheSame(t *testing.T) {
-	file, err := suite.Read(frozen("tokenlag.toml"))
+	checkAsksTheSame(t, frozen("tokenlag.toml"), frozen("tokenlag.baseline.json"))
+}
+
+func checkAsksTheSame(t *testing.T, suitePath, baselinePath string) {
+	t.Helper()
+	file, err := suite.Read(suitePath)
 	if err != nil || len(file.Probes) != 2 {
 		t.Fatalf("%d probes, %v", len(file.Probes), err)
 	}
-	accepted := loadBaseline(t, frozen("tokenlag.baseline.json"))
+	accepted := loadBaseline(t, baselinePath)
 	for _, probe := range file.Probes {
 		work := probe.Work()
 		now := gate.Request{PromptSHA: work.PromptSHA(), RequestSHA: work.RequestSHA(), MaxTokens: work.MaxTokens}
@@ -81,9 +91,12 @@ func TestVersion1SuiteStillAsksTheSame(t *testing.T) {
 	}
 }
 
-func TestVersion1LedgerOpensWhole(t *testing.T) {
-	lines := slices.Collect(strings.Lines(testkit.ReadFile(t, frozen("slower.jsonl"))))
-	rows, err := ledger.Read([]string{frozen("slower.jsonl")}, func(warning string) { t.Error(warning) })
+func TestVersion1LedgerOpensWhole(t *testing.T) { checkOpensWhole(t, frozen("slower.jsonl")) }
+
+func checkOpensWhole(t *testing.T, path string) {
+	t.Helper()
+	lines := slices.Collect(strings.Lines(testkit.ReadFile(t, path)))
+	rows, err := ledger.Read([]string{path}, func(warning string) { t.Error(warning) })
 	if err != nil || len(rows) != len(lines) {
 		t.Fatalf("%d rows of %d, %v", len(rows), len(lines), err)
 	}

@@ -41,9 +41,17 @@ var stageWords = map[string]string{
 }
 
 func (f ServerTimes) String() string {
-	parts := make([]string, len(f.Stages))
-	for i, stage := range f.Stages {
-		parts[i] = fmt.Sprintf("%s went %s", cmp.Or(stageWords[stage.Name], safe.Code(stage.Name)), stage.millis())
+	// Beside the stages that explain the loss, one that hardly moved is only more to read.
+	const slight = 0.1
+	most := 0.0
+	for _, stage := range f.Stages {
+		most = max(most, stage.Now-stage.Before)
+	}
+	var parts []string
+	for _, stage := range f.Stages {
+		if !f.Explain || most == 0 || stage.Now-stage.Before >= slight*most {
+			parts = append(parts, fmt.Sprintf("%s went %s", cmp.Or(stageWords[stage.Name], safe.Code(stage.Name)), stage.millis()))
+		}
 	}
 	if f.Explain {
 		return "The time is lost in the server: by its own timings, " + strings.Join(parts, ", and ") + "."

@@ -74,7 +74,7 @@ func TestTheNextStepFollowsFromTheEvidence(t *testing.T) {
 		"a hop seen by two prompts alone":    {hop, false, false, "(prefill) is not the cause", "heavier"},
 		"a step that the control skips":      {hop, true, false, "only model calls pass", "heavier"},
 		"a queue":                            {func(p *phases) { p.queue += 150 }, true, true, "fills the server's queue", "a new hop"},
-		"prefill by the server's timings":    {func(p *phases) { p.prefill *= 4 }, true, true, "slower to read", "a new hop"},
+		"prefill by the server's timings":    {func(p *phases) { p.prefill *= 4 }, true, true, "slower to read", "its queue went"},
 		"prefill by the prompts' lengths":    {func(p *phases) { p.prefill *= 4 }, false, false, "follows the prompt's length", "a new hop"},
 	} {
 		if open := beforeTheFold(threeProbes(c.change, c.control, c.stages)); !strings.Contains(open, c.want) || strings.Contains(open, c.never) {

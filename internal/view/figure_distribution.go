@@ -20,14 +20,14 @@ var drawnMetrics = []struct {
 	title  string
 	format func(float64) string
 }{
-	{gate.TTFT, "Time to first token", words.Millis},
-	{gate.FirstText, "First visible text", words.Millis},
-	{gate.Gap, "Mean chunk gap", words.Millis},
+	{gate.TTFT, metric.Of(gate.TTFT).Label, words.Millis},
+	{gate.FirstText, metric.Of(gate.FirstText).Label, words.Millis},
+	{gate.Gap, metric.Of(gate.Gap).Label, words.Millis},
 	{drawnGen, "Streaming", words.Millis},
-	{gate.Total, "Total", words.Millis},
-	{gate.Stall, "Longest stall", words.Millis},
+	{gate.Total, metric.Of(gate.Total).Label, words.Millis},
+	{gate.Stall, metric.Of(gate.Stall).Label, words.Millis},
 	{drawnSingleGaps, "Single chunk gaps", words.Millis},
-	{gate.PathTax, "Path tax", shareOnAxis},
+	{gate.PathTax, metric.Of(gate.PathTax).Label, shareOnAxis},
 }
 
 // shareOnAxis leaves an axis blank beyond the whole.
