@@ -21,7 +21,7 @@ type Watcher interface {
 // Offer sends a plan's load to the targets of its probes, and hands each row to write as its request ends.
 func Offer(ctx context.Context, plan *Plan, targets probe.SuitePlan, write func(ledger.Row) error, watcher Watcher) (Result, error) {
 	watcher.Started(strings.Join(targets.URLs(), ", "), plan)
-	defer tuneProcess()()
+	defer tuneProcess(roomFor(targets.URLs()))()
 	senders := map[string]Sender{}
 	for _, part := range targets.Parts() {
 		send := NewSender(part.Head, watcher.Failed)

@@ -16,8 +16,8 @@ func collectorsRoom() int {
 
 func TestTheCollectorIsTunedForTheTestAloneAndNeverAgainstTheUser(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(usualRoom))
-	undo := tuneProcess()
-	for began := time.Now(); collectorsRoom() != workingRoom; time.Sleep(time.Millisecond) {
+	undo := tuneProcess(plainRoom)
+	for began := time.Now(); collectorsRoom() != plainRoom; time.Sleep(time.Millisecond) {
 		if runtime.GC(); time.Since(began) > time.Minute {
 			t.Fatalf("after a collection the room is %d%%", collectorsRoom())
 		}
@@ -26,7 +26,7 @@ func TestTheCollectorIsTunedForTheTestAloneAndNeverAgainstTheUser(t *testing.T) 
 		t.Errorf("after the test the room is %d%%", collectorsRoom())
 	}
 	debug.SetGCPercent(200)
-	defer tuneProcess()()
+	defer tuneProcess(plainRoom)()
 	if collectorsRoom() != 200 {
 		t.Errorf("GOGC=200 became %d", collectorsRoom())
 	}
