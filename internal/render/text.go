@@ -67,11 +67,12 @@ func (p *textPage) addBlocks(blocks []Block) {
 		case Table:
 			p.add(p.style.table(block))
 		case Details:
-			if block.InTerminal {
+			switch {
+			case block.InTerminal:
 				p.addBlocks(block.Blocks)
-			} else if p.style.Unfold {
+			case p.style.Unfold:
 				p.addBlocks(append([]Block{Heading(block.Summary)}, block.Blocks...))
-			} else {
+			default:
 				p.folded = append(p.folded, safe.Line(block.Summary))
 			}
 		}
