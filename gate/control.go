@@ -12,17 +12,6 @@ import (
 
 // The control is a request beside each run that reaches no model, and so times the path alone.
 
-const (
-	// leastOwnShare is the least part of the drift that is left to the server, however long the path.
-	leastOwnShare = 0.3
-	// mostTrips bounds the control's round trips that one request is taken to pay.
-	mostTrips = 6
-	// sharper is how much smaller a slowdown must show for the control to be worth a second test.
-	sharper = 0.8
-	// A control that falls below this share of its shortest so far no longer takes the same route.
-	otherRoute = 0.6
-)
-
 // A path is what the control says of the reference's rounds and of the current one.
 type path struct {
 	// rounds holds the control's median in each round that has one, by place in the reference.
@@ -49,10 +38,10 @@ func (c comparison) pathOf() *path {
 		p.rounds[round.round] = inMillis(round.Estimate)
 		controls, waits = append(controls, exp(round.Value)), append(waits, metric.Wait.Typical(answers(c.reference[round.round])))
 	}
-	if !c.paired && p.now.Value < otherRoute*slices.Min(controls) {
+	if !c.paired && p.now.Value < metric.OtherRoute*slices.Min(controls) {
 		return nil
 	}
-	p.before, p.trips = stat.Mean(controls, nil), roundTrips(controls, waits, leastOwnShare*c.options.Drift*c.before.ttft)
+	p.before, p.trips = stat.Mean(controls, nil), roundTrips(controls, waits, metric.LeastOwnShare*c.options.Drift*c.before.ttft)
 	return p
 }
 
@@ -74,7 +63,7 @@ func roundTrips(controls, waits []float64, leastScatter float64) float64 {
 	if math.Abs(slope-1) <= stats.Deviations(clearly, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
 		return 1
 	}
-	return min(max(slope, 0), mostTrips)
+	return min(max(slope, 0), metric.MostTrips)
 }
 
 // netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.
@@ -85,13 +74,13 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 		return measurement{}, false
 	}
 	allowing := func(wait, control stats.Estimate) stats.Estimate {
-		expected := max(ttft.baseline+c.path.trips*(control.Value-c.path.before), leastOwnShare*ttft.baseline)
+		expected := max(ttft.baseline+c.path.trips*(control.Value-c.path.before), metric.LeastOwnShare*ttft.baseline)
 		return stats.Estimate{
 			Value: wait.Value - math.Log(expected/ttft.baseline),
 			Error: math.Hypot(wait.Error, c.path.trips*control.Error/ttft.baseline),
 		}
 	}
-	drift := c.options.Drift * max(leastOwnShare, 1-c.pathShare(ttft.baseline))
+	drift := c.options.Drift * max(metric.LeastOwnShare, 1-c.pathShare(ttft.baseline))
 	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
 		all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)), centreOf)
 		var rounds []summary
@@ -110,7 +99,7 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 		return measurement{}, false
 	}
 	found := c.asDuration(m, s)
-	found.repeats = found.significantFrom(intervalTail) > sharper*ttft.significantFrom(intervalTail)
+	found.repeats = found.significantFrom(intervalTail) > metric.Sharper*ttft.significantFrom(intervalTail)
 	return found, true
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -46,7 +47,7 @@ func (t trial) locateWait(a *attempt, metrics map[Metric]MetricResult) (Where, f
 	if a.path != nil {
 		control = &finding.Change{Before: a.path.before, Now: a.path.now.Value}
 		// Where only the test that allows for the path failed, the path is not what failed it.
-		if rose && grew(control.Before, control.Now) && max(1, a.path.trips)*(control.Now-control.Before) >= goodPart*lost {
+		if rose && grew(control.Before, control.Now) && max(1, a.path.trips)*(control.Now-control.Before) >= metric.GoodPart*lost {
 			return OnPath, finding.Control{Change: *control, Explains: true}
 		}
 	}
@@ -60,16 +61,13 @@ func (t trial) locateWait(a *attempt, metrics map[Metric]MetricResult) (Where, f
 	return "", nil
 }
 
-// goodPart is how much of a loss one side must show to be named for it.
-const goodPart = 0.4
-
 // sideOf takes a loss for the server's if its own timings hold a good part of it.
 func sideOf(stages []finding.Stage, lost float64) Where {
 	grown := 0.0
 	for _, stage := range stages {
 		grown += stage.Now - stage.Before
 	}
-	if grown >= goodPart*lost {
+	if grown >= metric.GoodPart*lost {
 		return InServer
 	}
 	return OnPath

@@ -12,17 +12,6 @@ import (
 // The control is a request that reaches no model, and so times the path alone. As in the gate, it
 // may show a step that the path's noise hides, or name the side of one. It never excuses one.
 
-const (
-	// mostTrips bounds the control's round trips that one request is taken to pay.
-	mostTrips = 6
-	// sharper is how much of the noise must go for the control to be worth a second search.
-	sharper = 0.8
-	// leastOwnShare is the least part of the wait that is left to the server.
-	leastOwnShare = 0.3
-	// goodPart is how much of a change the path must show to be named for it.
-	goodPart = 0.4
-)
-
 func controlOf(r Round) float64 { return r.Control }
 
 // allowForControl says where each step of the wait lies, and adds those that only show without the path's noise.
@@ -33,7 +22,7 @@ func (s *Series) allowForControl(wait track, steps []step) []step {
 		before, after := s.typical(st.before, controlOf), s.typical(st.after, controlOf)
 		switch {
 		case before == 0 || after == 0:
-		case max(1, trips)*(after-before)/(st.After-st.Before) >= goodPart:
+		case max(1, trips)*(after-before)/(st.After-st.Before) >= metric.GoodPart:
 			st.Where = gate.OnPath
 		default:
 			st.Where = gate.InServer
@@ -45,9 +34,9 @@ func (s *Series) allowForControl(wait track, steps []step) []step {
 	}
 	net := s.trackOf(metric.Of(metric.NetTTFT), wait.tolerance, func(r Round) (float64, bool) {
 		ttft, has := r.Metrics[metric.TTFT]
-		return max(ttft.Value-trips*(r.Control-usual), leastOwnShare*ttft.Value), has && r.Control > 0
+		return max(ttft.Value-trips*(r.Control-usual), metric.LeastOwnShare*ttft.Value), has && r.Control > 0
 	})
-	if len(net.values) == 0 || stats.Jitter(net.scaled()) > sharper*stats.Jitter(wait.scaled()) {
+	if len(net.values) == 0 || stats.Jitter(net.scaled()) > metric.Sharper*stats.Jitter(wait.scaled()) {
 		return steps
 	}
 	for _, sharp := range s.stepsOf(net) {
@@ -74,28 +63,25 @@ func (s *Series) merge(steps []step, sharp step) []step {
 	}
 	// A control that takes another route moves by itself, and the wait does not.
 	waitOf := valueOf(metric.TTFT)
-	if (s.typical(sharp.after, waitOf)-s.typical(sharp.before, waitOf))/rise <= 0 || s.across(sharp, controlOf) < otherRoute || s.across(sharp, controlOf) > 1/otherRoute {
+	if (s.typical(sharp.after, waitOf)-s.typical(sharp.before, waitOf))/rise <= 0 || s.across(sharp, controlOf) < metric.OtherRoute || s.across(sharp, controlOf) > 1/metric.OtherRoute {
 		return steps
 	}
 	sharp.Where = gate.InServer
 	return append(steps, sharp)
 }
 
-// otherRoute is the share of its time below which a control no longer takes the same route.
-const otherRoute = 0.6
-
 // roundTrips is how many milliseconds of the wait come with one of the control: the whole number
 // that leaves the wait steadiest from round to round. It is above 1 where each request opens a connection.
 func (s *Series) roundTrips() float64 {
 	best, least := 0.0, math.Inf(1)
-	for trips := 1.0; trips <= mostTrips; trips++ {
+	for trips := 1.0; trips <= metric.MostTrips; trips++ {
 		var left []float64
 		for _, round := range s.Rounds {
 			if ttft, has := round.Metrics[metric.TTFT]; has && round.Control > 0 {
 				left = append(left, ttft.Value-trips*round.Control)
 			}
 		}
-		if jitter := stats.Jitter(left); jitter < sharper*least {
+		if jitter := stats.Jitter(left); jitter < metric.Sharper*least {
 			best, least = trips, jitter
 		}
 	}
