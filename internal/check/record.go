@@ -191,7 +191,7 @@ func (r *recorder) add(round ledger.Round, name string) {
 
 func (p *RecordedProbe) countRuns(round ledger.Round) {
 	for row := range round.RowsOf(p.Name) {
-		if sentAgain := row.RateLimited() && row.Load == nil || row.Error == ledger.ErrorResent; sentAgain || row.Error == ledger.ErrorCanceled || row.Cold || row.Arm == ledger.ArmBase {
+		if sentAgain := row.RateLimited() && row.Load == nil; sentAgain || !row.TakenUp() || row.Cold || row.Arm == ledger.ArmBase {
 			continue
 		}
 		p.Runs++

@@ -65,7 +65,7 @@ func (t *thrift) verdictOn(row ledger.Row) (stopped string) {
 	p := cmp.Or(t.progress[row.Probe], &probeProgress{ran: map[ledger.Arm]int{}})
 	row.PlannedRuns, row.PlannedProbes = 0, 0
 	t.progress[row.Probe], p.rows = p, append(p.rows, row)
-	if row.Cold || row.Error == ledger.ErrorResent || row.Error == ledger.ErrorCanceled {
+	if row.Cold || !row.TakenUp() {
 		return ""
 	}
 	if row.TimedOut() || !row.OK && row.Total.Value >= slowFailureMillis {

@@ -57,7 +57,7 @@ type histogram struct {
 
 // Add takes a warm request that ran to its own end, and passes over any other.
 func (r *Requests) Add(row *ledger.Row) {
-	if row.Cold || row.Error == ledger.ErrorCanceled || row.Error == ledger.ErrorResent {
+	if row.Cold || !row.TakenUp() {
 		return
 	}
 	if !row.Time.IsZero() && (r.began.IsZero() || row.Time.Before(r.began)) {

@@ -14,3 +14,6 @@ func (r *Row) RateLimited() bool {
 func (r *Row) TimedOut() bool {
 	return !r.OK && (r.Error == ErrorTimeout || r.Error == ErrorIdle || r.Status == http.StatusGatewayTimeout)
 }
+
+// TakenUp reports whether the server took the request up, and it was left to run to its end.
+func (r *Row) TakenUp() bool { return r.Error != ErrorCanceled && r.Error != ErrorResent }

@@ -38,12 +38,12 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 			round.Versions = row.Versions
 		}
 		switch {
-		case row.Cold, row.Error == ErrorCanceled, row.Error == ErrorResent:
+		case row.Cold, !row.TakenUp():
 		case row.Attempt >= ConfirmationAttempt:
-			round.Confirmation = append(round.Confirmation, row.sample())
+			round.Confirmation = append(round.Confirmation, row.Sample())
 			row.addStagesTo(confirmationStages)
 		default:
-			round.Samples = append(round.Samples, row.sample())
+			round.Samples = append(round.Samples, row.Sample())
 			row.addStagesTo(stages)
 		}
 	}
@@ -87,7 +87,8 @@ func commonHash(hashes []string) string {
 	return fmt.Sprintf("mixed-%x", sum[:3])
 }
 
-func (r *Row) sample() gate.Sample {
+// Sample returns the row as the gate takes it.
+func (r *Row) Sample() gate.Sample {
 	// The reader trims names, and a live row must meet a recorded one as the same model.
 	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.ServedModel), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
 	sample.Line = r.PromptLine

@@ -36,7 +36,7 @@ func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
 		}
 		series.plannedRuns = max(series.plannedRuns, row.PlannedRuns)
 		series.plannedProbes = max(series.plannedProbes, row.PlannedProbes)
-		if row.Run > 0 && row.Error != ErrorResent && row.Error != ErrorCanceled && row.Stopped != StoppedDeadline {
+		if row.Run > 0 && row.TakenUp() && row.Stopped != StoppedDeadline {
 			series.warmRuns[row.Run] = true
 		}
 		if row.endsItsProbe() {
