@@ -46,17 +46,8 @@ func (j Job) objectiveAlpha() float64 {
 }
 
 func (j Job) holdLimits(o *Outcome) {
-	if len(j.requestLimits()) == 0 {
-		return
-	}
-	suiteNames := map[string]string{}
-	for _, part := range o.Parts {
-		for i := range part.Round.Rows {
-			suiteNames[part.Round.Rows[i].ProbeKey()] = part.Round.Rows[i].Probe
-		}
-	}
 	for _, objective := range j.requestLimits() {
-		covered, whole := o.covered(objective, suiteNames)
+		covered, whole := o.covered(objective)
 		switch {
 		case !whole:
 			// The probes that finished can miss a limit, but cannot meet it for those that did not.
@@ -77,12 +68,12 @@ func (j Job) holdLimits(o *Outcome) {
 }
 
 // covered returns the finished probes that a limit holds for, and whether there can be no others.
-func (o Outcome) covered(objective suite.Limit, suiteNames map[string]string) (probes []gate.Probe, whole bool) {
+func (o Outcome) covered(objective suite.Limit) (probes []gate.Probe, whole bool) {
 	whole = !slices.ContainsFunc(o.Rounds(), endedEarly)
 	for i, input := range o.Inputs {
 		round, probe := o.Origin(i)
 		finished := !endedEarly(round) || round.Finished(probe) && !round.GeneratorLimited()
-		if finished && objective.Covers(suiteNames[probe]) && !o.removed(i) {
+		if finished && objective.Covers(round.FirstOf(probe).Probe) && !o.removed(i) {
 			probes = append(probes, input)
 		}
 	}

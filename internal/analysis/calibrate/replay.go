@@ -99,8 +99,9 @@ func bencherFailures(check gate.Probe) (failed failures) {
 	mean, deviation := stat.MeanStdDev(medians, nil)
 	n := float64(len(medians))
 	bound := mean + stats.Deviations(0.01, n-1)*deviation*math.Sqrt(1+1/n)
+	now := stats.Median(ttfts(check.Current))
 	for i, factor := range factors {
-		failed[i] = factor*stats.Median(ttfts(check.Current)) > bound
+		failed[i] = factor*now > bound
 	}
 	return failed
 }

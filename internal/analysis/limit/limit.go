@@ -58,7 +58,7 @@ func Hold(objective suite.Limit, probes []gate.Probe, alpha float64) Result {
 		alpha /= 2
 	}
 	result := judge(limit, probes, alpha)
-	for i := range probes {
+	for i := 0; len(probes) > 1 && i < len(probes); i++ {
 		alone := judge(limit, probes[i:i+1], alpha/float64(len(probes)))
 		if alone.Status == Missed && (result.Status != Missed || alone.P < result.P) || alone.Status == InDoubt && result.Status == Within {
 			result = alone
