@@ -55,8 +55,6 @@ func TestSharesAreComparedInPairs(t *testing.T) {
 }
 
 func TestOutlook(t *testing.T) {
-	e := quiet(43)
-	e.runs = 12
 	for name, c := range map[string]struct {
 		changes []change
 		want    gate.Outlook
@@ -69,6 +67,8 @@ func TestOutlook(t *testing.T) {
 		"partly rerouted":    {[]change{oneIn(12, servedBy("m-2"))}, gate.Open},
 		"nearly all fail":    {[]change{after(2, fails(gate.TimedOut))}, gate.Failing},
 	} {
+		e := quiet(43) // One for each case, or the map's order would decide its noise.
+		e.runs = 12
 		probe := gate.Probe{Baseline: quiet(44).rounds(3), Current: e.round(c.changes...), Remaining: 18}
 		if got := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0]; got.Outlook != c.want {
 			t.Errorf("%s: the outlook is %v, want %v", name, got.Outlook, c.want)
