@@ -18,10 +18,8 @@ func CheckFigures(outcome check.Outcome) []render.Block {
 	probes, result := outcome.Inputs, outcome.Result
 	rowsOf := func(i int) (rows []ledger.Row) {
 		round, probe := outcome.Origin(i)
-		for _, row := range round.Rows {
-			if row.ProbeKey() == probe {
-				rows = append(rows, row)
-			}
+		for row := range round.RowsOf(probe) {
+			rows = append(rows, *row)
 		}
 		return rows
 	}

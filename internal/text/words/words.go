@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // Missing stands in a table for a figure that was not measured.
@@ -69,6 +71,5 @@ func PerSecond(rate float64) string {
 	if rate >= 999.5 {
 		return Count(int(rate+0.5)) + "/s"
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 3, 64), 64) // It reads what it wrote.
-	return strconv.FormatFloat(rounded, 'f', -1, 64) + "/s"
+	return strconv.FormatFloat(stats.Significant(rate, 3), 'f', -1, 64) + "/s"
 }
