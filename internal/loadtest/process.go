@@ -16,7 +16,7 @@ const (
 	// While the streams open nearly all is live, so the first collection is put off until the heap has 18 MB.
 	openingRoom = 450
 	// Plain streams leave so little garbage that the usual room would be memory that is not needed.
-	plainRoom = 35
+	plainRoom = 70
 	// Under TLS, HTTP/2 leaves enough for a collection every second in that room.
 	secureRoom = 150
 )

@@ -107,7 +107,7 @@ func (x *exchange) transportFailure(err error, connected bool) *Failure {
 		failure.mend = "check the server's log and " + x.names.URL
 		if x.notTakenUp(err) {
 			failure.cause = causeNotTakenUp
-			x.transport.CloseIdleConnections() // The others are as old, and the next try needs a new one.
+			x.Close() // The other kept connections are as old, and the next try needs a new one.
 		}
 		return failure
 	}

@@ -137,6 +137,10 @@ func TestStreamFaults(t *testing.T) {
 				t.Errorf("ok is %v with the failure %v", row.OK, failure)
 			}
 		})
+		inBubble(t, c.name+", under load", func(t *testing.T) {
+			row, _ := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, c.handler))).Send(t.Context(), question)
+			checkRow(t, row, c.want)
+		})
 	}
 }
 

@@ -1,9 +1,7 @@
 package probe
 
 import (
-	"cmp"
 	"context"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,82 +9,114 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/pause"
+	"github.com/tokenlag/tokenlag/internal/probe/http1"
 )
 
 const (
-	// widestLane is what Go takes a new connection to allow until the server has said.
+	// widestLane is what Go takes a new HTTP/2 connection to allow until the server has said.
 	widestLane = 100
 	// settingsWait is the least time that a server is given to state its limit.
 	settingsWait = 300 * time.Millisecond
 )
 
-// lanes share many streams out over HTTP/2 connections. Left to itself, the transport has every request
-// that finds the connections full dial one, throws most of those away, and dials again for the requests
-// that lose the race for the rest: a burst of 300 took 3,700 handshakes, all on the requests' clocks.
-// A lane is a transport of one connection, and takes no more requests than the server allows on it.
+// lanes share many streams out over connections. A lane is one connection, and takes no more requests
+// than the server allows on it. Over HTTP/1.1 that is one, on an http1.Line.
+//
+// Over HTTP/2 the transport, left to itself, has every request that finds the connections full dial one,
+// throws most of those away, and dials again for the requests that lose the race for the rest: a burst
+// of 300 took 3,700 handshakes, all on the requests' clocks.
 type lanes struct {
 	measure sync.Once
 	mutex   sync.Mutex
-	// width is 0 until the server has answered over HTTP/2.
-	width int
-	all   []*lane
+	// width is 0 until the server at address has answered on a connection that it keeps.
+	width     int
+	address   *url.URL
+	overHTTP2 bool
+	all       []*lane
 }
 
 type lane struct {
-	transport *http.Transport
+	transport laneTransport
 	open      int
 }
 
-// transportFor returns the transport for one request, and what to call when its response is closed.
-func (c *Client) transportFor(request *http.Request) (transport *http.Transport, leave func()) {
-	l := c.lanes
-	if l == nil || request.Close {
-		return c.transport, func() {}
+type laneTransport interface {
+	http.RoundTripper
+	CloseIdleConnections()
+}
+
+// transportFor returns the transport for the exchange's request, and what to call when its response is closed.
+func (x *exchange) transportFor(request *http.Request) (transport http.RoundTripper, leave func()) {
+	var chosen *lane
+	if x.lanes != nil && !request.Close {
+		chosen = x.lanes.enter(x.sent.url, x.transport)
 	}
+	if chosen == nil {
+		return x.transport, func() {}
+	}
+	if line, isLine := chosen.transport.(*http1.Line); isLine {
+		line.Ready()
+	}
+	return chosen.transport, func() { x.lanes.leave(chosen) }
+}
+
+// enter returns nil unless the lanes lead to that address.
+func (l *lanes) enter(address *url.URL, usual *http.Transport) *lane {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.width == 0 {
-		return c.transport, func() {}
+	if l.width == 0 || address.Scheme != l.address.Scheme || address.Host != l.address.Host {
+		return nil
 	}
 	place := slices.IndexFunc(l.all, func(each *lane) bool { return each.open < l.width })
 	if place < 0 {
-		place, l.all = len(l.all), append(l.all, newLane(c.transport))
+		place, l.all = len(l.all), append(l.all, l.newLane(usual))
 	}
-	chosen := l.all[place]
-	chosen.open++
-	return chosen.transport, func() {
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		chosen.open--
-	}
+	l.all[place].open++
+	return l.all[place]
 }
 
-// newLane refuses HTTP/1.1, on which its requests would wait for each other.
-func newLane(usual *http.Transport) *lane {
+func (l *lanes) leave(chosen *lane) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	chosen.open--
+}
+
+func (l *lanes) newLane(usual *http.Transport) *lane {
+	if !l.overHTTP2 {
+		return &lane{transport: http1.NewLine(usual)}
+	}
+	// It refuses HTTP/1.1, on which its requests would wait for each other.
 	transport := usual.Clone()
 	transport.MaxConnsPerHost, transport.Protocols = 1, new(http.Protocols)
 	transport.Protocols.SetHTTP2(true)
 	return &lane{transport: transport}
 }
 
-// openLanes follows the first answer over HTTP/2, which is a cold run's.
-func (c *Client) openLanes(ctx context.Context, address *url.URL) {
-	if c.lanes == nil || c.transport.DisableKeepAlives {
+// openLanes follows the first answer on a kept connection, which is a cold run's.
+func (x *exchange) openLanes(ctx context.Context) {
+	l, address := x.lanes, x.sent.url
+	if l == nil || x.transport.DisableKeepAlives {
 		return
 	}
-	c.lanes.measure.Do(func() {
-		width := c.streamLimit(ctx, address)
-		c.lanes.mutex.Lock()
-		defer c.lanes.mutex.Unlock()
+	l.measure.Do(func() {
+		width := 0
+		switch {
+		case x.overHTTP2:
+			width = x.streamLimit(ctx, address)
+		case x.dialed == http1.HostPort(address): // A Line knows no proxy, and no host name outside ASCII.
+			width = 1
+		}
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
 		// The first lane is the connection that is open already.
-		c.lanes.width, c.lanes.all = width, []*lane{{transport: c.transport}}
+		l.width, l.address, l.overHTTP2, l.all = width, address, x.overHTTP2, []*lane{{transport: x.transport}}
 	})
 }
 
 // streamLimit opens a connection only to hear the server's settings. It is 0 if that fails.
 func (c *Client) streamLimit(ctx context.Context, address *url.URL) int {
 	began := time.Now()
-	connection, err := c.transport.NewClientConn(ctx, address.Scheme, net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "443")))
+	connection, err := c.transport.NewClientConn(ctx, address.Scheme, http1.HostPort(address))
 	if err != nil {
 		return 0
 	}

@@ -18,7 +18,7 @@ func Prepare(probe suite.Probe) *Prepared {
 // smallBufferBytes holds a request's head, or a few events. Larger reads and writes go around a buffer.
 const smallBufferBytes = 1 << 10
 
-// ForManyStreams gives each connection small buffers, in one of which trailers must then fit, and spreads HTTP/2 over lanes.
+// ForManyStreams gives each connection small buffers, in one of which trailers must then fit, and spreads the streams over lanes.
 func ForManyStreams() Option {
 	return func(c *Client) {
 		c.transport.ReadBufferSize, c.transport.WriteBufferSize = smallBufferBytes, smallBufferBytes

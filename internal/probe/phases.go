@@ -17,6 +17,7 @@ type phases struct {
 	dns, tcp, tls span
 	firstByte     time.Time
 	connection    net.Conn
+	dialed        string
 	reused        bool
 }
 
@@ -33,6 +34,11 @@ func (p *phases) trace() *httptrace.ClientTrace {
 		TLSHandshakeStart:    func() { p.stamp(&p.tls.start, nil) },
 		TLSHandshakeDone:     func(_ tls.ConnectionState, err error) { p.stamp(&p.tls.end, err) },
 		GotFirstResponseByte: func() { p.stamp(&p.firstByte, nil) },
+		GetConn: func(hostPort string) {
+			p.mutex.Lock()
+			defer p.mutex.Unlock()
+			p.dialed = hostPort
+		},
 		GotConn: func(info httptrace.GotConnInfo) {
 			p.mutex.Lock()
 			defer p.mutex.Unlock()
@@ -51,8 +57,8 @@ func (p *phases) stamp(moment *time.Time, err error) {
 	}
 }
 
-// record writes the phases to the row, and returns the connection that the request got, if any.
-func (p *phases) record(row *ledger.Row, start time.Time) net.Conn {
+// record writes the phases to the row, and returns the connection that the request got, if any, and where it was sought.
+func (p *phases) record(row *ledger.Row, start time.Time) (connection net.Conn, dialed string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.connection != nil {
@@ -63,7 +69,7 @@ func (p *phases) record(row *ledger.Row, start time.Time) net.Conn {
 		row.DNS, row.Connect, row.TLS = p.dns.millis(), p.tcp.millis(), p.tls.millis()
 	}
 	row.FirstByte = span{start, p.firstByte}.millis()
-	return p.connection
+	return p.connection, p.dialed
 }
 
 func (s span) millis() ledger.Optional[float64] {

@@ -37,6 +37,8 @@ type exchange struct {
 	// start is t0, the dispatch.
 	start      time.Time
 	connection net.Conn
+	// dialed is the host and port that the transport sought a connection to, which may be a proxy's.
+	dialed string
 	// pooled is set once the transport has taken the connection back for another request.
 	pooled    bool
 	overHTTP2 bool
@@ -57,8 +59,8 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	if x.pooled {
 		c.keepAlive.checkOnce(ctx, x.connection)
 	}
-	if x.overHTTP2 {
-		c.openLanes(ctx, x.sent.url)
+	if x.pooled || x.overHTTP2 {
+		x.openLanes(ctx)
 	}
 	if failure != nil {
 		x.row.Error = failure.kind
@@ -108,7 +110,7 @@ func (x *exchange) run() *Failure {
 	x.start = time.Now()
 	response, err := transport.RoundTrip(request)
 	x.row.Time, x.row.Total = x.start, millis(time.Since(x.start))
-	x.connection = phases.record(&x.row, x.start)
+	x.connection, x.dialed = phases.record(&x.row, x.start)
 	if x.row.ConnReused.Value && x.ctx.Err() == nil {
 		x.keepAlive.noteReuse(err == nil)
 	}

@@ -1,0 +1,117 @@
+package http1
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"os"
+	"sync"
+	"time"
+)
+
+type connection struct {
+	socket net.Conn
+	// limited bounds a response's headers, and is lifted for its body.
+	limited io.LimitedReader
+	reader  *bufio.Reader
+	// stillOpen gets the outcome of each watch.
+	stillOpen chan bool
+}
+
+// HostPort is the address that a Line dials for a URL.
+func HostPort(address *url.URL) string {
+	usualPort := "80"
+	if address.Scheme == "https" {
+		usualPort = "443"
+	}
+	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), usualPort))
+}
+
+func connect(ctx context.Context, settings *http.Transport, address *url.URL) (*connection, error) {
+	socket, err := settings.DialContext(ctx, "tcp", HostPort(address))
+	if err == nil && address.Scheme == "https" {
+		socket, err = secure(ctx, settings, socket, address.Hostname())
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{socket: socket, limited: io.LimitedReader{R: socket}, stillOpen: make(chan bool, 1)}
+	c.reader = bufio.NewReaderSize(&c.limited, settings.ReadBufferSize)
+	return c, nil
+}
+
+func secure(ctx context.Context, settings *http.Transport, plain net.Conn, host string) (net.Conn, error) {
+	config := cmp.Or(settings.TLSClientConfig.Clone(), new(tls.Config))
+	config.ServerName, config.NextProtos = host, []string{"http/1.1"}
+	socket, trace := tls.Client(plain, config), httptrace.ContextClientTrace(ctx)
+	ctx, cancel := context.WithTimeout(ctx, settings.TLSHandshakeTimeout)
+	defer cancel()
+	trace.TLSHandshakeStart()
+	err := socket.HandshakeContext(ctx)
+	trace.TLSHandshakeDone(socket.ConnectionState(), err)
+	if err != nil {
+		_ = plain.Close()
+		return nil, fmt.Errorf("the TLS handshake failed: %w", err)
+	}
+	return socket, nil
+}
+
+// writers are shared, because a stream writes only at its start.
+var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
+
+func (c *connection) write(request *http.Request) error {
+	writer := writers.Get().(*bufio.Writer)
+	defer writers.Put(writer)
+	writer.Reset(c.socket)
+	if err := request.Write(writer); err != nil {
+		return err
+	}
+	return writer.Flush()
+}
+
+// readHead passes over interim responses, such as 103 Early Hints. They count towards maxBytes.
+func (c *connection) readHead(request *http.Request, maxBytes int64, gotFirstByte func()) (*http.Response, error) {
+	c.limited.N = maxBytes
+	if _, err := c.reader.Peek(1); err != nil {
+		return nil, err
+	}
+	gotFirstByte()
+	for {
+		switch response, err := http.ReadResponse(c.reader, request); {
+		case err != nil && c.limited.N <= 0:
+			return nil, fmt.Errorf("the response's headers are longer than %d bytes", maxBytes)
+		case err != nil:
+			return nil, err
+		case response.StatusCode >= http.StatusOK:
+			c.limited.N = math.MaxInt64
+			return response, nil
+		}
+	}
+}
+
+// watch drops a kept connection if the server hangs up or speaks unasked before endWatch.
+func (c *connection) watch() {
+	_, err := c.reader.Peek(1)
+	open := errors.Is(err, os.ErrDeadlineExceeded)
+	if !open {
+		c.drop()
+	}
+	c.stillOpen <- open
+}
+
+// endWatch reports whether the connection can take another request. Only a closed one refuses a deadline.
+func (c *connection) endWatch() bool {
+	longAgo := time.Unix(1, 0)
+	return c.socket.SetReadDeadline(longAgo) == nil && <-c.stillOpen && c.socket.SetReadDeadline(time.Time{}) == nil
+}
+
+func (c *connection) drop() { _ = c.socket.Close() }

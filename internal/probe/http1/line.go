@@ -1,0 +1,92 @@
+// Package http1 makes HTTP/1.1 requests on the caller's goroutine.
+//
+// An http.Transport keeps two more goroutines for each connection, and hands every request through both.
+// At a thousand streams their stacks lengthen each garbage collection, and the hand-overs are on the
+// request's clock. Here net/http still writes and parses the messages.
+package http1
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"sync"
+	"sync/atomic"
+)
+
+// A Line is one connection to one server, opened when a request needs it. It takes one request at a
+// time: Ready, RoundTrip, and Close on the response's body. CloseIdleConnections may be called beside those.
+type Line struct {
+	settings *http.Transport
+	kept     atomic.Pointer[connection]
+	// ready is the kept connection, once Ready has found it still open.
+	ready *connection
+}
+
+// NewLine follows a transport's dialer, TLS settings, read buffer and limit on headers. It uses no proxy.
+func NewLine(settings *http.Transport) *Line { return &Line{settings: settings} }
+
+// Ready takes up the kept connection. That waits for a goroutine, so it comes before the request's clock starts.
+func (l *Line) Ready() {
+	if kept := l.kept.Swap(nil); kept != nil && kept.endWatch() {
+		l.ready = kept
+	}
+}
+
+// CloseIdleConnections closes the connection unless a request has it.
+func (l *Line) CloseIdleConnections() {
+	if kept := l.kept.Swap(nil); kept != nil {
+		kept.drop()
+	}
+}
+
+// RoundTrip sends a request once and reads the head of its response. The request must carry an
+// httptrace.ClientTrace with the hooks for the TLS handshake, GotConn and GotFirstResponseByte.
+func (l *Line) RoundTrip(request *http.Request) (response *http.Response, err error) {
+	ctx := request.Context()
+	trace := httptrace.ContextClientTrace(ctx)
+	c, reused := l.ready, l.ready != nil
+	if l.ready = nil; !reused {
+		if c, err = connect(ctx, l.settings, request.URL); err != nil {
+			return nil, err
+		}
+	}
+	trace.GotConn(httptrace.GotConnInfo{Conn: c.socket, Reused: reused})
+	spare := context.AfterFunc(ctx, c.drop)
+	// A server may refuse a request and hang up before it has all of it. Its answer says more than the write's error.
+	sentWhole := c.write(request) == nil
+	if response, err = c.readHead(request, l.settings.MaxResponseHeaderBytes, trace.GotFirstResponseByte); err != nil {
+		spare()
+		c.drop()
+		return nil, err
+	}
+	keepable := sentWhole && !response.Close
+	response.Body = &body{content: response.Body, release: func(ended bool) {
+		if spare() && ended && keepable {
+			go c.watch()
+			l.kept.Store(c)
+		} else {
+			c.drop()
+		}
+	}}
+	return response, nil
+}
+
+// A body gives its connection up when it is closed. The Close of net/http would first read a stream to its end.
+type body struct {
+	content io.Reader
+	ended   bool
+	closing sync.Once
+	release func(ended bool)
+}
+
+func (b *body) Read(buffer []byte) (int, error) {
+	n, err := b.content.Read(buffer)
+	b.ended = err == io.EOF
+	return n, err
+}
+
+func (b *body) Close() error {
+	b.closing.Do(func() { b.release(b.ended) })
+	return nil
+}

@@ -1,0 +1,190 @@
+package probe
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+)
+
+// onALine sends a load test's cold run, and fills the first lane so that each later request takes an http1.Line.
+func onALine(t *testing.T, client *Client) *Client {
+	t.Helper()
+	ForManyStreams()(client)
+	mustSend(t, client, question)
+	if client.lanes.enter(client.currentRoute().url, client.transport) == nil {
+		t.Fatal("the cold run opened no lanes")
+	}
+	return client
+}
+
+// raw answers with exactly these bytes, and leaves the connection open.
+func raw(t *testing.T, response string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		connection, _, _ := w.(http.Hijacker).Hijack()
+		t.Cleanup(func() { connection.Close() })
+		_, _ = io.WriteString(connection, response)
+	}
+}
+
+func TestALineKeepsOnlyAConnectionThatIsFitForTheNextRequest(t *testing.T) {
+	stream := text("a") + done
+	whole := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(stream), stream)
+	always := func(handler http.HandlerFunc) func(*testing.T) http.HandlerFunc {
+		return func(*testing.T) http.HandlerFunc { return handler }
+	}
+	saying := func(response string) func(*testing.T) http.HandlerFunc {
+		return func(t *testing.T) http.HandlerFunc { return raw(t, response) }
+	}
+	for _, c := range []struct {
+		name    string
+		handler func(*testing.T) http.HandlerFunc
+		want    string
+		kept    bool
+	}{
+		{"an answer", always(answer), `{"ok":true,"conn_reused":false}`, true},
+		{"a refusal", always(refuse(429, "slow down")), `{"status":429}`, true},
+		{"a trailer", always(func(w http.ResponseWriter, r *http.Request) {
+			answer(w, r)
+			w.Header().Set(http.TrailerPrefix+"Server-Timing", "rank;dur=3")
+		}), `{"stages_ms":{"rank":3}}`, true},
+		{"early hints", always(func(w http.ResponseWriter, r *http.Request) {
+			w.WriteHeader(http.StatusEarlyHints)
+			answer(w, r)
+		}), `{"status":200,"first_byte_ms":0,"ttft_ms":200}`, true},
+		{"Connection: close", saying(strings.Replace(whole, "\r\n", "\r\nConnection: close\r\n", 1)), `{"ok":true}`, false},
+		{"bytes after the answer", saying(whole + "HTTP/1.1 408 Request Timeout\r\n\r\n"), `{"ok":true}`, false},
+		{"held open", always(script(write{0, stream}, write{time.Hour, ""})), `{"ok":true}`, false},
+		{"an error with more to come", always(script(write{0, data(`{"error":"boom"}`)}, write{time.Hour, ""})),
+			`{"error":"stream","total_ms":0}`, false},
+		{"no head in time", always(hang), `{"error":"timeout","total_ms":10000}`, false},
+		{"a silent stream", always(script(write{0, text("a")}, write{time.Hour, ""})), `{"error":"idle"}`, false},
+		{"no HTTP", saying("SSH-2.0\r\n"), `{"error":"connect","total_ms":0}`, false},
+		{"endless headers", saying("HTTP/1.1 200 OK\r\n" + strings.Repeat("A: b\r\n", maxHeaderBytes)), `{"error":"connect","total_ms":0}`, false},
+	} {
+		inBubble(t, c.name, func(t *testing.T) {
+			endpoint := suite.Endpoint{Timeout: 10 * time.Second, IdleTimeout: 5 * time.Second}
+			client := onALine(t, clientFor(t, endpoint, inTurn(answer, c.handler(t), answer)))
+			row, _ := client.Send(t.Context(), question)
+			checkRow(t, row, c.want)
+			checkRow(t, mustSend(t, client, question), fmt.Sprintf(`{"conn_reused":%t,"ttft_ms":200}`, c.kept))
+		})
+	}
+}
+
+func TestALineNoticesAHangUpWhileItWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		thenHangUp := func(w http.ResponseWriter, r *http.Request) {
+			stream := text("a") + done
+			w.Header().Set("Content-Length", fmt.Sprint(len(stream)))
+			script(write{0, stream})(w, r)
+			connection, _, _ := w.(http.Hijacker).Hijack()
+			time.AfterFunc(time.Second, func() { connection.Close() })
+		}
+		client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, thenHangUp, answer)))
+		mustSend(t, client, question)
+		time.Sleep(time.Minute)
+		checkRow(t, mustSend(t, client, question), `{"conn_reused":false}`)
+	})
+}
+
+func TestAHangUpThatCrossesARequestOnALineIsNoFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, answer, answer, thenCut(script()), answer)))
+		mustSend(t, client, question)
+		mustSend(t, client, question)
+		if _, failure := client.Send(t.Context(), question); failure == nil || !failure.NotTakenUp() {
+			t.Errorf("got %v, want a request that may be sent again", failure)
+		}
+		checkRow(t, mustSend(t, client, question), `{"conn_reused":false}`)
+	})
+}
+
+func TestALineReadsARefusalOfARequestThatIsHalfSent(t *testing.T) {
+	server := httptest.NewServer(inTurn(instant, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
+	}))
+	defer server.Close()
+	client := onALine(t, loopbackClient(t, suite.Endpoint{URL: server.URL, Model: "m"}))
+	row, _ := client.Send(t.Context(), suite.Probe{Name: "long", Prompt: strings.Repeat("word ", 1<<20)})
+	checkRow(t, row, `{"status":413}`)
+}
+
+func TestARequestOnALineCanBeCanceled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, hang)))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		row, _ := client.Send(ctx, question)
+		checkRow(t, row, `{"error":"canceled","total_ms":1000}`)
+	})
+}
+
+func TestEachOpenStreamHasAConnectionThatLaterOnesUse(t *testing.T) {
+	const streams = 20
+	for url, want := range map[string]string{testURL: "endpoint.test:80", "http://" + proxiedHost: proxyHost} {
+		inBubble(t, want, func(t *testing.T) {
+			pipes := serve(t, answer)
+			client := pipes.client(t, suite.Endpoint{URL: url}, "", nil)
+			ForManyStreams()(client)
+			for _, count := range []int{1, streams, streams} {
+				var open sync.WaitGroup
+				for range count {
+					open.Go(func() {
+						row, _ := client.Send(t.Context(), question)
+						checkRow(t, row, `{"ttft_ms":200}`)
+					})
+				}
+				open.Wait()
+			}
+			if !slices.Equal(pipes.dialed, slices.Repeat([]string{want}, streams)) {
+				t.Errorf("dialed %v, want %s %d times", pipes.dialed, want, streams)
+			}
+		})
+	}
+}
+
+func TestALineSpeaksTLSAsTheColdRunDid(t *testing.T) {
+	server := httptest.NewUnstartedServer(instant)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	client := onALine(t, loopbackClient(t, suite.Endpoint{
+		URL: server.URL, Model: "m", CAFile: "ca.pem", CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+	}))
+	if first := mustSend(t, client, question); !first.Connect.Known || !first.TLS.Known || first.TLS.Value > first.FirstByte.Value {
+		t.Errorf("TCP %v, TLS %v, first byte %v", first.Connect, first.TLS, first.FirstByte)
+	}
+	checkRow(t, mustSend(t, client, question), `{"conn_reused":true,"tcp_ms":null,"tls_ms":null}`)
+
+	client.Close()
+	client.transport.TLSClientConfig = new(tls.Config)
+	_, failure := client.Send(t.Context(), question)
+	checkText(t, fmt.Sprint(failure), "certificate is not trusted")
+}
+
+func TestALineThatCannotConnectSaysSo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := onALine(t, clientFor(t, suite.Endpoint{}, answer))
+		client.transport.DialContext = new(testkit.Network).Dial
+		row, failure := client.Send(t.Context(), question)
+		if row.Error != ledger.ErrorConnect || failure.cause != causeUnreachable {
+			t.Errorf("got %s: %v", row.Error, failure)
+		}
+	})
+}
