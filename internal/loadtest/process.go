@@ -15,9 +15,9 @@ const (
 	usualRoom = 100
 	// While the streams open nearly all is live, so the first collection is put off until the heap has 18 MB.
 	openingRoom = 450
-	// Plain streams leave so little garbage that the usual room would be memory that is not needed.
-	plainRoom = 70
-	// Under TLS, HTTP/2 leaves enough for a collection every second in that room.
+	// A thousand plain streams then have a collection every five seconds, in about 60 MB.
+	plainRoom = 120
+	// Under TLS, HTTP/2 leaves several times as much garbage.
 	secureRoom = 150
 )
 
