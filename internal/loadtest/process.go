@@ -15,8 +15,8 @@ const (
 	usualRoom = 100
 	// While the streams open nearly all is live, so the first collection is put off until the heap has 18 MB.
 	openingRoom = 450
-	// A thousand plain streams then have a collection every five seconds, in about 60 MB.
-	plainRoom = 120
+	// A thousand plain streams then have a collection every four seconds, and stay under 65 MB.
+	plainRoom = 80
 	// Under TLS, HTTP/2 leaves several times as much garbage.
 	secureRoom = 150
 )
