@@ -40,6 +40,11 @@ type lane struct {
 	open      int
 }
 
+func (l *lane) mustDial() bool {
+	line, isLine := l.transport.(*http1.Line)
+	return isLine && !line.Connected()
+}
+
 type laneTransport interface {
 	http.RoundTripper
 	CloseIdleConnections()
@@ -67,7 +72,11 @@ func (l *lanes) enter(address *url.URL, usual *http.Transport) *lane {
 	if l.width == 0 || address.Scheme != l.address.Scheme || address.Host != l.address.Host {
 		return nil
 	}
-	place := slices.IndexFunc(l.all, func(each *lane) bool { return each.open < l.width })
+	hasRoom := func(each *lane) bool { return each.open < l.width }
+	place := slices.IndexFunc(l.all, func(each *lane) bool { return hasRoom(each) && !each.mustDial() })
+	if place < 0 {
+		place = slices.IndexFunc(l.all, hasRoom)
+	}
 	if place < 0 {
 		place, l.all = len(l.all), append(l.all, l.newLane(usual))
 	}

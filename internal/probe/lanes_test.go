@@ -103,6 +103,18 @@ func TestALineNoticesAHangUpWhileItWaits(t *testing.T) {
 	})
 }
 
+func TestARequestPrefersALineThatIsStillConnected(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, withHeaders(answer, "Connection", "close"), answer, answer)))
+		var first sync.WaitGroup
+		first.Go(func() { client.Send(t.Context(), question) })
+		time.Sleep(ms)
+		mustSend(t, client, question)
+		first.Wait()
+		checkRow(t, mustSend(t, client, question), `{"conn_reused":true}`)
+	})
+}
+
 func TestAHangUpThatCrossesARequestOnALineIsNoFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, answer, answer, thenCut(script()), answer)))

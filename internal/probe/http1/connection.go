@@ -99,10 +99,11 @@ func (c *connection) readHead(request *http.Request, maxBytes int64, gotFirstByt
 }
 
 // watch drops a kept connection if the server hangs up or speaks unasked before endWatch.
-func (c *connection) watch() {
+func (c *connection) watch(lost func()) {
 	_, err := c.reader.Peek(1)
 	open := errors.Is(err, os.ErrDeadlineExceeded)
 	if !open {
+		lost()
 		c.drop()
 	}
 	c.stillOpen <- open

@@ -15,7 +15,7 @@ import (
 )
 
 // A Line is one connection to one server, opened when a request needs it. It takes one request at a
-// time: Ready, RoundTrip, and Close on the response's body. CloseIdleConnections may be called beside those.
+// time: Ready, RoundTrip, and Close on the response's body. Its other methods may be called beside those.
 type Line struct {
 	settings *http.Transport
 	kept     atomic.Pointer[connection]
@@ -25,6 +25,9 @@ type Line struct {
 
 // NewLine follows a transport's dialer, TLS settings, read buffer and limit on headers. It uses no proxy.
 func NewLine(settings *http.Transport) *Line { return &Line{settings: settings} }
+
+// Connected reports whether the line keeps a connection, which spares its next request the handshake.
+func (l *Line) Connected() bool { return l.kept.Load() != nil }
 
 // Ready takes up the kept connection. That waits for a goroutine, so it comes before the request's clock starts.
 func (l *Line) Ready() {
@@ -63,8 +66,8 @@ func (l *Line) RoundTrip(request *http.Request) (response *http.Response, err er
 	keepable := sentWhole && !response.Close
 	response.Body = &body{content: response.Body, release: func(ended bool) {
 		if spare() && ended && keepable {
-			go c.watch()
 			l.kept.Store(c)
+			go c.watch(func() { l.kept.CompareAndSwap(c, nil) })
 		} else {
 			c.drop()
 		}
