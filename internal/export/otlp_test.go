@@ -2,7 +2,6 @@ package export
 
 import (
 	"compress/gzip"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
@@ -147,7 +146,7 @@ func TestTheUsualVariables(t *testing.T) {
 	defer server.Close()
 	to := OTLP{Getenv: testkit.Env(map[string]string{
 		"OTEL_EXPORTER_OTLP_ENDPOINT":    server.URL + "/otlp/",
-		"OTEL_EXPORTER_OTLP_CERTIFICATE": testkit.TempFile(t, "ca.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})),
+		"OTEL_EXPORTER_OTLP_CERTIFICATE": testkit.TempFile(t, "ca.pem", testkit.CertificatePEM(server)),
 		"OTEL_EXPORTER_OTLP_HEADERS":     "unused=1", "OTEL_EXPORTER_OTLP_METRICS_HEADERS": "Authorization=Basic%20a+b==, X-Scope-OrgID = team,",
 		"OTEL_EXPORTER_OTLP_COMPRESSION": "gzip", "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE": "Delta",
 		"OTEL_RESOURCE_ATTRIBUTES": "service.name=old,team=a%2Cb", "OTEL_SERVICE_NAME": "latency",

@@ -1,7 +1,6 @@
 package loadtest
 
 import (
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -51,7 +50,7 @@ func TestNoRequestWaitsBehindTheStreamLimit(t *testing.T) {
 			defer server.Close()
 			client, err := probe.NewClient(suite.Endpoint{
 				URL: server.URL + "/v1", Model: "m", Timeout: 15 * time.Second,
-				CAFile: "ca.pem", CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+				CAFile: "ca.pem", CA: testkit.CertificatePEM(server),
 			}, "", testkit.Env(nil), probe.ForManyStreams())
 			testkit.Must(t, err)
 			defer client.Close()

@@ -28,9 +28,8 @@ const (
 type lanes struct {
 	measure sync.Once
 	mutex   sync.Mutex
-	// width is 0 until the server at address has answered on a connection that it keeps.
+	// width is 0 until the server has answered on a connection that it keeps.
 	width     int
-	address   *url.URL
 	overHTTP2 bool
 	all       []*lane
 }
@@ -54,7 +53,7 @@ type laneTransport interface {
 func (x *exchange) transportFor(request *http.Request) (transport http.RoundTripper, leave func()) {
 	var chosen *lane
 	if x.lanes != nil && !request.Close {
-		chosen = x.lanes.enter(x.sent.url, x.transport)
+		chosen = x.lanes.enter(x.transport)
 	}
 	if chosen == nil {
 		return x.transport, func() {}
@@ -65,11 +64,11 @@ func (x *exchange) transportFor(request *http.Request) (transport http.RoundTrip
 	return chosen.transport, func() { x.lanes.leave(chosen) }
 }
 
-// enter returns nil unless the lanes lead to that address.
-func (l *lanes) enter(address *url.URL, usual *http.Transport) *lane {
+// enter returns nil while there are no lanes.
+func (l *lanes) enter(usual *http.Transport) *lane {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.width == 0 || address.Scheme != l.address.Scheme || address.Host != l.address.Host {
+	if l.width == 0 {
 		return nil
 	}
 	hasRoom := func(each *lane) bool { return each.open < l.width }
@@ -118,7 +117,7 @@ func (x *exchange) openLanes(ctx context.Context) {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
 		// The first lane is the connection that is open already.
-		l.width, l.address, l.overHTTP2, l.all = width, address, x.overHTTP2, []*lane{{transport: x.transport}}
+		l.width, l.overHTTP2, l.all = width, x.overHTTP2, []*lane{{transport: x.transport}}
 	})
 }
 

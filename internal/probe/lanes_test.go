@@ -3,7 +3,6 @@ package probe
 import (
 	"context"
 	"crypto/tls"
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -26,60 +25,55 @@ func onALine(t *testing.T, client *Client) *Client {
 	t.Helper()
 	ForManyStreams()(client)
 	mustSend(t, client, question)
-	if client.lanes.enter(client.currentRoute().url, client.transport) == nil {
+	if client.lanes.enter(client.transport) == nil {
 		t.Fatal("the cold run opened no lanes")
 	}
 	return client
 }
 
-// raw answers with exactly these bytes, and leaves the connection open.
-func raw(t *testing.T, response string) http.HandlerFunc {
+// raw answers with exactly these bytes, and leaves it to the client to hang up.
+func raw(response string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		connection, _, _ := w.(http.Hijacker).Hijack()
-		t.Cleanup(func() { connection.Close() })
+		defer connection.Close()
 		_, _ = io.WriteString(connection, response)
+		_, _ = io.Copy(io.Discard, connection)
 	}
 }
 
 func TestALineKeepsOnlyAConnectionThatIsFitForTheNextRequest(t *testing.T) {
 	stream := text("a") + done
 	whole := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(stream), stream)
-	always := func(handler http.HandlerFunc) func(*testing.T) http.HandlerFunc {
-		return func(*testing.T) http.HandlerFunc { return handler }
-	}
-	saying := func(response string) func(*testing.T) http.HandlerFunc {
-		return func(t *testing.T) http.HandlerFunc { return raw(t, response) }
-	}
 	for _, c := range []struct {
 		name    string
-		handler func(*testing.T) http.HandlerFunc
+		handler http.HandlerFunc
 		want    string
 		kept    bool
 	}{
-		{"an answer", always(answer), `{"ok":true,"conn_reused":false}`, true},
-		{"a refusal", always(refuse(429, "slow down")), `{"status":429}`, true},
-		{"a trailer", always(func(w http.ResponseWriter, r *http.Request) {
+		{"an answer", answer, `{"ok":true,"conn_reused":false}`, true},
+		{"a refusal", refuse(429, "slow down"), `{"status":429}`, true},
+		{"a trailer", func(w http.ResponseWriter, r *http.Request) {
 			answer(w, r)
 			w.Header().Set(http.TrailerPrefix+"Server-Timing", "rank;dur=3")
-		}), `{"stages_ms":{"rank":3}}`, true},
-		{"early hints", always(func(w http.ResponseWriter, r *http.Request) {
+		}, `{"stages_ms":{"rank":3}}`, true},
+		{"early hints", func(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(http.StatusEarlyHints)
 			answer(w, r)
-		}), `{"status":200,"first_byte_ms":0,"ttft_ms":200}`, true},
-		{"Connection: close", saying(strings.Replace(whole, "\r\n", "\r\nConnection: close\r\n", 1)), `{"ok":true}`, false},
-		{"bytes after the answer", saying(whole + "HTTP/1.1 408 Request Timeout\r\n\r\n"), `{"ok":true}`, false},
-		{"held open", always(script(write{0, stream}, write{time.Hour, ""})), `{"ok":true}`, false},
-		{"an error with more to come", always(script(write{0, data(`{"error":"boom"}`)}, write{time.Hour, ""})),
+		}, `{"status":200,"first_byte_ms":0,"ttft_ms":200}`, true},
+		{"Connection: close", raw(strings.Replace(whole, "\r\n", "\r\nConnection: close\r\n", 1)), `{"ok":true}`, false},
+		{"bytes after the answer", raw(whole + "HTTP/1.1 408 Request Timeout\r\n\r\n"), `{"ok":true}`, false},
+		{"held open", script(write{0, stream}, write{time.Hour, ""}), `{"ok":true}`, false},
+		{"an error with more to come", script(write{0, data(`{"error":"boom"}`)}, write{time.Hour, ""}),
 			`{"error":"stream","total_ms":0}`, false},
-		{"no head in time", always(hang), `{"error":"timeout","total_ms":10000}`, false},
-		{"a silent stream", always(script(write{0, text("a")}, write{time.Hour, ""})), `{"error":"idle"}`, false},
-		{"no HTTP", saying("SSH-2.0\r\n"), `{"error":"connect","total_ms":0}`, false},
-		{"endless headers", saying("HTTP/1.1 200 OK\r\n" + strings.Repeat("A: b\r\n", maxHeaderBytes)), `{"error":"connect","total_ms":0}`, false},
+		{"no head in time", hang, `{"error":"timeout","total_ms":10000}`, false},
+		{"a silent stream", script(write{0, text("a")}, write{time.Hour, ""}), `{"error":"idle"}`, false},
+		{"no HTTP", raw("SSH-2.0\r\n"), `{"error":"connect","total_ms":0}`, false},
+		{"endless headers", raw("HTTP/1.1 200 OK\r\n" + strings.Repeat("A: b\r\n", maxHeaderBytes)), `{"error":"connect","total_ms":0}`, false},
 	} {
 		inBubble(t, c.name, func(t *testing.T) {
 			endpoint := suite.Endpoint{Timeout: 10 * time.Second, IdleTimeout: 5 * time.Second}
-			client := onALine(t, clientFor(t, endpoint, inTurn(answer, c.handler(t), answer)))
+			client := onALine(t, clientFor(t, endpoint, inTurn(answer, c.handler, answer)))
 			row, _ := client.Send(t.Context(), question)
 			checkRow(t, row, c.want)
 			checkRow(t, mustSend(t, client, question), fmt.Sprintf(`{"conn_reused":%t,"ttft_ms":200}`, c.kept))
@@ -177,7 +171,7 @@ func TestALineSpeaksTLSAsTheColdRunDid(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	client := onALine(t, loopbackClient(t, suite.Endpoint{
-		URL: server.URL, Model: "m", CAFile: "ca.pem", CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		URL: server.URL, Model: "m", CAFile: "ca.pem", CA: testkit.CertificatePEM(server),
 	}))
 	if first := mustSend(t, client, question); !first.Connect.Known || !first.TLS.Known || first.TLS.Value > first.FirstByte.Value {
 		t.Errorf("TCP %v, TLS %v, first byte %v", first.Connect, first.TLS, first.FirstByte)

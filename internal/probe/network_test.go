@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 // instant serves the tests on the real clock. It gives its length, so that keeping
@@ -205,7 +205,7 @@ func TestPrivateCAAndConnectionPhases(t *testing.T) {
 		_, failure := loopbackClient(t, endpoint).Send(t.Context(), question)
 		checkText(t, fmt.Sprint(failure), "certificate is not trusted", "ca_file")
 
-		endpoint.CAFile, endpoint.CA = "ca.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		endpoint.CAFile, endpoint.CA = "ca.pem", testkit.CertificatePEM(server)
 		client := loopbackClient(t, endpoint)
 		first := mustSend(t, client, question)
 		if !first.Connect.Known || !first.TLS.Known || first.Connect.Value+first.TLS.Value > first.FirstByte.Value ||

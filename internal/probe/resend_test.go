@@ -3,7 +3,6 @@ package probe
 import (
 	"crypto/tls"
 	"encoding/binary"
-	"encoding/pem"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +11,7 @@ import (
 	"testing/synctest"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
 func TestAKeptConnectionThatClosesIsNoFailure(t *testing.T) {
@@ -81,7 +81,7 @@ func TestHTTP2SaysWhatWasNeverTakenUp(t *testing.T) {
 			},
 		}
 		server.StartTLS()
-		certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		certificate := testkit.CertificatePEM(server)
 		client := loopbackClient(t, suite.Endpoint{URL: server.URL, Model: "m", CAFile: "ca.pem", CA: certificate})
 		rows, err := collect(t.Context(), Plan{Runs: 2, Head: client})
 		if got := outline(rows); !strings.HasPrefix(got, c.want) || (err == nil) != (c.answers > 0) {

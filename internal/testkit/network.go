@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"context"
+	"encoding/pem"
 	"fmt"
 	"net"
 	"net/http"
@@ -36,6 +37,11 @@ func OnLoopback(atEnd func(func())) func(http.Handler) (url string) {
 		atEnd(server.Close)
 		return server.URL
 	}
+}
+
+// CertificatePEM returns what a client must trust to reach a TLS test server.
+func CertificatePEM(server *httptest.Server) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 }
 
 // A Network connects clients and servers in memory. A wait on a real socket would stop the fake clock.
