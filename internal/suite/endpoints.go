@@ -160,5 +160,10 @@ func (e Endpoint) Server() string {
 	if host == "localhost" || host == "::1" {
 		host = "127.0.0.1"
 	}
-	return host + ":" + cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	return host + ":" + Port(address)
+}
+
+// Port returns the port that a URL names, or else its scheme's.
+func Port(address *url.URL) string {
+	return cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
 }

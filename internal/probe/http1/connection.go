@@ -16,6 +16,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 type connection struct {
@@ -29,11 +31,7 @@ type connection struct {
 
 // HostPort is the address that a Line dials for a URL.
 func HostPort(address *url.URL) string {
-	usualPort := "80"
-	if address.Scheme == "https" {
-		usualPort = "443"
-	}
-	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), usualPort))
+	return net.JoinHostPort(address.Hostname(), suite.Port(address))
 }
 
 func connect(ctx context.Context, settings *http.Transport, address *url.URL) (*connection, error) {
