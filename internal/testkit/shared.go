@@ -5,14 +5,26 @@ package testkit
 import (
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
 // InRepository returns the place of a path that is given from the top of the repository.
 func InRepository(path string) string {
-	_, thisFile, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(thisFile), "..", "..", path)
+	return filepath.Join(repository, path)
+}
+
+// repository is found before any test can change the working directory.
+var repository = folderOfModule()
+
+func folderOfModule() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // Path returns the place of name under ../shared, and skips the test when it is absent.
