@@ -86,7 +86,7 @@ func checkModels(round gate.Round, accepted []gate.Round, sameModel []string) er
 }
 
 func checkFingerprints(round gate.Round, accepted []gate.Round) error {
-	var reference []gate.Fingerprint
+	var reference []identity.Fingerprint
 	for _, old := range accepted {
 		reference = append(reference, old.Fingerprints...)
 	}
@@ -100,8 +100,8 @@ func checkFingerprints(round gate.Round, accepted []gate.Round) error {
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
 func checkFigures(round gate.Round) error {
 	for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
-		if !slices.Contains([]gate.Failure{"", gate.Failed, gate.TimedOut, gate.RateLimited, gate.KeyRefused}, sample.Failure) {
-			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q", sample.Run, gate.Failed, gate.TimedOut, gate.RateLimited, gate.KeyRefused)
+		if !slices.Contains([]metric.Failure{"", metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused}, sample.Failure) {
+			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q", sample.Run, metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused)
 		}
 		durations := []*float64{&sample.TTFT}
 		for _, column := range metric.Columns {

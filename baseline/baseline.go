@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
 )
 
 // The first rounds stay for good, so that slow creep cannot become the norm.
@@ -102,7 +103,7 @@ func (f *File) AddAs(tag, probe string, round gate.Round, sameModel []string) er
 	round.Samples, round.Confirmation = slices.Clone(round.Samples), slices.Clone(round.Confirmation)
 	if taken := len(round.Fingerprints); taken > 1 {
 		// The first one differed, and must not come to pass for the usual.
-		round.Fingerprints = []gate.Fingerprint{round.Fingerprints[taken-1]}
+		round.Fingerprints = []identity.Fingerprint{round.Fingerprints[taken-1]}
 	}
 	s.rounds = slices.Insert(s.rounds, place, storedRound{Round: round})
 	if excess := len(s.rounds) - keepFirst - keepLatest; excess > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // roundOf returns ten good runs on a day of December.
@@ -71,7 +72,7 @@ func TestAdd(t *testing.T) {
 		says   string
 	}{
 		"incomplete":        {func(r *gate.Round) { r.Incomplete = true }, ErrIncomplete, ""},
-		"one failure":       {func(r *gate.Round) { r.Samples[0].Failure = gate.TimedOut }, ErrTooFewRuns, "9, where 10"},
+		"one failure":       {func(r *gate.Round) { r.Samples[0].Failure = metric.TimedOut }, ErrTooFewRuns, "9, where 10"},
 		"prompt":            {func(r *gate.Round) { r.Request.PromptSHA = "q" }, ErrRequestChanged, "the prompt differs"},
 		"request":           {func(r *gate.Round) { r.Request.RequestSHA = "q" }, ErrRequestChanged, "a setting"},
 		"max_tokens":        {func(r *gate.Round) { r.Request.MaxTokens = 64 }, ErrRequestChanged, "was 128 and is 64"},
@@ -93,7 +94,7 @@ func TestAdd(t *testing.T) {
 		"another alias":   {func(r *gate.Round) { r.Model = "m-latest" }, nil, ""},
 		"a reused ID":     {func(r *gate.Round) { r.ID = "1" }, nil, ""},
 		"a failure's model": {func(r *gate.Round) {
-			r.Samples = append(r.Samples, gate.Sample{Failure: gate.Failed, Model: "m"})
+			r.Samples = append(r.Samples, gate.Sample{Failure: metric.Failed, Model: "m"})
 		}, nil, ""},
 	} {
 		var file File

@@ -18,6 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -25,11 +27,11 @@ import (
 func fullRound() gate.Round {
 	return roundOf(2, func(r *gate.Round) {
 		r.Versions, r.Stages = map[string]string{"Index": "v7"}, map[string]float64{"Queue": 12.5}
-		r.Fingerprints = []gate.Fingerprint{{Model: "m-1", Template: 7}}
+		r.Fingerprints = []identity.Fingerprint{{Model: "m-1", Template: 7}}
 		r.Load = gate.Load{Window: 30012.5, Concurrency: 8}
 		r.Confirmation = []gate.Sample{{Run: 1, Model: "m-1", TTFT: 0.1, Gap: new(0.0)}}
-		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: gate.RateLimited}, gate.Sample{
-			Run: 12, Failure: gate.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
+		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: metric.RateLimited}, gate.Sample{
+			Run: 12, Failure: metric.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
 			TTFT: 600.123, Gen: new(920.0), Gap: new(1.0 / 3), Stall: new(500.0), Chunks: 4, InputTokens: 50, OutputTokens: 5,
 			FirstText: new(700.0), Control: new(41.5), TextBytes: new(0.0), Bursts: 3, Line: 2,
 		})

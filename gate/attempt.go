@@ -62,20 +62,20 @@ func (a *attempt) weight() float64 {
 	if a.gated {
 		return 1
 	}
-	return metric.Of(Errors).Weight
+	return metric.Of(metric.Errors).Weight
 }
 
 // weights are those of the metrics that can fail the attempt.
-func (a *attempt) weights() map[Metric]float64 {
+func (a *attempt) weights() map[metric.Key]float64 {
 	if a.gated {
 		return a.found.weights(tableWeights)
 	}
-	return map[Metric]float64{Errors: a.weight()}
+	return map[metric.Key]float64{metric.Errors: a.weight()}
 }
 
 func (a *attempt) tests() []stats.Test {
 	var tests []stats.Test
-	add := func(found measurements, weights map[Metric]float64) {
+	add := func(found measurements, weights map[metric.Key]float64) {
 		for key, weight := range weights {
 			if found[key].worse && weight > 0 {
 				tests = append(tests, stats.Test{P: found[key].p, Weight: weight})
@@ -90,21 +90,21 @@ func (a *attempt) tests() []stats.Test {
 }
 
 // A judgement is an attempt's metrics against the reference, and against its first rounds.
-type judgement struct{ metrics, creep map[Metric]MetricResult }
+type judgement struct{ metrics, creep map[metric.Key]MetricResult }
 
 func (j judgement) fails() bool { return anyRegressed(j.metrics, j.creep) }
 
 // judge gives each metric its status. What failed in an earlier attempt has already
 // beaten the odds of the whole check, so it is tested alone, at the full alpha.
 func (a *attempt) judge(levels levels, earlier judgement) judgement {
-	results := func(found measurements, table weighing, weights map[Metric]float64, earlier map[Metric]MetricResult) map[Metric]MetricResult {
-		fails := func(key Metric) float64 {
+	results := func(found measurements, table weighing, weights map[metric.Key]float64, earlier map[metric.Key]MetricResult) map[metric.Key]MetricResult {
+		fails := func(key metric.Key) float64 {
 			if earlier[key].Status == Regressed && weights[key] > 0 {
 				return a.options.Alpha
 			}
 			return weights[key] * levels.spent
 		}
-		return found.results(table, fails, func(key Metric) float64 { return weights[key] * levels.promised })
+		return found.results(table, fails, func(key metric.Key) float64 { return weights[key] * levels.promised })
 	}
 	judged := judgement{metrics: results(a.found, tableWeights, a.weights(), earlier.metrics)}
 	if a.creep != nil {
@@ -115,9 +115,9 @@ func (a *attempt) judge(levels levels, earlier judgement) judgement {
 
 // canTest reports whether the attempt measured and gates everything that failed in an earlier one.
 func (a *attempt) canTest(earlier judgement) bool {
-	for _, results := range []map[Metric]MetricResult{earlier.metrics, earlier.creep} {
+	for _, results := range []map[metric.Key]MetricResult{earlier.metrics, earlier.creep} {
 		for key, result := range results {
-			if _, measured := a.found[key]; result.Status == Regressed && result.Repeats == "" && (!measured || !a.gated && key != Errors) {
+			if _, measured := a.found[key]; result.Status == Regressed && result.Repeats == "" && (!measured || !a.gated && key != metric.Errors) {
 				return false
 			}
 		}

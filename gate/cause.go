@@ -12,19 +12,19 @@ import (
 
 // regressionCause says what slowed, with a clause for each phase.
 func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
-	fails := func(keys ...Metric) bool {
-		return slices.ContainsFunc(keys, func(key Metric) bool { return judged.metrics[key].Status == Regressed })
+	fails := func(keys ...metric.Key) bool {
+		return slices.ContainsFunc(keys, func(key metric.Key) bool { return judged.metrics[key].Status == Regressed })
 	}
-	waitFailed, streamFailed := fails(TTFT, NetTTFT, PathTax, TTFTTail), fails(Gap, Stall)
-	waitReason, wait := a.waitCause(fails(NetTTFT) && !fails(TTFT))
-	streamReason, stream := a.streamCause(fails(Gap))
-	slowAnswers := finding.Slower{finding.SlowAnswers{Share: a.found[SlowAnswers].change(), Reference: a.against()}}
+	waitFailed, streamFailed := fails(metric.TTFT, metric.NetTTFT, metric.PathTax, metric.TTFTTail), fails(metric.Gap, metric.Stall)
+	waitReason, wait := a.waitCause(fails(metric.NetTTFT) && !fails(metric.TTFT))
+	streamReason, stream := a.streamCause(fails(metric.Gap))
+	slowAnswers := finding.Slower{finding.SlowAnswers{Share: a.found[metric.SlowAnswers].change(), Reference: a.against()}}
 	switch {
-	case fails(Errors) && waitFailed:
+	case fails(metric.Errors) && waitFailed:
 		return ReasonErrors, finding.Slower{a.failing(), wait}
-	case fails(Errors) && streamFailed:
+	case fails(metric.Errors) && streamFailed:
 		return ReasonErrors, finding.Slower{a.failing(), stream}
-	case fails(Errors):
+	case fails(metric.Errors):
 		return ReasonErrors, finding.Slower{a.failing()}
 	case waitFailed && a.heldBack():
 		return ReasonBuffering, finding.Slower{a.buffering()}
@@ -32,15 +32,15 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 		return waitReason, finding.Slower{wait, stream}
 	case waitFailed:
 		return waitReason, finding.Slower{wait}
-	case fails(FirstText) && (!fails(Gap) || a.textKeptItsPace()):
-		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[FirstText].change(), Wait: a.found[TTFT].change(), Textless: a.textless()}}
-	case fails(Gap) && fails(SlowAnswers) && a.fastestKeptTheirPace():
+	case fails(metric.FirstText) && (!fails(metric.Gap) || a.textKeptItsPace()):
+		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[metric.FirstText].change(), Wait: a.found[metric.TTFT].change(), Textless: a.textless()}}
+	case fails(metric.Gap) && fails(metric.SlowAnswers) && a.fastestKeptTheirPace():
 		return ReasonTail, slowAnswers
 	case streamFailed:
 		return streamReason, finding.Slower{stream}
-	case fails(SlowAnswers) && (!fails(Total) || a.found[SlowAnswers].current < most):
+	case fails(metric.SlowAnswers) && (!fails(metric.Total) || a.found[metric.SlowAnswers].current < most):
 		return ReasonTail, slowAnswers
-	case fails(Total):
+	case fails(metric.Total):
 		return ReasonGeneration, finding.Slower{a.totalCause()}
 	}
 	if other, ok := a.first(judged.metrics, Regressed); ok {
@@ -56,7 +56,7 @@ const most = 0.5
 // fastestKeptTheirPace tells some very slow answers, which raise the typical gap too, from a stream that is slower in all.
 func (c comparison) fastestKeptTheirPace() bool {
 	const quarter = 0.25
-	gap := c.found[Gap].reading
+	gap := c.found[metric.Gap].reading
 	before, now := stats.Sorted(gap.before.Of(answers(c.reference...))), stats.Sorted(gap.now.Of(answers(c.current)))
 	return len(before) > 0 && len(now) > 0 && !grew(stats.Quantile(before, quarter), stats.Quantile(now, quarter))
 }
@@ -67,7 +67,7 @@ func (c comparison) textless() finding.Textless {
 
 // totalCause tells an end that comes late from an answer that streams for longer.
 func (c comparison) totalCause() finding.Clause {
-	total := c.found[Total].change()
+	total := c.found[metric.Total].change()
 	lingering := finding.Change{Before: max(0, c.before.gen-c.before.streaming), Now: c.now.gen - c.now.streaming}
 	if lingering.Now-lingering.Before >= (total.Now-total.Before)/2 {
 		return finding.LateEnd{Total: total, Lingering: lingering}
@@ -76,24 +76,24 @@ func (c comparison) totalCause() finding.Clause {
 }
 
 func (c comparison) failing() finding.Failing {
-	failing := finding.Failing{Requests: requestsOf(c.sent), Before: c.found[Errors].baseline, Reference: c.against()}
-	if pooled := c.found[Errors].pooled; pooled != nil {
+	failing := finding.Failing{Requests: requestsOf(c.sent), Before: c.found[metric.Errors].baseline, Reference: c.against()}
+	if pooled := c.found[metric.Errors].pooled; pooled != nil {
 		failing.AllFailed, failing.All = pooled.events, pooled.requests
 	}
 	return failing
 }
 
 func (c comparison) buffering() finding.Buffering {
-	return finding.Buffering{Streamed: c.before.streaming, Wait: c.found[TTFT].change(), Batches: !c.burst()}
+	return finding.Buffering{Streamed: c.before.streaming, Wait: c.found[metric.TTFT].change(), Batches: !c.burst()}
 }
 
 func (c comparison) waitCause(onlyNet bool) (Reason, finding.Clause) {
-	wait, tail := c.found[TTFT].change(), c.found[TTFTTail]
+	wait, tail := c.found[metric.TTFT].change(), c.found[metric.TTFTTail]
 	prompt := finding.Change{Before: c.before.inputTokens, Now: c.now.inputTokens}
 	answer := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
 	switch {
 	case onlyNet:
-		return ReasonWait, finding.Grew{Metric: metric.Of(NetTTFT), Change: c.found[NetTTFT].change()}
+		return ReasonWait, finding.Grew{Metric: metric.Of(metric.NetTTFT), Change: c.found[metric.NetTTFT].change()}
 	case tail.worse && !grew(wait.Before, wait.Now):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
 	case grew(prompt.Before, prompt.Now):
@@ -107,7 +107,7 @@ func (c comparison) waitCause(onlyNet bool) (Reason, finding.Clause) {
 
 // streamCause tells a pause, which raises the mean gap too, from a stream that is slower throughout.
 func (c comparison) streamCause(gapFailed bool) (Reason, finding.Clause) {
-	gap, stall := c.found[Gap], c.found[Stall]
+	gap, stall := c.found[metric.Gap], c.found[metric.Stall]
 	outgrewGap := stall.size()-gap.size() > math.Log(2)
 	if stall.worse && (outgrewGap || !gapFailed && !gap.worse) {
 		return ReasonStall, finding.Stall(stall.change())
@@ -116,7 +116,7 @@ func (c comparison) streamCause(gapFailed bool) (Reason, finding.Clause) {
 }
 
 // first returns the first metric of the table that has the status.
-func (c comparison) first(results map[Metric]MetricResult, status Status) (finding.Grew, bool) {
+func (c comparison) first(results map[metric.Key]MetricResult, status Status) (finding.Grew, bool) {
 	for _, m := range metric.Table {
 		if results[m.Key].Status == status && results[m.Key].Repeats == "" {
 			return finding.Grew{Metric: m, Change: c.found[m.Key].change()}, true
@@ -126,7 +126,7 @@ func (c comparison) first(results map[Metric]MetricResult, status Status) (findi
 }
 
 // crept is first for the comparison with the first rounds.
-func (a *attempt) crept(creep map[Metric]MetricResult, status Status) (finding.Creep, bool) {
+func (a *attempt) crept(creep map[metric.Key]MetricResult, status Status) (finding.Creep, bool) {
 	growth, ok := cmp.Or(a.creep, &a.comparison).first(creep, status)
 	return finding.Creep{Grew: growth, Rounds: FirstRounds}, ok
 }

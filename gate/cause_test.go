@@ -5,10 +5,11 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 func TestWhatFailsAndWhy(t *testing.T) {
-	slowTimeout := func(s *gate.Sample) { *s = gate.Sample{Run: s.Run, Failure: gate.TimedOut, TTFT: 120_000} }
+	slowTimeout := func(s *gate.Sample) { *s = gate.Sample{Run: s.Run, Failure: metric.TimedOut, TTFT: 120_000} }
 	longerPrompt := func(s *gate.Sample) { s.InputTokens = 900 }
 	shortAnswer := func(s *gate.Sample) { s.Gen, s.Chunks, s.OutputTokens = scaled(s.Gen, 0.1), 5, 5 }
 	longAnswer := func(s *gate.Sample) { s.Gen, s.Chunks, s.OutputTokens = scaled(s.Gen, 3), 121, 121 }
@@ -30,28 +31,28 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		name        string
 		before, now []change
 		reason      gate.Reason // none for a pass
-		metric      gate.Metric
+		metric      metric.Key
 		phrase      string
 	}{
-		{"twice the wait", nil, []change{waitTimes(2)}, gate.ReasonWait, gate.TTFT, "The wait before the first token grew"},
-		{"twice the gaps", nil, []change{gapsTimes(2)}, gate.ReasonGeneration, gate.Gap, "Generation slowed"},
-		{"twice both", nil, []change{allSlower(2)}, gate.ReasonWait, gate.Gap, ", and generation slowed"},
-		{"one in four five times slower", nil, []change{oneIn(4, waitTimes(5))}, gate.ReasonTail, gate.TTFTTail, "23% took over"},
-		{"two in five 2.5 times slower", nil, []change{after(18, waitTimes(2.5))}, gate.ReasonTail, gate.TTFTTail, "40% took over"},
-		{"one in three fails", nil, []change{oneIn(3, fails(gate.Failed))}, gate.ReasonErrors, gate.Errors, "10 of 30 requests failed"},
-		{"one in three times out", nil, []change{oneIn(3, slowTimeout)}, gate.ReasonErrors, gate.TTFTTail, "10 of 30 requests timed out"},
-		{"most time out, at no known time", nil, []change{after(10, fails(gate.TimedOut))}, gate.ReasonErrors, gate.Errors, "20 of 30"},
-		{"a pause at the same mean", nil, []change{pauseAtSameMean}, gate.ReasonStall, gate.Stall, "to 300 ms"},
-		{"a pause on top", nil, []change{pauseAdded}, gate.ReasonStall, gate.Stall, "The stream stalls"},
-		{"a pause in two answers of three", nil, []change{after(10, pauseAtSameMean)}, gate.ReasonStall, gate.Stall, "The stream stalls"},
-		{"a pause among larger chunks", nil, []change{largerChunks, func(s *gate.Sample) { s.Stall = new(600.0) }}, gate.ReasonStall, gate.Stall, ""},
-		{"larger chunks, slower too", nil, []change{largerChunks, gapsTimes(2)}, gate.ReasonGeneration, gate.Gap, "Chunking changed"},
-		{"a buffering proxy", nil, []change{buffered}, gate.ReasonBuffering, gate.TTFT, "one burst"},
-		{"buffered into one chunk", nil, []change{inOneChunk}, gate.ReasonBuffering, gate.TTFT, "one burst"},
-		{"buffered, in plain rows", []change{plain}, []change{buffered, plain}, gate.ReasonBuffering, gate.TTFT, "one burst"},
-		{"buffered after a long wait", []change{slowStart}, []change{slowStart, buffered}, gate.ReasonBuffering, gate.PathTax, "one burst"},
-		{"a longer prompt", nil, []change{longerPrompt, waitTimes(2)}, gate.ReasonLonger, gate.TTFT, "The prompt got longer (900 tokens, was 50)"},
-		{"a longer buffered answer", []change{buffered}, []change{longAnswer, buffered}, gate.ReasonLonger, gate.TTFT, "got longer (121 tokens, was 41)"},
+		{"twice the wait", nil, []change{waitTimes(2)}, gate.ReasonWait, metric.TTFT, "The wait before the first token grew"},
+		{"twice the gaps", nil, []change{gapsTimes(2)}, gate.ReasonGeneration, metric.Gap, "Generation slowed"},
+		{"twice both", nil, []change{allSlower(2)}, gate.ReasonWait, metric.Gap, ", and generation slowed"},
+		{"one in four five times slower", nil, []change{oneIn(4, waitTimes(5))}, gate.ReasonTail, metric.TTFTTail, "23% took over"},
+		{"two in five 2.5 times slower", nil, []change{after(18, waitTimes(2.5))}, gate.ReasonTail, metric.TTFTTail, "40% took over"},
+		{"one in three fails", nil, []change{oneIn(3, fails(metric.Failed))}, gate.ReasonErrors, metric.Errors, "10 of 30 requests failed"},
+		{"one in three times out", nil, []change{oneIn(3, slowTimeout)}, gate.ReasonErrors, metric.TTFTTail, "10 of 30 requests timed out"},
+		{"most time out, at no known time", nil, []change{after(10, fails(metric.TimedOut))}, gate.ReasonErrors, metric.Errors, "20 of 30"},
+		{"a pause at the same mean", nil, []change{pauseAtSameMean}, gate.ReasonStall, metric.Stall, "to 300 ms"},
+		{"a pause on top", nil, []change{pauseAdded}, gate.ReasonStall, metric.Stall, "The stream stalls"},
+		{"a pause in two answers of three", nil, []change{after(10, pauseAtSameMean)}, gate.ReasonStall, metric.Stall, "The stream stalls"},
+		{"a pause among larger chunks", nil, []change{largerChunks, func(s *gate.Sample) { s.Stall = new(600.0) }}, gate.ReasonStall, metric.Stall, ""},
+		{"larger chunks, slower too", nil, []change{largerChunks, gapsTimes(2)}, gate.ReasonGeneration, metric.Gap, "Chunking changed"},
+		{"a buffering proxy", nil, []change{buffered}, gate.ReasonBuffering, metric.TTFT, "one burst"},
+		{"buffered into one chunk", nil, []change{inOneChunk}, gate.ReasonBuffering, metric.TTFT, "one burst"},
+		{"buffered, in plain rows", []change{plain}, []change{buffered, plain}, gate.ReasonBuffering, metric.TTFT, "one burst"},
+		{"buffered after a long wait", []change{slowStart}, []change{slowStart, buffered}, gate.ReasonBuffering, metric.PathTax, "one burst"},
+		{"a longer prompt", nil, []change{longerPrompt, waitTimes(2)}, gate.ReasonLonger, metric.TTFT, "The prompt got longer (900 tokens, was 50)"},
+		{"a longer buffered answer", []change{buffered}, []change{longAnswer, buffered}, gate.ReasonLonger, metric.TTFT, "got longer (121 tokens, was 41)"},
 
 		{"generation twice as fast", nil, []change{gapsTimes(0.5)}, "", "", "clearly faster"},
 		{"generation ten times as fast", nil, []change{gapsTimes(0.1), waitTimes(1.1)}, "", "", ""},
@@ -64,32 +65,32 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"the buffering proxy is gone", []change{buffered}, nil, "", "", "now streams"},
 		{"one hiccup", nil, []change{oneIn(30, pauseAdded, waitTimes(20))}, "", "", ""},
 		{"three hiccups", nil, []change{oneIn(10, pauseAdded)}, "", "", ""},
-		{"one failure", nil, []change{oneIn(30, fails(gate.Failed))}, "", "", "1 of 30 requests failed"},
-		{"half are rate limited", nil, []change{oneIn(2, fails(gate.RateLimited))}, "", "", "15 requests met a rate limit"},
+		{"one failure", nil, []change{oneIn(30, fails(metric.Failed))}, "", "", "1 of 30 requests failed"},
+		{"half are rate limited", nil, []change{oneIn(2, fails(metric.RateLimited))}, "", "", "15 requests met a rate limit"},
 		{"answers that take no time", []change{plain, instant}, []change{plain, func(s *gate.Sample) { s.Gen = new(0.0) }}, "", "", ""},
 		{"timer noise", []change{allSlower(0.005)}, []change{allSlower(0.015)}, "", "", ""},
-		{"slower generation in plain rows", []change{plain}, []change{plain, gapsTimes(2)}, gate.ReasonGeneration, gate.Total, "its length does not explain"},
+		{"slower generation in plain rows", []change{plain}, []change{plain, gapsTimes(2)}, gate.ReasonGeneration, metric.Total, "its length does not explain"},
 
-		{"longer reasoning", []change{thinking(5)}, []change{thinking(400)}, gate.ReasonWait, gate.FirstText, "first visible text grew"},
-		{"reasoning that uses up the limit", []change{thinking(5)}, []change{thinking(40), noText}, gate.ReasonWait, gate.FirstText, "30 of 30 answers ended without any visible text"},
-		{"half generate ten times slower", nil, []change{oneIn(2, gapsTimes(10))}, gate.ReasonTail, gate.SlowAnswers, "50% of them"},
-		{"longer reasoning in a third", []change{thinking(5)}, []change{thinking(5), oneIn(3, thinking(200))}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
+		{"longer reasoning", []change{thinking(5)}, []change{thinking(400)}, gate.ReasonWait, metric.FirstText, "first visible text grew"},
+		{"reasoning that uses up the limit", []change{thinking(5)}, []change{thinking(40), noText}, gate.ReasonWait, metric.FirstText, "30 of 30 answers ended without any visible text"},
+		{"half generate ten times slower", nil, []change{oneIn(2, gapsTimes(10))}, gate.ReasonTail, metric.SlowAnswers, "50% of them"},
+		{"longer reasoning in a third", []change{thinking(5)}, []change{thinking(5), oneIn(3, thinking(200))}, gate.ReasonTail, metric.SlowAnswers, "33% of them"},
 		{"shorter reasoning", []change{thinking(40)}, []change{thinking(30)}, "", "", ""},
 		{"first text that the baseline lacks", nil, []change{thinking(1)}, "", "", ""},
-		{"four in ten generate ten times slower", nil, []change{after(18, gapsTimes(10))}, gate.ReasonTail, gate.SlowAnswers, "40% of them"},
-		{"one in three pauses", nil, []change{oneIn(3, pauseAdded)}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
-		{"one in three ends late", nil, []change{oneIn(3, lateEnd)}, gate.ReasonTail, gate.SlowAnswers, "33% of them"},
-		{"a late end", nil, []change{lateEnd}, gate.ReasonGeneration, gate.Total, "The stream ends late"},
-		{"a late end of a longer answer", nil, []change{longAnswer, lateEnd, lateEnd}, gate.ReasonGeneration, gate.Total, "The stream ends late"},
-		{"more steps for the same text", []change{withText}, []change{withText, longAnswer}, gate.ReasonGeneration, gate.Total, "its length does not explain"},
+		{"four in ten generate ten times slower", nil, []change{after(18, gapsTimes(10))}, gate.ReasonTail, metric.SlowAnswers, "40% of them"},
+		{"one in three pauses", nil, []change{oneIn(3, pauseAdded)}, gate.ReasonTail, metric.SlowAnswers, "33% of them"},
+		{"one in three ends late", nil, []change{oneIn(3, lateEnd)}, gate.ReasonTail, metric.SlowAnswers, "33% of them"},
+		{"a late end", nil, []change{lateEnd}, gate.ReasonGeneration, metric.Total, "The stream ends late"},
+		{"a late end of a longer answer", nil, []change{longAnswer, lateEnd, lateEnd}, gate.ReasonGeneration, metric.Total, "The stream ends late"},
+		{"more steps for the same text", []change{withText}, []change{withText, longAnswer}, gate.ReasonGeneration, metric.Total, "its length does not explain"},
 		{"more text", []change{withText}, []change{longAnswer, withText}, "", "", "The answer got longer"},
 		{"a longer answer without usage", []change{noUsage}, []change{longAnswer, noUsage}, "", "", ""},
 		{"one token, then two batches", nil, []change{inBatches(3)}, "", "", "Chunking changed"},
 		{"one token, then the rest", []change{noUsage}, []change{inBatches(2), noUsage}, "", "", "Chunking changed"},
 		{"chunks that arrive together", nil, []change{bunched}, "", "", "chunks arrive together"},
-		{"a pause among chunks that arrive together", nil, []change{bunched, func(s *gate.Sample) { s.Stall = new(3000.0) }}, gate.ReasonStall, gate.Stall, ""},
-		{"a buffer smaller than the answer", nil, []change{bunched, waitTimes(2)}, gate.ReasonBuffering, gate.TTFT, "buffering proxy"},
-		{"most fail", nil, []change{after(3, fails(gate.Failed))}, gate.ReasonErrors, gate.Errors, "27 of 30"},
+		{"a pause among chunks that arrive together", nil, []change{bunched, func(s *gate.Sample) { s.Stall = new(3000.0) }}, gate.ReasonStall, metric.Stall, ""},
+		{"a buffer smaller than the answer", nil, []change{bunched, waitTimes(2)}, gate.ReasonBuffering, metric.TTFT, "buffering proxy"},
+		{"most fail", nil, []change{after(3, fails(metric.Failed))}, gate.ReasonErrors, metric.Errors, "27 of 30"},
 	} {
 		for _, rounds := range []int{1, 10} {
 			t.Run(fmt.Sprintf("%s, on %d", c.name, rounds), func(t *testing.T) {
@@ -109,7 +110,7 @@ func TestPairedCauses(t *testing.T) {
 	e := quiet(7)
 	expect(t, e.paired(gapsTimes(1.2)), gate.Regression, gate.ReasonGeneration)
 	expect(t, e.paired(oneIn(4, waitTimes(5))), gate.Regression, gate.ReasonTail, "in the base arm")
-	expect(t, e.paired(oneIn(3, fails(gate.Failed))), gate.Regression, gate.ReasonErrors)
+	expect(t, e.paired(oneIn(3, fails(metric.Failed))), gate.Regression, gate.ReasonErrors)
 	expect(t, e.paired(pauseAtSameMean), gate.Regression, gate.ReasonStall)
 	expect(t, e.paired(buffered), gate.Regression, gate.ReasonBuffering)
 	expect(t, e.paired(largerChunks), gate.Pass, "", "Chunking changed")
@@ -124,12 +125,12 @@ func TestFigures(t *testing.T) {
 	}
 	e := quiet(8)
 	got := expect(t, gate.Probe{Baseline: e.rounds(3, constant(200, 800)), Current: e.round(constant(400, 800))}, gate.Regression, gate.ReasonWait)
-	for metric, want := range map[gate.Metric]gate.MetricResult{
-		gate.TTFT:    {Status: gate.Regressed, Baseline: 200, Current: 400, Ratio: 2},
-		gate.PathTax: {Status: gate.Regressed, Baseline: 0.2, Current: 0.333333, Ratio: 1.66667, Repeats: gate.TTFT},
-		gate.Gap:     {Status: gate.Same, Baseline: 0.1, Current: 0.1, Ratio: 1},
-		gate.Stall:   {Status: gate.Unmeasured},
-		gate.Errors:  {Status: gate.Same},
+	for metric, want := range map[metric.Key]gate.MetricResult{
+		metric.TTFT:    {Status: gate.Regressed, Baseline: 200, Current: 400, Ratio: 2},
+		metric.PathTax: {Status: gate.Regressed, Baseline: 0.2, Current: 0.333333, Ratio: 1.66667, Repeats: metric.TTFT},
+		metric.Gap:     {Status: gate.Same, Baseline: 0.1, Current: 0.1, Ratio: 1},
+		metric.Stall:   {Status: gate.Unmeasured},
+		metric.Errors:  {Status: gate.Same},
 	} {
 		figures := got.Metrics[metric]
 		if figures.Ratio != 0 && (figures.CI[0] >= figures.Ratio || figures.CI[1] <= figures.Ratio) {
@@ -144,8 +145,8 @@ func TestFigures(t *testing.T) {
 func TestStatuses(t *testing.T) {
 	for factor, want := range map[float64]gate.Status{0.7: gate.Improved, 1: gate.Same, 1.22: gate.Suspect} {
 		got := expect(t, quiet(9).probe(1, waitTimes(factor)), gate.Pass, "")
-		if got.Metrics[gate.TTFT].Status != want || got.Recordable != (want != gate.Suspect) {
-			t.Errorf("x%v: %s, recordable %v; want %s", factor, got.Metrics[gate.TTFT].Status, got.Recordable, want)
+		if got.Metrics[metric.TTFT].Status != want || got.Recordable != (want != gate.Suspect) {
+			t.Errorf("x%v: %s, recordable %v; want %s", factor, got.Metrics[metric.TTFT].Status, got.Recordable, want)
 		}
 	}
 }
@@ -165,10 +166,10 @@ func TestOneWildRoundDoesNotBlind(t *testing.T) {
 		for _, at := range []int{0, rounds - 1} {
 			e := quiet(11)
 			probe := e.probe(rounds, waitTimes(1.6))
-			probe.Baseline[at] = e.round(allSlower(4), oneIn(2, fails(gate.Failed)))
+			probe.Baseline[at] = e.round(allSlower(4), oneIn(2, fails(metric.Failed)))
 			probe.Baseline[at].ID = "outage"
 			expect(t, probe, gate.Regression, gate.ReasonWait, "far from the rest of the baseline: 1 round. In round `outage`")
-			probe.Current = e.round(oneIn(3, fails(gate.Failed)))
+			probe.Current = e.round(oneIn(3, fails(metric.Failed)))
 			expect(t, probe, gate.Regression, gate.ReasonErrors)
 			probe.Current = e.round(oneIn(4, waitTimes(5)))
 			expect(t, probe, gate.Regression, gate.ReasonTail)
@@ -185,7 +186,7 @@ func TestCreepIsMeasuredFromTheFirstRounds(t *testing.T) {
 		baseline = append(baseline, e.round(waitTimes(1+0.03*float64(i))))
 	}
 	got := expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(1.5))}, gate.Regression, gate.ReasonCreep, "since the baseline's first 5 rounds")
-	if creep := got.Creep[gate.TTFT]; creep.Status != gate.Regressed || creep.Ratio < 1.4 || creep.Ratio > 1.6 {
+	if creep := got.Creep[metric.TTFT]; creep.Status != gate.Regressed || creep.Ratio < 1.4 || creep.Ratio > 1.6 {
 		t.Errorf("creep: %+v", creep)
 	}
 	if expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(1.15))}, gate.Pass, "", "may be creeping up").Recordable {

@@ -125,7 +125,7 @@ func (c comparison) unbuffered() bool {
 // token that is later by time that left the stream or, where chunks come together, by about one batch.
 func (c comparison) heldBack() bool {
 	later := c.now.ttft - c.before.ttft
-	batched := c.found[TTFT].worse && c.batchGrowth() >= bunching
+	batched := c.found[metric.TTFT].worse && c.batchGrowth() >= bunching
 	together := c.batchGrowth() >= bunching*c.chunkGrowth()
 	return c.burst() || batched && (c.before.streaming-c.now.streaming >= later/4 || together && later <= 2*c.now.stall)
 }

@@ -69,7 +69,7 @@ func roundTrips(controls, waits []float64, leastScatter float64) float64 {
 // netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.
 // Only the server's part of TTFT is then assumed to drift.
 func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
-	ttft, measured := c.found[TTFT]
+	ttft, measured := c.found[metric.TTFT]
 	if !measured || c.path == nil || c.paired {
 		return measurement{}, false
 	}

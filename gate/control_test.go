@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // farAway makes rounds whose path takes 150 to 220 ms, so many times, and whose server takes 70 ms.
@@ -89,8 +90,8 @@ func TestAControlOnAnotherRouteAccusesNobody(t *testing.T) {
 	for _, factor := range []float64{0.05, 0.4, 10} {
 		expect(t, far.probe(10, controlTimes(factor)), gate.Pass, "")
 	}
-	if got := expect(t, gate.Probe{Baseline: quiet(54).rounds(3), Current: far.round()}, gate.Pass, ""); got.Metrics[gate.NetTTFT].Status != gate.Unmeasured {
-		t.Errorf("a baseline without a control: %+v", got.Metrics[gate.NetTTFT])
+	if got := expect(t, gate.Probe{Baseline: quiet(54).rounds(3), Current: far.round()}, gate.Pass, ""); got.Metrics[metric.NetTTFT].Status != gate.Unmeasured {
+		t.Errorf("a baseline without a control: %+v", got.Metrics[metric.NetTTFT])
 	}
 }
 
@@ -101,7 +102,7 @@ func TestAMetricThatRepeatsAnotherCostsNothing(t *testing.T) {
 		probe.Baseline[i] = changed(round, thinking(0))
 	}
 	twice := expect(t, probe, gate.Pass, "")
-	if twice.Metrics[gate.FirstText].Repeats != gate.TTFT || twice.Metrics[gate.TTFT] != alone.Metrics[gate.TTFT] {
+	if twice.Metrics[metric.FirstText].Repeats != metric.TTFT || twice.Metrics[metric.TTFT] != alone.Metrics[metric.TTFT] {
 		t.Errorf("%+v, and without the first text %+v", twice.Metrics, alone.Metrics)
 	}
 }

@@ -34,7 +34,7 @@ func (t trial) allowForDeadline(result ProbeResult) ProbeResult {
 func suspectIn(result ProbeResult) string {
 	for _, m := range metric.Table {
 		found := result.Metrics[m.Key]
-		if m.Key == Errors && found.Current > found.Baseline || result.Verdict == Pass && found.Status == Suspect && found.Repeats == "" {
+		if m.Key == metric.Errors && found.Current > found.Baseline || result.Verdict == Pass && found.Status == Suspect && found.Repeats == "" {
 			return m.Subject
 		}
 	}

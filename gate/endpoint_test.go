@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // An endpoint makes up rounds with log-normal noise within and between them.
@@ -133,7 +134,7 @@ func allSlower(factor float64) change {
 	}
 }
 
-func fails(failure gate.Failure) change {
+func fails(failure metric.Failure) change {
 	return func(s *gate.Sample) { *s = gate.Sample{Run: s.Run, Failure: failure} }
 }
 
@@ -200,7 +201,7 @@ func expect(t *testing.T, probe gate.Probe, want gate.Verdict, reason gate.Reaso
 			t.Errorf("%q is not in:\n%s", phrase, said)
 		}
 	}
-	if want == gate.Pass && got.Metrics[gate.TTFT].Detectable <= 1 {
+	if want == gate.Pass && got.Metrics[metric.TTFT].Detectable <= 1 {
 		t.Errorf("a pass must state what it could have seen: %s", encoded)
 	}
 	if want != gate.Pass && (got.Cause == "" || got.Recordable) {

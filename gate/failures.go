@@ -20,11 +20,11 @@ func poolFailures(trials []trial, attemptOf func(trial) *attempt) {
 		var sum counts
 		remaining := 0
 		for _, a := range group {
-			sum, remaining = sum.plus(a.found[Errors].counts), remaining+a.remaining
+			sum, remaining = sum.plus(a.found[metric.Errors].counts), remaining+a.remaining
 		}
 		for _, a := range group {
-			if own, measured := a.found[Errors]; measured {
-				a.found[Errors] = withPool(own.counts, sum, len(group))
+			if own, measured := a.found[metric.Errors]; measured {
+				a.found[metric.Errors] = withPool(own.counts, sum, len(group))
 				a.failuresAtBest = withPool(own.counts.afterGood(a.remaining), sum.afterGood(remaining), len(group))
 			}
 		}
@@ -40,7 +40,7 @@ func (n counts) afterGood(requests int) counts {
 // withPool is a probe's own test of failures or, where that says more, the one of its whole pool.
 // Each has half of the probe's chance of a false alarm, and the pool has that half from every probe.
 func withPool(own, pool counts, probes int) measurement {
-	floor := metric.Of(Errors).Floor
+	floor := metric.Of(metric.Errors).Floor
 	found, _ := own.test(floor)
 	if probes == 1 {
 		return found

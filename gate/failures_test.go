@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 func TestFailuresArePooledOverTheProbesOfAnEndpoint(t *testing.T) {
 	e := quiet(40)
 	var probes []gate.Probe
 	for range 4 {
-		probes = append(probes, e.probe(1, oneIn(7, fails(gate.TimedOut))))
+		probes = append(probes, e.probe(1, oneIn(7, fails(metric.TimedOut))))
 	}
 	probes = append(probes, e.probe(1))
 	result := gate.Compare(probes, gate.DefaultOptions())
@@ -29,10 +30,10 @@ func TestFailuresArePooledOverTheProbesOfAnEndpoint(t *testing.T) {
 
 func TestRateLimitsFailOnRequest(t *testing.T) {
 	e := quiet(41)
-	probe := e.probe(3, oneIn(2, fails(gate.RateLimited)))
+	probe := e.probe(3, oneIn(2, fails(metric.RateLimited)))
 	probe.RateLimitsFail = true
 	expect(t, probe, gate.Regression, gate.ReasonErrors, "15 of 30 requests failed (15 met a rate limit)")
-	probe.Baseline = e.rounds(3, oneIn(2, fails(gate.RateLimited)))
+	probe.Baseline = e.rounds(3, oneIn(2, fails(metric.RateLimited)))
 	expect(t, probe, gate.Pass, "")
 }
 
@@ -43,14 +44,14 @@ func TestSharesAreComparedInPairs(t *testing.T) {
 		change      change
 		reason      gate.Reason
 		before, now int
-	}{{fails(gate.Failed), gate.ReasonErrors, 20, 6}, {waitTimes(5), gate.ReasonTail, 20, 4}} {
+	}{{fails(metric.Failed), gate.ReasonErrors, 20, 6}, {waitTimes(5), gate.ReasonTail, 20, 4}} {
 		probe := e.paired(oneIn(trouble.now, trouble.change))
 		probe.Against = new(changed(*probe.Against, oneIn(trouble.before, trouble.change)))
 		expect(t, probe, gate.Regression, trouble.reason)
 	}
 	// An outage that both arms meet says nothing of the head.
-	probe := e.paired(after(600, fails(gate.Failed)))
-	probe.Against = new(changed(*probe.Against, after(601, fails(gate.Failed))))
+	probe := e.paired(after(600, fails(metric.Failed)))
+	probe.Against = new(changed(*probe.Against, after(601, fails(metric.Failed))))
 	expect(t, probe, gate.Pass, "")
 }
 
@@ -62,10 +63,10 @@ func TestOutlook(t *testing.T) {
 		"unchanged":          {nil, gate.Settled},
 		"three times slower": {[]change{waitTimes(3)}, gate.Settled},
 		"suspect":            {[]change{waitTimes(1.2)}, gate.Open},
-		"one failure":        {[]change{oneIn(12, fails(gate.Failed))}, gate.Open},
+		"one failure":        {[]change{oneIn(12, fails(metric.Failed))}, gate.Open},
 		"one slow answer":    {[]change{oneIn(12, gapsTimes(10))}, gate.Open},
 		"partly rerouted":    {[]change{oneIn(12, servedBy("m-2"))}, gate.Open},
-		"nearly all fail":    {[]change{after(2, fails(gate.TimedOut))}, gate.Failing},
+		"nearly all fail":    {[]change{after(2, fails(metric.TimedOut))}, gate.Failing},
 	} {
 		e := quiet(43) // One for each case, or the map's order would decide its noise.
 		e.runs = 12

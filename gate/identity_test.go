@@ -6,15 +6,16 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 func TestFullReroute(t *testing.T) {
-	probe := quiet(20).probe(3, servedBy("m-2"), allSlower(3), oneIn(30, fails(gate.Failed)))
+	probe := quiet(20).probe(3, servedBy("m-2"), allSlower(3), oneIn(30, fails(metric.Failed)))
 	got := expect(t, probe, gate.Reroute, "", "`m-2` answered, where the baseline has `m-1`", "not gated until a new baseline is recorded")
 	if !got.Silent || got.ReroutedShare != 1 || !slices.Equal(got.Models, []string{"m-2"}) || !slices.Equal(got.BaselineModels, []string{"m-1"}) {
 		t.Errorf("%+v", got)
 	}
-	if ratio := got.Metrics[gate.TTFT].Ratio; ratio < 2.7 || ratio > 3.3 {
+	if ratio := got.Metrics[metric.TTFT].Ratio; ratio < 2.7 || ratio > 3.3 {
 		t.Errorf("the change is shown as %v, want 3", ratio)
 	}
 	if probe.Current.Model = "other"; expect(t, probe, gate.Reroute, "", "requested model changed").Silent {
@@ -42,7 +43,7 @@ func TestAServerThatNamesNoModel(t *testing.T) {
 func TestPartialReroute(t *testing.T) {
 	e := quiet(21)
 	got := expect(t, e.probe(3, oneIn(3, servedBy("m-2"), waitTimes(6))), gate.Reroute, "", "10 of 30 requests (33%)", "Only the 20 runs")
-	if got.ReroutedShare != 0.333333 || got.Runs != 20 || got.Metrics[gate.TTFT].Status != gate.Same {
+	if got.ReroutedShare != 0.333333 || got.Runs != 20 || got.Metrics[metric.TTFT].Status != gate.Same {
 		t.Errorf("%+v", got)
 	}
 	expect(t, e.probe(3, waitTimes(2), oneIn(3, servedBy("m-2"))), gate.Regression, gate.ReasonWait, "`m-2` answered 10 of 30")
@@ -114,9 +115,9 @@ func TestNamesStayText(t *testing.T) {
 
 func TestARerouteExcusesNoFailure(t *testing.T) {
 	e := quiet(27)
-	expect(t, e.probe(3, servedBy("m-2"), oneIn(2, fails(gate.Failed))), gate.Regression, gate.ReasonErrors, "15 of 30", "`m-2` answered")
-	expect(t, e.probe(3, oneIn(10, servedBy("m-2")), after(10, fails(gate.TimedOut))), gate.Regression, gate.ReasonErrors, "20 of 30")
-	expect(t, e.paired(servedBy("m-2"), oneIn(2, fails(gate.Failed))), gate.Regression, gate.ReasonErrors)
+	expect(t, e.probe(3, servedBy("m-2"), oneIn(2, fails(metric.Failed))), gate.Regression, gate.ReasonErrors, "15 of 30", "`m-2` answered")
+	expect(t, e.probe(3, oneIn(10, servedBy("m-2")), after(10, fails(metric.TimedOut))), gate.Regression, gate.ReasonErrors, "20 of 30")
+	expect(t, e.paired(servedBy("m-2"), oneIn(2, fails(metric.Failed))), gate.Regression, gate.ReasonErrors)
 }
 
 func TestOneModelUnderTwoNames(t *testing.T) {

@@ -7,6 +7,7 @@ package gate
 import (
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -15,17 +16,6 @@ import (
 // Gap, Stall, FirstText and Control), its size (Chunks, Bursts, InputTokens, OutputTokens
 // and TextBytes) and, where a probe has several prompts, the Line of the one that was sent.
 type Sample = metric.Sample
-
-// A Failure says why a request gave no timings.
-type Failure = metric.Failure
-
-// The failures that the gate tells apart.
-const (
-	Failed      = metric.Failed
-	TimedOut    = metric.TimedOut
-	RateLimited = metric.RateLimited
-	KeyRefused  = metric.KeyRefused
-)
 
 // A Round is the samples of one probe from one invocation.
 type Round struct {
@@ -40,7 +30,7 @@ type Round struct {
 	// They are kept as evidence for reports, and never gated.
 	Stages map[string]float64
 	// Fingerprints hold the model's fingerprint, if one was taken, and a second one if that was taken again.
-	Fingerprints []Fingerprint
+	Fingerprints []identity.Fingerprint
 	// Incomplete marks a round that stopped before all its requests were sent.
 	Incomplete bool
 	// OutOfTime marks a round that a deadline ended. It is never Recordable. If it is Incomplete

@@ -45,25 +45,25 @@ func (c comparison) measure() comparison {
 // A duration that needs no allowance needs no case here.
 func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 	switch m.Key {
-	case TTFT:
+	case metric.TTFT:
 		return c.durationMeasurement(m, c.timeoutsAsSlowest(both(m.Figure)))
-	case NetTTFT:
+	case metric.NetTTFT:
 		return c.netMeasurement(m)
-	case FirstText:
+	case metric.FirstText:
 		return c.firstTextMeasurement(m)
-	case Gap:
+	case metric.Gap:
 		return c.streamMeasurement(m, c.gapReading())
-	case Stall:
+	case metric.Stall:
 		return c.streamMeasurement(m, c.stallReading())
-	case Total:
+	case metric.Total:
 		return c.totalMeasurement(m)
-	case PathTax:
+	case metric.PathTax:
 		return c.pathTaxMeasurement(m)
-	case TTFTTail:
+	case metric.TTFTTail:
 		return c.tailMeasurement(m)
-	case SlowAnswers:
+	case metric.SlowAnswers:
 		return c.slowAnswersMeasurement(m)
-	case Errors:
+	case metric.Errors:
 		return c.shareMeasurement(m, failure, failure, c.sent)
 	default:
 		return c.durationMeasurement(m, both(m.Figure))
@@ -117,7 +117,7 @@ func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
 	share := func(logit float64) float64 { return 1 / (1 + exp(-logit)) }
 	found := measurement{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
 	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
-	wait, heldBack := c.found[TTFT], c.streamingBecameWaiting()
+	wait, heldBack := c.found[metric.TTFT], c.streamingBecameWaiting()
 	steadier := measured && !c.paired && s.significantFrom(intervalTail) < 0.6*wait.significantFrom(intervalTail)
 	found.repeats = !heldBack && !steadier
 

@@ -41,7 +41,7 @@ func (f measurement) change() finding.Change {
 }
 
 // measurements are those of one attempt against one reference. An unmeasured metric has none.
-type measurements map[Metric]measurement
+type measurements map[metric.Key]measurement
 
 // A weighing gives each metric its part of a probe's alpha.
 type weighing func(metric.Metric) float64
@@ -50,8 +50,8 @@ func tableWeights(m metric.Metric) float64 { return m.Weight }
 func creepWeights(m metric.Metric) float64 { return m.CreepWeight }
 
 // weights hands the part of each metric that only repeats another, or is unmeasured, to the one that it echoes.
-func (found measurements) weights(table weighing) map[Metric]float64 {
-	weights := map[Metric]float64{}
+func (found measurements) weights(table weighing) map[metric.Key]float64 {
+	weights := map[metric.Key]float64{}
 	for _, m := range metric.Table {
 		owner := m.Key
 		if f, measured := found[m.Key]; m.Echoes != "" && (!measured || f.repeats) {
@@ -63,11 +63,11 @@ func (found measurements) weights(table weighing) map[Metric]float64 {
 }
 
 // A bar gives the p-value at or below which a metric fails. At 0 it is shown and not gated.
-type bar func(Metric) float64
+type bar func(metric.Key) float64
 
 // results judges the metrics of the table that have a weight in it.
-func (found measurements) results(table weighing, fails, promised bar) map[Metric]MetricResult {
-	results := map[Metric]MetricResult{}
+func (found measurements) results(table weighing, fails, promised bar) map[metric.Key]MetricResult {
+	results := map[metric.Key]MetricResult{}
 	for _, m := range metric.Table {
 		f, measured := found[m.Key]
 		switch {
@@ -83,7 +83,7 @@ func (found measurements) results(table weighing, fails, promised bar) map[Metri
 	return results
 }
 
-func (f measurement) echoing(leader Metric, status Status, promised float64) MetricResult {
+func (f measurement) echoing(leader metric.Key, status Status, promised float64) MetricResult {
 	result := f.result(0, promised)
 	if result.Repeats = leader; f.worse {
 		result.Status = Same
@@ -127,7 +127,7 @@ func (f measurement) status(fails float64) Status {
 // tidy keeps six digits, so that 200 does not come back from its log as 199.99999999999991.
 func tidy(value float64) float64 { return stats.Significant(value, 6) }
 
-func anyRegressed(results ...map[Metric]MetricResult) bool {
+func anyRegressed(results ...map[metric.Key]MetricResult) bool {
 	for _, metrics := range results {
 		for _, metric := range metrics {
 			if metric.Status == Regressed {

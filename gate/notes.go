@@ -78,7 +78,7 @@ func (a *attempt) creepNote(result ProbeResult) finding.Finding {
 }
 
 func (a *attempt) improvementNote(result ProbeResult) finding.Finding {
-	improved := result.Metrics[TTFT].Status == Improved || result.Metrics[Gap].Status == Improved
+	improved := result.Metrics[metric.TTFT].Status == Improved || result.Metrics[metric.Gap].Status == Improved
 	if !improved || result.Verdict != Pass || a.paired || len(result.Oddities) > 0 {
 		return nil
 	}
@@ -169,7 +169,7 @@ func (a *attempt) oddities(judged judgement) []finding.Finding {
 		return nil
 	}
 	var odd []finding.Finding
-	for _, key := range []Metric{TTFT, FirstText, Gap, Total} {
+	for _, key := range []metric.Key{metric.TTFT, metric.FirstText, metric.Gap, metric.Total} {
 		if result := judged.metrics[key]; result.Status == Improved && result.Ratio < implausible {
 			odd = append(odd, finding.TooFast{Metric: metric.Of(key), Change: a.found[key].change()})
 			break

@@ -11,7 +11,7 @@ const wobbles = 2
 
 // outlook says what the remaining runs could do to the judgement.
 func (a *attempt) outlook(judged judgement, levels levels) Outlook {
-	level := levels.promised * metric.Of(Errors).Weight
+	level := levels.promised * metric.Of(metric.Errors).Weight
 	switch {
 	case a.remaining == 0:
 		return Open
@@ -32,7 +32,7 @@ func (a *attempt) outlook(judged judgement, levels levels) Outlook {
 }
 
 // prospects reports whether some metric is sure to fail, and whether some metric may yet go either way.
-func (a *attempt) prospects(found measurements, weights map[Metric]float64, results map[Metric]MetricResult, levels levels) (sure, open bool) {
+func (a *attempt) prospects(found measurements, weights map[metric.Key]float64, results map[metric.Key]MetricResult, levels levels) (sure, open bool) {
 	unsent := float64(a.remaining) / float64(len(a.sent)+a.remaining)
 	for key, f := range found {
 		if weights[key] == 0 {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // TestMain seeds the properties. -rapid.seed=0 draws new cases.
@@ -28,7 +29,7 @@ func anyChanges(t *rapid.T) []change {
 		factor := rapid.Float64Range(1, 3).Draw(t, "factor")
 		kinds := []change{
 			waitTimes(factor), waitTimes(factor * factor), gapsTimes(factor), gapsTimes(1 / factor), allSlower(factor),
-			fails(gate.Failed), fails(gate.TimedOut), fails(gate.RateLimited), servedBy("m-2"),
+			fails(metric.Failed), fails(metric.TimedOut), fails(metric.RateLimited), servedBy("m-2"),
 			pauseAtSameMean, largerChunks, noUsage,
 			func(s *gate.Sample) {
 				if s.Gen != nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 var effort = flag.Int("effort", 1, "multiply the simulated checks, for figures more exact than a quick run gives")
@@ -83,7 +84,7 @@ func TestHowOftenItFails(t *testing.T) {
 			return one(gate.Probe{Baseline: e.rounds(5, waitAlone), Current: e.round(waitAlone)})
 		}},
 		{"two common speeds, unchanged", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.4, waitTimes(2.5)) }},
-		{"one in ten always fails", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.1, fails(gate.Failed)) }},
+		{"one in ten always fails", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.1, fails(metric.Failed)) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -192,7 +193,7 @@ func TestDetectableIsUsuallyCaught(t *testing.T) {
 	const trials = 100
 	for range trials {
 		probe := e.probe(3)
-		detectable := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0].Metrics[gate.TTFT].Detectable
+		detectable := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0].Metrics[metric.TTFT].Detectable
 		if probe.Current = e.round(waitTimes(detectable)); verdict(probe) == gate.Regression {
 			caught++
 		}

@@ -1,6 +1,9 @@
 package gate
 
-import "github.com/tokenlag/tokenlag/internal/metric"
+import (
+	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
 
 // A Result is the outcome of a check.
 type Result struct {
@@ -34,9 +37,9 @@ type ProbeResult struct {
 	// IdentityUnverified marks an endpoint that may only echo the requested model.
 	IdentityUnverified bool `json:"identity_unverified,omitempty"`
 	// IdentityChecked are the signs of the fingerprint that could be compared.
-	IdentityChecked []Sign `json:"identity_checked,omitempty"`
+	IdentityChecked []identity.Sign `json:"identity_checked,omitempty"`
 	// Swap is set when they show other weights under the same ID. The verdict is then Reroute, or else Regression.
-	Swap *Swap `json:"swap,omitempty"`
+	Swap *identity.Swap `json:"swap,omitempty"`
 
 	// Cause says in one sentence why the verdict is what it is; it may be empty on a pass.
 	Cause string `json:"cause"`
@@ -49,13 +52,13 @@ type ProbeResult struct {
 	Notes    []string `json:"notes,omitempty"`
 
 	// Runs counts the good warm runs of the attempt that Metrics describes.
-	Runs           int                     `json:"runs"`
-	BaselineRounds int                     `json:"baseline_rounds"`
-	Metrics        map[Metric]MetricResult `json:"metrics"`
+	Runs           int                         `json:"runs"`
+	BaselineRounds int                         `json:"baseline_rounds"`
+	Metrics        map[metric.Key]MetricResult `json:"metrics"`
 	// FirstAttempt is set when there was a confirmation, which Metrics then describes.
-	FirstAttempt map[Metric]MetricResult `json:"first_attempt,omitempty"`
+	FirstAttempt map[metric.Key]MetricResult `json:"first_attempt,omitempty"`
 	// Creep compares the round with the baseline's first rounds alone, once it has later ones.
-	Creep map[Metric]MetricResult `json:"creep,omitempty"`
+	Creep map[metric.Key]MetricResult `json:"creep,omitempty"`
 	// Recordable marks a pass that may join the baseline without a person looking at it.
 	Recordable bool `json:"recordable"`
 	// Oddities are those of the Notes that say why the round is unlike the baseline's, though no slower.
@@ -116,23 +119,6 @@ const (
 	ReasonGeneratorLimited Reason = "generator_limited"
 )
 
-// A Metric is a gated figure.
-type Metric = metric.Key
-
-// The gated metrics. PathTax, TTFTTail, SlowAnswers and Errors are shares, the others milliseconds.
-const (
-	TTFT        = metric.TTFT
-	Gap         = metric.Gap
-	PathTax     = metric.PathTax
-	Stall       = metric.Stall
-	TTFTTail    = metric.TTFTTail
-	Errors      = metric.Errors
-	NetTTFT     = metric.NetTTFT
-	FirstText   = metric.FirstText
-	Total       = metric.Total
-	SlowAnswers = metric.SlowAnswers
-)
-
 // A MetricResult compares one metric. Figures that do not apply are zero.
 type MetricResult struct {
 	Status   Status  `json:"status"`
@@ -146,7 +132,7 @@ type MetricResult struct {
 	// Detectable is the least ratio that this check would catch four times in five.
 	Detectable float64 `json:"detectable,omitzero"`
 	// Repeats names the metric that this one only repeats here. It then cannot fail alone.
-	Repeats Metric `json:"repeats,omitempty"`
+	Repeats metric.Key `json:"repeats,omitempty"`
 }
 
 // A Status is what the gate says of one metric.

@@ -7,16 +7,16 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-func timedOut(s Sample) bool { return s.Failure == TimedOut }
+func timedOut(s Sample) bool { return s.Failure == metric.TimedOut }
 
 func failed(s Sample) bool { return !metric.Answered(s) && !metric.Excused(s) }
 
 func requestsOf(samples []Sample) finding.Requests {
 	return finding.Requests{
 		Answered: count(samples, metric.Answered), Failed: count(samples, failed), TimedOut: count(samples, timedOut),
-		RateLimited: count(samples, func(s Sample) bool { return s.Failure == RateLimited }),
+		RateLimited: count(samples, func(s Sample) bool { return s.Failure == metric.RateLimited }),
 		TurnedAway:  count(samples, func(s Sample) bool { return s.Failure == turnedAway }),
-		KeyRefused:  count(samples, func(s Sample) bool { return s.Failure == KeyRefused }),
+		KeyRefused:  count(samples, func(s Sample) bool { return s.Failure == metric.KeyRefused }),
 	}
 }
 

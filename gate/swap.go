@@ -7,31 +7,12 @@ import (
 	"github.com/tokenlag/tokenlag/internal/identity"
 )
 
-// A Fingerprint holds the signs of which weights answered under the ID Model: what the server
-// Listed about them, the Tokens that built-in strings count as beside those of the Template,
-// and the Top logprobs of the first token on built-in prompts.
-type Fingerprint = identity.Fingerprint
-
-// A Swap is the evidence that other weights answer under the same ID: the Signs that changed,
-// with the Listed facts, the counts of Tokens, and the Shift of the logprobs beside its Limit.
-type Swap = identity.Swap
-
-// A Sign is one part of a Fingerprint.
-type Sign = identity.Sign
-
-// The signs.
-const (
-	SignListed    = identity.SignListed
-	SignTokenizer = identity.SignTokenizer
-	SignLogprobs  = identity.SignLogprobs
-)
-
 // compareFingerprints comes before the models are told apart.
 func (t *trial) compareFingerprints() {
 	if t.comparesTwoModels() {
 		return
 	}
-	var reference []Fingerprint
+	var reference []identity.Fingerprint
 	for _, round := range t.rounds {
 		reference = append(reference, round.Fingerprints...)
 	}

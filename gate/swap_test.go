@@ -5,14 +5,15 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
 )
 
 // listing gives the baseline's rounds and the current one a fingerprint with one listed fact.
 func listing(probe gate.Probe, fact, before, now string) gate.Probe {
 	for i := range probe.Baseline {
-		probe.Baseline[i].Fingerprints = []gate.Fingerprint{{Model: "m-1", Listed: map[string]string{fact: before}}}
+		probe.Baseline[i].Fingerprints = []identity.Fingerprint{{Model: "m-1", Listed: map[string]string{fact: before}}}
 	}
-	probe.Current.Fingerprints = []gate.Fingerprint{{Model: "m-1", Listed: map[string]string{fact: now}}}
+	probe.Current.Fingerprints = []identity.Fingerprint{{Model: "m-1", Listed: map[string]string{fact: now}}}
 	return probe
 }
 
@@ -44,7 +45,7 @@ func TestCheckedSignsTakeThePlaceOfUnverified(t *testing.T) {
 
 func TestArmsAskedForTwoModelsAreNoSwap(t *testing.T) {
 	probe := listing(quiet(43).paired(), "bytes", "", "2")
-	probe.Against.Fingerprints = []gate.Fingerprint{{Model: "m-1", Listed: map[string]string{"bytes": "1"}}}
+	probe.Against.Fingerprints = []identity.Fingerprint{{Model: "m-1", Listed: map[string]string{"bytes": "1"}}}
 	expect(t, probe, gate.Reroute, "", "against 1 in the base arm")
 	probe.Against.Model = "other"
 	expect(t, probe, gate.Pass, "", "asked for different models")

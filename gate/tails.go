@@ -55,7 +55,7 @@ func (c comparison) beyond(m metric.Metric, lines ...line) (measurement, bool) {
 // tailMeasurement tests the share of first tokens that take twice the usual time. A healthy endpoint has
 // spells of those, so the rise must be twice the floor, unless it is in those that take three times as long.
 func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
-	ttft, measured := c.found[TTFT]
+	ttft, measured := c.found[metric.TTFT]
 	if !measured {
 		return measurement{}, false
 	}
@@ -73,14 +73,14 @@ func (c comparison) slowAnswersMeasurement(m metric.Metric) (measurement, bool) 
 	const felt, gapFelt = 200, 2
 	var lines []line
 	for _, tail := range []struct {
-		key            Metric
+		key            metric.Key
 		factor, excess float64
-	}{{Gap, 2, gapFelt}, {Stall, 3, felt}, {FirstText, 3, felt}} {
+	}{{metric.Gap, 2, gapFelt}, {metric.Stall, 3, felt}, {metric.FirstText, 3, felt}} {
 		if found, measured := c.found[tail.key]; measured && !found.repeats {
 			lines = append(lines, c.lineOf(found, tail.factor, tail.excess))
 		}
 	}
-	if rest, measured := c.durationMeasurement(metric.Of(Total), c.atUsualLength(metric.Gen)); measured {
+	if rest, measured := c.durationMeasurement(metric.Of(metric.Total), c.atUsualLength(metric.Gen)); measured {
 		lines = append(lines, c.lineOf(rest, 2, felt))
 	}
 	found, measured := c.beyond(m, lines...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // A trial is the comparison of one probe.
@@ -76,7 +77,7 @@ func (t *trial) rewrite(change func(Round, []Sample) []Sample) {
 func rateLimitsAsFailures(samples []Sample) []Sample {
 	samples = slices.Clone(samples)
 	for i := range samples {
-		if samples[i].Failure == RateLimited {
+		if samples[i].Failure == metric.RateLimited {
 			samples[i].Failure = turnedAway
 		}
 	}
@@ -84,7 +85,7 @@ func rateLimitsAsFailures(samples []Sample) []Sample {
 }
 
 // turnedAway is a rate limit that counts as a failure.
-const turnedAway Failure = "turned_away"
+const turnedAway metric.Failure = "turned_away"
 
 func (t trial) paired() bool { return t.Against != nil }
 

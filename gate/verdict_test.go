@@ -21,15 +21,15 @@ func TestInconclusive(t *testing.T) {
 	}{
 		{gate.Probe{}, gate.ReasonNoBaseline, "no baseline"},
 		{e.probe(0), gate.ReasonNoBaseline, "no baseline"},
-		{gate.Probe{Baseline: e.rounds(2, after(9, fails(gate.Failed))), Current: e.round()}, gate.ReasonNoBaseline, "No round of the baseline"},
+		{gate.Probe{Baseline: e.rounds(2, after(9, fails(metric.Failed))), Current: e.round()}, gate.ReasonNoBaseline, "No round of the baseline"},
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Request.PromptSHA = "q" }), gate.ReasonRequestChanged, "The prompt changed"},
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Request.MaxTokens = 8 }), gate.ReasonRequestChanged, "from 64 to 8"},
 		{edited(e.probe(2, servedBy("m-2")), func(p *gate.Probe) { p.Current.Request.RequestSHA = "s" }), gate.ReasonRequestChanged, "The request changed"},
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:9] }), gate.ReasonTooFewRuns, "9 good warm runs"},
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Incomplete = true }), gate.ReasonIncomplete, "stopped"},
-		{e.probe(2, fails(gate.Failed)), gate.ReasonTooFewRuns, "30 of 30 requests failed"},
-		{edited(e.probe(2, after(9, fails(gate.TimedOut))), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:11] }), gate.ReasonTooFewRuns, "2 of 11 requests timed out"},
-		{e.probe(2, after(5, fails(gate.RateLimited))), gate.ReasonRateLimited, "25 of 30 requests met a rate limit"},
+		{e.probe(2, fails(metric.Failed)), gate.ReasonTooFewRuns, "30 of 30 requests failed"},
+		{edited(e.probe(2, after(9, fails(metric.TimedOut))), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:11] }), gate.ReasonTooFewRuns, "2 of 11 requests timed out"},
+		{e.probe(2, after(5, fails(metric.RateLimited))), gate.ReasonRateLimited, "25 of 30 requests met a rate limit"},
 		{e.probe(2, waitTimes(math.NaN())), gate.ReasonTooFewRuns, "0 good warm runs"},
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Samples = nil }), gate.ReasonTooFewRuns, "The base arm has 0"},
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Incomplete = true }), gate.ReasonIncomplete, "stopped"},
@@ -73,17 +73,17 @@ func TestConfirmation(t *testing.T) {
 	slow := waitTimes(2)
 
 	got := expect(t, twice(slow, waitTimes(1.3)), gate.Regression, gate.ReasonWait, "confirmed")
-	if first, second := got.FirstAttempt[gate.TTFT].Ratio, got.Metrics[gate.TTFT].Ratio; first < 1.8 || second > 1.45 {
+	if first, second := got.FirstAttempt[metric.TTFT].Ratio, got.Metrics[metric.TTFT].Ratio; first < 1.8 || second > 1.45 {
 		t.Errorf("the attempts are given as x%v and x%v", first, second)
 	}
-	if got = expect(t, twice(slow), gate.Pass, "", "a second one was not"); got.Recordable || got.FirstAttempt[gate.TTFT].Status != gate.Regressed {
+	if got = expect(t, twice(slow), gate.Pass, "", "a second one was not"); got.Recordable || got.FirstAttempt[metric.TTFT].Status != gate.Regressed {
 		t.Errorf("%+v", got)
 	}
 	expect(t, twice(oneIn(4, waitTimes(5)), slow), gate.Regression, gate.ReasonWait)
 	expect(t, twice(slow, oneIn(3, servedBy("m-2"))), gate.Reroute, "", "`m-2` answered 10 of 30")
 	expect(t, twice(waitTimes(1), slow), gate.Pass, "")
 
-	for _, unmeasurable := range []change{fails(gate.Failed), after(9, fails(gate.RateLimited)), servedBy("m-2"), plain} {
+	for _, unmeasurable := range []change{fails(metric.Failed), after(9, fails(metric.RateLimited)), servedBy("m-2"), plain} {
 		expect(t, twice(gapsTimes(2), unmeasurable), gate.Regression, gate.ReasonGeneration, "the first one stands")
 	}
 
@@ -111,7 +111,7 @@ func BenchmarkCompare(b *testing.B) {
 func TestOurOwnTroubleIsNoVerdictOnTheEndpoint(t *testing.T) {
 	e := quiet(35)
 	cached := func(s *gate.Sample) { s.TTFT, s.Signals = 2, map[string]string{"response_cache": "X-Cache"} }
-	expect(t, e.probe(3, after(12, fails(gate.KeyRefused))), gate.Inconclusive, gate.ReasonKeyRefused, "refused the API key for 18 of 30")
+	expect(t, e.probe(3, after(12, fails(metric.KeyRefused))), gate.Inconclusive, gate.ReasonKeyRefused, "refused the API key for 18 of 30")
 	expect(t, e.probe(3, cached), gate.Inconclusive, gate.ReasonResponseCache, "30 of 30 answers came from a response cache", "`X-Cache`")
 	expect(t, e.probe(3, waitTimes(2), after(12, cached)), gate.Regression, gate.ReasonWait, "18 of 30 answers came from a response cache")
 	if expect(t, e.probe(3, oneIn(30, cached)), gate.Pass, "", "response cache").Recordable {

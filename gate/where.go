@@ -31,11 +31,11 @@ func (t trial) locate(result *ProbeResult, a *attempt) {
 	}
 }
 
-func (t trial) locateWait(a *attempt, metrics map[Metric]MetricResult) (Where, finding.Finding) {
-	wait, net := a.found[TTFT], metrics[NetTTFT]
+func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Where, finding.Finding) {
+	wait, net := a.found[metric.TTFT], metrics[metric.NetTTFT]
 	lost := wait.current - wait.baseline
 	// The control and the server's timings are medians, which say nothing of a slow few.
-	rose := metrics[TTFT].Status == Regressed || metrics[PathTax].Status == Regressed || metrics[TTFTTail].Status == Regressed && grew(wait.baseline, wait.current)
+	rose := metrics[metric.TTFT].Status == Regressed || metrics[metric.PathTax].Status == Regressed || metrics[metric.TTFTTail].Status == Regressed && grew(wait.baseline, wait.current)
 	switch {
 	case rose:
 	case net.Status == Regressed:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -60,8 +61,8 @@ func TestMoreToolStepsFailAnAppOnTheRealAISDK(t *testing.T) {
 	output := tokenlag(exit.Failed, startChatApp(t, modelURL, "4"), "", "check", "--runs", "12", "--format", "json")
 	testkit.Must(t, json.Unmarshal([]byte(output), &result))
 	metrics := result.Probes[0].Metrics
-	t.Logf("%s\nttft %+v\ntotal %+v", result.Headline, metrics[gate.TTFT], metrics[gate.Total])
-	if metrics[gate.Total].Status != gate.Regressed || metrics[gate.TTFT].Status == gate.Regressed {
+	t.Logf("%s\nttft %+v\ntotal %+v", result.Headline, metrics[metric.TTFT], metrics[metric.Total])
+	if metrics[metric.Total].Status != gate.Regressed || metrics[metric.TTFT].Status == gate.Regressed {
 		t.Errorf("the first tool call comes as early as before, and only the whole answer later:\n%s", output)
 	}
 

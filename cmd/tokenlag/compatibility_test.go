@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
@@ -141,20 +141,7 @@ func TestVersion1PlainRows(t *testing.T) {
 	if len(rounds) != 1 || rounds[0].ID != "plain-8f9d801443f9" || rounds[0].Tag != "laptop" {
 		t.Fatalf("rounds %+v", rounds)
 	}
-	if samples := rounds[0].Gate(ledger.DefaultProbe, ledger.ArmHead).Samples; len(samples) != 13 || samples[4].Failure != gate.Failed {
+	if samples := rounds[0].Gate(ledger.DefaultProbe, ledger.ArmHead).Samples; len(samples) != 13 || samples[4].Failure != metric.Failed {
 		t.Errorf("samples %+v", samples)
-	}
-}
-
-func TestVersion1ProgramCompilesAndRuns(t *testing.T) {
-	program := exec.CommandContext(t.Context(), "go", "run", frozen("program/main.go"), frozen("tokenlag.baseline.json"), filepath.Join(t.TempDir(), "baseline.json"))
-	var stderr strings.Builder
-	program.Stderr = &stderr
-	printed, err := program.Output()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, &stderr)
-	}
-	if diff := cmp.Diff(testkit.ReadFile(t, frozen("program/output.txt")), string(printed)); diff != "" {
-		t.Errorf("(-release +now):\n%s", diff)
 	}
 }

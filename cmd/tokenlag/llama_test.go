@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -33,7 +34,7 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 			t.Fatalf("want %s with exit code %d, got %d:\n%s", want, wantCode, code, output)
 		}
 		probe := result.Probes[0]
-		t.Logf("%s\n%s\nttft %+v\ngap %+v", result.Headline, probe.Cause, probe.Metrics[gate.TTFT], probe.Metrics[gate.Gap])
+		t.Logf("%s\n%s\nttft %+v\ngap %+v", result.Headline, probe.Cause, probe.Metrics[metric.TTFT], probe.Metrics[metric.Gap])
 		return probe
 	}
 

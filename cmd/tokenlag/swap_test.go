@@ -17,6 +17,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -56,14 +57,14 @@ func (f fingerprinted) run(t *testing.T, command, address string) string {
 }
 
 // expect checks the server, and wants those signs compared and those changed.
-func (f fingerprinted) expect(t *testing.T, address string, checked []gate.Sign, changed ...gate.Sign) {
+func (f fingerprinted) expect(t *testing.T, address string, checked []identity.Sign, changed ...identity.Sign) {
 	t.Helper()
 	var result view.CheckJSON
 	testkit.Must(t, json.Unmarshal([]byte(f.run(t, "check", address)), &result))
 	probe := result.Probes[0]
-	swap := cmp.Or(probe.Swap, new(gate.Swap))
+	swap := cmp.Or(probe.Swap, new(identity.Swap))
 	if !slices.Equal(probe.IdentityChecked, checked) || (probe.Swap == nil) != (len(changed) == 0) ||
-		slices.ContainsFunc(changed, func(sign gate.Sign) bool { return !slices.Contains(swap.Signs, sign) }) {
+		slices.ContainsFunc(changed, func(sign identity.Sign) bool { return !slices.Contains(swap.Signs, sign) }) {
 		t.Errorf("checked %v and found %v changed, want %v and %v", probe.IdentityChecked, swap.Signs, checked, changed)
 	}
 	if probe.Swap != nil {
@@ -98,7 +99,7 @@ func turnFlashAttentionOn(t *testing.T) {
 }
 
 var (
-	allSigns      = []gate.Sign{gate.SignListed, gate.SignTokenizer, gate.SignLogprobs}
+	allSigns      = []identity.Sign{identity.SignListed, identity.SignTokenizer, identity.SignLogprobs}
 	unlistedSigns = allSigns[1:]
 )
 
@@ -113,8 +114,8 @@ func TestSwapsOnRealLlamaCpp(t *testing.T) {
 		t.Run(fmt.Sprint(other), func(t *testing.T) {
 			t.Setenv("QUANT", other.quantization)
 			server := testkit.Serve(t, "llama", other.layers, "tiny")
-			direct.expect(t, server.URL, allSigns, gate.SignListed, gate.SignLogprobs)
-			hidden.expect(t, hidingModels(t, server), unlistedSigns, gate.SignLogprobs)
+			direct.expect(t, server.URL, allSigns, identity.SignListed, identity.SignLogprobs)
+			hidden.expect(t, hidingModels(t, server), unlistedSigns, identity.SignLogprobs)
 		})
 	}
 	unchanged := func(t *testing.T) {
@@ -141,6 +142,6 @@ func TestSwapsOnRealOllama(t *testing.T) {
 	for _, route := range []string{"/api/chat", "/v1"} {
 		recorded := recordFingerprint(t, original.URL+route)
 		recorded.expect(t, original.URL+route, allSigns)
-		recorded.expect(t, halved.URL+route, allSigns, gate.SignListed, gate.SignLogprobs)
+		recorded.expect(t, halved.URL+route, allSigns, identity.SignListed, identity.SignLogprobs)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -48,5 +49,5 @@ func (o *Outcome) NotRenewed(err error) {
 }
 
 func onlyMeasured(result gate.ProbeResult) gate.ProbeResult {
-	return gate.ProbeResult{Name: result.Name, Verdict: Measured, BaselineModels: []string{}, Models: result.Models, Runs: result.Runs, Metrics: map[gate.Metric]gate.MetricResult{}}
+	return gate.ProbeResult{Name: result.Name, Verdict: Measured, BaselineModels: []string{}, Models: result.Models, Runs: result.Runs, Metrics: map[metric.Key]gate.MetricResult{}}
 }

@@ -94,7 +94,7 @@ func (j Job) pairedEdit(input int, result *gate.ProbeResult, round ledger.Round,
 		Before: sideOf(round, name, ledger.ArmBase, second), After: sideOf(round, name, ledger.ArmHead, second),
 	}
 	// The gate's figures come from the whole pairs, and one report must not give two.
-	if ttft := result.Metrics[gate.TTFT]; ttft.Ratio > 0 {
+	if ttft := result.Metrics[metric.TTFT]; ttft.Ratio > 0 {
 		edit.Before.TTFT, edit.After.TTFT = ttft.Baseline, ttft.Current
 		edit.Before.Total, edit.After.Total = max(edit.Before.Total, ttft.Baseline), max(edit.After.Total, ttft.Current)
 	}

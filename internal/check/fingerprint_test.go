@@ -14,7 +14,9 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -59,7 +61,7 @@ func TestAMatchingFingerprintIsTakenOnceAndSaysWhatWasChecked(t *testing.T) {
 	withFingerprint(t, func(t *testing.T, tm *team) {
 		outcome := tm.expect(tm.job, exit.OK, "fingerprint matches the baseline's. Checked: token counts and the first token's log probabilities.")
 		result := outcome.Result.Probes[0]
-		if !result.Recordable || result.Runs != 12 || !slices.Equal(result.IdentityChecked, []gate.Sign{gate.SignTokenizer, gate.SignLogprobs}) {
+		if !result.Recordable || result.Runs != 12 || !slices.Equal(result.IdentityChecked, []identity.Sign{identity.SignTokenizer, identity.SignLogprobs}) {
 			t.Errorf("got %+v", result)
 		}
 		estimated := probe.FingerprintCost(tm.job.Settings.Endpoint).Requests
@@ -75,7 +77,7 @@ func TestASwapIsASilentRerouteLiveAndFromTheLedger(t *testing.T) {
 		tm.script(weighted(usual, "b"))
 		for _, job := range []Job{live, stored} {
 			for _, result := range tm.expect(job, exit.Rerouted, "The behaviour of `m-1` changed", "asking again confirmed it").Result.Probes {
-				if !result.Silent || result.Recordable || result.Swap == nil || result.Metrics[gate.TTFT].Status != gate.Same {
+				if !result.Silent || result.Recordable || result.Swap == nil || result.Metrics[metric.TTFT].Status != gate.Same {
 					t.Errorf("got %+v", result)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // sent returns the first n rows of a probe in a round that plans two probes of two warm runs.
@@ -119,10 +120,10 @@ func TestGate(t *testing.T) {
 				TTFT: 100, Gen: new(50.0), Gap: new(20.0), Stall: new(30.0), Chunks: 3, Bursts: 3, InputTokens: 50, OutputTokens: 4,
 			},
 			{Run: 2, TTFT: 101},
-			{Run: 3, Failure: gate.TimedOut, TTFT: 3000},
-			{Run: 4, Failure: gate.RateLimited},
-			{Run: 4, Failure: gate.Failed},
-			{Run: 5, Failure: gate.TimedOut, TTFT: 60000},
+			{Run: 3, Failure: metric.TimedOut, TTFT: 3000},
+			{Run: 4, Failure: metric.RateLimited},
+			{Run: 4, Failure: metric.Failed},
+			{Run: 5, Failure: metric.TimedOut, TTFT: 60000},
 		},
 		Confirmation: []gate.Sample{{Run: 1, TTFT: 102}},
 	}

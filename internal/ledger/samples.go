@@ -94,13 +94,13 @@ func (r *Row) Sample() gate.Sample {
 	sample.Line = r.PromptLine
 	switch {
 	case r.RateLimited():
-		sample.Failure = gate.RateLimited
+		sample.Failure = metric.RateLimited
 	case !r.OK && r.Status == http.StatusUnauthorized:
-		sample.Failure = gate.KeyRefused
+		sample.Failure = metric.KeyRefused
 	case r.TimedOut():
-		sample.Failure, sample.TTFT = gate.TimedOut, max(r.Total.Value, r.TTFT.Value)
+		sample.Failure, sample.TTFT = metric.TimedOut, max(r.Total.Value, r.TTFT.Value)
 	case !r.OK:
-		sample.Failure = gate.Failed
+		sample.Failure = metric.Failed
 	default:
 		sample.TTFT, sample.Chunks = r.TTFT.Value, r.chunkCount()
 		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)

@@ -33,9 +33,9 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonInvalidOptions:   "Mend the `[gate]` section of the suite.",
 }
 
-var adviceOfMetric = map[gate.Metric]string{
-	gate.FirstText: "Look for what now comes before the visible answer: a higher reasoning effort, or more tool steps.",
-	gate.Total:     "Look for work between the steps of the answer or after its last token: more tool steps, a guardrail, or logging that holds the stream open.",
+var adviceOfMetric = map[metric.Key]string{
+	metric.FirstText: "Look for what now comes before the visible answer: a higher reasoning effort, or more tool steps.",
+	metric.Total:     "Look for work between the steps of the answer or after its last token: more tool steps, a guardrail, or logging that holds the stream open.",
 }
 
 var adviceOfStage = map[string]string{
@@ -57,11 +57,11 @@ func (p judged) advice(probes []judged) string {
 		return advice
 	}
 	// The whole answer can fail alone where its two phases are each only suspect.
-	phasesHeld := p.Metrics[gate.TTFT].Status != gate.Suspect && p.Metrics[gate.Gap].Status != gate.Suspect
+	phasesHeld := p.Metrics[metric.TTFT].Status != gate.Suspect && p.Metrics[metric.Gap].Status != gate.Suspect
 	switch own := adviceOfMetric[p.leadMetric().Key]; {
 	case own != "" && phasesHeld && p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep:
 		return own
-	case p.Reason == gate.ReasonTail && p.leadMetric().Key == gate.SlowAnswers && p.Metrics[gate.SlowAnswers].Current > finding.NearlyAll:
+	case p.Reason == gate.ReasonTail && p.leadMetric().Key == metric.SlowAnswers && p.Metrics[metric.SlowAnswers].Current > finding.NearlyAll:
 		return "Look at what slows nearly every answer after its first token: the server that generates, a guardrail, or work that holds the stream open."
 	case p.Reason == gate.ReasonWait:
 		return cmp.Or(p.waitAdvice(lengthEffectOf(p, probes)), adviceOfReason[p.Reason])
@@ -87,7 +87,7 @@ func (p judged) waitAdvice(length lengthEffect) string {
 	switch stage := p.slowedStage(); {
 	case p.Where == gate.OnPath:
 		return "Look at what stands between the client and the model's server: a new hop, an auth step, a gateway or a proxy."
-	case p.Metrics[gate.Gap].Status == gate.Regressed:
+	case p.Metrics[metric.Gap].Status == gate.Regressed:
 		return "The first token and the stream both slowed, so look at what they share: a heavier model behind the same name, its quantisation, the hardware, or other load on it."
 	case p.Where == gate.InServer && stage != "":
 		return adviceOfStage[stage]

@@ -73,11 +73,11 @@ func (c Check) causes(probes []judged) []string {
 
 // onlyWaitsLonger reports whether the headline already holds all of the cause.
 func (p judged) onlyWaitsLonger() bool {
-	return p.Reason == gate.ReasonWait && p.leadMetric().Key == gate.TTFT && !p.streamSlowed()
+	return p.Reason == gate.ReasonWait && p.leadMetric().Key == metric.TTFT && !p.streamSlowed()
 }
 
 func (p judged) streamSlowed() bool {
-	return p.Metrics[gate.Gap].Status == gate.Regressed || p.Metrics[gate.Stall].Status == gate.Regressed
+	return p.Metrics[metric.Gap].Status == gate.Regressed || p.Metrics[metric.Stall].Status == gate.Regressed
 }
 
 // A lengthEffect is what a short and a long prompt show together of a later first token.
@@ -91,7 +91,7 @@ func lengthEffectOf(lead judged, probes []judged) lengthEffect {
 	// Prompts this far apart take clearly different times to read.
 	const farApart, alike = 4, 1.5
 	// Under load, short prompts wait behind the reading of long ones.
-	if lead.Reason != gate.ReasonWait || lead.Metrics[gate.TTFT].Status != gate.Regressed || lead.input.Current.UnderLoad() {
+	if lead.Reason != gate.ReasonWait || lead.Metrics[metric.TTFT].Status != gate.Regressed || lead.input.Current.UnderLoad() {
 		return lengthEffect{}
 	}
 	peers := slices.DeleteFunc(slices.Clone(probes), func(p judged) bool {
@@ -107,9 +107,9 @@ func lengthEffectOf(lead judged, probes []judged) lengthEffect {
 		words.Count(short.promptTokens()), words.Millis(short.waitLost()), words.Count(long.promptTokens()), words.Millis(long.waitLost()))
 	switch {
 	case long.promptTokens() < farApart*short.promptTokens():
-	case short.Metrics[gate.TTFT].Status == gate.Regressed && long.waitLost() <= alike*short.waitLost():
+	case short.Metrics[metric.TTFT].Status == gate.Regressed && long.waitLost() <= alike*short.waitLost():
 		return lengthEffect{fixed: true, sentence: losses + ", so reading the prompt (prefill) is not the cause."}
-	case long.Metrics[gate.TTFT].Status == gate.Regressed && long.waitLost() >= 2*alike*short.waitLost():
+	case long.Metrics[metric.TTFT].Status == gate.Regressed && long.waitLost() >= 2*alike*short.waitLost():
 		return lengthEffect{grows: true, sentence: losses + ", so the cost follows the prompt's length."}
 	}
 	return lengthEffect{}
@@ -118,5 +118,5 @@ func lengthEffectOf(lead judged, probes []judged) lengthEffect {
 func (p judged) promptTokens() int { return int(metric.InputTokens.Typical(p.input.Current.Samples)) }
 
 func (p judged) waitLost() float64 {
-	return max(p.Metrics[gate.TTFT].Current-p.Metrics[gate.TTFT].Baseline, 0)
+	return max(p.Metrics[metric.TTFT].Current-p.Metrics[metric.TTFT].Baseline, 0)
 }

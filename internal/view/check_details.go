@@ -70,7 +70,7 @@ func measured(result gate.MetricResult) bool {
 }
 
 // detailRows says what was unmeasured only of the attempt that the verdict rests on.
-func (p judged) detailRows(suffix string, metrics map[gate.Metric]gate.MetricResult) []render.Row {
+func (p judged) detailRows(suffix string, metrics map[metric.Key]gate.MetricResult) []render.Row {
 	var rows []render.Row
 	for _, look := range metric.Table {
 		result, present := metrics[look.Key]

@@ -72,7 +72,7 @@ func (p judged) serverTimings() string {
 }
 
 // drawnAs names the figure that shows a metric which has none of its own to draw.
-var drawnAs = map[gate.Metric]gate.Metric{gate.NetTTFT: gate.TTFT, gate.PathTax: gate.TTFT, gate.TTFTTail: gate.TTFT, gate.SlowAnswers: gate.Total}
+var drawnAs = map[metric.Key]metric.Key{metric.NetTTFT: metric.TTFT, metric.PathTax: metric.TTFT, metric.TTFTTail: metric.TTFT, metric.SlowAnswers: metric.Total}
 
 // picture draws the distribution that changed in the gravest probe, if its timings were judged.
 func (c Check) picture(probes []judged) string {
@@ -85,7 +85,7 @@ func (c Check) picture(probes []judged) string {
 	if !changed(probe.shownMetrics()[lead.Key].Status) || look.Figure == nil || !probe.gated() {
 		return ""
 	}
-	if look.Key == gate.FirstText {
+	if look.Key == metric.FirstText {
 		look.Figure = metric.TextOrEnd
 	}
 	before := figuresOf(probe.referenceRounds(), look.Figure)

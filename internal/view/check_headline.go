@@ -8,6 +8,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -110,8 +111,8 @@ func passHeadline(probes []gate.ProbeResult) string {
 	}
 	weakest, suspect := 0.0, false
 	for _, probe := range probes {
-		sharpest := probe.Metrics[gate.TTFT].Detectable
-		if net := probe.Metrics[gate.NetTTFT].Detectable; net > 0 {
+		sharpest := probe.Metrics[metric.TTFT].Detectable
+		if net := probe.Metrics[metric.NetTTFT].Detectable; net > 0 {
 			sharpest = min(sharpest, net)
 		}
 		weakest = max(weakest, sharpest)

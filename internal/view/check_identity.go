@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -55,7 +56,7 @@ func muchSlower(probes []gate.ProbeResult) (sentence string) {
 // onlySwapped reports whether the fingerprint is all that shows another model.
 func onlySwapped(probe gate.ProbeResult) bool { return probe.Swap != nil && probe.ReroutedShare == 0 }
 
-func swapClause(swap *gate.Swap) string {
+func swapClause(swap *identity.Swap) string {
 	if len(swap.Listed) > 0 {
 		return "other weights answer as " + safe.Code(swap.Model)
 	}

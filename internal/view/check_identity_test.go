@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
@@ -19,14 +20,14 @@ func rejudged(slower float64, change func(*gate.Probe)) string {
 }
 
 func TestTheCommentOnASwap(t *testing.T) {
-	swapped := func(before, now gate.Fingerprint) func(*gate.Probe) {
+	swapped := func(before, now identity.Fingerprint) func(*gate.Probe) {
 		before.Model, now.Model = "m-1", "m-1"
 		return func(p *gate.Probe) {
-			p.Baseline[0].Fingerprints, p.Current.Fingerprints = []gate.Fingerprint{before}, []gate.Fingerprint{now}
+			p.Baseline[0].Fingerprints, p.Current.Fingerprints = []identity.Fingerprint{before}, []identity.Fingerprint{now}
 		}
 	}
-	listed := swapped(gate.Fingerprint{Listed: map[string]string{"parameters": "8000"}}, gate.Fingerprint{Listed: map[string]string{"parameters": "4000"}})
-	counted := swapped(gate.Fingerprint{Tokens: map[string]int{"code": 30}}, gate.Fingerprint{Tokens: map[string]int{"code": 41}})
+	listed := swapped(identity.Fingerprint{Listed: map[string]string{"parameters": "8000"}}, identity.Fingerprint{Listed: map[string]string{"parameters": "4000"}})
+	counted := swapped(identity.Fingerprint{Tokens: map[string]int{"code": 30}}, identity.Fingerprint{Tokens: map[string]int{"code": 41}})
 
 	testkit.WantIn(t, rejudged(0, listed), "Silent reroute in `short`, `middle` and `long`: other weights answer as `m-1`.",
 		"the server lists 4,000 parameters, against 8,000 in the baseline", "Next step: Find out what is served as `m-1`")

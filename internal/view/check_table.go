@@ -29,19 +29,19 @@ func statusWords(status gate.Status) string {
 	return string(status)
 }
 
-func metricsWith(metrics map[gate.Metric]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
+func metricsWith(metrics map[metric.Key]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
 	return slices.DeleteFunc(slices.Clone(metric.Table), func(look metric.Metric) bool {
 		return !slices.Contains(statuses, metrics[look.Key].Status)
 	})
 }
 
 // ownMetricsWith leaves out the metrics that only repeat another.
-func ownMetricsWith(metrics map[gate.Metric]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
+func ownMetricsWith(metrics map[metric.Key]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
 	return slices.DeleteFunc(metricsWith(metrics, statuses...), func(look metric.Metric) bool { return metrics[look.Key].Repeats != "" })
 }
 
 // shownMetrics are those against the baseline's first rounds where a slow creep is the finding.
-func (p judged) shownMetrics() map[gate.Metric]gate.MetricResult {
+func (p judged) shownMetrics() map[metric.Key]gate.MetricResult {
 	if p.Reason == gate.ReasonCreep {
 		return p.Creep
 	}
@@ -55,7 +55,7 @@ func (p judged) leadMetric() metric.Metric {
 			return found[max(slices.IndexFunc(found, func(m metric.Metric) bool { return m.Reason == string(p.Reason) }), 0)]
 		}
 	}
-	return metric.Of(gate.TTFT)
+	return metric.Of(metric.TTFT)
 }
 
 // mainTable has a row for each probe, and one for each limit.
@@ -112,11 +112,11 @@ func (p judged) metricRow(label string, look metric.Metric, result gate.MetricRe
 		change = fmt.Sprintf("%s (%s to %s)", words.Change(result.Ratio), words.Change(result.CI[0]), words.Change(result.CI[1]))
 	}
 	tone, status := toneOfStatus[result.Status], statusWords(result.Status)
-	if !p.gated() && look.Key != gate.Errors {
+	if !p.gated() && look.Key != metric.Errors {
 		tone, status = render.Neutral, notJudged
 	}
 	return render.Row{Tone: tone, Cells: []string{name, label, look.Format(result.Baseline), look.Format(result.Current), change, status}}
 }
 
 // gated is false after a reroute that left too few answers from the baseline's model.
-func (p judged) gated() bool { return p.Metrics[gate.TTFT].Detectable > 0 }
+func (p judged) gated() bool { return p.Metrics[metric.TTFT].Detectable > 0 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
@@ -49,7 +50,7 @@ func TestHeadlineNamesWhatHappened(t *testing.T) {
 		},
 		"Regression in `p0`: the share of failed requests rose from 0% to 33%": func(s *gate.Sample) {
 			if s.Run%3 == 0 {
-				*s = gate.Sample{Run: s.Run, Failure: gate.Failed}
+				*s = gate.Sample{Run: s.Run, Failure: metric.Failed}
 			}
 		},
 		"Silent reroute in `p0`: `m-2` answered 20% of the requests instead of `m-1`": func(s *gate.Sample) {
@@ -57,7 +58,7 @@ func TestHeadlineNamesWhatHappened(t *testing.T) {
 				s.Model = "m-2"
 			}
 		},
-		"Inconclusive for `p0`: ": func(s *gate.Sample) { s.Failure = gate.RateLimited },
+		"Inconclusive for `p0`: ": func(s *gate.Sample) { s.Failure = metric.RateLimited },
 	} {
 		if got := checkOf(1, change).Headline(); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want it to start %q", got, want)
@@ -68,7 +69,7 @@ func TestHeadlineNamesWhatHappened(t *testing.T) {
 func TestFailingRequestsAreNotOfferedAsTheNewBaseline(t *testing.T) {
 	steps := checkOf(1, func(s *gate.Sample) {
 		if s.Run%2 == 0 {
-			s.Failure = gate.Failed
+			s.Failure = metric.Failed
 		}
 	}).NextSteps()
 	if len(steps) != 1 || steps[0].Command != "" || !strings.Contains(steps[0].Text, "failed requests") {

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
@@ -30,25 +31,25 @@ func everyNth(n int, change func(*gate.Sample)) func(*gate.Probe) {
 	}
 }
 
-func failsWith(failure gate.Failure) func(*gate.Sample) {
+func failsWith(failure metric.Failure) func(*gate.Sample) {
 	return func(s *gate.Sample) { *s = gate.Sample{Run: s.Run, Failure: failure} }
 }
 
 func TestWhatThreeProbesShareIsSaidOnceAndFitsThem(t *testing.T) {
 	slowAndFailing := func(p *gate.Probe) {
 		everyNth(1, func(s *gate.Sample) { s.TTFT *= 3 })(p)
-		everyNth(3, failsWith(gate.TimedOut))(p)
+		everyNth(3, failsWith(metric.TimedOut))(p)
 	}
 	for name, c := range map[string]struct {
 		alter       func(*gate.Probe)
 		once, never string
 	}{
 		"no baseline":          {func(p *gate.Probe) { p.Baseline = nil }, "no baseline for these probes", "this probe"},
-		"rate limits":          {everyNth(2, failsWith(gate.RateLimited)), "In each probe, 15 requests met", "- 15 requests"},
+		"rate limits":          {everyNth(2, failsWith(metric.RateLimited)), "In each probe, 15 requests met", "- 15 requests"},
 		"far faster":           {everyNth(1, func(s *gate.Sample) { s.TTFT /= 10 }), "clearly faster", "- `long`"},
 		"another model":        {everyNth(1, func(s *gate.Sample) { s.Model, s.TTFT = "m-2", s.TTFT*9 }), "much slower", "▄"},
 		"another model, often": {everyNth(3, func(s *gate.Sample) { s.Model = "m-2" }), "are judged", "- `long`"},
-		"no answer":            {everyNth(1, failsWith(gate.TimedOut)), "Mend what makes the requests fail", "--runs"},
+		"no answer":            {everyNth(1, failsWith(metric.TimedOut)), "Mend what makes the requests fail", "--runs"},
 		"slow and failing":     {slowAndFailing, "the wait before the first token grew", "Pass"},
 	} {
 		open := beforeTheFold(altered(c.alter))
@@ -131,7 +132,7 @@ func TestAnswersWithoutTextAreNamedAndNeverRecorded(t *testing.T) {
 
 func TestWhatSlowsEveryAnswerIsNotSoughtInSome(t *testing.T) {
 	for share, want := range map[float64]string{0.4: "only some requests", 1: "nearly every answer"} {
-		metrics := map[gate.Metric]gate.MetricResult{gate.SlowAnswers: {Status: gate.Regressed, Current: share}}
+		metrics := map[metric.Key]gate.MetricResult{metric.SlowAnswers: {Status: gate.Regressed, Current: share}}
 		p := judged{ProbeResult: gate.ProbeResult{Verdict: gate.Regression, Reason: gate.ReasonTail, Metrics: metrics}}
 		if advice := p.advice(nil); !strings.Contains(advice, want) {
 			t.Errorf("at %v: %s", share, advice)

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/diff"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -173,13 +174,13 @@ func diffTable(p diff.Probe) render.Table {
 
 func diffSketches(p diff.Probe) string {
 	var pictures []string
-	draw := func(title string, metric gate.Metric, a, b *summary.Spread) {
+	draw := func(title string, metric metric.Key, a, b *summary.Spread) {
 		if changed(p.Metrics[metric].Status) && a != nil && b != nil {
 			pictures = append(pictures, render.Sketch(title, words.Millis, render.SketchSeries{Label: "A", Values: a.Shape}, render.SketchSeries{Label: "B", Values: b.Shape}))
 		}
 	}
-	draw("TTFT", gate.TTFT, p.A.TTFT, p.B.TTFT)
-	draw("Chunk gap", gate.Gap, p.A.Gap, p.B.Gap)
+	draw("TTFT", metric.TTFT, p.A.TTFT, p.B.TTFT)
+	draw("Chunk gap", metric.Gap, p.A.Gap, p.B.Gap)
 	return strings.Join(pictures, "\n\n")
 }
 

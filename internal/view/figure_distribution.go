@@ -11,23 +11,23 @@ import (
 
 // Figures that are drawn and not gated.
 const (
-	drawnGen        gate.Metric = "gen"
-	drawnSingleGaps gate.Metric = "single_gaps"
+	drawnGen        metric.Key = "gen"
+	drawnSingleGaps metric.Key = "single_gaps"
 )
 
 var drawnMetrics = []struct {
-	metric gate.Metric
+	metric metric.Key
 	title  string
 	format func(float64) string
 }{
-	{gate.TTFT, metric.Of(gate.TTFT).Label, words.Millis},
-	{gate.FirstText, metric.Of(gate.FirstText).Label, words.Millis},
-	{gate.Gap, metric.Of(gate.Gap).Label, words.Millis},
+	{metric.TTFT, metric.Of(metric.TTFT).Label, words.Millis},
+	{metric.FirstText, metric.Of(metric.FirstText).Label, words.Millis},
+	{metric.Gap, metric.Of(metric.Gap).Label, words.Millis},
 	{drawnGen, "Streaming", words.Millis},
-	{gate.Total, metric.Of(gate.Total).Label, words.Millis},
-	{gate.Stall, metric.Of(gate.Stall).Label, words.Millis},
+	{metric.Total, metric.Of(metric.Total).Label, words.Millis},
+	{metric.Stall, metric.Of(metric.Stall).Label, words.Millis},
 	{drawnSingleGaps, "Single chunk gaps", words.Millis},
-	{gate.PathTax, metric.Of(gate.PathTax).Label, shareOnAxis},
+	{metric.PathTax, metric.Of(metric.PathTax).Label, shareOnAxis},
 }
 
 // shareOnAxis leaves an axis blank beyond the whole.
@@ -42,26 +42,26 @@ func shareOnAxis(share float64) string {
 type shapes struct {
 	name   string
 	ink    chart.Ink
-	values map[gate.Metric][]float64
+	values map[metric.Key][]float64
 }
 
 func shapesOfSamples(name string, ink chart.Ink, samples []gate.Sample) shapes {
-	values := map[gate.Metric][]float64{}
-	for _, key := range []gate.Metric{gate.TTFT, gate.Gap, gate.Total, gate.Stall, gate.PathTax} {
+	values := map[metric.Key][]float64{}
+	for _, key := range []metric.Key{metric.TTFT, metric.Gap, metric.Total, metric.Stall, metric.PathTax} {
 		values[key] = metric.Of(key).Figure.Of(samples)
 	}
 	// Of a model that does not reason, the first text is the first token.
 	if metric.TextWait.Typical(samples) > metric.Wait.Typical(samples) {
-		values[gate.FirstText] = metric.TextWait.Of(samples)
+		values[metric.FirstText] = metric.TextWait.Of(samples)
 	}
 	return shapes{name, ink, values}
 }
 
 func shapesOfRuns(name string, ink chart.Ink, runs summary.Runs) shapes {
-	values := map[gate.Metric][]float64{}
-	for key, spread := range map[gate.Metric]*summary.Spread{
-		gate.TTFT: runs.TTFT, gate.Gap: runs.Gap, drawnGen: runs.Gen, gate.Total: runs.Total,
-		drawnSingleGaps: runs.SingleGaps, gate.PathTax: runs.PathTax,
+	values := map[metric.Key][]float64{}
+	for key, spread := range map[metric.Key]*summary.Spread{
+		metric.TTFT: runs.TTFT, metric.Gap: runs.Gap, drawnGen: runs.Gen, metric.Total: runs.Total,
+		drawnSingleGaps: runs.SingleGaps, metric.PathTax: runs.PathTax,
 	} {
 		if spread != nil {
 			values[key] = spread.Shape
@@ -72,7 +72,7 @@ func shapesOfRuns(name string, ink chart.Ink, runs summary.Runs) shapes {
 
 // distributions overlays the sides for each metric that one of them has. The
 // last side is the one that results judge.
-func distributions(results map[gate.Metric]gate.MetricResult, sides ...shapes) []render.Block {
+func distributions(results map[metric.Key]gate.MetricResult, sides ...shapes) []render.Block {
 	var figures render.Grid
 	for _, drawn := range drawnMetrics {
 		picture := chart.Distribution{Description: drawn.title + ": how the values are spread", Format: drawn.format}

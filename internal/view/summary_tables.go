@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -17,18 +17,18 @@ const unsupportedNote = "~ marks a percentile that the sample is too small to su
 // spreadLines are the rows of a table of percentiles.
 var spreadLines = []struct {
 	name   string
-	metric gate.Metric
+	metric metric.Key
 	format func(float64) string
 	of     func(summary.Runs) *summary.Spread
 }{
-	{"first token (TTFT)", gate.TTFT, words.Millis, func(r summary.Runs) *summary.Spread { return r.TTFT }},
-	{"first visible text", gate.FirstText, words.Millis, laterFirstText},
+	{"first token (TTFT)", metric.TTFT, words.Millis, func(r summary.Runs) *summary.Spread { return r.TTFT }},
+	{"first visible text", metric.FirstText, words.Millis, laterFirstText},
 	{"streaming", drawnGen, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gen }},
-	{"total", gate.Total, words.Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
-	{"mean chunk gap", gate.Gap, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gap }},
+	{"total", metric.Total, words.Millis, func(r summary.Runs) *summary.Spread { return r.Total }},
+	{"mean chunk gap", metric.Gap, words.Millis, func(r summary.Runs) *summary.Spread { return r.Gap }},
 	{"single chunk gaps", drawnSingleGaps, words.Millis, func(r summary.Runs) *summary.Spread { return r.SingleGaps }},
-	{"longest stall", gate.Stall, words.Millis, func(r summary.Runs) *summary.Spread { return r.Stall }},
-	{"path tax", gate.PathTax, words.Percent, func(r summary.Runs) *summary.Spread { return r.PathTax }},
+	{"longest stall", metric.Stall, words.Millis, func(r summary.Runs) *summary.Spread { return r.Stall }},
+	{"path tax", metric.PathTax, words.Percent, func(r summary.Runs) *summary.Spread { return r.PathTax }},
 	{"tokens a second", "", tokenRate, func(r summary.Runs) *summary.Spread { return r.TokensPerSecond }},
 }
 

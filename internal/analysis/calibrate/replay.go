@@ -60,9 +60,9 @@ func judge(check gate.Probe, options gate.Options) (outcome, bool) {
 	o := outcome{
 		baselineSize: len(check.Baseline),
 		gate:         gateFailures(recorded, []gate.Probe{check}, 0, options),
-		detectable:   recorded.Probes[0].Metrics[gate.TTFT].Detectable,
+		detectable:   recorded.Probes[0].Metrics[metric.TTFT].Detectable,
 	}
-	if net := recorded.Probes[0].Metrics[gate.NetTTFT]; net.Status != gate.Unmeasured {
+	if net := recorded.Probes[0].Metrics[metric.NetTTFT]; net.Status != gate.Unmeasured {
 		o.detectable = min(o.detectable, cmp.Or(net.Detectable, o.detectable))
 	}
 	if len(metric.Control.Of(check.Current.Samples)) > 0 {

@@ -41,7 +41,7 @@ func collect(rounds []ledger.Round, settings Settings) ([]series, leftOut) {
 			measured := round.Gate(probe, ledger.ArmHead)
 			// A replay has no second attempt, and a refusal is no run.
 			measured.Confirmation = nil
-			measured.Samples = slices.DeleteFunc(measured.Samples, func(s gate.Sample) bool { return s.Failure == gate.RateLimited })
+			measured.Samples = slices.DeleteFunc(measured.Samples, func(s gate.Sample) bool { return s.Failure == metric.RateLimited })
 			slices.SortStableFunc(measured.Samples, func(a, b gate.Sample) int { return cmp.Compare(a.Run, b.Run) })
 			switch name := [2]string{round.Tag, probe}; {
 			case round.Incomplete != "" || round.Paired() || round.Rows[0].Load != nil:

@@ -55,8 +55,8 @@ const (
 
 func changeOf(p Probe) Change {
 	change := Change{
-		Wait:       movement(p.Metrics[gate.TTFT].Status, p.A.TTFT, p.B.TTFT),
-		Generation: movement(p.Metrics[gate.Gap].Status, p.A.Gen, p.B.Gen),
+		Wait:       movement(p.Metrics[metric.TTFT].Status, p.A.TTFT, p.B.TTFT),
+		Generation: movement(p.Metrics[metric.Gap].Status, p.A.Gen, p.B.Gen),
 	}
 	if change.Generation == Held {
 		// An answer can get longer at the same pace.

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -88,8 +89,8 @@ func (t *tally) addRow(row *ledger.Row) {
 	t.began(row.Time)
 	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
 	sample := row.Sample()
-	if row.Load != nil && sample.Failure == gate.RateLimited {
-		sample.Failure = gate.Failed // under load, turning requests away is how a server gives out
+	if row.Load != nil && sample.Failure == metric.RateLimited {
+		sample.Failure = metric.Failed // under load, turning requests away is how a server gives out
 	}
 	t.add(uint32(maphash.Comparable(requestSeed, id)), sample)
 }

@@ -124,7 +124,7 @@ func regressed(result gate.ProbeResult, key metric.Key) (gate.MetricResult, bool
 	if key == metric.TTFT || key == metric.NetTTFT {
 		keys = []metric.Key{metric.TTFT, metric.NetTTFT}
 	}
-	for _, results := range []map[gate.Metric]gate.MetricResult{result.Metrics, result.Creep} {
+	for _, results := range []map[metric.Key]gate.MetricResult{result.Metrics, result.Creep} {
 		for _, key := range keys {
 			if results[key].Status == gate.Regressed {
 				return results[key], true

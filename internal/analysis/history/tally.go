@@ -63,7 +63,7 @@ func outcomeOf(sample gate.Sample) outcome {
 	switch {
 	case metric.Answered(sample):
 		return answered
-	case sample.Failure == gate.RateLimited:
+	case sample.Failure == metric.RateLimited:
 		return rateLimited
 	case metric.Excused(sample):
 		return keyRefused

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -24,7 +25,7 @@ func probeOf(name string, samples []gate.Sample) gate.Probe {
 }
 
 func TestALimitIsMissedBeyondChance(t *testing.T) {
-	slow, failed := gate.Sample{TTFT: 3000}, gate.Sample{Failure: gate.Failed}
+	slow, failed := gate.Sample{TTFT: 3000}, gate.Sample{Failure: metric.Failed}
 	for name, c := range map[string]struct {
 		limit   suite.Limit
 		samples []gate.Sample
@@ -33,13 +34,13 @@ func TestALimitIsMissedBeyondChance(t *testing.T) {
 		"none over":               {oneSecond, runs(0, slow), Within},
 		"three over":              {oneSecond, runs(3, slow), InDoubt},
 		"eight over":              {oneSecond, runs(8, slow), Missed},
-		"timeouts are over":       {oneSecond, runs(8, gate.Sample{Failure: gate.TimedOut}), Missed},
+		"timeouts are over":       {oneSecond, runs(8, gate.Sample{Failure: metric.TimedOut}), Missed},
 		"most failed":             {oneSecond, runs(20, failed), Unmeasured},
 		"no request has the end":  {suite.Limit{Metric: "total", Max: "4s", Percentile: 95}, runs(0, slow), Unmeasured},
 		"one over a hard maximum": {suite.Limit{Metric: "ttft", Max: "1s", Percentile: 100}, runs(1, slow), Missed},
 		"errors":                  {fivePoints, runs(8, failed), Missed},
 		"one error":               {fivePoints, runs(1, failed), Within},
-		"rate limits are excused": {fivePoints, runs(8, gate.Sample{Failure: gate.RateLimited}), Within},
+		"rate limits are excused": {fivePoints, runs(8, gate.Sample{Failure: metric.RateLimited}), Within},
 	} {
 		got := Hold(c.limit, []gate.Probe{probeOf("a", c.samples)}, 0.0125)
 		if got.Status != c.want || got.Met != (c.want == Within || c.want == InDoubt) || (got.Figure == nil) != (c.want == Unmeasured) {

@@ -47,10 +47,10 @@ func newTally(limit rule) *tally {
 func (t *tally) add(samples []gate.Sample, rateLimitsFail bool) *tally {
 	for _, sample := range samples {
 		switch {
-		case metric.Excused(sample) && (!rateLimitsFail || sample.Failure != gate.RateLimited):
+		case metric.Excused(sample) && (!rateLimitsFail || sample.Failure != metric.RateLimited):
 		case t.read == nil:
 			t.count(sample.Run, !metric.Answered(sample))
-		case sample.Failure == gate.TimedOut, t.failuresAreOver && !metric.Answered(sample):
+		case sample.Failure == metric.TimedOut, t.failuresAreOver && !metric.Answered(sample):
 			// Its figure never came, so leaving it out would flatter the percentile.
 			t.count(sample.Run, true)
 		case !metric.Answered(sample):
