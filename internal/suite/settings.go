@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -34,6 +35,8 @@ type Choices struct {
 	Against Against
 	// Load makes the round the suite's [load].
 	Load bool
+	// Place is where they were given, and so how a message spells a setting.
+	Place setting.Place
 }
 
 // Against is the base arm of a paired round. Its model and key default to the head's.
@@ -52,6 +55,9 @@ type Settings struct {
 	Choices Choices
 	Getenv  func(string) string
 }
+
+// Spell returns the ways in which the user can give a setting.
+func (s Settings) Spell(name setting.Name) string { return s.Choices.Place.Spell(name) }
 
 // ReadOrDefault reads the named suite, or else the default one if it is there.
 func ReadOrDefault(path string) (Suite, error) {
