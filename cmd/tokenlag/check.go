@@ -69,7 +69,7 @@ func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlag
 		outcome = outcome.After(err)
 	}
 	if collector.Wanted() && ctx.Err() == nil {
-		defer a.push(ctx, collector, view.Check{Outcome: outcome}, export.RequestsOf(job, outcome))
+		defer a.push(ctx, collector, view.Check{Outcome: outcome}, export.RequestsOf(outcome.Rounds(), job.Settings, len(job.Ledgers) == 0))
 	}
 	if err != nil && shown.format.Terminal && outcome.Stopped == "" {
 		return err

@@ -29,8 +29,10 @@ func (s *step) pushFigures(ctx context.Context, r result) {
 	// An alert on the tag should also see a check that came to no round.
 	checked := *r.check
 	checked.Round.Tag = s.tag(checked.Round)
-	sent, err := s.collector().Push(ctx, checked.Gauges(), export.RequestsOf(s.checked, checked.Outcome))
-	if s.warn("The figures were not pushed", err); err == nil {
+	requests := export.RequestsOf(checked.Rounds(), s.checked.Settings, s.measures())
+	sent, err := s.collector().Push(ctx, checked.Gauges(), requests)
+	s.warn("The figures were not pushed", err)
+	if err == nil {
 		fmt.Fprintln(s.log, sent)
 	}
 }

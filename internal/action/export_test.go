@@ -124,7 +124,7 @@ func TestACheckIsPushedAndKeptForPrometheus(t *testing.T) {
 	if len(collector.bodies) != 2 {
 		t.Fatalf("%d pushes, want 2", len(collector.bodies))
 	}
-	testkit.WantIn(t, collector.bodies[0], "tokenlag.ttft.baseline", "gen_ai.client.operation.time_to_first_chunk")
+	testkit.WantIn(t, collector.bodies[0], "tokenlag.ttft.baseline", "gen_ai.client.inference.time_to_first_chunk")
 	testkit.WantIn(t, collector.bodies[1], "tokenlag.check.verdict", hostedTag)
 	testkit.WantIn(t, testkit.ReadFile(t, filepath.Join(done.outputs["results"], "report.prom")),
 		`tokenlag_check_verdict{tag="github-ubuntu",verdict="regression"} 1`)

@@ -17,16 +17,19 @@ type instrument struct {
 	bounds           []float64
 }
 
+const inference = "gen_ai.client.inference."
+
 var (
 	secondBounds = []float64{0.01, 0.02, 0.04, 0.08, 0.16, 0.32, 0.64, 1.28, 2.56, 5.12, 10.24, 20.48, 40.96, 81.92}
 	tokenBounds  = []float64{1, 4, 16, 64, 256, 1024, 4096, 16384, 65536, 262144, 1048576, 4194304, 16777216, 67108864}
 
-	duration   = &instrument{"gen_ai.client.operation.duration", "s", "The time for a whole request.", secondBounds}
-	firstChunk = &instrument{"gen_ai.client.operation.time_to_first_chunk", "s", "The wait for the first chunk with content.", secondBounds}
-	perChunk   = &instrument{"gen_ai.client.operation.time_per_output_chunk", "s", "The time from one chunk to the next.", secondBounds}
-	tokenUsage = &instrument{"gen_ai.client.token.usage", "{token}", "The tokens of a prompt or an answer.", tokenBounds}
+	duration     = &instrument{inference + "duration", "s", "The time for a whole request.", secondBounds}
+	firstChunk   = &instrument{inference + "time_to_first_chunk", "s", "The wait for the first chunk with content.", secondBounds}
+	perChunk     = &instrument{inference + "time_per_output_chunk", "s", "The time from one chunk to the next.", secondBounds}
+	inputTokens  = &instrument{inference + "operation.input_tokens", "{token}", "The tokens of a prompt.", tokenBounds}
+	outputTokens = &instrument{inference + "operation.output_tokens", "{token}", "The tokens of an answer.", tokenBounds}
 
-	instruments = []*instrument{duration, firstChunk, perChunk, tokenUsage}
+	instruments = []*instrument{duration, firstChunk, perChunk, inputTokens, outputTokens}
 )
 
 // Requests counts rows into those histograms, and keeps nothing else of them. The zero value is ready to use.
@@ -64,12 +67,13 @@ func (r *Requests) Add(row *ledger.Row) {
 		r.began = row.Time
 	}
 	labels := labelSet{
-		{Name: "gen_ai.operation.name", Value: "chat"}, {Name: "gen_ai.provider.name", Value: cmp.Or(r.providers[row.Endpoint], "unknown")},
+		{Name: "gen_ai.operation.name", Value: "chat"},
+		{Name: "gen_ai.provider.name", Value: cmp.Or(r.providers[row.Endpoint], "unknown")},
 		{Name: "gen_ai.request.model", Value: safe.Line(row.Model)}, {Name: "gen_ai.response.model", Value: safe.Line(row.ServedModel)},
 		{Name: "tag", Value: safe.Line(row.Tag)}, {Name: "probe", Value: safe.Line(row.ProbeKey())}, {Name: "arm", Value: string(row.Arm)},
 	}
 	if !row.OK {
-		labels = labels.and("error.type", errorType(row))
+		labels[len(labels)-1] = render.Label{Name: "error.type", Value: errorType(row)}
 	}
 	if row.Total.Known {
 		r.histogram(duration, labels).add(row.Total.Value / 1000)
@@ -77,6 +81,8 @@ func (r *Requests) Add(row *ledger.Row) {
 	if row.OK {
 		r.addAnswer(row, labels)
 	}
+	r.addTokens(inputTokens, row, labels, row.InputTokens.Value, row.InputTokens.Known)
+	r.addTokens(outputTokens, row, labels, row.OutputTokens.Value, row.OutputTokens.Known)
 }
 
 func (r *Requests) addAnswer(row *ledger.Row, labels labelSet) {
@@ -87,17 +93,16 @@ func (r *Requests) addAnswer(row *ledger.Row, labels labelSet) {
 			gaps.add((arrival - row.Chunks[i]) / 1000)
 		}
 	}
-	if row.InputTokens.Known && !row.TokensEstimated {
-		r.histogram(tokenUsage, labels.and("gen_ai.token.type", "input")).add(float64(row.InputTokens.Value))
-	}
-	if row.OutputTokens.Known && !row.TokensEstimated {
-		r.histogram(tokenUsage, labels.and("gen_ai.token.type", "output")).add(float64(row.OutputTokens.Value))
-	}
 }
 
-func (l labelSet) and(name, value string) labelSet {
-	l[len(l)-1] = render.Label{Name: name, Value: value}
-	return l
+// addTokens counts a failure without usage as 0, as the conventions ask. An estimate is no usage.
+func (r *Requests) addTokens(of *instrument, row *ledger.Row, labels labelSet, tokens int, known bool) {
+	switch {
+	case known && !row.TokensEstimated:
+		r.histogram(of, labels).add(float64(tokens))
+	case !row.OK:
+		r.histogram(of, labels).add(0)
+	}
 }
 
 func errorType(row *ledger.Row) string {
@@ -117,7 +122,8 @@ func (r *Requests) histogram(of *instrument, labels labelSet) *histogram {
 	}
 	h := &histogram{bounds: of.bounds, buckets: make([]uint64, len(of.bounds)+1)}
 	h.labels = slices.DeleteFunc(slices.Clone(labels[:]), func(label render.Label) bool { return label.Value == "" })
-	r.byKey[key], r.series[of] = h, append(r.series[of], h)
+	r.byKey[key] = h
+	r.series[of] = append(r.series[of], h)
 	return h
 }
 
@@ -127,5 +133,7 @@ func (h *histogram) add(value float64) {
 	}
 	bucket, _ := slices.BinarySearch(h.bounds, value) // a bucket holds its upper bound
 	h.buckets[bucket]++
-	h.count, h.sum, h.least, h.most = h.count+1, h.sum+value, min(h.least, value), max(h.most, value)
+	h.count++
+	h.sum += value
+	h.least, h.most = min(h.least, value), max(h.most, value)
 }

@@ -23,9 +23,13 @@ func (o OTLP) Push(ctx context.Context, gauges []render.Gauge, requests *Request
 	if err != nil {
 		return "", err
 	}
-	delta := strings.ToLower(o.variable("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE"))
-	figures := batch{resource: resource, gauges: gauges, requests: requests, now: time.Now(), delta: delta == "delta" || delta == "lowmemory"}
-	body := figures.encode()
+	temporality := strings.ToLower(o.variable("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE"))
+	delta := temporality == "delta" || temporality == "lowmemory"
+	figures := batch{resource: resource, gauges: gauges, requests: requests, now: time.Now(), delta: delta}
+	body, err := figures.encode()
+	if err != nil {
+		return "", err
+	}
 	if strings.EqualFold(o.option("COMPRESSION"), "gzip") {
 		to.header.Set("Content-Encoding", "gzip")
 		body = compress(body)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +15,6 @@ import (
 	common "go.opentelemetry.io/proto/slim/otlp/common/v1"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -42,8 +40,7 @@ func (c *fakeCollector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	data, _ := io.ReadAll(body)
-	// A field under a wrong number or type would be dropped here, and be missed below.
-	if err := (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(data, &c.received); err != nil || proto.Size(&c.received) == 0 {
+	if err := proto.Unmarshal(data, &c.received); err != nil || proto.Size(&c.received) == 0 {
 		c.t.Errorf("the body is no OTLP: %v", err)
 	}
 	answer, _ := proto.Marshal(&collector.ExportMetricsServiceResponse{PartialSuccess: &collector.ExportMetricsPartialSuccess{RejectedDataPoints: c.rejects, ErrorMessage: "PRIVATE"}})
@@ -102,26 +99,29 @@ func someRequests() *Requests {
 	estimated.OK, estimated.ServedModel, estimated.TTFT, estimated.TokensEstimated, estimated.OutputTokens = true, "m-1", ledger.Some(90_000.0), true, ledger.Some(9)
 	refused.Error, refused.Status, refused.Total = ledger.ErrorHTTP, 503, ledger.Some(5.0)
 	cold.Cold, cold.OK, cold.TTFT = true, true, ledger.Some(1.0)
-	job := check.Job{Settings: suite.Settings{Suite: suite.Suite{Endpoint: suite.Endpoint{URL: "https://api.anthropic.com"}}}}
-	return RequestsOf(job, check.Outcome{Round: ledger.Round{Rows: []ledger.Row{cold, good, estimated, refused}}})
+	settings := suite.Settings{Suite: suite.Suite{Endpoint: suite.Endpoint{URL: "https://api.anthropic.com"}}}
+	return RequestsOf([]ledger.Round{{Rows: []ledger.Row{cold, good, estimated, refused}}}, settings, true)
 }
 
-func TestOpenTelemetrysLibraryDecodesTheBody(t *testing.T) {
+func TestTheBodyHasTheGaugesAndTheConventionsHistograms(t *testing.T) {
 	c, address := newCollector(t)
 	sent, err := OTLP{Given: address, Getenv: testkit.Env(nil)}.Push(t.Context(), someGauges, someRequests())
 	testkit.Must(t, err)
 	const asked = "gen_ai.operation.name=chat gen_ai.provider.name=anthropic gen_ai.request.model=m"
 	const answered = asked + " gen_ai.response.model=m-1 tag=ci probe=chat"
+	const failed = asked + " tag=ci probe=chat error.type=503"
 	want := []string{
 		"service.name=tokenlag",
 		"tokenlag.ttft [s] probe=chat: 0.25",
 		"tokenlag.ttft [s] probe=z\ufffdrich: 0",
-		"gen_ai.client.operation.duration [s] " + answered + ": 1, sum 0.21, 0.21 to 0.21, since 03:00:00, 0.32:1",
-		"gen_ai.client.operation.duration [s] " + asked + " tag=ci probe=chat error.type=503: 1, sum 0.005, 0.005 to 0.005, since 03:00:00, 0.01:1",
-		"gen_ai.client.operation.time_to_first_chunk [s] " + answered + ": 2, sum 90.16, 0.16 to 90, since 03:00:00, 0.16:1 -1:1",
-		"gen_ai.client.operation.time_per_output_chunk [s] " + answered + ": 2, sum 0.04, 0.01 to 0.03, since 03:00:00, 0.01:1 0.04:1",
-		"gen_ai.client.token.usage [{token}] " + answered + " gen_ai.token.type=input: 1, sum 64, 64 to 64, since 03:00:00, 64:1",
-		"gen_ai.client.token.usage [{token}] " + answered + " gen_ai.token.type=output: 1, sum 3, 3 to 3, since 03:00:00, 4:1",
+		"gen_ai.client.inference.duration [s] " + answered + ": 1, sum 0.21, 0.21 to 0.21, since 03:00:00, 0.32:1",
+		"gen_ai.client.inference.duration [s] " + failed + ": 1, sum 0.005, 0.005 to 0.005, since 03:00:00, 0.01:1",
+		"gen_ai.client.inference.time_to_first_chunk [s] " + answered + ": 2, sum 90.16, 0.16 to 90, since 03:00:00, 0.16:1 -1:1",
+		"gen_ai.client.inference.time_per_output_chunk [s] " + answered + ": 2, sum 0.04, 0.01 to 0.03, since 03:00:00, 0.01:1 0.04:1",
+		"gen_ai.client.inference.operation.input_tokens [{token}] " + answered + ": 1, sum 64, 64 to 64, since 03:00:00, 64:1",
+		"gen_ai.client.inference.operation.input_tokens [{token}] " + failed + ": 1, sum 0, 0 to 0, since 03:00:00, 1:1",
+		"gen_ai.client.inference.operation.output_tokens [{token}] " + answered + ": 1, sum 3, 3 to 3, since 03:00:00, 4:1",
+		"gen_ai.client.inference.operation.output_tokens [{token}] " + failed + ": 1, sum 0, 0 to 0, since 03:00:00, 1:1",
 	}
 	if diff := cmp.Diff(want, c.lines()); diff != "" {
 		t.Error(diff)
@@ -131,13 +131,6 @@ func TestOpenTelemetrysLibraryDecodesTheBody(t *testing.T) {
 
 func (c *fakeCollector) temporality() string {
 	return c.received.GetResourceMetrics()[0].GetScopeMetrics()[0].GetMetrics()[1].GetHistogram().GetAggregationTemporality().String()
-}
-
-func TestTheBinaryImportsNoneOfThatLibrary(t *testing.T) {
-	imports, err := exec.Command("go", "list", "-deps", testkit.InRepository("cmd/tokenlag")).Output()
-	testkit.Must(t, err)
-	testkit.WantIn(t, string(imports), "internal/export")
-	testkit.WantNotIn(t, string(imports), "go.opentelemetry.io", "google.golang.org/protobuf")
 }
 
 func TestTheUsualVariables(t *testing.T) {

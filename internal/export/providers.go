@@ -4,19 +4,20 @@ import (
 	"cmp"
 	"maps"
 
-	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-// RequestsOf counts the requests of a check.
-func RequestsOf(job check.Job, outcome check.Outcome) *Requests {
+// RequestsOf counts the requests of some rounds. measured says that they were sent
+// to the endpoints of these settings, and not read from a ledger.
+func RequestsOf(rounds []ledger.Round, settings suite.Settings, measured bool) *Requests {
 	requests := new(Requests)
-	if len(job.Ledgers) == 0 {
-		requests.providers = providersOf(job.Settings)
+	if measured {
+		requests.providers = providersOf(settings)
 	}
-	for _, round := range outcome.Rounds() {
+	for _, round := range rounds {
 		for i := range round.Rows {
 			requests.Add(&round.Rows[i])
 		}
@@ -38,7 +39,8 @@ func providersOf(settings suite.Settings) map[string]string {
 		if err != nil {
 			continue // nothing was sent to it
 		}
-		if providers[name] = cmp.Or(providerNames[api.Protocol.Name], api.Protocol.Name); providers[name] == "openai" && protocol.IsAzure(api.URL) {
+		providers[name] = cmp.Or(providerNames[api.Protocol.Name], api.Protocol.Name)
+		if providers[name] == "openai" && protocol.IsAzure(api.URL) {
 			providers[name] = "azure.ai.openai"
 		}
 	}

@@ -41,11 +41,14 @@ func (everyForm) Tests() (string, []Test) {
 
 func TestEachFormatWritesItsFormOfTheResult(t *testing.T) {
 	want := map[string][]string{
-		"text":       {"words\n\nfirst\n\nown\n\nlast\n"},
-		"json":       {`"answer": 42`},
-		"markdown":   {"### words\n\nfirst\n\nown\n\nlast\n"},
-		"html":       {"<title>pictures", "first", "own", "last"},
-		"junit":      {`name="suite" tests="5" failures="1" errors="2" skipped="1"`, `<failure type="slow" message="two lines">`, "&lt;fine&gt;"},
+		"text":     {"words\n\nfirst\n\nown\n\nlast\n"},
+		"json":     {`"answer": 42`},
+		"markdown": {"### words\n\nfirst\n\nown\n\nlast\n"},
+		"html":     {"<title>pictures", "first", "own", "last"},
+		"junit": {
+			`<testsuites name="suite" tests="5" failures="1" errors="2">`, `<testsuite name="suite" tests="5" failures="1" errors="2" skipped="1">`,
+			`<failure type="slow" message="two lines">`, "&lt;fine&gt;",
+		},
 		"prometheus": {"# HELP a_wait_seconds Help.\n# TYPE a_wait_seconds gauge\na_wait_seconds{probe=\"x y\"} 0.5\n# HELP a_runs", "\na_runs 3\n"},
 		"csv":        {"'-a,b\n-1.5,\n"},
 	}
