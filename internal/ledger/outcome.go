@@ -1,19 +1,36 @@
 package ledger
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
 
 // statusOverloaded is Anthropic's counterpart of 429.
 const statusOverloaded = 529
 
-// RateLimited reports whether the server turned the request away for its rate or its load.
-func (r *Row) RateLimited() bool {
-	return !r.OK && (r.Error == ErrorRateLimited || r.Status == http.StatusTooManyRequests || r.Status == statusOverloaded)
+// Failure says what became of the request.
+func (r *Row) Failure() metric.Failure {
+	switch {
+	case r.OK:
+		return metric.NoFailure
+	case r.Error == ErrorCanceled, r.Error == ErrorResent:
+		return metric.NotTakenUp
+	case r.Error == ErrorRateLimited, r.Status == http.StatusTooManyRequests, r.Status == statusOverloaded:
+		return metric.RateLimited
+	case r.Status == http.StatusUnauthorized:
+		return metric.KeyRefused
+	case r.Error == ErrorTimeout, r.Error == ErrorIdle, r.Status == http.StatusGatewayTimeout:
+		return metric.TimedOut
+	}
+	return metric.Failed
 }
 
-// TimedOut reports whether the client, or a gateway on its behalf, gave up waiting.
-func (r *Row) TimedOut() bool {
-	return !r.OK && (r.Error == ErrorTimeout || r.Error == ErrorIdle || r.Status == http.StatusGatewayTimeout)
-}
+// RateLimited is short for a Failure of metric.RateLimited.
+func (r *Row) RateLimited() bool { return r.Failure() == metric.RateLimited }
 
-// TakenUp reports whether the server took the request up, and it was left to run to its end.
-func (r *Row) TakenUp() bool { return r.Error != ErrorCanceled && r.Error != ErrorResent }
+// TimedOut is short for a Failure of metric.TimedOut.
+func (r *Row) TimedOut() bool { return r.Failure() == metric.TimedOut }
+
+// TakenUp is short for any Failure but metric.NotTakenUp.
+func (r *Row) TakenUp() bool { return r.Failure() != metric.NotTakenUp }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -90,18 +89,14 @@ func commonHash(hashes []string) string {
 // Sample returns the row as the gate takes it.
 func (r *Row) Sample() gate.Sample {
 	// The reader trims names, and a live row must meet a recorded one as the same model.
-	sample := gate.Sample{Run: r.Run, Model: strings.TrimSpace(r.ServedModel), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals}
-	sample.Line = r.PromptLine
-	switch {
-	case r.RateLimited():
-		sample.Failure = metric.RateLimited
-	case !r.OK && r.Status == http.StatusUnauthorized:
-		sample.Failure = metric.KeyRefused
-	case r.TimedOut():
-		sample.Failure, sample.TTFT = metric.TimedOut, max(r.Total.Value, r.TTFT.Value)
-	case !r.OK:
-		sample.Failure = metric.Failed
-	default:
+	sample := gate.Sample{
+		Run: r.Run, Failure: r.Failure(), Line: r.PromptLine,
+		Model: strings.TrimSpace(r.ServedModel), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals,
+	}
+	switch sample.Failure {
+	case metric.TimedOut:
+		sample.TTFT = max(r.Total.Value, r.TTFT.Value)
+	case metric.NoFailure:
 		sample.TTFT, sample.Chunks = r.TTFT.Value, r.chunkCount()
 		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)
 		sample.FirstText, sample.Control, sample.Bursts = pointer(r.FirstText), pointer(r.Control), bursts(r.Chunks)

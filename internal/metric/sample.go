@@ -3,8 +3,6 @@ package metric
 import "math"
 
 // A Sample is one warm request. Cold runs are not samples. Durations are in milliseconds.
-//
-// It is public as gate.Sample, so its fields and methods are only ever added to.
 type Sample struct {
 	// Run numbers the request in its round. It pairs the two arms of a paired round.
 	Run int
@@ -40,18 +38,6 @@ type Sample struct {
 	Line int
 }
 
-// A Failure says why a request gave no timings.
-type Failure string
-
-// The failures that the gate tells apart.
-const (
-	Failed      Failure = "failed"
-	TimedOut    Failure = "timeout"
-	RateLimited Failure = "rate_limited"
-	// KeyRefused is our own trouble, and says nothing of the endpoint.
-	KeyRefused Failure = "key_refused"
-)
-
 // SignalResponseCache is the signal of an answer that a response cache replayed.
 // Its value is the header that said so.
 const SignalResponseCache = "response_cache"
@@ -59,11 +45,11 @@ const SignalResponseCache = "response_cache"
 // Answered reports whether the request gave timings.
 func Answered(s Sample) bool {
 	_, timed := Duration(&s.TTFT)
-	return s.Failure == "" && timed
+	return s.Failure == NoFailure && timed
 }
 
-// Excused reports whether the request failed in a way that is not held against the endpoint.
-func Excused(s Sample) bool { return s.Failure == RateLimited || s.Failure == KeyRefused }
+// Excused reports whether the request failed in a way that the default Terms do not hold against the endpoint.
+func Excused(s Sample) bool { return s.Failure != NoFailure && !s.Failure.Counts(Terms{}) }
 
 // Replayed reports whether the answer came from a response cache.
 func Replayed(s Sample) bool { return s.Signals[SignalResponseCache] != "" }
