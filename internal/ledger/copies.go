@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"strings"
 )
 
@@ -29,17 +28,14 @@ func (r *Row) id() (requestID, bool) {
 	return id, traced || !r.Time.IsZero()
 }
 
-// A copyFinder keeps only a hash of each row, which in a million rows mistakes one for another
-// once in thirty million reads. Its table needs a third of a map's memory (BenchmarkCopyFinder).
+// A copyFinder keeps only a hash of each row, which in a million rows mistakes one for another once in thirty million reads.
 type copyFinder struct {
 	seed maphash.Seed
-	// slots are 0 where free. A hash stands in the first free one from the place that its high bits give.
-	slots []uint64
-	used  int
+	seen map[uint64]struct{}
 }
 
 func newCopyFinder() *copyFinder {
-	return &copyFinder{seed: maphash.MakeSeed(), slots: make([]uint64, 1024)}
+	return &copyFinder{seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
 }
 
 // isCopy reports whether it has been given this request before.
@@ -48,28 +44,8 @@ func (c *copyFinder) isCopy(row *Row) bool {
 	if !known {
 		return false
 	}
-	hash := max(maphash.Comparable(c.seed, id), 1)
-	slot := c.slotOf(hash)
-	if *slot == hash {
-		return true
-	}
-	*slot = hash
-	if c.used++; c.used > len(c.slots)/8*7 {
-		old := c.slots
-		c.slots = make([]uint64, len(old)*3/2)
-		for _, hash := range old {
-			if hash != 0 {
-				*c.slotOf(hash) = hash
-			}
-		}
-	}
-	return false
-}
-
-func (c *copyFinder) slotOf(hash uint64) *uint64 {
-	i, _ := bits.Mul64(hash, uint64(len(c.slots)))
-	for c.slots[i] != 0 && c.slots[i] != hash {
-		i = (i + 1) % uint64(len(c.slots))
-	}
-	return &c.slots[i]
+	hash := maphash.Comparable(c.seed, id)
+	_, seen := c.seen[hash]
+	c.seen[hash] = struct{}{}
+	return seen
 }

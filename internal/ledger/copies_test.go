@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"fmt"
-	"hash/maphash"
-	"runtime"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/testkit"
@@ -49,48 +47,5 @@ func TestARowThatStandsTwiceIsReadOnce(t *testing.T) {
 		if err != nil || got != test.want {
 			t.Errorf("%s: runs %s, %v; want %s", name, got, err, test.want)
 		}
-	}
-}
-
-func TestCopiesAreFoundAfterTheTableHasGrown(t *testing.T) {
-	finder := newCopyFinder()
-	for _, want := range []bool{false, true} {
-		for run := range 20_000 {
-			if finder.isCopy(&Row{Run: run, Time: noon}) != want {
-				t.Fatalf("run %d: a copy is %v", run, !want)
-			}
-		}
-	}
-}
-
-// BenchmarkCopyFinder is the case for its table: the memory that is kept for a million rows.
-func BenchmarkCopyFinder(b *testing.B) {
-	const rows = 1_000_000
-	for name, start := range map[string]func() func(*Row) bool{
-		"table": func() func(*Row) bool { return newCopyFinder().isCopy },
-		"map": func() func(*Row) bool {
-			seed, seen := maphash.MakeSeed(), map[uint64]struct{}{}
-			return func(row *Row) bool {
-				id, _ := row.id()
-				before := len(seen)
-				seen[maphash.Comparable(seed, id)] = struct{}{}
-				return len(seen) == before
-			}
-		},
-	} {
-		b.Run(name, func(b *testing.B) {
-			var isCopy func(*Row) bool
-			for b.Loop() {
-				isCopy = start()
-				for row := (&Row{Time: noon}); row.Run < rows; row.Run++ {
-					isCopy(row)
-				}
-			}
-			var memory runtime.MemStats
-			runtime.GC()
-			runtime.ReadMemStats(&memory)
-			runtime.KeepAlive(isCopy)
-			b.ReportMetric(float64(memory.HeapAlloc)/rows, "B/row")
-		})
 	}
 }

@@ -14,15 +14,10 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
-// padding may surround a row: white space, the byte-order mark of a file that was
-// joined on, and the zeros that a file system leaves after a power cut.
-const padding = " \t\r\n\x00" + textfile.ByteOrderMark
-
 var (
-	errNotJSON  = errors.New("this line is not a JSON object: a ledger holds one a line; mend or delete it")
-	errTooLong  = fmt.Errorf("a row is longer than the limit of %s: check that this is a ledger", textfile.Size(maxRowSize))
-	errTooDeep  = fmt.Errorf("a row is nested deeper than the limit of %d levels: check that this is a ledger", maxNesting)
-	pythonFloat = regexp.MustCompile(`(":\s*)NaN\b`)
+	errNotJSON = errors.New("this line is not a JSON object: a ledger holds one a line; mend or delete it")
+	errTooLong = fmt.Errorf("a row is longer than the limit of %s: check that this is a ledger", textfile.Size(maxRowSize))
+	errTooDeep = fmt.Errorf("a row is nested deeper than the limit of %d levels: check that this is a ledger", maxNesting)
 )
 
 func (s *scanner) scanLines(text io.Reader) error {
@@ -30,7 +25,7 @@ func (s *scanner) scanLines(text io.Reader) error {
 	lines := bufio.NewReaderSize(window, 64<<10)
 	for {
 		window.N = maxRowSize + 1
-		line, readErr := s.readLine(lines)
+		line, readErr := lines.ReadString('\n')
 		switch s.line++; {
 		case len(line) > maxRowSize:
 			return s.refuse(errTooLong)
@@ -60,14 +55,14 @@ func (s *scanner) scanLine(line string) error {
 	if textfile.IsConflictMarker(line) {
 		return s.refuse(fmt.Errorf("%w; in a ledger, keep the rows of both sides", textfile.ErrConflict))
 	}
-	return s.salvage(pythonFloat.ReplaceAllString(line, "${1}null"))
+	return s.salvage(loosejson.FromPython(line))
 }
 
 // salvage reads a line that is not one JSON value. It accepts rows that were
 // joined without a line break, rows that were cut short and comments, and nothing else.
 func (s *scanner) salvage(line string) error {
 	for {
-		if line = strings.Trim(line, padding); line == "" || isComment(line) {
+		if line = strings.Trim(line, textfile.Padding); line == "" || isComment(line) {
 			return nil
 		}
 		if line[0] != '{' {
@@ -86,7 +81,7 @@ func (s *scanner) salvage(line string) error {
 		if next := rowStart.FindStringIndex(line[1:]); next != nil {
 			torn = line[:1+next[0]]
 		}
-		if _, err := loosejson.FirstValue(strings.TrimRight(torn, padding)); !errors.Is(err, io.ErrUnexpectedEOF) {
+		if _, err := loosejson.FirstValue(strings.TrimRight(torn, textfile.Padding)); !errors.Is(err, io.ErrUnexpectedEOF) {
 			return s.refuse(errNotJSON)
 		}
 		s.warnTorn()

@@ -108,8 +108,6 @@ type scanner struct {
 	warnings int
 	// foreignTag, unless empty, is given to the rows of another benchmark.
 	foreignTag string
-	// skims passes over the chunks of a row that needs none. See Skim.
-	skims bool
 
 	members    []loosejson.Member
 	decoder    *decoder

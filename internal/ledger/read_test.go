@@ -190,9 +190,9 @@ func TestRefusalsInAnArray(t *testing.T) {
 		"<<<<<<< HEAD\n":               "l.jsonl:6: this is a merge-conflict marker",
 		"{\"run\": 2, \"ok\"":          "l.jsonl:6: the JSON ends before",
 		"":                             "l.jsonl:6: the JSON ends before",
-		"7]":                           "l.jsonl:6: expected a row",
-		"{run: 2}]":                    "l.jsonl:6: the row that starts here",
-		"{" + strings.Repeat("[", 100): "l.jsonl:6: a row is nested deeper",
+		"7]":                           "l.jsonl:6: expected a JSON object",
+		"{run: 2}]":                    "l.jsonl:6: the object that starts here",
+		"{" + strings.Repeat("[", 100): "l.jsonl:6: a JSON value is nested deeper",
 	} {
 		_, _, err := scanText(start + rest)
 		testkit.WantError(t, err, want)

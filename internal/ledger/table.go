@@ -20,7 +20,7 @@ import (
 // findTable reports whether a ledger was saved as CSV, with the keys of a Row as its headings.
 func findTable(head string) (sheet.Layout, bool) {
 	for line := range strings.Lines(head) {
-		if line = strings.TrimLeft(line, padding); line != "" && !isComment(line) {
+		if line = strings.TrimLeft(line, textfile.Padding); line != "" && !isComment(line) {
 			if jsonStart.MatchString(line) {
 				return sheet.Layout{}, false
 			}

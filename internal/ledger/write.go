@@ -66,9 +66,9 @@ func checkAppendable(file *os.File) error {
 	if encoding := textfile.Sniff(head[:n]); encoding != textfile.UTF8 {
 		return fmt.Errorf("it is saved as %s: %s", encoding, mend)
 	}
-	head = bytes.Trim(head[:n], padding)
+	head = bytes.Trim(head[:n], textfile.Padding)
 	for isComment(string(head)) && bytes.Contains(head, []byte("\n")) {
-		head = bytes.TrimLeft(head[bytes.IndexByte(head, '\n'):], padding)
+		head = bytes.TrimLeft(head[bytes.IndexByte(head, '\n'):], textfile.Padding)
 	}
 	switch {
 	case foreign.Recognize(string(head)) != nil:

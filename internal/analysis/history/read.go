@@ -135,7 +135,8 @@ func (s *source) read(ctx context.Context, rows *atomic.Int64) error {
 	count := 0
 	// One row serves for all, which saves an allocation for each.
 	row := new(ledger.Row)
-	return ledger.Skim(s.path, func(warning string) { s.warnings = append(s.warnings, warning) }, func(next ledger.Row) error {
+	warn := func(warning string) { s.warnings = append(s.warnings, warning) }
+	return ledger.ScanAll([]string{s.path}, warn, func(next ledger.Row) error {
 		*row = next
 		s.log.AddRow(row)
 		if count++; count%batch != 0 {

@@ -63,7 +63,7 @@ var tools = []Tool{
 // Recognize returns the tool that wrote a file which starts with head, or nil.
 func Recognize(head string) *Tool {
 	// The head may end within the first object, whose keys so far will do.
-	text, _ := loosejson.Cut(bufio.NewReader(strings.NewReader(strings.TrimLeft(head, "["+space))), len(head), maxNesting)
+	text, _ := loosejson.Cut(bufio.NewReader(strings.NewReader(strings.TrimLeft(head, "["+textfile.Padding))), len(head), maxNesting)
 	first := gjson.Parse(text)
 	// Every row of a ledger has a run, whatever else a script has put into it.
 	if !first.IsObject() || hasKeys(&first, "run") {

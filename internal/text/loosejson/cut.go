@@ -12,8 +12,8 @@ import (
 
 // The limits that Cut can meet.
 var (
-	ErrTooLong = errors.New("a JSON value is too long")
-	ErrTooDeep = errors.New("a JSON value is nested too deeply")
+	ErrTooLong = errors.New("a JSON value is longer than the limit")
+	ErrTooDeep = errors.New("a JSON value is nested deeper than the limit")
 )
 
 // Cut reads the next value of a stream, or one byte of the white space between two. It goes by

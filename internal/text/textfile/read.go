@@ -80,6 +80,10 @@ func Sniff(head []byte) Encoding {
 // ByteOrderMark is the mark as it reads in UTF-8.
 const ByteOrderMark = "\ufeff"
 
+// Padding may surround a record: white space, the byte-order mark of a file that was
+// joined on, and the zeros that a file system leaves after a power cut.
+const Padding = " \t\r\n\x00" + ByteOrderMark
+
 func newReader(source io.Reader, limit int64) (io.Reader, error) {
 	data := bufio.NewReaderSize(source, 64<<10)
 	head, err := data.Peek(2)
