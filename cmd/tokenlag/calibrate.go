@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/calibrate"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -52,7 +53,7 @@ func (a *app) calibrate(flags *sharedFlags, paths []string, replay calibrate.Set
 		return calibrate.Result{}, err
 	}
 	replay.Options, replay.Runs = resolved.Gate.Options(), resolved.Gate.Runs
-	rows, err := ledger.Read(paths, a.meter.Warn)
+	rows, err := ingest.Read(paths, a.meter.Warn)
 	if err != nil {
 		return calibrate.Result{}, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -96,7 +97,7 @@ func TestVersion1LedgerOpensWhole(t *testing.T) { checkOpensWhole(t, frozen("slo
 func checkOpensWhole(t *testing.T, path string) {
 	t.Helper()
 	lines := slices.Collect(strings.Lines(testkit.ReadFile(t, path)))
-	rows, err := ledger.Read([]string{path}, func(warning string) { t.Error(warning) })
+	rows, err := ingest.Read([]string{path}, func(warning string) { t.Error(warning) })
 	if err != nil || len(rows) != len(lines) {
 		t.Fatalf("%d rows of %d, %v", len(rows), len(lines), err)
 	}
@@ -133,7 +134,7 @@ func TestVersion1Verdicts(t *testing.T) {
 
 // A baseline holds this ID, so another one would let the round be recorded twice.
 func TestVersion1PlainRows(t *testing.T) {
-	rows, err := ledger.Read([]string{frozen("plain.jsonl")}, nil)
+	rows, err := ingest.Read([]string{frozen("plain.jsonl")}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/sim"
 )
@@ -116,7 +117,7 @@ func (k *killLoop) runAndKill(args []string, signal syscall.Signal) (requests in
 // checkLedger relies on requests being sent one at a time: the arrival of one proves
 // that the one before it was complete. Only SIGKILL may lose the one in flight.
 func (k *killLoop) checkLedger(tag string, requests int, graceful bool) (whole bool) {
-	rows, err := ledger.Read([]string{k.ledger}, nil)
+	rows, err := ingest.Read([]string{k.ledger}, nil)
 	if err != nil {
 		k.t.Fatal(err)
 	}

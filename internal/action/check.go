@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -133,7 +134,7 @@ func (s *step) refusedWithoutKey() bool {
 	if s.secrets.hasKey || !s.measures() || s.results == "" {
 		return false
 	}
-	rows, err := ledger.Read([]string{s.results.path(ledgerFile)}, func(string) {})
+	rows, err := ingest.Read([]string{s.results.path(ledgerFile)}, func(string) {})
 	return err == nil && len(rows) > 0 && !slices.ContainsFunc(rows, func(row ledger.Row) bool {
 		return row.Status != http.StatusUnauthorized && row.Status != http.StatusForbidden
 	})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -263,7 +264,7 @@ func (f finished) annotations(level string) string {
 // rows reads a step's ledger output.
 func (w *workflow) rows(done finished) []ledger.Row {
 	w.Helper()
-	rows, err := ledger.Read([]string{done.outputs["ledger"]}, func(warning string) { w.Error(warning) })
+	rows, err := ingest.Read([]string{done.outputs["ledger"]}, func(warning string) { w.Error(warning) })
 	testkit.Must(w, err)
 	return rows
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -72,7 +73,7 @@ func (s *step) tag(round ledger.Round) string {
 	if tag == "" && !s.measures() {
 		// The check has reported whatever is wrong with them.
 		paths, _ := findLedgers(s.in.ledgers)
-		rows, _ := ledger.Read(paths, func(string) {})
+		rows, _ := ingest.Read(paths, func(string) {})
 		if rounds := ledger.Rounds(rows); len(rounds) > 0 {
 			return rounds[len(rounds)-1].Tag
 		}

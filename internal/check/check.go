@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -52,7 +53,7 @@ func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	if rounds, err = ledger.Rejoin(rounds); err != nil {
+	if rounds, err = ingest.Rejoin(rounds); err != nil {
 		return Outcome{}, err
 	}
 	parts, leftOut, err := j.latestParts(rounds)

@@ -15,6 +15,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/probe"
@@ -242,7 +243,7 @@ func TestAnInterruptDuringTheFingerprintLosesNoRow(t *testing.T) {
 		if _, err := live.Check(ctx, tm.accepted); err == nil {
 			t.Error("the check gave a verdict")
 		}
-		rows, err := ledger.Read([]string{live.Out}, func(warning string) { t.Error(warning) })
+		rows, err := ingest.Read([]string{live.Out}, func(warning string) { t.Error(warning) })
 		testkit.Must(t, err)
 		if len(rows) != timedRequests || len(rows[len(rows)-1].Fingerprints) > 0 {
 			t.Errorf("the ledger has %d rows, and must have no part of a fingerprint", len(rows))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -14,7 +15,7 @@ func (j Job) storedRounds() ([]ledger.Round, error) {
 	if j.Settings.Choices.Against.URL != "" {
 		return nil, errors.New("rows from a ledger cannot be paired with a live endpoint: leave out the ledger or against")
 	}
-	rows, err := ledger.ReadAt(j.Settings.Choices.Tag, j.Ledgers, j.Meter.Warn)
+	rows, err := ingest.ReadAt(j.Settings.Choices.Tag, j.Ledgers, j.Meter.Warn)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (d *draft) checkDurations(durations []namedFigure) error {
 		if !d.OK && each.figure.Value == -1 {
 			*each.figure = Optional[float64]{} // how many scripts write "none"
 		}
-		if !isDuration(each.figure.Value) {
+		if !IsDuration(each.figure.Value) {
 			return errNotDuration(each.key, each.figure.Value)
 		}
 	}
@@ -100,12 +100,12 @@ func (d *draft) checkDurations(durations []namedFigure) error {
 		if !utf8.ValidString(name) {
 			return textfile.ErrNotUTF8
 		}
-		if !isDuration(duration) {
+		if !IsDuration(duration) {
 			return errNotDuration("stage "+safe.Code(name), duration)
 		}
 	}
 	for i, arrival := range d.Chunks {
-		if !isDuration(arrival) {
+		if !IsDuration(arrival) {
 			return errNotDuration("a time in chunks_ms", arrival)
 		}
 		if i > 0 && arrival < d.Chunks[i-1] {
@@ -117,7 +117,8 @@ func (d *draft) checkDurations(durations []namedFigure) error {
 
 const mendTimings = "timings are milliseconds from dispatch; mend or delete the row"
 
-func isDuration(ms float64) bool { return ms >= 0 && ms <= maxDuration }
+// IsDuration reports whether a figure can be a time in milliseconds.
+func IsDuration(ms float64) bool { return ms >= 0 && ms <= maxDuration }
 
 func errNotDuration(what string, ms float64) error {
 	if ms < 0 {

@@ -46,7 +46,7 @@ func newDecoder() *decoder {
 func membersOf(members []loosejson.Member, object string) []loosejson.Member {
 	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
 		members = append(members, loosejson.Member{Key: key.Str, Value: value})
-		return len(members) <= maxKeys
+		return len(members) <= MaxKeys
 	})
 	return members
 }

@@ -19,7 +19,7 @@ func quickMembers(members []loosejson.Member, line string) (_ []loosejson.Member
 	for opener := byte('{'); at(line, i) == opener; opener = ',' {
 		keyStart := skipSpaces(line, i+1)
 		keyEnd := endOfPlainString(line, keyStart)
-		if keyEnd < 0 || at(line, keyEnd) != ':' || len(members) == maxKeys {
+		if keyEnd < 0 || at(line, keyEnd) != ':' || len(members) == MaxKeys {
 			return members, false
 		}
 		members = append(members, loosejson.Member{Key: line[keyStart+1 : keyEnd-1]})
@@ -55,7 +55,7 @@ func quickValue(line string, start int, value *gjson.Result) (end int) {
 		value.Type, end = gjson.JSON, endOfNumbers(line, start)
 	case '{':
 		value.Type, end = gjson.JSON, start+strings.IndexByte(rest, '}')+1
-		if object := line[start:end]; loosejson.NestsDeeper(object, maxNesting) || !gjson.Valid(object) {
+		if object := line[start:end]; loosejson.NestsDeeper(object, MaxNesting) || !gjson.Valid(object) {
 			return -1
 		}
 	case 't':

@@ -1,192 +1,84 @@
 package ledger
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/ledger/foreign"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
-	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
-// The limits on a ledger.
+// The limits on a row.
 const (
-	maxFileSize = 16 << 30
-	maxRowSize  = 16 << 20
-	maxNesting  = 32
-	maxKeys     = 1000
-	// maxRowsRead binds Read, which holds every row, and not ScanAll.
-	maxRowsRead = 1_000_000
-	// maxWarnings bounds what is said of one file.
-	maxWarnings = 10
+	MaxRowSize = 16 << 20
+	MaxNesting = 32
+	MaxKeys    = 1000
 )
 
-// Read returns the rows of the ledgers, in order. See ScanAll.
-func Read(paths []string, warn func(string)) ([]Row, error) { return ReadAt("", paths, warn) }
+// maxWarnings bounds what is said of one file.
+const maxWarnings = 10
 
-// ReadAt is Read with a tag for the files of other benchmarks, which cannot name their own.
-func ReadAt(foreignTag string, paths []string, warn func(string)) ([]Row, error) {
-	// Growing one slice of such large rows would need several times their memory.
-	const blockSize = 1000
-	var blocks [][]Row
-	count := 0
-	err := scanAll(foreignTag, paths, warn, func(row Row) error {
-		if count == maxRowsRead {
-			return fmt.Errorf("the ledgers hold more than the limit of %d rows: pass only the recent rounds", maxRowsRead)
-		}
-		if count%blockSize == 0 {
-			blocks = append(blocks, make([]Row, 0, blockSize))
-		}
-		blocks[count/blockSize] = append(blocks[count/blockSize], row)
-		count++
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(blocks...), nil
-}
-
-// ScanAll hands each row of the ledgers to use, in order, and holds few in memory.
-// Every row has a round, a tag and a probe, and all the figures that can be derived.
+// A Reader decodes and checks the rows of one file, and derives the figures that they lack.
 // Rows may share their Signals, Labels and Versions, which must not be changed.
-// warn, which may be nil, hears of what was skipped.
-// A file that is named twice is read once, and so is a row that stands twice, if it has a time or a trace ID.
-func ScanAll(paths []string, warn func(string), use func(Row) error) error {
-	return scanAll("", paths, warn, use)
-}
+type Reader struct {
+	// Name and Line say in a message where the reader stands.
+	Name string
+	Line int
 
-func scanAll(foreignTag string, paths []string, warn func(string), use func(Row) error) error {
-	var read []os.FileInfo
-	issuedIDs, copies := map[string]int{}, newCopyFinder()
-	useNew := func(row Row) error {
-		if copies.isCopy(&row) {
-			return nil
-		}
-		row.File = len(read) - 1
-		return use(row)
-	}
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
-			return fmt.Errorf("cannot read the ledger: %w", err)
-		}
-		if slices.ContainsFunc(read, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
-			continue
-		}
-		read = append(read, info)
-		s := newScanner(path, warn, issuedIDs, useNew)
-		s.foreignTag = foreignTag
-		if err := scanFile(path, s); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func scanFile(path string, s *scanner) error {
-	file, err := textfile.Open(path, maxFileSize)
-	if err != nil {
-		return fmt.Errorf("cannot read the ledger: %w", err)
-	}
-	defer file.Close()
-	return s.scan(file)
-}
-
-// A scanner reads one file. Each row passes from the decoder through neighbours,
-// probeNamer and roundNamer, which supply what plain rows leave out.
-type scanner struct {
-	name     string
-	line     int
 	warn     func(string)
 	warnings int
-	// foreignTag, unless empty, is given to the rows of another benchmark.
-	foreignTag string
-
-	members    []loosejson.Member
-	decoder    *decoder
-	neighbours neighbours
-	probes     probeNamer
-	rounds     roundNamer
+	use      func(*Row) error
+	members  []loosejson.Member
+	decoder  *decoder
 }
 
-func newScanner(name string, warn func(string), issuedIDs map[string]int, use func(Row) error) *scanner {
-	s := &scanner{name: name, warn: warn, decoder: newDecoder()}
-	s.rounds = roundNamer{issued: issuedIDs, open: map[string]*plainRound{}, next: use}
-	s.probes = probeNamer{firstPrompts: map[string]string{}, warn: s.warnf}
-	s.neighbours.next = func(row *Row) error {
-		s.probes.name(row)
-		return s.rounds.add(row)
-	}
-	return s
+// NewReader returns a Reader that hands each row to use, which must copy it to keep it.
+// warn, which may be nil, hears of what was skipped.
+func NewReader(name string, warn func(string), use func(*Row) error) *Reader {
+	return &Reader{Name: name, warn: warn, use: use, decoder: newDecoder()}
 }
 
-func (s *scanner) scan(source io.Reader) error {
-	text := bufio.NewReaderSize(source, headSize)
-	head, err := text.Peek(headSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if tool := foreign.Recognize(string(head)); tool != nil {
-		err = s.scanForeign(text, tool)
-	} else if layout, found := findTable(string(head)); found {
-		err = s.scanTable(text, layout)
-	} else if isDocument(head) {
-		err = s.scanDocument(text)
-	} else {
-		err = s.scanLines(text)
-	}
-	if err != nil {
-		return err
-	}
-	return s.flush()
-}
-
-// flush passes on the rows that were waiting for later ones.
-func (s *scanner) flush() error {
-	if err := s.neighbours.flush(nil); err != nil {
-		return err
-	}
-	return s.rounds.flush()
-}
-
-// row takes one valid JSON value.
-func (s *scanner) row(text string) error {
+// ReadObject takes a row as valid JSON.
+func (r *Reader) ReadObject(text string) error {
 	if !gjson.Parse(text).IsObject() {
-		return s.refuse(errNotJSON)
+		return r.Refuse(errNotJSON)
 	}
-	if s.members = membersOf(s.members[:0], text); len(s.members) > maxKeys {
-		return s.refuse(fmt.Errorf("a row has more than the limit of %d keys: check that this is a ledger", maxKeys))
+	r.members = membersOf(r.members[:0], text)
+	if len(r.members) > MaxKeys {
+		return r.Refuse(fmt.Errorf("a row has more than the limit of %d keys: check that this is a ledger", MaxKeys))
 	}
-	return s.decodeMembers()
+	return r.ReadMembers(r.members)
 }
 
-// decodeMembers takes the row in s.members through every check and default. Its values
-// may all be strings, so a reader of another layout, such as a table, can start here too.
-func (s *scanner) decodeMembers() error {
-	row, err := s.decoder.decode(s.members)
+// ReadMembers takes a row as its keys and values. These may all be strings, as in a table.
+func (r *Reader) ReadMembers(members []loosejson.Member) error {
+	row, err := r.decoder.decode(members)
 	if err != nil {
-		return s.refuse(err)
+		return r.Refuse(err)
 	}
-	return s.neighbours.add(row)
+	return r.use(row)
 }
 
-func (s *scanner) refuse(err error) error {
-	return fmt.Errorf("%s:%d: %w", s.name, s.line, err)
+// Complete takes a row that was not decoded through the same checks. The result is good until the next row.
+func (r *Reader) Complete(row Row) (*Row, error) {
+	d := r.decoder
+	d.draft = draft{Row: row, run: Some(row.Run), ok: Some(row.OK)}
+	return &d.draft.Row, d.draft.finish(d.durations)
 }
 
-func (s *scanner) warnf(format string, args ...any) {
-	switch s.warnings++; {
-	case s.warn == nil:
-	case s.warnings <= maxWarnings:
-		s.warn(fmt.Sprintf("%s:%d: %s", s.name, s.line, fmt.Sprintf(format, args...)))
-	case s.warnings == maxWarnings+1:
-		s.warn(s.name + ": further warnings are not shown")
+// Refuse adds the reader's place to an error.
+func (r *Reader) Refuse(err error) error {
+	return fmt.Errorf("%s:%d: %w", r.Name, r.Line, err)
+}
+
+// Warn passes on a warning, with the reader's place.
+func (r *Reader) Warn(warning string) {
+	r.warnings++
+	switch {
+	case r.warn == nil:
+	case r.warnings <= maxWarnings:
+		r.warn(fmt.Sprintf("%s:%d: %s", r.Name, r.Line, warning))
+	case r.warnings == maxWarnings+1:
+		r.warn(r.Name + ": further warnings are not shown")
 	}
 }

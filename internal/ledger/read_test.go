@@ -1,20 +1,15 @@
 package ledger
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
@@ -54,10 +49,10 @@ func jsonLines(t testing.TB, rows ...Row) string {
 // scanText reads a ledger named l.jsonl from memory.
 func scanText(text string) (rows []Row, warnings []string, err error) {
 	warn := func(warning string) { warnings = append(warnings, warning) }
-	err = newScanner("l.jsonl", warn, map[string]int{}, func(row Row) error {
-		rows = append(rows, row)
+	err = NewReader("l.jsonl", warn, func(row *Row) error {
+		rows = append(rows, *row)
 		return nil
-	}).scan(strings.NewReader(text))
+	}).ReadLines(strings.NewReader(text))
 	return rows, warnings, err
 }
 
@@ -94,42 +89,6 @@ func TestEveryFieldIsRead(t *testing.T) {
 	failed := Row{V: Version, Round: "r1", Tag: "t", Probe: "p", Run: 2, Error: ErrorIdle, Total: Some(9.0)}
 	if diff := cmp.Diff([]Row{row, failed}, mustScan(t, jsonLines(t, row, failed))); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestResavedLedgersReadTheSame(t *testing.T) {
-	first, second := fullRow(), fullRow()
-	first.Load, second.Load, second.Run = nil, nil, 2
-	text := jsonLines(t, first, second)
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	indent := func(text string) string {
-		var out bytes.Buffer
-		if err := json.Indent(&out, []byte(text), "", "  "); err != nil {
-			t.Fatal(err)
-		}
-		return out.String() + "\n"
-	}
-	array := "[" + strings.Join(lines, ",") + "]"
-	for layout, text := range map[string]string{
-		"lines":                text,
-		"array":                array,
-		"indented array":       indent(array),
-		"indented rows":        indent(lines[0]) + indent(lines[1]),
-		"a row after an array": "[" + lines[0] + "]\n" + lines[1],
-		"joined files":         lines[0] + "\ufeff" + lines[1],
-		"comments":             "# laptop\n" + lines[0] + " // slow\n" + lines[1],
-		"trailing commas":      strings.Join(lines, ",\n"),
-		"other key spellings":  strings.NewReplacer(`"ttft_ms"`, `"TTFT_MS"`, `"run"`, `"Run"`, `"served_model"`, `"servedModel"`).Replace(text),
-		"quoted values":        regexp.MustCompile(`(":|,|\[)([\d.]+|true|false)\b`).ReplaceAllString(text, `$1"$2"`),
-		"unknown keys":         strings.ReplaceAll(text, `{"v":1,`, `{"extra":{"run":[7,{}]},"v":1,`),
-		"whole floats":         strings.ReplaceAll(text, `:200,`, `:200.0,`),
-	} {
-		for form, data := range testkit.Resavings(text) {
-			rows, err := Read([]string{testkit.TempFile(t, "l.jsonl", data)}, func(warning string) { t.Error(warning) })
-			if diff := cmp.Diff([]Row{first, second}, rows); err != nil || diff != "" {
-				t.Errorf("%s, %s: %v\n%s", layout, form, err, diff)
-			}
-		}
 	}
 }
 
@@ -182,23 +141,6 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestRefusalsInAnArray(t *testing.T) {
-	const start = "[\n{\n \"run\": 1,\n \"ok\": false\n},\n"
-	for rest, want := range map[string]string{
-		"{\n\"run\": 2\n}]":            `l.jsonl:6: the row has no "ok"`,
-		"{\n<<<<<<< HEAD\n}]":          "l.jsonl:7: this is a merge-conflict marker",
-		"<<<<<<< HEAD\n":               "l.jsonl:6: this is a merge-conflict marker",
-		"{\"run\": 2, \"ok\"":          "l.jsonl:6: the JSON ends before",
-		"":                             "l.jsonl:6: the JSON ends before",
-		"7]":                           "l.jsonl:6: expected a JSON object",
-		"{run: 2}]":                    "l.jsonl:6: the object that starts here",
-		"{" + strings.Repeat("[", 100): "l.jsonl:6: a JSON value is nested deeper",
-	} {
-		_, _, err := scanText(start + rest)
-		testkit.WantError(t, err, want)
-	}
-}
-
 func TestACodePageIsRefusedWhereItChangesAName(t *testing.T) {
 	row := func(pair string) string {
 		return goodRow + `{"run":2,"ok":false,` + strings.ReplaceAll(pair, "ü", "\xfc") + "}\n"
@@ -213,7 +155,7 @@ func TestACodePageIsRefusedWhereItChangesAName(t *testing.T) {
 }
 
 func TestOverlongLine(t *testing.T) {
-	_, _, err := scanText(goodRow + strings.Repeat("x", maxRowSize+1))
+	_, _, err := scanText(goodRow + strings.Repeat("x", MaxRowSize+1))
 	testkit.WantError(t, err, "l.jsonl:2: a row is longer than the limit of 16 MiB")
 }
 
@@ -233,16 +175,6 @@ func TestWarningsAreBounded(t *testing.T) {
 	if _, warnings, _ := scanText(goodRow + strings.Repeat("{\"run\n", 100)); len(warnings) != maxWarnings+1 {
 		t.Errorf("%d warnings", len(warnings))
 	}
-}
-
-func TestCutGzipIsNoTornRow(t *testing.T) {
-	var text strings.Builder
-	for run := range 3000 {
-		fmt.Fprintf(&text, `{"run":%d,"ok":true,"ttft_ms":%d}`+"\n", run, run*7919%1000)
-	}
-	data := testkit.Resavings(text.String())["gzip"]
-	_, err := Read([]string{testkit.TempFile(t, "l.gz", data[:len(data)/2])}, func(warning string) { t.Error(warning) })
-	testkit.WantError(t, err, "l.gz", "cut short")
 }
 
 func TestLenientValues(t *testing.T) {
@@ -277,81 +209,6 @@ func TestEveryDurationIsChecked(t *testing.T) {
 	}
 }
 
-// The cells of a table are all text, and must give the rows that JSON gives.
-func TestCellsOfTextGoThroughTheSameChecksAndDefaults(t *testing.T) {
-	var rows []Row
-	s := newScanner("l.csv", nil, map[string]int{}, func(row Row) error {
-		rows = append(rows, row)
-		return nil
-	})
-	header := []string{"Run", "OK", "TTFT ms", "tag", "status", "chunks_ms"}
-	for _, cells := range [][]string{{"0", "TRUE", "200.5", "ci", "", "201"}, {"1", "FALSE", "", "", "429", ""}} {
-		s.members = nil
-		for i, cell := range cells {
-			s.members = append(s.members, loosejson.Member{Key: header[i], Value: gjson.Result{Type: gjson.String, Str: cell}})
-		}
-		if err := s.decodeMembers(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want := mustScan(t, `{"run":0,"ok":true,"ttft_ms":200.5,"tag":"ci","chunks_ms":[201]}{"run":1,"ok":false,"status":429}`)
-	if err := s.flush(); err != nil || !cmp.Equal(want, rows) {
-		t.Errorf("%v\n%s", err, cmp.Diff(want, rows))
-	}
-}
-
-func TestPaths(t *testing.T) {
-	path := testkit.TempFile(t, "l.jsonl", goodRow)
-	if rows, err := Read([]string{path, path}, nil); err != nil || len(rows) != 1 {
-		t.Errorf("a file named twice: %d rows, %v", len(rows), err)
-	}
-	if _, err := Read([]string{path + "x"}, nil); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("missing file: %v", err)
-	}
-	stop := errors.New("stop")
-	if err := ScanAll([]string{path}, nil, func(Row) error { return stop }); !errors.Is(err, stop) {
-		t.Errorf("the caller's error became %v", err)
-	}
-}
-
-func TestPublishedMeasurementsLoad(t *testing.T) {
-	for name, want := range map[string][2]int{"ais3": {28823, 42}, "computesdk": {1120, 5}, "llmperf": {2845, 19}} {
-		rows, err := Read([]string{testkit.Path(t, "latency/"+name+".jsonl")}, func(warning string) { t.Error(warning) })
-		if got := [2]int{len(rows), len(Rounds(rows))}; err != nil || got != want {
-			t.Errorf("%s: rows and rounds %v, want %v; error %v", name, got, want, err)
-		}
-	}
-}
-
-// Whatever is read must convert, and must read the same once written out.
-func FuzzScan(f *testing.F) {
-	whole := jsonLines(f, fullRow())
-	for _, seed := range []string{whole, "[" + whole + "]", whole[:90] + whole, goodRow + `{"run":0,"ok":false,"status":429}`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		rows, _, err := scanText(text)
-		if err != nil {
-			return
-		}
-		for _, round := range Rounds(rows) {
-			for _, probe := range round.Probes() {
-				round.Gate(probe, ArmHead)
-			}
-		}
-		written := jsonLines(t, rows...)
-		again, _, err := scanText(written)
-		if err != nil || len(again) != len(rows) {
-			t.Fatalf("%d rows of %d read back from %s: %v", len(again), len(rows), written, err)
-		}
-		for i, row := range rows {
-			if row.Round == "" || row.Tag == "" || row.Probe == "" || row.Round != again[i].Round || row.TTFT != again[i].TTFT {
-				t.Fatalf("%+v became %+v", row, again[i])
-			}
-		}
-	})
-}
-
 // typicalLines returns 10,000 rows as `probe` writes them, and as many from a script.
 func typicalLines(b *testing.B) map[string][]string {
 	row := fullRow()
@@ -374,7 +231,7 @@ func BenchmarkScan(b *testing.B) {
 			b.ReportAllocs()
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				if err := newScanner("", nil, map[string]int{}, func(Row) error { return nil }).scan(strings.NewReader(text)); err != nil {
+				if err := NewReader("", nil, func(*Row) error { return nil }).ReadLines(strings.NewReader(text)); err != nil {
 					b.Fatal(err)
 				}
 			}

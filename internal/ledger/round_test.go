@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -76,7 +77,7 @@ func TestAProbeCanFinishInARoundThatDoesNot(t *testing.T) {
 }
 
 func TestChunksAreCountedFromTheMeanGap(t *testing.T) {
-	rows := mustScan(t, `{"run":1,"ok":true,"ttft_ms":600,"last_token_ms":1500,"gap_mean_ms":300}`)
+	rows := mustScan(t, `{"probe":"default","run":1,"ok":true,"ttft_ms":600,"last_token_ms":1500,"gap_mean_ms":300}`)
 	if got := Rounds(rows)[0].Gate(DefaultProbe, ArmHead).Samples[0].Chunks; got != 4 {
 		t.Errorf("%d chunks, want 4", got)
 	}
@@ -149,4 +150,16 @@ func TestALiveRowMeetsItsRecordedSelf(t *testing.T) {
 	if diff := cmp.Diff(Rounds(recorded)[0].Gate("a", ArmHead), Rounds(live)[0].Gate("a", ArmHead)); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func outline(rounds []Round) string {
+	var parts []string
+	for _, round := range rounds {
+		part := round.Tag + ":"
+		for _, row := range round.Rows {
+			part += fmt.Sprint(row.Run)
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, " ")
 }

@@ -1,5 +1,5 @@
-// Package ledger holds the request rows: it appends them to a JSON Lines file,
-// reads them back and groups them into rounds.
+// Package ledger holds the request rows: it appends them to a JSON Lines file, decodes
+// and checks them, and groups them into rounds. Commands read files through package ingest.
 package ledger
 
 import (
@@ -12,6 +12,9 @@ const Version = 1
 
 // DefaultTag is the vantage point of rows that name none.
 const DefaultTag = "local"
+
+// DefaultProbe is the probe of rows that name none.
+const DefaultProbe = "default"
 
 // A Row is one request. It never holds a prompt, an answer or a key.
 // Times are in milliseconds from dispatch. The reader goes by the json tags, so a new key is

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/ledger/foreign"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -20,10 +18,11 @@ import (
 func NewRoundID(now time.Time) string {
 	var suffix [4]byte
 	_, _ = rand.Read(suffix[:]) // documented never to fail
-	return fmt.Sprintf("%s-%x", now.UTC().Format(roundTimeLayout), suffix)
+	return fmt.Sprintf("%s-%x", now.UTC().Format(RoundTimeLayout), suffix)
 }
 
-const roundTimeLayout = "20060102T150405Z"
+// RoundTimeLayout is the form of the time that starts a round's ID.
+const RoundTimeLayout = "20060102T150405Z"
 
 // A Writer appends rows to a ledger. Goroutines may share one, and processes may share a file.
 type Writer struct {
@@ -56,30 +55,23 @@ func OpenWriter(path string) (*Writer, error) {
 	return &Writer{file: file, regular: regular}, nil
 }
 
+// checkAppendable accepts a file whose first row can be read, or which has none yet.
 func checkAppendable(file *os.File) error {
 	const mend = "write to a new file instead; commands that read ledgers take several"
-	head := make([]byte, headSize)
-	n, err := file.ReadAt(head, 0)
+	var start [2]byte
+	n, err := file.ReadAt(start[:], 0)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if encoding := textfile.Sniff(head[:n]); encoding != textfile.UTF8 {
+	if encoding := textfile.Sniff(start[:n]); encoding != textfile.UTF8 {
 		return fmt.Errorf("it is saved as %s: %s", encoding, mend)
 	}
-	head = bytes.Trim(head[:n], textfile.Padding)
-	for isComment(string(head)) && bytes.Contains(head, []byte("\n")) {
-		head = bytes.TrimLeft(head[bytes.IndexByte(head, '\n'):], textfile.Padding)
+	found := errors.New("the first row")
+	err = NewReader(file.Name(), nil, func(*Row) error { return found }).ReadLines(file)
+	if err != nil && !errors.Is(err, found) {
+		return errors.New("it is not a ledger with one JSON row a line: " + mend)
 	}
-	switch {
-	case foreign.Recognize(string(head)) != nil:
-		return errors.New("it holds the results of another benchmark: " + mend)
-	case isDocument(head):
-		return errors.New("it does not hold one JSON row a line: " + mend)
-	case len(head) > 0 && head[0] != '{':
-		return errors.New("it is not a ledger: name a ledger or a new file")
-	default:
-		return nil
-	}
+	return nil
 }
 
 // Append adds a row with a single write, so that it is in the file even if the

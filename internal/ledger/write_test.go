@@ -56,8 +56,8 @@ func TestWritersShareAFile(t *testing.T) {
 		})
 	}
 	writers.Wait()
-	if rows, err := Read([]string{path}, func(warning string) { t.Error(warning) }); err != nil || len(rows) != 800 || rows[0].V != Version {
-		t.Errorf("%d rows, %v", len(rows), err)
+	if rows := mustScan(t, testkit.ReadFile(t, path)); len(rows) != 800 || rows[0].V != Version {
+		t.Errorf("%d rows", len(rows))
 	}
 }
 
@@ -71,7 +71,7 @@ func TestAppendNeverSpoilsAFile(t *testing.T) {
 		{forms["PowerShell UTF-16"], "saved as UTF-16"},
 		{[]byte("\ufeff[" + goodRow + "]"), "one JSON row a line"},
 		{[]byte("{\n  \"v\": 1,\n  \"probes\": []\n}\n"), "one JSON row a line"},
-		{[]byte("# a suite\n"), "not a ledger"},
+		{[]byte("# a suite\n[endpoint]\n"), "not a ledger"},
 	} {
 		path := testkit.TempFile(t, "l.jsonl", test.data)
 		_, err := OpenWriter(path)

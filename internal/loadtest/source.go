@@ -3,6 +3,7 @@ package loadtest
 import (
 	"fmt"
 
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -19,7 +20,7 @@ type Source struct {
 // Last works out the result of the source's latest test.
 func (s Source) Last(warn func(string)) (Result, error) {
 	var collector Collector
-	err := ledger.ScanAll(s.Ledgers, warn, func(row ledger.Row) error {
+	err := ingest.ScanAll(s.Ledgers, warn, func(row ledger.Row) error {
 		if row.Load != nil && (s.Round == "" || row.Round == s.Round) && (s.Tag == "" || row.Tag == s.Tag) {
 			row.Load = new(*row.Load)
 			s.Retarget(&row.Load.LoadTargets)

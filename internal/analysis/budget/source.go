@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget/trace"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -42,7 +43,7 @@ func (s Source) Read(budget suite.Budget, warn func(string)) (*Requests, error) 
 func (s Source) readRows(requests *Requests, warn func(string)) error {
 	picked := false
 	tags, probes := map[string]bool{}, map[string]bool{}
-	err := ledger.ScanAll(s.Ledgers, warn, func(row ledger.Row) error {
+	err := ingest.ScanAll(s.Ledgers, warn, func(row ledger.Row) error {
 		tags[row.Tag], probes[row.Probe] = true, true
 		if (s.Tag == "" || row.Tag == s.Tag) && (s.Round == "" || row.Round == s.Round) && (len(s.Probes) == 0 || slices.Contains(s.Probes, row.Probe)) {
 			picked = true

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -62,7 +63,7 @@ type source struct {
 }
 
 func readSource(path string, warn func(string)) (source, error) {
-	all, err := ledger.Read([]string{path}, warn)
+	all, err := ingest.Read([]string{path}, warn)
 	// The tags of the other rows decide what a side is, unless there are only load tests.
 	tags := map[string]bool{}
 	for i := range all {

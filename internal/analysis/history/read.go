@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
@@ -136,7 +137,7 @@ func (s *source) read(ctx context.Context, rows *atomic.Int64) error {
 	// One row serves for all, which saves an allocation for each.
 	row := new(ledger.Row)
 	warn := func(warning string) { s.warnings = append(s.warnings, warning) }
-	return ledger.ScanAll([]string{s.path}, warn, func(next ledger.Row) error {
+	return ingest.ScanAll([]string{s.path}, warn, func(next ledger.Row) error {
 		*row = next
 		s.log.AddRow(row)
 		if count++; count%batch != 0 {

@@ -4,12 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // Rows returns the rows of the ledgers that the options choose.
 func Rows(paths []string, options Options, warn func(string)) ([]ledger.Row, error) {
-	rows, err := ledger.Read(paths, warn)
+	rows, err := ingest.Read(paths, warn)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +29,7 @@ func Read(ctx context.Context, paths []string, options Options, warn func(string
 	}
 	// One row serves for all, which saves an allocation for each.
 	row := new(ledger.Row)
-	err = ledger.ScanAll(paths, warn, func(next ledger.Row) error {
+	err = ingest.ScanAll(paths, warn, func(next ledger.Row) error {
 		if *row = next; groups.Add(row) {
 			also(row)
 		}

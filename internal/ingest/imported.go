@@ -1,4 +1,4 @@
-package ledger
+package ingest
 
 import (
 	"bufio"
@@ -8,15 +8,16 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/ledger/foreign"
+	"github.com/tokenlag/tokenlag/internal/ingest/foreign"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // scanForeign reads the file of another benchmark. Each of its runs is a round of a load test.
 func (s *scanner) scanForeign(text *bufio.Reader, tool *foreign.Tool) error {
 	runs, line, err := tool.Read(text)
-	if s.line = line; err != nil {
-		return s.refuse(err)
+	if s.Line = line; err != nil {
+		return s.Refuse(err)
 	}
 	for _, run := range runs {
 		id := foreignRoundID(tool, run)
@@ -26,10 +27,10 @@ func (s *scanner) scanForeign(text *bufio.Reader, tool *foreign.Tool) error {
 		}
 		for _, warning := range run.Warnings {
 			if s.warn != nil {
-				s.warn(s.name + ": " + warning)
+				s.warn(s.Name + ": " + warning)
 			}
 		}
-		if err := s.foreignRound(Row{Round: id, Tag: cmp.Or(s.foreignTag, DefaultTag), Probe: tool.Probe, Model: run.Model}, run.Steps); err != nil {
+		if err := s.foreignRound(ledger.Row{Round: id, Tag: cmp.Or(s.foreignTag, ledger.DefaultTag), Probe: tool.Probe, Model: run.Model}, run.Steps); err != nil {
 			return err
 		}
 	}
@@ -46,14 +47,14 @@ func foreignRoundID(tool *foreign.Tool, run foreign.Run) string {
 	}
 	id := fmt.Sprintf("%s-%.4x", tool.Probe, digest.Sum(nil))
 	if began := run.Steps[0].Began; !began.IsZero() {
-		return began.Format(roundTimeLayout) + "-" + id
+		return began.Format(ledger.RoundTimeLayout) + "-" + id
 	}
 	return id
 }
 
-func (s *scanner) foreignRound(row Row, steps []foreign.Step) error {
+func (s *scanner) foreignRound(row ledger.Row, steps []foreign.Step) error {
 	for i, step := range steps {
-		load := Load{Step: i + 1, Rate: step.Rate, Arrivals: step.Arrivals, Concurrency: step.Concurrency}
+		load := ledger.Load{Step: i + 1, Rate: step.Rate, Arrivals: step.Arrivals, Concurrency: step.Concurrency}
 		for _, request := range step.Requests {
 			if request.Outcome != foreign.Unfinished {
 				load.Planned++
@@ -66,12 +67,12 @@ func (s *scanner) foreignRound(row Row, steps []foreign.Step) error {
 			if !step.Began.IsZero() {
 				row.Time = step.Began.Add(time.Duration(request.Start * float64(time.Millisecond))).Round(time.Microsecond)
 			}
-			checked, err := s.decoder.accept(withRequest(row, request))
-			if !isDuration(request.Start) || row.Time.Year() > 9999 {
+			checked, err := s.Complete(withRequest(row, request))
+			if !ledger.IsDuration(request.Start) || row.Time.Year() > 9999 {
 				err = errors.New("its start is no time in the tool's own unit: copy the file again as the benchmark wrote it")
 			}
 			if err != nil {
-				return fmt.Errorf("%s: request %d, by the order in which they were sent: %w", s.name, row.Run, err)
+				return fmt.Errorf("%s: request %d, by the order in which they were sent: %w", s.Name, row.Run, err)
 			}
 			if err := s.neighbours.add(checked); err != nil {
 				return err
@@ -81,9 +82,9 @@ func (s *scanner) foreignRound(row Row, steps []foreign.Step) error {
 	return nil
 }
 
-var foreignErrors = map[foreign.Outcome]ErrorKind{foreign.TimedOut: ErrorTimeout, foreign.Empty: ErrorEmpty, foreign.Unfinished: ErrorCanceled}
+var foreignErrors = map[foreign.Outcome]ledger.ErrorKind{foreign.TimedOut: ledger.ErrorTimeout, foreign.Empty: ledger.ErrorEmpty, foreign.Unfinished: ledger.ErrorCanceled}
 
-func withRequest(row Row, request foreign.Request) Row {
+func withRequest(row ledger.Row, request foreign.Request) ledger.Row {
 	row.OK, row.Status, row.Error = request.Outcome == foreign.Answered, request.Status, foreignErrors[request.Outcome]
 	row.Total, row.InputTokens = millis(request.Total), unlessZero(request.InputTokens)
 	if !row.OK {
@@ -97,14 +98,8 @@ func withRequest(row Row, request foreign.Request) Row {
 	return row
 }
 
-func millis(ms float64) Optional[float64] { return unlessZero(stats.Round(ms, 3)) }
+func millis(ms float64) ledger.Optional[float64] { return unlessZero(stats.Round(ms, 3)) }
 
-func unlessZero[T int | float64](value T) Optional[T] {
-	return Optional[T]{Value: value, Known: value != 0}
-}
-
-// accept takes a row that was not decoded through the same checks. It is good until the next call.
-func (d *decoder) accept(row Row) (*Row, error) {
-	d.draft = draft{Row: row, run: Some(row.Run), ok: Some(row.OK)}
-	return &d.draft.Row, d.draft.finish(d.durations)
+func unlessZero[T int | float64](value T) ledger.Optional[T] {
+	return ledger.Optional[T]{Value: value, Known: value != 0}
 }

@@ -1,10 +1,11 @@
-package ledger
+package ingest
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -27,7 +28,7 @@ func plainLedger(words string) string {
 	return out.String()
 }
 
-func outline(rounds []Round) string {
+func outline(rounds []ledger.Round) string {
 	var parts []string
 	for _, round := range rounds {
 		part := round.Tag + ":"
@@ -56,11 +57,11 @@ func TestPlainRowsFindTheirRounds(t *testing.T) {
 		"x0 x1":                "local:01",
 	} {
 		rows := mustScan(t, plainLedger(words))
-		if got := outline(Rounds(rows)); got != want {
+		if got := outline(ledger.Rounds(rows)); got != want {
 			t.Errorf("%s: rounds %q, want %q", words, got, want)
 		}
 		for _, row := range rows {
-			if row.Probe != DefaultProbe || row.Cold != (row.Run == 0) || row.Tag != DefaultTag && row.Model != "m-"+row.Tag {
+			if row.Probe != ledger.DefaultProbe || row.Cold != (row.Run == 0) || row.Tag != ledger.DefaultTag && row.Model != "m-"+row.Tag {
 				t.Errorf("%s: row %+v", words, row)
 			}
 			if row.OK == (row.ServedModel == "") {
@@ -77,7 +78,7 @@ func TestNamedProbesShareAPlainRound(t *testing.T) {
 			fmt.Fprintf(&text, `{"run":%d,"ok":true,"probe":%q,"ttft_ms":5}`+"\n", run, probe)
 		}
 	}
-	if got := outline(Rounds(mustScan(t, text.String()))); got != "local:0101 local:0101" {
+	if got := outline(ledger.Rounds(mustScan(t, text.String()))); got != "local:0101 local:0101" {
 		t.Errorf("rounds %q", got)
 	}
 }
@@ -94,7 +95,7 @@ func TestPromptsAreNotPooled(t *testing.T) {
 	if got := strings.Join(probes, " "); got != "default default default-q default-q default" {
 		t.Errorf("probes %q", got)
 	}
-	if got := outline(Rounds(rows)); got != "a:01 a:01 b:0" {
+	if got := outline(ledger.Rounds(rows)); got != "a:01 a:01 b:0" {
 		t.Errorf("rounds %q", got)
 	}
 }
@@ -109,7 +110,7 @@ func TestPlainRoundIDs(t *testing.T) {
 		t.Errorf("other figures have the same ID %s", id)
 	}
 	rows, err := Read([]string{testkit.TempFile(t, "l.jsonl", text+text), testkit.TempFile(t, "l.jsonl", text)}, nil)
-	if got := outline(Rounds(rows)); err != nil || got != "a:012 a:012 a:012" || rows[0].Round != id {
+	if got := outline(ledger.Rounds(rows)); err != nil || got != "a:012 a:012 a:012" || rows[0].Round != id {
 		t.Errorf("equal rounds: %q, %v", got, err)
 	}
 }
@@ -119,7 +120,7 @@ func TestALongPlainRoundStaysOneAndInOrder(t *testing.T) {
 	for run := range 3 * maxHeld {
 		fmt.Fprintf(&words, "%c%d ", "xa"[min(run/(maxHeld/2), 1)], run)
 	}
-	rounds := Rounds(mustScan(t, plainLedger(words.String())))
+	rounds := ledger.Rounds(mustScan(t, plainLedger(words.String())))
 	if len(rounds) != 1 || len(rounds[0].Rows) != 3*maxHeld {
 		t.Fatalf("%d rounds", len(rounds))
 	}

@@ -1,13 +1,11 @@
-package ledger
+package ingest
 
 import (
 	"cmp"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
-
-// DefaultProbe is the probe of rows that name none.
-const DefaultProbe = "default"
 
 // maxHeld bounds the rows that wait for later ones to tell where they belong.
 const maxHeld = 2000
@@ -15,15 +13,15 @@ const maxHeld = 2000
 // neighbours gives a bare failed row the round, tag, probe and model of the rows
 // around it: the row before if it carries on that row's run numbers, else the row after.
 type neighbours struct {
-	next func(*Row) error
+	next func(*ledger.Row) error
 	// previous is the last row passed on, before it was given any default.
-	previous    Row
+	previous    ledger.Row
 	hasPrevious bool
 	// held are failed rows that start a sequence of runs.
-	held []Row
+	held []ledger.Row
 }
 
-func (n *neighbours) add(row *Row) error {
+func (n *neighbours) add(row *ledger.Row) error {
 	if row.OK || row.Round != "" && row.Tag != "" && row.Probe != "" {
 		if err := n.flush(row); err != nil {
 			return err
@@ -44,7 +42,7 @@ func (n *neighbours) add(row *Row) error {
 }
 
 // flush passes on the held rows, now that the row after them is known or there is none.
-func (n *neighbours) flush(after *Row) error {
+func (n *neighbours) flush(after *ledger.Row) error {
 	joined := len(n.held)
 	for successor := after; successor != nil && joined > 0 && follows(&n.held[joined-1], successor); joined-- {
 		inherit(&n.held[joined-1], successor)
@@ -63,7 +61,7 @@ func (n *neighbours) flush(after *Row) error {
 }
 
 // adoptStray places a row that leads up to no good row: its whole round failed, or it was written late.
-func (n *neighbours) adoptStray(row, after *Row) {
+func (n *neighbours) adoptStray(row, after *ledger.Row) {
 	switch {
 	case n.hasPrevious && agree(row, &n.previous):
 		startsRound := row.Run == 0 && row.Round == ""
@@ -77,23 +75,23 @@ func (n *neighbours) adoptStray(row, after *Row) {
 	}
 }
 
-func (n *neighbours) pass(row *Row) error {
+func (n *neighbours) pass(row *ledger.Row) error {
 	n.previous, n.hasPrevious = *row, true
 	return n.next(row)
 }
 
 // follows reports whether b can be the request after a in one round. A refused run may be sent again.
-func follows(a, b *Row) bool {
+func follows(a, b *ledger.Row) bool {
 	return agree(a, b) && (b.Run > a.Run || b.Run == a.Run && a.RateLimited())
 }
 
 // agree reports whether two rows give no different names.
-func agree(a, b *Row) bool {
+func agree(a, b *ledger.Row) bool {
 	same := func(x, y string) bool { return x == "" || y == "" || x == y }
 	return same(a.Round, b.Round) && same(a.Tag, b.Tag) && same(a.Probe, b.Probe) && same(a.PromptSHA, b.PromptSHA)
 }
 
-func inherit(row, from *Row) {
+func inherit(row, from *ledger.Row) {
 	row.Round = cmp.Or(row.Round, from.Round)
 	row.Tag = cmp.Or(row.Tag, from.Tag)
 	row.Probe = cmp.Or(row.Probe, from.Probe)
@@ -112,16 +110,16 @@ func inherit(row, from *Row) {
 // the baseline. Further prompts get names of their own, so that they are not pooled.
 type probeNamer struct {
 	firstPrompts map[string]string
-	warn         func(format string, args ...any)
+	warn         func(string)
 	warned       bool
 }
 
-func (p *probeNamer) name(row *Row) {
-	row.Tag = cmp.Or(row.Tag, DefaultTag)
+func (p *probeNamer) name(row *ledger.Row) {
+	row.Tag = cmp.Or(row.Tag, ledger.DefaultTag)
 	if row.Probe != "" {
 		return
 	}
-	row.Probe = DefaultProbe
+	row.Probe = ledger.DefaultProbe
 	if row.PromptSHA == "" {
 		return
 	}
@@ -132,11 +130,11 @@ func (p *probeNamer) name(row *Row) {
 		row.Probe += "-" + row.PromptSHA
 		if !p.warned {
 			p.warned = true
-			p.warn(`rows without a "probe" hold more than one prompt_sha, so each further prompt counts as a probe of its own, such as %s`, safe.Code(row.Probe))
+			p.warn(`rows without a "probe" hold more than one prompt_sha, so each further prompt counts as a probe of its own, such as ` + safe.Code(row.Probe))
 		}
 	}
 }
 
-func (r *Row) hasDefaultProbe() bool {
-	return r.Probe == DefaultProbe || r.Probe == DefaultProbe+"-"+r.PromptSHA
+func hasDefaultProbe(r *ledger.Row) bool {
+	return r.Probe == ledger.DefaultProbe || r.Probe == ledger.DefaultProbe+"-"+r.PromptSHA
 }

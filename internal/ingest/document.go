@@ -1,10 +1,11 @@
-package ledger
+package ingest
 
 import (
 	"bufio"
 	"bytes"
 	"regexp"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
@@ -22,14 +23,14 @@ func isDocument(head []byte) bool {
 // scanDocument reads rows that may span lines and stand in arrays.
 func (s *scanner) scanDocument(text *bufio.Reader) error {
 	var refused error
-	line, err := loosejson.Objects(text, maxRowSize, maxNesting, func(object string, line int) error {
-		s.line = line
-		refused = s.row(object)
+	line, err := loosejson.Objects(text, ledger.MaxRowSize, ledger.MaxNesting, func(object string, line int) error {
+		s.Line = line
+		refused = s.ReadObject(object)
 		return refused
 	})
 	if err == nil || refused != nil {
 		return refused
 	}
-	s.line = line
-	return s.refuse(err)
+	s.Line = line
+	return s.Refuse(err)
 }

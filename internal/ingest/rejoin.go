@@ -1,9 +1,11 @@
-package ledger
+package ingest
 
 import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // ErrOrderLost refuses rows whose rounds can no longer be told apart.
@@ -12,8 +14,8 @@ var ErrOrderLost = errors.New(`the rows name no "round", and their order does no
 
 // Rejoin mends rounds that only the order of their rows marks, and that sorting has cut up.
 // Neighbours that share no run number are one round. It fails if the last round is still in doubt.
-func Rejoin(rounds []Round) ([]Round, error) {
-	var joined []Round
+func Rejoin(rounds []ledger.Round) ([]ledger.Round, error) {
+	var joined []ledger.Round
 	var runs []runSet
 	for _, round := range rounds {
 		own := runsOf(round)
@@ -22,7 +24,7 @@ func Rejoin(rounds []Round) ([]Round, error) {
 			for i := range rows {
 				rows[i].Round = round.ID
 			}
-			joined[last] = newRound(rows)
+			joined[last] = ledger.Rounds(rows)[0]
 			runs[last] = runsOf(joined[last])
 			continue
 		}
@@ -39,12 +41,13 @@ func Rejoin(rounds []Round) ([]Round, error) {
 // A runSet counts the uses of each run number in a round whose rows name none. It is empty for any other.
 type runSet struct {
 	file          int
+	underLoad     bool
 	uses          map[seriesKey]map[int]int
 	warm, repeats int
 }
 
-func runsOf(round Round) runSet {
-	set := runSet{file: round.Rows[0].File, uses: map[seriesKey]map[int]int{}}
+func runsOf(round ledger.Round) runSet {
+	set := runSet{file: round.Rows[0].File, underLoad: round.UnderLoad(), uses: map[seriesKey]map[int]int{}}
 	if !strings.HasPrefix(round.ID, plainPrefix) {
 		return set
 	}
@@ -77,7 +80,7 @@ func (s runSet) complements(other runSet) bool {
 			}
 		}
 	}
-	return shared && s.file == other.file
+	return shared && s.file == other.file && s.underLoad == other.underLoad
 }
 
 // swallowed reports whether s holds the warm runs of an earlier round, as after a sort by run number.

@@ -1,10 +1,11 @@
-package ledger
+package ingest
 
 import (
 	"reflect"
 	"strings"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
@@ -29,7 +30,7 @@ type column struct {
 	kind      cellKind
 }
 
-var rowFields = loosejson.FieldsOf(new(Row))
+var rowFields = loosejson.FieldsOf(new(ledger.Row))
 
 // columnOf reports false for a heading that names nothing in a Row.
 func columnOf(heading string) (column, bool) {
@@ -63,11 +64,11 @@ func kindOf(into any) cellKind {
 	switch into.(type) {
 	case *string:
 		return nameCell
-	case *Arm, *ErrorKind:
+	case *ledger.Arm, *ledger.ErrorKind:
 		return wordCell
-	case *int, *float64, *Optional[int], *Optional[float64]:
+	case *int, *float64, *ledger.Optional[int], *ledger.Optional[float64]:
 		return numberCell
-	case *bool, *Optional[bool]:
+	case *bool, *ledger.Optional[bool]:
 		return flagCell
 	case *time.Time:
 		return timeCell

@@ -1,4 +1,4 @@
-package ledger
+package ingest
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
@@ -19,7 +20,7 @@ func foreignFixture(t testing.TB, name string) string {
 }
 
 // brief puts the figures of a row into a line.
-func brief(row Row) string {
+func brief(row ledger.Row) string {
 	line := fmt.Sprintf("%s +%v", row.ProbeKey(), row.Load.Due)
 	if !row.Time.IsZero() {
 		line += row.Time.Format(" 15:04:05.000")
@@ -80,7 +81,7 @@ func TestEachToolsFileIsOneWholeRoundWithoutItsTexts(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
-		if rounds := Rounds(rows); len(rounds) != 1 || rounds[0].Incomplete != "" {
+		if rounds := ledger.Rounds(rows); len(rounds) != 1 || rounds[0].Incomplete != "" {
 			t.Errorf("%s: %d rounds, the first incomplete for %q", name, len(rounds), rounds[0].Incomplete)
 		}
 		written := jsonLines(t, rows...)
@@ -107,13 +108,13 @@ func TestTheFilesOfRealBenchmarks(t *testing.T) {
 	} {
 		rows, err := Read([]string{testkit.Path(t, "results/"+name)}, nil)
 		testkit.Must(t, err)
-		got := reading{Probe: strings.Join(Rounds(rows)[0].Probes(), " ")}
+		got := reading{Probe: strings.Join(ledger.Rounds(rows)[0].Probes(), " ")}
 		var waits []float64
 		for _, row := range rows {
 			switch {
 			case row.OK:
 				got.Good, waits = got.Good+1, append(waits, row.TTFT.Value)
-			case row.Error == ErrorCanceled:
+			case row.Error == ledger.ErrorCanceled:
 				got.Unfinished++
 			default:
 				got.Failed++
@@ -142,7 +143,7 @@ func TestVLLMsLoadNamesTheProbe(t *testing.T) {
 
 func TestAppendedResultsAreRoundsOfTheirOwn(t *testing.T) {
 	first := foreignFixture(t, "vllm.json")
-	if rounds := Rounds(mustScan(t, first+strings.Replace(first, "20261117", "20261118", 1))); len(rounds) != 2 {
+	if rounds := ledger.Rounds(mustScan(t, first+strings.Replace(first, "20261117", "20261118", 1))); len(rounds) != 2 {
 		t.Errorf("%d rounds, want 2", len(rounds))
 	}
 }
@@ -197,7 +198,7 @@ func TestForeignFilesThatCannotBeReadSayWhy(t *testing.T) {
 		{strings.Replace(vllm, "[0.12,", `["PRIVATE",`, 1), "needs its ttfts to be a number"},
 		{strings.Replace(vllm, "[0.12,", "[-0.12,", 1), "request 1"},
 		{strings.Replace(aiperf, `"sec"`, `"ticks"`, 1), "l.jsonl:2: this file of AIPerf has a duration here whose unit"},
-		{aiperf + jsonLines(t, fullRow()), "l.jsonl:6: this file of AIPerf has an object here that is none of its requests"},
+		{aiperf + jsonLines(t, richRow()), "l.jsonl:6: this file of AIPerf has an object here that is none of its requests"},
 		{strings.ReplaceAll(guidellm, "1794884420.0", "1794884420000"), "start is no time"},
 		{strings.Replace(vllm, "5001.25", `"inf"`, 1), "start is no time"},
 		{strings.Replace(foreignFixture(t, "inference-perf.json"), "701.25", "null", 1), "l.jsonl:4: this file of inference-perf has a request here without"},
@@ -211,14 +212,14 @@ func TestForeignFilesThatCannotBeReadSayWhy(t *testing.T) {
 
 func TestAScriptsRowIsNotTakenForAnotherTools(t *testing.T) {
 	rows := mustScan(t, `{"ttft_s":0.1,"metadata":{},"metrics":{},"run":1,"ok":true,"ttft_ms":100}`)
-	if rows[0].ProbeKey() != DefaultProbe {
+	if rows[0].ProbeKey() != ledger.DefaultProbe {
 		t.Errorf("its probe is %s", rows[0].ProbeKey())
 	}
 }
 
 func TestNoRowIsAppendedToAnotherToolsFile(t *testing.T) {
-	_, err := OpenWriter(testkit.TempFile(t, "profile_export.jsonl", foreignFixture(t, "aiperf.jsonl")))
-	testkit.WantError(t, err, "another benchmark")
+	_, err := ledger.OpenWriter(testkit.TempFile(t, "profile_export.jsonl", foreignFixture(t, "aiperf.jsonl")))
+	testkit.WantError(t, err, "not a ledger")
 }
 
 func FuzzForeignFilesAndTables(f *testing.F) {

@@ -1,8 +1,10 @@
-package ledger
+package ingest
 
 import (
 	"hash/maphash"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // A requestID is the same for the copies of a row, as ledgers that overlap or were joined hold them.
@@ -14,8 +16,8 @@ type requestID struct {
 	ttft, total                float64
 }
 
-// id reports false for a row with neither a time nor a trace: two equal ones may well be two requests.
-func (r *Row) id() (requestID, bool) {
+// idOf reports false for a row with neither a time nor a trace: two equal ones may well be two requests.
+func idOf(r *ledger.Row) (requestID, bool) {
 	id := requestID{r.Round, r.Tag, r.Model, r.TraceID, seriesOf(r), r.Run, 0, r.Time.UnixNano(), r.TTFT.Value, r.Total.Value}
 	if r.Load != nil {
 		id.shard = r.Load.Shard
@@ -39,8 +41,8 @@ func newCopyFinder() *copyFinder {
 }
 
 // isCopy reports whether it has been given this request before.
-func (c *copyFinder) isCopy(row *Row) bool {
-	id, known := row.id()
+func (c *copyFinder) isCopy(row *ledger.Row) bool {
+	id, known := idOf(row)
 	if !known {
 		return false
 	}

@@ -1,4 +1,4 @@
-package ledger
+package ingest
 
 import (
 	"crypto/sha256"
@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"hash"
 	"math"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 // plainPrefix starts the ID of a round whose rows name none.
@@ -15,7 +17,7 @@ const plainPrefix = "plain-"
 // its figures, so it stays the same when the file is renamed, re-saved or added to,
 // and differs when a script overwrites its file with a new round.
 type roundNamer struct {
-	next func(Row) error
+	next func(ledger.Row) error
 	// open holds each tag's current round.
 	open map[string]*plainRound
 	// issued counts the uses of each ID, to keep equal rounds apart. It leaves out
@@ -27,7 +29,7 @@ type roundNamer struct {
 }
 
 type heldRow struct {
-	row   Row
+	row   ledger.Row
 	round *plainRound
 }
 
@@ -41,18 +43,18 @@ type plainRound struct {
 
 type seriesKey struct {
 	probe   string
-	arm     Arm
+	arm     ledger.Arm
 	confirm bool
 }
 
-func seriesOf(row *Row) seriesKey {
-	return seriesKey{row.Probe, row.Arm, row.Attempt >= ConfirmationAttempt}
+func seriesOf(row *ledger.Row) seriesKey {
+	return seriesKey{row.Probe, row.Arm, row.Attempt >= ledger.ConfirmationAttempt}
 }
 
 // runsSeen notes the first run numbers of a series, not counting refusals that may be sent again.
 type runsSeen struct{ zero, one, later bool }
 
-func (n *roundNamer) add(row *Row) error {
+func (n *roundNamer) add(row *ledger.Row) error {
 	if row.Round != "" && len(n.held) == 0 {
 		return n.next(*row)
 	}
@@ -67,7 +69,7 @@ func (n *roundNamer) add(row *Row) error {
 
 func (n *roundNamer) flush() error { return n.release(0) }
 
-func (n *roundNamer) roundOf(row *Row) *plainRound {
+func (n *roundNamer) roundOf(row *ledger.Row) *plainRound {
 	round := n.open[row.Tag]
 	if round != nil && !round.endsBefore(row) {
 		return round
@@ -82,15 +84,15 @@ func (n *roundNamer) roundOf(row *Row) *plainRound {
 
 // endsBefore reports whether row starts anew: with run 0, or with run 1 again where a
 // script counts from 1. Named probes, arms and attempts each have their own run 0 in a round.
-func (r *plainRound) endsBefore(row *Row) bool {
+func (r *plainRound) endsBefore(row *ledger.Row) bool {
 	seen := r.series[seriesOf(row)]
 	if seen == nil {
-		return row.Run == 0 && row.Arm == "" && row.Attempt < ConfirmationAttempt && row.hasDefaultProbe()
+		return row.Run == 0 && row.Arm == "" && row.Attempt < ledger.ConfirmationAttempt && hasDefaultProbe(row)
 	}
 	return row.Run == 0 && *seen != runsSeen{} || row.Run == 1 && seen.one && seen.later
 }
 
-func (n *roundNamer) note(round *plainRound, row *Row) {
+func (n *roundNamer) note(round *plainRound, row *ledger.Row) {
 	seen := round.series[seriesOf(row)]
 	if seen == nil {
 		seen = new(runsSeen)

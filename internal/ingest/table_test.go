@@ -1,4 +1,4 @@
-package ledger
+package ingest
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -53,21 +54,21 @@ r1, , "-a, b", 2, no, 503, NA, NA, NA, eu,,
 
 func TestAmbiguousTablesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"run;ok;ttft_ms\n1;true;1.234\n":                     "l.jsonl:2: ttft_ms is 1.234, which may have decimals or thousands",
-		"run,ok,ttft_ms\n1,true,\"1,234\"\n":                 "l.jsonl:2: ttft_ms is 1,234, which may have decimals or thousands",
-		"run;ok;ttft_ms\n1;true;412,5\n2;true;398.25\n":      `l.jsonl:3: ttft_ms is 398.25, but other numbers have ","`,
-		"Title\nrun,ok,ttft_ms\n1,true,412,5\n":              "l.jsonl:3: this row has 4 cells and the header 3",
-		"run,ok,ttft_ms,total_ms\n1,true,41":                 "l.jsonl:2: this row has only 3 of the header's 4 cells",
-		"run,ok,ttft_ms,TTFT ms\n":                           "columns 3 and 4 are both ttft_ms",
-		"probe,ttft_ms\nchat,412\n":                          "l.jsonl:1: this header needs the columns run, ok and ttft_ms",
-		"run,ok,ttft_ms,time\n1,true,412,03/11/2026 05:00\n": "day and month can be mistaken",
-		"run,ok,ttft_ms\n1,true,PRIVATE\n":                   "l.jsonl:2: ttft_ms must be a number",
-		"run,ok,ttft_ms,chunks_ms\n1,true,1,[1 2]\n":         "chunks_ms must be JSON",
-		"run,ok,ttft_ms,probe\n1,true,1,\"a\n2,true,1,b\n":   "l.jsonl:2: a quotation mark",
-		"run,ok,ttft_ms,labels.city\n1,true,1,Z\xfcrich\n":   "save the file as UTF-8",
-		"run,ok,ttft_ms\n<<<<<<< HEAD\n":                     "l.jsonl:2: this is a merge-conflict marker",
-		"tag,probe,n,supported_up_to\nlocal,chat,30,95\n":    "report --format csv --rows",
-		"run,ok\n\"" + strings.Repeat("a\n", maxRowSize):     "longer than the limit of 16 MiB",
+		"run;ok;ttft_ms\n1;true;1.234\n":                        "l.jsonl:2: ttft_ms is 1.234, which may have decimals or thousands",
+		"run,ok,ttft_ms\n1,true,\"1,234\"\n":                    "l.jsonl:2: ttft_ms is 1,234, which may have decimals or thousands",
+		"run;ok;ttft_ms\n1;true;412,5\n2;true;398.25\n":         `l.jsonl:3: ttft_ms is 398.25, but other numbers have ","`,
+		"Title\nrun,ok,ttft_ms\n1,true,412,5\n":                 "l.jsonl:3: this row has 4 cells and the header 3",
+		"run,ok,ttft_ms,total_ms\n1,true,41":                    "l.jsonl:2: this row has only 3 of the header's 4 cells",
+		"run,ok,ttft_ms,TTFT ms\n":                              "columns 3 and 4 are both ttft_ms",
+		"probe,ttft_ms\nchat,412\n":                             "l.jsonl:1: this header needs the columns run, ok and ttft_ms",
+		"run,ok,ttft_ms,time\n1,true,412,03/11/2026 05:00\n":    "day and month can be mistaken",
+		"run,ok,ttft_ms\n1,true,PRIVATE\n":                      "l.jsonl:2: ttft_ms must be a number",
+		"run,ok,ttft_ms,chunks_ms\n1,true,1,[1 2]\n":            "chunks_ms must be JSON",
+		"run,ok,ttft_ms,probe\n1,true,1,\"a\n2,true,1,b\n":      "l.jsonl:2: a quotation mark",
+		"run,ok,ttft_ms,labels.city\n1,true,1,Z\xfcrich\n":      "save the file as UTF-8",
+		"run,ok,ttft_ms\n<<<<<<< HEAD\n":                        "l.jsonl:2: this is a merge-conflict marker",
+		"tag,probe,n,supported_up_to\nlocal,chat,30,95\n":       "report --format csv --rows",
+		"run,ok\n\"" + strings.Repeat("a\n", ledger.MaxRowSize): "longer than the limit of 16 MiB",
 	} {
 		_, _, err := scanText(text)
 		testkit.WantError(t, err, want)

@@ -1,4 +1,4 @@
-package ledger
+package ingest
 
 import (
 	"bufio"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 	"github.com/tokenlag/tokenlag/internal/text/sheet"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
@@ -20,7 +21,7 @@ import (
 // findTable reports whether a ledger was saved as CSV, with the keys of a Row as its headings.
 func findTable(head string) (sheet.Layout, bool) {
 	for line := range strings.Lines(head) {
-		if line = strings.TrimLeft(line, textfile.Padding); line != "" && !isComment(line) {
+		if line = strings.TrimLeft(line, textfile.Padding); line != "" && !ledger.IsComment(line) {
 			if jsonStart.MatchString(line) {
 				return sheet.Layout{}, false
 			}
@@ -37,7 +38,7 @@ func findTable(head string) (sheet.Layout, bool) {
 var jsonStart = regexp.MustCompile(`^(\{|\[\s*(\{|\]|$))`)
 
 func keysIn(headings []string) (keys []string) {
-	for _, heading := range headings[:min(len(headings), maxKeys)] {
+	for _, heading := range headings[:min(len(headings), ledger.MaxKeys)] {
 		if column, known := columnOf(heading); known {
 			keys = append(keys, column.key)
 		}
@@ -61,7 +62,7 @@ type table struct {
 
 // scanTable reads ahead by maxHeld rows, since a later number may be the one that shows the decimal mark.
 func (s *scanner) scanTable(text *bufio.Reader, layout sheet.Layout) error {
-	records := layout.NewReader(text, maxRowSize)
+	records := layout.NewReader(text, ledger.MaxRowSize)
 	var current *table
 	var held []sheet.Record
 	for {
@@ -77,21 +78,21 @@ func (s *scanner) scanTable(text *bufio.Reader, layout sheet.Layout) error {
 			}
 			held = held[:0]
 		}
-		if s.line = record.Line; newTable {
+		if s.Line = record.Line; newTable {
 			current, readErr = newTableOf(record.Cells, layout)
 		}
 		if errors.Is(readErr, io.EOF) {
 			return nil
 		} else if readErr != nil {
-			return s.refuse(readErr)
+			return s.Refuse(readErr)
 		}
 	}
 }
 
 func newTableOf(headings []string, layout sheet.Layout) (*table, error) {
 	switch {
-	case len(headings) > maxKeys:
-		return nil, fmt.Errorf("the table has more than the limit of %d columns: check that this is a ledger", maxKeys)
+	case len(headings) > ledger.MaxKeys:
+		return nil, fmt.Errorf("the table has more than the limit of %d columns: check that this is a ledger", ledger.MaxKeys)
 	case slices.Contains(headings, "supported_up_to"):
 		return nil, errors.New("this table holds only a report's percentiles, and no single requests: `tokenlag report --format csv --rows` writes one that reads back")
 	case !isHeader(headings):
@@ -121,25 +122,26 @@ func (t *table) learn(record sheet.Record) {
 
 func (s *scanner) tableRows(t *table, records []sheet.Record) error {
 	for _, record := range records {
-		s.line = record.Line
-		if isComment(record.Cells[0]) && len(record.Cells) != len(t.columns) {
+		s.Line = record.Line
+		if ledger.IsComment(record.Cells[0]) && len(record.Cells) != len(t.columns) {
 			continue
 		}
-		var err error
-		if s.members, err = t.members(s.members[:0], record.Cells); err != nil {
-			return s.refuse(err)
+		members, err := t.members(record.Cells)
+		if err != nil {
+			return s.Refuse(err)
 		}
-		if err := s.decodeMembers(); err != nil {
+		if err := s.ReadMembers(members); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *table) members(members []loosejson.Member, cells []string) ([]loosejson.Member, error) {
+func (t *table) members(cells []string) ([]loosejson.Member, error) {
 	if err := t.checkWidth(cells); err != nil {
 		return nil, err
 	}
+	members := make([]loosejson.Member, 0, len(t.columns))
 	parts := map[string]map[string]string{}
 	for i, column := range t.columns[:min(len(cells), len(t.columns))] {
 		if column.key == "" || cells[i] == "" || column.kind != nameCell && sheet.IsMissing(cells[i]) {
@@ -193,10 +195,10 @@ func (t *table) value(kind cellKind, cell string) (_ gjson.Result, err error) {
 			err = errors.New("is a date in a local form, where day and month can be mistaken: format the column as yyyy-mm-dd hh:mm:ss, in UTC")
 		}
 	case jsonCell:
-		if !loosejson.NestsDeeper(cell, maxNesting) && !gjson.Valid(cell) {
+		if !loosejson.NestsDeeper(cell, ledger.MaxNesting) && !gjson.Valid(cell) {
 			cell = fromPython.Replace(cell)
 		}
-		if loosejson.NestsDeeper(cell, maxNesting) || !gjson.Valid(cell) {
+		if loosejson.NestsDeeper(cell, ledger.MaxNesting) || !gjson.Valid(cell) {
 			return gjson.Result{}, errors.New(`must be JSON, such as [600,800] or {"region":"eu"}`)
 		}
 		return gjson.Parse(cell), nil
