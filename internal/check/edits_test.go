@@ -64,12 +64,16 @@ func TestHowSmallAnEditIsSeen(t *testing.T) {
 
 func TestNoPolicyExcusesFailures(t *testing.T) {
 	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
-		failLongOnes := func(sent int, w http.ResponseWriter, r *http.Request) bool {
-			if r.ContentLength > 1000 && sent%3 == 0 {
-				w.WriteHeader(http.StatusInternalServerError)
-				return true
+		long := 0
+		failLongOnes := func(_ int, w http.ResponseWriter, r *http.Request) bool {
+			if r.ContentLength <= 1000 {
+				return false
 			}
-			return false
+			long++
+			if long%3 == 0 {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+			return long%3 == 0
 		}
 		job := tm.against(withSystemOf(1, "old "), withSystemOf(500, "new "))
 		job.Edits.Accepted, tm.before = true, failLongOnes
@@ -77,6 +81,7 @@ func TestNoPolicyExcusesFailures(t *testing.T) {
 			t.Errorf("%+v", outcome.Result.Probes[0])
 		}
 		const other = "[[probe]]\nname = 'b'\nprompt = 'x'\n"
+		long = 0
 		tm.expect(tm.against(other, other+withSystemOf(500, "new ")), exit.Inconclusive, "only 20 of its 30 requests were answered")
 	})
 }

@@ -30,6 +30,8 @@ type Job struct {
 	Out           string
 	Meter         *progress.Meter
 	ClientOptions []probe.Option
+	// Seed fixes the order within pairs. Zero picks one at random.
+	Seed uint64
 	// LoadWatcher is told how a load test is going.
 	LoadWatcher loadtest.Watcher
 
@@ -90,7 +92,7 @@ func (j Job) open() (*liveRound, error) {
 	if unused := j.Settings.UnusedEndpoints(); len(unused) > 0 {
 		j.Meter.Warn(fmt.Sprintf("nothing is sent to %s, which no probe names; to change that, put endpoint = %q in a [[probe]]", safe.CodeList(unused), unused[0]))
 	}
-	plan.RoundID = ledger.NewRoundID(time.Now())
+	plan.RoundID, plan.Seed = ledger.NewRoundID(time.Now()), j.Seed
 	live := &liveRound{plan: plan, meter: j.Meter, fingerprintDue: j.Settings.Identity.Fingerprint, twoURLs: j.Settings.Choices.Against.URL != ""}
 	if j.Out != "" {
 		live.out, err = ledger.OpenWriter(j.Out)
