@@ -52,7 +52,7 @@ func (l *liveRound) cutOff(row *ledger.Row) {
 func (l *liveRound) markDeadline() error {
 	for _, p := range l.plan.Probes {
 		round := l.round()
-		if slices.Contains(round.Probes(), p.Name) && (round.OutOfTime || round.Finished(p.Name)) {
+		if slices.Contains(round.Probes(), p.Name) && (round.Ending == ledger.AtDeadline || round.Finished(p.Name)) {
 			continue
 		}
 		row := ledger.Row{

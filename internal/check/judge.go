@@ -89,13 +89,13 @@ func judgedElsewhere(parts []Part, tag, probe string) bool {
 
 // endedEarly is false for a round that its deadline ended, which is judged on what it has.
 func endedEarly(round ledger.Round) bool {
-	return round.Incomplete != "" && !round.OutOfTime || round.GeneratorLimited()
+	return round.Incomplete != "" && round.Ending != ledger.AtDeadline || round.GeneratorLimited()
 }
 
 func unfinished(input gate.Probe) bool { return input.Current.Incomplete }
 
 func trustingFinished(round ledger.Round, name string, input gate.Probe) gate.Probe {
-	if round.Incomplete == "" || round.OutOfTime {
+	if round.Incomplete == "" || round.Ending == ledger.AtDeadline {
 		return input
 	}
 	input.Current.Incomplete = !round.Finished(name)

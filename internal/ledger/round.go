@@ -12,11 +12,10 @@ type Round struct {
 	Time time.Time
 	// Rows may share their memory with the rows that were grouped.
 	Rows []Row
-	// Incomplete says how the rows show that the round stopped early, as a clause
-	// such as "a request was canceled". It is empty for a complete round.
+	// Ending is how the first attempt ended.
+	Ending Ending
+	// Incomplete words an Ending other than Whole, as a clause such as "a request was canceled". It is only for showing.
 	Incomplete string
-	// OutOfTime marks an incomplete round that a check's deadline ended, and that is judged on what it has.
-	OutOfTime bool
 
 	index  *index
 	offers map[offerKey]offer
@@ -75,11 +74,9 @@ func newRound(rows []Row) Round {
 		}
 	}
 	if rows[0].Load != nil {
-		round.Incomplete, round.offers = LoadShortfall(rows), offersOf(rows)
-	} else {
-		round.Incomplete = shortfall(rows)
-		round.OutOfTime = round.Incomplete == deadlineClause
+		round.offers = offersOf(rows)
 	}
+	round.Ending, round.Incomplete = endingOf(rows)
 	return round
 }
 

@@ -17,8 +17,8 @@ import (
 // count as the head, so ArmHead serves for any round that is not paired. A
 // confirmation that stopped early is left out, so that the first attempt stands.
 func (r Round) Gate(probe string, arm Arm) gate.Round {
-	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != "", OutOfTime: r.OutOfTime, Fingerprints: r.Fingerprints(probe, arm)}
-	if r.OutOfTime {
+	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != "", OutOfTime: r.Ending == AtDeadline, Fingerprints: r.Fingerprints(probe, arm)}
+	if r.Ending == AtDeadline {
 		round.Incomplete = !r.Finished(probe)
 	}
 	var prompts, requests []string

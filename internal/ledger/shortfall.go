@@ -54,19 +54,39 @@ func eitherArm(key seriesKey) seriesKey {
 	return key
 }
 
+// An Ending is how the first attempt of a round ended.
+type Ending int
+
+// The values of Ending.
 const (
-	canceledClause = "a request was canceled"
-	deadlineClause = "the check's deadline ended it"
+	Whole Ending = iota
+	// CutShort lacks some runs or probes, as when an endpoint stopped answering.
+	CutShort
+	// Canceled was interrupted, and none of it is judged.
+	Canceled
+	// AtDeadline ran into a check's deadline, and is judged on what it has.
+	AtDeadline
 )
+
+func endingOf(rows []Row) (ending Ending, clause string) {
+	switch {
+	case rows[0].Load != nil:
+		clause = LoadShortfall(rows)
+	case slices.ContainsFunc(rows, func(row Row) bool { return row.endsFirstAttemptAtDeadline() }):
+		return AtDeadline, "the check's deadline ended it"
+	case slices.ContainsFunc(rows, func(row Row) bool { return row.Error == ErrorCanceled && row.inFirstAttempt() }):
+		return Canceled, "a request was canceled"
+	default:
+		clause = shortfall(rows)
+	}
+	if clause == "" {
+		return Whole, ""
+	}
+	return CutShort, clause
+}
 
 // shortfall says how the first attempt falls short of what it set out to send, if it does.
 func shortfall(rows []Row) string {
-	if slices.ContainsFunc(rows, func(row Row) bool { return row.endsFirstAttemptAtDeadline() }) {
-		return deadlineClause
-	}
-	if slices.ContainsFunc(rows, func(row Row) bool { return row.Error == ErrorCanceled && row.inFirstAttempt() }) {
-		return canceledClause
-	}
 	all := progressOf(rows, func(key seriesKey) bool { return !key.confirm })
 	probesBegun := map[Arm]int{}
 	for _, series := range all {
@@ -75,7 +95,8 @@ func shortfall(rows []Row) string {
 	if slices.ContainsFunc(rows, func(row Row) bool { return row.Edit != "" }) {
 		// Such a round pairs only some of its probes.
 		alone := probesBegun[""]
-		probesBegun = map[Arm]int{"": alone + probesBegun[ArmHead], ArmHead: alone + probesBegun[ArmHead], ArmBase: alone + probesBegun[ArmBase]}
+		head, base := alone+probesBegun[ArmHead], alone+probesBegun[ArmBase]
+		probesBegun = map[Arm]int{"": head, ArmHead: head, ArmBase: base}
 	}
 	for _, series := range all {
 		place := ""
@@ -95,7 +116,7 @@ func shortfall(rows []Row) string {
 // Finished reports whether a probe sent all its runs, even if a later probe stopped the round.
 // In a round that was interrupted, and in an incomplete load test, none did.
 func (r Round) Finished(probe string) bool {
-	return r.Incomplete == "" || r.Incomplete != canceledClause && r.Rows[0].Load == nil && r.finishedAttempt(probe, false)
+	return r.Ending == Whole || r.Ending != Canceled && r.Rows[0].Load == nil && r.finishedAttempt(probe, false)
 }
 
 // Confirmed is false for a probe whose second attempt was cut short.

@@ -44,7 +44,7 @@ func (c Check) NextSteps() []Step {
 		return append(steps, Step{Text: "Name every shard's ledger, or run `tokenlag load` again and let it finish."})
 	case c.Round.GeneratorLimited():
 		return steps
-	case c.Round.OutOfTime:
+	case c.Round.Ending == ledger.AtDeadline:
 		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, raise `deadline` or lower `runs`, and check again."})
 	case c.Round.Incomplete != "":
 		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and run `tokenlag check` again."})
