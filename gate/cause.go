@@ -50,15 +50,11 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 	return ReasonCreep, finding.Slower{creep}
 }
 
-// most is the share of the answers from which a slowdown is no longer a matter of some.
-const most = 0.5
-
 // fastestKeptTheirPace tells some very slow answers, which raise the typical gap too, from a stream that is slower in all.
 func (c comparison) fastestKeptTheirPace() bool {
-	const quarter = 0.25
 	gap := c.found[metric.Gap].reading
 	before, now := stats.Sorted(gap.before.Of(answers(c.reference...))), stats.Sorted(gap.now.Of(answers(c.current)))
-	return len(before) > 0 && len(now) > 0 && !grew(stats.Quantile(before, quarter), stats.Quantile(now, quarter))
+	return len(before) > 0 && len(now) > 0 && !grew(stats.Quantile(before, fastest), stats.Quantile(now, fastest))
 }
 
 func (c comparison) textless() finding.Textless {
@@ -69,7 +65,7 @@ func (c comparison) textless() finding.Textless {
 func (c comparison) totalCause() finding.Clause {
 	total := c.found[metric.Total].change()
 	lingering := finding.Change{Before: max(0, c.before.gen-c.before.streaming), Now: c.now.gen - c.now.streaming}
-	if lingering.Now-lingering.Before >= (total.Now-total.Before)/2 {
+	if lingering.Now-lingering.Before >= lingeringPart*(total.Now-total.Before) {
 		return finding.LateEnd{Total: total, Lingering: lingering}
 	}
 	return finding.Whole(total)
@@ -108,7 +104,7 @@ func (c comparison) waitCause(onlyNet bool) (Reason, finding.Clause) {
 // streamCause tells a pause, which raises the mean gap too, from a stream that is slower throughout.
 func (c comparison) streamCause(gapFailed bool) (Reason, finding.Clause) {
 	gap, stall := c.found[metric.Gap], c.found[metric.Stall]
-	outgrewGap := stall.size()-gap.size() > math.Log(2)
+	outgrewGap := stall.size()-gap.size() > math.Log(stallOverGap)
 	if stall.worse && (outgrewGap || !gapFailed && !gap.worse) {
 		return ReasonStall, finding.Stall(stall.change())
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// leastValues is how many samples of a round must have a figure for it to be measured.
-const leastValues = MinRuns / 2
-
 // A reading is how a figure is read on each side, which differs where the current one gets an allowance.
 type reading struct{ before, now metric.Figure }
 
@@ -55,8 +52,6 @@ func (c comparison) logShift(m metric.Metric, r reading) (shift, bool) {
 // byBothCentres has a slowdown show in two kinds of centre. Each leaps at a mix of
 // fast and slow requests where the other holds still.
 func (c comparison) byBothCentres(shiftOf func(stats.Centre) (shift, bool)) (shift, bool) {
-	// The second follows a slow spell in the baseline, so it need not be as sure as the first.
-	const leeway = 5
 	s, measured := shiftOf(stats.MedianCentre)
 	if measured && s.size() >= math.Log1p(c.options.Tolerance) && s.p < 1.0/leeway {
 		second, _ := shiftOf(stats.HodgesLehmann)

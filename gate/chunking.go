@@ -5,13 +5,6 @@ import "github.com/tokenlag/tokenlag/internal/metric"
 // The same tokens may come in other batches: in fewer and larger chunks, or in
 // chunks that arrive together. That alone is no slowdown.
 
-const (
-	// collapse is the factor by which streaming must shrink to count as a burst.
-	collapse = 5
-	// bunching is the factor by which the chunks of a burst must multiply to count as a change.
-	bunching = 3
-)
-
 // chunkGrowth is how much more a chunk holds than it used to, or 1 if it holds
 // about the same. Without token counts, the same prompt is taken to get an
 // answer of the same length, so that fewer chunks are larger ones.
@@ -69,14 +62,14 @@ func (c comparison) gapReading() reading {
 	return r
 }
 
-// stallReading allows for larger batches, of which the largest may hold twice the mean.
+// stallReading allows for larger batches.
 // A pause does not shrink with the batches, so scaling it up for smaller ones would invent a stall.
 func (c comparison) stallReading() reading {
 	r := both(metric.LongestGap)
 	if growth := c.batchGrowth(); growth > 1 {
 		r.now = func(s Sample) (float64, bool) {
 			pause, ok := metric.LongestGap(s)
-			return max(pause/(2*growth-1), min(pause, c.before.stall)), ok
+			return max(pause/(largestBatch*growth-1), min(pause, c.before.stall)), ok
 		}
 	}
 	return r
@@ -92,7 +85,6 @@ func (c comparison) streamMeasurement(m metric.Metric, r reading) (measurement, 
 // startsSooner reports whether an answer that came in batches streams for longer only
 // because its first one no longer waits for the rest.
 func (c comparison) startsSooner() bool {
-	const batch = 2
 	batched := max(c.before.tokensPerChunk, c.before.chunksPerBurst) >= batch
 	sooner, longer := c.before.ttft-c.now.ttft, c.now.streaming-c.before.streaming
 	return c.unbuffered() || batched && sooner >= noticeable && longer <= markedly*sooner
@@ -103,8 +95,8 @@ func (c comparison) startsSooner() bool {
 func (c comparison) streamingBecameWaiting() bool {
 	return c.before.streaming >= noticeable && c.now.streaming > 0 &&
 		c.now.streamingPerWait*collapse <= c.before.streamingPerWait &&
-		c.now.ttft-c.before.ttft >= c.before.streaming/2 &&
-		(c.now.outputTokens == 0 || c.now.outputTokens*2 > c.before.outputTokens)
+		c.now.ttft-c.before.ttft >= burstWait*c.before.streaming &&
+		(c.now.outputTokens == 0 || c.now.outputTokens > burstTokens*c.before.outputTokens)
 }
 
 // burst reports whether an answer that used to stream now arrives at once.
@@ -127,5 +119,5 @@ func (c comparison) heldBack() bool {
 	later := c.now.ttft - c.before.ttft
 	batched := c.found[metric.TTFT].worse && c.batchGrowth() >= bunching
 	together := c.batchGrowth() >= bunching*c.chunkGrowth()
-	return c.burst() || batched && (c.before.streaming-c.now.streaming >= later/4 || together && later <= 2*c.now.stall)
+	return c.burst() || batched && (c.before.streaming-c.now.streaming >= bufferedPart*later || together && later <= bufferedPauses*c.now.stall)
 }

@@ -38,19 +38,18 @@ func (c comparison) pathOf() *path {
 		p.rounds[round.round] = inMillis(round.Estimate)
 		controls, waits = append(controls, exp(round.Value)), append(waits, metric.Wait.Typical(answers(c.reference[round.round])))
 	}
-	if !c.paired && p.now.Value < metric.OtherRoute*slices.Min(controls) {
+	if !c.paired && p.now.Value < OtherRoute*slices.Min(controls) {
 		return nil
 	}
-	p.before, p.trips = stat.Mean(controls, nil), roundTrips(controls, waits, metric.LeastOwnShare*c.options.Drift*c.before.ttft)
+	p.before, p.trips = stat.Mean(controls, nil), roundTrips(controls, waits, LeastOwnShare*c.options.Drift*c.before.ttft)
 	return p
 }
 
 // roundTrips is 1 unless the rounds clearly show another slope, as they do where each
 // request opens a connection and the control does not.
 func roundTrips(controls, waits []float64, leastScatter float64) float64 {
-	const clearly = 0.01
 	k := float64(len(controls))
-	if k < 3 || stat.Variance(controls, nil) == 0 {
+	if k < slopeRounds || stat.Variance(controls, nil) == 0 {
 		return 1
 	}
 	offset, slope := stat.LinearRegression(controls, waits, nil, false)
@@ -60,10 +59,10 @@ func roundTrips(controls, waits []float64, leastScatter float64) float64 {
 		squares += residual * residual
 	}
 	scatter := max(math.Sqrt(squares/(k-2)), leastScatter)
-	if math.Abs(slope-1) <= stats.Deviations(clearly, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
+	if math.Abs(slope-1) <= stats.Deviations(clearSlope, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
 		return 1
 	}
-	return min(max(slope, 0), metric.MostTrips)
+	return min(max(slope, 0), MostTrips)
 }
 
 // netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.
@@ -74,13 +73,13 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 		return measurement{}, false
 	}
 	allowing := func(wait, control stats.Estimate) stats.Estimate {
-		expected := max(ttft.baseline+c.path.trips*(control.Value-c.path.before), metric.LeastOwnShare*ttft.baseline)
+		expected := max(ttft.baseline+c.path.trips*(control.Value-c.path.before), LeastOwnShare*ttft.baseline)
 		return stats.Estimate{
 			Value: wait.Value - math.Log(expected/ttft.baseline),
 			Error: math.Hypot(wait.Error, c.path.trips*control.Error/ttft.baseline),
 		}
 	}
-	drift := c.options.Drift * max(metric.LeastOwnShare, 1-c.pathShare(ttft.baseline))
+	drift := c.options.Drift * max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
 	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
 		all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)), centreOf)
 		var rounds []summary
@@ -99,14 +98,13 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 		return measurement{}, false
 	}
 	found := c.asDuration(m, s)
-	found.repeats = found.significantFrom(intervalTail) > metric.Sharper*ttft.significantFrom(intervalTail)
+	found.repeats = found.significantFrom(intervalTail) > Sharper*ttft.significantFrom(intervalTail)
 	return found, true
 }
 
 // pathShare is the share of TTFT that the control stands for. The jitter of a shared path
 // shows in TTFT too, so a control that scatters more than TTFT does is mostly its own noise.
 func (c comparison) pathShare(ttft float64) float64 {
-	const byChance = 1.25
 	scatter := func(f metric.Figure) float64 {
 		var widths []float64
 		for round := range c.path.rounds {
@@ -116,7 +114,7 @@ func (c comparison) pathShare(ttft float64) float64 {
 		}
 		return max(stats.Median(widths), metric.Together)
 	}
-	trust := min(1, math.Pow(byChance*scatter(metric.Wait)/scatter(metric.Control), 4))
+	trust := min(1, math.Pow(scatterByChance*scatter(metric.Wait)/scatter(metric.Control), distrust))
 	if c.path.trips*c.path.before > ttft {
 		return trust * ttft / (c.path.trips * c.path.before) // It does work of its own, which TTFT does not hold.
 	}

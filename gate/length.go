@@ -69,7 +69,7 @@ func (c comparison) atUsualLength(f metric.Figure) reading {
 // totalMeasurement is worse only if the answer does end later, and not merely later than so short an answer should.
 func (c comparison) totalMeasurement(m metric.Metric) (measurement, bool) {
 	found, measured := c.durationMeasurement(m, c.atUsualLength(m.Figure))
-	found.worse = found.worse && c.now.end >= c.before.end*(1+c.options.Tolerance/2)
+	found.worse = found.worse && c.now.end >= c.before.end*(1+laterEnd*c.options.Tolerance)
 	found.repeats = max(c.before.gen, c.now.gen) < m.Floor
 	return found, measured
 }

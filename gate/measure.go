@@ -7,9 +7,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
-const noticeable = 20
-
 // A comparison sets one attempt against a reference: the baseline's rounds, or
 // the base arm.
 type comparison struct {
@@ -118,13 +115,13 @@ func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
 	found := measurement{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
 	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
 	wait, heldBack := c.found[metric.TTFT], c.streamingBecameWaiting()
-	steadier := measured && !c.paired && s.significantFrom(intervalTail) < 0.6*wait.significantFrom(intervalTail)
+	steadier := measured && !c.paired && s.significantFrom(intervalTail) < steadierTax*wait.significantFrom(intervalTail)
 	found.repeats = !heldBack && !steadier
 
 	// Of an answer that takes no time, the path tax says nothing that TTFT does not.
 	telling := c.before.gen >= noticeable
 	shorter := c.now.gen*(1+c.options.Tolerance) < c.before.gen
-	mostlyWait := steadier && wait.size() >= 0.75*s.size()
+	mostlyWait := steadier && wait.size() >= waitsPart*s.size()
 	found.worse = telling && s.size() >= found.least && wait.worse && (!shorter || heldBack || mostlyWait)
 	found.better = telling && -s.size() >= found.least && wait.better
 	return found, measured

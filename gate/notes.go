@@ -3,7 +3,6 @@ package gate
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
@@ -139,9 +138,8 @@ func (t trial) wildNote(a *attempt) finding.Finding {
 
 // ageNote says when the baseline's latest round is months older than this one.
 func (t trial) ageNote() finding.Finding {
-	const old = 60 * 24 * time.Hour
 	latest := slices.MaxFunc(t.rounds, func(a, b Round) int { return a.Time.Compare(b.Time) }).Time
-	if latest.IsZero() || t.Current.Time.Sub(latest) < old {
+	if latest.IsZero() || t.Current.Time.Sub(latest) < oldBaseline {
 		return nil
 	}
 	return finding.OldBaseline{Latest: latest, Age: t.Current.Time.Sub(latest)}
@@ -158,13 +156,11 @@ func (c comparison) answerLength() finding.AnswerLength {
 }
 
 func mostlyTextless(samples []Sample) bool {
-	return 2*count(samples, metric.Textless) > count(samples, metric.Answered)
+	return float64(count(samples, metric.Textless)) > most*float64(count(samples, metric.Answered))
 }
 
 // oddities are what makes a passing round too unlike the baseline's to join them unseen.
 func (a *attempt) oddities(judged judgement) []finding.Finding {
-	// An endpoint that nobody changed does not shed so much of its time overnight.
-	const implausible = 0.6
 	if a.paired {
 		return nil
 	}
@@ -179,7 +175,7 @@ func (a *attempt) oddities(judged judgement) []finding.Finding {
 		odd = append(odd, a.textless())
 	} else if length := a.answerLength(); length.Shrank() {
 		odd = append(odd, finding.Shrunk(length))
-	} else if !a.countsTokens() && a.now.chunks > 0 && 2*a.now.chunks < a.before.chunks && 2*a.now.streaming < a.before.streaming {
+	} else if !a.countsTokens() && a.now.chunks > 0 && a.now.chunks < shrunk*a.before.chunks && a.now.streaming < shrunk*a.before.streaming {
 		odd = append(odd, finding.Shrunk{Change: finding.Change{Before: a.before.chunks, Now: a.now.chunks}, Unit: "chunks", Reference: a.against()})
 	}
 	return odd

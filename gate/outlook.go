@@ -6,9 +6,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-// wobbles is how many standard deviations the remaining runs are allowed to move a centre.
-const wobbles = 2
-
 // outlook says what the remaining runs could do to the judgement.
 func (a *attempt) outlook(judged judgement, levels levels) Outlook {
 	level := levels.promised * metric.Of(metric.Errors).Weight
@@ -40,9 +37,8 @@ func (a *attempt) prospects(found measurements, weights map[metric.Key]float64, 
 		}
 		regressed := results[key].Status == Regressed
 		if f.ratioOf == nil {
-			// A few runs say little of a share, so even one request more than usual keeps it open.
 			excess := (f.current - f.baseline) * float64(f.counts.now.requests)
-			sure, open = sure || regressed && excess >= 2*leastEvents, open || excess >= 0.75
+			sure, open = sure || regressed && excess >= sureExcess, open || excess >= openExcess
 			continue
 		}
 		wobble, level := f.sampling*math.Sqrt(unsent), weights[key]*levels.promised
@@ -53,6 +49,3 @@ func (a *attempt) prospects(found measurements, weights map[metric.Key]float64, 
 	}
 	return sure, open
 }
-
-// suspicious is the p-value below which a suspect metric gets all its runs.
-const suspicious = 0.15

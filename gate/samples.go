@@ -66,9 +66,6 @@ func profileOf(answers []Sample) profile {
 	}
 }
 
-// markedly is the factor by which the shape of an answer must change to count as changed.
-const markedly = 1.25
-
 // grew reports whether a known figure of a profile rose markedly.
 func grew(before, now float64) bool { return before > 0 && now >= before*markedly }
 

@@ -8,14 +8,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-const (
-	// shareDrift is the assumed spread of a share between rounds, on the arcsine
-	// scale: a share of 5% moves by about 3 points.
-	shareDrift = 0.06
-	// leastEvents keeps a few requests from failing a round.
-	leastEvents = 4
-)
-
 // An event says whether something happened to a request, and whether the request counts at all.
 type event func(Sample) (happened, counts bool)
 

@@ -10,18 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-const (
-	// driftRounds is how many rounds' worth of evidence the assumed drift counts for against calmer rounds.
-	driftRounds = 3
-	// luckyRounds is how many rounds can agree by luck. Their disagreement counts against
-	// the assumed drift at once, and in full by then; their agreement only from the next on.
-	luckyRounds = 5
-	// leastFreedom keeps two rounds that disagree from excusing any slowdown at all.
-	leastFreedom = 4
-	// leastNoise keeps constant samples from dividing by zero.
-	leastNoise = 1e-3
-)
-
 // A shift is how far a metric moved, on a scale where its noise is even: logs
 // for durations, arcsines for shares.
 type shift struct {
@@ -75,9 +63,9 @@ func shiftFromRounds(rounds []summary, current stats.Estimate, drift float64, kn
 	between := cmp.Or(known, spreadOf(k, stat.Variance(centres, nil)-within, drift))
 	variance := max(leastNoise*leastNoise, between.variance+current.Error*current.Error+(between.variance+within)/k)
 
-	// The more of the noise was learnt from a few rounds, the heavier its tails. From half on, they are Student's.
+	// The more of the noise was learnt from a few rounds, the heavier its tails.
 	doubt := 1.0 / stats.Assured
-	if share := min(1, 2*between.learnt*(1+1/k)/variance); share > 0 {
+	if share := min(1, between.learnt*(1+1/k)/variance/studentShare); share > 0 {
 		doubt = share/(between.rounds-1) + (1-share)/stats.Assured
 	}
 	s := shift{
@@ -116,11 +104,8 @@ func stepBetween(centres []float64) float64 {
 	return math.Sqrt(variance)
 }
 
-// splitWild sets aside rounds that no spread between rounds explains, such as one recorded
-// during an outage. More than a quarter are never wild: that is how the endpoint behaves.
+// splitWild sets aside rounds that no spread between rounds explains, such as one recorded during an outage.
 func splitWild(rounds []summary, drift float64) (kept, wild []summary) {
-	// A wild round lies so many drifts, and so many of the others' own deviations, from them.
-	const drifts, deviations = 7, 7
 	middle := stats.Median(centresOf(rounds))
 	distance := func(r summary) float64 { return math.Abs(r.Value - middle) }
 	suspects := slices.SortedStableFunc(slices.Values(rounds), func(a, b summary) int {
@@ -130,10 +115,10 @@ func splitWild(rounds []summary, drift float64) (kept, wild []summary) {
 		}
 		return cmp.Compare(distance(b), distance(a))
 	})
-	for n := min(max(1, len(rounds)/4), len(rounds)-1); n > 0; n-- {
+	for n := min(max(1, int(mostWild*float64(len(rounds)))), len(rounds)-1); n > 0; n-- {
 		others := centresOf(suspects[n:])
 		spread := math.Sqrt(stat.PopVariance(others, nil))
-		if math.Abs(suspects[n-1].Value-stat.Mean(others, nil)) > max(drifts*drift, deviations*spread, 3*suspects[n-1].Error, leastNoise) {
+		if math.Abs(suspects[n-1].Value-stat.Mean(others, nil)) > max(wildDrifts*drift, wildDeviations*spread, wildErrors*suspects[n-1].Error, leastNoise) {
 			wild = suspects[:n]
 			break
 		}
@@ -142,10 +127,7 @@ func splitWild(rounds []summary, drift float64) (kept, wild []summary) {
 }
 
 // markedlyFailing is the share of failures, where that is more than a few.
-func markedlyFailing(r summary) float64 {
-	const few = 0.2
-	return max(r.failed, few)
-}
+func markedlyFailing(r summary) float64 { return max(r.failed, fewFailures) }
 
 func logs(values []float64) []float64 {
 	for i, value := range values {

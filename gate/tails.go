@@ -17,14 +17,12 @@ func (c comparison) lineOf(found measurement, factor, leastExcess float64) line 
 	return line{found.reading, max(found.baseline*max(factor, c.usualReach(found)), found.baseline+leastExcess)}
 }
 
-// usualReach is the multiple of the median within which nine requests in ten
-// stay, also in a round that drifted upward.
+// usualReach is the multiple of the median within which the usual requests stay, also in a round that drifted upward.
 func (c comparison) usualReach(found measurement) float64 {
-	const ninth, rareDrift = 0.9, 0.001
 	var reaches []float64
 	for _, samples := range c.reference {
 		if sorted := stats.Sorted(found.reading.before.Of(answers(samples))); len(sorted) > 0 {
-			reaches = append(reaches, stats.Quantile(sorted, ninth)/stats.Quantile(sorted, 0.5))
+			reaches = append(reaches, stats.Quantile(sorted, usualRequests)/stats.Quantile(sorted, 0.5))
 		}
 	}
 	if len(reaches) == 0 {
@@ -59,29 +57,27 @@ func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
 	if !measured {
 		return measurement{}, false
 	}
-	near, far := c.lineOf(ttft, 2, noticeable), c.lineOf(ttft, 3, noticeable)
+	near, far := c.lineOf(ttft, nearLine, noticeable), c.lineOf(ttft, farLine, noticeable)
 	found, measured := c.beyond(m, near)
 	farther, _ := c.beyond(m, far)
-	found.worse = found.worse && (farther.worse || found.current-found.baseline > 2*m.Floor)
+	found.worse = found.worse && (farther.worse || found.current-found.baseline > spellFloors*m.Floor)
 	found.tailLine = near.at
 	return found, measured
 }
 
 // slowAnswersMeasurement is the tail of all that comes after the first token.
 func (c comparison) slowAnswersMeasurement(m metric.Metric) (measurement, bool) {
-	// A reader feels a delay of this many milliseconds, or of gapFelt in every gap.
-	const felt, gapFelt = 200, 2
 	var lines []line
 	for _, tail := range []struct {
 		key            metric.Key
 		factor, excess float64
-	}{{metric.Gap, 2, gapFelt}, {metric.Stall, 3, felt}, {metric.FirstText, 3, felt}} {
+	}{{metric.Gap, nearLine, gapFelt}, {metric.Stall, farLine, felt}, {metric.FirstText, farLine, felt}} {
 		if found, measured := c.found[tail.key]; measured && !found.repeats {
 			lines = append(lines, c.lineOf(found, tail.factor, tail.excess))
 		}
 	}
 	if rest, measured := c.durationMeasurement(metric.Of(metric.Total), c.atUsualLength(metric.Gen)); measured {
-		lines = append(lines, c.lineOf(rest, 2, felt))
+		lines = append(lines, c.lineOf(rest, nearLine, felt))
 	}
 	found, measured := c.beyond(m, lines...)
 	found.worse = found.worse && !c.startsSooner()

@@ -47,7 +47,7 @@ func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Wher
 	if a.path != nil {
 		control = &finding.Change{Before: a.path.before, Now: a.path.now.Value}
 		// Where only the test that allows for the path failed, the path is not what failed it.
-		if rose && grew(control.Before, control.Now) && max(1, a.path.trips)*(control.Now-control.Before) >= metric.GoodPart*lost {
+		if rose && grew(control.Before, control.Now) && max(1, a.path.trips)*(control.Now-control.Before) >= GoodPart*lost {
 			return OnPath, finding.Control{Change: *control, Explains: true}
 		}
 	}
@@ -67,7 +67,7 @@ func sideOf(stages []finding.Stage, lost float64) Where {
 	for _, stage := range stages {
 		grown += stage.Now - stage.Before
 	}
-	if grown >= metric.GoodPart*lost {
+	if grown >= GoodPart*lost {
 		return InServer
 	}
 	return OnPath

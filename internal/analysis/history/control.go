@@ -22,7 +22,7 @@ func (s *Series) allowForControl(wait track, steps []step) []step {
 		before, after := s.typical(st.before, controlOf), s.typical(st.after, controlOf)
 		switch {
 		case before == 0 || after == 0:
-		case max(1, trips)*(after-before)/(st.After-st.Before) >= metric.GoodPart:
+		case max(1, trips)*(after-before)/(st.After-st.Before) >= gate.GoodPart:
 			st.Where = gate.OnPath
 		default:
 			st.Where = gate.InServer
@@ -34,9 +34,9 @@ func (s *Series) allowForControl(wait track, steps []step) []step {
 	}
 	net := s.trackOf(metric.Of(metric.NetTTFT), wait.tolerance, func(r Round) (float64, bool) {
 		ttft, has := r.Metrics[metric.TTFT]
-		return max(ttft.Value-trips*(r.Control-usual), metric.LeastOwnShare*ttft.Value), has && r.Control > 0
+		return max(ttft.Value-trips*(r.Control-usual), gate.LeastOwnShare*ttft.Value), has && r.Control > 0
 	})
-	if len(net.values) == 0 || stats.Jitter(net.scaled()) > metric.Sharper*stats.Jitter(wait.scaled()) {
+	if len(net.values) == 0 || stats.Jitter(net.scaled()) > gate.Sharper*stats.Jitter(wait.scaled()) {
 		return steps
 	}
 	for _, sharp := range s.stepsOf(net) {
@@ -63,7 +63,7 @@ func (s *Series) merge(steps []step, sharp step) []step {
 	}
 	// A control that takes another route moves by itself, and the wait does not.
 	waitOf := valueOf(metric.TTFT)
-	if (s.typical(sharp.after, waitOf)-s.typical(sharp.before, waitOf))/rise <= 0 || s.across(sharp, controlOf) < metric.OtherRoute || s.across(sharp, controlOf) > 1/metric.OtherRoute {
+	if (s.typical(sharp.after, waitOf)-s.typical(sharp.before, waitOf))/rise <= 0 || s.across(sharp, controlOf) < gate.OtherRoute || s.across(sharp, controlOf) > 1/gate.OtherRoute {
 		return steps
 	}
 	sharp.Where = gate.InServer
@@ -74,14 +74,14 @@ func (s *Series) merge(steps []step, sharp step) []step {
 // that leaves the wait steadiest from round to round. It is above 1 where each request opens a connection.
 func (s *Series) roundTrips() float64 {
 	best, least := 0.0, math.Inf(1)
-	for trips := 1.0; trips <= metric.MostTrips; trips++ {
+	for trips := 1.0; trips <= gate.MostTrips; trips++ {
 		var left []float64
 		for _, round := range s.Rounds {
 			if ttft, has := round.Metrics[metric.TTFT]; has && round.Control > 0 {
 				left = append(left, ttft.Value-trips*round.Control)
 			}
 		}
-		if jitter := stats.Jitter(left); jitter < metric.Sharper*least {
+		if jitter := stats.Jitter(left); jitter < gate.Sharper*least {
 			best, least = trips, jitter
 		}
 	}

@@ -143,7 +143,7 @@ func explains(d Departure, result gate.ProbeResult) bool {
 		})
 	}
 	found, failed := regressed(result, d.Metric)
-	return failed && d.After-found.Baseline >= metric.GoodPart*(found.Current-found.Baseline)
+	return failed && d.After-found.Baseline >= gate.GoodPart*(found.Current-found.Baseline)
 }
 
 // beyond leaves out the tails, which the gate counts from another line.

@@ -1,0 +1,161 @@
+package gate
+
+import "time"
+
+// These are the verdict's tuned numbers. The share of alpha and the floor of each metric are in the table of metrics.
+// docs/verdict.md gives the error rates that they lead to, and the tests that measure those.
+
+// Enough to judge.
+const (
+	// leastValues is how many samples of a round must have a figure for it to be measured. Fewer give no usable median.
+	leastValues = MinRuns / 2
+	// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
+	noticeable = 20
+	// markedly is the factor by which the shape of an answer must change to count as changed. Answers vary by less on their own.
+	markedly = 1.25
+)
+
+// The spread between rounds.
+const (
+	// luckyRounds is how many rounds can agree by luck. Their disagreement counts against
+	// the assumed drift at once, and in full by then; their agreement only from the next on.
+	luckyRounds = 5
+	// driftRounds is how many rounds' worth of evidence the assumed drift counts for against calmer rounds.
+	driftRounds = 3
+	// studentShare is the share of the noise, learnt from the rounds, from which its tails are Student's in full.
+	studentShare = 0.5
+	// leastFreedom keeps two rounds that disagree from excusing any slowdown at all.
+	leastFreedom = 4
+	// leastNoise keeps constant samples from dividing by zero.
+	leastNoise = 1e-3
+	// leeway is the factor by which the second kind of centre may be less sure than the first,
+	// since it follows a slow spell in the baseline.
+	leeway = 5
+)
+
+// Wild rounds, such as one recorded during an outage. One lies beyond all of the first three.
+const (
+	// wildDrifts is so many drifts that even a restless endpoint does not get there.
+	wildDrifts = 7
+	// wildDeviations is so many of the other rounds' deviations, which a few rounds understate.
+	wildDeviations = 7
+	// wildErrors is so many of the round's own errors, so that a short or scattered round is not wild by chance.
+	wildErrors = 3
+	// mostWild is the largest share of the rounds that is wild. More than that is how the endpoint behaves.
+	mostWild = 0.25
+	// fewFailures is the share of failures up to which a round is not marked as an outage.
+	fewFailures = 0.2
+)
+
+// Shares of the requests.
+const (
+	// shareDrift is the assumed spread of a share between rounds, on the arcsine scale: a share of 5% moves by about 3 points.
+	shareDrift = 0.06
+	// leastEvents keeps a few requests from failing a round.
+	leastEvents = 4
+)
+
+// The lines beyond which a request is far slower than usual.
+const (
+	// nearLine is the multiple of the usual time from which a request is slow. A healthy endpoint has spells of those.
+	nearLine = 2
+	// farLine is the multiple that a healthy endpoint seldom reaches. Single pauses and first texts scatter more, and have only this line.
+	farLine = 3
+	// spellFloors is how many times the metric's floor a rise must be, if it lies between the two lines, to be more than a spell.
+	spellFloors = 2
+	// usualRequests is the share of the reference's requests that a line must clear, so that a long tail is not slow in itself.
+	usualRequests = 0.9
+	// rareDrift is how seldom a round drifts so far up that its usual requests cross a line.
+	rareDrift = 0.001
+	// felt is the delay, in milliseconds, that a reader feels once the answer has begun.
+	felt = 200
+	// gapFelt is the same for a delay in every gap.
+	gapFelt = 2
+)
+
+// The control: a request that reaches no model, and so times the path alone. The history of a probe allows for it by the same numbers.
+const (
+	// LeastOwnShare is the least part of the wait, and of its drift, that is left to the server, however long the path.
+	LeastOwnShare = 0.3
+	// MostTrips bounds the control's round trips that one request is taken to pay. A new connection with TLS takes about four.
+	MostTrips = 6
+	// Sharper is the share of TTFT's noise that may remain for the control to be worth a second test.
+	Sharper = 0.8
+	// OtherRoute is the share of its time below which a control no longer takes the same route.
+	OtherRoute = 0.6
+	// GoodPart is how much of a loss one side must show to be named for it. It is under half, since both figures are noisy.
+	GoodPart = 0.4
+
+	// slopeRounds is how many rounds it takes to draw a line and still see the scatter around it.
+	slopeRounds = 3
+	// clearSlope is the p-value below which the rounds show that a request pays other than one round trip.
+	clearSlope = 0.01
+	// scatterByChance is the factor by which the control may scatter more than TTFT and still be trusted in full.
+	scatterByChance = 1.25
+	// distrust is the power by which the trust falls beyond that: a control with twice that scatter hardly counts.
+	distrust = 4
+)
+
+// The path tax, and the end of the answer.
+const (
+	// steadierTax is the share of TTFT's noise below which the path tax is worth a test of its own.
+	steadierTax = 0.6
+	// waitsPart is how much of a rise in the path tax must be the wait's, where the answer also took less time.
+	waitsPart = 0.75
+	// laterEnd is the part of the tolerance by which an answer must really end later, whatever its length.
+	laterEnd = 0.5
+)
+
+// Batches and buffers.
+const (
+	// batch is how many tokens or chunks must come at once for the first to have waited for another.
+	batch = 2
+	// bunching is the factor by which the chunks of a burst must multiply to count as a change. Timing alone can double them.
+	bunching = 3
+	// largestBatch is how many times the mean the largest of an answer's batches may hold.
+	largestBatch = 2
+	// collapse is the factor by which streaming must shrink to count as a burst. No faster model gains as much.
+	collapse = 5
+	// burstWait is how much of the stream's time must turn up in the wait, since a faster answer adds none to it.
+	burstWait = 0.5
+	// burstTokens is the share of its tokens that a buffered answer keeps. With fewer it is a short one.
+	burstTokens = 0.5
+	// bufferedPart is how much of a later start must have left the stream, behind a buffer that is smaller than the answer.
+	bufferedPart = 0.25
+	// bufferedPauses is how many of the pauses between batches such a buffer delays the start at most: one, and a margin.
+	bufferedPauses = 2
+)
+
+// Naming the cause.
+const (
+	// most is the share of the answers from which a slowdown is no longer a matter of some.
+	most = 0.5
+	// fastest is the share of the answers that must keep their pace for a slowdown to be that of the others.
+	fastest = 0.25
+	// lingeringPart is how much of a later end must come after the last token for the open stream to be named.
+	lingeringPart = 0.5
+	// stallOverGap is the factor by which the longest pause must outgrow the mean gap, which it raises too.
+	stallOverGap = 2
+)
+
+// Stopping early.
+const (
+	// wobbles is how many standard deviations the remaining runs are allowed to move a centre.
+	wobbles = 2
+	// suspicious is the p-value below which a suspect metric gets all its runs.
+	suspicious = 0.15
+	// openExcess is how many slow or failed requests beyond the usual keep a share open: about one, since a few runs say little.
+	openExcess = 0.75
+	// sureExcess is how many settle a share that fails, since the remaining runs dilute it.
+	sureExcess = 2 * leastEvents
+)
+
+// What may join a baseline unseen, and what is worth a note.
+const (
+	// implausible is the share of its time below which an endpoint that nobody changed does not fall overnight.
+	implausible = 0.6
+	// shrunk is the share of its chunks, and of its streaming, below which an answer without token counts was cut short.
+	shrunk = 0.5
+	// oldBaseline is the age from which a hosted model has likely changed since the baseline's latest round.
+	oldBaseline = 60 * 24 * time.Hour
+)
