@@ -33,7 +33,8 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 	case waitFailed:
 		return waitReason, finding.Slower{wait}
 	case fails(metric.FirstText) && (!fails(metric.Gap) || a.textKeptItsPace()):
-		return ReasonWait, finding.Slower{finding.LateText{Text: a.found[metric.FirstText].change(), Wait: a.found[metric.TTFT].change(), Textless: a.textless()}}
+		text, wait := a.found[metric.FirstText].change(), a.found[metric.TTFT].change()
+		return ReasonWait, finding.Slower{finding.LateText{Text: text, Wait: wait, Textless: a.textless()}}
 	case fails(metric.Gap) && fails(metric.SlowAnswers) && a.fastestKeptTheirPace():
 		return ReasonTail, slowAnswers
 	case streamFailed:

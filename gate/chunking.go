@@ -119,5 +119,7 @@ func (c comparison) heldBack() bool {
 	later := c.now.ttft - c.before.ttft
 	batched := c.found[metric.TTFT].worse && c.batchGrowth() >= bunching
 	together := c.batchGrowth() >= bunching*c.chunkGrowth()
-	return c.burst() || batched && (c.before.streaming-c.now.streaming >= bufferedPart*later || together && later <= bufferedPauses*c.now.stall)
+	leftTheStream := c.before.streaming-c.now.streaming >= bufferedPart*later
+	byOneBatch := together && later <= bufferedPauses*c.now.stall
+	return c.burst() || batched && (leftTheStream || byOneBatch)
 }

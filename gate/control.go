@@ -36,12 +36,14 @@ func (c comparison) pathOf() *path {
 	var controls, waits []float64
 	for _, round := range rounds {
 		p.rounds[round.round] = inMillis(round.Estimate)
-		controls, waits = append(controls, exp(round.Value)), append(waits, metric.Wait.Typical(answers(c.reference[round.round])))
+		controls = append(controls, exp(round.Value))
+		waits = append(waits, metric.Wait.Typical(answers(c.reference[round.round])))
 	}
 	if !c.paired && p.now.Value < OtherRoute*slices.Min(controls) {
 		return nil
 	}
-	p.before, p.trips = stat.Mean(controls, nil), roundTrips(controls, waits, LeastOwnShare*c.options.Drift*c.before.ttft)
+	p.before = stat.Mean(controls, nil)
+	p.trips = roundTrips(controls, waits, LeastOwnShare*c.options.Drift*c.before.ttft)
 	return p
 }
 

@@ -47,7 +47,8 @@ func withPool(own, pool counts, probes int) measurement {
 	}
 	pooled, _ := pool.test(floor)
 	found.p = min(2*found.p, max(found.p, 0.5))
-	if p := 2 * pooled.p / float64(probes); pooled.worse && found.current > found.baseline && (p < found.p || !found.worse) {
+	p := 2 * pooled.p / float64(probes)
+	if pooled.worse && found.current > found.baseline && (p < found.p || !found.worse) {
 		found.p, found.worse, found.pooled = min(p, 1), true, &pool.now
 	}
 	return found

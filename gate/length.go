@@ -6,7 +6,8 @@ import "github.com/tokenlag/tokenlag/internal/metric"
 func visibleTokens(s Sample) (float64, bool) {
 	tokens, counted := metric.OutputTokens(s)
 	streaming, timed := metric.Streaming(s)
-	if visible, _ := textStreaming(s); timed {
+	if timed {
+		visible, _ := textStreaming(s)
 		tokens *= visible / streaming
 	}
 	return max(tokens, 1), counted

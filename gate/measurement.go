@@ -85,7 +85,8 @@ func (found measurements) results(table weighing, fails, promised bar) map[metri
 
 func (f measurement) echoing(leader metric.Key, status Status, promised float64) MetricResult {
 	result := f.result(0, promised)
-	if result.Repeats = leader; f.worse {
+	result.Repeats = leader
+	if f.worse {
 		result.Status = Same
 		if status == Regressed || status == Suspect {
 			result.Status = status

@@ -148,7 +148,8 @@ func (t trial) ageNote() finding.Finding {
 // answerLength is in tokens or, without them, in bytes of visible text. Reasoning
 // may fill the tokens, so the bytes also tell where they alone changed.
 func (c comparison) answerLength() finding.AnswerLength {
-	length := finding.AnswerLength{Change: finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}, Unit: "tokens", Reference: c.against()}
+	tokens := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
+	length := finding.AnswerLength{Change: tokens, Unit: "tokens", Reference: c.against()}
 	if !changed(length.Before, length.Now) && min(c.before.textBytes, c.now.textBytes) >= 1 {
 		length.Change, length.Unit = finding.Change{Before: c.before.textBytes, Now: c.now.textBytes}, "bytes of text"
 	}
@@ -171,12 +172,15 @@ func (a *attempt) oddities(judged judgement) []finding.Finding {
 			break
 		}
 	}
-	if a.before.firstText > 0 && mostlyTextless(a.current) && !mostlyTextless(answers(a.reference...)) {
+	length := a.answerLength()
+	chunks := finding.Change{Before: a.before.chunks, Now: a.now.chunks}
+	switch {
+	case a.before.firstText > 0 && mostlyTextless(a.current) && !mostlyTextless(answers(a.reference...)):
 		odd = append(odd, a.textless())
-	} else if length := a.answerLength(); length.Shrank() {
+	case length.Shrank():
 		odd = append(odd, finding.Shrunk(length))
-	} else if !a.countsTokens() && a.now.chunks > 0 && a.now.chunks < shrunk*a.before.chunks && a.now.streaming < shrunk*a.before.streaming {
-		odd = append(odd, finding.Shrunk{Change: finding.Change{Before: a.before.chunks, Now: a.now.chunks}, Unit: "chunks", Reference: a.against()})
+	case !a.countsTokens() && chunks.Now > 0 && chunks.Now < shrunk*chunks.Before && a.now.streaming < shrunk*a.before.streaming:
+		odd = append(odd, finding.Shrunk{Change: chunks, Unit: "chunks", Reference: a.against()})
 	}
 	return odd
 }

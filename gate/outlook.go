@@ -29,7 +29,9 @@ func (a *attempt) outlook(judged judgement, levels levels) Outlook {
 }
 
 // prospects reports whether some metric is sure to fail, and whether some metric may yet go either way.
-func (a *attempt) prospects(found measurements, weights map[metric.Key]float64, results map[metric.Key]MetricResult, levels levels) (sure, open bool) {
+func (a *attempt) prospects(
+	found measurements, weights map[metric.Key]float64, results map[metric.Key]MetricResult, levels levels,
+) (sure, open bool) {
 	unsent := float64(a.remaining) / float64(len(a.sent)+a.remaining)
 	for key, f := range found {
 		if weights[key] == 0 {
@@ -38,7 +40,8 @@ func (a *attempt) prospects(found measurements, weights map[metric.Key]float64, 
 		regressed := results[key].Status == Regressed
 		if f.ratioOf == nil {
 			excess := (f.current - f.baseline) * float64(f.counts.now.requests)
-			sure, open = sure || regressed && excess >= sureExcess, open || excess >= openExcess
+			sure = sure || regressed && excess >= sureExcess
+			open = open || excess >= openExcess
 			continue
 		}
 		wobble, level := f.sampling*math.Sqrt(unsent), weights[key]*levels.promised

@@ -20,9 +20,9 @@ func levelPrompts(reference [][]Sample, current []Sample) ([][]Sample, []Sample)
 	}
 	all := append(slices.Clone(reference), current)
 	factors := func(f metric.Figure) []map[int]float64 { return promptFactors(f, all) }
-	ttft, gen, gap, stall, text := factors(metric.Wait), factors(metric.Gen), factors(metric.MeanGap), factors(metric.LongestGap), factors(metric.TextWait)
-	length := factors(metric.TextBytes)
-	tokens := factors(metric.OutputTokens)
+	ttft, text, gen := factors(metric.Wait), factors(metric.TextWait), factors(metric.Gen)
+	gap, stall := factors(metric.MeanGap), factors(metric.LongestGap)
+	length, tokens := factors(metric.TextBytes), factors(metric.OutputTokens)
 	for round, samples := range all {
 		all[round] = nil
 		for _, s := range samples {
@@ -33,7 +33,8 @@ func levelPrompts(reference [][]Sample, current []Sample) ([][]Sample, []Sample)
 			if metric.Answered(s) {
 				s = pace{of(ttft), of(gen), of(gap), of(stall), of(text)}.apply(s)
 				s.TextBytes = times(s.TextBytes, of(length))
-				s.OutputTokens, s.Chunks, s.Bursts = scaled(s.OutputTokens, of(tokens)), scaled(s.Chunks, of(tokens)), scaled(s.Bursts, of(tokens))
+				s.OutputTokens = scaled(s.OutputTokens, of(tokens))
+				s.Chunks, s.Bursts = scaled(s.Chunks, of(tokens)), scaled(s.Bursts, of(tokens))
 			}
 			all[round] = append(all[round], s)
 		}

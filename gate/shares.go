@@ -86,7 +86,10 @@ func (n counts) plus(other counts) counts {
 	for i, round := range other.rounds {
 		rounds[i] = rounds[i].plus(round)
 	}
-	return counts{rounds, n.now.plus(other.now), other.paired, n.onlyBase + other.onlyBase, n.onlyHead + other.onlyHead, max(n.swell, other.swell)}
+	return counts{
+		rounds: rounds, now: n.now.plus(other.now), swell: max(n.swell, other.swell),
+		paired: other.paired, onlyBase: n.onlyBase + other.onlyBase, onlyHead: n.onlyHead + other.onlyHead,
+	}
 }
 
 // test treats a share as it does a duration, with the round as the unit, since slow and

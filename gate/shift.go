@@ -72,7 +72,8 @@ func shiftFromRounds(rounds []summary, current stats.Estimate, drift float64, kn
 		from: stat.Mean(centres, nil), to: current.Value, step: stepBetween(centres), wild: wild,
 		noise: math.Sqrt(variance), freedom: max(leastFreedom, 1/doubt), sampling: current.Error,
 	}
-	s.steady, s.p = spreadOf(k, s.step*s.step-within, drift), stats.Tail(s.size()/s.noise, s.freedom)
+	s.steady = spreadOf(k, s.step*s.step-within, drift)
+	s.p = stats.Tail(s.size()/s.noise, s.freedom)
 	return s
 }
 
@@ -118,7 +119,9 @@ func splitWild(rounds []summary, drift float64) (kept, wild []summary) {
 	for n := min(max(1, int(mostWild*float64(len(rounds)))), len(rounds)-1); n > 0; n-- {
 		others := centresOf(suspects[n:])
 		spread := math.Sqrt(stat.PopVariance(others, nil))
-		if math.Abs(suspects[n-1].Value-stat.Mean(others, nil)) > max(wildDrifts*drift, wildDeviations*spread, wildErrors*suspects[n-1].Error, leastNoise) {
+		nearest := suspects[n-1]
+		reach := max(wildDrifts*drift, wildDeviations*spread, wildErrors*nearest.Error, leastNoise)
+		if math.Abs(nearest.Value-stat.Mean(others, nil)) > reach {
 			wild = suspects[:n]
 			break
 		}
