@@ -10,45 +10,70 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// regressionCause says what slowed, with a clause for each phase.
+// regressed reports whether any of the metrics failed against the reference.
+func (j judgement) regressed(keys ...metric.Key) bool {
+	return slices.ContainsFunc(keys, func(key metric.Key) bool { return j.metrics[key].Status == Regressed })
+}
+
+// regressionCause says what slowed. Failures lead, then the wait, then what comes after the first token.
 func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
-	fails := func(keys ...metric.Key) bool {
-		return slices.ContainsFunc(keys, func(key metric.Key) bool { return judged.metrics[key].Status == Regressed })
-	}
-	waitFailed, streamFailed := fails(metric.TTFT, metric.NetTTFT, metric.PathTax, metric.TTFTTail), fails(metric.Gap, metric.Stall)
-	waitReason, wait := a.waitCause(fails(metric.NetTTFT) && !fails(metric.TTFT))
-	streamReason, stream := a.streamCause(fails(metric.Gap))
-	slowAnswers := finding.Slower{finding.SlowAnswers{Share: a.found[metric.SlowAnswers].change(), Reference: a.against()}}
+	phases := a.slowPhases(judged)
+	waitFailed := judged.regressed(waitMetrics...)
 	switch {
-	case fails(metric.Errors) && waitFailed:
-		return ReasonErrors, finding.Slower{a.failing(), wait}
-	case fails(metric.Errors) && streamFailed:
-		return ReasonErrors, finding.Slower{a.failing(), stream}
-	case fails(metric.Errors):
-		return ReasonErrors, finding.Slower{a.failing()}
+	case judged.regressed(metric.Errors):
+		return ReasonErrors, append(finding.Slower{a.failing()}, phases[:min(1, len(phases))]...)
 	case waitFailed && a.heldBack():
 		return ReasonBuffering, finding.Slower{a.buffering()}
-	case waitFailed && streamFailed:
-		return waitReason, finding.Slower{wait, stream}
 	case waitFailed:
-		return waitReason, finding.Slower{wait}
+		reason, _ := a.waitCause(judged)
+		return reason, phases
+	default:
+		reason, clause := a.laterCause(judged)
+		return reason, finding.Slower{clause}
+	}
+}
+
+// The metrics of each phase of an answer.
+var (
+	waitMetrics   = []metric.Key{metric.TTFT, metric.NetTTFT, metric.PathTax, metric.TTFTTail}
+	streamMetrics = []metric.Key{metric.Gap, metric.Stall}
+)
+
+// slowPhases has a clause for each phase that failed.
+func (c comparison) slowPhases(judged judgement) (phases finding.Slower) {
+	if judged.regressed(waitMetrics...) {
+		_, wait := c.waitCause(judged)
+		phases = append(phases, wait)
+	}
+	if judged.regressed(streamMetrics...) {
+		_, stream := c.streamCause(judged)
+		phases = append(phases, stream)
+	}
+	return phases
+}
+
+// laterCause says what slowed, where the first token came on time.
+func (a *attempt) laterCause(judged judgement) (Reason, finding.Clause) {
+	fails := judged.regressed
+	slowAnswers := finding.SlowAnswers{Share: a.found[metric.SlowAnswers].change(), Reference: a.against()}
+	switch {
 	case fails(metric.FirstText) && (!fails(metric.Gap) || a.textKeptItsPace()):
 		text, wait := a.found[metric.FirstText].change(), a.found[metric.TTFT].change()
-		return ReasonWait, finding.Slower{finding.LateText{Text: text, Wait: wait, Textless: a.textless()}}
+		return ReasonWait, finding.LateText{Text: text, Wait: wait, Textless: a.textless()}
 	case fails(metric.Gap) && fails(metric.SlowAnswers) && a.fastestKeptTheirPace():
 		return ReasonTail, slowAnswers
-	case streamFailed:
-		return streamReason, finding.Slower{stream}
-	case fails(metric.SlowAnswers) && (!fails(metric.Total) || a.found[metric.SlowAnswers].current < most):
+	case fails(streamMetrics...):
+		return a.streamCause(judged)
+	case fails(metric.SlowAnswers) && (!fails(metric.Total) || slowAnswers.Share.Now < most):
 		return ReasonTail, slowAnswers
 	case fails(metric.Total):
-		return ReasonGeneration, finding.Slower{a.totalCause()}
+		return ReasonGeneration, a.totalCause()
 	}
 	if other, ok := a.first(judged.metrics, Regressed); ok {
-		return Reason(other.Metric.Reason), finding.Slower{other}
+		return Reason(other.Metric.Reason), other
 	}
 	creep, _ := a.crept(judged.creep, Regressed)
-	return ReasonCreep, finding.Slower{creep}
+	return ReasonCreep, creep
 }
 
 // fastestKeptTheirPace tells some very slow answers, which raise the typical gap too, from a stream that is slower in all.
@@ -84,12 +109,12 @@ func (c comparison) buffering() finding.Buffering {
 	return finding.Buffering{Streamed: c.before.streaming, Wait: c.found[metric.TTFT].change(), Batches: !c.burst()}
 }
 
-func (c comparison) waitCause(onlyNet bool) (Reason, finding.Clause) {
+func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
 	wait, tail := c.found[metric.TTFT].change(), c.found[metric.TTFTTail]
 	prompt := finding.Change{Before: c.before.inputTokens, Now: c.now.inputTokens}
 	answer := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
 	switch {
-	case onlyNet:
+	case judged.regressed(metric.NetTTFT) && !judged.regressed(metric.TTFT):
 		return ReasonWait, finding.Grew{Metric: metric.Of(metric.NetTTFT), Change: c.found[metric.NetTTFT].change()}
 	case tail.worse && !grew(wait.Before, wait.Now):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
@@ -103,10 +128,10 @@ func (c comparison) waitCause(onlyNet bool) (Reason, finding.Clause) {
 }
 
 // streamCause tells a pause, which raises the mean gap too, from a stream that is slower throughout.
-func (c comparison) streamCause(gapFailed bool) (Reason, finding.Clause) {
+func (c comparison) streamCause(judged judgement) (Reason, finding.Clause) {
 	gap, stall := c.found[metric.Gap], c.found[metric.Stall]
 	outgrewGap := stall.size()-gap.size() > math.Log(stallOverGap)
-	if stall.worse && (outgrewGap || !gapFailed && !gap.worse) {
+	if stall.worse && (outgrewGap || !judged.regressed(metric.Gap) && !gap.worse) {
 		return ReasonStall, finding.Stall(stall.change())
 	}
 	return ReasonGeneration, finding.Generation(gap.change())

@@ -106,23 +106,36 @@ func (c comparison) firstTextMeasurement(m metric.Metric) (measurement, bool) {
 	return found, measured
 }
 
-// pathTaxMeasurement is worse only where the wait itself grew: a faster or shorter answer raises
-// the path tax harmlessly. It says more than TTFT only where the stream was held back, or where
-// the baseline shows both phases drifting together, as on a shared CPU, so that their ratio is far steadier.
+// pathTaxMeasurement says more than TTFT only where the stream was held back, or where the baseline
+// shows both phases drifting together, as on a shared CPU, so that their ratio is far steadier.
 func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
 	s, measured := c.logShift(m, both(metric.Quotient(metric.Wait, metric.Gen)))
-	share := func(logit float64) float64 { return 1 / (1 + exp(-logit)) }
-	found := measurement{shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance)}
-	found.ratioOf = func(size float64) float64 { return share(s.from+size) / found.baseline }
-	wait, heldBack := c.found[metric.TTFT], c.streamingBecameWaiting()
-	steadier := measured && !c.paired && s.significantFrom(intervalTail) < steadierTax*wait.significantFrom(intervalTail)
+	if !measured {
+		return measurement{}, false
+	}
+	wait := c.found[metric.TTFT]
+	heldBack := c.streamingBecameWaiting()
+	steadier := !c.paired && s.significantFrom(intervalTail) < steadierTax*wait.significantFrom(intervalTail)
+	found := c.asWaitsShare(s)
 	found.repeats = !heldBack && !steadier
+	if c.before.gen < noticeable {
+		return found, true // Of an answer that takes no time, the path tax says nothing that TTFT does not.
+	}
 
-	// Of an answer that takes no time, the path tax says nothing that TTFT does not.
-	telling := c.before.gen >= noticeable
+	// A faster or shorter answer raises the path tax harmlessly, so the rise must be the wait's.
 	shorter := c.now.gen*(1+c.options.Tolerance) < c.before.gen
 	mostlyWait := steadier && wait.size() >= waitsPart*s.size()
-	found.worse = telling && s.size() >= found.least && wait.worse && (!shorter || heldBack || mostlyWait)
-	found.better = telling && -s.size() >= found.least && wait.better
-	return found, measured
+	fromWait := wait.worse && (!shorter || heldBack || mostlyWait)
+	found.worse = fromWait && s.size() >= found.least
+	found.better = wait.better && -s.size() >= found.least
+	return found, true
+}
+
+// asWaitsShare shows a shift in the ratio of the wait to the rest as one in the wait's share of the whole.
+func (c comparison) asWaitsShare(s shift) measurement {
+	share := func(logit float64) float64 { return 1 / (1 + exp(-logit)) }
+	return measurement{
+		shift: s, baseline: share(s.from), current: share(s.to), least: math.Log1p(c.options.Tolerance),
+		ratioOf: func(size float64) float64 { return share(s.from+size) / share(s.from) },
+	}
 }
