@@ -24,8 +24,7 @@ type roundNamer struct {
 	// rounds whose rows all have a time, since the like of such a round is a copy.
 	issued map[string]int
 	// held are the rows from the first one whose round has no ID yet.
-	held    []heldRow
-	scratch []byte
+	held []heldRow
 }
 
 type heldRow struct {
@@ -105,7 +104,7 @@ func (n *roundNamer) note(round *plainRound, row *ledger.Row) {
 		return
 	}
 	round.untimed = round.untimed || row.Time.IsZero()
-	data := n.scratch[:0]
+	data := make([]byte, 0, 256)
 	for _, name := range [...]string{row.Tag, row.Model, row.ServedModel, row.PromptSHA} {
 		data = append(append(data, name...), 0)
 	}
@@ -116,7 +115,6 @@ func (n *roundNamer) note(round *plainRound, row *ledger.Row) {
 		data = binary.BigEndian.AppendUint64(data, math.Float64bits(figure))
 	}
 	round.digest.Write(data)
-	n.scratch = data
 }
 
 // seal gives a round its ID, from the rows so far.
@@ -149,10 +147,6 @@ func (n *roundNamer) release(keep int) error {
 			return err
 		}
 	}
-	if released > len(n.held)/2 {
-		n.held = n.held[:copy(n.held, n.held[released:])] // reuses the memory
-	} else {
-		n.held = n.held[released:]
-	}
+	n.held = n.held[released:]
 	return nil
 }
