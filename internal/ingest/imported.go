@@ -16,13 +16,15 @@ import (
 // scanForeign reads the file of another benchmark. Each of its runs is a round of a load test.
 func (s *scanner) scanForeign(text *bufio.Reader, tool *foreign.Tool) error {
 	runs, line, err := tool.Read(text)
-	if s.Line = line; err != nil {
+	s.Line = line
+	if err != nil {
 		return s.Refuse(err)
 	}
 	for _, run := range runs {
 		id := foreignRoundID(tool, run)
 		// Its rows may have no times, by which the rows of a copy would be known.
-		if s.rounds.issued[id]++; s.rounds.issued[id] > 1 {
+		s.rounds.issued[id]++
+		if s.rounds.issued[id] > 1 {
 			continue
 		}
 		for _, warning := range run.Warnings {
@@ -30,7 +32,8 @@ func (s *scanner) scanForeign(text *bufio.Reader, tool *foreign.Tool) error {
 				s.warn(s.Name + ": " + warning)
 			}
 		}
-		if err := s.foreignRound(ledger.Row{Round: id, Tag: cmp.Or(s.foreignTag, ledger.DefaultTag), Probe: tool.Probe, Model: run.Model}, run.Steps); err != nil {
+		shared := ledger.Row{Round: id, Tag: cmp.Or(s.foreignTag, ledger.DefaultTag), Probe: tool.Probe, Model: run.Model}
+		if err := s.foreignRound(shared, run.Steps); err != nil {
 			return err
 		}
 	}
@@ -82,7 +85,9 @@ func (s *scanner) foreignRound(row ledger.Row, steps []foreign.Step) error {
 	return nil
 }
 
-var foreignErrors = map[foreign.Outcome]ledger.ErrorKind{foreign.TimedOut: ledger.ErrorTimeout, foreign.Empty: ledger.ErrorEmpty, foreign.Unfinished: ledger.ErrorCanceled}
+var foreignErrors = map[foreign.Outcome]ledger.ErrorKind{
+	foreign.TimedOut: ledger.ErrorTimeout, foreign.Empty: ledger.ErrorEmpty, foreign.Unfinished: ledger.ErrorCanceled,
+}
 
 func withRequest(row ledger.Row, request foreign.Request) ledger.Row {
 	row.OK, row.Status, row.Error = request.Outcome == foreign.Answered, request.Status, foreignErrors[request.Outcome]
@@ -90,7 +95,8 @@ func withRequest(row ledger.Row, request foreign.Request) ledger.Row {
 	if !row.OK {
 		return row
 	}
-	row.TTFT, row.FirstText, row.LastToken, row.GapMean = millis(request.TTFT), millis(request.FirstText), millis(request.LastToken), millis(request.Gap)
+	row.TTFT, row.FirstText = millis(request.TTFT), millis(request.FirstText)
+	row.LastToken, row.GapMean = millis(request.LastToken), millis(request.Gap)
 	row.OutputTokens, row.Chunks = unlessZero(request.OutputTokens), request.Chunks
 	for i, arrival := range row.Chunks {
 		row.Chunks[i] = stats.Round(arrival, 3)

@@ -65,7 +65,8 @@ func (n *neighbours) adoptStray(row, after *ledger.Row) {
 	switch {
 	case n.hasPrevious && agree(row, &n.previous):
 		startsRound := row.Run == 0 && row.Round == ""
-		if inherit(row, &n.previous); startsRound {
+		inherit(row, &n.previous)
+		if startsRound {
 			row.Round = ""
 		}
 	case after != nil && agree(row, after):
@@ -130,7 +131,8 @@ func (p *probeNamer) name(row *ledger.Row) {
 		row.Probe += "-" + row.PromptSHA
 		if !p.warned {
 			p.warned = true
-			p.warn(`rows without a "probe" hold more than one prompt_sha, so each further prompt counts as a probe of its own, such as ` + safe.Code(row.Probe))
+			p.warn(`rows without a "probe" hold more than one prompt_sha, ` +
+				"so each further prompt counts as a probe of its own, such as " + safe.Code(row.Probe))
 		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // ErrOrderLost refuses rows whose rounds can no longer be told apart.
-var ErrOrderLost = errors.New(`the rows name no "round", and their order does not show where the last one begins, as happens when a file is sorted: ` +
-	`put the rows back in the order in which they were sent, or give each a "round"`)
+var ErrOrderLost = errors.New(`the rows name no "round", and their order does not show where the last one begins, ` +
+	`as happens when a file is sorted: put the rows back in the order in which they were sent, or give each a "round"`)
 
 // Rejoin mends rounds that only the order of their rows marks, and that sorting has cut up.
 // Neighbours that share no run number are one round. It fails if the last round is still in doubt.
@@ -19,7 +19,8 @@ func Rejoin(rounds []ledger.Round) ([]ledger.Round, error) {
 	var runs []runSet
 	for _, round := range rounds {
 		own := runsOf(round)
-		if last := len(joined) - 1; last >= 0 && joined[last].Tag == round.Tag && runs[last].complements(own) {
+		last := len(joined) - 1
+		if last >= 0 && joined[last].Tag == round.Tag && runs[last].complements(own) {
 			rows := slices.Concat(joined[last].Rows, round.Rows)
 			for i := range rows {
 				rows[i].Round = round.ID
@@ -30,8 +31,9 @@ func Rejoin(rounds []ledger.Round) ([]ledger.Round, error) {
 		}
 		joined, runs = append(joined, round), append(runs, own)
 	}
-	for i := range len(joined) - 1 {
-		if last := len(joined) - 1; joined[i].Tag == joined[last].Tag && (runs[i].complements(runs[last]) || runs[last].swallowed(runs[i])) {
+	last := len(joined) - 1
+	for i := range last {
+		if joined[i].Tag == joined[last].Tag && (runs[i].complements(runs[last]) || runs[last].swallowed(runs[i])) {
 			return nil, ErrOrderLost
 		}
 	}
@@ -61,7 +63,8 @@ func runsOf(round ledger.Round) runSet {
 			uses = map[int]int{}
 			set.uses[seriesOf(row)] = uses
 		}
-		if uses[row.Run]++; row.Run > 0 {
+		uses[row.Run]++
+		if row.Run > 0 {
 			set.warm++
 			set.repeats += min(uses[row.Run]-1, 1)
 		}

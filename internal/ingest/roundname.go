@@ -126,7 +126,8 @@ func (n *roundNamer) seal(round *plainRound) {
 	if !round.untimed {
 		return
 	}
-	if n.issued[round.id]++; n.issued[round.id] > 1 {
+	n.issued[round.id]++
+	if n.issued[round.id] > 1 {
 		round.id = fmt.Sprintf("%s-%d", round.id, n.issued[round.id])
 	}
 }

@@ -21,7 +21,8 @@ import (
 // findTable reports whether a ledger was saved as CSV, with the keys of a Row as its headings.
 func findTable(head string) (sheet.Layout, bool) {
 	for line := range strings.Lines(head) {
-		if line = strings.TrimLeft(line, textfile.Padding); line != "" && !ledger.IsComment(line) {
+		line = strings.TrimLeft(line, textfile.Padding)
+		if line != "" && !ledger.IsComment(line) {
 			if jsonStart.MatchString(line) {
 				return sheet.Layout{}, false
 			}
@@ -78,7 +79,8 @@ func (s *scanner) scanTable(text *bufio.Reader, layout sheet.Layout) error {
 			}
 			held = held[:0]
 		}
-		if s.Line = record.Line; newTable {
+		s.Line = record.Line
+		if newTable {
 			current, readErr = newTableOf(record.Cells, layout)
 		}
 		if errors.Is(readErr, io.EOF) {
@@ -94,7 +96,8 @@ func newTableOf(headings []string, layout sheet.Layout) (*table, error) {
 	case len(headings) > ledger.MaxKeys:
 		return nil, fmt.Errorf("the table has more than the limit of %d columns: check that this is a ledger", ledger.MaxKeys)
 	case slices.Contains(headings, "supported_up_to"):
-		return nil, errors.New("this table holds only a report's percentiles, and no single requests: `tokenlag report --format csv --rows` writes one that reads back")
+		return nil, errors.New("this table holds only a report's percentiles, and no single requests: " +
+			"`tokenlag report --format csv --rows` writes one that reads back")
 	case !isHeader(headings):
 		return nil, errors.New("this header needs the columns run, ok and ttft_ms, and a row under it for each request")
 	}
@@ -172,7 +175,8 @@ func (t *table) members(cells []string) ([]loosejson.Member, error) {
 func (t *table) checkWidth(cells []string) error {
 	switch width := len(t.columns); {
 	case len(cells) > width && slices.ContainsFunc(cells[width:], func(cell string) bool { return cell != "" }):
-		return fmt.Errorf("this row has %d cells and the header %d: put a cell that holds %q, such as a number with decimals, in quotation marks", len(cells), width, t.numbers.Separator)
+		return fmt.Errorf("this row has %d cells and the header %d: "+
+			"put a cell that holds %q, such as a number with decimals, in quotation marks", len(cells), width, t.numbers.Separator)
 	case len(cells) < width && slices.ContainsFunc(t.columns[len(cells):], func(c column) bool { return c.key != "" }):
 		return fmt.Errorf("this row has only %d of the header's %d cells: complete it, or delete it if it is no request", len(cells), width)
 	}
@@ -192,7 +196,8 @@ func (t *table) value(kind cellKind, cell string) (_ gjson.Result, err error) {
 	case timeCell:
 		cell = strings.Replace(cell, ",", ".", 1)
 		if _, read := textfile.ParseTime(cell); !read && localDate.MatchString(cell) {
-			err = errors.New("is a date in a local form, where day and month can be mistaken: format the column as yyyy-mm-dd hh:mm:ss, in UTC")
+			err = errors.New("is a date in a local form, where day and month can be mistaken: " +
+				"format the column as yyyy-mm-dd hh:mm:ss, in UTC")
 		}
 	case jsonCell:
 		if !loosejson.NestsDeeper(cell, ledger.MaxNesting) && !gjson.Valid(cell) {

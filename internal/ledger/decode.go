@@ -57,7 +57,8 @@ func (d *decoder) decode(members []loosejson.Member) (*Row, error) {
 	var first error
 	for i := range members {
 		// Decoding goes on after a fault, because a newer version would explain it.
-		if err := d.object.Set(i, members[i].Key, &members[i].Value); first == nil {
+		err := d.object.Set(i, members[i].Key, &members[i].Value)
+		if first == nil {
 			first = err
 		}
 	}

@@ -27,7 +27,8 @@ func (r *Reader) ReadLines(text io.Reader) error {
 	for {
 		window.N = MaxRowSize + 1
 		line, readErr := lines.ReadString('\n')
-		switch r.Line++; {
+		r.Line++
+		switch {
 		case len(line) > MaxRowSize:
 			return r.Refuse(errTooLong)
 		case readErr != nil && !errors.Is(readErr, io.EOF):
@@ -44,7 +45,8 @@ func (r *Reader) readLine(line string) error {
 		return nil
 	}
 	var quick bool
-	if r.members, quick = quickMembers(r.members[:0], line); quick {
+	r.members, quick = quickMembers(r.members[:0], line)
+	if quick {
 		return r.ReadMembers(r.members)
 	}
 	if loosejson.NestsDeeper(line, MaxNesting) {
@@ -63,7 +65,8 @@ func (r *Reader) readLine(line string) error {
 // joined without a line break, rows that were cut short and comments, and nothing else.
 func (r *Reader) salvage(line string) error {
 	for {
-		if line = strings.Trim(line, textfile.Padding); line == "" || IsComment(line) {
+		line = strings.Trim(line, textfile.Padding)
+		if line == "" || IsComment(line) {
 			return nil
 		}
 		if line[0] != '{' {

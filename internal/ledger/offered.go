@@ -57,7 +57,8 @@ func offersOf(rows []Row) map[offerKey]offer {
 			}
 		}
 		load := rows[0].Load
-		made := offer{gate.Load{Window: stats.Round(load.Window(lastSent, lastEnd), 3), Concurrency: load.Concurrency}, GeneratorLimited(stats.Sorted(lags), unsent)}
+		window := stats.Round(load.Window(lastSent, lastEnd), 3)
+		made := offer{gate.Load{Window: window, Concurrency: load.Concurrency}, GeneratorLimited(stats.Sorted(lags), unsent)}
 		if !key.confirm || count.Shortfall() == "" && !made.generatorLimited {
 			offers[key] = made
 		}

@@ -46,7 +46,8 @@ func quickNumbers(list string) (_ []float64, ok bool) {
 
 // quickValue reads the value at start and returns its end, or -1.
 func quickValue(line string, start int, value *gjson.Result) (end int) {
-	switch rest := line[start:]; at(line, start) {
+	rest := line[start:]
+	switch at(line, start) {
 	case '"':
 		if end = endOfPlainString(line, start); end >= 0 {
 			value.Type, value.Str = gjson.String, line[start+1:end-1]

@@ -15,7 +15,8 @@ import (
 
 // readerFor knows what a ledger reads in a way of its own: a few fields, and then whole types.
 func (d *decoder) readerFor(field any) loosejson.Reader {
-	switch row := &d.draft; field {
+	row := &d.draft
+	switch field {
 	case &row.Run:
 		return d.values.Reader(&row.run)
 	case &row.OK:

@@ -55,11 +55,13 @@ type promptItem struct {
 }
 
 func promptItems(name, text string) (items []promptItem, err error) {
-	tooMany := fmt.Errorf("%s holds more than the limit of %d prompts: keep a sample, since a round sends one for each run", name, maxPrompts)
+	tooMany := fmt.Errorf("%s holds more than the limit of %d prompts: keep a sample, since a round sends one for each run",
+		name, maxPrompts)
 	// One conversation on a line of its own is a list too, but of messages.
 	if !loosejson.NestsDeeper(text, maxNesting) && gjson.Valid(text) && !member(gjson.Get(text, "0"), "role").Exists() {
 		for value := range loosejson.Items(gjson.Parse(text)) {
-			if items = append(items, promptItem{*value, fmt.Sprintf(", prompt %d", len(items)+1)}); len(items) > maxPrompts {
+			items = append(items, promptItem{*value, fmt.Sprintf(", prompt %d", len(items)+1)})
+			if len(items) > maxPrompts {
 				return nil, tooMany
 			}
 		}
@@ -67,14 +69,16 @@ func promptItems(name, text string) (items []promptItem, err error) {
 	}
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; strings.TrimSpace(line) == "" {
+		number++
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
 		value, err := parseJSON(name, strings.TrimSpace(line), number)
 		if err != nil {
 			return nil, fmt.Errorf(`%w. Each line is one object, such as {"prompt": "…"}`, err)
 		}
-		if items = append(items, promptItem{value, fmt.Sprintf(":%d", number)}); len(items) > maxPrompts {
+		items = append(items, promptItem{value, fmt.Sprintf(":%d", number)})
+		if len(items) > maxPrompts {
 			return nil, tooMany
 		}
 	}

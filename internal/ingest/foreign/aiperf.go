@@ -59,8 +59,9 @@ func aiperfRequest(object *gjson.Result) (Request, error) {
 		}
 	}
 	request := Request{
-		Start: cmp.Or(about.Start, about.OldStart) * millisPerNanosecond,
-		TTFT:  cmp.Or(metrics.TTFT.millis(), metrics.OldTTFT.millis()), FirstText: metrics.FirstText.millis(), Total: metrics.Total.millis(),
+		Start:     cmp.Or(about.Start, about.OldStart) * millisPerNanosecond,
+		TTFT:      cmp.Or(metrics.TTFT.millis(), metrics.OldTTFT.millis()),
+		FirstText: metrics.FirstText.millis(), Total: metrics.Total.millis(),
 		InputTokens: metrics.InputTokens.Value, OutputTokens: metrics.OutputTokens.Value,
 	}
 	switch {

@@ -83,11 +83,14 @@ func guidellmRun(object *gjson.Result) (Run, error) {
 	if len(run.Steps) == 0 {
 		return Run{}, errSummary
 	}
-	if first := &report.Benchmarks[0]; first.Config.Profile.Kind == "sweep" || cmp.Or(first.Config.Profile.Type, first.Args.Profile.Type) == "sweep" {
-		run.Warnings = append(run.Warnings, "a sweep of GuideLLM chooses other rates each time, which no baseline will have: to gate it, give it fixed rates")
+	first := &report.Benchmarks[0]
+	if first.Config.Profile.Kind == "sweep" || cmp.Or(first.Config.Profile.Type, first.Args.Profile.Type) == "sweep" {
+		run.Warnings = append(run.Warnings, "a sweep of GuideLLM chooses other rates each time, which no baseline will have: "+
+			"to gate it, give it fixed rates")
 	}
 	if unfinished > 0 {
-		run.Warnings = append(run.Warnings, "GuideLLM's time was up with "+words.Plural(unfinished, "request")+" still open; a report lists them as `canceled`, and a check leaves them out")
+		run.Warnings = append(run.Warnings, "GuideLLM's time was up with "+words.Plural(unfinished, "request")+
+			" still open; a report lists them as `canceled`, and a check leaves them out")
 	}
 	return run, nil
 }
@@ -120,7 +123,8 @@ func (b *guidellmBenchmark) requests() ([]Request, error) {
 	for _, each := range b.measured(listed.Incomplete) {
 		request := each.request()
 		// A request that hangs is also still open at the end, and must count against the server.
-		if request.Outcome = Unfinished; request.Total > 2*slowest {
+		request.Outcome = Unfinished
+		if request.Total > 2*slowest {
 			request.Outcome = TimedOut
 		}
 		requests = append(requests, request)
@@ -138,7 +142,8 @@ func (b *guidellmBenchmark) measured(requests []guidellmRequest) []guidellmReque
 
 func (r guidellmRequest) request() Request {
 	request := Request{
-		Start: cmp.Or(r.Start, r.OldStart) * millisPerSecond, TTFT: r.TTFT, FirstText: r.FirstText, Gap: r.Gap, Total: r.Total * millisPerSecond,
+		Start: cmp.Or(r.Start, r.OldStart) * millisPerSecond,
+		TTFT:  r.TTFT, FirstText: r.FirstText, Gap: r.Gap, Total: r.Total * millisPerSecond,
 		InputTokens: r.InputTokens, OutputTokens: r.OutputTokens,
 	}
 	if r.Gap > 0 && r.OutputTokens > 1 {
@@ -148,7 +153,8 @@ func (r guidellmRequest) request() Request {
 }
 
 func (s guidellmStrategy) load() Load {
-	switch s.Type = strings.ToLower(strings.TrimSpace(s.Type)); {
+	s.Type = strings.ToLower(strings.TrimSpace(s.Type))
+	switch {
 	case s.Type == "synchronous":
 		return Load{Concurrency: 1}
 	case s.Type == "concurrent" && s.Streams > 0:

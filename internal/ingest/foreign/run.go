@@ -66,11 +66,13 @@ var statusInMessage = regexp.MustCompile(`(?i)(?:http error|status(?: code)?|err
 
 // fail takes the kind of a failure from a tool's message, which may quote a prompt and is not kept.
 func (r *Request) fail(status int, message string) {
-	if message = strings.TrimSpace(message); strings.HasPrefix(message, "Traceback") {
+	message = strings.TrimSpace(message)
+	if strings.HasPrefix(message, "Traceback") {
 		message = message[strings.LastIndexByte(message, '\n')+1:] // it ends with its cause
 	}
 	message = strings.Join(strings.Fields(message), " ")
-	if r.Outcome, r.Status = Failed, status; status < http.StatusBadRequest || status > 599 {
+	r.Outcome, r.Status = Failed, status
+	if status < http.StatusBadRequest || status > 599 {
 		r.Status = statusOf(message)
 	}
 	if lower := strings.ToLower(message); r.Status == 0 && (strings.Contains(lower, "timeout") || strings.Contains(lower, "timed out")) {

@@ -63,9 +63,13 @@ func (v *vllmResult) checkLists() error {
 	for _, list := range []struct {
 		key    string
 		length int
-	}{{"itls", len(v.ITLs)}, {"errors", len(v.Errors)}, {"start_times", len(v.Starts)}, {"input_lens", len(v.InputTokens)}, {"output_lens", len(v.OutputTokens)}} {
+	}{
+		{"itls", len(v.ITLs)}, {"errors", len(v.Errors)}, {"start_times", len(v.Starts)},
+		{"input_lens", len(v.InputTokens)}, {"output_lens", len(v.OutputTokens)},
+	} {
 		if list.length != 0 && list.length != len(v.TTFTs) {
-			return fmt.Errorf("has %d entries in ttfts and %d in %s, so they cannot be matched: copy it again as the benchmark wrote it", len(v.TTFTs), list.length, list.key)
+			return fmt.Errorf("has %d entries in ttfts and %d in %s, so they cannot be matched: copy it again as the benchmark wrote it",
+				len(v.TTFTs), list.length, list.key)
 		}
 	}
 	return nil

@@ -35,7 +35,8 @@ func Cut(text *bufio.Reader, maxSize, maxDepth int) (string, error) {
 		}
 		value.Grow(1) // it doubles, which leaves less garbage behind a large value than appending does
 		value.WriteByte(c)
-		switch nest.step(c); {
+		nest.step(c)
+		switch {
 		case nest.depth > maxDepth:
 			return value.String(), ErrTooDeep
 		case value.Len() > maxSize:

@@ -83,7 +83,8 @@ func (d *Decoder) element(container reflect.Value) (reflect.Value, Reader) {
 	element := reflect.New(container.Type().Elem()).Elem()
 	read := d.Reader(element.Addr().Interface())
 	return element, func(value *gjson.Result) (bool, error) {
-		if element.SetZero(); value.Type == gjson.Null {
+		element.SetZero()
+		if value.Type == gjson.Null {
 			return false, nil
 		}
 		return read(value)

@@ -78,7 +78,8 @@ func (o *Object) Read(object *gjson.Result) (bool, error) {
 		if o.seen[folded] {
 			return &Fault{Offset: value.Index, reason: fmt.Sprintf("the key %s stands twice", safe.Code(key))}
 		}
-		if o.seen[folded] = true; o.readers[folded] == nil {
+		o.seen[folded] = true
+		if o.readers[folded] == nil {
 			o.decoder.Unknown = append(o.decoder.Unknown, Member{key, *value})
 		}
 		return o.Set(position, key, value)
@@ -92,7 +93,8 @@ func (o *Object) Has(key string) bool { return o.seen[textfile.FoldKey(key)] }
 func (o *Object) Set(position int, key string, value *gjson.Result) error {
 	recent := &o.recent[position%len(o.recent)]
 	if recent.key != key {
-		if recent.key, recent.read = key, o.readers[key]; recent.read == nil {
+		recent.key, recent.read = key, o.readers[key]
+		if recent.read == nil {
 			recent.read = o.readers[textfile.FoldKey(key)]
 		}
 	}

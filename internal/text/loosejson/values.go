@@ -33,7 +33,8 @@ func Expected(value *gjson.Result, what string) error {
 // Items yields the items of a list, each good until the next. A single value is a list of one, as PowerShell saves it.
 func Items(list gjson.Result) iter.Seq[*gjson.Result] {
 	return func(yield func(*gjson.Result) bool) {
-		if item := list; list.IsArray() {
+		item := list
+		if list.IsArray() {
 			list.ForEach(func(_, next gjson.Result) bool {
 				item = next
 				return yield(&item)

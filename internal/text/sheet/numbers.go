@@ -59,7 +59,8 @@ func (n *Numbers) Plain(cell string) (string, error) {
 	mark := n.mark
 	if mark == "" {
 		// Where commas part the cells, a bare point is a decimal point.
-		if mark = "."; eitherWay.MatchString(number) && (n.Separator != ',' || strings.Contains(number, ",")) {
+		mark = "."
+		if eitherWay.MatchString(number) && (n.Separator != ',' || strings.Contains(number, ",")) {
 			return "", fmt.Errorf("is %s, which may have decimals or thousands, and no other number tells which: %w", number, errMend)
 		}
 	}

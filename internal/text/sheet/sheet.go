@@ -63,13 +63,16 @@ func (l Layout) NewReader(text *bufio.Reader, maxRowSize int) *Reader {
 	return &Reader{parser: newParser(lines, l.Separator), text: lines, above: l.linesAbove}
 }
 
+var errQuotes = errors.New("a quotation mark in this row is not closed, or stands inside a cell: " +
+	"enclose the cell in quotation marks and double those inside it")
+
 // Next returns io.EOF after the last record. With any other error the record has only its Line.
 func (r *Reader) Next() (Record, error) {
 	for {
 		r.text.size = 0
 		cells, err := r.parser.Read()
 		if fault, ok := errors.AsType[*csv.ParseError](err); ok {
-			return Record{Line: r.above + fault.StartLine}, errors.New(`a quotation mark in this row is not closed, or stands inside a cell: enclose the cell in quotation marks and double those inside it`)
+			return Record{Line: r.above + fault.StartLine}, errQuotes
 		}
 		if err != nil {
 			return Record{Line: r.text.lines + 1}, err
@@ -106,11 +109,14 @@ func (l *lineReader) Read(p []byte) (n int, err error) {
 		if err != nil {
 			return n, err
 		}
-		if l.size++; l.size > l.limit {
-			return n, fmt.Errorf("a row is longer than the limit of %s: look for a quotation mark that is not closed", textfile.Size(int64(l.limit)))
+		l.size++
+		if l.size > l.limit {
+			return n, fmt.Errorf("a row is longer than the limit of %s: look for a quotation mark that is not closed",
+				textfile.Size(int64(l.limit)))
 		}
 		repeats := l.afterReturn && c == '\n'
-		if l.afterReturn = c == '\r'; l.afterReturn {
+		l.afterReturn = c == '\r'
+		if l.afterReturn {
 			c = '\n'
 		}
 		if !repeats && l.lines >= l.skip {

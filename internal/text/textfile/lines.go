@@ -30,7 +30,8 @@ func NotUTF8Line(text string) int {
 func firstLine(text string, matches func(line string) bool) int {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; matches(line) {
+		number++
+		if matches(line) {
 			return number
 		}
 	}

@@ -110,7 +110,8 @@ type limitedReader struct {
 
 func (r *limitedReader) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
-	if r.read += int64(n); r.read > r.limit {
+	r.read += int64(n)
+	if r.read > r.limit {
 		return 0, fmt.Errorf("holds more than the limit of %s of text: check that it is the right file, or split it", Size(r.limit))
 	}
 	return n, explain(err)

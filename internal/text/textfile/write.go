@@ -56,7 +56,8 @@ func replace(path string, data []byte) error {
 	if _, err = draft.Write(data); err == nil {
 		err = draft.Sync()
 	}
-	if closeErr := draft.Close(); err == nil {
+	closeErr := draft.Close()
+	if err == nil {
 		err = closeErr
 	}
 	if err != nil {
