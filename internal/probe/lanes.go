@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/pause"
 	"github.com/tokenlag/tokenlag/internal/probe/http1"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 const (
@@ -31,6 +33,7 @@ type lanes struct {
 	// width is 0 until the server has answered on a connection that it keeps.
 	width     int
 	overHTTP2 bool
+	dialed    string
 	all       []*lane
 }
 
@@ -91,7 +94,7 @@ func (l *lanes) leave(chosen *lane) {
 
 func (l *lanes) newLane(usual *http.Transport) *lane {
 	if !l.overHTTP2 {
-		return &lane{transport: http1.NewLine(usual)}
+		return &lane{transport: http1.NewLine(usual, l.dialed)}
 	}
 	// It refuses HTTP/1.1, on which its requests would wait for each other.
 	transport := usual.Clone()
@@ -111,20 +114,25 @@ func (x *exchange) openLanes(ctx context.Context) {
 		switch {
 		case x.overHTTP2:
 			width = x.streamLimit(ctx, address)
-		case x.dialed == http1.HostPort(address): // A Line knows no proxy, and no host name outside ASCII.
+		case x.dialed == hostPort(address): // A Line knows no proxy, and no host name outside ASCII.
 			width = 1
 		}
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
+		l.width, l.overHTTP2, l.dialed = width, x.overHTTP2, x.dialed
 		// The first lane is the connection that is open already.
-		l.width, l.overHTTP2, l.all = width, x.overHTTP2, []*lane{{transport: x.transport}}
+		l.all = []*lane{{transport: x.transport}}
 	})
+}
+
+func hostPort(address *url.URL) string {
+	return net.JoinHostPort(address.Hostname(), suite.Port(address))
 }
 
 // streamLimit opens a connection only to hear the server's settings. It is 0 if that fails.
 func (c *Client) streamLimit(ctx context.Context, address *url.URL) int {
 	began := time.Now()
-	connection, err := c.transport.NewClientConn(ctx, address.Scheme, http1.HostPort(address))
+	connection, err := c.transport.NewClientConn(ctx, address.Scheme, hostPort(address))
 	if err != nil {
 		return 0
 	}

@@ -131,6 +131,25 @@ func TestALineReadsARefusalOfARequestThatIsHalfSent(t *testing.T) {
 	checkRow(t, row, `{"status":413}`)
 }
 
+func TestALineHearsAServerThatAnswersAndStopsReading(t *testing.T) {
+	for status, want := range map[int]string{429: `{"error":"rate_limited","total_ms":500}`, 413: `{"error":"http","total_ms":500}`} {
+		inBubble(t, fmt.Sprint(status), func(t *testing.T) {
+			deaf := func(w http.ResponseWriter, _ *http.Request) {
+				connection, _, _ := w.(http.Hijacker).Hijack()
+				t.Cleanup(func() { connection.Close() })
+				time.Sleep(500 * ms)
+				fmt.Fprintf(connection, "HTTP/1.1 %d No\r\nContent-Length: 2\r\n\r\n{}", status)
+			}
+			client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, deaf, answer, answer)))
+			long := suite.Probe{Name: "long", Prompt: strings.Repeat("word ", 1<<14)}
+			row, _ := client.Send(t.Context(), long)
+			checkRow(t, row, want)
+			checkRow(t, mustSend(t, client, long), `{"conn_reused":false}`)
+			checkRow(t, mustSend(t, client, long), `{"conn_reused":true}`)
+		})
+	}
+}
+
 func TestARequestOnALineCanBeCanceled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := onALine(t, clientFor(t, suite.Endpoint{}, inTurn(answer, hang)))

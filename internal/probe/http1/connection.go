@@ -15,9 +15,8 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 type connection struct {
@@ -27,15 +26,12 @@ type connection struct {
 	reader  *bufio.Reader
 	// stillOpen gets the outcome of each watch.
 	stillOpen chan bool
+	// sentWhole is set once all of the latest request is written.
+	sentWhole atomic.Bool
 }
 
-// HostPort is the address that a Line dials for a URL.
-func HostPort(address *url.URL) string {
-	return net.JoinHostPort(address.Hostname(), suite.Port(address))
-}
-
-func connect(ctx context.Context, settings *http.Transport, address *url.URL) (*connection, error) {
-	socket, err := settings.DialContext(ctx, "tcp", HostPort(address))
+func connect(ctx context.Context, settings *http.Transport, hostPort string, address *url.URL) (*connection, error) {
+	socket, err := settings.DialContext(ctx, "tcp", hostPort)
 	if err == nil && address.Scheme == "https" {
 		socket, err = secure(ctx, settings, socket, address.Hostname())
 	}
@@ -66,14 +62,25 @@ func secure(ctx context.Context, settings *http.Transport, plain net.Conn, host 
 // writers are shared, because a stream writes only at its start.
 var writers = sync.Pool{New: func() any { return bufio.NewWriter(nil) }}
 
-func (c *connection) write(request *http.Request) error {
+// surelyBuffered is a body that a socket takes whether or not the server reads.
+const surelyBuffered = 8 << 10
+
+// send writes a larger body while the caller reads, because a server may refuse a request and read no more of it.
+// Its answer, or the lack of one, says more than the write's error.
+func (c *connection) send(request *http.Request) {
+	c.sentWhole.Store(false)
+	if request.ContentLength > surelyBuffered {
+		go c.write(request)
+	} else {
+		c.write(request)
+	}
+}
+
+func (c *connection) write(request *http.Request) {
 	writer := writers.Get().(*bufio.Writer)
 	defer writers.Put(writer)
 	writer.Reset(c.socket)
-	if err := request.Write(writer); err != nil {
-		return err
-	}
-	return writer.Flush()
+	c.sentWhole.Store(request.Write(writer) == nil && writer.Flush() == nil)
 }
 
 // readHead passes over interim responses, such as 103 Early Hints. They count towards maxBytes.

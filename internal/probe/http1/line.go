@@ -18,13 +18,16 @@ import (
 // time: Ready, RoundTrip, and Close on the response's body. Its other methods may be called beside those.
 type Line struct {
 	settings *http.Transport
+	hostPort string
 	kept     atomic.Pointer[connection]
 	// ready is the kept connection, once Ready has found it still open.
 	ready *connection
 }
 
 // NewLine follows a transport's dialer, TLS settings, read buffer and limit on headers. It uses no proxy.
-func NewLine(settings *http.Transport) *Line { return &Line{settings: settings} }
+func NewLine(settings *http.Transport, hostPort string) *Line {
+	return &Line{settings: settings, hostPort: hostPort}
+}
 
 // Connected reports whether the line keeps a connection, which spares its next request the handshake.
 func (l *Line) Connected() bool { return l.kept.Load() != nil }
@@ -50,22 +53,21 @@ func (l *Line) RoundTrip(request *http.Request) (response *http.Response, err er
 	trace := httptrace.ContextClientTrace(ctx)
 	c, reused := l.ready, l.ready != nil
 	if l.ready = nil; !reused {
-		if c, err = connect(ctx, l.settings, request.URL); err != nil {
+		if c, err = connect(ctx, l.settings, l.hostPort, request.URL); err != nil {
 			return nil, err
 		}
 	}
 	trace.GotConn(httptrace.GotConnInfo{Conn: c.socket, Reused: reused})
 	spare := context.AfterFunc(ctx, c.drop)
-	// A server may refuse a request and hang up before it has all of it. Its answer says more than the write's error.
-	sentWhole := c.write(request) == nil
+	c.send(request)
 	if response, err = c.readHead(request, l.settings.MaxResponseHeaderBytes, trace.GotFirstResponseByte); err != nil {
 		spare()
 		c.drop()
 		return nil, err
 	}
-	keepable := sentWhole && !response.Close
+	keepable := !response.Close
 	response.Body = &body{content: response.Body, release: func(ended bool) {
-		if spare() && ended && keepable {
+		if spare() && ended && keepable && c.sentWhole.Load() {
 			l.kept.Store(c)
 			go c.watch(func() { l.kept.CompareAndSwap(c, nil) })
 		} else {

@@ -65,8 +65,13 @@ func (aiSDK) decode(e event, answer *Answer) {
 		answer.ToolBytes += len(payload.Get("toolName").Str)
 	case "tool-input-delta":
 		answer.ToolBytes += len(payload.Get("inputTextDelta").Str)
-	case "start", "start-step":
+	case "start":
 		answer.finished = false
+	case "start-step":
+		answer.finished, answer.beforeStep = false, nil
+		answer.beforeStep = new(*answer)
+	case "reset-step":
+		answer.withdrawStep()
 	case "finish":
 		// The SDK says "other" for any reason that it does not know.
 		if answer.finished = true; payload.Get("finishReason").Str != "other" {
@@ -82,6 +87,14 @@ func (aiSDK) decode(e event, answer *Answer) {
 			answer.fail(Failure{Kind: KindStream, Reason: "the endpoint answered in the openai protocol, not in ai-sdk", NotAStream: true})
 		}
 	}
+}
+
+// withdrawStep forgets the content of a step that starts over, as the user's screen does.
+func (a *Answer) withdrawStep() {
+	kept := *cmp.Or(a.beforeStep, new(Answer))
+	kept.beforeStep = a.beforeStep
+	kept.Model, kept.InputTokens, kept.OutputTokens = a.Model, a.InputTokens, a.OutputTokens
+	*a = kept
 }
 
 // readMessageMetadata takes the model and the usage from an app that passes them on.

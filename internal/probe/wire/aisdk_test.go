@@ -18,6 +18,7 @@ func TestAISDKStreams(t *testing.T) {
 		word                 = `{"type":"text-delta","id":"t","delta":"Hi"}`
 		call                 = `{"type":"tool-input-available","toolCallId":"c","toolName":"search","input":{}}`
 		result               = `{"type":"tool-output-available","toolCallId":"c","output":{"error":"none found"}}`
+		reset                = `{"type":"reset-step"}`
 		finish, done         = `{"type":"finish","finishReason":"stop"}`, `[DONE]`
 	)
 	for name, c := range map[string]struct {
@@ -31,6 +32,9 @@ func TestAISDKStreams(t *testing.T) {
 		"reasoning":                 {sse(`{"type":"reasoning-delta","delta":"Hm"}`, word, done), "[0s 1ms] text 1ms end 2ms"},
 		"data, sources and pings":   {append([]string{": keep-alive\n\n"}, sse(`{"type":"data-status","data":"Searching"}`, `{"type":"source-url","url":"u"}`, word, done)...), "[3ms] text 3ms end 4ms"},
 		"merged streams":            {sse(start, word, finish, start, word, finish, done), "[1ms 4ms] text 1ms end 6ms"},
+		"a step that starts over":   {sse(start, step, word, reset, word, reset, word, done), "[6ms] text 6ms end 7ms"},
+		"a later step that does":    {sse(step, call, stepEnd, step, word, reset, word, done), "[1ms 6ms] text 6ms end 7ms"},
+		"a reset before any step":   {sse(word, reset, word, done), "[2ms] text 2ms end 3ms"},
 		"no end marker":             {sse(word, `{"type":"finish"}`), "[0s] text 0s end 2ms"},
 		"an unknown finish reason":  {sse(word, `{"type":"finish","finishReason":"other"}`, done), "[0s] text 0s end 2ms"},
 		"cut off":                   {sse(start, step, word, stepEnd), "truncated"},

@@ -55,6 +55,8 @@ type Answer struct {
 	textBegan bool
 
 	reasoningChunks int
+	// beforeStep is the answer as it stood when an app's latest step began.
+	beforeStep *Answer
 	// summarised is set when streamed reasoning may be only a summary, and sealed when some came encrypted.
 	summarised, sealed bool
 }

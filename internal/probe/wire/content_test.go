@@ -210,3 +210,11 @@ func TestAReplayIsToldByItsHeaders(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerThatGeminiWouldContinueStoppedAtALimit(t *testing.T) {
+	event := `{"candidates":[{"content":{"parts":[{"text":"a"}]},"finishReason":"CONTINUATION"}]}`
+	answer := decodeParts(newAPI(t, suite.Endpoint{Protocol: "gemini"}), "", sse(event))
+	if answer.Failure != nil || !answer.HitLimit {
+		t.Errorf("got %+v", answer)
+	}
+}

@@ -9,7 +9,7 @@ import (
 
 // Gateways pass one vendor's finish reasons on in another's protocol, so all share these.
 var (
-	limitReason = regexp.MustCompile(`(?i)^(length|model_length|max_(output_)?tokens|model_context_window_exceeded)$`)
+	limitReason = regexp.MustCompile(`(?i)^(length|model_length|max_(output_)?tokens|model_context_window_exceeded|continuation)$`)
 	// An unknown reason counts as a proper end: servers have many words for that.
 	noAnswerReason = regexp.MustCompile(`(?i)` +
 		`filter|safety|block|prohibit|refus|guardrail|recitation|spii|sensitive|moderat|policy|armor|^language$|` +
