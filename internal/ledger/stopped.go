@@ -16,9 +16,3 @@ func (r *Row) inFirstAttempt() bool { return r.Attempt < ConfirmationAttempt }
 func (r *Row) endsFirstAttemptAtDeadline() bool {
 	return r.Stopped == StoppedDeadline && r.inFirstAttempt()
 }
-
-// Void reports whether the row says nothing of the endpoint: its request
-// was sent again, or a check's deadline came before it had time to end.
-func (r *Row) Void() bool {
-	return r.Error == ErrorResent || r.Error == ErrorCanceled && r.Stopped == StoppedDeadline
-}

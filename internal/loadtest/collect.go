@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // A Collector works out results from rows, of which it keeps only the numbers.
@@ -45,19 +46,15 @@ type sample struct {
 	ttft, gap, total          float64
 	inputTokens, outputTokens int32
 	probe                     int32
-	outcome                   outcome
+	failure                   metric.Failure
 }
 
-func (s sample) hasTTFT() bool { return s.outcome == answered || s.outcome == timedOut }
+func (s sample) answered() bool { return s.failure == metric.NoFailure }
 
-type outcome uint8
+func (s sample) hasTTFT() bool { return s.answered() || s.failure == metric.TimedOut }
 
-const (
-	answered outcome = iota
-	timedOut
-	failed
-	canceled
-)
+// failed is any end but an answer or our own interruption: a step has no way to be inconclusive.
+func (s sample) failed() bool { return !s.answered() && s.failure != metric.NotTakenUp }
 
 // Add takes one row, and ignores it unless it is a warm row of a load test whose load is known.
 // A check's second attempt is no part of the test.
@@ -111,7 +108,7 @@ func (t *test) add(row *ledger.Row) {
 	sample := newSample(row, t.probeIndex(row))
 	step.samples = append(step.samples, sample)
 	step.peakOpen[row.Load.Shard] = max(step.peakOpen[row.Load.Shard], row.Load.Open)
-	if sample.outcome == failed || sample.outcome == timedOut {
+	if sample.failed() {
 		step.failures[cmp.Or(string(row.Error), "unknown")]++
 	}
 }
@@ -133,17 +130,10 @@ func newSample(row *ledger.Row, probe int) sample {
 		due: row.Load.Due, lag: row.Load.Lag,
 		ttft: row.TTFT.Value, gap: row.GapMean.Value, total: row.Total.Value,
 		inputTokens: int32(row.InputTokens.Value), outputTokens: int32(row.OutputTokens.Value),
-		probe: int32(probe),
+		probe: int32(probe), failure: row.Failure(),
 	}
-	switch {
-	case row.OK:
-		s.outcome = answered
-	case row.TimedOut():
-		s.outcome, s.ttft = timedOut, row.Total.Value
-	case row.Error == ledger.ErrorCanceled:
-		s.outcome = canceled
-	default:
-		s.outcome = failed
+	if s.failure == metric.TimedOut {
+		s.ttft = row.Total.Value
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package loadtest
 
 import (
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // A Curve is TTFT by the size of the prompt, over the requests of one step.
@@ -34,7 +35,7 @@ func bands(samples []sample, prompts []Prompt) []Band {
 			if s.inputTokens <= 0 {
 				s.inputTokens = int32(prompts[s.probe].InputTokens)
 			}
-			if s.inputTokens > 0 && s.outcome != canceled && curveBands.Index(int(s.inputTokens)) == index {
+			if s.inputTokens > 0 && s.failure != metric.NotTakenUp && curveBands.Index(int(s.inputTokens)) == index {
 				members = append(members, s)
 			}
 		}
@@ -50,7 +51,7 @@ func newBand(label string, members []sample) Band {
 	tokens := make([]float64, len(members))
 	for i, s := range members {
 		tokens[i] = float64(s.inputTokens)
-		if s.outcome != answered {
+		if s.failed() {
 			band.Failed++
 		}
 	}

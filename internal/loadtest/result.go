@@ -113,7 +113,7 @@ func (t *test) prompts() []Prompt {
 		inputs[i], outputs[i] = make([]float64, 0, count), make([]float64, 0, count)
 	}
 	for s := range t.samples {
-		if s.outcome == answered {
+		if s.answered() {
 			inputs[s.probe] = append(inputs[s.probe], float64(s.inputTokens))
 			outputs[s.probe] = append(outputs[s.probe], float64(s.outputTokens))
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -91,9 +92,9 @@ func (r *stepRows) count(step *Step) {
 	for _, s := range r.samples {
 		lags = append(lags, s.lag)
 		switch {
-		case s.outcome == canceled:
+		case s.failure == metric.NotTakenUp:
 			step.Canceled++
-		case s.outcome != answered:
+		case s.failed():
 			step.Failed++
 		case s.gap > 0:
 			gaps = append(gaps, s.gap)
@@ -109,7 +110,7 @@ func (r *stepRows) count(step *Step) {
 }
 
 func (s sample) good(targets ledger.LoadTargets) bool {
-	return s.outcome == answered && targets.Met(s.ttft, s.gap)
+	return s.answered() && targets.Met(s.ttft, s.gap)
 }
 
 func (r *stepRows) rates(step *Step) {
@@ -147,20 +148,18 @@ func (r *stepRows) judge(step *Step) {
 	step.Met = new(stats.Quantile(withFailures, quantile) <= r.load.TTFT && 2*step.Failed <= len(withFailures))
 }
 
-// sortedTTFTs counts each timeout as no faster than the slowest answer: left out,
-// the worst requests would improve the percentiles.
+// sortedTTFTs has the timeouts at its end.
 func sortedTTFTs(samples []sample) []float64 {
 	ttfts := make([]float64, 0, len(samples))
-	slowest := 0.0
 	for _, s := range samples {
-		if s.outcome == answered {
+		if s.answered() {
 			ttfts = append(ttfts, s.ttft)
-			slowest = max(slowest, s.ttft)
 		}
 	}
+	rank := metric.RankTimeouts(ttfts, 0)
 	for _, s := range samples {
-		if s.outcome == timedOut {
-			ttfts = append(ttfts, max(s.ttft, slowest))
+		if s.failure == metric.TimedOut {
+			ttfts = append(ttfts, rank(s.ttft))
 		}
 	}
 	slices.Sort(ttfts)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -60,22 +61,23 @@ func (r *Requests) Evaluate() (Result, error) {
 	return result, nil
 }
 
-// judged returns the requests, with each timeout as the slowest and over the
-// target: its token never came, so leaving it out would flatter the percentile.
+// judged returns the requests, with each timeout as the slowest and over the target.
 func (r *Requests) judged() ([]*request, error) {
 	if len(r.list) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNoRequests, r.whyEmpty())
 	}
-	slowest := millis(r.plan.Target) + 1
+	waits := make([]float64, 0, len(r.list))
 	for _, q := range r.list {
 		if !q.timedOut {
-			slowest = max(slowest, q.ttft)
+			waits = append(waits, q.ttft)
 		}
 	}
+	rank := metric.RankTimeouts(waits, millis(r.plan.Target))
 	requests := make([]*request, len(r.list))
 	for i := range r.list {
-		if requests[i] = &r.list[i]; requests[i].timedOut {
-			requests[i].ttft = max(requests[i].ttft, slowest)
+		requests[i] = &r.list[i]
+		if requests[i].timedOut {
+			requests[i].ttft = rank(requests[i].ttft)
 		}
 	}
 	return requests, nil

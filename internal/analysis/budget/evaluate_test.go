@@ -100,7 +100,7 @@ func TestTimeoutsDoNotFlatterThePercentile(t *testing.T) {
 		p95 float64
 	}{
 		"with its wait":         {ledger.Row{Error: ledger.ErrorTimeout, Total: ledger.Some(30_000.0)}, 30_000},
-		"without":               {ledger.Row{Error: ledger.ErrorTimeout}, 1201},
+		"without":               {ledger.Row{Error: ledger.ErrorTimeout}, 1201.2},
 		"with 0 for no token":   {ledger.Row{Error: ledger.ErrorTimeout, TTFT: ledger.Some(0.0), Total: ledger.Some(30_000.0)}, 30_000},
 		"at a gateway":          {ledger.Row{Status: 504, Total: ledger.Some(5000.0)}, 5000},
 		"after its first token": {ledger.Row{Error: ledger.ErrorIdle, TTFT: ledger.Some(800.0), Total: ledger.Some(30_000.0)}, 800},

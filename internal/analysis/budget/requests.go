@@ -12,6 +12,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/budget/trace"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -70,13 +71,14 @@ func NewRequests(budget suite.Budget, traces *trace.Set) *Requests {
 
 // AddRow takes in a ledger row, joined to its trace if it has one.
 func (r *Requests) AddRow(row ledger.Row) {
-	switch probes := r.plan.Probes; {
-	case row.Void():
+	probes, failure := r.plan.Probes, row.Failure()
+	switch {
+	case failure == metric.NotTakenUp:
 	case row.Arm == ledger.ArmBase, len(probes) > 0 && !slices.Contains(probes, row.Probe):
 		r.coverage.OutOfScope++
 	case row.Cold:
 		r.coverage.Cold++
-	case !row.TimedOut() && (!row.OK || !row.TTFT.Known):
+	case failure != metric.TimedOut && (failure != metric.NoFailure || !row.TTFT.Known):
 		r.coverage.Failed++
 		r.failures = append(r.failures, row.Time)
 	default:

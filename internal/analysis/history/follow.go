@@ -18,7 +18,7 @@ func (s *Series) follow(options Options) {
 		tolerance = options.Tolerance
 	}
 	s.Changes, s.Incidents, s.Levels = []Change{}, []Incident{}, map[metric.Key][]Level{}
-	if options.RateLimitsFail {
+	if metric.RateLimited.Counts(metric.Terms{RateLimitsFail: options.RateLimitsFail}) {
 		s.countRateLimits()
 	}
 	s.followModels(identity.Rule{Patterns: options.SameModel})

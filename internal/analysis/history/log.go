@@ -9,7 +9,6 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
@@ -76,6 +75,7 @@ func newTally(round string, first *ledger.Row) *tally {
 		ID: round, Model: strings.Clone(first.Model), MaxTokens: first.MaxTokens,
 		PromptSHA: strings.Clone(first.PromptSHA), RequestSHA: strings.Clone(first.RequestSHA),
 	}}
+	t.underLoad = first.Load != nil
 	t.describe(first.Labels, first.Versions)
 	t.requests, t.figures = make([]request, 0, usualRuns), make([]float32, 0, usualRuns*figuresPerRequest)
 	return t
@@ -88,11 +88,7 @@ func (t *tally) addRow(row *ledger.Row) {
 	}
 	t.began(row.Time)
 	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
-	sample := row.Sample()
-	if row.Load != nil && sample.Failure == metric.RateLimited {
-		sample.Failure = metric.Failed // under load, turning requests away is how a server gives out
-	}
-	t.add(uint32(maphash.Comparable(requestSeed, id)), sample)
+	t.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample())
 }
 
 // AddAccepted takes rounds of a baseline.
@@ -102,6 +98,7 @@ func (l *Log) AddAccepted(tag, probe string, rounds []gate.Round) {
 			ID: round.ID, Model: round.Model, MaxTokens: round.Request.MaxTokens,
 			PromptSHA: round.Request.PromptSHA, RequestSHA: round.Request.RequestSHA,
 		}}
+		t.underLoad = round.UnderLoad()
 		t.began(round.Time)
 		t.describe(nil, round.Versions)
 		for _, sample := range slices.Concat(round.Samples, round.Confirmation) {

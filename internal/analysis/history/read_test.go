@@ -134,7 +134,8 @@ func TestOnlyTheEndpointsOwnWarmRunsAreFollowed(t *testing.T) {
 	for _, row := range stepped.Night(3) {
 		row.TTFT.Value *= 10
 		base, swept, resent := row, row, row
-		base.Arm, swept.Load, resent.Error = ledger.ArmBase, &ledger.Load{Rate: 5, Sweep: ledger.SweepSearch}, ledger.ErrorResent
+		base.Arm, swept.Load = ledger.ArmBase, &ledger.Load{Rate: 5, Sweep: ledger.SweepSearch}
+		resent.OK, resent.Error = false, ledger.ErrorResent
 		rows = append(rows, base, swept, resent)
 	}
 	result := logOf(rows).Analyse(defaults)

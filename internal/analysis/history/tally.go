@@ -37,7 +37,10 @@ var sizes = []struct {
 // anywhere in the ledgers and none can be summed up before the last file is read.
 type tally struct {
 	Round
-	requests []request
+	underLoad bool
+	requests  []request
+	// failures are kept by place in requests, since most rounds have none.
+	failures map[int]metric.Failure
 	// figures holds the durations and then the sizes of each request, with NaN for what it lacks.
 	figures []float32
 }
@@ -46,29 +49,7 @@ type request struct {
 	// id is the same for the copies of a request in two files.
 	id uint32
 	// served is its place in Round.Served, or -1.
-	served  int16
-	outcome outcome
-}
-
-type outcome uint8
-
-const (
-	answered outcome = iota
-	failed
-	rateLimited
-	keyRefused
-)
-
-func outcomeOf(sample gate.Sample) outcome {
-	switch {
-	case metric.Answered(sample):
-		return answered
-	case sample.Failure == metric.RateLimited:
-		return rateLimited
-	case metric.Excused(sample):
-		return keyRefused
-	}
-	return failed
+	served int16
 }
 
 var figuresPerRequest = len(durations) + len(sizes)
@@ -77,17 +58,29 @@ var figuresPerRequest = len(durations) + len(sizes)
 const mostServed = 8
 
 func (t *tally) add(id uint32, sample gate.Sample) {
-	r := request{id: id, served: -1, outcome: outcomeOf(sample)}
-	if r.outcome == answered && sample.Model != "" {
+	r := request{id: id, served: -1}
+	if !metric.Answered(sample) {
+		sample.Failure = cmp.Or(sample.Failure, metric.Failed)
+	} else if sample.Model != "" {
 		r.served = t.placeOf(sample.Model, sample.Digest)
 	}
-	t.requests = append(t.requests, r)
+	t.addRequest(r, sample.Failure)
 	for _, m := range durations {
 		t.figures = append(t.figures, orNaN(m.Figure(sample)))
 	}
 	for _, size := range sizes {
 		t.figures = append(t.figures, orNaN(size.figure(sample)))
 	}
+}
+
+func (t *tally) addRequest(r request, failure metric.Failure) {
+	if failure != metric.NoFailure {
+		if t.failures == nil {
+			t.failures = map[int]metric.Failure{}
+		}
+		t.failures[len(t.requests)] = failure
+	}
+	t.requests = append(t.requests, r)
 }
 
 func orNaN(value float64, known bool) float32 {
@@ -124,7 +117,8 @@ func (t *tally) join(other *tally) {
 		if r.served >= 0 {
 			r.served = t.placeOf(other.Served[r.served].Model, other.Served[r.served].Digest)
 		}
-		t.requests, t.figures = append(t.requests, r), append(t.figures, other.figures[i*figuresPerRequest:][:figuresPerRequest]...)
+		t.addRequest(r, other.failures[i])
+		t.figures = append(t.figures, other.figures[i*figuresPerRequest:][:figuresPerRequest]...)
 	}
 	t.began(other.Time)
 }
@@ -132,14 +126,19 @@ func (t *tally) join(other *tally) {
 func (t *tally) sum() Round {
 	round := t.Round
 	round.Runs, round.Served, round.Metrics = len(t.requests), slices.Clone(t.Served), map[metric.Key]Figure{}
-	var counts [keyRefused + 1]int
 	for _, r := range t.requests {
 		if r.served >= 0 {
 			round.Served[r.served].Answers++
 		}
-		counts[r.outcome]++
 	}
-	round.Answered, round.Failed, round.RateLimited = counts[answered], counts[failed], counts[rateLimited]
+	round.Answered = round.Runs - len(t.failures)
+	for _, failure := range t.failures {
+		if failure.Counts(metric.Terms{UnderLoad: t.underLoad}) {
+			round.Failed++
+		} else if failure == metric.RateLimited {
+			round.RateLimited++
+		}
+	}
 	sorted := make([]float64, 0, len(t.requests))
 	for i, m := range durations {
 		if sorted = t.column(sorted, i); 2*len(sorted) > round.Answered {

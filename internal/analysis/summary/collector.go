@@ -88,7 +88,7 @@ func NewCollector(options Options) (*Collector, error) {
 // Add counts a row, and reports whether it was one of those chosen.
 func (c *Collector) Add(row *ledger.Row) bool {
 	chosen := c.choice.takes(row)
-	if chosen && !row.Void() {
+	if chosen && row.TakenUp() {
 		c.groupOf(row).add(row)
 	}
 	return chosen
