@@ -87,7 +87,7 @@ func (s *step) checkDestination(ctx context.Context, endpoint suite.Endpoint, me
 // destination leaves out the keys that have no say in which secret goes where.
 func destination(e suite.Endpoint) suite.Endpoint {
 	e.Model, e.ExtraBody, e.ModelHeader, e.Connections, e.Compression = "", nil, "", "", false
-	e.Timeout, e.IdleTimeout, e.RequestsPerMinute = 0, 0, 0
+	e.Timeout, e.IdleTimeout, e.RequestsPerMinute, e.Reasoning = 0, 0, 0, ""
 	e.TokenLimitField, e.StreamOptions, e.SendTemperature, e.CacheMarker, e.ReasoningWithTools = "", nil, nil, nil, nil
 	return e
 }

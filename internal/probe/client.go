@@ -54,9 +54,28 @@ type Client struct {
 
 // A route is the part of a request that the client adapts when a server objects.
 type route struct {
-	url       *url.URL
-	dialect   wire.Dialect
-	redirects int
+	url *url.URL
+	// responsesURL is set by a redirect of the requests that were moved to Responses.
+	responsesURL *url.URL
+	dialect      wire.Dialect
+	redirects    int
+}
+
+func (r route) urlFor(work suite.Work) *url.URL {
+	if r.dialect.OnResponses(work) {
+		return cmp.Or(r.responsesURL, r.dialect.API(work).URL)
+	}
+	return r.url
+}
+
+func (r route) redirected(work suite.Work, target *url.URL) route {
+	if r.dialect.OnResponses(work) {
+		r.responsesURL = target
+	} else {
+		r.url = target
+	}
+	r.redirects++
+	return r
 }
 
 // SettingNames say where the user sets each thing, for the messages that ask to check one.

@@ -35,7 +35,8 @@ const (
 
 func (b builtIn) framed() string { return "x " + b.text + " x" }
 
-// FingerprintCost is the most that one fingerprint of the endpoint asks of its model, retries aside.
+// FingerprintCost is the most that one fingerprint of the endpoint asks of its model,
+// apart from retries and from a server that wants a higher token limit.
 func FingerprintCost(endpoint suite.Endpoint) (cost Cost) {
 	api, err := wire.New(endpoint)
 	if err != nil || api.ShortestAnswer() == 0 {
@@ -71,7 +72,7 @@ func (c *Client) Fingerprint(ctx context.Context) identity.Fingerprint {
 	}
 	// A new connection may reach another replica than the last fingerprint's.
 	c.transport.CloseIdleConnections()
-	i := &interview{Client: c}
+	i := &interview{Client: c, by: c.currentRoute()}
 	taken := identity.Fingerprint{Remote: !c.local}
 	taken.Template, taken.Tokens = i.countTokens(ctx)
 	taken.Logprobs = i.logprobs(ctx)
@@ -89,7 +90,7 @@ func (i *interview) countTokens(ctx context.Context) (template int, added map[st
 	order := slices.Clone(countedTexts)
 	for pass := range countRepeats {
 		for _, counted := range order {
-			reply := i.ask(ctx, counted.framed(), nil, len(counts) > 0)
+			reply := i.ask(ctx, counted.framed(), false, len(counts) > 0)
 			if reply.inputTokens == 0 || pass > 0 && reply.inputTokens != counts[counted.name] {
 				return 0, nil
 			}
@@ -110,12 +111,11 @@ func (i *interview) countTokens(ctx context.Context) (template int, added map[st
 }
 
 func (i *interview) logprobs(ctx context.Context) identity.Logprobs {
-	fields := i.api.LogprobFields()
-	if fields == nil {
+	if i.spoken().LogprobFields() == nil {
 		return identity.Logprobs{}
 	}
 	answers, passes := map[string][]identity.Top{}, 0
-	for passes < promptRepeats && i.askEach(ctx, fields, answers) {
+	for passes < promptRepeats && i.askEach(ctx, answers) {
 		passes++
 	}
 	if passes < leastRepeats {
@@ -125,9 +125,9 @@ func (i *interview) logprobs(ctx context.Context) identity.Logprobs {
 }
 
 // askEach adds an answer to each prompt, and reports whether all came.
-func (i *interview) askEach(ctx context.Context, fields map[string]any, answers map[string][]identity.Top) bool {
+func (i *interview) askEach(ctx context.Context, answers map[string][]identity.Top) bool {
 	for _, prompt := range openPrompts {
-		top := i.ask(ctx, prompt.text, fields, len(answers) > 0).top
+		top := i.ask(ctx, prompt.text, true, len(answers) > 0).top
 		if top == nil {
 			return false
 		}

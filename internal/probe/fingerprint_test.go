@@ -52,7 +52,7 @@ func TestAFingerprintHasWhatTheServerGives(t *testing.T) {
 		"everything":            {failing(0, "", func(int, string) bool { return false }), 34, true, true},
 		"logprobs refused":      {failing(400, "logprobs are unsupported with temperature and max_tokens", forLogprobs), 11, true, false},
 		"refused as a fault":    {failing(500, "no logprobs", forLogprobs), 11, true, false},
-		"one token refused":     {failing(400, "max_tokens must be at least 16", always), 2, false, false},
+		"every limit refused":   {failing(400, "max_tokens is too small", always), 4, false, false},
 		"both ignored":          {answering(func(int, string) string { return `"model":"m"` }), 2, false, false},
 		"a fault in between":    {failing(502, "", func(n int, _ string) bool { return n == 15 }), 35, true, true},
 		"down near the end":     {failing(502, "", func(n int, _ string) bool { return n > 25 }), 29, true, true},

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/pause"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -23,12 +24,15 @@ const (
 	listTimeout                   = 10 * time.Second
 	maxUntimedBytes               = 4 << 20
 	// An answer of more tokens shows a server that ignores the limit.
-	mostUntimedTokens = 128
+	mostUntimedTokens = wire.MostRaisedLimit
 )
 
 // An interview is the untimed requests of one fingerprint.
 type interview struct {
 	*Client
+	// by starts as the client's route. It follows refusals until the first answer, after which they are of what a question adds.
+	by       route
+	answered bool
 	retries  int
 	served   string
 	onOllama bool
@@ -42,16 +46,26 @@ type reply struct {
 	top         identity.Top
 }
 
-// ask sends one prompt. Unless the server has taken such a request before, any answer but a rate limit is final.
-func (i *interview) ask(ctx context.Context, prompt string, fields map[string]any, takenBefore bool) reply {
+// ask sends one prompt. Unless the server has taken such a request before, any answer is final
+// but a rate limit, or a refusal that can be avoided.
+func (i *interview) ask(ctx context.Context, prompt string, forLogprobs, takenBefore bool) reply {
 	for !i.over && !i.spoiled && i.pacer.wait(ctx) == nil {
-		response, err := i.post(ctx, suite.Probe{Prompt: prompt, MaxTokens: i.api.ShortestAnswer(), ExtraBody: fields})
+		question := Prepare(suite.Probe{Prompt: prompt, MaxTokens: i.spoken().ShortestAnswer()})
+		if forLogprobs {
+			question.work.ExtraBody = i.spoken().LogprobFields()
+		}
+		response, err := i.post(ctx, question)
 		wait, limited := leastRetryWait, false
 		if err == nil {
-			if answered, whole := i.read(response); whole {
-				return answered
+			given, complaint, whole := i.read(response)
+			if whole {
+				i.answered = true
+				return given
 			}
 			wait, limited = max(wait, namedWait(response.header, response.body)), (&ledger.Row{Status: response.status}).RateLimited()
+			if !limited && i.adapt(complaint, question.work) {
+				continue
+			}
 		}
 		hopeless := i.retries == interviewRetries || wait > mostRetryWait
 		i.over = errors.Is(err, context.DeadlineExceeded) || limited && hopeless
@@ -64,10 +78,22 @@ func (i *interview) ask(ctx context.Context, prompt string, fields map[string]an
 	return reply{}
 }
 
-func (i *interview) post(ctx context.Context, question suite.Probe) (wholeResponse, error) {
+// spoken is the API that takes the questions, none of which has tools.
+func (i *interview) spoken() *wire.API { return i.by.dialect.API(suite.Work{}) }
+
+func (i *interview) adapt(complaint string, work suite.Work) bool {
+	dialect, settings := i.by.dialect.Adapt(complaint, work)
+	if i.answered || len(settings) == 0 {
+		return false
+	}
+	i.by.dialect = dialect
+	return true
+}
+
+func (i *interview) post(ctx context.Context, question *Prepared) (wholeResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, i.timeout)
 	defer cancel()
-	x := i.newExchange(ctx, Prepare(question))
+	x := i.newExchange(ctx, question, i.by)
 	defer x.cancel(nil)
 	x.row.Cache = suite.CacheReuse // No prefix: the prompt must be the same every time.
 	request, err := x.buildRequest(x.ctx)
@@ -77,18 +103,18 @@ func (i *interview) post(ctx context.Context, question suite.Probe) (wholeRespon
 	return i.fetch(request)
 }
 
-// read reports false for a request that failed.
-func (i *interview) read(response wholeResponse) (_ reply, whole bool) {
+// read returns the server's complaint, and false, for a request that failed.
+func (i *interview) read(response wholeResponse) (_ reply, complaint string, whole bool) {
 	if response.status/100 != 2 {
-		return reply{}, false
+		return reply{}, wire.Complaint(response.body), false
 	}
 	contentType := response.header.Get("Content-Type")
-	decoder := i.api.NewDecoder(contentType)
+	decoder := i.spoken().NewDecoder(contentType)
 	decoder.Feed(response.body, 0)
 	decoder.Finish(0, false)
 	decoder.ReadHeaders(response.header, nil)
 	if decoder.Failure != nil {
-		return reply{}, false
+		return reply{}, decoder.Failure.ServerText, false
 	}
 	served := strings.TrimSpace(i.withoutCredentials(decoder.Model))
 	// A response cache would go on answering for the old weights.
@@ -97,7 +123,7 @@ func (i *interview) read(response wholeResponse) (_ reply, whole bool) {
 	if i.onOllama = i.api.IsOllama(&decoder.Answer); served != "" {
 		i.served = served
 	}
-	return reply{inputTokens: decoder.InputTokens.Value, top: i.api.FirstLogprobs(contentType, response.body)}, true
+	return reply{inputTokens: decoder.InputTokens.Value, top: i.spoken().FirstLogprobs(contentType, response.body)}, "", true
 }
 
 // get returns nothing for a list that cannot be had.

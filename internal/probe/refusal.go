@@ -3,25 +3,22 @@ package probe
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 )
 
 var (
 	blamesTools     = regexp.MustCompile(`tool|function`)
 	blamesContext   = regexp.MustCompile(`context.(length|size|window)|(prompt|input) is too long|too many (input )?tokens`)
 	blamesLimit     = regexp.MustCompile(`max.?(completion|output|new)?.?tokens|num_predict`)
-	wantsMore       = regexp.MustCompile(`at least|minimum|too (small|low)|must be greater|higher`)
-	wantsResponses  = regexp.MustCompile(`/responses|responses (api|endpoint)`)
 	blamesReasoning = regexp.MustCompile(`reasoning|think`)
 	notALetter      = regexp.MustCompile(`[^a-z]`)
 )
-
-// roomToThink is a limit that leaves most models an answer after their reasoning at a low effort.
-const roomToThink = 1024
 
 // adapt changes later requests so that they avoid what the server complained of, if the client can.
 func (x *exchange) adapt(failure *Failure, complaint string) bool {
@@ -29,20 +26,45 @@ func (x *exchange) adapt(failure *Failure, complaint string) bool {
 	if len(settings) == 0 {
 		return false
 	}
+	x.goOnIn(dialect)
+	failure.cause, failure.what = causeAdapted, "the endpoint refused a field"
+	failure.mend = "going on with " + strings.Join(settings, " and ") + ", which the suite can set from the start"
+	return true
+}
+
+// leaveMissingRoute goes back to Chat Completions if the server has no Responses, so that the first refusal is the one reported.
+func (x *exchange) leaveMissingRoute(failure *Failure, complaint string) bool {
+	missing := x.row.Status == http.StatusNotFound || x.row.Status == http.StatusMethodNotAllowed
+	if !missing || !x.sent.dialect.OnResponses(x.work) || blamesModel.MatchString(complaint) {
+		return false
+	}
+	x.goOnIn(x.sent.dialect.LeaveResponses(x.work))
+	failure.cause, failure.what, failure.mend = causeAdapted, "the endpoint has no Responses route", "going back to Chat Completions"
+	return true
+}
+
+func (x *exchange) goOnIn(dialect wire.Dialect) {
 	next := x.sent
 	next.dialect = dialect
 	x.reroute(x.sent, next)
-	failure.cause, failure.what = causeAdapted, "the endpoint refused a field"
-	failure.mend = "going on with " + strings.Join(settings, " and ") + ", which [endpoint] can set from the start"
-	return true
+}
+
+// suspectSystemPrompt names a cause that an app on the AI SDK hides behind "An error occurred."
+func (x *exchange) suspectSystemPrompt(failure *Failure) {
+	began := x.answer != nil && len(x.answer.Arrivals) > 0
+	if x.api.Protocol.Name == protocol.AISDK && x.work.System != "" && failure.cause == causeServer && !began {
+		failure.mend = "from version 7 on, the AI SDK refuses a system message from a client: if every run fails, remove the system prompt from " +
+			x.probeInSuite() + ", or else see the app's log"
+	}
 }
 
 // lineToMend says what to change in the suite after a refusal. It is empty if the complaint names nothing of ours.
 func (x *exchange) lineToMend(complaint string) string {
 	probe, isChat := x.probeInSuite(), x.api.Protocol.Name == protocol.OpenAI
 	extra := blamedField(complaint, x.work.ExtraBody, x.api.ExtraBody)
+	needsReasoning := x.sent.dialect.StopsReasoning(x.work) && blamesReasoning.MatchString(complaint)
 	switch {
-	case isChat && (wantsResponses.MatchString(complaint) || x.sent.dialect.StopsReasoning(x.work) && blamesReasoning.MatchString(complaint)):
+	case isChat && (wire.WantsResponses(complaint) || needsReasoning):
 		return `put protocol = "responses" in [endpoint]`
 	case extra != "":
 		return "change or remove " + extra + " in the suite's extra_body"
@@ -52,7 +74,7 @@ func (x *exchange) lineToMend(complaint string) string {
 		return "put send_temperature = false in [endpoint]"
 	case blamesContext.MatchString(complaint):
 		return fmt.Sprintf("shorten the prompt of %s; for a generated one, put prompt_tokens = %d there", probe, max(1, x.work.InputTokens()/2))
-	case blamesLimit.MatchString(complaint) && wantsMore.MatchString(complaint):
+	case wire.WantsHigherLimit(complaint):
 		return x.raiseLimit()
 	case blamesLimit.MatchString(complaint):
 		return fmt.Sprintf("put max_tokens = %d, or what the endpoint allows, in %s", max(1, x.work.MaxTokens/2), probe)
@@ -69,7 +91,7 @@ func (x *exchange) probeInSuite() string {
 }
 
 func (x *exchange) raiseLimit() string {
-	return fmt.Sprintf("put max_tokens = %d in %s", max(roomToThink, 2*x.work.MaxTokens), x.probeInSuite())
+	return fmt.Sprintf("put max_tokens = %d in %s", max(protocol.RoomToThink, 2*x.work.MaxTokens), x.probeInSuite())
 }
 
 // blamedField finds a field that a complaint names in any spelling, such as thinkingLevel in "thinking level".

@@ -75,7 +75,7 @@ func TestAProbeThatCannotWorkStopsTheRoundBeforeAnyWarmRun(t *testing.T) {
 		{suite.Endpoint{}, complain(400, `"auto" tool choice requires --enable-auto-tool-choice`), `remove the [[probe]] with name = "order"`},
 		{suite.Endpoint{}, complain(404, "No endpoints found that support tool use."), `remove the [[probe]] with name = "order"`},
 		{suite.Endpoint{}, complain(500, "tools param requires --jinja flag"), `remove the [[probe]] with name = "order"`},
-		{suite.Endpoint{}, complain(400, "Tools need reasoning, which cannot be none."), `put protocol = "responses" in [endpoint]`},
+		{suite.Endpoint{Protocol: "openai"}, complain(400, "Tools need reasoning, which cannot be none."), `put protocol = "responses" in [endpoint]`},
 		{effort, complain(400, "Tools with reasoning_effort are not supported."), "change or remove reasoning_effort"},
 		{level, complain(400, "'minimal' is not a supported thinking level"), "change or remove thinkingLevel"},
 		{suite.Endpoint{}, complain(400, "The maximum context length is 64 tokens."), "prompt_tokens = "},

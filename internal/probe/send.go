@@ -28,7 +28,9 @@ type exchange struct {
 	*Client
 	work suite.Work
 	sent route
-	row  ledger.Row
+	// api is the client's, unless the server has sent such work to another route.
+	api *wire.API
+	row ledger.Row
 	// answer is nil until a response has been decoded.
 	answer *wire.Answer
 
@@ -53,7 +55,7 @@ func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Fail
 
 // SendPrepared is Send for many streams at once. A row is large, and each copy of it would stay on a stream's stack.
 func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row, *Failure) {
-	x := c.newExchange(ctx, probe)
+	x := c.newExchange(ctx, probe, c.currentRoute())
 	defer x.cancel(nil)
 	failure := x.run()
 	if x.pooled {
@@ -64,9 +66,11 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	}
 	if failure != nil {
 		x.row.Error = failure.kind
+		x.suspectSystemPrompt(failure)
 		failure.what, failure.mend = inSection(c.endpointName, failure.what), inSection(c.endpointName, failure.mend)
 		return &x.row, failure
 	}
+	x.goOnIn(x.sent.dialect.Answered(x.work))
 	x.row.OK = true
 	x.row.Derive()
 	if c.api.IsOllama(x.answer) {
@@ -75,9 +79,9 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	return &x.row, nil
 }
 
-func (c *Client) newExchange(ctx context.Context, probe *Prepared) *exchange {
+func (c *Client) newExchange(ctx context.Context, probe *Prepared, by route) *exchange {
 	work := probe.work
-	x := &exchange{Client: c, work: work, sent: c.currentRoute(), row: ledger.Row{
+	x := &exchange{Client: c, work: work, sent: by, api: by.dialect.API(work), row: ledger.Row{
 		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
 		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
 		PromptLine: work.Line, Edit: probe.Edit.String(), Endpoint: c.endpointName,
@@ -139,7 +143,7 @@ func (x *exchange) buildRequest(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := x.newRequest(ctx, http.MethodPost, x.sent.url, body)
+	request, err := x.newRequest(ctx, http.MethodPost, x.sent.urlFor(x.work), body)
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func (x *exchange) explainFault(failure *Failure, status int, complaint string) 
 
 func (x *exchange) explainRefusal(failure *Failure, status int, complaint string) {
 	switch line := x.lineToMend(complaint); {
-	case x.adapt(failure, complaint):
+	case x.adapt(failure, complaint), x.leaveMissingRoute(failure, complaint):
 	case status == http.StatusProxyAuthRequired:
 		failure.what, failure.mend = "the proxy asks for credentials", "check HTTPS_PROXY and HTTP_PROXY"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(complaint):
@@ -123,6 +123,6 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 		failure.mend = "the key was not sent there; if that is the endpoint, put it in " + x.names.URL
 		return
 	}
-	x.reroute(x.sent, route{url: target, dialect: x.sent.dialect, redirects: x.sent.redirects + 1})
+	x.reroute(x.sent, x.sent.redirected(x.work, target))
 	failure.cause, failure.mend = causeAdapted, "going on with that URL"
 }

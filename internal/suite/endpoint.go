@@ -58,6 +58,8 @@ type Endpoint struct {
 	SendTemperature    *bool  `toml:"send_temperature"`
 	CacheMarker        *bool  `toml:"cache_marker"`
 	ReasoningWithTools *bool  `toml:"reasoning_with_tools"`
+	// Reasoning is ReasoningLeast to ask for the least effort that the server takes, where ExtraBody sets none.
+	Reasoning string `toml:"reasoning"`
 
 	// The remaining keys describe a custom endpoint. Body is a JSON template.
 	Body             string `toml:"body"`
@@ -88,6 +90,12 @@ const (
 const (
 	FieldMaxTokens           = "max_tokens"
 	FieldMaxCompletionTokens = "max_completion_tokens"
+)
+
+// The values of reasoning.
+const (
+	ReasoningDefault = "default"
+	ReasoningLeast   = "least"
 )
 
 // The values of format.
@@ -129,6 +137,7 @@ func (e *Endpoint) validate() error {
 		checkChoice("protocol", e.Protocol, protocol.Names()...),
 		checkChoice("connections", e.Connections, ConnectionsKept, ConnectionsFresh),
 		checkChoice("token_limit_field", e.TokenLimitField, FieldMaxTokens, FieldMaxCompletionTokens),
+		checkChoice("reasoning", e.Reasoning, ReasoningDefault, ReasoningLeast),
 		checkChoice("format", e.Format, FormatSSE, FormatNDJSON, FormatText),
 		checkExtraBody(e.ExtraBody),
 		e.checkControl(),

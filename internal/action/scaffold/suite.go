@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
@@ -15,8 +16,6 @@ import (
 // suiteData is what the suite's template is given.
 type suiteData struct {
 	suite.Endpoint
-	// Reasoning is the inside of extra_body, as TOML.
-	Reasoning     string
 	NoTemperature bool
 	// Room is what each probe's limit leaves for reasoning.
 	Room int
@@ -60,18 +59,34 @@ func newSuite(options Options) (file, error) {
 	return render("suite.toml", options.Suite, fitToModel(endpoint, api))
 }
 
+const openAIHost = "api.openai.com"
+
+// vendorHosts serve only their owners' models, so one of an unknown name is new, and likely to reason.
+var vendorHosts = []string{openAIHost, "api.anthropic.com", "generativelanguage.googleapis.com"}
+
 func fitToModel(endpoint suite.Endpoint, api *wire.API) suiteData {
 	data := suiteData{Endpoint: endpoint, OnOpenRouter: api.URL.Hostname() == "openrouter.ai"}
 	if data.IsApp = api.Protocol.App || api.Protocol.Name == protocol.Custom; data.IsApp {
 		return data
 	}
-	model, known := familyOf(api.Model)
+	model, known := protocol.FamilyOf(api.Model)
 	if !known && protocol.IsAzure(api.URL) { // A deployment's name need not tell its model.
-		model.room = roomToThink
+		model.Room = protocol.RoomToThink
+	} else if !known && slices.Contains(vendorHosts, api.URL.Hostname()) {
+		model.Effort, model.Room = protocol.EffortNone, protocol.RoomToThink
 	}
-	data.Reasoning, data.Room, data.NoTemperature = model.reasoning[api.Protocol.Name], model.room, model.noTemperature
+	data.Room, data.NoTemperature = model.Room, model.NoTemperature
+	if model.Effort != "" {
+		data.Reasoning = suite.ReasoningLeast
+	}
+	if model.Effort != "" && api.Protocol.AWS { // Bedrock passes the effort on in each vendor's form, and a model may ignore it.
+		data.Room = max(data.Room, protocol.RoomToThink)
+	}
+	if model.ResponsesOnly && api.URL.Hostname() == openAIHost && data.Protocol == "" {
+		data.Protocol = protocol.Responses
+	}
 	// A server of one's own takes tools only if both it and its model were set up for them.
 	ownServer := endpoint.IsLocal() || api.IsOllama(new(wire.Answer))
-	data.Tools = (known || !ownServer) && (!model.noChatTools || api.Protocol.Name != protocol.OpenAI)
+	data.Tools = known || !ownServer
 	return data
 }

@@ -1,9 +1,10 @@
 package scaffold
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -17,23 +18,27 @@ func TestTheSuiteFitsTheModel(t *testing.T) {
 		room           = " [1280 1056 2048]"
 	)
 	for _, c := range []struct{ url, model, want string }{
-		{openAI, "gpt-5.6-luna", `{"reasoning_effort":"none"}` + little},
-		{openAI + "/responses", "gpt-6-sol", `{"reasoning":{"effort":"none"}}` + little},
-		{openAI, "gpt-6-astra", `{"reasoning_effort":"low"} [1280 1056]`},
-		{openAI, "gpt-5-mini", `{"reasoning_effort":"minimal"}` + little},
-		{openAI, "gpt-4o-mini", "null" + none},
-		{"https://r.openai.azure.com", "my-deployment", "null" + room},
-		{"https://r.services.ai.azure.com", "claude-sonnet-5", `{"thinking":{"type":"disabled"}}` + room},
-		{anthropic, "claude-opus-5-5", `{"output_config":{"effort":"low"}}` + room},
-		{anthropic, "claude-haiku-4-5", "null" + none},
-		{aws, "global.anthropic.claude-opus-5", `{"additionalModelRequestFields":{"thinking":{"type":"disabled"}}}` + room},
-		{google, "gemini-3.7-flash", `{"generationConfig":{"thinkingConfig":{"thinkingLevel":"low"}}}` + room},
-		{google, "gemini-2.5-flash", `{"generationConfig":{"thinkingConfig":{"thinkingBudget":0}}}` + little},
-		{"https://openrouter.ai/api/v1", "google/gemini-3.7-flash", `{"reasoning_effort":"low"}` + room},
-		{"https://api.groq.com/openai/v1", "openai/gpt-oss-20b", `{"reasoning_effort":"low"}` + little},
-		{"http://localhost:4000/v1", "gpt-5.6-luna", `{"reasoning_effort":"none"}` + little},
-		{"http://localhost:8080/v1", "tiny", "null [256 32]"},
-		{"http://models:11434", "llama3.2", "null [256 32]"},
+		{openAI, "gpt-5.6-luna", "least" + little},
+		{openAI + "/responses", "gpt-6-sol", "least" + little},
+		{openAI, "gpt-6-astra", "least" + room},
+		{openAI, "gpt-6.1-sol", "least" + room},
+		{openAI, "gpt-10-nebula", "least" + room},
+		{openAI, "unheard-of", "least" + room},
+		{openAI, "gpt-5.3-codex", "responses least" + room},
+		{openAI, "gpt-5.5-pro", "responses [4352 4128 5120]"},
+		{openAI, "gpt-5-mini", "least" + little},
+		{openAI, "gpt-4o-mini", none},
+		{"https://r.openai.azure.com", "my-deployment", room},
+		{"https://r.services.ai.azure.com", "claude-sonnet-5", "least" + room},
+		{anthropic, "claude-haiku-4-5", none},
+		{aws, "global.openai.gpt-5.6-terra", "least" + room},
+		{google, "gemini-3.7-flash", "least" + room},
+		{google, "gemini-2.5-flash", "least" + little},
+		{"https://api.deepseek.com", "deepseek-v4-flash", "least" + room},
+		{"https://openrouter.ai/api/v1", "openai/gpt-5.3-codex", "least" + room},
+		{"http://models:11434", "gpt-oss:20b", "least" + little},
+		{"http://localhost:8080/v1", "tiny", "[256 32]"},
+		{"http://models:11434", "llama3.2", "[256 32]"},
 	} {
 		written, err := newSuite(Options{URL: c.url, Model: c.model})
 		must(t, err)
@@ -42,13 +47,12 @@ func TestTheSuiteFitsTheModel(t *testing.T) {
 		if !parsed.Identity.Fingerprint {
 			t.Errorf("%s at %s has no fingerprint", c.model, c.url)
 		}
-		extra, err := json.Marshal(parsed.Endpoint.ExtraBody)
-		must(t, err)
 		var limits []int
 		for _, probe := range parsed.Probes {
 			limits = append(limits, probe.MaxTokens)
 		}
-		if got := fmt.Sprint(string(extra), " ", limits); got != c.want {
+		got := strings.Fields(fmt.Sprintln(parsed.Endpoint.Protocol, parsed.Endpoint.Reasoning, limits))
+		if !slices.Equal(got, strings.Fields(c.want)) {
 			t.Errorf("%s at %s:\n got %s\nwant %s", c.model, c.url, got, c.want)
 		}
 	}

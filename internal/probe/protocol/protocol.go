@@ -32,15 +32,11 @@ type Protocol struct {
 	ChatFields bool
 	// CachesOnRequest matches the models that cache a prompt only when asked to.
 	CachesOnRequest *regexp.Regexp
-	// NoReasoning holds the fields that turn reasoning off.
-	NoReasoning object
 	// Unloads can take a model out of memory, and NoToolChoice cannot require a tool call.
 	Unloads, NoToolChoice bool
 	// App marks a protocol of applications, which choose their model and their tools themselves.
 	App bool
 }
-
-type object = map[string]any
 
 // The names that other code refers to.
 const (
@@ -65,11 +61,11 @@ var table = []*Protocol{
 		Name: OpenAI, Path: regexp.MustCompile(`/chat/completions$`), Control: "/models",
 		// Google and AWS have compatible routes beside their own.
 		base:      func(_ *url.URL, path, _ string) bool { return strings.Contains(path, "/openai") },
-		keyHeader: azureKeyHeader, ChatFields: true, NoReasoning: object{"reasoning_effort": "none"},
+		keyHeader: azureKeyHeader, ChatFields: true,
 	},
 	{
 		Name: Responses, Path: regexp.MustCompile(`/responses$`), Control: "/models",
-		keyHeader: azureKeyHeader, NoReasoning: object{"reasoning": object{"effort": "none"}},
+		keyHeader: azureKeyHeader,
 	},
 	{
 		Name: Anthropic, Path: regexp.MustCompile(`/messages$`), Control: "/models",
@@ -80,7 +76,7 @@ var table = []*Protocol{
 			return unless(IsAzure(address) && isEntraToken(key), "X-Api-Key")
 		},
 		Headers:         map[string]string{"Anthropic-Version": "2023-06-01"},
-		CachesOnRequest: regexp.MustCompile(``), NoReasoning: object{"thinking": object{"type": "disabled"}},
+		CachesOnRequest: regexp.MustCompile(``),
 	},
 	{
 		Name: Gemini, Path: regexp.MustCompile(`/models/([^/]+):(?:streamG|g)enerateContent$`), Control: "/models",
@@ -88,15 +84,14 @@ var table = []*Protocol{
 			return address.Hostname() == "generativelanguage.googleapis.com" || strings.HasSuffix(path, "/publishers/google")
 		},
 		// Vertex AI takes an OAuth token.
-		keyHeader:   func(_ *url.URL, key string) string { return unless(strings.HasPrefix(key, "ya29."), "X-Goog-Api-Key") },
-		NoReasoning: object{"generationConfig": object{"thinkingConfig": object{"thinkingBudget": 0}}},
+		keyHeader: func(_ *url.URL, key string) string { return unless(strings.HasPrefix(key, "ya29."), "X-Goog-Api-Key") },
 	},
 	{
 		Name: Ollama, Path: regexp.MustCompile(`/api/chat$`), Control: "/api/version",
 		base: func(address *url.URL, path, _ string) bool {
 			return address.Port() == OllamaPort && (path == "" || path == "/api")
 		},
-		NoReasoning: object{"think": false}, Unloads: true, NoToolChoice: true,
+		Unloads: true, NoToolChoice: true,
 	},
 	{
 		Name: Bedrock, Path: regexp.MustCompile(`/model/(.+)/converse(?:-stream)?$`), Control: "/",
@@ -104,7 +99,6 @@ var table = []*Protocol{
 		AWS:  true,
 		// Bedrock refuses a cache point for most other models.
 		CachesOnRequest: regexp.MustCompile(`anthropic\.claude|amazon\.nova`),
-		NoReasoning:     object{"additionalModelRequestFields": object{"thinking": object{"type": "disabled"}}},
 	},
 	{Name: AISDK, App: true, NoToolChoice: true},
 	{Name: Custom, NoToolChoice: true},

@@ -41,6 +41,9 @@ type API struct {
 
 	codec       codec
 	modelHeader string
+	// responses is the same server's other route, where the suite leaves the choice open. There, fromChat is set.
+	responses *API
+	fromChat  bool
 }
 
 // New works out how to talk to an endpoint.
@@ -75,6 +78,9 @@ func New(endpoint suite.Endpoint) (*API, error) {
 	if !endpoint.ExactURL {
 		api.codec.complete(address, api.Model)
 	}
+	if api.Protocol.Name == protocol.OpenAI && endpoint.Protocol == "" && !endpoint.ExactURL {
+		api.responses = api.besideChat()
+	}
 	return api, nil
 }
 
@@ -107,17 +113,19 @@ func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte
 	if _, native := a.codec.(toolHistory); !native {
 		work.Messages = asText(work.Messages)
 	}
+	work.MaxTokens = dialect.Limit(work)
 	body := a.codec.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
 	if body == nil {
 		return nil, errors.New("body in [endpoint] is not JSON with this probe's values: outside quotes, a placeholder must stand alone")
 	}
-	if dialect.StopsReasoning(work) {
-		body = merged(body, a.Protocol.NoReasoning)
+	extra := merged(a.ExtraBody, work.ExtraBody)
+	if a.fromChat {
+		extra = inResponsesTerms(extra)
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(merged(merged(body, a.ExtraBody), work.ExtraBody))
+	err := encoder.Encode(merged(merged(body, dialect.effort(work).fields()), extra))
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
@@ -126,7 +134,8 @@ func merged(base, extra object) object {
 	if len(extra) == 0 {
 		return base
 	}
-	result := maps.Clone(base)
+	result := object{}
+	maps.Copy(result, base)
 	for name, value := range extra {
 		below, belowIsTable := base[name].(object)
 		above, aboveIsTable := value.(object)

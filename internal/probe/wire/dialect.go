@@ -18,25 +18,28 @@ type Dialect struct {
 	cacheMarker bool
 	// toolReasoning is false where a request with tools must turn reasoning off.
 	toolReasoning bool
-	protocol      *protocol.Protocol
+	// triedWithoutReasoning is set while that is so because of a refusal, and not by the suite.
+	triedWithoutReasoning bool
+	// leastLimit is the lowest token limit that the server takes, once it has refused a lower one.
+	leastLimit       int
+	plain, withTools manner
+	api              *API
 
 	// A field is settled once the suite names it, or once a refusal has changed it.
 	tokenLimitSettled, streamOptionsSettled, temperatureSettled, cacheMarkerSettled, toolReasoningSettled bool
 }
 
-var (
-	// OpenAI's reasoning models take neither max_tokens nor a temperature.
-	reasoningModel = regexp.MustCompile(`^(o[1-9]|gpt-[5-9])($|[-.])`)
-	// refusal tells a field that is not accepted from one whose value is out of range, or a server's own fault.
-	refusal = regexp.MustCompile(`unsupported|(not|n't|n’t|no longer) (be )?(support|accept|allow|permit|available|compatible|recogni|valid|used|set)|` +
-		`unrecogni|incompatible|extra_forbidden|deprecated|instead|requires|only be set|only allowed|only (1|the default)`)
-	strangeField     = regexp.MustCompile(`unknown|unexpected`)
-	namesTemperature = regexp.MustCompile(`temperature|sampling param`)
-	namesReasoning   = regexp.MustCompile(`reasoning|think`)
-	namesToolsOrOff  = regexp.MustCompile(`tool|function|\b(none|off|disabled?)\b`)
-	// A server that limits the value may ignore the field's other name, and would then never stop.
-	outOfRange = regexp.MustCompile(`too (large|big|high|long)|exceed|above|greater|less than|at most|maximum|higher`)
-)
+// A manner is the route and the effort of one kind of request.
+type manner struct {
+	// level is the effort to ask for. It is empty to leave that to the model.
+	level       string
+	onResponses bool
+	// The level is settled once the server has taken it, and the route once it has changed.
+	levelSettled, routeSettled bool
+}
+
+// OpenAI's reasoning models take neither max_tokens nor a temperature.
+var reasoningModel = regexp.MustCompile(`^(o[1-9]|gpt-[5-9])($|[-.])`)
 
 // Dialect returns the best first guess for the endpoint.
 func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
@@ -50,14 +53,20 @@ func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 	}
 	chat, own := a.Protocol.ChatFields, a.Protocol.Name == protocol.Custom
 	caches := a.Protocol.CachesOnRequest != nil && a.Protocol.CachesOnRequest.MatchString(a.Model)
+	first := manner{routeSettled: a.responses == nil}
+	if endpoint.Reasoning == suite.ReasoningLeast {
+		first.level = a.guessLeastLevel()
+	}
 	return Dialect{
 		tokenLimitField:      cmp.Or(endpoint.TokenLimitField, limitField),
 		streamOptions:        *cmp.Or(endpoint.StreamOptions, new(!strings.HasSuffix(host, ".mistral.ai"))),
 		temperature:          *cmp.Or(endpoint.SendTemperature, new(!reasons)),
 		cacheMarker:          *cmp.Or(endpoint.CacheMarker, new(caches)),
 		toolReasoning:        *cmp.Or(endpoint.ReasoningWithTools, new(true)),
-		protocol:             a.Protocol,
-		toolReasoningSettled: endpoint.ReasoningWithTools != nil || sets(endpoint.ExtraBody, a.Protocol.NoReasoning),
+		plain:                first,
+		withTools:            first,
+		api:                  a,
+		toolReasoningSettled: endpoint.ReasoningWithTools != nil || a.efforts() == nil,
 		cacheMarkerSettled:   endpoint.CacheMarker != nil,
 		tokenLimitSettled:    !chat || endpoint.TokenLimitField != "",
 		streamOptionsSettled: !chat || endpoint.StreamOptions != nil,
@@ -65,68 +74,49 @@ func (a *API) Dialect(endpoint suite.Endpoint) Dialect {
 	}
 }
 
-// sets reports whether a suite's extra fields would override any of these.
-func sets(extra, fields object) bool {
-	for name, value := range fields {
-		given, isGiven := extra[name]
-		inner, isTable := value.(object)
-		if innerGiven, _ := given.(object); isGiven && (!isTable || sets(innerGiven, inner)) {
-			return true
-		}
+// mannerFor keeps requests with tools apart, so that no probe is sent differently because another was sent first.
+func (d *Dialect) mannerFor(work suite.Work) *manner {
+	if len(work.Tools) > 0 {
+		return &d.withTools
 	}
-	return false
+	return &d.plain
 }
 
-// IsRefusal reports whether a message speaks of something that is not accepted.
-// It is for errors whose status does not say so, as when a gateway passes one on.
-func IsRefusal(message string) bool { return refusal.MatchString(strings.ToLower(message)) }
+// OnResponses reports whether the server has sent such work from Chat Completions to Responses.
+func (d Dialect) OnResponses(work suite.Work) bool { return d.mannerFor(work).onResponses }
 
-// Adapt returns the dialect that avoids what a server refused with this message,
-// and the settings that would have chosen it. They are empty if nothing changed.
-// Servers word a refusal in every way, so for a field that can be spared, its name is enough.
-func (d Dialect) Adapt(message string, work suite.Work) (adapted Dialect, settings []string) {
-	message = strings.ToLower(message)
-	otherField := otherLimitField(d.tokenLimitField)
-	if !d.tokenLimitSettled && !outOfRange.MatchString(message) &&
-		(strings.Contains(message, otherField) || strings.Contains(message, d.tokenLimitField) && (refusal.MatchString(message) || strangeField.MatchString(message))) {
-		d.tokenLimitField, d.tokenLimitSettled = otherField, true
-		settings = append(settings, `token_limit_field = "`+d.tokenLimitField+`"`)
+// API returns the one that takes this work.
+func (d Dialect) API(work suite.Work) *API {
+	if d.OnResponses(work) {
+		return d.api.responses
 	}
-	if !d.streamOptionsSettled && d.streamOptions && (strings.Contains(message, "stream_options") || strings.Contains(message, "include_usage")) {
-		d.streamOptions, d.streamOptionsSettled = false, true
-		settings = append(settings, "stream_options = false")
-	}
-	if !d.temperatureSettled && d.temperature && work.Temperature == 0 && namesTemperature.MatchString(message) {
-		d.temperature, d.temperatureSettled = false, true
-		settings = append(settings, "send_temperature = false")
-	}
-	if !d.cacheMarkerSettled && d.marksCache(work) && strings.Contains(message, "cach") {
-		d.cacheMarker, d.cacheMarkerSettled = false, true
-		settings = append(settings, "cache_marker = false")
-	}
-	// Reasoning changes the work, so it goes only when nothing else can be the cause.
-	if len(settings) == 0 && d.mayStopReasoning(work) && namesReasoning.MatchString(message) && namesToolsOrOff.MatchString(message) {
-		d.toolReasoning, d.toolReasoningSettled = false, true
-		settings = append(settings, "reasoning_with_tools = false")
-	}
-	return d, settings
+	return d.api
 }
 
-func (d Dialect) mayStopReasoning(work suite.Work) bool {
-	off := d.protocol.NoReasoning
-	return !d.toolReasoningSettled && len(work.Tools) > 0 && off != nil && !sets(work.ExtraBody, off)
+// Limit is the token limit to send.
+func (d Dialect) Limit(work suite.Work) int { return max(work.MaxTokens, d.leastLimit) }
+
+// effort is what tokenlag itself asks for. It is the zero effort where the suite has its own.
+func (d Dialect) effort(work suite.Work) effort {
+	level := d.mannerFor(work).level
+	switch {
+	case d.StopsReasoning(work):
+		level = protocol.EffortNone
+	case level == "" || d.suiteSetsEffort(work):
+		return effort{}
+	}
+	return d.API(work).effortFrom(level)
 }
 
-// StopsReasoning reports whether the request for this work turns reasoning off.
-func (d Dialect) StopsReasoning(work suite.Work) bool { return !d.toolReasoning && len(work.Tools) > 0 }
+func (d Dialect) suiteSetsEffort(work suite.Work) bool {
+	return setsEffort(d.api.ExtraBody, "") || setsEffort(work.ExtraBody, "")
+}
+
+// StopsReasoning reports whether the request for this work turns reasoning off for the sake of its tools.
+func (d Dialect) StopsReasoning(work suite.Work) bool {
+	return d.api != nil && !d.toolReasoning && len(work.Tools) > 0
+}
 
 func (d Dialect) marksCache(work suite.Work) bool {
 	return d.cacheMarker && work.Cache == suite.CacheReuse
-}
-
-func otherLimitField(field string) string {
-	if field == suite.FieldMaxTokens {
-		return suite.FieldMaxCompletionTokens
-	}
-	return suite.FieldMaxTokens
 }

@@ -43,12 +43,12 @@ func (gemini) firstLogprobs(event gjson.Result) (gjson.Result, string) {
 	return event.Get("candidates.0.logprobsResult.topCandidates.0.candidates"), "logProbability"
 }
 
-// ShortestAnswer is the lowest token limit that the protocol takes. It is 0 for
+// ShortestAnswer is the lowest token limit that the protocol takes, though a server may want more. It is 0 for
 // an application's own protocol, which may answer at any length.
 func (a *API) ShortestAnswer() int {
 	switch a.codec.(type) {
 	case responses:
-		return 16
+		return usualLeastLimit
 	case openAI, anthropic, gemini, ollama, bedrock:
 		return 1
 	}

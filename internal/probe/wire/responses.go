@@ -22,6 +22,33 @@ func (responses) complete(address *url.URL, _ string) {
 	completePath(address, openAIRoot(address), responsesPath)
 }
 
+// besideChat returns the Responses route of a server that was given by its Chat Completions.
+func (a *API) besideChat() *API {
+	other := *a
+	other.Protocol, other.codec, other.URL, other.fromChat = protocol.Named(protocol.Responses), responses{}, new(*a.URL), true
+	// Azure has no Responses under a deployment. It takes the deployment as the model, on a route with no version.
+	if root, _, isDeployment := strings.Cut(trimmedPath(a.URL), "/openai/deployments/"); isDeployment {
+		other.Model = cmp.Or(protocol.ModelIn(trimmedPath(a.URL)), a.Model)
+		setPath(other.URL, root+"/openai/v1")
+		query := other.URL.Query()
+		query.Del("api-version")
+		other.URL.RawQuery = query.Encode()
+	}
+	other.codec.complete(other.URL, other.Model)
+	return &other
+}
+
+// inResponsesTerms keeps the effort and the verbosity that a suite wrote for Chat Completions.
+func inResponsesTerms(extra object) object {
+	for name, path := range map[string]string{chatEffort: responsesEffort, "verbosity": "text.verbosity"} {
+		if value, isSet := extra[name]; isSet {
+			extra = merged(extra, effort{path: path, value: value}.fields())
+			delete(extra, name)
+		}
+	}
+	return extra
+}
+
 func (r responses) body(request Request) object {
 	request = request.prefixed()
 	body := request.withTemperature(object{
