@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -90,7 +91,7 @@ func (f *loadFlags) plan(resolved suite.Settings) (*loadtest.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.Sweep = f.sweep
+	plan.Place, plan.Sweep = setting.LoadCommand, f.sweep
 	if plan.Load, err = f.over(plan.Load); err != nil {
 		return nil, err
 	}

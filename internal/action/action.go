@@ -62,7 +62,7 @@ type result struct {
 func Run(ctx context.Context, getenv func(string) string, log io.Writer, options ...probe.Option) exit.Code {
 	s := &step{runner: runner.New(getenv, log), getenv: getenv, clientOptions: options}
 	s.secrets = &secrets{runner: s.runner}
-	s.log = rewordingWriter{logWriter{to: log, secrets: s.secrets}}
+	s.log = logWriter{to: log, secrets: s.secrets}
 	s.target = sync.OnceValue(func() target { return s.findTarget(ctx) })
 
 	var outcome result
@@ -76,7 +76,6 @@ func Run(ctx context.Context, getenv func(string) string, log io.Writer, options
 	default:
 		outcome = s.check(ctx)
 	}
-	outcome.Reword = inInputsTerms
 	s.publish(outcome)
 	// A cancelled run has nothing to say, and its successor may have commented already.
 	if s.in.mode == modeCheck && ctx.Err() == nil {
@@ -116,5 +115,5 @@ func (s *step) warn(what string, err error) {
 }
 
 func (s *step) annotate(level runner.Level, message string) {
-	s.runner.Annotate(level, "tokenlag", inInputsTerms(s.secrets.redact(message)))
+	s.runner.Annotate(level, "tokenlag", s.secrets.redact(message))
 }

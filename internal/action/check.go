@@ -14,6 +14,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -72,7 +73,8 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 
 // present lays out a check, or an error, for the readers of a workflow.
 func (s *step) present(checked view.Check) result {
-	if checked.Remedies = s.remedies(); s.run.Change != nil {
+	checked.Place, checked.Remedies = setting.Workflow, s.remedies()
+	if s.run.Change != nil {
 		checked.AcceptLabel = s.in.acceptLabel
 	}
 	if commit := s.commit(); commit != "" {

@@ -6,11 +6,12 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/export"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 func (s *step) collector() export.OTLP {
-	return export.OTLP{Given: s.in.otlpEndpoint, Getenv: s.getenv}
+	return export.OTLP{Given: s.in.otlpEndpoint, Getenv: s.getenv, Place: setting.Workflow}
 }
 
 // hideDestinations masks the webhook and the collector's key. Neither is a key of the endpoint.
@@ -68,7 +69,7 @@ func (s *step) tellChat(ctx context.Context, r result, earlier memory) {
 	if change := s.run.Change; change != nil && change.Number != 0 {
 		where = fmt.Sprintf("pull request %d of %s", change.Number, where)
 	}
-	message := r.check.Message(where, func(text string) string { return s.secrets.redact(inInputsTerms(text)) })
+	message := r.check.Message(where, s.secrets.redact)
 	if address := s.run.RunURL(); address != "" {
 		message.Add(render.Link{Text: "The run, with its summary and artifacts", URL: address})
 	}

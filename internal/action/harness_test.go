@@ -46,6 +46,8 @@ type workflow struct {
 
 	serve         func(http.Handler) (url string)
 	clientOptions []probe.Option
+
+	probeLooksLikeFlag bool
 }
 
 func newWorkflow(t *testing.T) *workflow { return workflowServedBy(t, testkit.OnLoopback(t.Cleanup)) }
@@ -71,6 +73,7 @@ func workflowServedBy(t *testing.T, serve func(http.Handler) string) *workflow {
 // gated returns a workflow whose default branch has a baseline of three rounds at 200 ms.
 func gated(t *testing.T, probes ...string) *workflow {
 	w := newWorkflow(t)
+	w.probeLooksLikeFlag = slices.ContainsFunc(probes, func(name string) bool { return strings.HasPrefix(name, "--") })
 	w.recordBaseline(round{probes: probes})
 	w.commit(baselineFile)
 	return w
@@ -233,6 +236,9 @@ func (w *workflow) step(inputs with) finished {
 	done := finished{T: w.T, code: code, log: log.String(), summary: testkit.ReadFile(w, env["GITHUB_STEP_SUMMARY"]), outputs: map[string]string{}}
 	for _, entry := range outputEntry.FindAllStringSubmatch(testkit.ReadFile(w, env["GITHUB_OUTPUT"]), -1) {
 		done.outputs[entry[1]] = entry[2]
+	}
+	if !w.probeLooksLikeFlag {
+		wantNoFlag(w.T, done.log+done.summary)
 	}
 	return done
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -75,6 +76,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 		baseline: r.text("baseline"),
 		ledgers:  r.lines("ledger"),
 		choices: suite.Choices{
+			Place:     setting.Workflow,
 			URL:       r.text("url"),
 			Model:     r.text("model"),
 			Protocol:  r.text("protocol"),

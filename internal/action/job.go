@@ -37,9 +37,7 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 			choices.Labels = map[string]string{"commit": commit} // by which history names a change
 		}
 		job.Out = s.results.path(ledgerFile)
-		job.ClientOptions = append([]probe.Option{probe.WithSettingNames(probe.SettingNames{
-			URL: "the url of the step or the suite", Model: "the model of the step or the suite", Key: "the api-key input and its secret",
-		}), probe.WithKeyWatcher(func(key string) { s.secrets.add(key) })}, s.clientOptions...)
+		job.ClientOptions = append([]probe.Option{probe.WithKeyWatcher(func(key string) { s.secrets.add(key) })}, s.clientOptions...)
 		for _, variable := range file.KeyVariables() {
 			s.secrets.add(s.getenv(variable))
 		}

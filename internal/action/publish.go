@@ -68,7 +68,7 @@ func (s *step) writeReports(output render.Output) (paths map[string]string, fail
 		var content strings.Builder
 		err := format.Write(&content, output)
 		if err == nil {
-			err = s.results.write(format.File, inInputsTerms(s.secrets.redact(content.String())))
+			err = s.results.write(format.File, s.secrets.redact(content.String()))
 		}
 		paths[format.Name], failures = s.results.path(format.File), errors.Join(failures, err)
 	}

@@ -30,7 +30,7 @@ func (j Job) LoadPlan() (*loadtest.Plan, error) {
 	case deadline > 0 && plan.Duration >= deadline:
 		return nil, fmt.Errorf("the load lasts %s, and the deadline is %s: shorten duration in [load], or raise the deadline", plan.Duration, deadline)
 	}
-	if err := plan.CheckSection(); err != nil {
+	if err := plan.Check(); err != nil {
 		return nil, err
 	}
 	if name, requests := plan.Rarest(); requests < gate.MinRuns {

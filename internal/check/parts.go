@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -112,7 +113,8 @@ func (j Job) neverJudged(rounds []ledger.Round, judged map[series]bool) (sentenc
 		judgedTags[key.tag] = true
 	}
 	if tags := slices.DeleteFunc(tagsOf(rounds), func(tag string) bool { return judgedTags[tag] }); len(tags) > 0 {
-		sentences = append(sentences, fmt.Sprintf("Only the last round was checked. The rows tagged %s need a check of their own, with `--tag`.", safe.CodeList(tags)))
+		sentences = append(sentences, fmt.Sprintf("Only the last round was checked. The rows tagged %s need a check of their own, with %s.",
+			safe.CodeList(tags), j.Settings.Spell(setting.Tag)))
 	}
 	var probes []string
 	for _, round := range rounds {
@@ -120,7 +122,7 @@ func (j Job) neverJudged(rounds []ledger.Round, judged map[series]bool) (sentenc
 	}
 	if slices.Sort(probes); len(probes) > 0 && len(j.Settings.Choices.Probes) == 0 {
 		sentences = append(sentences, fmt.Sprintf("Only the last round of each ledger was checked, which leaves out %s. "+
-			"To judge an earlier round, name it with `--round`, or give it a ledger of its own.", safe.CodeList(slices.Compact(probes))))
+			"To judge an earlier round, pick it with %s.", safe.CodeList(slices.Compact(probes)), j.Settings.Spell(setting.Round)))
 	}
 	return sentences
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -24,6 +25,8 @@ type Recording struct {
 	// Offered are the rounds that were measured or read, and Baseline is the file with them.
 	Offered  []ledger.Round
 	Baseline *baseline.File
+	// Place is where the user gives settings.
+	Place setting.Place
 }
 
 // A RecordedProbe is one probe at one tag.
@@ -43,10 +46,17 @@ type RecordedProbe struct {
 type ResetError struct {
 	Probes []string
 	Err    error
+	// mixed tells that the ledger's own rounds differ.
+	mixed bool
+	place setting.Place
 }
 
 func (e *ResetError) Error() string {
-	return fmt.Sprintf("nothing was recorded: for %s, %v", safe.CodeList(e.Probes), e.Err)
+	message := fmt.Sprintf("nothing was recorded: for %s, %v", safe.CodeList(e.Probes), e.Err)
+	if e.mixed {
+		message += "; the ledger's own rounds differ, so pick one with " + e.place.Spell(setting.Round)
+	}
+	return message
 }
 
 func (e *ResetError) Unwrap() error { return e.Err }
@@ -72,6 +82,10 @@ func (j Job) Record(ctx context.Context, path string, reset bool) (recording Rec
 	}
 	err = baseline.Update(path, func(accepted *baseline.File) (err error) {
 		recording, err = Record(accepted, rounds, chosen, reset, j.Settings.Identity.SameModel...)
+		recording.Place = j.Settings.Choices.Place
+		if refusal, refused := errors.AsType[*ResetError](err); refused {
+			refusal.place = recording.Place
+		}
 		return err
 	})
 	recording.Offered = rounds
@@ -216,11 +230,8 @@ func (r *recorder) offer(round ledger.Round, name string) error {
 }
 
 func (r *recorder) refuse(name string, err error, withinLedger bool) {
-	if withinLedger {
-		err = fmt.Errorf("%w; the ledger's own rounds differ, so pick one with --round", err)
-	}
 	if r.refusal == nil {
-		r.refusal = &ResetError{Err: err}
+		r.refusal = &ResetError{Err: err, mixed: withinLedger}
 	}
 	if !slices.Contains(r.refusal.Probes, name) {
 		r.refusal.Probes = append(r.refusal.Probes, name)
@@ -237,7 +248,7 @@ func (r *recorder) finish() (Recording, error) {
 			return Recording{}, fmt.Errorf("nothing was recorded: %w; lower the load, or send it from a machine with idle cores", r.lastSkip[place])
 		}
 		if probe.Added+probe.Known == 0 {
-			return Recording{}, fmt.Errorf("nothing was recorded: for %s, %w; `tokenlag record` needs a whole round with %d good warm runs",
+			return Recording{}, fmt.Errorf("nothing was recorded: for %s, %w; a baseline needs a whole round with %d good warm runs",
 				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)
 		}
 		probe.Rounds = r.Baseline.Rounds(probe.Tag, probe.Name)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -21,7 +22,7 @@ func (j Job) storedRounds() ([]ledger.Round, error) {
 	}
 	rounds, source := ledger.Rounds(rows), safe.CodeList(j.Ledgers)
 	if len(rounds) == 0 {
-		return nil, fmt.Errorf("there are no rows in %s; `tokenlag probe --out FILE` writes a round", source)
+		return nil, fmt.Errorf("there are no rows in %s; %s writes a round", source, j.Settings.Spell(setting.ProbeMode))
 	}
 	if tag := j.Settings.Choices.Tag; tag != "" {
 		if tags := tagsOf(rounds); !slices.Contains(tags, tag) {

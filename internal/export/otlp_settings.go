@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/setting"
 )
 
 const metricsPath = "/v1/metrics"
@@ -25,6 +26,7 @@ type OTLP struct {
 	// Given is the value of the flag or the input. It may be the collector's base or its whole route.
 	Given  string
 	Getenv func(string) string
+	Place  setting.Place
 }
 
 func (o OTLP) variable(name string) string { return strings.TrimSpace(o.Getenv(name)) }
@@ -48,7 +50,8 @@ func (o OTLP) address() (*url.URL, error) {
 	case err != nil:
 		return nil, err
 	case given == "" && strings.EqualFold(o.option("PROTOCOL"), "grpc"):
-		return nil, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL asks for gRPC, and tokenlag speaks OTLP over HTTP: name the collector's HTTP port, usually 4318, with --otlp or the otlp-endpoint input")
+		return nil, fmt.Errorf("OTEL_EXPORTER_OTLP_PROTOCOL asks for gRPC, and tokenlag speaks OTLP over HTTP: "+
+			"name the collector's HTTP port, usually 4318, with %s", o.Place.Spell(setting.OTLP))
 	case given == "" && whole != "", given != "" && strings.HasSuffix(strings.TrimRight(address.Path, "/"), metricsPath):
 		return address, nil
 	}

@@ -37,7 +37,7 @@ func NewSender(client *probe.Client, explain func(why string)) Sender {
 		}
 		why := failure.String()
 		if outOfSockets(failure.Err) {
-			row.Error, why = ledger.ErrorGenerator, "this machine has no file descriptor or port left; raise `ulimit -n`, or add machines with --shard"
+			row.Error, why = ledger.ErrorGenerator, "this machine has no file descriptor or port left; raise `ulimit -n`, or offer less load from it"
 		}
 		if _, before := explained.LoadOrStore(kind{row.Error, row.Status}, true); !before {
 			explain(why)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -28,23 +29,21 @@ type Plan struct {
 	// RoundID and Attempt are set for a test that is the round of a check.
 	RoundID string
 	Attempt int
+	// Place is where the user gives settings.
+	Place setting.Place
 }
 
 // NewPlan returns the test that the settings describe, which has yet to pass its Check.
 func NewPlan(settings suite.Settings) (*Plan, error) {
 	work, err := probe.PlanWork(settings)
-	return &Plan{Load: settings.LoadSettings(), Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions}, err
+	return &Plan{
+		Load: settings.LoadSettings(), Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions,
+		Place: settings.Choices.Place,
+	}, err
 }
 
 // Check refuses a plan that cannot run or would overspend, and says how to mend it.
-func (p *Plan) Check() error { return p.check("--max-requests", "--max-total-tokens") }
-
-// CheckSection is Check for a command that takes the load from the suite alone.
-func (p *Plan) CheckSection() error {
-	return p.check("max_requests in [load]", "max_total_tokens in [load]")
-}
-
-func (p *Plan) check(requestsCap, tokensCap string) error {
+func (p *Plan) Check() error {
 	if err := p.checkShape(); err != nil {
 		return err
 	}
@@ -54,10 +53,10 @@ func (p *Plan) check(requestsCap, tokensCap string) error {
 	switch purse.reserve(warm) {
 	case LimitRequests:
 		return fmt.Errorf("this test needs %d requests, and the cap is %d: raise %s if you mean to send them",
-			p.coldRequests()+warm, p.MaxRequests, requestsCap)
+			p.coldRequests()+warm, p.MaxRequests, p.Place.Spell(setting.MaxRequests))
 	case LimitTokens:
 		return fmt.Errorf("this test needs up to %d tokens, and the cap is %d: raise %s if you mean to spend them",
-			purse.tokensFor(warm), p.MaxTotalTokens, tokensCap)
+			purse.tokensFor(warm), p.MaxTotalTokens, p.Place.Spell(setting.MaxTotalTokens))
 	}
 	return nil
 }
@@ -78,11 +77,13 @@ func (p *Plan) checkShape() error {
 	case p.Concurrency > 0 && p.Concurrency < shards:
 		return fmt.Errorf("--concurrency %d is shared by all shards, and leaves some of the %d with nothing to send", p.Concurrency, shards)
 	case p.Concurrency == 0 && p.requestsAt(p.firstRate()) < shards:
-		return fmt.Errorf("%v requests a second for %s are too few to send one from each process: raise --rate or --duration", p.firstRate(), p.Duration)
+		return fmt.Errorf("%v requests a second for %s are too few to send one from each process: raise %s or %s",
+			p.firstRate(), p.Duration, p.Place.Spell(setting.Rate), p.Place.Spell(setting.Duration))
 	}
 	for _, probe := range p.Probes {
 		if probe.Cache == suite.CacheCold {
-			return fmt.Errorf(`probe %q has cache = "cold", which would unload the model under the other requests: choose the others with --probe`, probe.Name)
+			return fmt.Errorf(`probe %q has cache = "cold", which would unload the model under the other requests: choose the others with %s`,
+				probe.Name, p.Place.Spell(setting.Probes))
 		}
 	}
 	return p.checkNotLate()

@@ -87,17 +87,17 @@ func TestCapsStopATestThatTheServerPaces(t *testing.T) {
 func TestCheckSaysWhatToMend(t *testing.T) {
 	soon := time.Now().Add(time.Hour)
 	for want, change := range map[string]func(*Plan){
-		"needs 6001 requests, and the cap is 5000: raise --max-requests": func(p *Plan) { p.Rate = 600 },
-		"raise --max-total-tokens":                                       func(p *Plan) { p.MaxTotalTokens = 1000 },
-		"would unload the model":                                         func(p *Plan) { p.Probes[0].Cache = suite.CacheCold },
-		"say what load":                                                  func(p *Plan) { p.Rate = 0 },
-		"raise --rate or --duration":                                     func(p *Plan) { p.Rate = 0.01 },
-		"such as --ttft-target":                                          func(p *Plan) { p.Sweep = true },
-		"cannot take --concurrency":                                      func(p *Plan) { p.Sweep, p.Rate, p.Concurrency = true, 0, 2 },
-		"cannot be sharded":                                              func(p *Plan) { p.Sweep, p.TTFTTarget, p.Shard = true, time.Second, Shard{1, 2} },
-		"the same --start-at":                                            func(p *Plan) { p.Shard = Shard{1, 2} },
-		"some of the 3 with nothing":                                     func(p *Plan) { p.Rate, p.Concurrency, p.Shard, p.StartAt = 0, 2, Shard{1, 3}, soon },
-		"every shard a later --start-at":                                 func(p *Plan) { p.StartAt = time.Now().Add(-time.Minute) },
+		"needs 6001 requests, and the cap is 5000: raise max_requests": func(p *Plan) { p.Rate = 600 },
+		"raise max_total_tokens in [load]":                             func(p *Plan) { p.MaxTotalTokens = 1000 },
+		"would unload the model":                                       func(p *Plan) { p.Probes[0].Cache = suite.CacheCold },
+		"say what load":                                                func(p *Plan) { p.Rate = 0 },
+		"raise rate in [load] or duration":                             func(p *Plan) { p.Rate = 0.01 },
+		"such as --ttft-target":                                        func(p *Plan) { p.Sweep = true },
+		"cannot take --concurrency":                                    func(p *Plan) { p.Sweep, p.Rate, p.Concurrency = true, 0, 2 },
+		"cannot be sharded":                                            func(p *Plan) { p.Sweep, p.TTFTTarget, p.Shard = true, time.Second, Shard{1, 2} },
+		"the same --start-at":                                          func(p *Plan) { p.Shard = Shard{1, 2} },
+		"some of the 3 with nothing":                                   func(p *Plan) { p.Rate, p.Concurrency, p.Shard, p.StartAt = 0, 2, Shard{1, 3}, soon },
+		"every shard a later --start-at":                               func(p *Plan) { p.StartAt = time.Now().Add(-time.Minute) },
 	} {
 		plan := newPlan(10, 10*time.Second)
 		change(plan)

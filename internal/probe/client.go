@@ -4,6 +4,7 @@ package probe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -37,11 +39,13 @@ type Client struct {
 	server        string
 	local         bool
 	shownURL      string
-	names         SettingNames
 	timeout, idle time.Duration
 	prefixes      *prefixSource
 	keepAlive     keepAlive
 	digest        digestCache
+	origin        origin
+	// section is the endpoint's header in the suite, and keySource where its key comes from.
+	section, keySource string
 	// lanes is nil except under load.
 	lanes       *lanes
 	pacer       *pacer
@@ -78,11 +82,6 @@ func (r route) redirected(work suite.Work, target *url.URL) route {
 	return r
 }
 
-// SettingNames say where the user sets each thing, for the messages that ask to check one.
-type SettingNames struct {
-	URL, Model, Key string
-}
-
 // An Option adjusts a new client.
 type Option func(*Client)
 
@@ -91,25 +90,27 @@ func WithDialer(dial func(ctx context.Context, network, address string) (net.Con
 	return func(c *Client) { c.transport.DialContext = dial }
 }
 
-// WithSettingNames replaces those of the default names that are not empty in names.
-func WithSettingNames(names SettingNames) Option {
-	return func(c *Client) {
-		c.names = SettingNames{
-			URL: cmp.Or(names.URL, c.names.URL), Model: cmp.Or(names.Model, c.names.Model), Key: cmp.Or(names.Key, c.names.Key),
-		}
-	}
-}
-
 // NewClient checks the endpoint and sends nothing. The key may be empty. Through
 // getenv it reads the variables that headers name, and those of AWS for Bedrock.
 func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, options ...Option) (*Client, error) {
+	return clientFrom(originOf(endpoint, suite.Probe{}, setting.Terminal), endpoint, key, getenv, options)
+}
+
+func clientFrom(from origin, endpoint suite.Endpoint, key string, getenv func(string) string, options []Option) (*Client, error) {
 	endpoint.Timeout = cmp.Or(endpoint.Timeout, suite.DefaultTimeout)
 	endpoint.Protocol = strings.ToLower(strings.TrimSpace(endpoint.Protocol))
 	if err := endpoint.Check(); err != nil {
 		return nil, err
 	}
 	api, err := wire.New(endpoint)
-	if err != nil {
+	switch {
+	case errors.Is(err, wire.ErrNoModel):
+		return nil, fmt.Errorf("%w: set %s", err, from.place.Spell(from.model))
+	case errors.Is(err, wire.ErrNoURL):
+		return nil, fmt.Errorf("%w: set %s", err, from.place.Spell(from.url))
+	case errors.Is(err, wire.ErrScheme), errors.Is(err, wire.ErrBadURL):
+		return nil, fmt.Errorf("%w: mend %s", err, from.place.Spell(from.url))
+	case err != nil:
 		return nil, err
 	}
 	transport, err := newTransport(endpoint)
@@ -122,16 +123,16 @@ func NewClient(endpoint suite.Endpoint, key string, getenv func(string) string, 
 		endpointName: endpoint.Name,
 		server:       endpoint.Server(),
 		local:        endpoint.IsLocal(),
-		names: SettingNames{
-			URL: "url in [endpoint] (or --url)", Model: "model in [endpoint] (or --model)", Key: cmp.Or(endpoint.APIKeyEnv, "API_KEY"),
-		},
-		timeout:     endpoint.Timeout,
-		idle:        cmp.Or(endpoint.IdleTimeout, max(minDefaultIdle, endpoint.Timeout/2)),
-		prefixes:    newPrefixSource(),
-		control:     control{url: api.ControlURL(endpoint)},
-		compression: endpoint.Compression,
-		pacer:       &pacer{spacing: spacing(endpoint.RequestsPerMinute)},
-		route:       route{url: api.URL, dialect: api.Dialect(endpoint)},
+		origin:       from,
+		section:      endpoint.Section(),
+		keySource:    from.place.Spell(from.key),
+		timeout:      endpoint.Timeout,
+		idle:         cmp.Or(endpoint.IdleTimeout, max(minDefaultIdle, endpoint.Timeout/2)),
+		prefixes:     newPrefixSource(),
+		control:      control{url: api.ControlURL(endpoint)},
+		compression:  endpoint.Compression,
+		pacer:        &pacer{spacing: spacing(endpoint.RequestsPerMinute)},
+		route:        route{url: api.URL, dialect: api.Dialect(endpoint)},
 	}
 	for _, option := range options {
 		option(client)

@@ -25,7 +25,7 @@ func (c *Client) setCredentials(endpoint suite.Endpoint, key string, getenv func
 		key = cmp.Or(key, strings.TrimSpace(getenv("AWS_BEARER_TOKEN_BEDROCK")))
 	}
 	if strings.ContainsFunc(key, unicode.IsControl) {
-		return fmt.Errorf("the key in %s holds a line break or a control character: set it again, on one line", c.names.Key)
+		return fmt.Errorf("the key in %s holds a line break or a control character: set it again, on one line", c.keySource)
 	}
 	c.header, c.key, c.secrets = c.api.Header(key), key, []string{key}
 	c.header.Set("User-Agent", userAgent)
@@ -78,9 +78,9 @@ func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) 
 		})
 		switch {
 		case missing != "":
-			return fmt.Errorf("the header %s in [endpoint] needs the environment variable %s, which is not set", name, missing)
+			return fmt.Errorf("the header %s in %s needs the environment variable %s, which is not set", name, c.section, missing)
 		case strings.ContainsFunc(value, unicode.IsControl):
-			return fmt.Errorf("the header %s in [endpoint] holds a line break or a control character", name)
+			return fmt.Errorf("the header %s in %s holds a line break or a control character", name, c.section)
 		case value == headers[name] && secretName.MatchString(name):
 			c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
 		}

@@ -80,13 +80,13 @@ func (x *exchange) interruption() *Failure {
 		return &Failure{
 			kind: ledger.ErrorTimeout, cause: causeTimeout,
 			what: fmt.Sprintf("the request timed out after %s", x.timeout),
-			mend: "if answers may take longer, raise timeout in [endpoint]",
+			mend: "if answers may take longer, raise timeout in " + x.section,
 		}
 	case errors.Is(err, errIdle):
 		return &Failure{
 			kind: ledger.ErrorIdle, cause: causeTimeout,
 			what: fmt.Sprintf("the stream was silent for %s", x.idle),
-			mend: "if the model may pause that long, raise idle_timeout in [endpoint]",
+			mend: "if the model may pause that long, raise idle_timeout in " + x.section,
 		}
 	default:
 		return &Failure{kind: ledger.ErrorCanceled, cause: causeCanceled, what: "the request was canceled", Err: err}
@@ -104,7 +104,7 @@ func (x *exchange) transportFailure(err error, connected bool) *Failure {
 	failure := &Failure{kind: ledger.ErrorConnect, Err: err}
 	if connected {
 		failure.what = fmt.Sprintf("%s closed the connection without an HTTP response (%s)", x.URL(), x.quote(err.Error()))
-		failure.mend = "check the server's log and " + x.names.URL
+		failure.mend = "check the server's log and " + x.urlSetting()
 		if x.notTakenUp(err) {
 			failure.cause = causeNotTakenUp
 			x.Close() // The other kept connections are as old, and the next try needs a new one.
@@ -121,16 +121,16 @@ func (x *exchange) whyUnreachable(err error) (reason, mend string) {
 	lookup, isLookup := errors.AsType[*net.DNSError](err)
 	certificate, isCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, isNotTLS := errors.AsType[tls.RecordHeaderError](err)
-	mend = "check that the server is running, and " + x.names.URL
+	mend = "check that the server is running, and " + x.urlSetting()
 	switch {
 	case isNetwork && operation.Op == "proxyconnect":
 		return "the proxy did not answer (" + x.hideSecrets(operation.Err.Error()) + ")", "check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
 	case isLookup:
-		return "its host name does not resolve (" + lookup.Err + ")", "check " + x.names.URL
+		return "its host name does not resolve (" + lookup.Err + ")", "check " + x.urlSetting()
 	case isCertificate:
-		return "its certificate is not trusted (" + x.hideSecrets(certificate.Err.Error()) + ")", "for a private CA, set ca_file in [endpoint]"
+		return "its certificate is not trusted (" + x.hideSecrets(certificate.Err.Error()) + ")", "for a private CA, set ca_file in " + x.section
 	case isNotTLS:
-		return "it does not speak TLS", "try http:// in " + x.names.URL
+		return "it does not speak TLS", "try http:// in " + x.urlSetting()
 	case x.ctx.Err() != nil:
 		return fmt.Sprintf("no connection within %s", x.timeout), mend
 	case isNetwork:
@@ -147,7 +147,7 @@ func (x *exchange) streamFailure(found *wire.Failure) *Failure {
 	failure := &Failure{kind: ledger.ErrorKind(found.Kind), what: found.Reason + x.serverSays(found.ServerText)}
 	switch {
 	case found.NotAStream:
-		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.names.URL
+		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.urlSetting()
 	case found.Kind == wire.KindRateLimited:
 		failure.cause, failure.retryAfter = causeRateLimit, namedWait(nil, append(found.Report, found.ServerText...))
 	case wire.IsRefusal(found.ServerText) && len(x.answer.Arrivals) == 0 && x.adapt(failure, found.ServerText):
@@ -166,9 +166,9 @@ func (x *exchange) emptyFailure() *Failure {
 		}
 		failure.mend = x.raiseLimit() + ", or ask for less reasoning through extra_body"
 	case x.api.Protocol.Name == protocol.Custom:
-		failure.mend = "check content_path, content_event and format in [endpoint]"
+		failure.mend = "check content_path, content_event and format in " + x.section
 	default:
-		failure.mend = "check that the model answers this prompt, and protocol in [endpoint]"
+		failure.mend = "check that the model answers this prompt, and protocol in " + x.section
 	}
 	return failure
 }

@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
@@ -76,13 +77,13 @@ func TestNewClientRefusesBadSettings(t *testing.T) {
 func TestMendsUseTheCallersNames(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pipes := serve(t, refuse(401, ""))
-		client, err := NewClient(suite.Endpoint{URL: testURL, Model: "m"}, "", noEnvironment,
-			WithDialer(pipes.dial), WithSettingNames(SettingNames{Key: "the api-key input"}))
+		endpoint := suite.Endpoint{URL: testURL, Model: "m"}
+		client, err := clientFrom(originOf(endpoint, suite.Probe{}, setting.Workflow), endpoint, "", noEnvironment, []Option{WithDialer(pipes.dial)})
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, failure := client.Send(t.Context(), question)
-		checkText(t, failure.String(), "none was sent", "the api-key input")
+		checkText(t, failure.String(), "none was sent", "the `api-key` input")
 		if !failure.Misconfigured() {
 			t.Error("a missing key is not called a misconfiguration")
 		}

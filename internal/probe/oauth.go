@@ -26,7 +26,7 @@ func (c *Client) tokenFetcher(settings suite.OAuth, getenv func(string) string) 
 	if secret == "" {
 		return nil, &MissingSecretError{
 			Variable: settings.ClientSecretEnv,
-			message:  "the client secret of oauth in [endpoint] is missing: set the environment variable " + settings.ClientSecretEnv,
+			message:  "the client secret of oauth in " + c.section + " is missing: set the environment variable " + settings.ClientSecretEnv,
 		}
 	}
 	basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(settings.ClientID) + ":" + url.QueryEscape(secret)))
@@ -60,7 +60,7 @@ func (c *Client) tokenFetcher(settings suite.OAuth, getenv func(string) string) 
 
 // whyNoToken never quotes the issuer's whole body, which may hold a token.
 func (c *Client) whyNoToken(settings suite.OAuth, err error) error {
-	reason, mend := err.Error(), "check token_url of oauth in [endpoint]"
+	reason, mend := err.Error(), "check token_url of oauth in "+c.section
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		reason = failed.Err.Error()
 	}
@@ -68,7 +68,7 @@ func (c *Client) whyNoToken(settings suite.OAuth, err error) error {
 		status := refusal.Response.StatusCode
 		reason = strings.TrimSpace(fmt.Sprintf("HTTP %d %s %s", status, refusal.ErrorCode, refusal.ErrorDescription))
 		if refusal.ErrorCode != "" || status == http.StatusUnauthorized {
-			mend = "check client_id and scopes of oauth in [endpoint], and the secret in " + settings.ClientSecretEnv
+			mend = "check client_id and scopes of oauth in " + c.section + ", and the secret in " + settings.ClientSecretEnv
 		}
 	}
 	address, _ := url.Parse(settings.TokenURL) // The suite has checked it.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -45,7 +46,7 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 				err = target.addEarlier(s, p, options)
 			}
 			if err != nil {
-				return plan, inEndpointOf(s, p, err)
+				return plan, err
 			}
 			for _, client := range []*Client{target.Head, cmp.Or(target.Base, target.Head)} {
 				client.pacer = cmp.Or(pacers[client.endpointName], client.pacer)
@@ -54,7 +55,7 @@ func NewPlan(s suite.Settings, options ...Option) (SuitePlan, error) {
 			plan.Targets = append(plan.Targets, target)
 		}
 		if err := plan.TargetOf(p).check(p); err != nil {
-			return plan, inEndpointOf(s, p, err)
+			return plan, err
 		}
 	}
 	return plan, nil
@@ -68,19 +69,17 @@ func newTarget(s suite.Settings, p suite.Probe, options []Option) (Target, error
 		return target, fmt.Errorf("probe %q names no endpoint, and [endpoint] has no url: give the probe one of %s, as in endpoint = %q",
 			p.Name, safe.CodeList(slices.Sorted(maps.Keys(s.Endpoints))), slices.Min(slices.Collect(maps.Keys(s.Endpoints))))
 	case endpoint.URL == "":
-		return target, errors.New("there is no endpoint to probe: run `tokenlag init` to write a suite, " +
-			"or pass --url and --model (or set CHAT_URL and MODEL_ID)")
+		return target, fmt.Errorf("there is no endpoint to probe: run `tokenlag init` to write a suite, or set %s", s.Spell(setting.Endpoint))
 	case p.Endpoint == "":
 		given = s.Choices.Key
 	}
 	key, err := chooseKey(s, given, endpoint.APIKeyEnv, s.DefaultKey(endpoint))
 	if err != nil && p.Endpoint != "" {
-		return target, &MissingSecretError{Variable: endpoint.APIKeyEnv, message: err.Error()}
+		return target, &MissingSecretError{Variable: endpoint.APIKeyEnv, message: endpoint.Section() + ": " + err.Error()}
 	} else if err != nil {
 		return target, err
 	}
-	options = append(slices.Clone(options), WithSettingNames(settingNamesOf(endpoint, p)))
-	if target.Head, err = NewClient(endpoint, key, s.Getenv, options...); err != nil {
+	if target.Head, err = clientFrom(originOf(endpoint, p, s.Choices.Place), endpoint, key, s.Getenv, options); err != nil {
 		return target, err
 	}
 	if s.Choices.Against.URL != "" {
@@ -116,6 +115,6 @@ func baseClient(s suite.Settings, p suite.Probe, headKey string, options []Optio
 	if err != nil {
 		return nil, err
 	}
-	names := WithSettingNames(SettingNames{URL: "--against", Model: "--against-model", Key: "--against-key-env"})
-	return NewClient(endpoint, key, s.Getenv, append(slices.Clone(options), names)...)
+	from := origin{s.Choices.Place, setting.Against, setting.AgainstModel, setting.AgainstKey}
+	return clientFrom(from, endpoint, key, s.Getenv, options)
 }

@@ -65,13 +65,13 @@ func (x *exchange) lineToMend(complaint string) string {
 	needsReasoning := x.sent.dialect.StopsReasoning(x.work) && blamesReasoning.MatchString(complaint)
 	switch {
 	case isChat && (wire.WantsResponses(complaint) || needsReasoning):
-		return `put protocol = "responses" in [endpoint]`
+		return `put protocol = "responses" in ` + x.section
 	case extra != "":
 		return "change or remove " + extra + " in the suite's extra_body"
 	case strings.Contains(complaint, "temperature") && x.work.Temperature != 0:
 		return "remove temperature from " + probe
 	case strings.Contains(complaint, "temperature"):
-		return "put send_temperature = false in [endpoint]"
+		return "put send_temperature = false in " + x.section
 	case blamesContext.MatchString(complaint):
 		return fmt.Sprintf("shorten the prompt of %s; for a generated one, put prompt_tokens = %d there", probe, max(1, x.work.InputTokens()/2))
 	case wire.WantsHigherLimit(complaint):

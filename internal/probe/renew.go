@@ -45,15 +45,15 @@ func WithKeyWatcher(watch func(key string)) Option { return func(c *Client) { c.
 func (c *Client) setRenewableKey(endpoint suite.Endpoint, getenv func(string) string) (err error) {
 	k := &renewableKey{watch: c.watchKey, turn: make(chan struct{}, 1)}
 	if c.renewable = k; endpoint.OAuth != nil {
-		c.names.Key = "oauth in [endpoint], with its scopes"
+		c.keySource = "oauth in " + c.section + ", with its scopes"
 		k.header = func(key string) (string, string) { return "Authorization", "Bearer " + key }
 		k.fetch, err = c.tokenFetcher(*endpoint.OAuth, getenv)
 		return err
 	}
-	c.names.Key = suite.ShownPath(endpoint.APIKeyFile)
+	c.keySource = suite.ShownPath(endpoint.APIKeyFile)
 	k.header = func(key string) (string, string) { return c.api.Protocol.Credential(c.api.URL, key) }
 	k.fetch = func(context.Context) (*oauth2.Token, error) {
-		key, err := readKeyFile(endpoint.APIKeyFile)
+		key, err := readKeyFile(endpoint)
 		return &oauth2.Token{AccessToken: key}, err
 	}
 	return k.take(context.Background())

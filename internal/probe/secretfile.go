@@ -33,16 +33,18 @@ func (e *MissingSecretError) Error() string { return e.message }
 func (e *MissingSecretError) Unwrap() error { return ErrNoKey }
 
 // readSecretFile reads the file that a key of the suite names. Its errors quote none of the content.
-func readSecretFile(key, path string) ([]byte, error) {
+func readSecretFile(key, section, path string) ([]byte, error) {
 	data, err := textfile.Read(path, maxSecretFile)
-	data, shown := bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), []byte("\n")), suite.ShownPath(path)
+	data = bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), []byte("\n"))
+	name, shown := key+" in "+section, suite.ShownPath(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, &MissingSecretError{message: fmt.Sprintf("%s in [endpoint]: %s does not exist: write it before the run, or mend the name, which is relative to the suite", key, shown)}
+		const mend = "write it before the run, or mend the name, which is relative to the suite"
+		return nil, &MissingSecretError{message: fmt.Sprintf("%s: %s does not exist: %s", name, shown, mend)}
 	case err != nil:
-		return nil, fmt.Errorf("%s in [endpoint] must name a text file that can be read: %s", key, strings.ReplaceAll(err.Error(), path, shown))
+		return nil, fmt.Errorf("%s must name a text file that can be read: %s", name, strings.ReplaceAll(err.Error(), path, shown))
 	case len(data) == 0:
-		return nil, &MissingSecretError{message: fmt.Sprintf("%s in [endpoint]: %s is empty: write it before the run", key, shown)}
+		return nil, &MissingSecretError{message: fmt.Sprintf("%s: %s is empty: write it before the run", name, shown)}
 	}
 	return data, nil
 }
@@ -50,14 +52,16 @@ func readSecretFile(key, path string) ([]byte, error) {
 // assignment is a line of a .env file. A key in base64 has its = signs only at the end.
 var assignment = regexp.MustCompile(`^[A-Z][A-Z0-9_]*=[^=]`)
 
-func readKeyFile(path string) (string, error) {
-	data, err := readSecretFile("api_key_file", path)
+func readKeyFile(endpoint suite.Endpoint) (string, error) {
+	data, err := readSecretFile("api_key_file", endpoint.Section(), endpoint.APIKeyFile)
 	if err != nil {
 		return "", err
 	}
 	key := string(data)
-	if assignment.MatchString(key) || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII || strings.ContainsRune(`"'{`, r) }) {
-		return "", fmt.Errorf("api_key_file in [endpoint]: %s must hold the key alone, on one line, with no name, quotes, JSON or \"Bearer\" around it", suite.ShownPath(path))
+	unfit := func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII || strings.ContainsRune(`"'{`, r) }
+	if assignment.MatchString(key) || strings.ContainsFunc(key, unfit) {
+		return "", fmt.Errorf(`api_key_file in %s: %s must hold the key alone, on one line, with no name, quotes, JSON or "Bearer" around it`,
+			endpoint.Section(), suite.ShownPath(endpoint.APIKeyFile))
 	}
 	return key, nil
 }
@@ -67,11 +71,12 @@ func clientCertificates(endpoint suite.Endpoint) ([]tls.Certificate, error) {
 	if endpoint.ClientCert == "" {
 		return nil, nil
 	}
-	certificate, err := readSecretFile("client_cert", endpoint.ClientCert)
+	section := endpoint.Section()
+	certificate, err := readSecretFile("client_cert", section, endpoint.ClientCert)
 	if err != nil {
 		return nil, err
 	}
-	key, err := readSecretFile("client_key", cmp.Or(endpoint.ClientKey, endpoint.ClientCert))
+	key, err := readSecretFile("client_key", section, cmp.Or(endpoint.ClientKey, endpoint.ClientCert))
 	if err != nil {
 		return nil, err
 	}
@@ -79,17 +84,18 @@ func clientCertificates(endpoint suite.Endpoint) ([]tls.Certificate, error) {
 	shown := suite.ShownPath(endpoint.ClientCert)
 	switch {
 	case err == nil && time.Now().After(pair.Leaf.NotAfter):
-		return nil, fmt.Errorf("client_cert in [endpoint]: %s expired on %s: renew it", shown, pair.Leaf.NotAfter.UTC().Format(time.DateOnly))
+		return nil, fmt.Errorf("client_cert in %s: %s expired on %s: renew it", section, shown, pair.Leaf.NotAfter.UTC().Format(time.DateOnly))
 	case err == nil:
 		return []tls.Certificate{pair}, nil
 	case !bytes.Contains(certificate, []byte("-----BEGIN CERTIFICATE-----")):
-		return nil, fmt.Errorf("client_cert in [endpoint]: %s holds no PEM certificate: name the certificate's file, or convert it with `openssl x509` or `openssl pkcs12`", shown)
+		return nil, fmt.Errorf("client_cert in %s: %s holds no PEM certificate: "+
+			"name the certificate's file, or convert it with `openssl x509` or `openssl pkcs12`", section, shown)
 	case !bytes.Contains(key, []byte("PRIVATE KEY-----")):
-		return nil, errors.New("client_key in [endpoint] must name the PEM file with the private key of client_cert")
+		return nil, fmt.Errorf("client_key in %s must name the PEM file with the private key of client_cert", section)
 	case bytes.Contains(key, []byte("ENCRYPTED PRIVATE")) || bytes.Contains(key, []byte(",ENCRYPTED")):
-		return nil, errors.New("client_key in [endpoint] has a passphrase: write a copy without it, with `openssl pkey -in KEY -out COPY`")
+		return nil, fmt.Errorf("client_key in %s has a passphrase: write a copy without it, with `openssl pkey -in KEY -out COPY`", section)
 	}
-	return nil, fmt.Errorf("client_cert and client_key in [endpoint] must be a whole certificate and its own key (%w)", err)
+	return nil, fmt.Errorf("client_cert and client_key in %s must be a whole certificate and its own key (%w)", section, err)
 }
 
 // refusesCertificate matches the alerts of a TLS server that wants a client certificate, or another
@@ -105,10 +111,11 @@ func (x *exchange) certificateFailure(kind ledger.ErrorKind, complaint string) *
 	}
 	failure := &Failure{
 		kind: kind, cause: causeKey,
-		what: x.URL() + " asks for a client certificate", mend: "set client_cert and client_key in [endpoint]",
+		what: x.URL() + " asks for a client certificate", mend: "set client_cert and client_key in " + x.section,
 	}
 	if config := x.transport.TLSClientConfig; config != nil && len(config.Certificates) > 0 {
-		failure.what, failure.mend = x.URL()+" refused the client certificate", "check that client_cert in [endpoint] is from an issuer that the server trusts"
+		failure.what = x.URL() + " refused the client certificate"
+		failure.mend = "check that client_cert in " + x.section + " is from an issuer that the server trusts"
 	}
 	return failure
 }

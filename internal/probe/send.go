@@ -67,7 +67,6 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	if failure != nil {
 		x.row.Error = failure.kind
 		x.suspectSystemPrompt(failure)
-		failure.what, failure.mend = inSection(c.endpointName, failure.what), inSection(c.endpointName, failure.mend)
 		return &x.row, failure
 	}
 	x.goOnIn(x.sent.dialect.Answered(x.work))

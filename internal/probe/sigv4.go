@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -32,16 +33,16 @@ func (c *Client) setSigner(region string, getenv func(string) string) error {
 	region = cmp.Or(region, wire.BedrockRegion(c.api.URL), variable("AWS_REGION"), variable("AWS_DEFAULT_REGION"))
 	switch {
 	case credentials.AccessKeyID == "" && credentials.SecretAccessKey == "":
-		c.names.Key += ", or in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+		c.keySource += ", or in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 		return nil // A gateway in front of Bedrock may need neither.
 	case !credentials.HasKeys():
 		return errors.New("signing for Bedrock needs both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and only one is set")
 	case region == "":
-		return errors.New("signing for Bedrock needs a region: set region in [endpoint], or AWS_REGION")
+		return fmt.Errorf("signing for Bedrock needs a region: set region in %s, or AWS_REGION", c.section)
 	}
 	c.signer = &awsSigner{signer: v4.NewSigner(), credentials: credentials, region: region}
 	c.secrets = append(c.secrets, credentials.AccessKeyID, credentials.SecretAccessKey, credentials.SessionToken)
-	c.names.Key = "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN"
+	c.keySource = "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN"
 	return nil
 }
 

@@ -45,7 +45,7 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 		fallthrough
 	case status == http.StatusPaymentRequired:
 		failure.cause, failure.what = causeKey, "the account has no quota left: "+answered
-		failure.mend = "check the billing of the key in " + x.names.Key
+		failure.mend = "check the billing of the key in " + x.keySource
 	case x.row.RateLimited():
 		failure.kind, failure.cause, failure.what = ledger.ErrorRateLimited, causeRateLimit, "rate limited: "+answered
 	case status/100 == 3:
@@ -91,19 +91,19 @@ func (x *exchange) explainRefusal(failure *Failure, status int, complaint string
 		failure.what, failure.mend = "the proxy asks for credentials", "check HTTPS_PROXY and HTTP_PROXY"
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(complaint):
 		failure.cause = causeKey
-		failure.what, failure.mend = "the endpoint refused the key", "check the API key in "+x.names.Key
+		failure.what, failure.mend = "the endpoint refused the key", "check the API key in "+x.keySource
 		if len(x.secrets) == 0 && x.renewable == nil {
-			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.names.Key
+			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.keySource
 		}
 	case blamesModel.MatchString(complaint):
-		failure.what, failure.mend = fmt.Sprintf("the endpoint does not serve the model %q", x.api.Model), "check "+x.names.Model
+		failure.what, failure.mend = fmt.Sprintf("the endpoint does not serve the model %q", x.api.Model), "check "+x.modelSetting()
 	case line != "":
 		failure.what, failure.mend = "the endpoint refused the request", line
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed:
 		failure.what = fmt.Sprintf("%s is not an endpoint of the %s protocol, or lacks the model", x.URL(), x.api.Protocol.Name)
-		failure.mend = "check " + x.names.URL + " and " + x.names.Model
+		failure.mend = "check " + x.urlSetting() + " and " + x.modelSetting()
 	default:
-		failure.what, failure.mend = "the endpoint refused the request", "check [endpoint] and "+x.probeInSuite()
+		failure.what, failure.mend = "the endpoint refused the request", "check "+x.section+" and "+x.probeInSuite()
 	}
 }
 
@@ -113,14 +113,14 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 	status := response.StatusCode
 	target, err := response.Location()
 	if err != nil {
-		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.names.URL
+		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.urlSetting()
 		return
 	}
 	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target, x.allSecrets()...)), status)
 	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
 	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {
-		failure.mend = "the key was not sent there; if that is the endpoint, put it in " + x.names.URL
+		failure.mend = "the key was not sent there; if that is the endpoint, put it in " + x.urlSetting()
 		return
 	}
 	x.reroute(x.sent, x.sent.redirected(x.work, target))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/setting"
 )
 
 // A round stops after this many failures in a row. One failure proves nothing:
@@ -183,14 +184,14 @@ func (a *arm) waitForLimit(failure *Failure) (retry bool, wait time.Duration, st
 	default:
 		return true, wait, nil
 	}
-	return false, 0, a.stop(failure, fmt.Sprintf("stopped because %s: %s; run again later or with fewer --runs, "+
-		"or put your limit in [endpoint], as in requests_per_minute = 10", why, failure))
+	return false, 0, a.stop(failure, fmt.Sprintf("stopped because %s: %s; run again later, lower %s, "+
+		"or put your limit in %s, as in requests_per_minute = 10", why, failure, a.client.origin.place.Spell(setting.Runs), a.client.section))
 }
 
 func (a *arm) waitForStart(failure *Failure) (retry bool, wait time.Duration, stop error) {
 	patience, mend := min(maxUnavailable, a.client.timeout), ""
 	if failure.cause == causeLoading {
-		patience, mend = a.client.timeout, "; if it takes longer to start, raise timeout in [endpoint]"
+		patience, mend = a.client.timeout, "; if it takes longer to start, raise timeout in "+a.client.section
 	}
 	left := patience - a.waited
 	if left <= 0 {

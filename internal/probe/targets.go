@@ -144,14 +144,10 @@ func (r *sharedRound) run(ctx context.Context, part Plan) error {
 			r.plan.Note(sentence)
 		}
 	}
-	err := RunRound(ctx, part, func(row ledger.Row) error {
+	return RunRound(ctx, part, func(row ledger.Row) error {
 		row.PlannedProbes = len(r.plan.Probes)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		return r.emit(row)
 	})
-	if stop, stopped := errors.AsType[*StopError](err); stopped {
-		stop.message = inSection(part.Head.endpointName, stop.message)
-	}
-	return err
 }

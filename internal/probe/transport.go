@@ -52,7 +52,7 @@ func trustedRoots(endpoint suite.Endpoint) (*x509.CertPool, error) {
 		roots = x509.NewCertPool()
 	}
 	if !roots.AppendCertsFromPEM(endpoint.CA) {
-		return nil, fmt.Errorf("ca_file in [endpoint]: %s holds no PEM certificate", endpoint.CAFile)
+		return nil, fmt.Errorf("ca_file in %s: %s holds no PEM certificate", endpoint.Section(), endpoint.CAFile)
 	}
 	return roots, nil
 }

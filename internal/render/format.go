@@ -67,8 +67,6 @@ type Output struct {
 	// Before and After stand around the result's own blocks.
 	Before, After []Block
 	Style         TextStyle
-	// Reword, unless nil, puts the sentences in that place's terms.
-	Reword func(string) string
 }
 
 // Document lays the output out without pictures.
@@ -83,9 +81,6 @@ func (o Output) page() Document {
 
 func (o Output) around(document Document) Document {
 	document.Blocks = slices.Concat(o.Before, document.Blocks, o.After)
-	if o.Reword != nil {
-		return document.reworded(o.Reword)
-	}
 	return document
 }
 

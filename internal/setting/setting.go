@@ -25,6 +25,8 @@ type Name struct {
 var (
 	URL   = Name{key: "url in [endpoint]", flag: "`--url`", input: "the `url` input"}
 	Model = Name{key: "model in [endpoint]", flag: "`--model`", input: "the `model` input"}
+	// Endpoint is both, for one who has no suite.
+	Endpoint = Name{flag: "`--url` and `--model` (or CHAT_URL and MODEL_ID)", input: "the `url` and `model` inputs"}
 
 	Against      = Name{flag: "`--against`", input: "the `against` input"}
 	AgainstModel = Name{flag: "`--against-model`", input: "the `against-model` input"}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -144,8 +145,8 @@ func (s Settings) CheckReach(probes []Probe) error {
 	case !takesModel && FirstGiven(given.Model, given.Against.Model) != "":
 		return errors.New("each of these probes has its own model, so one that is given outside the suite would be ignored: leave it out")
 	case len(others) > 0 && given.Against.URL != "":
-		return fmt.Errorf("against is the base of [endpoint] alone, so it cannot pair %s: choose the other probes, with --probe %s or the input `probes`",
-			safe.CodeList(others), safe.ShellWord(JoinNames(main...)))
+		return fmt.Errorf("against is the base of [endpoint] alone, so it cannot pair %s: choose the other probes with %s, as in %s",
+			safe.CodeList(others), s.Spell(setting.Probes), safe.ShellWord(JoinNames(main...)))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -23,6 +24,7 @@ type Check struct {
 	// Facts join the closing line, such as the commit that was checked.
 	Facts    []string
 	Remedies Remedies
+	Place    setting.Place
 	// AcceptLabel is the label that accepts an edit's slowdown, where there is one.
 	AcceptLabel string
 }
@@ -73,7 +75,7 @@ func (c Check) layout(page bool) render.Document {
 	document.Add(c.budgetBlocks()...)
 	document.Add(c.nextStep()...)
 	if page && len(probes) > 0 {
-		document.Add(CheckFigures(c.Outcome)...)
+		document.Add(CheckFigures(c.Outcome, c.Place)...)
 	}
 	document.Add(c.details(probes, folded)...)
 	if closing := c.closingLine(); closing != "" {

@@ -24,7 +24,7 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonLonger: "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
 	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, has their status, time and trace ID.",
 	gate.ReasonCreep:  "No single change did this. `tokenlag history` on the baseline shows when the climb began.",
-	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d answers after a probe's first. Mend what fails, or raise `runs` (`--runs 30`), and check again.",
+	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d answers after a probe's first. Mend what fails, or raise `runs`, and check again.",
 		gate.MinRuns),
 	gate.ReasonRateLimited:      "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
 	gate.ReasonGeneratorLimited: "Lower the load in `[load]`, or send it from a machine with idle cores and a higher `ulimit -n`, and check again.",

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -101,7 +102,7 @@ func (c course) onset(onset history.Onset, verdict gate.Verdict) string {
 }
 
 // roundByRound plots the rounds that lead up to a checked one: the baseline's, and any others that are known.
-func roundByRound(outcome check.Outcome, input int) []render.Block {
+func roundByRound(outcome check.Outcome, input int, place setting.Place) []render.Block {
 	line, result := courseUpTo(outcome, input).timeline(), outcome.Result.Probes[input]
 	last := len(line.Rounds) - 1
 	if last == 0 || outcome.Inputs[input].Against != nil {
@@ -133,7 +134,7 @@ func roundByRound(outcome check.Outcome, input int) []render.Block {
 	if outcome.Past.Log == nil && line.pauseBefore(last) > 0 {
 		blocks = append(blocks, render.Paragraph(fmt.Sprintf("The baseline holds only accepted rounds, and none since %s. "+
 			"Rounds that failed since then are missing here, so a change may be older than it looks. "+
-			"`--history`, or the Action's `history-branch`, adds them.", line.date(last-1))))
+			"Add them with %s.", line.date(last-1), place.Spell(setting.History))))
 	}
 	return blocks
 }

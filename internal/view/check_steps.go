@@ -47,7 +47,7 @@ func (c Check) NextSteps() []Step {
 	case c.Round.Ending == ledger.AtDeadline:
 		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, raise `deadline` or lower `runs`, and check again."})
 	case c.Round.Incomplete != "":
-		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and run `tokenlag check` again."})
+		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and check again."})
 	case c.Round.Paired() && len(c.Edits) == 0:
 		return append(steps, c.pairedSteps()...)
 	default:

@@ -10,11 +10,12 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // CheckFigures draws a check for the HTML writer, under a heading of its own.
-func CheckFigures(outcome check.Outcome) []render.Block {
+func CheckFigures(outcome check.Outcome, place setting.Place) []render.Block {
 	probes, result := outcome.Inputs, outcome.Result
 	rowsOf := func(i int) (rows []ledger.Row) {
 		round, probe := outcome.Origin(i)
@@ -27,7 +28,7 @@ func CheckFigures(outcome check.Outcome) []render.Block {
 	return gravestPanels(len(probes),
 		func(i int) render.Tone { return tones[result.Probes[i].Verdict] },
 		func(i int) render.Panel {
-			return checkPanel(probes[i], result.Probes[i], rowsOf(i), roundByRound(outcome, i))
+			return checkPanel(probes[i], result.Probes[i], rowsOf(i), roundByRound(outcome, i, place))
 		})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -55,7 +56,7 @@ func drawnCheck(names ...string) render.Document {
 	wide := render.Table{Header: strings.Fields(strings.Repeat("column ", 12))}
 	wide.AddRow(strings.Fields(strings.Repeat("1,234.5ms ", 12))...)
 	document := render.Document{Tone: render.Bad, Headline: safe.Code(markupName) + " got slower.", Blocks: []render.Block{wide}}
-	document.Add(CheckFigures(check.Outcome{Inputs: probes, Result: gate.Compare(probes, gate.DefaultOptions()), Round: ledger.Round{Rows: rows}})...)
+	document.Add(CheckFigures(check.Outcome{Inputs: probes, Result: gate.Compare(probes, gate.DefaultOptions()), Round: ledger.Round{Rows: rows}}, setting.Terminal)...)
 	return document
 }
 

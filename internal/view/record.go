@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -27,6 +28,7 @@ type Record struct {
 	Skipped  []string      `json:"skipped,omitempty"`
 	// replaced tells that the reset dropped rounds.
 	replaced bool
+	place    setting.Place
 }
 
 // A RecordProbe sums up the rounds that the baseline now holds of one probe.
@@ -48,7 +50,7 @@ type RecordProbe struct {
 
 // NewRecord sums up a recording into the baseline at path.
 func NewRecord(recording check.Recording, path string) Record {
-	record := Record{V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped, replaced: recording.Replaced}
+	record := Record{place: recording.Place, V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped, replaced: recording.Replaced}
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
@@ -98,7 +100,8 @@ func (r Record) Document() render.Document {
 	document := render.Document{Tone: render.Good, Headline: r.headline(added), Blocks: []render.Block{r.Table()}}
 	if failures := r.failures(); len(failures) > 0 {
 		document.Tone, document.Headline = render.Warning, document.Headline+" Some requests failed."
-		document.Add(failures, render.Paragraph("Checks will take that many failures for normal. If they are not, mend the cause and record again with `--reset`."))
+		document.Add(failures, render.Paragraph("Checks will take that many failures for normal. "+
+			"If they are not, mend the cause and record again with "+r.place.Spell(setting.Reset)+"."))
 	}
 	var odd render.List
 	for _, probe := range r.Probes {
@@ -106,7 +109,8 @@ func (r Record) Document() render.Document {
 	}
 	if len(odd) > 0 {
 		document.Tone = render.Warning
-		document.Add(odd, render.Paragraph("A cache, a lighter model or a broken answer can cause that. Look before you commit the file. If the change is real, record with `--reset`."))
+		document.Add(odd, render.Paragraph("A cache, a lighter model or a broken answer can cause that. "+
+			"Look before you commit the file. If the change is real, record with "+r.place.Spell(setting.Reset)+"."))
 	}
 	if len(r.Skipped) > 0 {
 		document.Add(render.List(r.Skipped))

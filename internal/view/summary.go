@@ -66,7 +66,7 @@ func (s Summary) Page() render.Document {
 	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
 	document := s.overview(groups)
 	if len(groups) < len(s.Groups) {
-		document.Add(render.Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `--format csv` has them all.", words.Count(len(groups)), words.Count(len(s.Groups)))))
+		document.Add(render.Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `tokenlag report --format csv` has them all.", words.Count(len(groups)), words.Count(len(s.Groups)))))
 	}
 	var pictured render.Panels
 	var folded []render.Block
@@ -151,10 +151,10 @@ func groupBlocks(group summary.Group) []render.Block {
 			"To see that, probe from nearer the endpoint, or ask for a longer answer.", words.Percent(group.PathTax.P50)))
 	}
 	if len(group.Models) > 1 {
-		notes = append(notes, "These figures pool "+words.Plural(len(group.Models), "model")+". `--by model` sets them apart.")
+		notes = append(notes, "These figures pool "+words.Plural(len(group.Models), "model")+". `tokenlag report --by model` sets them apart.")
 	}
 	if group.Requests > 1 {
-		notes = append(notes, "These figures pool "+words.Plural(group.Requests, "different request")+". `--by request` sets them apart.")
+		notes = append(notes, "These figures pool "+words.Plural(group.Requests, "different request")+". `tokenlag report --by request` sets them apart.")
 	}
 	if len(notes) > 0 {
 		blocks = append(blocks, notes)

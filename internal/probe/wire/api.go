@@ -5,7 +5,6 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -41,6 +40,8 @@ type API struct {
 
 	codec       codec
 	modelHeader string
+	// section is the endpoint's header in the suite.
+	section string
 	// responses is the same server's other route, where the suite leaves the choice open. There, fromChat is set.
 	responses *API
 	fromChat  bool
@@ -55,7 +56,7 @@ func New(endpoint suite.Endpoint) (*API, error) {
 	path := trimmedPath(address)
 	api := &API{
 		URL: address, Protocol: protocol.Detect(address, path, endpoint.Model), Model: suite.FirstGiven(endpoint.Model, protocol.ModelIn(path)),
-		ExtraBody: endpoint.ExtraBody, modelHeader: endpoint.ModelHeader,
+		ExtraBody: endpoint.ExtraBody, modelHeader: endpoint.ModelHeader, section: endpoint.Section(),
 	}
 	switch {
 	case endpoint.Protocol != "":
@@ -73,7 +74,7 @@ func New(endpoint suite.Endpoint) (*API, error) {
 		}
 	}
 	if api.Model == "" && api.sends(placeModel) {
-		return nil, errNoModel
+		return nil, ErrNoModel
 	}
 	if !endpoint.ExactURL {
 		api.codec.complete(address, api.Model)
@@ -116,7 +117,7 @@ func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte
 	work.MaxTokens = dialect.Limit(work)
 	body := a.codec.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
 	if body == nil {
-		return nil, errors.New("body in [endpoint] is not JSON with this probe's values: outside quotes, a placeholder must stand alone")
+		return nil, fmt.Errorf("body in %s is not JSON with this probe's values: outside quotes, a placeholder must stand alone", a.section)
 	}
 	extra := merged(a.ExtraBody, work.ExtraBody)
 	if a.fromChat {

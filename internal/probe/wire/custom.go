@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
@@ -23,7 +24,7 @@ var arrayIndex = regexp.MustCompile(`\[(\d+)\]`)
 func newCustom(endpoint suite.Endpoint) (*custom, error) {
 	body, err := parseTemplate(endpoint.Body)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("body in %s %w", endpoint.Section(), err)
 	}
 	endpoint.ErrorPath = cmp.Or(endpoint.ErrorPath, "error")
 	for _, path := range []*string{
@@ -112,7 +113,7 @@ func (c *custom) readContent(e event, payload gjson.Result, answer *Answer) {
 	case answer.ended, isHeartbeat(e.name):
 	case payload.IsObject() && isSet(payload) && c.settings.ContentEvent == "":
 		// Counting every event would take a list of sources or a status for the first token.
-		reason := "the events are JSON objects, and no content_path in [endpoint] says where their text is"
+		reason := "the events are JSON objects, and no content_path in " + c.settings.Section() + " says where their text is"
 		answer.fail(Failure{Kind: KindStream, Reason: reason, NotAStream: true})
 	case payload.Type == gjson.String:
 		answer.addText(payload.Str)

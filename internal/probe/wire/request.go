@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -94,9 +93,9 @@ func (a *API) Check(work suite.Work) error {
 	case len(work.Tools) > 0 && a.Protocol.App:
 		return fmt.Errorf("it has tools, and an app on the %s protocol uses its own tools: remove them, and ask for something that makes the app call one", a.Protocol.Name)
 	case len(work.Tools) > 0 && !a.sends(placeTools):
-		return errors.New("it has tools, and body in [endpoint] has no {{tools}} to send them in")
+		return fmt.Errorf("it has tools, and body in %s has no {{tools}} to send them in", a.section)
 	case work.System != "" && !a.sends(placeSystem) && !a.sends(placeMessages):
-		return errors.New("it has a system prompt, and body in [endpoint] has no {{system}} or {{messages}} to send it in")
+		return fmt.Errorf("it has a system prompt, and body in %s has no {{system}} or {{messages}} to send it in", a.section)
 	}
 	return nil
 }

@@ -63,7 +63,7 @@ func TestURLs(t *testing.T) {
 func TestBadURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for _, address := range []string{"", "secret:8000", "ftp://secret", "http://", "http://u:secret@h:99999", "http://secret h/"} {
 		_, err := New(suite.Endpoint{URL: address, Model: "m"})
-		if text := fmt.Sprint(err); !strings.Contains(text, "--url") || strings.Contains(text, "secret") {
+		if text := fmt.Sprint(err); !strings.Contains(text, "URL") || strings.Contains(text, "secret") {
 			t.Errorf("%q: got %v", address, err)
 		}
 	}

@@ -44,6 +44,7 @@ var placeholders = map[string]func(Request) any{
 
 var placeholderPattern = regexp.MustCompile(`\{\{\s*([\w.-]+)\s*\}\}`)
 
+// parseTemplate returns errors that go on from the name of the setting.
 func parseTemplate(text string) (template, error) {
 	var pieces template
 	inString, start := false, 0
@@ -51,20 +52,20 @@ func parseTemplate(text string) (template, error) {
 		literal, name := text[start:match[0]], text[match[2]:match[3]]
 		if placeholders[name] == nil {
 			known := strings.Join(slices.Sorted(maps.Keys(placeholders)), "}}, {{")
-			return nil, fmt.Errorf("body in [endpoint] has the unknown placeholder {{%s}}; use {{%s}}", name, known)
+			return nil, fmt.Errorf("has the unknown placeholder {{%s}}; use {{%s}}", name, known)
 		}
 		if backslashes := len(literal) - len(strings.TrimRight(literal, `\`)); backslashes%2 == 1 {
-			return nil, fmt.Errorf("body in [endpoint] is not a JSON object: a stray backslash stands before {{%s}}", name)
+			return nil, fmt.Errorf("is not a JSON object: a stray backslash stands before {{%s}}", name)
 		}
 		inString = endsInString(literal, inString)
 		pieces, start = append(pieces, piece{literal, name, inString}), match[1]
 	}
 	pieces = append(pieces, piece{literal: text[start:]})
 	if _, err := pieces.render(Request{Work: suite.DefaultProbe().Work()}); err != nil {
-		return nil, fmt.Errorf("body in [endpoint] is not a JSON object: %w", err)
+		return nil, fmt.Errorf("is not a JSON object: %w", err)
 	}
 	if !pieces.places(placePrompt) && !pieces.places(placeMessages) {
-		return nil, errors.New("body in [endpoint] never sends the probe's prompt: add {{prompt}} or {{messages}}")
+		return nil, errors.New("never sends the probe's prompt: add {{prompt}} or {{messages}}")
 	}
 	return pieces, nil
 }

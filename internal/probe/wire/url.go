@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// These errors never quote the URL, which may hold a secret.
+// These errors never quote the URL, which may hold a secret. The caller knows where it is set, and adds the mend.
 var (
-	errNoURL   = errors.New("no URL to probe: set url in [endpoint], or pass --url")
-	errNoModel = errors.New("no model to ask for: set model in [endpoint], or pass --model")
-	errScheme  = errors.New("the URL must start with http:// or https://, as in http://localhost:8000/v1: mend url in [endpoint], or --url")
-	errBadURL  = errors.New("the URL is not valid; it should look like https://api.example.com/v1: mend url in [endpoint], or --url")
+	ErrNoURL   = errors.New("no URL to probe")
+	ErrNoModel = errors.New("no model to ask for")
+	ErrScheme  = errors.New("the URL must start with http:// or https://, as in http://localhost:8000/v1")
+	ErrBadURL  = errors.New("the URL is not valid; it should look like https://api.example.com/v1")
 )
 
 func parseURL(text string) (*url.URL, error) {
@@ -20,17 +20,17 @@ func parseURL(text string) (*url.URL, error) {
 	lower := strings.ToLower(text)
 	switch {
 	case text == "":
-		return nil, errNoURL
+		return nil, ErrNoURL
 	case !strings.HasPrefix(lower, "http://") && !strings.HasPrefix(lower, "https://"):
-		return nil, errScheme
+		return nil, ErrScheme
 	}
 	address, err := url.Parse(text)
 	if err != nil || address.Hostname() == "" || strings.Contains(address.RawQuery, " ") {
-		return nil, errBadURL
+		return nil, ErrBadURL
 	}
 	if port := address.Port(); port != "" {
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-			return nil, errBadURL
+			return nil, ErrBadURL
 		}
 	}
 	address.Host = strings.ToLower(address.Host)
