@@ -36,8 +36,7 @@ refuse GitHub Enterprise Server and Gitea.`,
 			if err != nil {
 				return err
 			}
-			result := view.NewInit(setup)
-			return a.print(shown, result)
+			return a.print(shown, setup.Summary())
 		},
 	}
 	flags := command.Flags()

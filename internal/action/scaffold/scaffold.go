@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // DefaultAction is what the workflows use unless told otherwise.
@@ -43,20 +44,13 @@ type Options struct {
 
 // A Setup is what a repository has after Write.
 type Setup struct {
-	Files  []Written
+	Files  []view.InitFile
 	Server Server
 	// Suite is the new suite, or the one that was there.
 	Suite     suite.Suite
 	SuitePath string
 	// Unreadable says why the suite that was there is no use.
 	Unreadable error
-}
-
-// Written tells what became of one file.
-type Written struct {
-	Path string `json:"path"`
-	// Kept marks a file that was there already.
-	Kept bool `json:"kept"`
 }
 
 // Write writes the files that are missing, below the working directory.
@@ -84,7 +78,7 @@ func Write(options Options) (Setup, error) {
 		if err != nil {
 			return setup, err
 		}
-		setup.Files = append(setup.Files, Written{Path: filepath.ToSlash(f.path), Kept: !written})
+		setup.Files = append(setup.Files, view.InitFile{Path: filepath.ToSlash(f.path), Kept: !written})
 	}
 	return setup, nil
 }

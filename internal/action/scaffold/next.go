@@ -1,0 +1,84 @@
+package scaffold
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/view"
+)
+
+// Summary says what was written, what a check will spend and what is left to do.
+func (s Setup) Summary() view.Init {
+	if s.Unreadable != nil {
+		return view.NewInit(s.Files, nil, []view.Step{{Text: "Mend the suite: " + s.Unreadable.Error()}})
+	}
+	onlyPaired := s.has(PairedWorkflow) && !s.has(BaselineWorkflow)
+	cost := view.NewCost(s.Suite, s.Suite.ProbesToSend(), onlyPaired)
+	steps := slices.Concat(s.endpointSteps(), s.secretSteps(), s.lastSteps())
+	for i := range steps {
+		steps[i].Text = fmt.Sprintf("%d. %s", i+1, steps[i].Text)
+	}
+	return view.NewInit(s.Files, &cost, steps)
+}
+
+func (s Setup) has(workflow string) bool {
+	return slices.ContainsFunc(s.Files, func(file view.InitFile) bool { return path.Base(file.Path) == workflow })
+}
+
+// step gives its gh command or, where that does not work, the way on the server's pages.
+func (s Setup) step(text, command, byHand string) view.Step {
+	if s.Server.HasCLI() {
+		return view.Step{Text: text + ":", Command: command}
+	}
+	return view.Step{Text: text + ". " + byHand}
+}
+
+func (s Setup) endpointSteps() (steps []view.Step) {
+	if s.IsExample() {
+		steps = append(steps, view.Step{Text: fmt.Sprintf("Put your endpoint's `url` and `model` in %s.", safe.Code(s.SuitePath))})
+	}
+	if s.Suite.Endpoint.IsLocal() && s.has(BaselineWorkflow) {
+		steps = append(steps, view.Step{
+			Text: "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it and GitHub's runners cannot. " +
+				"Give the workflows one that they can reach, or have the job start it: `tokenlag init --for paired`.",
+		})
+	}
+	if s.has(PairedWorkflow) {
+		steps = append(steps, view.Step{Text: fmt.Sprintf("Say how your application starts, at the top of %s.", safe.Code(PairedWorkflow))})
+	}
+	return steps
+}
+
+func (s Setup) secretSteps() (steps []view.Step) {
+	key := s.Suite.Endpoint.APIKeyEnv
+	if key != "" {
+		byHand := "Name it " + safe.Code(key) + ", in the repository's settings for Actions."
+		steps = append(steps, s.step("Store the endpoint's key as a secret", "gh secret set "+key, byHand))
+	}
+	for _, other := range s.Suite.OtherKeyVariables() {
+		if other != key {
+			text := fmt.Sprintf("Store %s as a secret. A workflow that was kept must pass it in the step's `env`", safe.Code(other))
+			steps = append(steps, s.step(text, "gh secret set "+other, "Secrets are in the repository's settings for Actions."))
+		}
+	}
+	return steps
+}
+
+func (s Setup) lastSteps() []view.Step {
+	if !s.has(BaselineWorkflow) {
+		return []view.Step{{Text: "Commit the files and open a pull request."}}
+	}
+	const command = "gh workflow run " + BaselineWorkflow
+	start := "To do so, start " + safe.Code(BaselineWorkflow) + " on the repository's Actions page"
+	steps := []view.Step{s.step(
+		"Get the files onto the default branch. Then record the baseline where it is checked, and merge the pull request that this opens",
+		command, start+" and follow the link that its last step prints.")}
+	if s.has(NightlyWorkflow) {
+		steps = append(steps, s.step(
+			"On another day, add three more rounds. With fewer than five, the nightly check raises more false alarms",
+			command+" -f reset=false", start+" with `reset` turned off."))
+	}
+	return steps
+}
