@@ -108,8 +108,7 @@ func (c comparison) burst() bool {
 // the answer starts sooner and ends no later.
 func (c comparison) unbuffered() bool {
 	tolerated := 1 + c.options.Tolerance
-	return c.before.streaming*collapse <= c.before.ttft &&
-		c.before.ttft-c.now.ttft >= max(noticeable, collapse*c.before.streaming) &&
+	return c.before.ttft-c.now.ttft >= max(noticeable, collapse*c.before.streaming) &&
 		c.now.ttft+c.now.streaming <= markedly*tolerated*(c.before.ttft+c.before.streaming)
 }
 

@@ -61,7 +61,7 @@ func (c comparison) atUsualLength(f metric.Figure) reading {
 	return both(func(s Sample) (float64, bool) {
 		value, ok := f(s)
 		if own, known := length(s); known {
-			value *= usual / max(usual+(own-usualLength)*pace, usual-usualLength*pace, metric.Resolution)
+			value *= usual / max(usual+(own-usualLength)*pace, metric.Resolution)
 		}
 		return value, ok
 	})
