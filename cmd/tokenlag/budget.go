@@ -79,6 +79,7 @@ func (a *app) budgetJob(flags *budgetFlags) (check.Job, error) {
 	case len(flags.ledgers) == 0 && len(flags.traces) > 0 && (flags.choices.Tag != "" || len(flags.choices.Probes) > 0):
 		return job, errors.New("--tag and --probe pick rows of a ledger, so with --traces they need --ledger")
 	}
+	job.Settings.Identity.Fingerprint = false // The engine's metrics would count its requests as runs.
 	return job, nil
 }
 

@@ -111,7 +111,7 @@ func (k *killLoop) runAndKill(args []string, signal syscall.Signal) (requests in
 	if int(arrived.Load()) < trigger {
 		k.t.Fatalf("%v ended by itself after %d requests: %v", args, arrived.Load(), err)
 	}
-	return int(arrived.Load()), err == nil
+	return min(int(arrived.Load()), requestsInRound), err == nil // Those of the fingerprint follow, and have no rows.
 }
 
 // checkLedger relies on requests being sent one at a time: the arrival of one proves

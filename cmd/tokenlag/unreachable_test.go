@@ -60,11 +60,11 @@ func TestProbeWithOnlyAGoodColdRunMeasuredNothing(t *testing.T) {
 
 func TestRegressionStandsWhenTheEndpointFailsBeforeItIsConfirmed(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
-		const roundOf = 11
+		const roundOf, fingerprint = 11, 11
 		endpoint := sim.New(sim.Config{Chunks: 1, TTFT: 100 * time.Millisecond})
 		var requests atomic.Int32
 		url := network.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Method == http.MethodPost && requests.Add(1) > 2*roundOf {
+			if r.Method == http.MethodPost && requests.Add(1) > 2*(roundOf+fingerprint) {
 				http.Error(w, "expired", http.StatusUnauthorized)
 				return
 			}

@@ -154,7 +154,11 @@ func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 			testkit.WriteFile(w, "prompt.txt", "Say something else.")
 			w.onPullRequest(test.event, fakegithub.Repository, test.labels...)
 
-			w.step(with{"api-key": apiKey, "baseline-ref": test.ref}).want(exit.Inconclusive, "inconclusive")
+			code, verdict := exit.Inconclusive, "inconclusive"
+			if test.event == "pull_request" && test.baseHasSuite {
+				code, verdict = exit.OK, "pass" // The new prompt is timed beside the old one, on the base's endpoint.
+			}
+			w.step(with{"api-key": apiKey, "baseline-ref": test.ref}).want(code, verdict)
 			if (own.Requests() > 0) != test.wantOwn || (trusted.Requests() > 0) != test.baseHasSuite {
 				t.Errorf("%d requests went to the pull request's endpoint, %d to the base's", own.Requests(), trusted.Requests())
 			}

@@ -250,13 +250,3 @@ func TestAnInterruptDuringTheFingerprintLosesNoRow(t *testing.T) {
 		}
 	})
 }
-
-func TestASuiteWithoutTheSectionAsksNothingMore(t *testing.T) {
-	withFingerprint(t, func(t *testing.T, tm *team) {
-		tm.edit("[gate]\nruns = 12\n" + twoProbes)
-		tm.script(weighted(usual, "b"))
-		if tm.expect(tm.job, exit.OK); tm.sent != timedRequests {
-			t.Errorf("sent %d requests", tm.sent)
-		}
-	})
-}

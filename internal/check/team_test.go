@@ -40,6 +40,8 @@ type team struct {
 	endpoint *sim.Server
 	// files lie beside the suite.
 	files map[string]string
+	// defaults leaves each later suite as it is read.
+	defaults bool
 
 	mutex sync.Mutex
 	// sent counts the model requests since the last script, and before is told of each.
@@ -81,6 +83,13 @@ func (tm *team) edit(suiteText string) {
 	tm.t.Helper()
 	file, err := suite.Parse("suite", []byte(suiteText), func(name string) ([]byte, error) { return []byte(tm.files[name]), nil })
 	testkit.Must(tm.t, err)
+	// Tests count requests, so they name the defaults that change the count where they want them.
+	if !tm.defaults && !strings.Contains(suiteText, "min_runs") {
+		file.Gate.MinRuns = 0
+	}
+	if !tm.defaults && !strings.Contains(suiteText, "fingerprint") {
+		file.Identity.Fingerprint = false
+	}
 	tm.job.Settings, err = suite.Resolve(file, tm.job.Settings.Choices, testkit.Env(nil))
 	testkit.Must(tm.t, err)
 }

@@ -98,7 +98,6 @@ func (d Demo) Run(ctx context.Context) error {
 func (d Demo) record(ctx context.Context) (*baseline.File, error) {
 	fmt.Fprint(d.Out, "\n1. Record a baseline (tokenlag record)\n\n")
 	accepted := new(baseline.File)
-	d.Job.Settings.Identity.Fingerprint = true
 	rounds, err := d.Job.Rounds(ctx, accepted)
 	if err != nil {
 		return nil, err

@@ -114,6 +114,7 @@ var (
 func (e *Endpoint) setDefaults() {
 	e.Timeout = DefaultTimeout
 	e.Connections = ConnectionsKept
+	e.Compression = true
 }
 
 // validate leaves the URL and the model alone: flags and the environment may still supply them.

@@ -51,8 +51,16 @@ const MaxRuns = 10_000
 
 func (g *Gate) setDefaults() {
 	options := gate.DefaultOptions()
-	*g = Gate{Runs: 30, Tolerance: options.Tolerance, Drift: options.Drift, Alpha: options.Alpha, OnReroute: RerouteWarn}
-	g.RateLimits, g.OnChange = RateLimitsIgnore, ChangeStop
+	*g = Gate{
+		Runs:       30,
+		MinRuns:    12,
+		Tolerance:  options.Tolerance,
+		Drift:      options.Drift,
+		Alpha:      options.Alpha,
+		OnReroute:  RerouteWarn,
+		RateLimits: RateLimitsIgnore,
+		OnChange:   ChangeCompare,
+	}
 }
 
 func (g *Gate) validate() error {
@@ -60,7 +68,7 @@ func (g *Gate) validate() error {
 	case g.Runs < 1 || g.Runs > MaxRuns:
 		return badKey("runs", "must be from 1 to %d, not %d", MaxRuns, g.Runs)
 	case g.MinRuns != 0 && (g.MinRuns < gate.MinRuns || g.MinRuns > MaxRuns):
-		return badKey("min_runs", "must be from %d to %d, not %d", gate.MinRuns, MaxRuns, g.MinRuns)
+		return badKey("min_runs", "must be from %d to %d, not %d; to send every run, write 0", gate.MinRuns, MaxRuns, g.MinRuns)
 	case g.Deadline < 0:
 		return badKey("deadline", `must be a time such as "45m", not %v`, g.Deadline)
 	case g.Drift < 0 || g.Drift > 1:

@@ -13,7 +13,7 @@ type Identity struct {
 // The limits on same_model.
 const maxPatterns, maxPatternBytes = 100, 256
 
-func (i *Identity) setDefaults() {}
+func (i *Identity) setDefaults() { i.Fingerprint = true }
 
 func (i *Identity) validate() error {
 	if len(i.SameModel) > maxPatterns {

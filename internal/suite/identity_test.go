@@ -9,11 +9,8 @@ import (
 )
 
 func TestIdentity(t *testing.T) {
-	if Default().Identity.Fingerprint {
-		t.Error("a suite that does not ask for a fingerprint gets one")
-	}
 	for _, patterns := range []string{`[" gpt-x-* "]`, `"gpt-x-*"`} {
-		file, err := Parse("suite", []byte("[identity]\nfingerprint = true\nsame_model = "+patterns), nil)
+		file, err := Parse("suite", []byte("[identity]\nsame_model = "+patterns), nil)
 		testkit.Must(t, err)
 		if !file.Identity.Fingerprint || !slices.Equal(file.Identity.SameModel, []string{"gpt-x-*"}) {
 			t.Errorf("%s gives %+v", patterns, file.Identity)

@@ -75,11 +75,15 @@ func mustParseText(t *testing.T, text string) Suite {
 
 func TestReadFillsValuesAndDefaults(t *testing.T) {
 	suite := mustParseText(t, typicalSuite)
+	wantGate := Gate{
+		Runs: 20, MinRuns: 12, Tolerance: 0.25, Drift: 0.10, Alpha: 0.05,
+		OnReroute: RerouteWarn, RateLimits: RateLimitsIgnore, OnChange: ChangeCompare,
+	}
 	for name, pair := range map[string][2]any{
 		"timeout":    {suite.Endpoint.Timeout, 1200 * time.Millisecond},
 		"pointer":    {suite.Endpoint.StreamOptions, new(false)},
 		"free-form":  {suite.Endpoint.ExtraBody, map[string]any{"topK": int64(3), "Stop": []any{"7", 0.5}}},
-		"gate":       {suite.Gate, Gate{Runs: 20, Tolerance: 0.25, Drift: 0.10, Alpha: 0.05, OnReroute: RerouteWarn, RateLimits: RateLimitsIgnore, OnChange: ChangeStop}},
+		"gate":       {suite.Gate, wantGate},
 		"labels":     {suite.Labels, map[string]string{"Region": "eu", "format": "PDF"}},
 		"prompt":     {suite.Probes[0].Prompt, "  Say \"hi\".\n[gate]\n"},
 		"message":    {suite.Probes[1].Messages, []Message{{Role: RoleUser, Content: " Hello "}}},

@@ -179,5 +179,5 @@ func compareSteps(probes []judged) []Step {
 		return nil
 	}
 	return []Step{{Text: "A new baseline does not show what the change costs. `tokenlag check --against-ref main` does, " +
-		"and so does the Action with `on_change = \"compare\"` in `[gate]`."}}
+		"and so does the Action, unless `[gate]` has `on_change = \"stop\"`."}}
 }
