@@ -8,6 +8,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -18,7 +19,7 @@ func (j Job) Fits(rounds []gate.Round, probe suite.Probe) bool {
 		return false
 	}
 	latest := rounds[len(rounds)-1]
-	return !latest.Request.Differs(requestOf(probe)) && !identity.Differ(latest.Model, j.Settings.EndpointOf(probe).Model)
+	return !latest.Request.Differs(run.RequestOf(probe)) && !identity.Differ(latest.Model, j.Settings.EndpointOf(probe).Model)
 }
 
 // Awaiting returns the probes that work, and lack only a baseline for what they now ask.

@@ -19,6 +19,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
@@ -223,9 +224,12 @@ func TestAFingerprintFollowsAProbeThatStopsEarly(t *testing.T) {
 }
 
 func TestTheDeadlineCutsOnlyTheFingerprintShort(t *testing.T) {
-	withFingerprint(t, func(_ *testing.T, tm *team) {
+	withFingerprint(t, func(t *testing.T, tm *team) {
 		tm.job.Settings.Gate.Deadline = 13 * time.Second // The timed runs take about 10 s, and the fingerprint 7.
-		tm.expect(tm.job, exit.OK, "The deadline came while the fingerprint was being taken")
+		events := tm.expect(tm.job, exit.OK).Events
+		if events.Deadline > 0 || !slices.Equal(events.NoFingerprints, []run.Fingerprinting{{Model: "m", Step: run.FingerprintOutOfTime}}) {
+			t.Errorf("got %+v", events)
+		}
 	})
 }
 

@@ -73,7 +73,7 @@ func probesLike(round ledger.Round, accepted *baseline.File) []string {
 // comparison also returns the name under which the baseline holds the probe.
 func (j Job) comparison(round ledger.Round, name string, accepted *baseline.File) (input gate.Probe, recorded string) {
 	input = j.input(round, name)
-	input.Remaining = j.remaining[name]
+	input.Remaining = round.Remaining[name]
 	if paired, edited := round.Pairs(name); paired {
 		input.Against, input.Edited = new(round.Gate(name, ledger.ArmBase)), edited
 		return input, name

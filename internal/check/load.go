@@ -3,37 +3,59 @@ package check
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
-	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// Load runs a load test on the job's endpoints. Its rows, which can be millions, are kept only in the ledger.
+// Load runs a load test on the job's endpoints. Its rows are kept only in the ledger.
 func (j Job) Load(ctx context.Context, plan *loadtest.Plan) (loadtest.Result, error) {
 	j.Out = cmp.Or(j.Out, suite.DefaultLedger)
-	live, err := j.openForLoad()
+	result, rows, err := j.loop().Offer(ctx, plan)
 	if err != nil {
-		return loadtest.Result{}, err
-	}
-	rows := 0
-	result, err := loadtest.Offer(ctx, plan, live.plan, func(row ledger.Row) error {
-		rows++
-		return live.out.Append(row)
-	}, j.LoadWatcher)
-	if err := errors.Join(err, live.close()); err != nil {
 		return loadtest.Result{}, err
 	}
 	j.Meter.Say(fmt.Sprintf("Appended %s to %s", words.Plural(rows, "row"), j.Out))
 	return result, nil
 }
 
-func (j Job) openForLoad() (*liveRound, error) {
-	j.ClientOptions = append(slices.Clip(j.ClientOptions), probe.ForManyStreams())
-	return j.open()
+// LoadPlan returns the suite's [load] as a round, or says why it would give no verdict.
+func (j Job) LoadPlan() (*loadtest.Plan, error) { return run.PlanLoad(j.Settings) }
+
+// impliedLoad returns the job and the names to record. A check names a probe under load as the baseline
+// does, such as chat@8-concurrent. To record such names, the whole load is offered.
+func (j Job) impliedLoad() (Job, []string) {
+	chosen := j.Settings.Choices.Probes
+	if len(j.Ledgers) > 0 {
+		return j, chosen
+	}
+	whole := j
+	whole.Settings.Choices.Load, whole.Settings.Choices.Probes = true, nil
+	if plan, err := loadtest.NewPlan(whole.Settings); err == nil && slices.ContainsFunc(plan.Probes, func(p suite.Probe) bool {
+		return slices.Contains(chosen, plan.ProbeKey(p.Name))
+	}) {
+		return whole, chosen
+	}
+	if j.Settings.Choices.Load {
+		return j, nil // The names narrow the mix.
+	}
+	return j, chosen
+}
+
+// recordLoad sends the round that Record adds.
+func (j Job) recordLoad(ctx context.Context, keeping *baseline.File) (ledger.Round, error) {
+	test, err := j.LoadPlan()
+	if err != nil {
+		return ledger.Round{}, err
+	}
+	if err := refuseChanged(keeping, test.Tag, test.Probes, test.ProbeKey); err != nil {
+		return ledger.Round{}, err
+	}
+	return j.probe(ctx, keeping)
 }

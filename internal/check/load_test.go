@@ -63,7 +63,11 @@ func TestARefusalUnderLoadIsAFailure(t *testing.T) {
 	for _, status := range []int{http.StatusTooManyRequests, 529} {
 		withTeam(t, tenASecond, func(t *testing.T, tm *team) {
 			tm.script(changed(usual, func(c *sim.Config) { c.FailShare, c.FailStatus = 0.6, status }))
-			if reason := tm.expect(tm.job, exit.Failed, "A request failed").Result.Probes[0].Reason; reason != gate.ReasonErrors {
+			outcome := tm.expect(tm.job, exit.Failed)
+			if len(outcome.Events.Failures) == 0 {
+				t.Error("no reason for a failure was kept")
+			}
+			if reason := outcome.Result.Probes[0].Reason; reason != gate.ReasonErrors {
 				t.Errorf("HTTP %d fails for the reason %q", status, reason)
 			}
 		})
@@ -122,7 +126,9 @@ func TestTheFirstAttemptStandsWhenTheDeadlineEndsTheSecond(t *testing.T) {
 	withTeam(t, "gate.deadline = '15s'\n"+tenASecond, func(t *testing.T, tm *team) {
 		tm.script(slowed)
 		live, stored := tm.keeping()
-		tm.expect(live, exit.Failed, "the first one stands")
+		if tm.expect(live, exit.Failed).Events.SecondStopped == nil {
+			t.Error("the second attempt did not stop")
+		}
 		if outcome := tm.expect(stored, exit.Failed); outcome.Goodput[0].Requests != 80 {
 			t.Errorf("the goodput is %+v", outcome.Goodput[0])
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/run"
 )
 
 // Skipped is the verdict of a check that was not run, for want of a key.
@@ -38,6 +39,8 @@ type Outcome struct {
 	Edits []Edit
 	// Notes are sentences about the check as a whole.
 	Notes []string
+	// Events are what happened while a live round was sent.
+	Events run.Events
 	// Stopped says why the round gave up on an endpoint.
 	Stopped string
 	// Obstacle says why there is no verdict.

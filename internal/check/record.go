@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -127,7 +128,7 @@ func ownName(probe string) string { return probe }
 func refuseChanged(keeping *baseline.File, tag string, probes []suite.Probe, keyOf func(string) string) error {
 	var changed []string
 	for _, p := range probes {
-		if rounds := keeping.Rounds(tag, keyOf(p.Name)); len(rounds) > 0 && rounds[0].Request.Differs(requestOf(p)) {
+		if rounds := keeping.Rounds(tag, keyOf(p.Name)); len(rounds) > 0 && rounds[0].Request.Differs(run.RequestOf(p)) {
 			changed = append(changed, keyOf(p.Name))
 		}
 	}

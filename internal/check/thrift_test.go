@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -131,11 +133,11 @@ func TestAtTheDeadlineTheCheckJudgesWhatItHas(t *testing.T) {
 		code        exit.Code
 		phrase      string
 	}{
-		{"enough and unchanged", "", 13 * time.Second, nil, exit.OK, "deadline of 13s ended the check"},
-		{"between two requests", "[endpoint]\nrequests_per_minute = 6\n", 305 * time.Second, nil, exit.OK, "deadline of 5m5s"},
+		{"enough and unchanged", "", 13 * time.Second, nil, exit.OK, ""},
+		{"between two requests", "[endpoint]\nrequests_per_minute = 6\n", 305 * time.Second, nil, exit.OK, ""},
 		{"too few", "", 5 * time.Second, nil, exit.Inconclusive, "and a verdict needs 10"},
 		{"a probe never begun", "", 100 * time.Millisecond, nil, exit.Inconclusive, "after 0 good warm runs"},
-		{"slower", "", 20 * time.Second, func(tm *team) { tm.script(slowed) }, exit.Failed, "No time was left"},
+		{"slower", "", 20 * time.Second, func(tm *team) { tm.script(slowed) }, exit.Failed, ""},
 		{"half hang", "", 15 * time.Minute, func(tm *team) { tm.hangs(func(sent int) bool { return sent%4 >= 2 }) }, exit.Failed, "timed out"},
 		{"one hangs to the end", "", time.Minute, from(40), exit.Inconclusive, "too few to pass when 1 of 19 requests timed out"},
 		{"the very last hangs", "", time.Minute, from(62), exit.Inconclusive, "1 of 30 requests timed out"},
@@ -151,6 +153,9 @@ func TestAtTheDeadlineTheCheckJudgesWhatItHas(t *testing.T) {
 				if took := time.Since(start); took != c.deadline || len(outcome.Result.Probes) != 2 {
 					t.Errorf("judged %d probes after %s", len(outcome.Result.Probes), took)
 				}
+				if outcome.Events.Deadline != c.deadline {
+					t.Errorf("got %+v", outcome.Events)
+				}
 				_, err := Record(new(baseline.File), []ledger.Round{outcome.Round}, nil, false)
 				if outcome.Result.Probes[0].Recordable || err == nil || !strings.Contains(err.Error(), "deadline") {
 					t.Errorf("the round can be recorded: %v", err)
@@ -163,7 +168,7 @@ func TestAtTheDeadlineTheCheckJudgesWhatItHas(t *testing.T) {
 func TestASecondAttemptThatIsCutShortLeavesTheFirst(t *testing.T) {
 	// In both, the endpoint is well again by then, and the last run of the second attempt is cut.
 	t.Run("by the deadline", func(t *testing.T) {
-		withTeam(t, "[gate]\ndeadline = \"1m\"", func(_ *testing.T, tm *team) {
+		withTeam(t, "[gate]\ndeadline = \"1m\"", func(t *testing.T, tm *team) {
 			tm.script(slowed)
 			tm.hangs(func(sent int) bool {
 				if sent == 32 {
@@ -171,7 +176,9 @@ func TestASecondAttemptThatIsCutShortLeavesTheFirst(t *testing.T) {
 				}
 				return sent == 62
 			})
-			tm.expectTwice(exit.Failed, "the first one stands: the deadline came")
+			if events := tm.expectTwice(exit.Failed).Events; !errors.Is(events.SecondStopped, run.ErrDeadline) {
+				t.Errorf("got %+v", events)
+			}
 		})
 	})
 	t.Run("by a person", func(t *testing.T) {

@@ -16,6 +16,8 @@ type Round struct {
 	Ending Ending
 	// Incomplete words an Ending other than Whole, as a clause such as "a request was canceled". It is only for showing.
 	Incomplete string
+	// Remaining is nil unless an attempt is under way. It then counts, by probe, the runs that could still be sent.
+	Remaining map[string]int
 
 	index  *index
 	offers map[offerKey]offer
@@ -49,6 +51,11 @@ func Rounds(rows []Row) []Round {
 		slices.SortStableFunc(rounds, func(a, b Round) int { return a.Time.Compare(b.Time) })
 	}
 	return rounds
+}
+
+// SoFar returns a round whose latest attempt is under way. It does not lack the runs that are still to come.
+func SoFar(rows []Row, remaining map[string]int) Round {
+	return Round{ID: rows[0].Round, Tag: rows[0].Tag, Rows: rows, Remaining: remaining, index: indexOf(rows)}
 }
 
 // pick returns the rows at rising indexes, and copies them only if they do not stand together.

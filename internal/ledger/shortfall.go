@@ -124,7 +124,7 @@ func (r Round) Confirmed(probe string) bool {
 	if r.offers != nil {
 		return r.confirmedUnderLoad()
 	}
-	return r.finishedAttempt(probe, true)
+	return r.Remaining != nil || r.finishedAttempt(probe, true)
 }
 
 func (r Round) finishedAttempt(probe string, confirm bool) bool {

@@ -39,7 +39,16 @@ const (
 type StopError struct {
 	message  string
 	loopback bool
+	last     ReasonError
 }
+
+// A ReasonError is why a request failed, as Plan.Explain is told it.
+type ReasonError string
+
+func (e ReasonError) Error() string { return string(e) }
+
+// Unwrap returns why the last request failed, which the message includes.
+func (e *StopError) Unwrap() error { return e.last }
 
 func (e *StopError) Error() string { return e.message }
 
@@ -221,6 +230,7 @@ func (a *arm) stop(failure *Failure, message string) error {
 	}
 	return &StopError{
 		message:  subject + " " + message,
+		last:     ReasonError(failure.String()),
 		loopback: failure.cause == causeUnreachable && a.client.local,
 	}
 }

@@ -41,7 +41,7 @@ func (c Check) JSON() CheckJSON {
 		V: jsonVersion, Verdict: c.Result.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
 		Probes: append([]gate.ProbeResult{}, c.Result.Probes...),
 		Budget: c.Budget, Limits: c.Limits, Goodput: c.Goodput, Edits: c.Edits, Advisory: c.Advisory,
-		Notes: slices.Concat(c.Notices, c.onsets(), c.Notes),
+		Notes: slices.Concat(c.Notices, c.onsets(), c.Notes, c.roundNotes()),
 		Next:  c.NextSteps(),
 	}
 	if c.Result.Verdict == gate.Inconclusive {

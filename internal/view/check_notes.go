@@ -39,7 +39,7 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 			}
 		}
 	}
-	open = slices.Concat(pressing.sentences(len(probes)), c.Notes)
+	open = slices.Concat(pressing.sentences(len(probes)), c.Notes, c.roundNotes())
 	if c.Result.Verdict == gate.Regression {
 		folded = remarks.sentences(len(probes))
 	} else {

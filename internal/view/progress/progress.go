@@ -6,11 +6,13 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -30,11 +32,11 @@ type Meter struct {
 	terminal bool
 	bar      *progressbar.ProgressBar
 	// counted is the run that the bar counted last.
-	counted run
+	counted runKey
 	resent  int
 }
 
-type run struct {
+type runKey struct {
 	probe  string
 	arm    ledger.Arm
 	number int
@@ -43,11 +45,21 @@ type run struct {
 // New returns a Meter that writes to out.
 func New(out io.Writer) *Meter { return &Meter{out: out, terminal: IsTerminal(out)} }
 
-// Start announces an attempt of so many requests.
-func (m *Meter) Start(title string, requests int) {
-	m.Say(fmt.Sprintf("%s: %d requests", title, requests))
+// Start announces an attempt.
+func (m *Meter) Start(attempt run.Attempt) {
+	title := "Probing " + strings.Join(attempt.URLs, ", ")
+	if attempt.Second {
+		title = "Measuring once more before failing"
+	} else if attempt.Against != "" {
+		title += " against " + attempt.Against
+	}
+	if attempt.Requests == 0 {
+		m.Say(title)
+		return
+	}
+	m.Say(fmt.Sprintf("%s: %d requests", title, attempt.Requests))
 	if m.terminal {
-		m.bar = progressbar.NewOptions(requests,
+		m.bar = progressbar.NewOptions(attempt.Requests,
 			progressbar.OptionSetWriter(m.out),
 			progressbar.OptionSetWidth(20),
 			progressbar.OptionShowCount(),
@@ -59,7 +71,7 @@ func (m *Meter) Start(title string, requests int) {
 
 // Advance counts a finished request. A run counts once, however often it is sent.
 func (m *Meter) Advance(row ledger.Row) {
-	switch this := (run{row.Probe, row.Arm, row.Run}); {
+	switch this := (runKey{row.Probe, row.Arm, row.Run}); {
 	case row.Error == ledger.ErrorResent && row.Status == http.StatusUnauthorized:
 		m.Say(fmt.Sprintf("  %s run %d: the key has expired, so the run is sent again with a new one", row.Probe, row.Run))
 	case row.Error == ledger.ErrorResent:
@@ -72,17 +84,41 @@ func (m *Meter) Advance(row ledger.Row) {
 	case row.OK && row.Arm != ledger.ArmBase && (row.Run%runsPerLine == 0 || row.Run == row.PlannedRuns):
 		m.Say(fmt.Sprintf("  %s run %d/%d: first token after %.0f ms", row.Probe, row.Run, row.PlannedRuns, row.TTFT.Value))
 	}
-}
-
-// Stopped tells why a probe ends with this row, before its planned runs.
-func (m *Meter) Stopped(row ledger.Row) {
-	why := map[string]string{
-		ledger.StoppedSettled: "more runs would not change its verdict",
-		ledger.StoppedFailing: "so many requests have failed that it fails whatever follows",
-	}[row.Stopped]
-	if why != "" {
+	if why := whyStopped[row.Stopped]; why != "" {
 		m.Say(fmt.Sprintf("  %s stops after run %d: %s", row.Probe, row.Run, why))
 	}
+}
+
+var whyStopped = map[string]string{
+	ledger.StoppedSettled: "more runs would not change its verdict",
+	ledger.StoppedFailing: "so many requests have failed that it fails whatever follows",
+}
+
+// Failed tells why a request failed.
+func (m *Meter) Failed(row ledger.Row, why string) {
+	m.Say(fmt.Sprintf("  %s run %d failed: %s", row.Probe, row.Run, why))
+}
+
+// Remark passes on what a client says of the way that it measures.
+func (m *Meter) Remark(remark string) { m.Say("  " + remark) }
+
+// Fingerprint tells of a step in taking one.
+func (m *Meter) Fingerprint(event run.Fingerprinting) {
+	if event.Step == run.FingerprintBegun {
+		m.Say(FingerprintSentence(event))
+	} else {
+		m.Remark(FingerprintSentence(event))
+	}
+}
+
+// FingerprintSentence words a step in taking a fingerprint.
+func FingerprintSentence(event run.Fingerprinting) string {
+	return map[run.FingerprintStep]string{
+		run.FingerprintBegun:     "Taking the fingerprint of " + event.Model,
+		run.FingerprintRepeated:  "It differs, so it is taken once more",
+		run.FingerprintRefused:   fmt.Sprintf("The server gave no fingerprint of %s.", safe.Code(event.Model)),
+		run.FingerprintOutOfTime: "The deadline came while the fingerprint was being taken.",
+	}[event.Step]
 }
 
 // Finish takes the bar away, and tells of requests that were sent again.
@@ -94,7 +130,7 @@ func (m *Meter) Finish() {
 	if m.resent > 0 {
 		m.Say(fmt.Sprintf("  The server closed the connection on %s before answering. Each was sent again, and counts as no failure.", words.Plural(m.resent, "request")))
 	}
-	m.counted, m.resent = run{}, 0
+	m.counted, m.resent = runKey{}, 0
 }
 
 // Say prints a line, above the bar if there is one.

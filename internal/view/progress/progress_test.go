@@ -7,17 +7,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/run"
 )
 
 func TestALogGetsEveryTenthRunAndTheLast(t *testing.T) {
 	var log strings.Builder
 	meter := New(&log)
-	meter.Start("Probing", 13)
+	meter.Start(run.Attempt{URLs: []string{"u"}, Requests: 13})
 	for run := range 13 {
 		meter.Advance(ledger.Row{Probe: "p", Run: run, PlannedRuns: 12, OK: true, TTFT: ledger.Some(200.0)})
 	}
 	meter.Finish()
-	want := `Probing: 13 requests
+	want := `Probing u: 13 requests
   p run 0/12: first token after 200 ms
   p run 10/12: first token after 200 ms
   p run 12/12: first token after 200 ms
@@ -30,7 +31,7 @@ func TestALogGetsEveryTenthRunAndTheLast(t *testing.T) {
 func TestTheBarDoesNotCountARateLimitedRequest(t *testing.T) {
 	var screen strings.Builder
 	meter := &Meter{out: &screen, terminal: true}
-	meter.Start("Probing", 5)
+	meter.Start(run.Attempt{Requests: 5})
 	meter.Advance(ledger.Row{Probe: "p", Status: 429, Error: ledger.ErrorRateLimited})
 	meter.Advance(ledger.Row{Probe: "p", OK: true})
 	if shown := screen.String(); !strings.Contains(shown, "1/5") || strings.Contains(shown, "2/5") {

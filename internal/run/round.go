@@ -1,0 +1,97 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/probe"
+)
+
+// A round is one under way. It gathers the rows of its attempts, whichever sender makes them.
+type round struct {
+	Loop
+	plan   probe.SuitePlan
+	sender sender
+	events Events
+
+	rows []ledger.Row
+	// out, unless nil, has the rows before written, or failed with writeErr.
+	out      *ledger.Writer
+	written  int
+	writeErr error
+}
+
+func (l Loop) open(stopsEarly bool) (*round, error) {
+	if l.Settings.Choices.Load {
+		return l.openLoad()
+	}
+	r, err := l.connect()
+	if err != nil {
+		return nil, err
+	}
+	sender := &runs{round: r}
+	if stopsEarly {
+		sender.stopper = newStopper(l.Judge, r.plan.Plan, l.Settings.Gate.MinRuns)
+	}
+	r.sender = sender
+	return r, nil
+}
+
+// connect returns a round with its clients and its ledger. Nothing is sent yet.
+func (l Loop) connect(options ...probe.Option) (*round, error) {
+	plan, err := probe.NewPlan(l.Settings, slices.Concat(l.ClientOptions, options)...)
+	if err != nil {
+		return nil, err
+	}
+	plan.RoundID, plan.Seed = ledger.NewRoundID(time.Now()), l.Seed
+	r := &round{Loop: l, plan: plan}
+	if l.Out != "" {
+		r.out, err = ledger.OpenWriter(l.Out)
+	}
+	return r, err
+}
+
+// close ends a round whose sending ended with err.
+func (r *round) close(err error) (Result, error) {
+	r.plan.Close()
+	if r.out != nil {
+		err = errors.Join(err, r.out.Close())
+	}
+	return Result{Round: r.sent(), URLs: r.plan.URLs(), Events: r.events}, err
+}
+
+func (r *round) keep(row ledger.Row) error {
+	r.rows = append(r.rows, row)
+	return r.writeUpTo(len(r.rows))
+}
+
+// writeUpTo appends to the ledger those of the first count rows that it lacks.
+func (r *round) writeUpTo(count int) error {
+	for ; r.out != nil && r.written < count; r.written++ {
+		r.writeErr = cmp.Or(r.writeErr, r.out.Append(r.rows[r.written]))
+	}
+	return r.writeErr
+}
+
+// mostFailures bounds the reasons that are kept, since a server may word each one anew.
+const mostFailures = 3
+
+// addFailure reports whether the reason was new, and was kept.
+func (r *round) addFailure(why string) bool {
+	if slices.Contains(r.events.Failures, why) || len(r.events.Failures) == mostFailures {
+		return false
+	}
+	r.events.Failures = append(r.events.Failures, why)
+	return true
+}
+
+// sent returns the rows so far as a round.
+func (r *round) sent() ledger.Round {
+	if len(r.rows) == 0 {
+		return ledger.Round{ID: r.plan.RoundID, Tag: r.plan.Tag}
+	}
+	return ledger.Rounds(r.rows)[0]
+}
