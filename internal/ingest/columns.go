@@ -20,6 +20,8 @@ const (
 	numberCell
 	flagCell
 	timeCell
+	// maybeTimeCell stands under a heading that is not ours, so a table whose cell cannot be read still opens.
+	maybeTimeCell
 	// jsonCell is a whole list or object.
 	jsonCell
 )

@@ -2,8 +2,8 @@ package ingest
 
 import (
 	"bufio"
-	"bytes"
 	"regexp"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
@@ -13,11 +13,12 @@ import (
 // headSize is how much of a file is looked at to tell its layout.
 const headSize = 64 << 10
 
-var documentStart = regexp.MustCompile(`^(\[|\{\s*\n\s*")`)
+// documentStart is a list, a brace alone on its line, or a line that leaves its object open for an indented one.
+var documentStart = regexp.MustCompile(`^(\[|\{\s*\n\s*"|\{.*[,{\[]\r?\n[ \t]+\S)`)
 
 // isDocument reports whether a ledger was saved as a JSON array, or with each row spread over lines.
-func isDocument(head []byte) bool {
-	return documentStart.Match(bytes.TrimLeft(head, textfile.Padding))
+func isDocument(head string) bool {
+	return documentStart.MatchString(strings.TrimLeft(head, textfile.Padding))
 }
 
 // scanDocument reads rows that may span lines and stand in arrays.

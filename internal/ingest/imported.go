@@ -17,6 +17,9 @@ import (
 func (s *scanner) scanForeign(text *bufio.Reader, tool *foreign.Tool) error {
 	runs, line, err := tool.Read(text)
 	s.Line = line
+	if errors.Is(err, foreign.ErrOtherKind) {
+		return s.refuseKind()
+	}
 	if err != nil {
 		return s.Refuse(err)
 	}

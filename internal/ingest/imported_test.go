@@ -39,6 +39,11 @@ var foreignRows = map[string][]string{
 		"vllm@2rps-poisson +1250 03:00:01.250 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 acme/small",
 		"vllm@2rps-poisson +2000 03:00:02.000 timeout 0 after 0",
 	},
+	"sglang.jsonl": {
+		"sglang@2-concurrent +0 ttft 120 text 0 gap 20 stall 30 total 160 tokens 64/3 acme/small",
+		"sglang@2-concurrent +0 rate_limited 429 after 0",
+		"sglang@2-concurrent +0 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 acme/small",
+	},
 	"aiperf.jsonl": {
 		"aiperf@2-concurrent +0 03:00:00.000 ttft 120 text 130 gap 20 stall 30 total 160 tokens 64/3 ",
 		"aiperf@2-concurrent +2 03:00:00.002 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 ",
@@ -53,7 +58,7 @@ var foreignRows = map[string][]string{
 		"guidellm@8-concurrent +0 03:00:20.000 ttft 250 text 0 gap 40 stall 0 total 300 tokens 62/2 acme/small",
 	},
 	"inference-perf.json": {
-		"inference-perf@unstated-load +0 ttft 120 text 0 gap 20 stall 30 total 165 tokens 64/3 ",
+		"inference-perf@unstated-load +0 ttft 120 text 120 gap 20 stall 30 total 165 tokens 64/3 ",
 		"inference-perf@unstated-load +500 http 500 after 20",
 		"inference-perf@unstated-load +1250 ttft 140 text 0 gap 20 stall 20 total 160 tokens 62/2 ",
 		"inference-perf@unstated-load +2000 empty 0 after 200",
@@ -126,12 +131,17 @@ func TestTheFilesOfRealBenchmarks(t *testing.T) {
 	}
 }
 
-func TestVLLMsLoadNamesTheProbe(t *testing.T) {
+func TestTheToolAndItsLoadNameTheProbe(t *testing.T) {
 	for settings, want := range map[string]string{
-		`"request_rate":"inf","max_concurrency":2`: "vllm@2-concurrent [0 0 100]",
-		`"request_rate":Infinity`:                  "vllm@3-concurrent [0 0 0]",
-		`"request_rate":4,"burstiness":0.5`:        "vllm@4rps-gamma0.5 [0 250 500]",
-		`"request_rate":4,"max_concurrency":16`:    "vllm@4rps-poisson-max16 [0 250 500]",
+		`"request_rate":"inf","max_concurrency":2`:                                                   "vllm@2-concurrent [0 0 100]",
+		`"request_rate":Infinity`:                                                                    "vllm@3-concurrent [0 0 0]",
+		`"request_rate":4,"burstiness":0.5`:                                                          "vllm@4rps-gamma0.5 [0 250 500]",
+		`"request_rate":4,"burstiness":Infinity`:                                                     "vllm@4rps-constant [0 250 500]",
+		`"request_rate":4,"burstiness":"inf"`:                                                        "vllm@4rps-constant [0 250 500]",
+		`"backend":"vllm","dataset_name":"random","model_id":"m","request_rate":4`:                   "vllm@4rps-poisson [0 250 500]",
+		`"backend":"vllm","dataset_name":"random","request_rate":4`:                                  "sglang@4rps-poisson [0 250 500]",
+		`"backend":"sglang","dataset_name":"mooncake","request_rate":"trace"`:                        "sglang@trace-load [0 300 400]",
+		`"request_rate":4,"max_concurrency":16`:                                                      "vllm@4rps-poisson-max16 [0 250 500]",
 		`"request_rate":"inf","ramp_up_strategy":"linear","ramp_up_start_rps":1,"ramp_up_end_rps":5`: "vllm@5rps-poisson-linear-from1 [0 200 400]",
 	} {
 		rows := mustScan(t, `{`+settings+`,"ttfts":[0.3,0.1,0.1],"itls":[[],[],[]]}`)
@@ -145,6 +155,33 @@ func TestAppendedResultsAreRoundsOfTheirOwn(t *testing.T) {
 	first := foreignFixture(t, "vllm.json")
 	if rounds := ledger.Rounds(mustScan(t, first+strings.Replace(first, "20261117", "20261118", 1))); len(rounds) != 2 {
 		t.Errorf("%d rounds, want 2", len(rounds))
+	}
+}
+
+const sglangSummary = `{"backend":"sglang","dataset_name":"random","request_rate":4,"mean_ttft_ms":200}` + "\n"
+
+func TestASummaryBeforeTheDetailIsLeftOut(t *testing.T) {
+	rows, warnings, err := scanText(sglangSummary + foreignFixture(t, "sglang.jsonl"))
+	if err != nil || len(rows) != 3 || len(warnings) != 1 {
+		t.Errorf("%d rows, warnings %q, error %v", len(rows), warnings, err)
+	}
+}
+
+func TestInferencePerfsFirstTokenIsOfAnyKind(t *testing.T) {
+	type timing struct {
+		FirstText float64
+		Chunks    []float64
+	}
+	for lists, want := range map[string]timing{
+		`"chunk_times":[10.5,10.6],"reasoning_chunk_times":[10.1,10.2]`:                      {500, []float64{100, 200, 500, 600}},
+		`"chunk_times":[],"tool_chunk_times":[10.3],"reasoning_chunk_times":[10.1]`:          {0, []float64{100, 300}},
+		`"chunk_times":[10.2,10.2],"tool_chunk_times":[10.1],"reasoning_chunk_times":[10.2]`: {200, []float64{100, 200, 200}},
+	} {
+		rows, _, err := scanText(`[{"start_time":10,"end_time":11,"request":"","info":{"response_metrics":{` + lists + `}}}]`)
+		testkit.Must(t, err)
+		if diff := cmp.Diff(want, timing{rows[0].FirstText.Value, rows[0].Chunks}); diff != "" || rows[0].TTFT.Value != 100 {
+			t.Errorf("%s: TTFT %v\n%s", lists, rows[0].TTFT.Value, diff)
+		}
 	}
 }
 
@@ -188,6 +225,8 @@ func TestForeignFilesThatCannotBeReadSayWhy(t *testing.T) {
 	for _, test := range [][2]string{
 		{`{"date":"20261117-030010","model_id":"m","num_prompts":4,"median_ttft_ms":130}`, "--save-detailed"},
 		{`{"request_throughput":{"avg":1},"request_latency":{"avg":2}}`, "--export-level records"},
+		{sglangSummary, "--output-details"},
+		{foreignFixture(t, "sglang.jsonl") + sglangSummary, "l.jsonl:2: this file of SGLang's bench_serving holds only summaries"},
 		{`{"load_summary":{"count":6},"successes":{}}`, "per_request: true"},
 		{`{"version":"2023-08-31","model":"m","num_concurrent_requests":5}`, "_individual_responses.json"},
 		{`{"benchmarks":[{"requests":{"successful":[]}}]}`, "without `sample_size`"},

@@ -41,6 +41,8 @@ func (n *neighbours) add(row *ledger.Row) error {
 	return nil
 }
 
+func (n *neighbours) isEmpty() bool { return !n.hasPrevious && len(n.held) == 0 }
+
 // flush passes on the held rows, now that the row after them is known or there is none.
 func (n *neighbours) flush(after *ledger.Row) error {
 	joined := len(n.held)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ingest/foreign"
@@ -19,7 +20,11 @@ const (
 	maxFileSize = 16 << 30
 	// maxRowsRead binds Read, which holds every row, and not ScanAll.
 	maxRowsRead = 1_000_000
+	// maxUncounted is how many rows Read holds before it counts them all, so that a refusal needs little memory.
+	maxUncounted = 200_000
 )
+
+var errTooManyRows = fmt.Errorf("the ledgers hold more than the limit of %d rows: pass only the recent rounds", maxRowsRead)
 
 // Read returns the rows of the ledgers, in order. See ScanAll.
 func Read(paths []string, warn func(string)) ([]ledger.Row, error) { return ReadAt("", paths, warn) }
@@ -31,8 +36,13 @@ func ReadAt(foreignTag string, paths []string, warn func(string)) ([]ledger.Row,
 	var blocks [][]ledger.Row
 	count := 0
 	err := scanAll(foreignTag, paths, warn, func(row ledger.Row) error {
+		if count == maxUncounted {
+			if err := checkCount(paths); err != nil {
+				return err
+			}
+		}
 		if count == maxRowsRead {
-			return fmt.Errorf("the ledgers hold more than the limit of %d rows: pass only the recent rounds", maxRowsRead)
+			return errTooManyRows
 		}
 		if count%blockSize == 0 {
 			blocks = append(blocks, make([]ledger.Row, 0, blockSize))
@@ -45,6 +55,22 @@ func ReadAt(foreignTag string, paths []string, warn func(string)) ([]ledger.Row,
 		return nil, err
 	}
 	return slices.Concat(blocks...), nil
+}
+
+// checkCount leaves out pipes, which can be read only once.
+func checkCount(paths []string) error {
+	files := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
+	count := 0
+	return ScanAll(files, nil, func(ledger.Row) error {
+		count++
+		if count > maxRowsRead {
+			return errTooManyRows
+		}
+		return nil
+	})
 }
 
 // ScanAll hands each row of the ledgers to use, in order, and holds few in memory.
@@ -100,7 +126,8 @@ type scanner struct {
 	// warn, unlike the Reader's, speaks of the whole file.
 	warn func(string)
 	// foreignTag, unless empty, is given to the rows of another benchmark.
-	foreignTag string
+	foreignTag   string
+	warnedOfTime bool
 
 	neighbours neighbours
 	probes     probeNamer
@@ -113,6 +140,10 @@ func newScanner(name string, warn func(string), issuedIDs map[string]int, use fu
 	s.rounds = roundNamer{issued: issuedIDs, open: map[string]*plainRound{}, next: use}
 	s.probes = probeNamer{firstPrompts: map[string]string{}, warn: s.Warn}
 	s.neighbours.next = func(row *ledger.Row) error {
+		if row.UnreadTime && !s.warnedOfTime {
+			s.warnedOfTime = true
+			s.Warn(`"time" cannot be read, so rounds count as older or newer by their place in the file: ` + mendTime)
+		}
 		s.probes.name(row)
 		return s.rounds.add(row)
 	}
@@ -125,19 +156,37 @@ func (s *scanner) scan(source io.Reader) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if tool := foreign.Recognize(string(head)); tool != nil {
-		err = s.scanForeign(text, tool)
-	} else if layout, found := findTable(string(head)); found {
-		err = s.scanTable(text, layout)
-	} else if isDocument(head) {
+	if err := s.scanAs(string(head), text); err != nil {
+		return err
+	}
+	return s.flush()
+}
+
+// scanAs tells the kind of a file by its head, and reads it as that.
+func (s *scanner) scanAs(head string, text *bufio.Reader) (err error) {
+	if tool := foreign.Recognize(head); tool != nil {
+		return s.scanForeign(text, tool)
+	}
+	if layout, found := findTable(head); found {
+		return s.scanTable(text, layout)
+	}
+	if isDocument(head) {
 		err = s.scanDocument(text)
 	} else {
 		err = s.ReadLines(text)
 	}
-	if err != nil {
-		return err
+	if _, refused := errors.AsType[*ledger.Refusal](err); refused && s.neighbours.isEmpty() && !rowKey.MatchString(head) {
+		return s.refuseKind()
 	}
-	return s.flush()
+	return err
+}
+
+// rowKey shows that a file was meant as a ledger, so that a fault in it is damage.
+var rowKey = regexp.MustCompile(`(?i)["'](run|ttft_ms)["']\s*:\s*["']?\d`)
+
+func (s *scanner) refuseKind() error {
+	return fmt.Errorf("%s is no kind of file that tokenlag reads: it needs a row for each request, with run, ok and ttft_ms, "+
+		"as JSON or CSV, or the per-request results of %s", s.Name, foreign.Names())
 }
 
 // flush passes on the rows that were waiting for later ones.

@@ -174,3 +174,27 @@ func FuzzScan(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileOfAnUnknownKindIsToldWhatIsNeeded(t *testing.T) {
+	for _, text := range []string{
+		"Type,Name,Request Count,95%\nPOST,/chat,120,900\n",
+		`{"type":"Point","metric":"http_req_duration","data":{"value":410}}`,
+		"{ \"requests\": 120,\n  \"p95\": 900 }",
+		"[[410, 900], [420, 910]]",
+		`{"benchmarks":[{"name":"test_chat","stats":{"mean":0.4}}]}`,
+		`{"metadata":{"tool":"other"},"metrics":{"p95":900}}`,
+		`{"ttft_s":0.4,"success":false}`,
+		"<?xml version=\"1.0\"?>\n<testResults/>",
+		"# HELP latency\nlatency_count 120\n",
+		"[endpoint]\nmodel = \"m\"\n",
+		"PK\x03\x04\x14\x00",
+	} {
+		_, warnings, err := scanText(text)
+		testkit.WantError(t, err, "l.jsonl is no kind of file that tokenlag reads", "run, ok and ttft_ms", "SGLang")
+		if len(warnings) > 0 {
+			t.Errorf("%q: %q", text, warnings)
+		}
+	}
+	_, _, err := scanText("Monday's rows\n" + goodRow)
+	testkit.WantError(t, err, "l.jsonl:1: this line is not a JSON object")
+}

@@ -8,9 +8,11 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
-// ErrOrderLost refuses rows whose rounds can no longer be told apart.
-var ErrOrderLost = errors.New(`the rows name no "round", and their order does not show where the last one begins, ` +
+// errOrderLost refuses rows whose rounds can no longer be told apart.
+var errOrderLost = errors.New(`the rows name no "round", and their order does not show where the last one begins, ` +
 	`as happens when a file is sorted: put the rows back in the order in which they were sent, or give each a "round"`)
+
+var errUnreadTime = errors.New(`the rows' "time" cannot be read, so the latest round is not known: ` + mendTime)
 
 // Rejoin mends rounds that only the order of their rows marks, and that sorting has cut up.
 // Neighbours that share no run number are one round. It fails if the last round is still in doubt.
@@ -32,12 +34,19 @@ func Rejoin(rounds []ledger.Round) ([]ledger.Round, error) {
 		joined, runs = append(joined, round), append(runs, own)
 	}
 	last := len(joined) - 1
+	if last > 0 && slices.ContainsFunc(joined, hasUnreadTime) {
+		return nil, errUnreadTime
+	}
 	for i := range last {
 		if joined[i].Tag == joined[last].Tag && (runs[i].complements(runs[last]) || runs[last].swallowed(runs[i])) {
-			return nil, ErrOrderLost
+			return nil, errOrderLost
 		}
 	}
 	return joined, nil
+}
+
+func hasUnreadTime(round ledger.Round) bool {
+	return round.Time.IsZero() && slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return row.UnreadTime })
 }
 
 // A runSet counts the uses of each run number in a round whose rows name none. It is empty for any other.

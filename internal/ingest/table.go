@@ -112,6 +112,10 @@ func newTableOf(headings []string, layout sheet.Layout) (*table, error) {
 		}
 		t.columns[i] = column
 	}
+	standIn := slices.IndexFunc(headings, timeStandIn.MatchString)
+	if standIn >= 0 && !slices.Contains(t.columns, column{key: "time", kind: timeCell}) {
+		t.columns[standIn] = column{key: "time", kind: maybeTimeCell}
+	}
 	return t, nil
 }
 
@@ -183,8 +187,6 @@ func (t *table) checkWidth(cells []string) error {
 	return nil
 }
 
-var localDate = regexp.MustCompile(`^\d{1,4}[-./]\d{1,2}[-./]\d{1,4}`)
-
 func (t *table) value(kind cellKind, cell string) (_ gjson.Result, err error) {
 	switch kind {
 	case nameCell, wordCell:
@@ -194,11 +196,9 @@ func (t *table) value(kind cellKind, cell string) (_ gjson.Result, err error) {
 	case flagCell:
 		cell = sheet.Flag(cell)
 	case timeCell:
-		cell = strings.Replace(cell, ",", ".", 1)
-		if _, read := textfile.ParseTime(cell); !read && localDate.MatchString(cell) {
-			err = errors.New("is a date in a local form, where day and month can be mistaken: " +
-				"format the column as yyyy-mm-dd hh:mm:ss, in UTC")
-		}
+		cell, err = plainTime(cell)
+	case maybeTimeCell:
+		cell = standInTime(cell)
 	case jsonCell:
 		if !loosejson.NestsDeeper(cell, ledger.MaxNesting) && !gjson.Valid(cell) {
 			cell = fromPython.Replace(cell)

@@ -66,10 +66,19 @@ func (r *Reader) Complete(row Row) (*Row, error) {
 	return &d.draft.Row, d.draft.finish(d.durations)
 }
 
-// Refuse adds the reader's place to an error.
-func (r *Reader) Refuse(err error) error {
-	return fmt.Errorf("%s:%d: %w", r.Name, r.Line, err)
+// A Refusal is a fault in what a file holds, as opposed to one in reading it.
+type Refusal struct {
+	Name  string
+	Line  int
+	Cause error
 }
+
+func (r *Refusal) Error() string { return fmt.Sprintf("%s:%d: %v", r.Name, r.Line, r.Cause) }
+
+func (r *Refusal) Unwrap() error { return r.Cause }
+
+// Refuse returns the Refusal of what stands at the reader's place.
+func (r *Reader) Refuse(err error) error { return &Refusal{r.Name, r.Line, err} }
 
 // Warn passes on a warning, with the reader's place.
 func (r *Reader) Warn(warning string) {

@@ -82,7 +82,7 @@ func TestDerive(t *testing.T) {
 func TestEveryFieldIsRead(t *testing.T) {
 	row := fullRow()
 	for field, value := range reflect.ValueOf(row).Fields() {
-		if value.IsZero() && !slices.Contains([]string{"Error", "File", "Fingerprints"}, field.Name) {
+		if value.IsZero() && !slices.Contains([]string{"Error", "File", "UnreadTime", "Fingerprints"}, field.Name) {
 			t.Errorf("fullRow lacks %s", field.Name)
 		}
 	}

@@ -103,6 +103,8 @@ type Row struct {
 
 	// File says, from 0, which of the ledgers that were read together held the row.
 	File int `json:"-"`
+	// UnreadTime marks a script's row whose time is in no form that can be read.
+	UnreadTime bool `json:"-"`
 }
 
 // ConfirmationAttempt marks the re-run that a live check makes before it fails.

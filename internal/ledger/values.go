@@ -122,20 +122,31 @@ func (d *decoder) checkUTF8(name string) string {
 	return name
 }
 
-// time reads a date, or seconds or milliseconds since 1970.
 func (d *decoder) time(value *gjson.Result) (time.Time, bool, error) {
 	text := strings.TrimSpace(value.String())
-	if parsed, ok := textfile.ParseTime(text); ok {
-		return parsed, true, nil
+	parsed, ok := ParseTime(text)
+	if ok || text == "" {
+		return parsed, ok, nil
 	}
-	switch epoch, _ := strconv.ParseFloat(text, 64); {
-	case epoch >= 1e9 && epoch < 1e10:
-		return time.UnixMicro(int64(math.Round(epoch * 1e6))).UTC(), true, nil
-	case epoch >= 1e12 && epoch < 1e13:
-		return time.UnixMicro(int64(math.Round(epoch * 1e3))).UTC(), true, nil
-	}
-	d.draft.badTime = text != ""
+	d.draft.badTime = true
+	// A script's number may well be a duration, but its text is meant as a date.
+	_, err := strconv.ParseFloat(text, 64)
+	d.draft.UnreadTime = err != nil
 	return time.Time{}, false, nil
+}
+
+// ParseTime reads the time of a row: a date, or seconds, milliseconds, microseconds or nanoseconds since 1970.
+func ParseTime(text string) (time.Time, bool) {
+	epoch, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return textfile.ParseTime(text)
+	}
+	for _, microsPerUnit := range [...]float64{1e6, 1e3, 1, 1e-3} {
+		if micros := epoch * microsPerUnit; micros >= 1e15 && micros < 1e16 {
+			return time.UnixMicro(int64(math.Round(micros))).UTC(), true
+		}
+	}
+	return time.Time{}, false
 }
 
 // status also takes the word that some scripts write where there was no HTTP status.

@@ -68,6 +68,8 @@ func aiperfRequest(object *gjson.Result) (Request, error) {
 	case record.Error != nil:
 		request.fail(record.Error.Code, record.Error.Type+" "+record.Error.Message)
 		request.Total = cmp.Or(request.Total, max(about.End*millisPerNanosecond-request.Start, 0))
+	case request.Start == 0 && request.TTFT == 0 && request.Total == 0:
+		return Request{}, ErrOtherKind
 	case request.TTFT == 0:
 		request.Outcome = Empty
 	case len(metrics.Gaps.Value) > 0:

@@ -34,7 +34,7 @@ type guidellmBenchmark struct {
 	// From Start to End is the measured part, without warm-up and cool-down.
 	Start    float64 `json:"start_time"`
 	End      float64 `json:"end_time"`
-	Requests struct{ Successful, Errored, Incomplete []guidellmRequest }
+	Requests *struct{ Successful, Errored, Incomplete []guidellmRequest }
 }
 
 type guidellmTotals struct{ Successful, Errored int }
@@ -96,7 +96,14 @@ func guidellmRun(object *gjson.Result) (Run, error) {
 }
 
 func (b *guidellmBenchmark) requests() ([]Request, error) {
-	listed, totals := &b.Requests, cmp.Or(b.Metrics.Totals, b.Totals)
+	switch {
+	case b.Requests != nil:
+	case b.Config.Strategy.Type == "" && b.Args.Strategy.Type == "":
+		return nil, ErrOtherKind // the reports of pytest-benchmark and Google Benchmark list "benchmarks" too
+	default:
+		return nil, errSummary
+	}
+	listed, totals := b.Requests, cmp.Or(b.Metrics.Totals, b.Totals)
 	switch kept, made := len(listed.Successful)+len(listed.Errored), totals.Successful+totals.Errored; {
 	case kept+len(listed.Incomplete) == 0:
 		return nil, errSummary

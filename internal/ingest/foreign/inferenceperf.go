@@ -3,6 +3,7 @@ package foreign
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -19,7 +20,10 @@ type inferencePerfRecord struct {
 			}
 		} `json:"request_metrics"`
 		Response struct {
-			Chunks       []float64 `json:"chunk_times"`
+			// Text, Reasoning and Tools time the chunks of each kind.
+			Text         []float64 `json:"chunk_times"`
+			Reasoning    []float64 `json:"reasoning_chunk_times"`
+			Tools        []float64 `json:"tool_chunk_times"`
 			Tokens       []float64 `json:"output_token_times"`
 			OutputTokens int       `json:"output_tokens"`
 		} `json:"response_metrics"`
@@ -51,7 +55,11 @@ func inferencePerfRequest(object *gjson.Result) (Request, error) {
 		request.fail(0, record.Error.Type+" "+record.Error.Message)
 		return request, nil
 	}
-	for _, times := range [][]float64{info.Response.Chunks, info.Response.Tokens, info.OldTokens} {
+	answer := &info.Response
+	if len(answer.Text) > 0 {
+		request.FirstText = (answer.Text[0] - start) * millisPerSecond
+	}
+	for _, times := range [][]float64{merged(merged(answer.Text, answer.Tools), answer.Reasoning), answer.Tokens, info.OldTokens} {
 		for _, reading := range times {
 			request.Chunks = append(request.Chunks, (reading-start)*millisPerSecond)
 		}
@@ -62,4 +70,19 @@ func inferencePerfRequest(object *gjson.Result) (Request, error) {
 	}
 	request.Outcome = Empty
 	return request, nil
+}
+
+// merged joins two rising lists of readings. One that stands in both is one chunk that held both kinds.
+func merged(first, second []float64) []float64 {
+	if len(second) == 0 {
+		return first
+	}
+	all := slices.Clone(first)
+	for _, reading := range second {
+		if _, inBoth := slices.BinarySearch(first, reading); !inBoth {
+			all = append(all, reading)
+		}
+	}
+	slices.Sort(all)
+	return all
 }

@@ -80,16 +80,17 @@ func (r *Request) fail(status int, message string) {
 	}
 }
 
-// statusOf finds a status by its number, or by the reason phrase that vllm keeps in its place.
+// statusOf finds a status by its number, or by the reason phrase with which vllm and SGLang start a message.
 func statusOf(message string) int {
+	phrase, _, _ := strings.Cut(message, ":")
+	for status := http.StatusBadRequest; phrase != "" && status <= http.StatusNetworkAuthenticationRequired; status++ {
+		if strings.EqualFold(phrase, http.StatusText(status)) {
+			return status
+		}
+	}
 	if found := statusInMessage.FindStringSubmatch(message); found != nil {
 		status, _ := strconv.Atoi(found[1]) // three digits
 		return status
-	}
-	for status := http.StatusBadRequest; message != "" && status <= http.StatusNetworkAuthenticationRequired; status++ {
-		if strings.EqualFold(message, http.StatusText(status)) {
-			return status
-		}
 	}
 	return 0
 }

@@ -21,6 +21,8 @@ type Tool struct {
 	// The second are those of a file without single requests, and detail says how to get one with them.
 	marks, summaryMarks []string
 	detail              string
+	// otherMarks rule the tool out.
+	otherMarks []string
 	// An object is one whole run, or else one request of the file's only run.
 	run     func(object *gjson.Result) (Run, error)
 	request func(object *gjson.Result) (Request, error)
@@ -30,6 +32,11 @@ type Tool struct {
 
 // tools is the one table of them.
 var tools = []Tool{
+	{
+		Name: "SGLang's bench_serving", Probe: "sglang", run: sglangRun,
+		marks: []string{"backend dataset_name"}, otherMarks: []string{"model_id", "date"},
+		detail: "run it again with `--output-details`",
+	},
 	{
 		Name: "vllm bench serve", Probe: "vllm", run: vllmRun,
 		marks:  []string{"ttfts itls", "model_id num_prompts", "backend completed date"},
@@ -54,10 +61,20 @@ var tools = []Tool{
 	},
 	{
 		Name: "llmperf", Probe: "llmperf", request: llmperfRequest,
-		marks:        []string{"ttft_s", "error_code error_msg"},
+		marks:        []string{"ttft_s end_to_end_latency_s", "ttft_s error_code", "error_code error_msg"},
 		summaryMarks: []string{"num_concurrent_requests"},
 		detail:       "pass the `_individual_responses.json` that `--results-dir` writes beside it",
 	},
+}
+
+// Names lists the tools for a message.
+func Names() string {
+	var names []string
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 // Recognize returns the tool that wrote a file which starts with head, or nil.
@@ -70,7 +87,7 @@ func Recognize(head string) *Tool {
 		return nil
 	}
 	for i, tool := range tools {
-		if hasKeys(&first, slices.Concat(tool.marks, tool.summaryMarks)...) {
+		if hasKeys(&first, slices.Concat(tool.marks, tool.summaryMarks)...) && !hasKeys(&first, tool.otherMarks...) {
 			return &tools[i]
 		}
 	}

@@ -33,24 +33,28 @@ type vllmResult struct {
 
 func vllmRun(object *gjson.Result) (Run, error) {
 	result, err := decode[vllmResult](object)
-	if err == nil {
-		err = result.checkLists()
-	}
 	if err != nil {
 		return Run{}, err
 	}
-	requests := make([]Request, len(result.TTFTs))
+	return result.run(result.load())
+}
+
+func (v *vllmResult) run(load Load) (Run, error) {
+	if err := v.checkLists(); err != nil {
+		return Run{}, err
+	}
+	requests := make([]Request, len(v.TTFTs))
 	for i := range requests {
-		requests[i] = result.request(i)
+		requests[i] = v.request(i)
 	}
-	if len(result.Starts) == 0 {
-		estimateStarts(requests, result.load())
+	if len(v.Starts) == 0 {
+		estimateStarts(requests, load)
 	}
-	step := newStep(result.load(), requests, ownClock)
-	if ended, err := time.Parse("20060102-150405", result.Date); err == nil {
-		step.Began = ended.Add(-time.Duration(result.Duration * float64(time.Second)))
+	step := newStep(load, requests, ownClock)
+	if ended, err := time.Parse("20060102-150405", v.Date); err == nil {
+		step.Began = ended.Add(-time.Duration(v.Duration * float64(time.Second)))
 	}
-	return Run{Model: result.Model, Steps: []Step{step}}, nil
+	return Run{Model: v.Model, Steps: []Step{step}}, nil
 }
 
 func (v *vllmResult) checkLists() error {
@@ -100,7 +104,10 @@ func entry[T any](list []T, i int) (value T) {
 
 func (v *vllmResult) load() Load {
 	load := Load{Rate: v.Rate, Arrivals: "poisson"}
-	if v.Burstiness != 0 && v.Burstiness != 1 {
+	switch {
+	case math.IsInf(v.Burstiness, 1):
+		load.Arrivals = "constant"
+	case v.Burstiness != 0 && v.Burstiness != 1:
 		load.Arrivals = fmt.Sprint("gamma", v.Burstiness)
 	}
 	switch {

@@ -20,29 +20,31 @@ var (
 // brackets and quotes alone, because a parser would stop at the NaN that Python writes. With an
 // error it returns what it has read. The error is io.EOF between values and io.ErrUnexpectedEOF within one.
 func Cut(text *bufio.Reader, maxSize, maxDepth int) (string, error) {
-	var value strings.Builder
+	// Pieces that are joined once need twice the value's memory, and a buffer that doubles needs four times.
+	var pieces []string
 	var nest nesting
-	for {
-		c, err := text.ReadByte()
+	for size := 0; ; {
+		_, err := text.Peek(1)
 		switch {
-		case err == nil:
 		case errors.Is(err, io.EOF) && nest.open():
-			return value.String(), io.ErrUnexpectedEOF
-		case errors.Is(err, io.EOF) && value.Len() > 0:
-			return value.String(), nil
-		default:
-			return value.String(), err
+			return strings.Join(pieces, ""), io.ErrUnexpectedEOF
+		case errors.Is(err, io.EOF) && size > 0:
+			return strings.Join(pieces, ""), nil
+		case err != nil:
+			return strings.Join(pieces, ""), err
 		}
-		value.Grow(1) // it doubles, which leaves less garbage behind a large value than appending does
-		value.WriteByte(c)
-		nest.step(c)
+		buffered, _ := text.Peek(min(text.Buffered(), maxSize+1-size))
+		length, ended := nest.follow(buffered, maxDepth)
+		pieces = append(pieces, string(buffered[:length]))
+		_, _ = text.Discard(length) // they are in the buffer
+		size += length
 		switch {
 		case nest.depth > maxDepth:
-			return value.String(), ErrTooDeep
-		case value.Len() > maxSize:
-			return value.String(), ErrTooLong
-		case !nest.open() && strings.IndexByte("}]\" \t\r\n", c) >= 0:
-			return value.String(), nil
+			return strings.Join(pieces, ""), ErrTooDeep
+		case size > maxSize:
+			return strings.Join(pieces, ""), ErrTooLong
+		case ended:
+			return strings.Join(pieces, ""), nil
 		}
 	}
 }
@@ -66,6 +68,17 @@ type nesting struct {
 }
 
 func (n *nesting) open() bool { return n.depth > 0 || n.inString }
+
+// follow steps through text until a value ends or is nested too deeply, and returns how far it got.
+func (n *nesting) follow(text []byte, maxDepth int) (length int, stopped bool) {
+	for i, c := range text {
+		n.step(c)
+		if n.depth > maxDepth || !n.open() && strings.IndexByte("}]\" \t\r\n", c) >= 0 {
+			return i + 1, true
+		}
+	}
+	return len(text), false
+}
 
 func (n *nesting) step(c byte) {
 	switch {

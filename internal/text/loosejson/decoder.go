@@ -4,6 +4,7 @@
 package loosejson
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 )
 
 // A Reader stores values, other than null, in the variable that it was made for. It reports
-// false for one that says nothing, such as "" for a number. Its errors are of type *Fault.
+// false for one that says nothing, such as "" for a number. Its errors are a *Fault or ErrTooMany.
 type Reader func(value *gjson.Result) (known bool, err error)
 
 // A Decoder makes Readers. Making one takes reflection and using it takes little, so keep it.
@@ -23,7 +24,13 @@ type Decoder struct {
 	// passed over, such as a key that stands twice, and gathers unknown keys in Unknown.
 	Lossless bool
 	Unknown  []Member
+	// MaxListBytes, unless 0, bounds the memory of all the lists that the Decoder's Readers ever fill.
+	MaxListBytes int
+	listBytes    int
 }
+
+// ErrTooMany says that lists have outgrown MaxListBytes.
+var ErrTooMany = errors.New("the lists are longer than the limit")
 
 // Reader returns the Reader for the variable that into points to, whose type must not contain
 // itself. A gjson.Result keeps the first value that it is given, and a Reader stands for itself.
@@ -111,7 +118,14 @@ func (d *Decoder) sliceReader(target reflect.Value) Reader {
 			if _, err := read(item); err != nil {
 				return false, err
 			}
-			target.Set(reflect.Append(target, element))
+			d.listBytes += int(element.Type().Size())
+			if d.MaxListBytes > 0 && d.listBytes > d.MaxListBytes {
+				return false, ErrTooMany
+			}
+			last := target.Len()
+			target.Grow(1)
+			target.SetLen(last + 1)
+			target.Index(last).Set(element)
 		}
 		return true, nil
 	}
