@@ -28,6 +28,9 @@ type conversation struct {
 
 // readConversation takes a list of messages, or a whole request with its system prompt and tools.
 func readConversation(request gjson.Result) (c conversation, err error) {
+	if turns, found := shareGPTTurns(request); found {
+		return readShareGPT(request, turns)
+	}
 	if request.IsArray() {
 		return c, c.addAll(request)
 	}
@@ -49,6 +52,10 @@ func readConversation(request gjson.Result) (c conversation, err error) {
 	switch {
 	case member(request, "messages").Exists() && member(request, "prompt").Exists():
 		return c, errors.New(`give "prompt" or "messages", not both`)
+	case strings.TrimSpace(member(request, "instruction").Str) != "" && !asked.IsArray() && !member(request, "prompt").Exists():
+		// In Alpaca's layout the input is only what the instruction works on.
+		c.add(Message{Role: RoleUser, Content: strings.TrimSpace(member(request, "instruction").Str + "\n\n" + asked.Str)})
+		return c, nil
 	case asked.IsArray():
 		return c, c.addAll(asked)
 	case asked.Type == gjson.String && strings.TrimSpace(asked.Str) != "":

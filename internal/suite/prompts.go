@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,19 +31,22 @@ func (p *Probe) usePrompts(name, text string) error {
 	if err != nil {
 		return err
 	}
-	if len(items) == 0 {
-		return fmt.Errorf("%s is empty", name)
-	}
 	p.Sample = &Sample{}
 	digest := sha256.New()
 	for _, item := range items {
 		prompt, err := readPrompt(item.value)
+		if errors.Is(err, errNoQuestion) {
+			continue
+		}
 		if err != nil {
 			return fmt.Errorf("%s%s: %w", name, item.place, err)
 		}
 		p.Sample.prompts = append(p.Sample.prompts, prompt)
 		work := Probe{}.asking(prompt).Work()
 		_ = json.NewEncoder(digest).Encode([]any{work.System, work.Messages, work.Tools}) // They came from JSON.
+	}
+	if len(p.Sample.prompts) == 0 {
+		return fmt.Errorf("%s is empty, or the user says nothing in it", name)
 	}
 	p.Sample.digest = hex.EncodeToString(digest.Sum(nil))
 	return nil
@@ -54,11 +58,17 @@ type promptItem struct {
 	place string
 }
 
+// jsonLine matches a line that starts an object or a list, or is one string. A table or plain text has none.
+var jsonLine = regexp.MustCompile(`(?m)^\s*([{\[]|"(\\.|[^"\\\n])*"\s*$)`)
+
+// indentedStart shows a file that is one value over many lines, whose fault is not in its first line.
+var indentedStart = regexp.MustCompile(`^\s*[\[{]+ *\n`)
+
 func promptItems(name, text string) (items []promptItem, err error) {
 	tooMany := fmt.Errorf("%s holds more than the limit of %d prompts: keep a sample, since a round sends one for each run",
 		name, maxPrompts)
 	// One conversation on a line of its own is a list too, but of messages.
-	if !loosejson.NestsDeeper(text, maxNesting) && gjson.Valid(text) && !member(gjson.Get(text, "0"), "role").Exists() {
+	if !loosejson.NestsDeeper(text, maxNesting) && gjson.Valid(text) && !member(gjson.Get(text, "0"), "role", "from").Exists() {
 		for value := range loosejson.Items(gjson.Parse(text)) {
 			items = append(items, promptItem{*value, fmt.Sprintf(", prompt %d", len(items)+1)})
 			if len(items) > maxPrompts {
@@ -66,6 +76,14 @@ func promptItems(name, text string) (items []promptItem, err error) {
 			}
 		}
 		return items, nil
+	}
+	if !jsonLine.MatchString(text) {
+		return nil, fmt.Errorf(`%s holds no JSON, which prompts_file needs: write each prompt on a line, as {"prompt": "…"}`, name)
+	}
+	if indentedStart.MatchString(text) {
+		if _, err := parseJSON(name, text, 1); err != nil {
+			return nil, err
+		}
 	}
 	number := 0
 	for line := range strings.Lines(text) {
