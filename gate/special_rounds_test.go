@@ -25,6 +25,7 @@ func TestSpecialCasesOfTheSpread(t *testing.T) {
 	calmAtFirst := append(alike(5), waitsAt(1.4, 0.7, 1.4, 0.7, 1.4, 0.7)...)
 	holds(t, "creep knows the spread of the later rounds", waitAfter(calmAtFirst, 1.6), passing)
 	holds(t, "an ordinary slow night is recorded", waitAfter(waitsAt(0.85, 1.15, 0.85, 1.15), 1.3), recordable)
+	holds(t, "so is one within the assumed drift", waitAfter(alike(1), 1.12), recordable)
 
 	mixed := func(slow int) gate.Round { return exact(after(30-slow, waitTimes(2.5))) }
 	holds(t, "a median that leaps between two speeds", afterThree(mixed(10), mixed(16)), passing)

@@ -1,0 +1,31 @@
+package gate_test
+
+import (
+	"testing"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
+
+func TestSpecialCasesOfTheSide(t *testing.T) {
+	lostAt := func(side gate.Where) condition {
+		return func(r gate.ProbeResult) bool { return r.Verdict == gate.Regression && r.Where == side }
+	}
+	holds(t, "a short path explains little", afterThree(behind(300, 20), behind(600, 30)), lostAt(gate.InServer))
+	holds(t, "a long control moves as much by itself", afterThree(behind(300, 1000), behind(600, 1150)), lostAt(gate.InServer))
+
+	onAMovingPath := func(trips float64, now gate.Round) gate.Probe {
+		probe := gate.Probe{Current: now}
+		for _, control := range []float64{100, 300, 200, 150, 250} {
+			probe.Baseline = append(probe.Baseline, behind(100+trips*control, control))
+		}
+		return probe
+	}
+	holds(t, "each round trip counts", onAMovingPath(4, behind(4100, 1000)), lostAt(gate.OnPath))
+	holds(t, "a path that was allowed for is not to blame", onAMovingPath(1, behind(480, 300)), lostAt(gate.InServer))
+}
+
+func TestARerouteThatLeavesTooFewPairsStillShowsLatency(t *testing.T) {
+	base := exact(when(func(run int) bool { return run <= 15 }, fails(metric.RateLimited)))
+	holds(t, "three pairs", beside(base, exact(after(18, servedBy("m-2")))), withStatus(metric.TTFT, gate.Same))
+}
