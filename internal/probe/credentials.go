@@ -5,18 +5,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-)
-
-var (
-	variableReference = regexp.MustCompile(`\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)`)
-	secretName        = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|sig|code`)
 )
 
 // setCredentials builds the headers of every request, and notes what no message may show.
@@ -67,7 +61,7 @@ func (c *Client) takeURLCredentials() {
 func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) string) error {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		var missing string
-		value := variableReference.ReplaceAllStringFunc(headers[name], func(reference string) string {
+		value := suite.VariableReference.ReplaceAllStringFunc(headers[name], func(reference string) string {
 			variable := strings.Trim(reference, "${}")
 			value := strings.TrimSpace(getenv(variable))
 			if value == "" {
@@ -81,7 +75,7 @@ func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) 
 			return fmt.Errorf("the header %s in %s needs the environment variable %s, which is not set", name, c.section, missing)
 		case strings.ContainsFunc(value, unicode.IsControl):
 			return fmt.Errorf("the header %s in %s holds a line break or a control character", name, c.section)
-		case value == headers[name] && secretName.MatchString(name):
+		case value == headers[name] && suite.IsSecretName(name):
 			c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
 		}
 		c.header.Set(name, value)

@@ -1,11 +1,16 @@
 package probe
 
 import (
+	"html"
+	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -21,16 +26,33 @@ const (
 	maxQuoteBytes = 240
 )
 
-// quote makes a server's text fit to show: brief, on one line, and without secrets or the prompt.
+// quote makes a server's text fit to show: brief, on one line, and without anything that was sent or answered.
 func (x *exchange) quote(text string) string {
-	private := []string{x.work.System}
-	for _, message := range x.work.Messages {
-		private = append(private, message.Content)
+	if text == "" {
+		return ""
 	}
-	for _, tool := range x.work.Tools {
-		private = append(private, tool.Description)
+	private, known := x.privateTexts()
+	if !known {
+		return safe.Removed
 	}
-	return redact(text, x.allSecrets(), private)
+	return redact(withoutData(text), x.allSecrets(), private)
+}
+
+var (
+	// dataStart opens an object, as JSON or Python writes it, and takes its first key.
+	dataStart = regexp.MustCompile(`\{\s*\\*["']([^"'\\]*)`)
+	errorKey  = regexp.MustCompile(`(?i)^(error|message|detail|code|type|object|status)$`)
+)
+
+// withoutData cuts a message where it starts to quote an object, such as a tool call that the
+// server could not parse and so never streamed. Another server's error, as a gateway wraps it, stays.
+func withoutData(text string) string {
+	for _, found := range dataStart.FindAllStringSubmatchIndex(text, -1) {
+		if !errorKey.MatchString(text[found[2]:found[3]]) {
+			return text[:found[0]] + safe.Removed
+		}
+	}
+	return text
 }
 
 // hideSecrets is quote for text that cannot hold the prompt.
@@ -38,16 +60,32 @@ func (c *Client) hideSecrets(text string) string { return redact(text, c.allSecr
 
 func (c *Client) allSecrets() []string { return append(c.renewable.recentKeys(), c.secrets...) }
 
-// withoutCredentials keeps a key that a server echoed out of a name that goes to the ledger.
-// Other secrets are left alone, since a header from the environment may well name the model.
+// withoutCredentials keeps a secret that a server echoed out of a name that goes to the ledger.
 func (c *Client) withoutCredentials(name string) string {
-	for _, key := range append(c.renewable.recentKeys(), c.key) {
-		if len(key) >= longSecret {
-			name = strings.ReplaceAll(name, key, safe.Removed)
+	if len(name) < longSecret {
+		return name
+	}
+	for _, secret := range c.allSecrets() {
+		if len(secret) >= longSecret && strings.Contains(name, secret) && !c.namesModel(secret) {
+			name = strings.ReplaceAll(name, secret, safe.Removed)
 		}
 	}
 	return name
 }
+
+// namesModel reports whether a value from the environment or the URL only chooses the model.
+func (c *Client) namesModel(value string) bool {
+	for _, fields := range []map[string][]string{c.header, c.api.URL.Query()} {
+		for name, values := range fields {
+			if modelField.MatchString(name) && !suite.IsSecretName(name) && slices.Contains(values, value) {
+				return true
+			}
+		}
+	}
+	return value != c.key && strings.Contains(c.api.Model, value)
+}
+
+var modelField = regexp.MustCompile(`(?i)model|deployment`)
 
 func redact(text string, secrets, prompts []string) string {
 	text = oneLine(text)
@@ -56,9 +94,18 @@ func redact(text string, secrets, prompts []string) string {
 	for _, secret := range secrets {
 		markEchoes(hidden, text, secret, secretRun)
 	}
+	var long []string
 	for _, prompt := range prompts {
-		markEchoes(hidden, text, prompt, promptRun)
+		if len(oneLine(prompt)) < promptRun {
+			markEchoes(hidden, text, prompt, promptRun)
+		} else {
+			long = append(long, prompt)
+		}
 	}
+	// One search serves them all, however many they are.
+	joined := strings.Join(long, "\x00")
+	markEchoes(hidden, text, joined, promptRun)
+	markIdentifiers(hidden, text, joined)
 	var shown strings.Builder
 	for i, r := range text {
 		switch {
@@ -78,14 +125,40 @@ func markEchoes(hidden []bool, text, private string, run int) {
 	if private == "" || text == "" {
 		return
 	}
-	escaped := strconv.QuoteToASCII(private)
-	for _, form := range []string{oneLine(private), escaped[1 : len(escaped)-1]} {
+	for _, form := range spellings(private, text) {
 		size := min(run, len(form))
 		for i := 0; size > 0 && i+size <= len(text) && i < maxQuoteBytes; i++ {
 			// A text shorter than the run is an echo only as a word of its own.
 			if strings.Contains(form, text[i:i+size]) && (size == run || standsAlone(text, i, i+size)) {
 				markWords(hidden, text, i, i+size)
 			}
+		}
+	}
+}
+
+// spellings returns private as it is, and in each escaped form of which the message shows a sign.
+func spellings(private, message string) []string {
+	forms := []string{oneLine(private)}
+	if strings.Contains(message, `\`) {
+		unquoted := func(literal string) string { return literal[1 : len(literal)-1] }
+		forms = append(forms, unquoted(strconv.Quote(private)), unquoted(strconv.QuoteToASCII(private)))
+	}
+	if strings.ContainsAny(message, "%+") {
+		forms = append(forms, url.QueryEscape(private), url.PathEscape(private))
+	}
+	if strings.Contains(message, "&") {
+		forms = append(forms, html.EscapeString(private))
+	}
+	return forms
+}
+
+var alphanumeric = regexp.MustCompile(`[\pL\pN]{4,}`)
+
+// markIdentifiers marks the words with a digit that private also has. An order's number is telling, however short.
+func markIdentifiers(hidden []bool, text, private string) {
+	for _, word := range alphanumeric.FindAllStringIndex(text, maxQuoteBytes) {
+		if found := text[word[0]:word[1]]; strings.ContainsAny(found, "0123456789") && strings.Contains(private, found) {
+			markWords(hidden, text, word[0], word[1])
 		}
 	}
 }

@@ -57,12 +57,62 @@ func TestAnEchoingServerLeaksNothing(t *testing.T) {
 	}
 }
 
-func TestAnEchoedToolDescriptionIsRemoved(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		probe := suite.Probe{Prompt: "Why?", Tools: []map[string]any{{"name": "find", "description": "Search the merger files"}}}
-		_, failure := clientFor(t, suite.Endpoint{}, refuse(400, "bad tool: Search the merger files")).Send(t.Context(), probe)
-		checkText(t, failure.String(), `("bad tool: [removed]")`)
-	})
+func TestAMessageRepeatsNothingThatWasSent(t *testing.T) {
+	schema := map[string]any{"type": "object", "properties": map[string]any{
+		"diagnosis": map[string]any{"type": "string", "description": "As the oncologist wrote it", "enum": []any{"benign"}},
+	}}
+	probe := suite.Probe{
+		Messages: []suite.Message{
+			{Role: suite.RoleUser, Content: "Pay the bill of patient 4711, för Åsa."},
+			{Role: suite.RoleAssistant, Calls: []suite.Call{{ID: "c1", Name: "charge", Arguments: `{"holder":"alice","pin":9182}`}}},
+			{Role: suite.RoleTool, ResultOf: "c1", Content: `{"balance":"overdrawn"}`},
+		},
+		Tools:     []map[string]any{{"name": "charge", "description": "Search the merger files", "parameters": schema}},
+		ExtraBody: map[string]any{"metadata": map[string]any{"customer": "globex"}},
+	}
+	headers := map[string]string{"X-Org": "Team initech"}
+	for _, protocol := range []string{"openai", "responses", "anthropic", "gemini", "ollama"} {
+		for _, echo := range []string{
+			"4711", "Pay%20the%20bill", "charge", "alice", "9182", "overdrawn", "Search the merger files",
+			"diagnosis", "As the oncologist wrote it", "benign", "globex", "initech", `{"never": "streamed"}`,
+		} {
+			inBubble(t, protocol+"/"+echo, func(t *testing.T) {
+				const useful = "the model asked takes no max_tokens of type string: "
+				_, failure := clientFor(t, suite.Endpoint{Protocol: protocol, Headers: headers}, refuse(500, useful+echo)).Send(t.Context(), probe)
+				checkText(t, failure.String(), `("`+useful+`[removed]")`)
+			})
+		}
+	}
+}
+
+func TestAMessageRepeatsNothingOfTheAnswer(t *testing.T) {
+	for name, piece := range map[string]func(string) string{
+		"text":      text,
+		"reasoning": func(part string) string { return delta(`"reasoning_content":"` + part + `"`) },
+		"a call":    func(part string) string { return delta(`"tool_calls":[{"function":{"arguments":"` + part + `"}}]`) },
+	} {
+		for lead, want := range map[int]string{0: `("stopped after [removed]")`, 70 << 10: `("[removed]")`} {
+			inBubble(t, name, func(t *testing.T) {
+				stream := piece(strings.Repeat("a", lead)) + piece("The mer") + piece("ger is") + piece(" off") +
+					data(`{"error":{"message":"stopped after The merger is off"}}`)
+				_, failure := clientFor(t, suite.Endpoint{}, script(write{0, stream})).Send(t.Context(), question)
+				checkText(t, failure.String(), want)
+			})
+		}
+	}
+}
+
+func TestARowNamesTheModelOfAHeaderAndNoSecretOfOne(t *testing.T) {
+	const value = "large-0123456789"
+	for header, want := range map[string]string{"X-Tenant": "[removed]", "X-Model": value} {
+		inBubble(t, header, func(t *testing.T) {
+			endpoint := suite.Endpoint{Headers: map[string]string{header: "${VALUE}"}}
+			client := serve(t, withHeaders(answer, "X-Served-Model", value)).client(t, endpoint, testKey, map[string]string{"VALUE": value})
+			if got := mustSend(t, client, question).ServedModel; got != want {
+				t.Errorf("the served model is %q, want %q", got, want)
+			}
+		})
+	}
 }
 
 func TestAKeyInTheHostOrPathIsNeverShown(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -37,6 +38,14 @@ func (o *OAuth) validate() error {
 	}
 	return nil
 }
+
+// VariableReference matches an environment variable in a header's value.
+var VariableReference = regexp.MustCompile(`\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)`)
+
+var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|sig|code`)
+
+// IsSecretName reports whether the name of a header or a variable says that it holds a secret.
+func IsSecretName(name string) bool { return secretName.MatchString(name) }
 
 func isVariable(name string) bool { return variableName.MatchString(name) && !looksLikeKey(name) }
 

@@ -60,11 +60,11 @@ func (aiSDK) decode(e event, answer *Answer) {
 	case "text-delta":
 		answer.addText(payload.Get("delta").Str)
 	case "reasoning-delta":
-		answer.ReasoningBytes += len(payload.Get("delta").Str)
+		answer.addReasoning(payload.Get("delta").Str)
 	case "tool-input-start", "tool-input-available":
-		answer.ToolBytes += len(payload.Get("toolName").Str)
+		answer.addTool(payload.Get("toolName").Str)
 	case "tool-input-delta":
-		answer.ToolBytes += len(payload.Get("inputTextDelta").Str)
+		answer.addTool(payload.Get("inputTextDelta").Str)
 	case "start":
 		answer.finished = false
 	case "start-step":

@@ -10,7 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// An Answer is what a stream said about itself, and when. It keeps none of the content.
+// An Answer is what a stream said about itself, and when. Its content serves only to be kept out of messages.
 type Answer struct {
 	// Arrivals holds the time of every event with content.
 	Arrivals []time.Duration
@@ -47,6 +47,9 @@ type Answer struct {
 	choice    int64
 	hasChoice bool
 	mould     mould
+
+	// said is the content so far, up to just past maxSaidBytes.
+	said []byte
 
 	phase            textPhase
 	opening, closing tagMatch

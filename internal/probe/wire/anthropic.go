@@ -79,12 +79,12 @@ func (a *Answer) readBlock(block gjson.Result) {
 		case "text":
 			a.addText(value.Str)
 		case "thinking":
-			a.ReasoningBytes += len(value.Str)
+			a.addReasoning(value.Str)
 			a.summarised = true
 		case "signature", "data": // The latter holds redacted thinking.
 			a.sealed = a.sealed || value.Str != ""
 		case "name", "partial_json":
-			a.ToolBytes += len(value.Str)
+			a.addTool(value.Str)
 		case "to": // A fallback block: another model answers from here on.
 			a.setModel(value.Get("model").Str)
 		}

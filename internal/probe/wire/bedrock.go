@@ -71,13 +71,13 @@ func (bedrock) decode(e event, answer *Answer) {
 	}
 	switch string(e.name) {
 	case "contentBlockStart":
-		answer.ToolBytes += len(payload.Get("start.toolUse.name").Str)
+		answer.addTool(payload.Get("start.toolUse.name").Str)
 	case "contentBlockDelta":
 		delta := payload.Get("delta")
 		answer.addText(delta.Get("text").Str)
-		answer.ReasoningBytes += len(delta.Get("reasoningContent.text").Str)
+		answer.addReasoning(delta.Get("reasoningContent.text").Str)
 		answer.sealed = answer.sealed || isSet(delta.Get("reasoningContent.signature")) || isSet(delta.Get("reasoningContent.redactedContent"))
-		answer.ToolBytes += len(delta.Get("toolUse.input").Str)
+		answer.addTool(delta.Get("toolUse.input").Str)
 	case "messageStop":
 		answer.finish(cmp.Or(payload.Get("stopReason").Str, "end_turn"), payload.Get("additionalModelResponseFields.stop_details"))
 	case "metadata":

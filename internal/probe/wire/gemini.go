@@ -75,12 +75,13 @@ func (a *Answer) readCandidate(candidate gjson.Result) {
 	before := a.ContentBytes()
 	each(candidate.Get("content.parts"), func(part gjson.Result) {
 		if text := part.Get("text").Str; part.Get("thought").Bool() {
-			a.ReasoningBytes, a.summarised = a.ReasoningBytes+len(text), true
+			a.addReasoning(text)
+			a.summarised = true
 		} else {
 			a.addText(text)
 		}
 		if call := part.Get("functionCall"); isSet(call) {
-			a.ToolBytes += len(call.Raw)
+			a.addTool(call.Raw)
 		}
 	})
 	switch reason := candidate.Get("finishReason").Str; {

@@ -94,7 +94,7 @@ func (a *Answer) addIfItFits(e event) bool {
 	switch {
 	case !fits:
 	case a.mould.reasoning:
-		a.ReasoningBytes += len(text)
+		a.addReasoning(event{data: text}.text())
 	default:
 		a.addText(event{data: text}.text())
 	}

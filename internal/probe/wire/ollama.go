@@ -110,10 +110,10 @@ func (ollama) decode(e event, answer *Answer) {
 	}
 	answer.setModel(line.Get("model").Str)
 	message := line.Get("message")
-	answer.ReasoningBytes += len(message.Get("thinking").Str)
+	answer.addReasoning(message.Get("thinking").Str)
 	answer.addText(message.Get("content").Str)
 	if calls := message.Get("tool_calls"); isSet(calls) {
-		answer.ToolBytes += len(calls.Raw)
+		answer.addTool(calls.Raw)
 	}
 	if line.Get("done").Bool() {
 		answer.ended = true

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -90,7 +91,7 @@ func (openAI) parse(e event, answer *Answer) {
 
 func (a *Answer) readChoice(choice gjson.Result) {
 	// Gateways send the same reasoning under several names.
-	reasoning := 0
+	var reasoning string
 	choice.Get("delta").ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "content", "refusal":
@@ -98,40 +99,49 @@ func (a *Answer) readChoice(choice gjson.Result) {
 			each(value, a.readContentPart)
 			a.mould.noteText(value, false)
 		case "reasoning", "reasoning_content", "reasoning_text":
-			reasoning = max(reasoning, len(value.Str))
+			reasoning = longer(reasoning, value.Str)
 			a.mould.noteText(value, true)
 		case "reasoning_details":
-			reasoning = max(reasoning, a.readReasoningDetails(value))
+			reasoning = longer(reasoning, a.readReasoningDetails(value))
 			a.mould.noteList(value)
 		case "tool_calls":
 			each(value, func(call gjson.Result) {
-				a.ToolBytes += len(call.Get("function.name").Str) + len(call.Get("function.arguments").Str)
+				a.addTool(call.Get("function.name").Str)
+				a.addTool(call.Get("function.arguments").Str)
 			})
 			a.mould.noteList(value)
 		}
 		return true
 	})
-	a.ReasoningBytes += reasoning
+	a.addReasoning(reasoning)
 	if reason := choice.Get("finish_reason").Str; reason != "" {
 		a.finish(reason, choice.Get("error"))
 		a.failIfNoAnswer(choice.Get("native_finish_reason").Str, choice.Get("error")) // OpenRouter may call it "stop".
 	}
 }
 
-// readReasoningDetails returns the size of the reasoning that can be read. Encrypted reasoning is no content.
-func (a *Answer) readReasoningDetails(details gjson.Result) (size int) {
+func longer(a, b string) string {
+	if len(b) > len(a) {
+		return b
+	}
+	return a
+}
+
+// readReasoningDetails returns the reasoning that can be read. Encrypted reasoning is no content.
+func (a *Answer) readReasoningDetails(details gjson.Result) string {
+	var whole strings.Builder
 	each(details, func(detail gjson.Result) {
 		summary := detail.Get("summary").Str
-		size += len(detail.Get("text").Str) + len(summary)
+		whole.WriteString(detail.Get("text").Str + summary)
 		a.summarised, a.sealed = a.summarised || summary != "", a.sealed || isSet(detail.Get("data"))
 	})
-	return size
+	return whole.String()
 }
 
 // readContentPart reads the parts that Mistral sends in place of a string.
 func (a *Answer) readContentPart(part gjson.Result) {
 	a.addText(part.Get("text").Str)
-	each(part.Get("thinking"), func(thought gjson.Result) { a.ReasoningBytes += len(thought.Get("text").Str) })
+	each(part.Get("thinking"), func(thought gjson.Result) { a.addReasoning(thought.Get("text").Str) })
 }
 
 func (a *Answer) readChatUsage(usage gjson.Result) {

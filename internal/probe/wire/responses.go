@@ -86,13 +86,13 @@ func (responses) decode(e event, answer *Answer) {
 		answer.summarised = true
 		fallthrough
 	case "response.reasoning_text.delta", "response.reasoning.delta":
-		answer.ReasoningBytes += len(payload.Get("delta").Str)
+		answer.addReasoning(payload.Get("delta").Str)
 	case "response.function_call_arguments.delta":
-		answer.ToolBytes += len(payload.Get("delta").Str)
+		answer.addTool(payload.Get("delta").Str)
 	case "response.output_item.added":
 		switch payload.Get("item.type").Str {
 		case "function_call":
-			answer.ToolBytes += len(payload.Get("item.name").Str)
+			answer.addTool(payload.Get("item.name").Str)
 		case "reasoning":
 			answer.sealed = true
 		}
