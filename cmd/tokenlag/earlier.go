@@ -55,5 +55,8 @@ func (e earlierFlags) pair(ctx context.Context, job check.Job, suitePath string)
 	if err == nil {
 		job.Settings = job.Settings.Against(earlier)
 	}
+	for _, note := range job.Settings.UnsentNotes() {
+		job.Meter.Say(note)
+	}
 	return job, err
 }

@@ -136,21 +136,24 @@ func TestTheSuiteThatIsNotInChargeNeverChoosesWhereAKeyGoes(t *testing.T) {
 		}
 
 		a.onOwnPullRequest()
-		a.step(with{}).want(exit.Failed, "regression")
-		wantSilence("the base branch's endpoint", a.model)
-		testkit.WantIn(t, elsewhere.take(), "CAREFUL", "PATIENT")
-		testkit.WantIn(t, a.comment(), "that change was not measured", "probe added")
+		for _, ref := range []string{"head", "base"} {
+			a.step(with{"baseline-ref": ref}).want(exit.Inconclusive, "inconclusive")
+			wantSilence("the base branch's endpoint", a.model)
+			wantSilence("the pull request's endpoint", elsewhere)
+			testkit.WantIn(t, a.comment(), "may not go to", acceptLabel)
+		}
 
-		a.step(with{"baseline-ref": "base"}).want(exit.Failed, "regression")
+		testkit.WriteFile(t, systemFile, oldSystem)
+		a.step(with{"baseline-ref": "base"}).want(exit.OK, "pass")
 		wantSilence("the pull request's endpoint", elsewhere)
-		testkit.WantIn(t, a.model.take(), "CAREFUL", "PATIENT")
+		testkit.WantIn(t, a.comment(), "Nothing was sent for `new`")
 
 		a.api.Branches["feedfacefeedfacefeedface"] = a.api.Commit("feature", fakegithub.Files{suiteFile: moved, systemFile: longSystem})
 		a.onPullRequest("pull_request_target", "visitor/app", acceptLabel)
 		done := a.step(with{}).want(exit.OK, "pass")
 		wantSilence("the fork's endpoint", elsewhere)
 		testkit.WantNotIn(t, a.model.take(), "PATIENT")
-		testkit.WantIn(t, done.summary, "changes the request of `chat` and `new`, and that was not measured")
+		testkit.WantIn(t, done.summary, "changes the request of `chat`, and that was not measured")
 	})
 }
 
@@ -158,9 +161,8 @@ func TestTheURLInputAlsoFixesWhereAnOldRequestGoes(t *testing.T) {
 	withApp(t, "", func(t *testing.T, a app) {
 		url, elsewhere := a.endpoint(a.model), &listener{Server: sim.New(byTokens)}
 		const named = "[endpoints.x]\nurl = %q\nmodel = 'model'\napi_key_env = 'API_KEY'\n"
-		a.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: a.suite + "endpoint = 'x'\n" + fmt.Sprintf(named, url+"/x")})
-		testkit.WriteFile(t, suiteFile, a.suite+fmt.Sprintf(named, a.endpoint(elsewhere)))
-		testkit.WriteFile(t, systemFile, longSystem)
+		a.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: a.suite + "endpoint = 'x'\n" + fmt.Sprintf(named, a.endpoint(a.model))})
+		testkit.WriteFile(t, suiteFile, a.suite+"temperature = 1\n"+fmt.Sprintf(named, a.endpoint(elsewhere)))
 		a.onOwnPullRequest()
 		testkit.WantIn(t, a.step(with{"url": url}).want(exit.Inconclusive, "inconclusive").summary, "fixes where secrets may go")
 		if heard := elsewhere.take(); heard != "" {

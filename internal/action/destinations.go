@@ -18,7 +18,21 @@ func (s *step) chosenSuite(ctx context.Context, files fileChoice) (suite.Suite, 
 	if err != nil {
 		return file, err
 	}
-	return file, s.checkDestinations(ctx, file, files)
+	merged := s.mergedSource(files)
+	if s.measures() && merged.ref != "" && files.suite.ref == "" {
+		file = s.guardMerged(ctx, file, merged)
+		s.warnOfMoves(ctx, file, merged)
+	}
+	return file.Guarding(suite.Suite{}, s.secrets.values...), s.checkDestinations(ctx, file, files)
+}
+
+// guardMerged keeps a pull request from making a credential a prompt by first dropping it from the suite.
+func (s *step) guardMerged(ctx context.Context, file suite.Suite, merged source) suite.Suite {
+	if !file.ReadsFiles() {
+		return file
+	}
+	known, _ := merged.files(ctx).ReadEndpoints(s.in.suite) // One that cannot be read names no credential.
+	return file.Guarding(known)
 }
 
 // checkDestinations vets each endpoint that one of the suite's probes is sent to.

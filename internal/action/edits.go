@@ -26,6 +26,9 @@ func (s *step) describeEdits(ctx context.Context, files fileChoice) []string {
 	if err != nil {
 		fmt.Fprintln(s.log, "The pull request's suite and baseline could not be compared with the base branch's:", err)
 	}
+	if own, err := inCheckout.files(ctx).ReadEndpoints(s.in.suite); err == nil {
+		edits = append(s.describeMoves(ctx, own, files.base), edits...)
+	}
 	if len(edits) == 0 {
 		return nil
 	}

@@ -26,6 +26,7 @@ func TestHalfTheSlotsUnderEightStreamsFailWithTheGoodput(t *testing.T) {
 		w.step(with{"mode": "record", "load": "true", "reset": "true"}).want(exit.OK, "recorded")
 		w.step(with{"load": "true"}).want(exit.OK, "pass")
 
+		w.commit(suiteFile, "prompt.txt", baselineFile)
 		w.onOwnPullRequest()
 		script.Slots = 4
 		endpoint.Set(script)

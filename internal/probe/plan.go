@@ -20,7 +20,7 @@ var ErrNoKey = errors.New("the API key is missing")
 func PlanWork(s suite.Settings) (Plan, error) {
 	probes, err := s.ChosenProbes()
 	if err == nil {
-		err = s.CheckReach(probes)
+		err = cmp.Or(s.CheckReach(probes), s.CheckPrivacy(probes))
 	}
 	return Plan{
 		Tag:      suite.FirstGiven(s.Choices.Tag, s.Getenv("TAG"), ledger.DefaultTag),

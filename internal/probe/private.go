@@ -23,6 +23,9 @@ var protocolWords = strings.Fields(`
 // The longest numbers that tell nothing: a setting such as a token limit, and a count within a message or a tool.
 const settingDigits, countDigits = 6, 2
 
+// maxDepth bounds the search within JSON that nothing else has checked. What nests deeper counts as one text.
+const maxDepth = 64
+
 // privateTexts returns all that the exchange sent and received, except the model's name and the protocol's
 // own words. It reports false when some of that is not known, so that no quote can be cleared.
 func (x *exchange) privateTexts() (texts []string, known bool) {
@@ -36,12 +39,18 @@ func (x *exchange) privateTexts() (texts []string, known bool) {
 			texts = appendJSONTexts(texts, value)
 		}
 	}
+	models := []string{x.api.Model}
 	if x.answer != nil {
-		said, whole := x.answer.Said()
-		texts, known = append(texts, said), known && whole
+		content, asides, whole := x.answer.Received()
+		known = known && whole
+		models = append(models, x.answer.Model)
+		texts = append(texts, content)
+		for _, aside := range asides {
+			texts = appendEventTexts(texts, aside)
+		}
 	}
 	slices.Sort(texts)
-	isPublic := func(text string) bool { return text == x.api.Model || slices.Contains(protocolWords, text) }
+	isPublic := func(text string) bool { return slices.Contains(models, text) || slices.Contains(protocolWords, text) }
 	return slices.DeleteFunc(slices.Compact(texts), isPublic), known
 }
 
@@ -68,10 +77,15 @@ func appendTexts(texts []string, value gjson.Result, inList bool) []string {
 
 // appendJSONTexts looks into a string that is JSON itself, as a call's arguments and its result are.
 func appendJSONTexts(texts []string, text string) []string {
-	if inner := gjson.Parse(text); inner.Type == gjson.JSON && !loosejson.NestsDeeper(text, maxInnerDepth) {
+	if inner := gjson.Parse(text); inner.Type == gjson.JSON && !loosejson.NestsDeeper(text, maxDepth) {
 		return appendTexts(texts, inner, true)
 	}
 	return texts
 }
 
-const maxInnerDepth = 64
+func appendEventTexts(texts []string, event string) []string {
+	if loosejson.NestsDeeper(event, maxDepth) || !gjson.Valid(event) {
+		return append(texts, event)
+	}
+	return appendTexts(texts, gjson.Parse(event), false)
+}

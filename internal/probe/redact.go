@@ -20,9 +20,6 @@ const (
 	secretRun = 6
 	promptRun = 12
 
-	// longSecret is too long to be part of a model's name by chance, as the dummy key "ollama" may be.
-	longSecret = 12
-
 	maxQuoteBytes = 240
 )
 
@@ -62,11 +59,11 @@ func (c *Client) allSecrets() []string { return append(c.renewable.recentKeys(),
 
 // withoutCredentials keeps a secret that a server echoed out of a name that goes to the ledger.
 func (c *Client) withoutCredentials(name string) string {
-	if len(name) < longSecret {
+	if len(name) < suite.LongSecret {
 		return name
 	}
 	for _, secret := range c.allSecrets() {
-		if len(secret) >= longSecret && strings.Contains(name, secret) && !c.namesModel(secret) {
+		if len(secret) >= suite.LongSecret && strings.Contains(name, secret) && !c.namesModel(secret) {
 			name = strings.ReplaceAll(name, secret, safe.Removed)
 		}
 	}

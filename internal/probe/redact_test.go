@@ -102,6 +102,14 @@ func TestAMessageRepeatsNothingOfTheAnswer(t *testing.T) {
 	}
 }
 
+func TestAMessageRepeatsNothingOfAnEventWithoutContent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stream := data(`{"type":"tool-output-available","output":{"holder":"alice"}}`) + data(`{"type":"error","errorText":"no account of alice"}`)
+		_, failure := clientFor(t, suite.Endpoint{Protocol: "ai-sdk"}, script(write{0, stream})).Send(t.Context(), question)
+		checkText(t, failure.String(), `("no account of [removed]")`)
+	})
+}
+
 func TestARowNamesTheModelOfAHeaderAndNoSecretOfOne(t *testing.T) {
 	const value = "large-0123456789"
 	for header, want := range map[string]string{"X-Tenant": "[removed]", "X-Model": value} {

@@ -59,7 +59,7 @@ func TestABadKeyFileIsRefusedBeforeAnyRequest(t *testing.T) {
 		`"` + testKey + `"`:                  "the key alone",
 		`{"access_token":"` + testKey + `"}`: "the key alone",
 		testKey + "\n" + testKey:             "the key alone",
-		strings.Repeat("k", maxSecretFile+1): "a text file that can be read",
+		strings.Repeat("k", suite.MaxSecretFile+1): "a text file that can be read",
 	} {
 		path := filepath.Join(t.TempDir(), "token")
 		testkit.WriteFile(t, path, content)

@@ -18,9 +18,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
-// maxSecretFile holds any token, and a long chain of certificates.
-const maxSecretFile = 1 << 20
-
 // A MissingSecretError is an ErrNoKey that no key given outside the suite would mend.
 type MissingSecretError struct {
 	// Variable is empty when the secret is a file.
@@ -34,7 +31,7 @@ func (e *MissingSecretError) Unwrap() error { return ErrNoKey }
 
 // readSecretFile reads the file that a key of the suite names. Its errors quote none of the content.
 func readSecretFile(key, section, path string) ([]byte, error) {
-	data, err := textfile.Read(path, maxSecretFile)
+	data, err := textfile.Read(path, suite.MaxSecretFile)
 	data = bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), []byte("\n"))
 	name, shown := key+" in "+section, suite.ShownPath(path)
 	switch {

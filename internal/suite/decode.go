@@ -18,7 +18,7 @@ import (
 type decoder struct {
 	name  string
 	lines *keyLines
-	// readPrompt reads the files whose text is sent, and readFile, unless it is nil, the others.
+	// readPrompt reads the files whose text is sent, and readFile the others. Where one is nil, they stay unread.
 	readFile, readPrompt func(name string) ([]byte, error)
 }
 
@@ -142,7 +142,7 @@ func (d *decoder) finish(table any) error {
 			return err
 		}
 	}
-	if probe, ok := table.(*Probe); ok {
+	if probe, ok := table.(*Probe); ok && d.readPrompt != nil {
 		return probe.readPrompts(d.readPrompt)
 	}
 	if user, ok := table.(fileUser); ok && d.readFile != nil {

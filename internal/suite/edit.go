@@ -18,6 +18,9 @@ type Edit struct {
 	EndpointBody map[string]any
 	// Moved marks a Before that the earlier suite sends to another URL, or with other headers or another body template, than it is sent to now.
 	Moved bool
+
+	// Astray is set where sending the pair would take a request to a server that its own suite does not send it to.
+	Astray error
 }
 
 // What Edit.Changes holds where it names no key.
@@ -60,26 +63,34 @@ func (s Settings) AsEarlier(p Probe) Settings {
 
 // Against pairs each probe with the one of its name in an earlier suite, and adds the probes that only that suite has.
 // The earlier suite says only what to ask: every request goes to an endpoint of s, with that endpoint's key.
+// A removed probe whose server s no longer has is left out.
 func (s Settings) Against(earlier Suite) Settings {
 	before, after := s.withModels(earlier), s.Suite
+	s.Suite = s.Guarding(earlier)
 	s.Probes = nil
 	for _, probe := range after.ProbesToSend() {
 		s.Probes = append(s.Probes, s.edited(probe, before))
 	}
 	for _, old := range before.ProbesToSend() {
-		if _, kept := after.probeNamed(old.Name); !kept {
-			old = s.adopt(old, before, s.Probes[0].Endpoint)
-			old.Edit = &Edit{Changes: []string{Removed}}
-			s.Probes = append(s.Probes, old)
+		if _, kept := after.probeNamed(old.Name); kept {
+			continue
 		}
+		adopted := s.adopt(old, before, s.Probes[0].Endpoint)
+		if !s.EndpointOf(adopted).mayHear(before.EndpointOf(old)) {
+			s.Unsent = append(s.Unsent, old.Name)
+			continue
+		}
+		adopted.Edit = &Edit{Changes: []string{Removed}}
+		s.Probes = append(s.Probes, adopted)
 	}
 	return s
 }
 
 // WithEdits puts in the probes whose request or model differs between two suites, each paired with what it was.
-// A probe that only the later suite has is added. Endpoints, keys and tolerances stay those of s.
+// A probe that only the later suite has is added, unless s lacks its server. Endpoints, keys and tolerances stay those of s.
 func (s Settings) WithEdits(earlier, later Suite) Settings {
 	before, after := s.withModels(earlier), s.withModels(later)
+	s.Suite = s.Guarding(earlier).Guarding(later)
 	s.Probes = s.ProbesToSend()
 	for _, probe := range after.ProbesToSend() {
 		old, existed := before.probeNamed(probe.Name)
@@ -87,19 +98,29 @@ func (s Settings) WithEdits(earlier, later Suite) Settings {
 			continue
 		}
 		place := slices.IndexFunc(s.Probes, func(p Probe) bool { return p.Name == probe.Name })
-		if place < 0 {
-			place, s.Probes = len(s.Probes), append(s.Probes, Probe{Endpoint: s.Probes[0].Endpoint})
+		meant := after.EndpointOf(probe)
+		probe = s.edited(s.adopt(probe, after, s.Probes[max(place, 0)].Endpoint), before)
+		heard := s.EndpointOf(probe).mayHear(meant)
+		switch {
+		case place < 0 && !heard:
+			s.Unsent = append(s.Unsent, probe.Name)
+		case place < 0:
+			probe.Tolerance = nil
+			s.Probes = append(s.Probes, probe)
+		default:
+			if !heard && probe.Edit.changesText() {
+				probe.Edit.Astray = &AstrayError{Probe: probe.Name, New: true, Meant: meant.ShownURL(), Instead: s.EndpointOf(probe).ShownURL()}
+			}
+			probe.Tolerance = s.Probes[place].Tolerance
+			s.Probes[place] = probe
 		}
-		probe = s.adopt(probe, after, s.Probes[place].Endpoint)
-		probe.Tolerance = s.Probes[place].Tolerance
-		s.Probes[place] = s.edited(probe, before)
 	}
 	return s
 }
 
 // withModels fills in a suite's [endpoint] as Resolve did that of s.
 func (s Settings) withModels(file Suite) Suite {
-	file.Endpoint.URL = FirstGiven(s.Choices.URL, file.Endpoint.URL, s.Endpoint.URL)
+	file.Endpoint.URL = FirstGiven(s.Choices.URL, file.Endpoint.URL, s.Getenv("CHAT_URL"), s.Endpoint.URL)
 	file.Endpoint.Model = FirstGiven(s.Choices.Model, file.Endpoint.Model, s.Getenv("MODEL_ID"), s.Endpoint.Model)
 	return file
 }
@@ -148,6 +169,14 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 	if len(edit.Changes) == 0 {
 		edit.Changes = []string{Unchanged}
 	}
+	// Whoever names a base for [endpoint] has pointed its old requests there.
+	pointed := s.Choices.Against.URL != "" && here.Name == ""
+	if pointed {
+		here.URL = s.Choices.Against.URL
+	}
+	if edit.changesText() && !here.mayHear(there) && (!pointed || there.Name != "") {
+		edit.Astray = &AstrayError{Probe: probe.Name, Meant: there.ShownURL(), Instead: here.ShownURL()}
+	}
 	probe.Edit = edit
 	return probe
 }
@@ -168,13 +197,16 @@ func sameJSON(a, b any) bool {
 	return string(one) == string(other)
 }
 
-// adopt returns another suite's probe as s sends it: with its own model, to the endpoint
-// of s that has the URL or else the name that it had there, or else to the fallback.
+// adopt returns another suite's probe as s sends it: with its own model, to the endpoint of s
+// that has the URL, or else the server, or else the name that it had there, or else to the fallback.
 func (s Settings) adopt(probe Probe, from Suite, fallback string) Probe {
 	there := from.EndpointOf(probe)
 	names := slices.Concat([]string{there.Name, fallback, ""}, slices.Sorted(maps.Keys(s.Endpoints)))
 	urlOf := func(name string) string { return s.EndpointOf(Probe{Endpoint: name}).URL }
+	onItsServer := func(name string) bool { return urlOf(name) != "" && Endpoint{URL: urlOf(name)}.mayHear(there) }
 	if i := slices.IndexFunc(names, func(name string) bool { return urlOf(name) == there.URL && there.URL != "" }); i >= 0 {
+		probe.Endpoint = names[i]
+	} else if i := slices.IndexFunc(names, onItsServer); i >= 0 {
 		probe.Endpoint = names[i]
 	} else if urlOf(probe.Endpoint) == "" {
 		probe.Endpoint = fallback

@@ -42,6 +42,8 @@ type Probe struct {
 	// Weight is the probe's share of a load test's mix.
 	Weight float64           `toml:"weight"`
 	Labels map[string]string `toml:"labels"`
+	// Files are those that the request was read from.
+	Files []SentFile `toml:"-"`
 	// Edit is set when the check compares the suite with an earlier one.
 	Edit *Edit `toml:"-"`
 }

@@ -55,6 +55,7 @@ func (p *Probe) readPrompts(read func(name string) ([]byte, error)) error {
 		if err != nil {
 			return badKey(file.key, "%v", err)
 		}
+		p.Files = append(p.Files, SentFile{file.key, file.name, text})
 	}
 	if p.ToolChoice == toolChoiceRequired && !p.alwaysHasTools() {
 		return badKey("tool_choice", `"required" needs tools`)

@@ -54,6 +54,8 @@ type Settings struct {
 	// to which the suite's probes and the environment's tag do not apply.
 	Choices Choices
 	Getenv  func(string) string
+	// Unsent names the probes of another version of the suite that have no endpoint in this one.
+	Unsent []string
 }
 
 // Spell returns the ways in which the user can give a setting.

@@ -27,6 +27,17 @@ func (s Source) Read(path string) (Suite, error) { return s.read(path, true) }
 // ReadRequests is Read for a suite that only says what to ask. Its endpoints' files, such as certificates, stay unread.
 func (s Source) ReadRequests(path string) (Suite, error) { return s.read(path, false) }
 
+// ReadEndpoints is Read for a suite that only says where requests go. No other file is read.
+func (s Source) ReadEndpoints(path string) (Suite, error) {
+	data, err := s.fetch(path, maxSuiteSize)
+	if err != nil {
+		return Suite{}, err
+	}
+	suite, err := decoder{name: path}.parse(data)
+	suite.placeSecretFiles(path)
+	return suite, err
+}
+
 func (s Source) read(path string, connects bool) (Suite, error) {
 	of := ""
 	if s.Name != "" {

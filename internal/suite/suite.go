@@ -25,6 +25,9 @@ type Suite struct {
 	Labels map[string]string `toml:"labels"`
 	// Versions name the parts behind the endpoint, such as an index or a tokenizer.
 	Versions map[string]string `toml:"versions"`
+
+	// Guarded is set by Guarding.
+	Guarded Guarded `toml:"-"`
 }
 
 // maxProbes is far above real use: a check sends every probe some thirty times.

@@ -92,7 +92,7 @@ func (aiSDK) decode(e event, answer *Answer) {
 // withdrawStep forgets the content of a step that starts over, as the user's screen does.
 func (a *Answer) withdrawStep() {
 	kept := *cmp.Or(a.beforeStep, new(Answer))
-	kept.beforeStep = a.beforeStep
+	kept.beforeStep, kept.received = a.beforeStep, a.received
 	kept.Model, kept.InputTokens, kept.OutputTokens = a.Model, a.InputTokens, a.OutputTokens
 	*a = kept
 }

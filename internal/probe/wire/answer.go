@@ -48,8 +48,7 @@ type Answer struct {
 	hasChoice bool
 	mould     mould
 
-	// said is the content so far, up to just past maxSaidBytes.
-	said []byte
+	received received
 
 	phase            textPhase
 	opening, closing tagMatch

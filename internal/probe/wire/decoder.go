@@ -91,6 +91,8 @@ func (d *Decoder) decode(e event, at time.Duration) {
 	d.api.codec.decode(e, &d.Answer)
 	if d.ContentBytes() > content {
 		d.Arrivals = append(d.Arrivals, at)
+	} else if !d.Done() {
+		d.received.addAside(e)
 	}
 	if d.ReasoningBytes > reasoning {
 		d.reasoningChunks++

@@ -45,7 +45,7 @@ func (m *tagMatch) find(text, tag string) int {
 
 // addText sorts streamed text into leading white space, reasoning in tags, and what a reader sees.
 func (a *Answer) addText(text string) {
-	a.remember(text)
+	a.received.addContent(text)
 	for text != "" {
 		switch a.phase {
 		case beforeText:
