@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/finding"
@@ -127,10 +126,13 @@ func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
 	}
 }
 
+// StallOutgrewGap reports whether the longest pause grew by a factor that the mean gap's does not account for.
+func StallOutgrewGap(stall, gap float64) bool { return stall > stallOverGap*gap }
+
 // streamCause tells a pause, which raises the mean gap too, from a stream that is slower throughout.
 func (c comparison) streamCause(judged judgement) (Reason, finding.Clause) {
 	gap, stall := c.found[metric.Gap], c.found[metric.Stall]
-	outgrewGap := stall.size()-gap.size() > math.Log(stallOverGap)
+	outgrewGap := StallOutgrewGap(exp(stall.size()), exp(gap.size()))
 	if stall.worse && (outgrewGap || !judged.regressed(metric.Gap) && !gap.worse) {
 		return ReasonStall, finding.Stall(stall.change())
 	}

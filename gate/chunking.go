@@ -10,13 +10,27 @@ import "github.com/tokenlag/tokenlag/internal/metric"
 // answer of the same length, so that fewer chunks are larger ones.
 func (c comparison) chunkGrowth() float64 {
 	switch {
-	case c.countsTokens() && changed(c.before.tokensPerChunk, c.now.tokensPerChunk):
-		return c.now.tokensPerChunk / c.before.tokensPerChunk
-	case !c.countsTokens() && grew(c.now.chunks, c.before.chunks):
+	case c.countsTokens():
+		return ChunkGrowth(c.before.tokensPerChunk, c.now.tokensPerChunk)
+	case grew(c.now.chunks, c.before.chunks):
 		return c.before.chunks / c.now.chunks
 	default:
 		return 1
 	}
+}
+
+// ChunkGrowth is the factor by which the tokens of a chunk changed, or 1 unless both counts are known and clearly differ.
+func ChunkGrowth(before, now float64) float64 {
+	if before > 0 && now > 0 && changed(before, now) {
+		return now / before
+	}
+	return 1
+}
+
+// StallAtEarlierBatches is what a longest pause would have been before the batches grew by a factor.
+// A pause does not shrink with the batches, so scaling it up for smaller ones would invent a stall.
+func StallAtEarlierBatches(pause, usual, growth float64) float64 {
+	return max(pause/(largestBatch*max(growth, 1)-1), min(pause, usual))
 }
 
 func (c comparison) countsTokens() bool {
@@ -63,13 +77,12 @@ func (c comparison) gapReading() reading {
 }
 
 // stallReading allows for larger batches.
-// A pause does not shrink with the batches, so scaling it up for smaller ones would invent a stall.
 func (c comparison) stallReading() reading {
 	r := both(metric.LongestGap)
 	if growth := c.batchGrowth(); growth > 1 {
 		r.now = func(s Sample) (float64, bool) {
 			pause, ok := metric.LongestGap(s)
-			return max(pause/(largestBatch*growth-1), min(pause, c.before.stall)), ok
+			return StallAtEarlierBatches(pause, c.before.stall, growth), ok
 		}
 	}
 	return r

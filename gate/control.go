@@ -43,13 +43,13 @@ func (c comparison) pathOf() *path {
 		return nil
 	}
 	p.before = stat.Mean(controls, nil)
-	p.trips = roundTrips(controls, waits, LeastOwnShare*c.options.Drift*c.before.ttft)
+	p.trips = RoundTrips(controls, waits, c.options.Drift*c.before.ttft)
 	return p
 }
 
-// roundTrips is 1 unless the rounds clearly show another slope, as they do where each
-// request opens a connection and the control does not.
-func roundTrips(controls, waits []float64, leastScatter float64) float64 {
+// RoundTrips is how many milliseconds of the wait come with one of the control, given their medians in steady rounds and
+// the wait's assumed drift. It is 1 unless the rounds clearly show another slope, as where each request opens a connection.
+func RoundTrips(controls, waits []float64, driftMillis float64) float64 {
 	k := float64(len(controls))
 	if k < slopeRounds || stat.Variance(controls, nil) == 0 {
 		return 1
@@ -60,11 +60,11 @@ func roundTrips(controls, waits []float64, leastScatter float64) float64 {
 		residual := waits[i] - offset - slope*controls[i]
 		squares += residual * residual
 	}
-	scatter := max(math.Sqrt(squares/(k-2)), leastScatter)
+	scatter := max(math.Sqrt(squares/(k-2)), LeastOwnShare*driftMillis)
 	if math.Abs(slope-1) <= stats.Deviations(clearSlope, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
 		return 1
 	}
-	return min(max(slope, 0), MostTrips)
+	return min(max(slope, 0), mostTrips)
 }
 
 // netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.

@@ -11,10 +11,21 @@ type line struct {
 	at float64
 }
 
-// lineOf draws it at a multiple of the reference's centre, at least some milliseconds above
-// that, and beyond the reference's own slow requests.
-func (c comparison) lineOf(found measurement, factor, leastExcess float64) line {
-	return line{found.reading, max(found.baseline*max(factor, c.usualReach(found)), found.baseline+leastExcess)}
+// A TailRule draws the line at a multiple of the usual figure, and at least some milliseconds above it.
+type TailRule struct{ factor, excess float64 }
+
+// TailRules has the rule for each duration whose tail is counted.
+var TailRules = map[metric.Key]TailRule{
+	metric.TTFT: {nearLine, noticeable}, metric.FirstText: {farLine, felt},
+	metric.Gap: {nearLine, gapFelt}, metric.Stall: {farLine, felt}, metric.Total: {nearLine, felt},
+}
+
+// Above returns the line for a usual figure.
+func (r TailRule) Above(usual float64) float64 { return max(usual*r.factor, usual+r.excess) }
+
+// lineOf draws it by the rule from the reference's centre, and beyond the reference's own slow requests.
+func (c comparison) lineOf(found measurement, rule TailRule) line {
+	return line{found.reading, max(rule.Above(found.baseline), found.baseline*c.usualReach(found))}
 }
 
 // usualReach is the multiple of the median within which the usual requests stay, also in a round that drifted upward.
@@ -57,7 +68,7 @@ func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
 	if !measured {
 		return measurement{}, false
 	}
-	near, far := c.lineOf(ttft, nearLine, noticeable), c.lineOf(ttft, farLine, noticeable)
+	near, far := c.lineOf(ttft, TailRules[metric.TTFT]), c.lineOf(ttft, TailRule{farLine, noticeable})
 	found, measured := c.beyond(m, near)
 	farther, _ := c.beyond(m, far)
 	found.worse = found.worse && (farther.worse || found.current-found.baseline > spellFloors*m.Floor)
@@ -68,16 +79,13 @@ func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
 // slowAnswersMeasurement is the tail of all that comes after the first token.
 func (c comparison) slowAnswersMeasurement(m metric.Metric) (measurement, bool) {
 	var lines []line
-	for _, tail := range []struct {
-		key            metric.Key
-		factor, excess float64
-	}{{metric.Gap, nearLine, gapFelt}, {metric.Stall, farLine, felt}, {metric.FirstText, farLine, felt}} {
-		if found, measured := c.found[tail.key]; measured && !found.repeats {
-			lines = append(lines, c.lineOf(found, tail.factor, tail.excess))
+	for _, key := range []metric.Key{metric.Gap, metric.Stall, metric.FirstText} {
+		if found, measured := c.found[key]; measured && !found.repeats {
+			lines = append(lines, c.lineOf(found, TailRules[key]))
 		}
 	}
 	if rest, measured := c.durationMeasurement(metric.Of(metric.Total), c.atUsualLength(metric.Gen)); measured {
-		lines = append(lines, c.lineOf(rest, nearLine, felt))
+		lines = append(lines, c.lineOf(rest, TailRules[metric.Total]))
 	}
 	found, measured := c.beyond(m, lines...)
 	found.worse = found.worse && !c.startsSooner()

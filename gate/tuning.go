@@ -77,14 +77,14 @@ const (
 const (
 	// LeastOwnShare is the least part of the wait, and of its drift, that is left to the server, however long the path.
 	LeastOwnShare = 0.3
-	// MostTrips bounds the control's round trips that one request is taken to pay. A new connection with TLS takes about four.
-	MostTrips = 6
+	// mostTrips bounds the control's round trips that one request is taken to pay. A new connection with TLS takes about four.
+	mostTrips = 6
 	// Sharper is the share of TTFT's noise that may remain for the control to be worth a second test.
 	Sharper = 0.8
 	// OtherRoute is the share of its time below which a control no longer takes the same route.
 	OtherRoute = 0.6
-	// GoodPart is how much of a loss one side must show to be named for it. It is under half, since both figures are noisy.
-	GoodPart = 0.4
+	// goodPart is how much of a loss one side must show to be named for it. It is under half, since both figures are noisy.
+	goodPart = 0.4
 
 	// slopeRounds is how many rounds it takes to draw a line and still see the scatter around it.
 	slopeRounds = 3

@@ -6,11 +6,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// The stages that inference servers report, by the phase that they lie in.
-var (
-	waitStages   = []string{"queue", "load", "prefill"}
-	streamStages = []string{"generation"}
-)
+// streamStages are the stages that inference servers report of the time after the first token.
+var streamStages = []string{"generation"}
 
 // locate says on which side of the server's door the time was lost, where that shows.
 func (t trial) locate(result *ProbeResult, a *attempt) {
@@ -33,44 +30,20 @@ func (t trial) locate(result *ProbeResult, a *attempt) {
 
 func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Where, finding.Finding) {
 	wait, net := a.found[metric.TTFT], metrics[metric.NetTTFT]
-	lost := wait.current - wait.baseline
 	// The control and the server's timings are medians, which say nothing of a slow few.
-	rose := metrics[metric.TTFT].Status == Regressed || metrics[metric.PathTax].Status == Regressed || metrics[metric.TTFTTail].Status == Regressed && grew(wait.baseline, wait.current)
-	switch {
-	case rose:
-	case net.Status == Regressed:
-		lost = max(lost, net.Current-net.Baseline)
-	default:
+	tailRose := metrics[metric.TTFTTail].Status == Regressed && grew(wait.baseline, wait.current)
+	rose := metrics[metric.TTFT].Status == Regressed || metrics[metric.PathTax].Status == Regressed || tailRose
+	if !rose && net.Status != Regressed {
 		return "", nil
 	}
-	var control *finding.Change
+	change := WaitChange{By: wait.current - wait.baseline, Net: !rose, Stages: t.stages(a, WaitStages)}
+	if change.Net {
+		change.By = max(change.By, net.Current-net.Baseline)
+	}
 	if a.path != nil {
-		control = &finding.Change{Before: a.path.before, Now: a.path.now.Value}
-		// Where only the test that allows for the path failed, the path is not what failed it.
-		if rose && grew(control.Before, control.Now) && max(1, a.path.trips)*(control.Now-control.Before) >= GoodPart*lost {
-			return OnPath, finding.Control{Change: *control, Explains: true}
-		}
+		change.Control, change.Trips = finding.Change{Before: a.path.before, Now: a.path.now.Value}, a.path.trips
 	}
-	if stages := t.stages(a, waitStages); stages != nil {
-		side := sideOf(stages, lost)
-		return side, finding.ServerTimes{Stages: stages, Explain: side == InServer}
-	}
-	if control != nil {
-		return InServer, finding.Control{Change: *control}
-	}
-	return "", nil
-}
-
-// sideOf takes a loss for the server's if its own timings hold a good part of it.
-func sideOf(stages []finding.Stage, lost float64) Where {
-	grown := 0.0
-	for _, stage := range stages {
-		grown += stage.Now - stage.Before
-	}
-	if grown >= GoodPart*lost {
-		return InServer
-	}
-	return OnPath
+	return change.Side()
 }
 
 // stages returns those of the named ones that the server reported on both sides.

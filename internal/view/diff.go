@@ -142,9 +142,16 @@ func phaseSentence(p diff.Probe) string {
 		map[diff.Source]string{
 			diff.Vantage: vantage,
 			diff.Prompt:  ". The length of the prompt may explain the " + outcome + ".",
-			diff.Server:  ". The server's own queue, load and prefill times account for most of the " + outcome + ".",
+			diff.Server:  ". " + serverEvidence(p) + ", so the " + outcome + " lies in the server.",
 			diff.Model:   ". Different models answered, so the " + outcome + " may be the model's as well as the path's.",
 		}[p.Source]
+}
+
+func serverEvidence(p diff.Probe) string {
+	if len(p.SharedStages()) > 0 {
+		return "The server's own queue, load and prefill times changed with it"
+	}
+	return "A request that reaches no model does not explain it"
 }
 
 func medianArrow(a, b *summary.Spread, format func(float64) string) string {

@@ -168,7 +168,7 @@ func (l roundLine) point(at int, m metric.Metric, detailed bool) (chart.Point, b
 // stairs are a metric's levels. One that is a standing slowdown stands out.
 func (l roundLine) stairs(m metric.Metric) []chart.Stretch {
 	levels := l.Levels[m.Key]
-	if len(levels) < 2 && len(l.Rounds) < leastRounds {
+	if len(levels) < 2 && len(l.Rounds) < history.LeastRounds {
 		return nil
 	}
 	stairs := make([]chart.Stretch, len(levels))

@@ -39,10 +39,10 @@ func (h History) courses() []course {
 			name += " at " + safe.Code(s.Tag)
 		}
 		courses[i] = newCourse(s, name)
-		courses[i].endIfLeft(latest)
+		courses[i].state = s.State(latest)
 	}
 	slices.SortStableFunc(courses, func(a, b course) int {
-		return cmp.Or(cmp.Compare(b.state.gravity, a.state.gravity), b.state.since.Compare(a.state.since))
+		return cmp.Or(cmp.Compare(b.state.Gravity, a.state.Gravity), b.state.Departure().Time.Compare(a.state.Departure().Time))
 	})
 	return courses
 }
@@ -54,8 +54,8 @@ func (h History) Document() render.Document {
 	document.Add(changes...)
 	table := render.Table{Header: []string{"Probe", "Rounds", "Usual first token", "Usual gap", "Now"}}
 	for _, c := range courses {
-		table.Rows = append(table.Rows, render.Row{Tone: c.state.tone(), Cells: []string{
-			c.name, words.Count(len(c.Rounds)), words.Millis(c.usual(metric.TTFT)), words.Millis(c.usual(metric.Gap)), c.state.withMetric(),
+		table.Rows = append(table.Rows, render.Row{Tone: c.tone(), Cells: []string{
+			c.name, words.Count(len(c.Rounds)), words.Millis(c.usual(metric.TTFT)), words.Millis(c.usual(metric.Gap)), c.statusWithMetric(),
 		}})
 	}
 	document.Add(table)
@@ -68,7 +68,7 @@ func pastIncidents(courses []course) []render.Block {
 	var incidents []dated
 	for _, c := range courses {
 		for _, incident := range c.Incidents {
-			if !incident.Ongoing || c.ended {
+			if !incident.Ongoing || c.state.Ended {
 				incidents = append(incidents, dated{incident.Time, c.incidentSentence(incident)})
 			}
 		}
@@ -107,9 +107,9 @@ func historyOpening(courses []course) (document render.Document, others []render
 		now, earlier := c.told()
 		standing, over = append(standing, now...), append(over, earlier...)
 	}
-	gravest := courses[0].state
-	document = render.Document{Tone: gravest.tone(), Headline: gravest.sentence}
-	if gravest.sentence == "" {
+	_, headline := courses[0].status()
+	document = render.Document{Tone: courses[0].tone(), Headline: headline}
+	if headline == "" {
 		document = calmOpening(courses, len(over))
 	}
 	// The headline's own change is not said twice, but its circumstances are.
@@ -125,14 +125,14 @@ func historyOpening(courses []course) (document render.Document, others []render
 // told puts a course's changes into words: what stands, the latest first, and what is over.
 func (c course) told() (standing render.List, over []dated) {
 	for _, change := range c.Changes {
-		if sentence := c.changeSentence(change) + c.circumstances(change); change.Standing && !c.ended {
+		if sentence := c.changeSentence(change) + c.circumstances(change); change.Standing && !c.state.Ended {
 			standing = append(standing, sentence)
 		} else {
 			over = append(over, dated{change.Time, sentence})
 		}
 	}
 	for _, incident := range c.Incidents {
-		if incident.Ongoing && !c.ended {
+		if incident.Ongoing && !c.state.Ended {
 			standing = append(standing, c.incidentSentence(incident))
 		}
 	}
@@ -150,17 +150,14 @@ func calmOpening(courses []course, changes int) render.Document {
 		of = words.Plural(len(courses), "probe")
 	}
 	switch {
-	case most < leastRounds:
-		return render.Document{Headline: fmt.Sprintf("It takes %d rounds to date a step, and the history has %d so far.", leastRounds, most)}
+	case most < history.LeastRounds:
+		return render.Document{Headline: fmt.Sprintf("It takes %d rounds to date a step, and the history has %d so far.", history.LeastRounds, most)}
 	case changes > 0:
 		return render.Document{Tone: render.Good, Headline: fmt.Sprintf("No slowdown remains after %s of %s.", words.Plural(most, "round"), of)}
 	default:
 		return render.Document{Tone: render.Good, Headline: fmt.Sprintf("No lasting change shows in %s of %s.", words.Plural(most, "round"), of)}
 	}
 }
-
-// leastRounds makes a level on each side of a step.
-const leastRounds = 2 * stats.Lasting
 
 func foldedList(lead string, list render.List) []render.Block {
 	if len(list) == 0 {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -24,40 +26,14 @@ type course struct {
 	timed bool
 	// spacing is the usual time from one round to the next.
 	spacing time.Duration
-	// ended marks a probe that is no longer run, so that nothing of it is still the case.
-	ended bool
-	state courseState
+	state   history.State
 }
 
-// A courseState is how a probe stands after its latest round.
-type courseState struct {
-	gravity int
-	// brief fits a table's cell, and sentence a headline. The sentence is empty where all is well.
-	brief, sentence string
-	since           time.Time
-	// metric is the one to look at, and measured says that brief gives a figure of it.
-	metric   metric.Key
-	measured bool
-}
-
-func (s courseState) withMetric() string {
-	if !s.measured {
-		return s.brief
-	}
-	return strings.ToLower(metric.Of(s.metric).Label) + " " + s.brief
-}
-
-// The gravities.
-const (
-	unknownCourse = iota
-	steadyCourse
-	otherModel
-	troubledLately
-	slowerForGood
-)
-
-func (s courseState) tone() render.Tone {
-	return [...]render.Tone{render.Neutral, render.Good, render.Warning, render.Warning, render.Bad}[s.gravity]
+func (c course) tone() render.Tone {
+	return [...]render.Tone{
+		history.Unknown: render.Neutral, history.Steady: render.Good, history.OtherModel: render.Warning,
+		history.TroubledLately: render.Warning, history.SlowerForGood: render.Bad,
+	}[c.state.Gravity]
 }
 
 const (
@@ -67,60 +43,42 @@ const (
 )
 
 func newCourse(s history.Series, name string) course {
-	c := course{Series: s, name: name, timed: s.Timed()}
-	if c.timed && len(s.Rounds) > 1 {
-		spacings := make([]float64, len(s.Rounds)-1)
-		for i := range spacings {
-			spacings[i] = float64(s.Rounds[i+1].Time.Sub(s.Rounds[i].Time))
-		}
-		c.spacing = time.Duration(stats.Sorted(spacings)[(len(spacings)-1)/2])
-	}
-	c.state = c.judgeState()
-	return c
+	return course{Series: s, name: name, timed: s.Timed(), spacing: s.Spacing()}
 }
 
-// endIfLeft ends a course whose probe has not run for long before the latest round of any.
-func (c *course) endIfLeft(latest time.Time) {
-	const week = 7 * dayLength
-	if last := c.Rounds[len(c.Rounds)-1].Time; c.timed && latest.Sub(last) > max(4*c.spacing, 2*week) {
-		c.ended, c.state = true, courseState{brief: "no round since " + last.Format("2 Jan 2006"), metric: c.state.metric}
+// status tells the probe's state: briefly for a table's cell, and as a headline unless all is well.
+func (c course) status() (brief, headline string) {
+	state, last := c.state, len(c.Rounds)-1
+	switch {
+	case state.Ended:
+		return "no round since " + c.Rounds[last].Time.Format("2 Jan 2006"), ""
+	case state.NoAnswer:
+		return "no answer in the latest round", fmt.Sprintf("%s had no answer in its latest round, %s.", c.name, c.on(last))
+	case state.FailedCheck:
+		return "failed its latest check", fmt.Sprintf("%s failed its latest check, %s.", c.name, c.on(last))
+	case state.Incident != nil:
+		return briefly(state.Departure()) + " in the " + latestRounds(state.Incident.Rounds), c.incidentSentence(*state.Incident)
+	case state.Change != nil && state.Change.Standing:
+		return briefly(state.Departure()) + " since " + c.shortDate(state.Change.At), c.changeSentence(*state.Change)
+	case state.Change != nil:
+		return "steady since " + c.shortDate(state.Change.At), ""
+	case state.Gravity == history.Unknown:
+		return "too few rounds", ""
 	}
+	return "steady", ""
 }
 
-func (c course) judgeState() courseState {
-	state := courseState{gravity: steadyCourse, brief: "steady", metric: metric.TTFT}
-	if len(c.Rounds) < leastRounds {
-		state.gravity, state.brief = unknownCourse, "too few rounds"
+// statusWithMetric also names the metric, where the status gives a figure of one.
+func (c course) statusWithMetric() string {
+	brief, _ := c.status()
+	if d := c.state.Departure(); c.state.Gravity > history.OtherModel && d.Metric != history.Model && d.After > 0 {
+		return strings.ToLower(metric.Of(c.watched()).Label) + " " + brief
 	}
-	consider := func(gravity int, d history.Departure, brief, sentence string) {
-		if gravity > state.gravity || gravity == state.gravity && (d.Time.After(state.since) || gravity == steadyCourse) {
-			state = courseState{gravity, brief, sentence, d.Time, showsIn(d.Metric), d.Metric != history.Model && d.After > 0 && gravity > steadyCourse}
-		}
-	}
-	for _, change := range c.Changes {
-		switch since := " since " + c.shortDate(change.At); {
-		case !change.Standing:
-			consider(steadyCourse, change.Departure, "steady"+since, "")
-		case change.Metric == history.Model:
-			consider(otherModel, change.Departure, briefly(change.Departure)+since, c.changeSentence(change))
-		default:
-			consider(slowerForGood, change.Departure, briefly(change.Departure)+since, c.changeSentence(change))
-		}
-	}
-	for _, incident := range c.Incidents {
-		if incident.Ongoing {
-			consider(troubledLately, incident.Departure, briefly(incident.Departure)+" in the "+latestRounds(incident.Rounds), c.incidentSentence(incident))
-		}
-	}
-	switch last := len(c.Rounds) - 1; {
-	case c.Rounds[last].Answered == 0:
-		consider(troubledLately, history.Departure{Metric: metric.TTFT}, "no answer in the latest round", fmt.Sprintf("%s had no answer in its latest round, %s.", c.name, c.on(last)))
-	case c.Rounds[last].Verdict == gate.Regression:
-		// A check knows its baseline, and so can fail where these rounds show no step.
-		consider(troubledLately, history.Departure{Metric: metric.TTFT}, "failed its latest check", fmt.Sprintf("%s failed its latest check, %s.", c.name, c.on(last)))
-	}
-	return state
+	return brief
 }
+
+// watched is the metric to look at.
+func (c course) watched() metric.Key { return showsIn(cmp.Or(c.state.Departure().Metric, metric.TTFT)) }
 
 // showsIn is the metric in whose picture a change shows.
 func showsIn(key metric.Key) metric.Key {
@@ -197,7 +155,7 @@ func (c course) subject(key metric.Key) string {
 }
 
 func (c course) changeSentence(change history.Change) string {
-	latest := !c.ended && !slices.ContainsFunc(c.Changes, func(later history.Change) bool { return later.Metric == change.Metric && later.At > change.At })
+	latest := !c.state.Ended && !slices.ContainsFunc(c.Changes, func(later history.Change) bool { return later.Metric == change.Metric && later.At > change.At })
 	if change.Metric == history.Model {
 		if latest {
 			return fmt.Sprintf("%s has been answered by %s since %s.", c.name, safe.CodeList(change.To), c.date(change.At))
@@ -251,16 +209,26 @@ func (c course) circumstances(change history.Change) string {
 			said = append(said, "That round ran at commit "+commit+", and the one before it at "+shortCommit(previous)+".")
 		}
 	}
-	switch change.Where {
-	case gate.OnPath:
-		said = append(said, "A request that reaches no model changed with it, so it lies in the network or a gateway.")
-	case gate.InServer:
-		said = append(said, "A request that reaches no model does not explain it, so it lies in the server.")
+	if change.Where != "" {
+		said = append(said, sideSentence(change))
 	}
 	for _, with := range change.With {
 		said = append(said, companionSentence(with))
 	}
 	return " " + strings.Join(said, " ")
+}
+
+func sideSentence(change history.Change) string {
+	_, byServer := change.Evidence.(finding.ServerTimes)
+	switch {
+	case byServer && change.Where == gate.InServer:
+		return "The server's own timings changed with it, so it lies in the server."
+	case byServer:
+		return "The server's own timings do not explain it, so it lies on the path, outside what the server times."
+	case change.Where == gate.InServer:
+		return "A request that reaches no model does not explain it, so it lies in the server."
+	}
+	return "A request that reaches no model changed with it, so it lies in the network or a gateway."
 }
 
 func companionSentence(with history.Companion) string {
@@ -277,7 +245,7 @@ func companionSentence(with history.Companion) string {
 func shortCommit(commit string) string { return safe.Code(fmt.Sprintf("%.12s", commit)) }
 
 func (c course) incidentSentence(incident history.Incident) string {
-	incident.Ongoing = incident.Ongoing && !c.ended
+	incident.Ongoing = incident.Ongoing && !c.state.Ended
 	when := c.on(incident.At)
 	switch {
 	case incident.Ongoing && incident.Rounds == 1:

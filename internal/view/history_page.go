@@ -28,7 +28,7 @@ func (h History) Page() render.Document {
 	for i, c := range courses {
 		line := c.timeline()
 		if glances[i] = line.glance(); i < mostDrawnCourses {
-			panels = append(panels, render.Panel{Name: c.name, Tone: c.state.tone(), Blocks: line.panel(len(courses) > 1)})
+			panels = append(panels, render.Panel{Name: c.name, Tone: c.tone(), Blocks: line.panel(len(courses) > 1)})
 		}
 	}
 	if len(courses) > 1 {
@@ -52,17 +52,18 @@ func (h History) Page() render.Document {
 func plainly(sentence string) string { return strings.ReplaceAll(sentence, "`", "") }
 
 func (l roundLine) glance() chart.Glance {
-	m := metric.Of(l.state.metric)
+	m := metric.Of(l.watched())
 	figure := words.Missing
 	if latest, has := l.Rounds[len(l.Rounds)-1].Metrics[m.Key]; has {
 		figure = m.Format(latest.Value)
 	}
-	if l.state.gravity != troubledLately {
+	if l.state.Gravity != history.TroubledLately {
 		figure = m.Format(l.usual(m.Key))
 	}
+	brief, _ := l.status()
 	return chart.Glance{
 		Name: plainly(l.name), Trend: l.trend(m), Figure: figure, Label: m.Label,
-		Status: plainly(l.state.brief), Tone: l.state.tone().Class(),
+		Status: plainly(brief), Tone: l.tone().Class(),
 	}
 }
 
@@ -79,7 +80,7 @@ func (l roundLine) panel(oneOfSeveral bool) []render.Block {
 	for _, m := range history.Followed {
 		switch {
 		case len(l.Levels[m.Key]) == 0:
-		case m.Key == l.state.metric:
+		case m.Key == l.watched():
 			blocks = append(blocks, render.Figure{Caption: m.Label, HTML: l.trend(m).HTML()})
 		case l.worthDrawing(m):
 			others = append(others, render.Figure{Caption: m.Label, HTML: l.trend(m).HTML()})

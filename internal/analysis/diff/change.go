@@ -1,11 +1,13 @@
 package diff
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -37,7 +39,7 @@ type Source string
 const (
 	// Vantage is where the client stands, for want of any sign of the others.
 	Vantage Source = "vantage_point"
-	// Server means that the server's own timings account for most of the change.
+	// Server means that the gate finds the change in the server.
 	Server Source = "server"
 	// Model means that different models answered, so the vantage point cannot be singled out.
 	Model Source = "model"
@@ -69,13 +71,12 @@ func changeOf(p Probe) Change {
 	if !collapsed || change.Wait == Held || change.Generation != Held {
 		return change
 	}
-	serverShare := (serverWait(p.B.Runs, p.A.Runs) - serverWait(p.A.Runs, p.B.Runs)) / (p.B.TTFT.P50 - p.A.TTFT.P50)
 	switch {
 	case p.ReroutedShare > 0, len(p.A.Models) > 0 && len(p.B.Models) > 0 && !slices.Equal(p.A.Models, p.B.Models):
 		change.Source = Model
 	case change.PromptResized && (tokensB > tokensA) == (change.Wait == Slower):
 		change.Source = Prompt
-	case serverShare >= 0.5:
+	case sideOf(p) == gate.InServer:
 		change.Source = Server
 	default:
 		change.Source = Vantage
@@ -103,13 +104,22 @@ func movement(status gate.Status, a, b *summary.Spread) Movement {
 	}
 }
 
-// serverWait is about how long a side's server spent before the first token, in
-// the stages that the other side's server reports too.
-func serverWait(side, other summary.Runs) (ms float64) {
-	for _, stage := range [][2]*summary.Spread{{side.Queue, other.Queue}, {side.Load, other.Load}, {side.Prefill, other.Prefill}} {
+// sideOf asks the gate for the side of a change in the wait. Its verdict names one only for a regression.
+func sideOf(p Probe) gate.Where {
+	change := gate.WaitChange{By: p.B.TTFT.P50 - p.A.TTFT.P50, Stages: p.SharedStages()}
+	if p.A.Control != nil && p.B.Control != nil {
+		change.Control = finding.Change{Before: p.A.Control.P50, Now: p.B.Control.P50}
+	}
+	side, _ := change.Side()
+	return cmp.Or(p.Where, side)
+}
+
+// SharedStages are the server's own timings before the first token that both sides have.
+func (p Probe) SharedStages() (stages []finding.Stage) {
+	for _, stage := range [][2]*summary.Spread{{p.A.Queue, p.B.Queue}, {p.A.Load, p.B.Load}, {p.A.Prefill, p.B.Prefill}} {
 		if stage[0] != nil && stage[1] != nil {
-			ms += stage[0].P50
+			stages = append(stages, finding.Stage{Change: finding.Change{Before: stage[0].P50, Now: stage[1].P50}})
 		}
 	}
-	return ms
+	return stages
 }

@@ -20,6 +20,7 @@ type Options struct {
 	// Tolerance is the least relative change of a duration that is told. Tolerances are those of single probes.
 	Tolerance  float64
 	Tolerances map[string]float64
+	Drift      float64
 	// SameModel holds patterns that each stand for one model.
 	SameModel []string
 	// RateLimitsFail counts a request that met a rate limit as a failed one.
@@ -29,6 +30,7 @@ type Options struct {
 // OptionsOf returns those that a suite's checks go by.
 func OptionsOf(file suite.Suite) Options {
 	options := Options{Tolerance: file.Gate.Tolerance, Tolerances: map[string]float64{}, SameModel: file.Identity.SameModel}
+	options.Drift = file.Gate.Drift
 	options.RateLimitsFail = file.Gate.RateLimits == suite.RateLimitsFail
 	for _, probe := range file.Probes {
 		if probe.Tolerance != nil {

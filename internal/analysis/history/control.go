@@ -1,10 +1,10 @@
 package history
 
 import (
-	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
@@ -15,18 +15,10 @@ import (
 func controlOf(r Round) float64 { return r.Control }
 
 // allowForControl says where each step of the wait lies, and adds those that only show without the path's noise.
-func (s *Series) allowForControl(wait track, steps []step) []step {
-	trips := s.roundTrips()
+func (s *Series) allowForControl(wait track, steps []step, drift float64) []step {
+	trips := s.roundTrips(wait, drift)
 	for i := range steps {
-		st := &steps[i]
-		before, after := s.typical(st.before, controlOf), s.typical(st.after, controlOf)
-		switch {
-		case before == 0 || after == 0:
-		case max(1, trips)*(after-before)/(st.After-st.Before) >= gate.GoodPart:
-			st.Where = gate.OnPath
-		default:
-			st.Where = gate.InServer
-		}
+		s.locate(&steps[i], trips)
 	}
 	usual := s.typical(Level{End: len(s.Rounds)}, controlOf)
 	if usual == 0 {
@@ -40,18 +32,40 @@ func (s *Series) allowForControl(wait track, steps []step) []step {
 		return steps
 	}
 	for _, sharp := range s.stepsOf(net) {
+		s.locate(&sharp, trips)
 		steps = s.merge(steps, sharp)
 	}
 	return steps
+}
+
+// locate has the gate name the side of a step.
+func (s *Series) locate(st *step, trips float64) {
+	change := gate.WaitChange{By: st.moved(), Control: s.around(*st, controlOf), Trips: trips, Net: st.Metric == metric.NetTTFT}
+	for _, name := range gate.WaitStages {
+		before, now := s.stageTimes(st.before, name), s.stageTimes(st.after, name)
+		if len(before) > 0 && len(now) > 0 {
+			times := finding.Change{Before: stats.Median(before), Now: stats.Median(now)}
+			change.Stages = append(change.Stages, finding.Stage{Name: name, Change: times})
+		}
+	}
+	st.Where, st.Evidence = change.Side()
+}
+
+func (s *Series) stageTimes(level Level, name string) (times []float64) {
+	for _, round := range s.Rounds[level.Start:level.End] {
+		if ms, reported := round.Stages[name]; reported {
+			times = append(times, ms)
+		}
+	}
+	return times
 }
 
 // merge adds a step that was found with the network allowed for. Where the plain wait
 // shows the same one nearby, the sharper search only mends its date.
 func (s *Series) merge(steps []step, sharp step) []step {
 	const nearby = 2 * stats.Lasting
-	rise := sharp.After - sharp.Before
 	same := slices.IndexFunc(steps, func(st step) bool {
-		return st.Metric == metric.TTFT && max(st.At-sharp.At, sharp.At-st.At) <= nearby && (st.After > st.Before) == (rise > 0) &&
+		return st.Metric == metric.TTFT && max(st.At-sharp.At, sharp.At-st.At) <= nearby && (st.moved() > 0) == (sharp.moved() > 0) &&
 			st.before.Start < sharp.At && sharp.At < st.after.End
 	})
 	if same >= 0 {
@@ -62,28 +76,24 @@ func (s *Series) merge(steps []step, sharp step) []step {
 		return steps
 	}
 	// A control that takes another route moves by itself, and the wait does not.
-	waitOf := valueOf(metric.TTFT)
-	if (s.typical(sharp.after, waitOf)-s.typical(sharp.before, waitOf))/rise <= 0 || s.across(sharp, controlOf) < gate.OtherRoute || s.across(sharp, controlOf) > 1/gate.OtherRoute {
+	wait, control := s.around(sharp, valueOf(metric.TTFT)), s.across(sharp, controlOf)
+	if (wait.Now-wait.Before)/sharp.moved() <= 0 || min(control, 1/control) < gate.OtherRoute {
 		return steps
 	}
-	sharp.Where = gate.InServer
 	return append(steps, sharp)
 }
 
-// roundTrips is how many milliseconds of the wait come with one of the control: the whole number
-// that leaves the wait steadiest from round to round. It is above 1 where each request opens a connection.
-func (s *Series) roundTrips() float64 {
-	best, least := 0.0, math.Inf(1)
-	for trips := 1.0; trips <= gate.MostTrips; trips++ {
-		var left []float64
-		for _, round := range s.Rounds {
-			if ttft, has := round.Metrics[metric.TTFT]; has && round.Control > 0 {
-				left = append(left, ttft.Value-trips*round.Control)
+// roundTrips gives the gate steady rounds: the ordinary ones, each by how far it lies from its own level.
+func (s *Series) roundTrips(wait track, drift float64) float64 {
+	var controls, waits []float64
+	for i, span := range wait.spans() {
+		level, usualControl := wait.levels[i], s.typical(span, controlOf)
+		for at := level.Start; at < level.End; at++ {
+			if control := s.Rounds[wait.at[at]].Control; control > 0 && !level.Outlier(wait.scale(wait.values[at])) {
+				controls = append(controls, control-usualControl)
+				waits = append(waits, wait.values[at]-span.Value)
 			}
 		}
-		if jitter := stats.Jitter(left); jitter < gate.Sharper*least {
-			best, least = trips, jitter
-		}
 	}
-	return best
+	return gate.RoundTrips(controls, waits, drift*stats.Median(wait.values))
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -33,7 +34,7 @@ func (s *Series) follow(options Options) {
 		s.Levels[m.Key] = t.spans()
 		steps := s.stepsOf(t)
 		if m.Key == metric.TTFT {
-			steps = s.allowForControl(t, steps)
+			steps = s.allowForControl(t, steps, options.Drift)
 		}
 		for _, st := range steps {
 			if !s.repeatsAnother(st) && !s.rechunked(t, st) {
@@ -77,37 +78,43 @@ const together = 1
 
 func near(a, b int) bool { return max(a-b, b-a) <= together }
 
-// markedly is the factor by which one change must exceed another to be news beside it.
-const markedly = 1.25
-
 // repeatsAnother reports whether the changes that were found before a step account for it.
 func (s *Series) repeatsAnother(st step) bool {
-	moved := st.After - st.Before
 	return slices.ContainsFunc(s.Changes, func(earlier Change) bool {
-		if earlier.Metric == Model || !near(earlier.At, st.At) || (earlier.After > earlier.Before) != (moved > 0) {
+		if earlier.Metric == Model || !near(earlier.At, st.At) || (earlier.moved() > 0) != (st.moved() > 0) {
 			return false
 		}
-		wait := earlier.Metric == metric.TTFT || earlier.Metric == metric.NetTTFT || earlier.Metric == metric.FirstText
 		switch st.Metric {
-		case metric.FirstText:
-			return wait && (earlier.After-earlier.Before)/moved >= 0.5
 		case metric.Stall:
-			return earlier.Metric == metric.Gap && math.Abs(math.Log(*st.Ratio / *earlier.Ratio)) < math.Log(markedly)
-		case metric.Total:
-			return earlier.Metric == metric.Gap || (earlier.After-earlier.Before)/moved >= 0.5
+			return earlier.Metric == metric.Gap && !gate.StallOutgrewGap(st.factor(), earlier.factor())
+		case metric.FirstText, metric.Total:
+			return earlier.Metric == metric.Gap || gate.Explains(earlier.moved(), st.moved())
 		}
 		return false
 	})
 }
+
+func (d Departure) moved() float64 { return d.After - d.Before }
+
+// factor is the size of a duration's change, whichever its direction.
+func (d Departure) factor() float64 { return max(d.After/d.Before, d.Before/d.After) }
 
 // rechunked reports whether the gaps changed only because each chunk holds more tokens, or fewer.
 func (s *Series) rechunked(t track, st step) bool {
 	if st.Metric != metric.Gap && st.Metric != metric.Stall {
 		return false
 	}
-	size := s.across(st, func(r Round) float64 { return r.TokensPerChunk })
-	expected := st.Before * size
-	return max(size, 1/size) >= markedly && !t.worse(expected, st.After) && !t.worse(st.After, expected)
+	low, high := st.Before, st.After
+	size := s.around(st, func(r Round) float64 { return r.TokensPerChunk })
+	growth := gate.ChunkGrowth(size.Before, size.Now)
+	if high < low {
+		low, high, growth = high, low, 1/growth // A fall is a rise, read backwards.
+	}
+	allowed := high / growth
+	if st.Metric == metric.Stall {
+		allowed = gate.StallAtEarlierBatches(high, low, growth)
+	}
+	return growth > 1 && !t.worse(low, allowed)
 }
 
 func (s *Series) companions(st step) []Companion {
@@ -125,7 +132,8 @@ func (s *Series) companions(st step) []Companion {
 		}
 	}
 	if st.Metric == metric.Total {
-		if length := s.across(st, func(r Round) float64 { return r.OutputTokens }); math.Log(length)/math.Log(*st.Ratio) >= 0.5 {
+		length := s.across(st, func(r Round) float64 { return r.OutputTokens })
+		if gate.Explains(math.Log(length), math.Log(*st.Ratio)) {
 			with = append(with, Companion{What: WithLength, Ratio: stats.Significant(length, 4)})
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
-var defaults = Options{Tolerance: gate.DefaultOptions().Tolerance}
+var defaults = Options{Tolerance: gate.DefaultOptions().Tolerance, Drift: gate.DefaultOptions().Drift}
 
 func logOf(rows []ledger.Row) *Log {
 	log := new(Log)
@@ -206,11 +206,14 @@ func TestTheControl(t *testing.T) {
 	for name, c := range map[string]struct {
 		// noise is the path's from night to night. The others are added from night 17 on.
 		noise, path, server, controlAlone float64
-		want                              string
+		// handshake is the round trips that a request pays and the control does not.
+		handshake float64
+		want      string
 	}{
 		"a slower path is still a step":    {path: 100, want: "ttft night-17 path"},
 		"a slower server":                  {server: 100, want: "ttft night-17 server"},
 		"a step under the path's noise":    {noise: 200, server: 50, want: "net_ttft night-17 server"},
+		"under the noise of three trips":   {noise: 100, handshake: 2, server: 70, want: "net_ttft night-17 server"},
 		"a noisy path alone":               {noise: 200},
 		"a control that takes a short cut": {noise: 50, controlAlone: -90},
 	} {
@@ -223,7 +226,7 @@ func TestTheControl(t *testing.T) {
 			late := float64(nightOf(&rows[i]) / 17)
 			path := paths[nightOf(&rows[i])] + late*c.path
 			rows[i].Control = ledger.Some(path + late*c.controlAlone)
-			delay(&rows[i], path+late*c.server)
+			delay(&rows[i], (1+c.handshake)*path+late*c.server)
 		}
 		if got := story(seriesOf(rows)); got != c.want {
 			t.Errorf("%s: found %q, want %q", name, got, c.want)

@@ -88,7 +88,7 @@ func (t *tally) addRow(row *ledger.Row) {
 	}
 	t.began(row.Time)
 	id := [...]float64{float64(row.Run), float64(row.Attempt), float64(row.Time.UnixMicro()), row.TTFT.Value, row.Total.Value}
-	t.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample())
+	t.add(uint32(maphash.Comparable(requestSeed, id)), row.Sample(), row.Stages)
 }
 
 // AddAccepted takes rounds of a baseline.
@@ -102,7 +102,7 @@ func (l *Log) AddAccepted(tag, probe string, rounds []gate.Round) {
 		t.began(round.Time)
 		t.describe(nil, round.Versions)
 		for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
-			t.add(0, sample)
+			t.add(0, sample, round.Stages)
 		}
 		l.entry(entryKey{tag, probe, round.ID}).accepted = t
 	}

@@ -95,6 +95,9 @@ func (s Series) OnsetOf(result gate.ProbeResult) Onset {
 	}
 	for _, change := range s.Changes {
 		if change.Standing && explains(change.Departure, result) {
+			if result.Where != "" {
+				change.Where, change.Evidence = "", nil // The check names the side, and knows more than a kept round may.
+			}
 			onset.Changes = append(onset.Changes, change)
 		}
 	}
@@ -143,7 +146,7 @@ func explains(d Departure, result gate.ProbeResult) bool {
 		})
 	}
 	found, failed := regressed(result, d.Metric)
-	return failed && d.After-found.Baseline >= gate.GoodPart*(found.Current-found.Baseline)
+	return failed && gate.Explains(d.After-found.Baseline, found.Current-found.Baseline)
 }
 
 // beyond leaves out the tails, which the gate counts from another line.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -63,6 +64,8 @@ type Round struct {
 	Control        float64 `json:"control_ms,omitempty"`
 	OutputTokens   float64 `json:"output_tokens,omitempty"`
 	TokensPerChunk float64 `json:"tokens_per_chunk,omitempty"`
+	// Stages are the medians of those of gate.WaitStages that the server reported.
+	Stages map[string]float64 `json:"stages_ms,omitempty"`
 }
 
 func (r Round) request() gate.Request {
@@ -117,8 +120,9 @@ type Change struct {
 	Standing bool `json:"standing"`
 	// Gradual marks a creep, whose round is only about its middle.
 	Gradual bool `json:"gradual,omitempty"`
-	// Where is the side on which the wait changed, if the control shows it.
-	Where gate.Where `json:"where,omitempty"`
+	// Where is the side on which the wait changed, if the control or the server's own timings show it, and Evidence is which did.
+	Where    gate.Where      `json:"where,omitempty"`
+	Evidence finding.Finding `json:"-"`
 	// With lists what else changed in the same round.
 	With []Companion `json:"with,omitempty"`
 }

@@ -41,7 +41,7 @@ type tally struct {
 	requests  []request
 	// failures are kept by place in requests, since most rounds have none.
 	failures map[int]metric.Failure
-	// figures holds the durations and then the sizes of each request, with NaN for what it lacks.
+	// figures holds the durations, the sizes and the server's stages of each request, with NaN for what it lacks.
 	figures []float32
 }
 
@@ -52,12 +52,12 @@ type request struct {
 	served int16
 }
 
-var figuresPerRequest = len(durations) + len(sizes)
+var figuresPerRequest = len(durations) + len(sizes) + len(gate.WaitStages)
 
 // mostServed bounds the models of a round, against a server that names each answer anew.
 const mostServed = 8
 
-func (t *tally) add(id uint32, sample gate.Sample) {
+func (t *tally) add(id uint32, sample gate.Sample, stages map[string]float64) {
 	r := request{id: id, served: -1}
 	if !metric.Answered(sample) {
 		sample.Failure = cmp.Or(sample.Failure, metric.Failed)
@@ -70,6 +70,10 @@ func (t *tally) add(id uint32, sample gate.Sample) {
 	}
 	for _, size := range sizes {
 		t.figures = append(t.figures, orNaN(size.figure(sample)))
+	}
+	for _, name := range gate.WaitStages {
+		ms, reported := stages[name]
+		t.figures = append(t.figures, orNaN(ms, reported && sample.Failure == metric.NoFailure))
 	}
 }
 
@@ -150,6 +154,12 @@ func (t *tally) sum() Round {
 			*size.in(&round) = quantile(sorted, 0.5)
 		}
 	}
+	round.Stages = map[string]float64{}
+	for i, name := range gate.WaitStages {
+		if sorted = t.column(sorted, len(durations)+len(sizes)+i); len(sorted) > 0 {
+			round.Stages[name] = quantile(sorted, 0.5)
+		}
+	}
 	if counted := round.Answered + round.Failed; counted > 0 {
 		round.Metrics[metric.Errors] = share(round.Failed, counted)
 	}
@@ -175,29 +185,25 @@ func share(part, whole int) Figure {
 	return Figure{Value: stats.Round(float64(part)/float64(whole), 4)}
 }
 
-// A tailLine is where a duration is far worse than usual: at a multiple of
-// the median, and at least some milliseconds above it.
-type tailLine struct {
-	of             metric.Key
-	factor, excess float64
-}
-
-// tails are drawn from the round's own median, where the gate has a baseline's.
-// A rise of the median itself is a step of that duration.
-var tails = map[metric.Key][]tailLine{
-	metric.TTFTTail:    {{metric.TTFT, 2, 20}},
-	metric.SlowAnswers: {{metric.Gap, 2, 2}, {metric.Stall, 3, 200}},
+// tails are the durations behind each share. Their lines are drawn from the round's own median, where the
+// gate has a baseline's. A rise of the median itself is a step of that duration.
+var tails = map[metric.Key][]metric.Key{
+	metric.TTFTTail:    {metric.TTFT},
+	metric.SlowAnswers: {metric.Gap, metric.Stall},
 }
 
 func (t *tally) sumTails(round *Round) {
-	for key, lines := range tails {
+	for key, behind := range tails {
 		beyond, measured := map[int]bool{}, false
-		for _, line := range lines {
-			usual, has := round.Metrics[line.of]
-			measured = measured || has
-			place := slices.IndexFunc(durations, func(m metric.Metric) bool { return m.Key == line.of })
-			for i := 0; has && i < len(t.requests); i++ {
-				if float64(t.figures[i*figuresPerRequest+place]) > max(line.factor*usual.Value, usual.Value+line.excess) {
+		for place, m := range durations {
+			usual, has := round.Metrics[m.Key]
+			if !has || !slices.Contains(behind, m.Key) {
+				continue
+			}
+			measured = true
+			line := gate.TailRules[m.Key].Above(usual.Value)
+			for i := range t.requests {
+				if float64(t.figures[i*figuresPerRequest+place]) > line {
 					beyond[i] = true
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
@@ -173,10 +174,15 @@ func (s *Series) typical(level Level, figure func(Round) float64) float64 {
 	return stats.Median(values)
 }
 
+// around is the typical figure on each side of a step.
+func (s *Series) around(st step, figure func(Round) float64) finding.Change {
+	return finding.Change{Before: s.typical(st.before, figure), Now: s.typical(st.after, figure)}
+}
+
 // across is the factor by which a figure changed at a step, or 1 where a side lacks it.
 func (s *Series) across(st step, figure func(Round) float64) float64 {
-	if before, after := s.typical(st.before, figure), s.typical(st.after, figure); before > 0 && after > 0 {
-		return after / before
+	if sides := s.around(st, figure); sides.Before > 0 && sides.Now > 0 {
+		return sides.Now / sides.Before
 	}
 	return 1
 }

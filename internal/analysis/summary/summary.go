@@ -65,6 +65,8 @@ type Runs struct {
 	Queue   *Spread `json:"queue_ms,omitempty"`
 	Load    *Spread `json:"load_ms,omitempty"`
 	Prefill *Spread `json:"prefill_ms,omitempty"`
+	// Control is the time of the request that reaches no model.
+	Control *Spread `json:"-"`
 }
 
 // highPathTax is the median from which four fifths of a call pass before its first token.

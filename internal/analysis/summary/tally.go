@@ -15,7 +15,7 @@ type tally struct {
 
 	ttft, gen, total, gap, stall, pathTax   column
 	firstText, tokensPerSecond, inputTokens column
-	queue, load, prefill                    column
+	queue, load, prefill, control           column
 }
 
 func newTally() *tally { return &tally{failures: map[string]int{}} }
@@ -37,6 +37,7 @@ func (t *tally) add(row *ledger.Row) {
 	t.queue.addIf(stage(row, ledger.StageQueue))
 	t.load.addIf(stage(row, ledger.StageLoad))
 	t.prefill.addIf(stage(row, ledger.StagePrefill))
+	t.control.addIf(row.Control.Value, row.Control.Known)
 	t.gaps.add(row.Chunks)
 }
 
@@ -73,7 +74,7 @@ func (t *tally) runs() Runs {
 		TTFT: t.ttft.spread(), FirstText: t.firstText.spread(), Gen: t.gen.spread(), Total: t.total.spread(),
 		Gap: t.gap.spread(), SingleGaps: t.gaps.spread(), Stall: t.stall.spread(), PathTax: t.pathTax.spread(),
 		TokensPerSecond: t.tokensPerSecond.spread(), InputTokens: t.inputTokens.spread(),
-		Queue: t.queue.spread(), Load: t.load.spread(), Prefill: t.prefill.spread(),
+		Queue: t.queue.spread(), Load: t.load.spread(), Prefill: t.prefill.spread(), Control: t.control.spread(),
 	}
 	for _, count := range t.failures {
 		runs.Failed += count
