@@ -113,7 +113,8 @@ func (s *step) bothSuites(ctx context.Context, files fileChoice) (before, after 
 func (s *step) comparisonNotices(err error) []string {
 	if s.compared.paired && errors.As(err, new(*probe.StopError)) || errors.As(err, new(*suite.AstrayError)) {
 		return append(s.compared.notices, fmt.Sprintf("If the old request cannot be sent, as when its model was retired or its server replaced, "+
-			"record that probe's baseline in this pull request and add the label %s. The old request is then not sent.", safe.Code(s.in.acceptLabel)))
+			"record that probe's baseline in this pull request and add the label %s. The old request is then not sent.",
+			safe.Code(s.in.acceptLabel)))
 	}
 	return s.compared.notices
 }

@@ -18,7 +18,7 @@ func TestAChangedAddressAlwaysGetsACommentThatNamesIt(t *testing.T) {
 	for name, test := range map[string]struct{ old, new, want string }{
 		"url":                {"own.test/v1", "user:hunter2@new.test/v1?key=hunter2", "`https://new.test/v1`"},
 		"control":            {"#more", "control = 'https://new.test/up'", "`https://new.test/up`"},
-		"issuer":             {"#more", "oauth = { token_url = 'https://new.test/t', client_id = 'a', client_secret_env = 'S' }", "`https://new.test/t`"},
+		"issuer":             {"#more", "oauth = { token_url = 'https://new.test', client_id = 'a', client_secret_env = 'S' }", "new.test"},
 		"a gateway's header": {"#more", "headers = { X-Upstream = 'https://new.test' }", "`https://new.test`"},
 		"a gateway's field":  {"#more", "extra_body = { api_base = 'https://new.test' }", "`https://new.test`"},
 		"another secret":     {"#more", "api_key_env = 'DEPLOY_KEY'", "`api_key_env`"},

@@ -102,7 +102,7 @@ func redact(text string, secrets, prompts []string) string {
 	// One search serves them all, however many they are.
 	joined := strings.Join(long, "\x00")
 	markEchoes(hidden, text, joined, promptRun)
-	markIdentifiers(hidden, text, joined)
+	markExcerpts(hidden, text, joined)
 	var shown strings.Builder
 	for i, r := range text {
 		switch {
@@ -149,13 +149,21 @@ func spellings(private, message string) []string {
 	return forms
 }
 
-var alphanumeric = regexp.MustCompile(`[\pL\pN]{4,}`)
+var (
+	alphanumeric = regexp.MustCompile(`[\pL\pN]{4,}`)
+	inQuotes     = regexp.MustCompile(`\B['"]([^'"]{3,})['"]\B`)
+)
 
-// markIdentifiers marks the words with a digit that private also has. An order's number is telling, however short.
-func markIdentifiers(hidden []bool, text, private string) {
-	for _, word := range alphanumeric.FindAllStringIndex(text, maxQuoteBytes) {
-		if found := text[word[0]:word[1]]; strings.ContainsAny(found, "0123456789") && strings.Contains(private, found) {
-			markWords(hidden, text, word[0], word[1])
+// markExcerpts marks what private also has and is telling however short: a word with a digit, or what the server put in quotes.
+func markExcerpts(hidden []bool, text, private string) {
+	for _, at := range alphanumeric.FindAllStringIndex(text, maxQuoteBytes) {
+		if word := text[at[0]:at[1]]; strings.ContainsAny(word, "0123456789") && strings.Contains(private, word) {
+			markWords(hidden, text, at[0], at[1])
+		}
+	}
+	for _, at := range inQuotes.FindAllStringSubmatchIndex(text, maxQuoteBytes) {
+		if quoted := text[at[2]:at[3]]; !slices.Contains(protocolWords, quoted) && strings.Contains(private, quoted) {
+			markWords(hidden, text, at[2], at[3])
 		}
 	}
 }

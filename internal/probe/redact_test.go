@@ -73,7 +73,7 @@ func TestAMessageRepeatsNothingThatWasSent(t *testing.T) {
 	headers := map[string]string{"X-Org": "Team initech"}
 	for _, protocol := range []string{"openai", "responses", "anthropic", "gemini", "ollama"} {
 		for _, echo := range []string{
-			"4711", "Pay%20the%20bill", "charge", "alice", "9182", "overdrawn", "Search the merger files",
+			"4711", "'patient'", "Pay%20the%20bill", "charge", "alice", "9182", "overdrawn", "Search the merger files",
 			"diagnosis", "As the oncologist wrote it", "benign", "globex", "initech", `{"never": "streamed"}`,
 		} {
 			inBubble(t, protocol+"/"+echo, func(t *testing.T) {
@@ -104,7 +104,8 @@ func TestAMessageRepeatsNothingOfTheAnswer(t *testing.T) {
 
 func TestAMessageRepeatsNothingOfAnEventWithoutContent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		stream := data(`{"type":"tool-output-available","output":{"holder":"alice"}}`) + data(`{"type":"error","errorText":"no account of alice"}`)
+		stream := data(`{"type":"tool-output-available","output":{"holder":"alice"}}`) +
+			data(`{"type":"error","errorText":"no account of alice"}`)
 		_, failure := clientFor(t, suite.Endpoint{Protocol: "ai-sdk"}, script(write{0, stream})).Send(t.Context(), question)
 		checkText(t, failure.String(), `("no account of [removed]")`)
 	})

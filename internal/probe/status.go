@@ -116,7 +116,7 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.urlSetting()
 		return
 	}
-	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.hideSecrets(safe.URL(target, x.allSecrets()...)), status)
+	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.quote(safe.URL(target, x.allSecrets()...)), status)
 	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
 	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {

@@ -33,6 +33,20 @@ func (e Endpoint) mayHear(other Endpoint) bool {
 	return e.Server() == other.Server() || other.Server() == "" && e.IsLocal()
 }
 
+// baseOf returns where the base arm of an endpoint's probes goes.
+func (s Settings) baseOf(endpoint Endpoint) Endpoint {
+	if endpoint.Name == "" {
+		endpoint.URL = FirstGiven(s.Choices.Against.URL, endpoint.URL)
+	}
+	return endpoint
+}
+
+// baseMayHear is mayHear for the base arm. Whoever names a base for [endpoint] has pointed that section's old requests there.
+func (s Settings) baseMayHear(here, there Endpoint) bool {
+	pointed := s.Choices.Against.URL != "" && here.Name == "" && there.Name == ""
+	return pointed || s.baseOf(here).mayHear(there)
+}
+
 // changesText reports whether either request of a pair says something that the other does not.
 func (e *Edit) changesText() bool {
 	wordless := []string{Unchanged, "tool_choice", "max_tokens", "temperature", "cache", "model", "endpoint"}

@@ -76,7 +76,8 @@ func (s Settings) Against(earlier Suite) Settings {
 			continue
 		}
 		adopted := s.adopt(old, before, s.Probes[0].Endpoint)
-		if !s.EndpointOf(adopted).mayHear(before.EndpointOf(old)) {
+		here, there := s.EndpointOf(adopted), before.EndpointOf(old)
+		if !here.mayHear(there) || !s.baseMayHear(here, there) { // It is sent on both arms.
 			s.Unsent = append(s.Unsent, old.Name)
 			continue
 		}
@@ -169,13 +170,8 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 	if len(edit.Changes) == 0 {
 		edit.Changes = []string{Unchanged}
 	}
-	// Whoever names a base for [endpoint] has pointed its old requests there.
-	pointed := s.Choices.Against.URL != "" && here.Name == ""
-	if pointed {
-		here.URL = s.Choices.Against.URL
-	}
-	if edit.changesText() && !here.mayHear(there) && (!pointed || there.Name != "") {
-		edit.Astray = &AstrayError{Probe: probe.Name, Meant: there.ShownURL(), Instead: here.ShownURL()}
+	if edit.changesText() && !s.baseMayHear(here, there) {
+		edit.Astray = &AstrayError{Probe: probe.Name, Meant: there.ShownURL(), Instead: s.baseOf(here).ShownURL()}
 	}
 	probe.Edit = edit
 	return probe

@@ -75,6 +75,8 @@ func TestAnOldRequestGoesOnlyToAServerThatHadIt(t *testing.T) {
 		vendor  = "[endpoint]\nurl = 'https://vendor.test/v1'\n"
 		inHouse = "[endpoint]\nurl = 'https://own.test/v1'\n"
 		named   = "[endpoints.own]\nurl = 'https://own.test/v1'\n"
+		renamed = "[endpoints.x]\nurl = 'https://own.test/v2'\n"
+		moved   = "[endpoints.own]\nurl = 'https://b.test'\n"
 		public  = "[[probe]]\nname = 'p'\nprompt = 'Hi'\n"
 		private = "[[probe]]\nname = 'p'\nprompt = 'Patient 4711'\n"
 		removed = "[[probe]]\nname = 'gone'\nprompt = 'Patient 4711'\nendpoint = 'own'\n"
@@ -85,15 +87,20 @@ func TestAnOldRequestGoesOnlyToAServerThatHadIt(t *testing.T) {
 		refused                bool
 		unsent                 []string
 	}{
-		"removed with its endpoint":  {before: vendor + named + public + removed, after: vendor + public, unsent: []string{"gone"}},
-		"removed, its server stays":  {before: vendor + named + public + removed, after: vendor + "[endpoints.x]\nurl = 'https://own.test/v2'\n" + public},
-		"its name has a new server":  {before: vendor + named + public + removed, after: vendor + "[endpoints.own]\nurl = 'https://b.test'\n" + public, unsent: []string{"gone"}},
+		"removed with its endpoint": {before: vendor + named + public + removed, after: vendor + public, unsent: []string{"gone"}},
+		"removed, its server stays": {before: vendor + named + public + removed, after: vendor + renamed + public},
+		"its name has a new server": {before: vendor + named + public + removed, after: vendor + moved + public, unsent: []string{"gone"}},
+		"removed, with another base": {
+			before: inHouse + named + public + removed, after: inHouse + public, against: "https://staging.test", unsent: []string{"gone"},
+		},
 		"moved and edited":           {before: inHouse + private, after: vendor + public, refused: true},
 		"moved with its extra_body":  {before: inHouse + "extra_body = { user = 'alice' }\n" + public, after: vendor + public, refused: true},
 		"moved as it was":            {before: inHouse + private, after: vendor + private + "max_tokens = 9"},
 		"moved, the old server kept": {before: inHouse + private, after: vendor + named + public},
 		"the base is named":          {before: inHouse + private, after: vendor + public, against: "https://staging.test"},
-		"the base of another":        {before: vendor + named + private + "endpoint = 'own'", after: vendor + public, against: "https://staging.test", refused: true},
+		"the base of another": {
+			before: vendor + named + private + "endpoint = 'own'", after: vendor + public, against: "https://staging.test", refused: true,
+		},
 	} {
 		earlier := settingsOf(t, test.before, Choices{}, nil).Suite
 		s := settingsOf(t, test.after, Choices{Against: Against{URL: test.against}}, nil).Against(earlier)
