@@ -15,10 +15,10 @@ import (
 
 // admit says why a round may not join the accepted ones, if it may not.
 func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
-	if round.Incomplete {
+	if round.Short || round.Ending == gate.CutShort {
 		return ErrIncomplete
 	}
-	if round.GeneratorLimited {
+	if round.Ending == gate.GeneratorLimited {
 		return ErrGeneratorLimited
 	}
 	if err := checkFigures(round); err != nil {
@@ -59,7 +59,7 @@ func sortedTTFTs(round gate.Round) []float64 {
 }
 
 func answers(round gate.Round) []gate.Sample {
-	return slices.DeleteFunc(slices.Concat(round.Samples, round.Confirmation), func(s gate.Sample) bool { return s.Failure != "" })
+	return slices.DeleteFunc(round.BothAttempts(), func(s gate.Sample) bool { return s.Failure != "" })
 }
 
 func describeChange(old, now gate.Request) string {
@@ -99,7 +99,7 @@ func checkFingerprints(round gate.Round, accepted []gate.Round) error {
 
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
 func checkFigures(round gate.Round) error {
-	for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
+	for _, sample := range round.BothAttempts() {
 		if !slices.Contains([]metric.Failure{"", metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused}, sample.Failure) {
 			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q", sample.Run, metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused)
 		}

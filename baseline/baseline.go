@@ -84,7 +84,7 @@ func (f *File) Add(tag, probe string, round gate.Round) error {
 	return f.AddAs(tag, probe, round, nil)
 }
 
-// AddAs is Add with patterns that each stand for one model, as in gate.Probe.SameModel.
+// AddAs is Add with patterns that each stand for one model, as in gate.Policy.SameModel.
 func (f *File) AddAs(tag, probe string, round gate.Round, sameModel []string) error {
 	if !isName(tag) || !isName(probe) {
 		return errors.New("a round needs a tag and a probe name, in UTF-8 and without white space around them")
@@ -100,7 +100,10 @@ func (f *File) AddAs(tag, probe string, round gate.Round, sameModel []string) er
 	if place == keepFirst && len(s.rounds) >= keepFirst+keepLatest {
 		return fmt.Errorf("%w, or later rounds have taken its place", ErrDuplicate)
 	}
-	round.Samples, round.Confirmation = slices.Clone(round.Samples), slices.Clone(round.Confirmation)
+	round.Samples = slices.Clone(round.Samples)
+	if round.Second != nil {
+		round.Second = &gate.Round{Samples: slices.Clone(round.Second.Samples)}
+	}
 	if taken := len(round.Fingerprints); taken > 1 {
 		// The first one differed, and must not come to pass for the usual.
 		round.Fingerprints = []identity.Fingerprint{round.Fingerprints[taken-1]}

@@ -71,7 +71,7 @@ func TestAdd(t *testing.T) {
 		want   error
 		says   string
 	}{
-		"incomplete":        {func(r *gate.Round) { r.Incomplete = true }, ErrIncomplete, ""},
+		"incomplete":        {func(r *gate.Round) { r.Ending = gate.CutShort }, ErrIncomplete, ""},
 		"one failure":       {func(r *gate.Round) { r.Samples[0].Failure = metric.TimedOut }, ErrTooFewRuns, "9, where 10"},
 		"prompt":            {func(r *gate.Round) { r.Request.PromptSHA = "q" }, ErrRequestChanged, "the prompt differs"},
 		"request":           {func(r *gate.Round) { r.Request.RequestSHA = "q" }, ErrRequestChanged, "a setting"},
@@ -79,7 +79,7 @@ func TestAdd(t *testing.T) {
 		"one other answer":  {func(r *gate.Round) { r.Samples[9].Model = "m-2" }, ErrModelChanged, "`m-2` answered, and the baseline has `m-1`"},
 		"a replayed answer": {func(r *gate.Round) { r.Samples[9].Signals = map[string]string{"response_cache": "X-Cache"} }, ErrReplayed, "response cache"},
 		"other weights":     {func(r *gate.Round) { r.Samples[9].Digest = "e" }, ErrModelChanged, "`m-1@e` answered, and the baseline has `m-1@d`"},
-		"in a confirmation": {func(r *gate.Round) { r.Confirmation = []gate.Sample{{Model: "m-2"}} }, ErrModelChanged, ""},
+		"in a confirmation": {func(r *gate.Round) { r.Second = &gate.Round{Samples: []gate.Sample{{Model: "m-2"}}} }, ErrModelChanged, ""},
 		"another model, unnamed": {func(r *gate.Round) {
 			r.Model = "n"
 			for i := range r.Samples {
@@ -88,7 +88,7 @@ func TestAdd(t *testing.T) {
 		}, ErrModelChanged, "`n` answered"},
 		"again": {func(r *gate.Round) { *r = roundOf(1) }, ErrDuplicate, ""},
 
-		"two attempts":    {func(r *gate.Round) { r.Samples, r.Confirmation = r.Samples[:5], r.Samples[5:] }, nil, ""},
+		"two attempts":    {func(r *gate.Round) { r.Samples, r.Second = r.Samples[:5], &gate.Round{Samples: r.Samples[5:]} }, nil, ""},
 		"unknown request": {func(r *gate.Round) { r.Request = gate.Request{} }, nil, ""},
 		"unnamed answers": {func(r *gate.Round) { r.Samples[0].Model, r.Samples[1].Digest = "", "" }, nil, ""},
 		"another alias":   {func(r *gate.Round) { r.Model = "m-latest" }, nil, ""},

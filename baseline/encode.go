@@ -82,8 +82,8 @@ func lineOf(round gate.Round) object {
 	round.Time = round.Time.UTC()
 	line := slices.DeleteFunc(keysOf(&round), func(field loosejson.Field) bool { return field.Into != &round.ID && isEmpty(field.Into) })
 	line = append(line, columnsOf(round.Samples)...)
-	if len(round.Confirmation) > 0 {
-		line = append(line, loosejson.Field{Key: keyConfirmation, Into: columnsOf(round.Confirmation)})
+	if round.Second != nil {
+		line = append(line, loosejson.Field{Key: keyConfirmation, Into: columnsOf(round.Second.Samples)})
 	}
 	return line
 }

@@ -11,9 +11,11 @@ func (p *parser) round(line *gjson.Result) (round storedRound) {
 	var confirmation gjson.Result
 	round.Samples = p.attempt(line, append(keysOf(&round.Round), loosejson.Field{Key: keyConfirmation, Into: &confirmation}))
 	if confirmation.Exists() {
-		round.Confirmation = p.attempt(&confirmation, nil)
+		if samples := p.attempt(&confirmation, nil); len(samples) > 0 {
+			round.Second = &gate.Round{Samples: samples}
+		}
 	}
-	if len(round.Samples)+len(round.Confirmation) == 0 {
+	if len(round.Samples) == 0 && round.Second == nil {
 		p.damaged(line.Index, "a round has no %q", keyTTFT)
 	}
 	if err := checkFigures(round.Round); err != nil {

@@ -27,7 +27,7 @@ type attempt struct {
 
 func (t trial) measure(second bool) *attempt {
 	a := &attempt{shortage: t.shortage(second), remaining: max(t.Remaining, 0)}
-	sent, reference := t.Current.attempt(second), t.reference(second)
+	sent, reference := t.Current.attempt(second).Samples, t.reference(second)
 	judged := filter(sent, isFresh)
 	if !t.comparesTwoModels() {
 		a.rerouted = filter(sent, t.known.Lacks)
@@ -48,7 +48,7 @@ func (t trial) measure(second bool) *attempt {
 		reference, judged = levelPrompts(reference, judged)
 	}
 
-	c := comparison{options: t.options, reference: reference, sent: sent, current: judged, paired: t.paired(), queued: t.Current.UnderLoad()}
+	c := comparison{options: t.policy, reference: reference, sent: sent, current: judged, paired: t.paired(), queued: t.Current.UnderLoad()}
 	a.comparison = c.measure()
 	if a.gated && len(reference) > FirstRounds {
 		c.reference, c.whole = reference[:FirstRounds], a.found

@@ -51,8 +51,10 @@ func TestAnOldBaselineIsNamed(t *testing.T) {
 func TestAProbeHasItsOwnTolerance(t *testing.T) {
 	e := quiet(63)
 	lax, strict := e.probe(3, waitTimes(1.8)), e.probe(3, waitTimes(1.8))
-	lax.Tolerance = new(1.0)
-	if got := gate.Compare([]gate.Probe{lax, strict}, gate.DefaultOptions()).Probes; got[0].Verdict != gate.Pass || got[1].Verdict != gate.Regression {
+	lax.Name, strict.Name = "lax", "strict"
+	policy := gate.DefaultOptions()
+	policy.Tolerances = map[string]float64{"lax": 1}
+	if got := gate.Compare([]gate.Probe{lax, strict}, policy).Probes; got[0].Verdict != gate.Pass || got[1].Verdict != gate.Regression {
 		t.Errorf("%s and %s", got[0].Verdict, got[1].Verdict)
 	}
 }

@@ -69,7 +69,7 @@ func (a *attempt) laterCause(judged judgement) (Reason, finding.Clause) {
 		return ReasonGeneration, a.totalCause()
 	}
 	if other, ok := a.first(judged.metrics, Regressed); ok {
-		return Reason(other.Metric.Reason), other
+		return Reason(metric.Of(other.Metric).Reason), other
 	}
 	creep, _ := a.crept(judged.creep, Regressed)
 	return ReasonCreep, creep
@@ -114,7 +114,7 @@ func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
 	answer := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
 	switch {
 	case judged.regressed(metric.NetTTFT) && !judged.regressed(metric.TTFT):
-		return ReasonWait, finding.Grew{Metric: metric.Of(metric.NetTTFT), Change: c.found[metric.NetTTFT].change()}
+		return ReasonWait, finding.Grew{Metric: metric.NetTTFT, Change: c.found[metric.NetTTFT].change()}
 	case tail.worse && !grew(wait.Before, wait.Now):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
 	case grew(prompt.Before, prompt.Now):
@@ -143,7 +143,7 @@ func (c comparison) streamCause(judged judgement) (Reason, finding.Clause) {
 func (c comparison) first(results map[metric.Key]MetricResult, status Status) (finding.Grew, bool) {
 	for _, m := range metric.Table {
 		if results[m.Key].Status == status && results[m.Key].Repeats == "" {
-			return finding.Grew{Metric: m, Change: c.found[m.Key].change()}, true
+			return finding.Grew{Metric: m.Key, Change: c.found[m.Key].change()}, true
 		}
 	}
 	return finding.Grew{}, false

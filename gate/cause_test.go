@@ -152,7 +152,7 @@ func TestStatuses(t *testing.T) {
 }
 
 func TestNothingWithinToleranceFails(t *testing.T) {
-	options := gate.Options{Tolerance: 3, Drift: 0.02, Alpha: 0.05}
+	options := gate.Policy{Tolerance: 3, Drift: 0.02, Alpha: 0.05}
 	e := quiet(10)
 	for _, probe := range []gate.Probe{e.probe(10, allSlower(3)), e.probe(10, waitTimes(3)), e.paired(allSlower(3))} {
 		if got := gate.Compare([]gate.Probe{probe}, options); got.Verdict != gate.Pass {

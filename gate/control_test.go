@@ -79,7 +79,7 @@ func TestWhere(t *testing.T) {
 		{"no evidence", e.probe(3, later), "", ""},
 	} {
 		got := gate.Compare([]gate.Probe{c.probe}, gate.DefaultOptions()).Probes[0]
-		if got.Verdict != gate.Regression || got.Where != c.want || !strings.Contains(got.Evidence, c.evidence) {
+		if got.Verdict != gate.Regression || got.Where != c.want || !strings.Contains(got.Evidence.String(), c.evidence) {
 			t.Errorf("%s: %s at %q: %s", c.name, got.Verdict, got.Where, got.Evidence)
 		}
 	}

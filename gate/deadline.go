@@ -8,7 +8,7 @@ import (
 // allowForDeadline keeps the verdict of a round that ran out of time, unless the
 // runs that it lacks were needed: to compare at all, or to decide on something suspect.
 func (t trial) allowForDeadline(result ProbeResult) ProbeResult {
-	if !t.Current.OutOfTime {
+	if t.Current.Ending != OutOfTime {
 		return result
 	}
 	result.Recordable = false
@@ -26,7 +26,7 @@ func (t trial) allowForDeadline(result ProbeResult) ProbeResult {
 	default:
 		return result
 	}
-	result.Verdict, result.Reason, result.Cause = Inconclusive, ReasonIncomplete, cause.String()
+	result.Verdict, result.Reason, result.Cause = Inconclusive, ReasonIncomplete, finding.Of(cause)
 	return result
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -186,7 +187,12 @@ func verdict(probes ...gate.Probe) gate.Verdict {
 // expect judges one probe, and checks what holds of every result too.
 func expect(t *testing.T, probe gate.Probe, want gate.Verdict, reason gate.Reason, phrases ...string) gate.ProbeResult {
 	t.Helper()
-	result := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions())
+	return expectUnder(t, gate.DefaultOptions(), probe, want, reason, phrases...)
+}
+
+func expectUnder(t *testing.T, policy gate.Policy, probe gate.Probe, want gate.Verdict, reason gate.Reason, phrases ...string) gate.ProbeResult {
+	t.Helper()
+	result := gate.Compare([]gate.Probe{probe}, policy)
 	encoded, err := json.Marshal(result)
 	if err != nil {
 		t.Fatal(err)
@@ -195,7 +201,7 @@ func expect(t *testing.T, probe gate.Probe, want gate.Verdict, reason gate.Reaso
 	if result.Verdict != want || got.Verdict != want || got.Reason != reason {
 		t.Fatalf("want %s (%s), got %s", want, reason, encoded)
 	}
-	said := got.Cause + "\n" + strings.Join(got.Notes, "\n")
+	said := got.Cause.String() + "\n" + strings.Join(finding.Words(got.Notes), "\n")
 	for _, phrase := range phrases {
 		if !strings.Contains(said, phrase) {
 			t.Errorf("%q is not in:\n%s", phrase, said)
@@ -204,7 +210,7 @@ func expect(t *testing.T, probe gate.Probe, want gate.Verdict, reason gate.Reaso
 	if want == gate.Pass && got.Metrics[metric.TTFT].Detectable <= 1 {
 		t.Errorf("a pass must state what it could have seen: %s", encoded)
 	}
-	if want != gate.Pass && (got.Cause == "" || got.Recordable) {
+	if want != gate.Pass && (got.Cause.IsZero() || got.Recordable) {
 		t.Errorf("what does not pass needs a cause and is not recordable: %s", encoded)
 	}
 	for metric, figures := range got.Metrics {

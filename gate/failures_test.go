@@ -17,7 +17,7 @@ func TestFailuresArePooledOverTheProbesOfAnEndpoint(t *testing.T) {
 	}
 	probes = append(probes, e.probe(1))
 	result := gate.Compare(probes, gate.DefaultOptions())
-	if got := result.Probes[0]; got.Reason != gate.ReasonErrors || !strings.Contains(got.Cause, "16 of 150 in all") || result.Probes[4].Verdict != gate.Pass {
+	if got := result.Probes[0]; got.Reason != gate.ReasonErrors || !strings.Contains(got.Cause.String(), "16 of 150 in all") || result.Probes[4].Verdict != gate.Pass {
 		t.Errorf("one endpoint: %+v", result)
 	}
 	for i := range probes {
@@ -31,10 +31,11 @@ func TestFailuresArePooledOverTheProbesOfAnEndpoint(t *testing.T) {
 func TestRateLimitsFailOnRequest(t *testing.T) {
 	e := quiet(41)
 	probe := e.probe(3, oneIn(2, fails(metric.RateLimited)))
-	probe.RateLimitsFail = true
-	expect(t, probe, gate.Regression, gate.ReasonErrors, "15 of 30 requests failed (15 met a rate limit)")
+	policy := gate.DefaultOptions()
+	policy.RateLimitsFail = true
+	expectUnder(t, policy, probe, gate.Regression, gate.ReasonErrors, "15 of 30 requests failed (15 met a rate limit)")
 	probe.Baseline = e.rounds(3, oneIn(2, fails(metric.RateLimited)))
-	expect(t, probe, gate.Pass, "")
+	expectUnder(t, policy, probe, gate.Pass, "")
 }
 
 func TestSharesAreComparedInPairs(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 func sidesOf(rounds []Round) []identity.Side {
 	sides := make([]identity.Side, len(rounds))
 	for i, round := range rounds {
-		sides[i] = identity.Side{Requested: round.Model, Samples: bothAttempts(round)}
+		sides[i] = identity.Side{Requested: round.Model, Samples: round.BothAttempts()}
 	}
 	return sides
 }
@@ -24,9 +24,9 @@ func (t *trial) nameModels() {
 			return identity.Side{Requested: round.Model, Samples: samples}.ByRequest()
 		})
 	}
-	served := identity.Of(bothAttempts(t.Current))
+	served := identity.Of(t.Current.BothAttempts())
 	// Two checkouts serve one file from two folders. Across rounds, another folder may well hold other weights.
-	namer := identity.Rule{Patterns: t.SameModel, IgnoreFolders: t.paired()}.Namer()
+	namer := identity.Rule{Patterns: t.policy.SameModel, IgnoreFolders: t.paired()}.Namer()
 	t.rewrite(func(_ Round, samples []Sample) []Sample { return namer.Rename(samples) })
 	t.aliases = slices.DeleteFunc(namer.Aliases, func(alias identity.Alias) bool { return served[alias.ID] == nil })
 }

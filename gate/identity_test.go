@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -81,7 +82,7 @@ func TestDigests(t *testing.T) {
 		{e.probe(2), false},
 	} {
 		got := expect(t, c.probe, gate.Pass, "")
-		if said := strings.Contains(strings.Join(got.Notes, ""), "cannot be verified"); got.IdentityUnverified != c.unverified || said != c.unverified {
+		if said := strings.Contains(strings.Join(finding.Words(got.Notes), ""), "cannot be verified"); got.IdentityUnverified != c.unverified || said != c.unverified {
 			t.Errorf("want unverified %v: %+v", c.unverified, got)
 		}
 	}
@@ -108,7 +109,7 @@ func TestPairedIdentity(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	got := expect(t, quiet(26).probe(1, servedBy("a`b\n::error::"+strings.Repeat("x", 5000))), gate.Reroute, "")
-	if strings.Count(got.Cause, "`") != 4 || strings.Contains(got.Cause, "\n") || len(got.Cause) > 400 {
+	if strings.Count(got.Cause.String(), "`") != 4 || strings.Contains(got.Cause.String(), "\n") || len(got.Cause.String()) > 400 {
 		t.Errorf("%q", got.Cause)
 	}
 }
@@ -125,12 +126,13 @@ func TestOneModelUnderTwoNames(t *testing.T) {
 	expect(t, e.probe(3, servedBy("M-1"), waitTimes(2)), gate.Regression, gate.ReasonWait)
 
 	bumped := e.probe(3, servedBy("m-2"), waitTimes(2))
-	bumped.SameModel = []string{"other-*", "M-?"}
-	expect(t, bumped, gate.Regression, gate.ReasonWait, "`m-2` answered in place of `m-1`", "`same_model`")
+	policy := gate.DefaultOptions()
+	policy.SameModel = []string{"other-*", "M-?"}
+	expectUnder(t, policy, bumped, gate.Regression, gate.ReasonWait, "`m-2` answered in place of `m-1`", "`same_model`")
 	bumped.Baseline[2] = e.round(servedBy("m-2"))
-	expect(t, bumped, gate.Regression, gate.ReasonWait)
+	expectUnder(t, policy, bumped, gate.Regression, gate.ReasonWait)
 	bumped.Current = e.round(servedBy("m-22"))
-	expect(t, bumped, gate.Reroute, "")
+	expectUnder(t, policy, bumped, gate.Reroute, "")
 
 	for _, c := range []struct {
 		base, head string

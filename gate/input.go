@@ -5,16 +5,15 @@
 package gate
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-// A Sample is one warm request; cold runs are not samples. It holds its Run number, its
-// Failure if any, the Model, Digest and Signals of who answered, its timings (TTFT, Gen,
-// Gap, Stall, FirstText and Control), its size (Chunks, Bursts, InputTokens, OutputTokens
-// and TextBytes) and, where a probe has several prompts, the Line of the one that was sent.
+// A Sample is one warm request. Cold runs are not samples.
 type Sample = metric.Sample
 
 // A Round is the samples of one probe from one invocation.
@@ -31,21 +30,48 @@ type Round struct {
 	Stages map[string]float64
 	// Fingerprints hold the model's fingerprint, if one was taken, and a second one if that was taken again.
 	Fingerprints []identity.Fingerprint
-	// Incomplete marks a round that stopped before all its requests were sent.
-	Incomplete bool
-	// OutOfTime marks a round that a deadline ended. It is never Recordable. If it is Incomplete
-	// too, it is judged on what it has, and passes only where nothing looks worse.
-	OutOfTime bool
-	// Load and ConfirmationLoad describe the attempts of a load test.
-	Load, ConfirmationLoad Load
-	// GeneratorLimited marks a load test that the sending machine could not keep up with.
-	GeneratorLimited bool
-	Samples          []Sample
-	// Confirmation holds the samples of a second attempt, if there was one.
+	// Ending says how the invocation ended, and Short that this probe had runs left to send by then.
+	Ending Ending
+	Short  bool
+	// Load is set for a load test.
+	Load    Load
+	Samples []Sample
+	// Second holds the Samples, Stages and Load of a second attempt, if one was sent whole.
 	// In a baseline, both attempts count as one round.
-	Confirmation []Sample
-	// ConfirmationStages are the Stages of that attempt. A baseline does not keep them.
-	ConfirmationStages map[string]float64
+	Second *Round
+}
+
+// An Ending is how an invocation ended. Only a Whole round may join a baseline.
+type Ending int
+
+// The endings.
+const (
+	Whole Ending = iota
+	// CutShort is a round that was interrupted or gave up. It never passes, but a probe that finished can still fail it.
+	CutShort
+	// OutOfTime is a round that a deadline ended. It is judged on what it has, and passes only where nothing looks worse.
+	OutOfTime
+	// GeneratorLimited is a load test that the sending machine could not keep up with.
+	GeneratorLimited
+)
+
+// BothAttempts returns all the samples of the round.
+func (r Round) BothAttempts() []Sample { return slices.Concat(r.Samples, r.attempt(true).Samples) }
+
+// attempt returns the round as its first or second attempt had it. One that was not sent has no samples.
+func (r Round) attempt(second bool) Round {
+	if second {
+		sent := cmp.Or(r.Second, new(Round))
+		r.Samples, r.Stages, r.Load = sent.Samples, sent.Stages, sent.Load
+	}
+	r.Second = nil
+	return r
+}
+
+// secondCounts picks the attempt that decides. It is the second, if there was one and it can
+// tell what is asked of it. Otherwise the first stands, so that nothing is cleared unmeasured.
+func (r Round) secondCounts(canTell func(second Round) bool) bool {
+	return r.Second != nil && canTell(r.attempt(true))
 }
 
 // A Request identifies what a probe asks for. Empty fields are unknown.
@@ -69,42 +95,30 @@ func bothKnownAndUnequal[T comparable](a, b T) bool {
 
 // A Probe is one comparison to make.
 type Probe struct {
-	Name    string
+	// Name is what the report calls the probe, and tells it from the others of the check.
+	Name string
+	// Tag and Key say where its rounds are kept. InSuite is its name in the suite, where that is not Name.
+	Tag, Key, InSuite string
+	// Endpoint groups the probes whose failures are also counted together.
+	Endpoint string
+
 	Current Round
 	// Baseline holds the accepted rounds, oldest first. Creep is measured from the first five.
 	Baseline []Round
 	// Against is the base arm of a paired round. When it is set, Baseline is not used.
 	// Arms that were asked for different models are compared as usual, and are no reroute.
 	Against *Round
-	// Edited marks arms whose requests differ on purpose, to learn what the edit costs.
-	Edited bool
-
-	// Endpoint groups the probes whose failures are also counted together.
-	Endpoint string
-	// Tolerance, unless nil, replaces Options.Tolerance for this probe.
-	Tolerance *float64
-	// RateLimitsFail counts a request that met a rate limit as a failed one.
-	RateLimitsFail bool
-	// SameModel holds patterns, such as "gpt-x-*". Served IDs that match one are one model.
-	SameModel []string
+	// Changes name what an edit to the suite changed in the request, or are one of Unchanged, Added and Removed.
+	Changes []string
+	// Offer is set where the probe is part of a load test that has objectives to meet.
+	Offer *Offer
+	// Pooled marks a Current that was put together from several rounds, and so can join no baseline.
+	Pooled bool
 	// Remaining is how many more runs the latest attempt could send. See ProbeResult.Outlook.
 	Remaining int
 }
 
-// Options tune the verdict. Start from DefaultOptions: a zero field means zero.
-type Options struct {
-	// Tolerance is the relative slowdown below which nothing fails.
-	Tolerance float64
-	// Drift is the spread between rounds that is assumed until the baseline shows its own.
-	Drift float64
-	// Alpha is the chance of a false alarm allowed for all probes and metrics together.
-	Alpha float64
-}
-
-// DefaultOptions returns the settings that the tokenlag command starts from.
-func DefaultOptions() Options {
-	return Options{Tolerance: 0.10, Drift: 0.10, Alpha: 0.05}
-}
+func (p Probe) nameInSuite() string { return cmp.Or(p.InSuite, p.Name) }
 
 // MinRuns is the least number of good warm runs that the gate will judge.
 const MinRuns = 10

@@ -22,7 +22,7 @@ type Load struct {
 func (r Round) UnderLoad() bool { return r.Load.Window > 0 }
 
 func (t trial) generatorLimit() *obstacle {
-	if !t.Current.GeneratorLimited {
+	if t.Current.Ending != GeneratorLimited {
 		return nil
 	}
 	return &obstacle{ReasonGeneratorLimited, finding.GeneratorLimited{}}

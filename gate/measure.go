@@ -10,7 +10,7 @@ import (
 // A comparison sets one attempt against a reference: the baseline's rounds, or
 // the base arm.
 type comparison struct {
-	options   Options
+	options   Policy
 	reference [][]Sample
 	// sent is the whole attempt, and current the part of it whose latency is judged.
 	sent, current []Sample

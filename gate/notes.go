@@ -16,7 +16,7 @@ func (t trial) notes(a *attempt, result ProbeResult) []finding.Finding {
 		notes = append(notes, a.creepNote(result), a.improvementNote(result), a.deliveryNote(result), t.wildNote(a))
 	}
 	notes = append(notes, a.failureNote(result))
-	if a.gated && !t.comparesTwoModels() && !t.Edited {
+	if a.gated && !t.comparesTwoModels() && !t.edited() {
 		notes = append(append(notes, a.promptNote()), a.signalNotes()...)
 	}
 	if length := a.answerLength(); changed(length.Before, length.Now) && (!length.Shrank() || len(result.Oddities) == 0) {
@@ -129,7 +129,7 @@ func (t trial) wildNote(a *attempt) finding.Finding {
 			farthest := f.wild[0]
 			return finding.WildRounds{
 				Count: len(f.wild), ID: t.rounds[farthest.round].ID, Number: farthest.round + 1,
-				Metric: m, Value: exp(farthest.Value), Rest: f.baseline,
+				Metric: m.Key, Value: exp(farthest.Value), Rest: f.baseline,
 			}
 		}
 	}
@@ -161,14 +161,14 @@ func mostlyTextless(samples []Sample) bool {
 }
 
 // oddities are what makes a passing round too unlike the baseline's to join them unseen.
-func (a *attempt) oddities(judged judgement) []finding.Finding {
+func (a *attempt) oddities(judged judgement) []finding.Oddity {
 	if a.paired {
 		return nil
 	}
-	var odd []finding.Finding
+	var odd []finding.Oddity
 	for _, key := range []metric.Key{metric.TTFT, metric.FirstText, metric.Gap, metric.Total} {
 		if result := judged.metrics[key]; result.Status == Improved && result.Ratio < implausible {
-			odd = append(odd, finding.TooFast{Metric: metric.Of(key), Change: a.found[key].change()})
+			odd = append(odd, finding.TooFast{Metric: key, Change: a.found[key].change()})
 			break
 		}
 	}

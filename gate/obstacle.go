@@ -16,7 +16,7 @@ type obstacle struct {
 // absurd bounds Tolerance and Drift, far beyond any use.
 const absurd = 1000
 
-func (o Options) obstacle() *obstacle {
+func (o Policy) obstacle() *obstacle {
 	// Written so that NaN is out of range too.
 	if o.Alpha > 0 && o.Alpha < 1 && o.Tolerance >= 0 && o.Tolerance <= absurd && o.Drift >= 0 && o.Drift <= absurd {
 		return nil
@@ -33,14 +33,12 @@ func usableRounds(baseline []Round, request Request) ([]Round, *obstacle) {
 	if len(rounds) == 0 {
 		return nil, &obstacle{ReasonRequestChanged, requestChange(baseline[len(baseline)-1].Request, request)}
 	}
-	rounds = slices.DeleteFunc(rounds, func(r Round) bool { return count(bothAttempts(r), metric.Answered) < MinRuns })
+	rounds = slices.DeleteFunc(rounds, func(r Round) bool { return count(r.BothAttempts(), metric.Answered) < MinRuns })
 	if len(rounds) == 0 {
 		return nil, &obstacle{ReasonNoBaseline, finding.NoBaseline{Needed: MinRuns}}
 	}
 	return rounds, nil
 }
-
-func bothAttempts(r Round) []Sample { return slices.Concat(r.Samples, r.Confirmation) }
 
 func requestChange(before, now Request) finding.RequestChanged {
 	change := finding.RequestChanged{Prompt: bothKnownAndUnequal(before.PromptSHA, now.PromptSHA), Reference: finding.Baseline}

@@ -50,12 +50,12 @@ func anyCheck(t *rapid.T) (endpoint, []gate.Probe) {
 	for i := range probes {
 		if rounds := rapid.IntRange(0, 7).Draw(t, "rounds"); rounds == 0 {
 			probes[i] = e.paired(anyChanges(t)...)
-			probes[i].Against.Confirmation = e.round().Samples
+			probes[i].Against.Second = new(e.round())
 		} else {
 			probes[i] = gate.Probe{Baseline: e.rounds(rounds, anyChanges(t)...), Current: e.round(anyChanges(t)...)}
 		}
 		if rapid.Bool().Draw(t, "confirmed") {
-			probes[i].Current.Confirmation = e.round(anyChanges(t)...).Samples
+			probes[i].Current.Second = new(e.round(anyChanges(t)...))
 		}
 	}
 	return e, probes
@@ -76,7 +76,11 @@ func TestRowOrderIsIgnoredAndInputKept(t *testing.T) {
 				rounds = append(rounds, *probe.Against)
 			}
 			for _, round := range rounds {
-				for _, samples := range [][]gate.Sample{round.Samples, round.Confirmation} {
+				attempts := [][]gate.Sample{round.Samples}
+				if round.Second != nil {
+					attempts = append(attempts, round.Second.Samples)
+				}
+				for _, samples := range attempts {
 					e.Shuffle(len(samples), func(i, j int) { samples[i], samples[j] = samples[j], samples[i] })
 				}
 			}
@@ -107,7 +111,9 @@ func TestSlowingNeverClearsARegression(t *testing.T) {
 			for i := range probes {
 				current := &probes[i].Current
 				current.Samples = changed(*current, step).Samples
-				current.Confirmation = changed(gate.Round{Samples: current.Confirmation}, step).Samples
+				if current.Second != nil {
+					current.Second = new(changed(*current.Second, step))
+				}
 			}
 		}
 	})
@@ -134,7 +140,7 @@ func TestEveryResultIsFinite(t *testing.T) {
 			}
 		}
 		share := rapid.SampledFrom([]float64{0, 0.1, 1000})
-		options := gate.Options{
+		options := gate.Policy{
 			Tolerance: share.Draw(t, "tolerance"), Drift: share.Draw(t, "drift"),
 			Alpha: rapid.SampledFrom([]float64{0.05, 1e-300, 0.999}).Draw(t, "alpha"),
 		}

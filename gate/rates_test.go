@@ -23,9 +23,9 @@ func TestHowOftenItFails(t *testing.T) {
 		return probes
 	}
 	confirmed := func(probe gate.Probe, second gate.Probe) []gate.Probe {
-		probe.Current.Confirmation = second.Current.Samples
+		probe.Current.Second = new(second.Current)
 		if probe.Against != nil {
-			probe.Against.Confirmation = second.Against.Samples
+			probe.Against.Second = second.Against
 		}
 		return one(probe)
 	}

@@ -24,7 +24,7 @@ func agentRound(steps int, gap float64) gate.Round {
 func TestMoreToolStepsAreNotCalledSlowerGeneration(t *testing.T) {
 	for want, now := range map[string]gate.Round{"more tool steps": agentRound(4, 10), "eneration slowed": agentRound(4, 40)} {
 		probe := gate.Probe{Baseline: []gate.Round{agentRound(1, 10)}, Current: now}
-		if result := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0]; result.Verdict != gate.Regression || !strings.Contains(result.Cause, want) {
+		if result := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0]; result.Verdict != gate.Regression || !strings.Contains(result.Cause.String(), want) {
 			t.Errorf("%s: %s, want %q", result.Verdict, result.Cause, want)
 		}
 	}

@@ -41,8 +41,9 @@ func (t trial) weighFingerprint(result *ProbeResult, a *attempt) {
 	}
 	result.Silent = result.Silent || t.askedForSameModel()
 	swap := finding.Swap{Swap: *t.match.Swap, Reference: a.against()}
+	result.SwapFinding = swap
 	if result.Verdict == Pass {
-		result.Verdict, result.Cause, result.Oddities = Reroute, swap.String(), nil
+		result.Verdict, result.Cause, result.Oddities = Reroute, finding.Of(swap), nil
 	} else {
 		result.note(swap)
 	}
@@ -57,7 +58,7 @@ func (t trial) fingerprintNotes(a *attempt) []finding.Finding {
 		notes = append(notes, finding.SwapCleared{})
 	case len(t.match.Checked) > 0:
 		notes = append(notes, finding.Checked{Signs: t.match.Checked, Reference: a.against()})
-	case t.match.Template == nil && !t.Edited:
+	case t.match.Template == nil && !t.edited():
 		notes = append(notes, finding.Uncompared{Reference: a.against()})
 	}
 	if t.match.Template != nil {

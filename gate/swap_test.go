@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
 )
 
@@ -38,7 +39,7 @@ func TestCheckedSignsTakeThePlaceOfUnverified(t *testing.T) {
 	probe.Current.Model = "m-1"
 	expect(t, probe, gate.Pass, "", "cannot be verified")
 	got := expect(t, listing(probe, "bytes", "9", "9"), gate.Pass, "", "Checked: the weights that the server lists.")
-	if got.IdentityUnverified || !got.Recordable || strings.Contains(strings.Join(got.Notes, ""), "cannot be verified") {
+	if got.IdentityUnverified || !got.Recordable || strings.Contains(strings.Join(finding.Words(got.Notes), ""), "cannot be verified") {
 		t.Errorf("%+v", got)
 	}
 }

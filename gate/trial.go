@@ -13,7 +13,7 @@ import (
 // A trial is the comparison of one probe.
 type trial struct {
 	Probe
-	options Options
+	policy Policy
 	// rounds are the usable rounds of the baseline, or the base arm.
 	rounds []Round
 	// known are the models that answered in those rounds.
@@ -28,13 +28,13 @@ type trial struct {
 	match identity.Match
 }
 
-func newTrial(probe Probe, options Options) trial {
-	options.Tolerance = *cmp.Or(probe.Tolerance, &options.Tolerance)
-	t := trial{Probe: probe, options: options}
+func newTrial(probe Probe, policy Policy) trial {
+	policy.Tolerance = policy.ToleranceOf(probe.nameInSuite())
+	t := trial{Probe: probe, policy: policy}
 	var unusable *obstacle
 	if t.paired() {
 		t.rounds = []Round{*probe.Against}
-		if !probe.Edited && probe.Against.Request.Differs(probe.Current.Request) {
+		if !probe.edited() && probe.Against.Request.Differs(probe.Current.Request) {
 			unusable = &obstacle{ReasonRequestChanged, finding.RequestChanged{Reference: finding.BaseArm}}
 		}
 	} else {
@@ -42,7 +42,7 @@ func newTrial(probe Probe, options Options) trial {
 	}
 	t.compareFingerprints()
 	t.nameModels()
-	if t.RateLimitsFail {
+	if metric.RateLimited.Counts(policy.terms(probe)) {
 		t.rewrite(func(_ Round, samples []Sample) []Sample { return rateLimitsAsFailures(samples) })
 	}
 	if t.Current.UnderLoad() {
@@ -50,13 +50,13 @@ func newTrial(probe Probe, options Options) trial {
 	}
 	t.known = identity.Of(slices.Concat(t.reference(false)...))
 
-	t.blocked = cmp.Or(options.obstacle(), t.generatorLimit(), unusable, t.notTheModelsTimings())
-	if t.blocked == nil && t.unfinished() && !t.Current.OutOfTime {
+	t.blocked = cmp.Or(policy.obstacle(), t.generatorLimit(), unusable, t.notTheModelsTimings())
+	if t.blocked == nil && t.unfinished() && t.Current.Ending != OutOfTime {
 		t.blocked = cmp.Or(t.shortage(false), &obstacle{ReasonIncomplete, finding.Incomplete{}})
 	}
 	if t.blocked == nil {
 		t.first = t.measure(false)
-		if len(t.Current.Confirmation) > 0 {
+		if t.Current.Second != nil {
 			t.second = t.measure(true)
 		}
 	}
@@ -67,11 +67,21 @@ func newTrial(probe Probe, options Options) trial {
 func (t *trial) rewrite(change func(Round, []Sample) []Sample) {
 	rounds := append(slices.Clone(t.rounds), t.Current)
 	for i, round := range rounds {
-		rounds[i].Samples, rounds[i].Confirmation = change(round, round.Samples), change(round, round.Confirmation)
+		rounds[i].Samples = change(round, round.Samples)
+		if round.Second != nil {
+			second := *round.Second
+			second.Samples = change(round, second.Samples)
+			rounds[i].Second = &second
+		}
 	}
-	if t.rounds, t.Current = rounds[:len(t.rounds)], rounds[len(t.rounds)]; t.paired() {
+	t.rounds, t.Current = rounds[:len(t.rounds)], rounds[len(t.rounds)]
+	if t.paired() {
 		t.Against = &t.rounds[0]
 	}
+}
+
+func (p Policy) terms(probe Probe) metric.Terms {
+	return metric.Terms{RateLimitsFail: p.RateLimitsFail, UnderLoad: probe.Current.UnderLoad()}
 }
 
 func rateLimitsAsFailures(samples []Sample) []Sample {
@@ -95,34 +105,32 @@ func (t trial) comparesTwoModels() bool {
 	return t.paired() && identity.Differ(t.Against.Model, t.Current.Model)
 }
 
-func (r Round) attempt(second bool) []Sample {
-	if second {
-		return r.Confirmation
+// referenceRounds returns what the first or second attempt is compared with.
+func (t trial) referenceRounds(second bool) []Round {
+	if t.paired() {
+		return []Round{t.Against.attempt(second)}
 	}
-	return r.Samples
+	return t.rounds
 }
 
-// reference returns the samples, by round, that the first or second attempt is compared with.
+// reference returns their samples, by round.
 func (t trial) reference(second bool) [][]Sample {
-	if t.paired() {
-		return [][]Sample{t.Against.attempt(second)}
-	}
-	reference := make([][]Sample, len(t.rounds))
-	for i, round := range t.rounds {
-		reference[i] = bothAttempts(round)
+	var reference [][]Sample
+	for _, round := range t.referenceRounds(second) {
+		reference = append(reference, round.BothAttempts())
 	}
 	return reference
 }
 
 func (t trial) shortage(second bool) *obstacle {
-	samples := t.Current.attempt(second)
+	samples := t.Current.attempt(second).Samples
 	if !t.paired() {
 		return tooFewAnswers(samples, "")
 	}
-	return cmp.Or(tooFewAnswers(samples, "head"), tooFewPairs(t.Against.attempt(second), samples))
+	return cmp.Or(tooFewAnswers(samples, "head"), tooFewPairs(t.Against.attempt(second).Samples, samples))
 }
 
-func (t trial) unfinished() bool { return t.Current.Incomplete || t.paired() && t.Against.Incomplete }
+func (t trial) unfinished() bool { return t.Current.Short || t.paired() && t.Against.Short }
 
 func (t trial) askedForSameModel() bool {
 	return slices.ContainsFunc(t.rounds, func(r Round) bool { return strings.EqualFold(r.Model, t.Current.Model) })

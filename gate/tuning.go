@@ -159,3 +159,24 @@ const (
 	// oldBaseline is the age from which a hosted model has likely changed since the baseline's latest round.
 	oldBaseline = 60 * 24 * time.Hour
 )
+
+// Objectives.
+const (
+	// objectivesPart is how much of alpha goes to the limits, the budget and a load's targets, where there are any.
+	objectivesPart = 0.25
+	// confirmingLevel is all that an objective's second attempt has to reach, since the first has paid for the alarm.
+	confirmingLevel = 0.1
+	// windowSlack allows for a load's window that a late last request made longer, and for a count that was rounded.
+	windowSlack = 1.01
+)
+
+// mostFailedUnmatched is the share of failures up to which a probe that nothing is compared with still plainly works.
+const mostFailedUnmatched = 0.1
+
+// Short and long prompts.
+const (
+	// promptsFarApart is the ratio of lengths at which two prompts take clearly different times to read.
+	promptsFarApart = 4
+	// lossesAlike is the ratio within which two prompts have lost the same time. From twice that, the loss follows the length.
+	lossesAlike = 1.5
+)

@@ -7,9 +7,9 @@ import (
 )
 
 func (t trial) judge(levels levels) ProbeResult {
-	answered := answers(t.Current.Samples)
-	result := ProbeResult{Name: t.Name, Runs: len(answered)}
-	t.nameServing(&result, answered)
+	result := ProbeResult{Name: t.Name}
+	t.describe(&result, false)
+	t.nameServing(&result, answers(t.Current.Samples))
 	if !t.paired() {
 		result.BaselineRounds = len(t.rounds)
 	}
@@ -17,47 +17,67 @@ func (t trial) judge(levels levels) ProbeResult {
 		return result.blockedBy(t.blocked)
 	}
 
-	shown, judged := t.first, t.first.judge(levels, judgement{})
+	counted, judged := t.first, t.first.judge(levels, judgement{})
+	result.Outlook = counted.outlook(judged, levels)
 	alarmed := judged.fails()
-	if result.Outlook = shown.outlook(judged, levels); alarmed && t.second != nil {
-		shown, judged = t.confirm(&result, judged, levels)
+	if alarmed && t.second != nil {
+		counted, judged = t.confirm(&result, judged, levels)
 	}
 	// An endpoint that never answers may as well be misnamed, so it is no regression.
-	if len(answered) == 0 || shown.shortage != nil && !judged.fails() {
+	if count(t.Current.Samples, metric.Answered) == 0 || counted.shortage != nil && !judged.fails() {
 		return result.blockedBy(t.first.shortage)
 	}
-	result.Runs, result.Metrics, result.Creep = count(shown.current, metric.Answered), judged.metrics, judged.creep
+	t.describe(&result, counted == t.second)
+	result.Runs, result.Gated = count(counted.current, metric.Answered), counted.gated
+	result.Metrics, result.Creep = judged.metrics, judged.creep
 
-	rerouting := t.first
-	if len(rerouting.rerouted) == 0 && len(shown.rerouted) > 0 && !judged.fails() {
-		rerouting = shown
-		t.nameServing(&result, answers(t.Current.Samples, shown.sent))
-	}
-	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.CanVerify(t.Current.Model, answered)
-	result.ReroutedShare = tidy(tally{len(rerouting.rerouted), count(rerouting.sent, metric.Answered)}.share())
-	result.Silent = len(rerouting.rerouted) > 0 && t.askedForSameModel()
-
+	rerouting := t.weighIDs(&result, counted, judged)
 	switch {
 	case judged.fails():
-		reason, cause := shown.regressionCause(judged)
-		result.Verdict, result.Reason, result.Cause = Regression, reason, cause.String()
-		t.locate(&result, shown)
+		reason, cause := counted.regressionCause(judged)
+		result.Verdict, result.Reason, result.Cause = Regression, reason, finding.Of(cause)
+		t.locate(&result, counted)
 	case len(rerouting.rerouted) > 0:
-		result.Verdict, result.Cause = Reroute, t.reroute(rerouting).String()
+		result.Verdict, result.Cause = Reroute, finding.Of(t.reroute(rerouting))
 	default:
-		result.Verdict = Pass
-		result.Oddities = finding.Sentences(shown.oddities(judged)...)
-		result.Recordable = !alarmed && !t.paired() && shown.withinFirstRounds() &&
-			len(t.versionChanges())+len(result.Oddities) == 0 && replayed(shown.sent) == nil
+		result.Verdict, result.Oddities = Pass, counted.oddities(judged)
+		result.Recordable = !alarmed && len(result.Oddities) == 0 && t.isOrdinary(counted)
 	}
-	t.weighFingerprint(&result, shown)
-	result.Notes = append(result.Notes, result.Oddities...)
-	result.note(t.notes(shown, result)...)
+	t.weighFingerprint(&result, counted)
+	for _, oddity := range result.Oddities {
+		result.note(oddity)
+	}
+	result.note(t.notes(counted, result)...)
 	return result
 }
 
+// describe says which attempt the result is about.
+func (t trial) describe(result *ProbeResult, second bool) {
+	result.Counted, result.SecondCounted = t.Current.attempt(second), second
+	result.Reference, result.Stages = t.referenceRounds(second), t.allStages(second)
+	result.Runs = count(result.Counted.Samples, metric.Answered)
+}
+
+// weighIDs returns the attempt that decides on a reroute: the first, unless only a passing second one met another model.
+func (t trial) weighIDs(result *ProbeResult, counted *attempt, judged judgement) *attempt {
+	rerouting := t.first
+	if len(rerouting.rerouted) == 0 && len(counted.rerouted) > 0 && !judged.fails() {
+		rerouting = counted
+		t.nameServing(result, answers(t.Current.Samples, counted.sent))
+	}
+	result.IdentityUnverified = len(t.first.rerouted) == 0 && !t.known.CanVerify(t.Current.Model, answers(t.Current.Samples))
+	result.ReroutedShare = tidy(tally{len(rerouting.rerouted), count(rerouting.sent, metric.Answered)}.share())
+	result.Silent = len(rerouting.rerouted) > 0 && t.askedForSameModel()
+	return rerouting
+}
+
+// isOrdinary reports whether a passing attempt is one more round like those of the baseline.
+func (t trial) isOrdinary(a *attempt) bool {
+	return !t.paired() && !t.Pooled && a.withinFirstRounds() && len(t.versionChanges()) == 0 && replayed(a.sent) == nil
+}
+
 func (r ProbeResult) blockedBy(blocked *obstacle) ProbeResult {
-	r.Verdict, r.Reason, r.Cause = Inconclusive, blocked.reason, blocked.cause.String()
+	r.Verdict, r.Reason, r.Cause = Inconclusive, blocked.reason, finding.Of(blocked.cause)
 	r.Metrics, r.FirstAttempt, r.Notes = measurements{}.results(tableWeights, nil, nil), nil, nil
 	return r
 }
@@ -70,20 +90,25 @@ func (t trial) nameServing(result *ProbeResult, answered []Sample) {
 	}
 }
 
-// confirm judges the second attempt, and returns the attempt that the result now describes.
+// confirm judges the second attempt, and returns the one that counts.
 func (t trial) confirm(result *ProbeResult, first judgement, levels levels) (*attempt, judgement) {
 	second := t.second.judge(levels, first)
-	result.Outlook = t.second.outlook(second, levels)
 	// Too few answers can confirm failures, but never clear them.
-	if !t.second.canTest(first) || t.second.shortage != nil && !second.fails() {
+	canTell := func(Round) bool { return t.second.canTest(first) && (t.second.shortage == nil || second.fails()) }
+	if !t.Current.secondCounts(canTell) {
+		result.Outlook = Open
 		result.note(finding.Unconfirmed(requestsOf(t.second.sent)))
 		return t.first, first
 	}
-	result.FirstAttempt = first.metrics
+	result.FirstAttempt, result.Outlook = first.metrics, t.second.outlook(second, levels)
 	result.note(finding.Confirmed(second.fails()))
 	return t.second, second
 }
 
 func (r *ProbeResult) note(findings ...finding.Finding) {
-	r.Notes = append(r.Notes, finding.Sentences(findings...)...)
+	for _, found := range findings {
+		if found != nil {
+			r.Notes = append(r.Notes, finding.Of(found))
+		}
+	}
 }

@@ -26,13 +26,13 @@ func TestInconclusive(t *testing.T) {
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Request.MaxTokens = 8 }), gate.ReasonRequestChanged, "from 64 to 8"},
 		{edited(e.probe(2, servedBy("m-2")), func(p *gate.Probe) { p.Current.Request.RequestSHA = "s" }), gate.ReasonRequestChanged, "The request changed"},
 		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:9] }), gate.ReasonTooFewRuns, "9 good warm runs"},
-		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Incomplete = true }), gate.ReasonIncomplete, "stopped"},
+		{edited(e.probe(2), func(p *gate.Probe) { p.Current.Short = true }), gate.ReasonIncomplete, "stopped"},
 		{e.probe(2, fails(metric.Failed)), gate.ReasonTooFewRuns, "30 of 30 requests failed"},
 		{edited(e.probe(2, after(9, fails(metric.TimedOut))), func(p *gate.Probe) { p.Current.Samples = p.Current.Samples[:11] }), gate.ReasonTooFewRuns, "2 of 11 requests timed out"},
 		{e.probe(2, after(5, fails(metric.RateLimited))), gate.ReasonRateLimited, "25 of 30 requests met a rate limit"},
 		{e.probe(2, waitTimes(math.NaN())), gate.ReasonTooFewRuns, "0 good warm runs"},
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Samples = nil }), gate.ReasonTooFewRuns, "The base arm has 0"},
-		{edited(e.paired(), func(p *gate.Probe) { p.Against.Incomplete = true }), gate.ReasonIncomplete, "stopped"},
+		{edited(e.paired(), func(p *gate.Probe) { p.Against.Short = true }), gate.ReasonIncomplete, "stopped"},
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Request.PromptSHA = "q" }), gate.ReasonRequestChanged, "different requests"},
 		{e.paired(func(s *gate.Sample) { s.Run += 25 }), gate.ReasonTooFewRuns, "Both arms answered in 5 pairs"},
 	} {
@@ -46,7 +46,7 @@ func TestNothingComparedIsNoPass(t *testing.T) {
 	if got := verdict(); got != gate.Inconclusive {
 		t.Errorf("no probes: %s", got)
 	}
-	for _, options := range []gate.Options{{}, {Alpha: 1}, {Alpha: math.NaN()}, {Alpha: 0.05, Drift: -1}, {Alpha: 0.05, Tolerance: math.Inf(1)}} {
+	for _, options := range []gate.Policy{{}, {Alpha: 1}, {Alpha: math.NaN()}, {Alpha: 0.05, Drift: -1}, {Alpha: 0.05, Tolerance: math.Inf(1)}} {
 		if got := gate.Compare([]gate.Probe{quiet(31).probe(1)}, options); got.Verdict != gate.Inconclusive || got.Probes[0].Reason != gate.ReasonInvalidOptions {
 			t.Errorf("%+v: %+v", options, got)
 		}
@@ -67,7 +67,7 @@ func TestConfirmation(t *testing.T) {
 	e := quiet(33)
 	twice := func(first change, second ...change) gate.Probe {
 		probe := e.probe(3, first)
-		probe.Current.Confirmation = e.round(second...).Samples
+		probe.Current.Second = new(e.round(second...))
 		return probe
 	}
 	slow := waitTimes(2)
@@ -88,9 +88,9 @@ func TestConfirmation(t *testing.T) {
 	}
 
 	paired, again := e.paired(slow), e.paired(allSlower(1))
-	paired.Current.Confirmation = changed(again.Current, allSlower(3)).Samples
+	paired.Current.Second = new(changed(again.Current, allSlower(3)))
 	expect(t, paired, gate.Regression, gate.ReasonWait, "the first one stands")
-	paired.Against.Confirmation = changed(*again.Against, allSlower(3)).Samples
+	paired.Against.Second = new(changed(*again.Against, allSlower(3)))
 	expect(t, paired, gate.Pass, "", "a second one was not")
 }
 

@@ -3,7 +3,6 @@ package gate
 import (
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
-	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // streamStages are the stages that inference servers report of the time after the first token.
@@ -23,9 +22,7 @@ func (t trial) locate(result *ProbeResult, a *attempt) {
 			result.Where, evidence = sideOf(stages, lost), finding.ServerTimes{Stages: stages, Explain: sideOf(stages, lost) == InServer}
 		}
 	}
-	if evidence != nil {
-		result.Evidence = evidence.String()
-	}
+	result.Evidence = finding.Of(evidence)
 }
 
 func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Where, finding.Finding) {
@@ -48,20 +45,12 @@ func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Wher
 
 // stages returns those of the named ones that the server reported on both sides.
 func (t trial) stages(a *attempt, names []string) []finding.Stage {
-	current := t.Current.Stages
-	if a == t.second && t.Current.ConfirmationStages != nil {
-		current = t.Current.ConfirmationStages
-	}
 	var stages []finding.Stage
 	for _, name := range names {
-		var before []float64
-		for _, round := range t.rounds {
-			if ms, reported := round.Stages[name]; reported {
-				before = append(before, ms)
+		for _, stage := range t.allStages(a == t.second) {
+			if stage.Name == name && stage.Compared {
+				stages = append(stages, stage.Stage)
 			}
-		}
-		if now, reported := current[name]; reported && len(before) > 0 {
-			stages = append(stages, finding.Stage{Name: name, Change: finding.Change{Before: stats.Median(before), Now: now}})
 		}
 	}
 	return stages

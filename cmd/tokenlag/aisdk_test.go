@@ -14,7 +14,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // startChatApp runs the app in the working directory until the test ends, and returns its URL.
@@ -57,7 +56,7 @@ func TestMoreToolStepsFailAnAppOnTheRealAISDK(t *testing.T) {
 	oneStep := startChatApp(t, modelURL, "1")
 	tokenlag(exit.OK, oneStep, "", "record", "--runs", "12")
 	tokenlag(exit.OK, oneStep, "", "check", "--runs", "12")
-	var result view.CheckJSON
+	var result checkJSON
 	output := tokenlag(exit.Failed, startChatApp(t, modelURL, "4"), "", "check", "--runs", "12", "--format", "json")
 	testkit.Must(t, json.Unmarshal([]byte(output), &result))
 	metrics := result.Probes[0].Metrics

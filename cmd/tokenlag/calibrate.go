@@ -52,7 +52,7 @@ func (a *app) calibrate(flags *sharedFlags, paths []string, replay calibrate.Set
 	if err != nil {
 		return calibrate.Result{}, err
 	}
-	replay.Options, replay.Runs = resolved.Gate.Options(), resolved.Gate.Runs
+	replay.Policy, replay.Runs = resolved.Policy().ComparisonOnly(), resolved.Gate.Runs
 	rows, err := ingest.Read(paths, a.meter.Warn)
 	if err != nil {
 		return calibrate.Result{}, err

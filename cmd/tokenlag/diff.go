@@ -44,7 +44,7 @@ func (a *app) diff(paths, tags []string, suitePath string, shown output) error {
 	if err != nil {
 		return err
 	}
-	result, err := diff.Compare(first, second, file.Gate.Options())
+	result, err := diff.Compare(first, second, file.Policy().ComparisonOnly())
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/testkit"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func TestAgainstRefOnRealLlamaCpp(t *testing.T) {
@@ -25,7 +24,7 @@ func TestAgainstRefOnRealLlamaCpp(t *testing.T) {
 	growth := func(system string, want exit.Code) float64 {
 		testkit.WriteFile(t, "system.md", system)
 		var stdout, stderr strings.Builder
-		var result view.CheckJSON
+		var result checkJSON
 		code := run(t.Context(), []string{"check", "--against-ref", "main", "--format", "json"}, testkit.Env(nil), &stdout, &stderr)
 		if err := json.Unmarshal([]byte(stdout.String()), &result); err != nil || code != want {
 			t.Fatalf("exit code %d, want %d:\n%s%s", code, want, stdout.String(), stderr.String())

@@ -9,7 +9,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/testkit"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 func TestGateOnRealLlamaCpp(t *testing.T) {
@@ -24,9 +23,9 @@ func TestGateOnRealLlamaCpp(t *testing.T) {
 		}
 		return code, stdout.String()
 	}
-	expect := func(server testkit.Server, wantCode exit.Code, want gate.Verdict, more ...string) gate.ProbeResult {
+	expect := func(server testkit.Server, wantCode exit.Code, want gate.Verdict, more ...string) probeJSON {
 		code, output := tokenlag("check", server.URL, more...)
-		var result view.CheckJSON
+		var result checkJSON
 		if err := json.Unmarshal([]byte(output), &result); err != nil {
 			t.Fatal(err)
 		}

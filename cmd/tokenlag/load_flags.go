@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -116,8 +116,8 @@ func (f *loadFlags) source() (loadtest.Source, error) {
 		}
 	}
 	section, err := f.over(suite.DefaultLoad())
-	chosen := loadtest.Targets(section)
-	return loadtest.Source{Ledgers: f.ledgers, Round: f.round, Tag: f.choices.Tag, Retarget: func(targets *ledger.LoadTargets) {
+	chosen := section.Targets()
+	return loadtest.Source{Ledgers: f.ledgers, Round: f.round, Tag: f.choices.Tag, Retarget: func(targets *gate.LoadTargets) {
 		if f.given("ttft-target") {
 			targets.TTFT = chosen.TTFT
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // passThrough is how nginx is set up for a stream.
@@ -32,12 +31,12 @@ func mustExit(t *testing.T, want exit.Code, args ...string) string {
 }
 
 // failedCheck returns the comment of a check that must fail, and the probes that failed it.
-func failedCheck(t *testing.T, url string) (comment string, failed []gate.ProbeResult) {
+func failedCheck(t *testing.T, url string) (comment string, failed []probeJSON) {
 	t.Helper()
 	rows := t.TempDir() + "/rows.jsonl"
 	comment, _, _ = strings.Cut(mustExit(t, exit.Failed, "check", "--url", url, "--out", rows, "--format", "markdown"), "<details")
 	t.Log(comment)
-	var result view.CheckJSON
+	var result checkJSON
 	testkit.Must(t, json.Unmarshal([]byte(mustExit(t, exit.Failed, "check", "--ledger", rows, "--format", "json")), &result))
 	for _, probe := range result.Probes {
 		if probe.Verdict == gate.Regression {

@@ -19,7 +19,7 @@ type shellRemedies struct {
 }
 
 func (r shellRemedies) Record(probes []string) view.Step {
-	if len(probes) == len(r.outcome.Result.Probes) && !r.flags.choices.Load {
+	if len(probes) == len(r.outcome.Probes) && !r.flags.choices.Load {
 		probes = r.flags.choices.Probes
 	}
 	return r.step(probes, false)

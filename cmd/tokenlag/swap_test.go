@@ -19,7 +19,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/testkit"
-	"github.com/tokenlag/tokenlag/internal/view"
 )
 
 // The tolerance keeps a busy machine's timings out of these verdicts.
@@ -59,7 +58,7 @@ func (f fingerprinted) run(t *testing.T, command, address string) string {
 // expect checks the server, and wants those signs compared and those changed.
 func (f fingerprinted) expect(t *testing.T, address string, checked []identity.Sign, changed ...identity.Sign) {
 	t.Helper()
-	var result view.CheckJSON
+	var result checkJSON
 	testkit.Must(t, json.Unmarshal([]byte(f.run(t, "check", address)), &result))
 	probe := result.Probes[0]
 	swap := cmp.Or(probe.Swap, new(identity.Swap))

@@ -80,7 +80,7 @@ func (s *step) present(checked view.Check) result {
 	if commit := s.commit(); commit != "" {
 		checked.Facts = append(checked.Facts, "commit "+safe.Code(commit[:min(len(commit), 12)]))
 	}
-	return result{Output: render.Output{Result: checked}, verdict: string(checked.Result.Verdict), code: checked.ExitCode(), check: &checked}
+	return result{Output: render.Output{Result: checked}, verdict: string(checked.Verdict), code: checked.ExitCode(), check: &checked}
 }
 
 // commit is the one that a person would know: of a pull request its head, not the test merge.

@@ -62,7 +62,7 @@ func memoryOf(hasChanged bool, err error) memory {
 
 // tellChat posts to the webhook. Without a memory any trouble may be news, and no pass is known to end one.
 func (s *step) tellChat(ctx context.Context, r result, earlier memory) {
-	if s.in.webhook == "" || earlier == unchanged || earlier == noMemory && !isTrouble(r.check.Result.Verdict) {
+	if s.in.webhook == "" || earlier == unchanged || earlier == noMemory && !isTrouble(r.check.Verdict) {
 		return
 	}
 	where := safe.Code(s.run.Repository)

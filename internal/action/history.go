@@ -39,7 +39,7 @@ var keepingEvents = []string{"schedule", "workflow_dispatch", "repository_dispat
 // Nothing that goes wrong here touches the verdict.
 func (s *step) recall(ctx context.Context, outcome *check.Outcome, stopped error) {
 	keeps := s.run.Change == nil && slices.Contains(keepingEvents, s.run.EventName)
-	troubled := stopped == nil && outcome.Result.Verdict != gate.Pass
+	troubled := stopped == nil && outcome.Verdict != gate.Pass
 	if s.in.historyBranch == "" || ctx.Err() != nil || !keeps && !troubled {
 		return
 	}
@@ -141,9 +141,8 @@ func (s *step) roundsToKeep(ctx context.Context, outcome check.Outcome, stopped 
 		return nil, err
 	}
 	verdicts := map[[2]string]gate.Verdict{}
-	for i, result := range outcome.Result.Probes {
-		round, probe := outcome.Origin(i)
-		verdicts[[2]string{round.Tag, probe}] = result.Verdict
+	for _, result := range outcome.Probes {
+		verdicts[[2]string{result.Input.Tag, result.Input.Key}] = result.Verdict
 	}
 	rounds := log.Rounds()
 	for i := range rounds {

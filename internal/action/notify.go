@@ -31,8 +31,8 @@ const troubleLineStart = "\n<!-- trouble: "
 
 // comment keeps the pull request's comment.
 func (s *step) comment(ctx context.Context, r result) memory {
-	change, verdict := s.run.Change, r.check.Result.Verdict
-	if change == nil || change.Queued || change.Number == 0 || s.in.comment == never || verdict == check.Skipped {
+	change, verdict := s.run.Change, r.check.Verdict
+	if change == nil || change.Queued || change.Number == 0 || s.in.comment == never || verdict == gate.Skipped {
 		return noMemory
 	}
 	wanted := s.in.comment == always || verdict != gate.Pass || r.needsReview
@@ -45,7 +45,7 @@ func (s *step) comment(ctx context.Context, r result) memory {
 		case verdict != gate.Pass:
 			return s.post(document) + troubleLine(verdict) + hadTrouble
 		case strings.Contains(earlier, hadTrouble):
-			if !slices.ContainsFunc(r.check.Edits, func(edit check.Edit) bool { return edit.Accepted }) {
+			if !slices.ContainsFunc(r.check.Edits(), func(edit check.Edit) bool { return edit.Accepted }) {
 				document.Headline = "Resolved. " + document.Headline
 			}
 			return s.post(document) + hadTrouble
@@ -71,9 +71,9 @@ func (s *step) keepIssue(ctx context.Context, r result) memory {
 		return noMemory
 	}
 	isNews, err := false, s.noAPI
-	switch verdict := r.check.Result.Verdict; {
+	switch verdict := r.check.Verdict; {
 	case s.api == nil:
-	case verdict == check.Measured: // No trouble, and no sign that any has ended.
+	case verdict == gate.Measured: // No trouble, and no sign that any has ended.
 	case verdict == gate.Pass:
 		isNews, err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.Document(), passTally(passes)) })
 	default:

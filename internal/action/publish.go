@@ -6,7 +6,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
-	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -39,19 +38,19 @@ var levelOfVerdict = map[gate.Verdict]runner.Level{
 	gate.Regression:   runner.Error,
 	gate.Inconclusive: runner.Error,
 	gate.Reroute:      runner.Warning,
-	check.Skipped:     runner.Notice,
+	gate.Skipped:      runner.Notice,
 }
 
 // annotateCheck keeps to a few annotations, since a step shows only ten of a level.
 func (s *step) annotateCheck(checked view.Check) {
-	if level, shown := levelOfVerdict[checked.Result.Verdict]; shown {
+	if level, shown := levelOfVerdict[checked.Verdict]; shown {
 		if checked.ExitCode() == exit.OK && level == runner.Error {
 			level = runner.Warning
 		}
 		s.annotate(level, checked.Headline())
 	}
-	if rerouted := checked.Probes(gate.Reroute); len(rerouted) > 0 && checked.Result.Verdict != gate.Reroute {
-		s.annotate(runner.Warning, "Reroute in "+safe.Code(rerouted[0].Name)+": "+rerouted[0].Cause)
+	if rerouted := checked.ProbesWith(gate.Reroute); len(rerouted) > 0 && checked.Verdict != gate.Reroute {
+		s.annotate(runner.Warning, "Reroute in "+safe.Code(rerouted[0].Name)+": "+rerouted[0].Cause.String())
 	}
 	if len(checked.Notices) > 0 {
 		s.annotate(runner.Notice, strings.Join(checked.Notices, "\n"))

@@ -14,7 +14,7 @@ import (
 
 // releaseChecklist states what was checked, in a form to paste into a release's checklist.
 func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []render.Block {
-	if len(outcome.Result.Probes) == 0 {
+	if len(outcome.Probes) == 0 {
 		return nil
 	}
 	endpoint := "not known, since the rows come from a ledger"
@@ -28,9 +28,9 @@ func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []render.B
 	facts = append(facts, "Checked: "+now.UTC().Format("2006-01-02 15:04 UTC")+", at the vantage point "+safe.Code(outcome.Round.Tag))
 
 	table := render.Table{Header: []string{"Probe", "Verdict", "Model ID", "Baseline's model ID", "Baseline's age"}}
-	for i, probe := range outcome.Result.Probes {
+	for _, probe := range outcome.Probes {
 		table.AddRow(safe.Code(probe.Name), string(probe.Verdict), safe.CodeList(probe.Models), safe.CodeList(probe.BaselineModels),
-			baselineAge(outcome.Inputs[i].Baseline, now))
+			baselineAge(probe.Input.Baseline, now))
 	}
 	return []render.Block{render.Heading("Release checklist"), facts, table, render.Heading("Measurements")}
 }

@@ -67,24 +67,21 @@ func (s *step) renewBaseline(ctx context.Context, outcome *check.Outcome, stoppe
 	for _, name := range s.compared.borrowed {
 		fresh[name] = s.compared.accepted.Rounds(outcome.Round.Tag, name)
 	}
-	for i, result := range outcome.Result.Probes {
-		if fresh[result.Name] != nil && result.Recordable {
-			fresh[result.Name] = append(fresh[result.Name], outcome.Inputs[i].Current)
+	waiting := false
+	for _, probe := range outcome.Probes {
+		if probe.Edit == gate.EditAwaiting {
+			fresh[probe.Name], waiting = []gate.Round{probe.Input.Current}, true
+		} else if fresh[probe.Name] != nil && probe.Recordable {
+			fresh[probe.Name] = append(fresh[probe.Name], probe.Input.Current)
 		}
-	}
-	waiting := outcome.Awaiting()
-	for _, edit := range waiting {
-		fresh[edit.Probe] = []gate.Round{outcome.Inputs[edit.Input].Current}
 	}
 	if len(fresh) == 0 {
 		return links
 	}
-	switch err := s.proposeFresh(ctx, &links, *outcome, fresh); {
-	case err == nil:
-		outcome.Renewed()
-	case len(waiting) > 0:
-		outcome.NotRenewed(err)
-	default:
+	err := s.proposeFresh(ctx, &links, *outcome, fresh)
+	if waiting {
+		*outcome = outcome.AfterRenewal(err)
+	} else {
 		s.warn("The proposed baseline was not brought up to date", err)
 	}
 	return links
@@ -104,7 +101,7 @@ func (s *step) proposeFresh(ctx context.Context, r *result, outcome check.Outcom
 	table := render.Table{Header: []string{"Probe", "TTFT in the old baseline", "TTFT now", "Rounds"}}
 	for _, name := range slices.Sorted(maps.Keys(fresh)) {
 		table.AddRow(safe.Code(name), latestTTFT(file.Rounds(tag, name)), latestTTFT(fresh[name]), words.Count(len(fresh[name])))
-		if err := replaceRounds(file, tag, name, fresh[name], outcome.Inputs[0].SameModel); err != nil {
+		if err := replaceRounds(file, tag, name, fresh[name], outcome.Policy.SameModel); err != nil {
 			return fmt.Errorf("for %s, %w", safe.Code(name), err)
 		}
 	}

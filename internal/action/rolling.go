@@ -21,7 +21,7 @@ import (
 // that are waiting on the branch, so that it never conflicts.
 func (s *step) proposePassing(ctx context.Context, r *result) error {
 	outcome, tag := r.check.Outcome, r.check.Round.Tag
-	if outcome.Round.Paired() || !slices.ContainsFunc(outcome.Result.Probes, func(p gate.ProbeResult) bool { return p.Recordable }) {
+	if outcome.Round.Paired() || !slices.ContainsFunc(outcome.Probes, func(p gate.ProbeResult) bool { return p.Recordable }) {
 		return nil
 	}
 	proposal, err := s.newProposal("nightly", tag)
@@ -42,7 +42,7 @@ func (s *step) proposePassing(ctx context.Context, r *result) error {
 		rounds := waiting(file.Rounds(tag, name), pending.Rounds(tag, name))
 		rounds = append(rounds, outcome.Recordable(tag, name)...)
 		for _, round := range rounds {
-			if err := file.AddAs(tag, name, round, outcome.Inputs[0].SameModel); err == nil {
+			if err := file.AddAs(tag, name, round, outcome.Policy.SameModel); err == nil {
 				added[name]++
 			} else if !errors.Is(err, baseline.ErrDuplicate) {
 				fmt.Fprintf(s.log, "Round %s of %s is not proposed: %v\n", round.ID, name, err)

@@ -19,8 +19,8 @@ import (
 func TestAnUnchangedEndpointPassesOnOneAttempt(t *testing.T) {
 	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
 		outcome := tm.expect(tm.job, exit.OK)
-		if tm.sent != 62 || !outcome.Result.Probes[0].Recordable {
-			t.Errorf("%d requests, want 62 and a recordable round: %+v", tm.sent, outcome.Result.Probes[0])
+		if tm.sent != 62 || !outcome.Probes[0].Recordable {
+			t.Errorf("%d requests, want 62 and a recordable round: %+v", tm.sent, outcome.Probes[0])
 		}
 	})
 }
@@ -41,7 +41,7 @@ func TestASlowSpellDoesNotFail(t *testing.T) {
 	withTeam(t, "", func(t *testing.T, tm *team) {
 		tm.script(slowed)
 		tm.from(32, usual)
-		if tm.expect(tm.job, exit.OK, "a second one was not").Result.Probes[0].Recordable {
+		if tm.expect(tm.job, exit.OK, "a second one was not").Probes[0].Recordable {
 			t.Error("a round that passed only on its second attempt is recordable")
 		}
 	})
@@ -59,8 +59,8 @@ func TestARerouteFailsOnlyOnRequest(t *testing.T) {
 func TestAChangedRequestSpendsNothing(t *testing.T) {
 	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
 		tm.edit(strings.NewReplacer("one", "three", "two", "four").Replace(twoProbes))
-		if outcome := tm.expect(tm.job, exit.Inconclusive); outcome.Result.Probes[0].Reason != gate.ReasonRequestChanged {
-			t.Errorf("%+v", outcome.Result.Probes[0])
+		if outcome := tm.expect(tm.job, exit.Inconclusive); outcome.Probes[0].Reason != gate.ReasonRequestChanged {
+			t.Errorf("%+v", outcome.Probes[0])
 		}
 		if _, err := tm.job.Rounds(t.Context(), tm.accepted); !errors.Is(err, baseline.ErrRequestChanged) || tm.sent > 0 {
 			t.Errorf("record: %v, after %d requests", err, tm.sent)
@@ -81,7 +81,7 @@ func TestAnInterruptedRoundIsNeitherJudgedNorRecorded(t *testing.T) {
 		_, err := live.Check(ctx, tm.accepted)
 		testkit.WantError(t, err, "interrupted")
 		round := tm.expect(stored, exit.Inconclusive, "unfinished").Round
-		_, err = Record(tm.accepted, []ledger.Round{round}, nil, false)
+		_, err = Record(tm.accepted, []ledger.Round{round}, nil, false, gate.DefaultOptions())
 		testkit.WantError(t, err, "nothing was recorded")
 	})
 }
@@ -92,10 +92,10 @@ func TestTheServersTimingsAreThoseOfTheAttemptThatIsShown(t *testing.T) {
 		tm.script(timed(200 * time.Millisecond))
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
 		testkit.Must(t, err)
-		_, err = Record(tm.accepted, rounds, nil, true)
+		_, err = Record(tm.accepted, rounds, nil, true, gate.DefaultOptions())
 		testkit.Must(t, err)
 		tm.script(timed(900 * time.Millisecond))
 		tm.from(32, timed(500*time.Millisecond))
-		testkit.WantIn(t, tm.expect(tm.job, exit.Failed).Result.Probes[0].Evidence, "from 200 ms to 500 ms")
+		testkit.WantIn(t, tm.expect(tm.job, exit.Failed).Probes[0].Evidence.String(), "from 200 ms to 500 ms")
 	})
 }

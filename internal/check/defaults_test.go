@@ -39,7 +39,7 @@ func TestTheDefaultsSeeAProxyThatHoldsTheStreamToGzipIt(t *testing.T) {
 			_ = packed.Close()
 			return true
 		}
-		if reason := tm.expect(tm.job, exit.Failed).Result.Probes[0].Reason; reason != gate.ReasonBuffering {
+		if reason := tm.expect(tm.job, exit.Failed).Probes[0].Reason; reason != gate.ReasonBuffering {
 			t.Errorf("the reason is %q", reason)
 		}
 		tm.edit("endpoint.compression = false")
@@ -50,7 +50,7 @@ func TestTheDefaultsSeeAProxyThatHoldsTheStreamToGzipIt(t *testing.T) {
 func TestTheDefaultsSeeASwapUnderOneID(t *testing.T) {
 	withDefaults(t, func(t *testing.T, tm *team) {
 		tm.script(weighted(usual, "b"))
-		if verdict := tm.expect(tm.job, exit.OK).Result.Verdict; verdict != gate.Reroute {
+		if verdict := tm.expect(tm.job, exit.OK).Verdict; verdict != gate.Reroute {
 			t.Errorf("got %s", verdict)
 		}
 	})
@@ -76,7 +76,7 @@ func TestABaselineRecordedWithoutTheDefaultsStillPasses(t *testing.T) {
 	withTeam(t, "endpoint.compression = false", func(t *testing.T, tm *team) {
 		tm.defaults = true
 		tm.edit("")
-		if result := tm.expect(tm.job, exit.OK).Result.Probes[0]; result.Verdict != gate.Pass || !result.Recordable {
+		if result := tm.expect(tm.job, exit.OK).Probes[0]; result.Verdict != gate.Pass || !result.Recordable {
 			t.Errorf("got %+v", result)
 		}
 	})

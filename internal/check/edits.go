@@ -13,19 +13,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// Measured is the verdict of a probe that is only shown, since there is nothing to compare it with yet.
-const Measured gate.Verdict = "measured"
-
-// An EditPolicy says what becomes of probes whose request was edited.
-type EditPolicy struct {
-	// Accepted lets a new request be slower than the old one, though not fail more often.
-	Accepted bool
-	// AwaitBaseline only measures a probe whose baseline is missing or for another request, if others can be compared.
-	AwaitBaseline bool
-	// AwaitModel does the same where the baseline asked for another model.
-	AwaitModel bool
-}
-
 // An Edit is what a probe's request costs before and after a change to the suite.
 type Edit struct {
 	Probe string `json:"probe"`
@@ -36,8 +23,8 @@ type Edit struct {
 	After  *Side `json:"after,omitempty"`
 	// Accepted marks a slowdown that would have failed the check.
 	Accepted bool `json:"accepted,omitempty"`
-	// Input is the probe's place in Outcome.Inputs.
-	Input int `json:"-"`
+	// Verdict is the probe's.
+	Verdict gate.Verdict `json:"-"`
 }
 
 // Unrecorded is the change of a probe that was edited earlier, and whose baseline has not followed.
@@ -57,68 +44,37 @@ type Side struct {
 	Total           float64 `json:"total_ms"`
 }
 
-// sound reports whether a probe that nothing is compared with still plainly works.
-func (s *Side) sound() bool {
-	const mostFailed = 0.1
-	return s.Requests-s.Failed >= gate.MinRuns && float64(s.Failed) <= mostFailed*float64(s.Requests)
-}
-
-// weighEdits describes the edited probes, and applies the policy to the gate's verdict.
-func (j Job) weighEdits(o *Outcome) {
-	edits := map[[2]string]map[string][]string{}
-	for i := range o.Inputs {
-		round, name := o.Origin(i)
-		key := [2]string{round.ID, round.Tag}
-		if edits[key] == nil {
-			edits[key] = round.Edits()
-		}
-		changes, result := edits[key][name], &o.Result.Probes[i]
-		switch {
-		case o.Inputs[i].Against != nil && (changes == nil || changes[0] == suite.Added || changes[0] == suite.Removed):
-			// Two URLs were sent the same request.
-		case o.Inputs[i].Against != nil:
-			o.Edits = append(o.Edits, j.pairedEdit(i, result, round, name, changes))
-		case j.hasNoMatch(*result, changes) && len(round.Rows) > 0 && round.Incomplete == "":
-			o.Edits = append(o.Edits, loneEdit(i, result, round, name, changes))
+// Edits describes the probes whose request was edited.
+func (o Outcome) Edits() []Edit {
+	var edits []Edit
+	for _, probe := range o.Probes {
+		if edit := o.EditOf(probe); edit != nil {
+			edits = append(edits, *edit)
 		}
 	}
-	if len(o.Edits) > 0 {
-		j.setAside(o)
-	}
+	return edits
 }
 
-func (j Job) pairedEdit(input int, result *gate.ProbeResult, round ledger.Round, name string, changes []string) Edit {
-	second := result.FirstAttempt != nil
-	edit := Edit{
-		Probe: result.Name, Changes: changes, Input: input,
-		Before: sideOf(round, name, ledger.ArmBase, second), After: sideOf(round, name, ledger.ArmHead, second),
+// EditOf is nil unless the probe's request was edited.
+func (o Outcome) EditOf(probe gate.ProbeResult) *Edit {
+	if probe.Edit == gate.Unedited {
+		return nil
 	}
-	// The gate's figures come from the whole pairs, and one report must not give two.
-	if ttft := result.Metrics[metric.TTFT]; ttft.Ratio > 0 {
-		edit.Before.TTFT, edit.After.TTFT = ttft.Baseline, ttft.Current
-		edit.Before.Total, edit.After.Total = max(edit.Before.Total, ttft.Baseline), max(edit.After.Total, ttft.Current)
-	}
-	if j.Edits.Accepted && result.Verdict == gate.Regression && result.Reason != gate.ReasonErrors {
-		edit.Accepted, result.Verdict = true, gate.Pass
-	}
-	return edit
-}
-
-// hasNoMatch reports whether a probe is one that an edit left without anything to compare it with.
-func (j Job) hasNoMatch(result gate.ProbeResult, changes []string) bool {
-	if result.Reason == gate.ReasonNoBaseline || result.Reason == gate.ReasonRequestChanged {
-		return changes != nil || j.Edits.AwaitBaseline
-	}
-	return j.Edits.AwaitModel && result.Verdict == gate.Reroute && !result.Silent
-}
-
-func loneEdit(input int, result *gate.ProbeResult, round ledger.Round, name string, changes []string) Edit {
-	edit := Edit{Probe: result.Name, Changes: changes, Input: input, After: sideOf(round, name, ledger.ArmHead, false)}
-	if changes == nil {
+	edit := &Edit{Probe: probe.Name, Changes: probe.Input.Changes, Accepted: probe.Edit == gate.EditAccepted, Verdict: probe.Verdict}
+	rows := o.RoundOf(probe).AttemptOf(probe.Input.Key, probe.SecondCounted)
+	edit.After = sideOf(probe.Counted, rows, false)
+	switch {
+	case probe.Input.Against != nil:
+		edit.Before = sideOf(probe.Reference[0], rows, true)
+	case probe.Edit == gate.EditRemoved:
+		edit.Before, edit.After = edit.After, nil
+	case edit.Changes == nil:
 		edit.Changes = []string{Unrecorded}
 	}
-	if edit.Is(suite.Removed) {
-		edit.Before, edit.After = edit.After, nil
+	// The gate's figures come from the whole pairs, and one report must not give two.
+	if ttft := probe.Metrics[metric.TTFT]; edit.Paired() && ttft.Ratio > 0 {
+		edit.Before.TTFT, edit.After.TTFT = ttft.Baseline, ttft.Current
+		edit.Before.Total, edit.After.Total = max(edit.Before.Total, ttft.Baseline), max(edit.After.Total, ttft.Current)
 	}
 	return edit
 }
@@ -129,52 +85,19 @@ func (e Edit) Is(change string) bool { return slices.Contains(e.Changes, change)
 // Paired reports whether both requests were sent.
 func (e Edit) Paired() bool { return e.Before != nil && e.After != nil }
 
-// removed reports whether one of the Inputs is a probe that the suite no longer has.
-func (o Outcome) removed(input int) bool {
-	return slices.ContainsFunc(o.Edits, func(edit Edit) bool { return edit.Input == input && edit.After == nil })
-}
-
-// setAside takes the probes without a match out of the verdict, unless they fail or nothing else was compared.
-func (j Job) setAside(o *Outcome) {
-	lone := slices.DeleteFunc(slices.Clone(o.Edits), Edit.Paired)
-	for _, edit := range lone {
-		switch result := &o.Result.Probes[edit.Input]; {
-		case edit.After != nil && !edit.After.sound():
-			result.Verdict, result.Reason = gate.Inconclusive, gate.ReasonTooFewRuns
-			result.Cause = fmt.Sprintf("There is nothing to compare it with, and only %d of its %d requests were answered.",
-				edit.After.Requests-edit.After.Failed, edit.After.Requests)
-		case len(lone) < len(o.Inputs):
-			*result = onlyMeasured(*result)
-		case !j.Edits.AwaitBaseline:
-			result.Reason, result.Cause = "", "No probe has the same name in both suites, so nothing was compared. Give a probe's old and new request one name."
-		}
-	}
-	o.Result.Verdict = gate.Pass
-	for _, verdict := range []gate.Verdict{gate.Reroute, gate.Inconclusive, gate.Regression} {
-		if len(o.Probes(verdict)) > 0 {
-			o.Result.Verdict = verdict
-		}
-	}
-}
-
-func sideOf(round ledger.Round, name string, arm ledger.Arm, second bool) *Side {
-	sent := round.Gate(name, arm)
-	samples := sent.Samples
-	if second {
-		samples = sent.Confirmation
-	}
-	samples = slices.DeleteFunc(samples, metric.Excused)
+func sideOf(sent gate.Round, rows []ledger.Row, base bool) *Side {
+	samples := slices.DeleteFunc(slices.Clone(sent.Samples), metric.Excused)
 	side := &Side{Model: sent.Model, MaxTokens: sent.Request.MaxTokens, Requests: len(samples)}
 	answers := slices.DeleteFunc(samples, func(s gate.Sample) bool { return !metric.Answered(s) })
-	if side.Failed = side.Requests - len(answers); len(answers) == 0 {
+	side.Failed = side.Requests - len(answers)
+	if len(answers) == 0 {
 		return side
 	}
 	side.TTFT, side.Total = stats.Round(metric.Wait.Typical(answers), 6), stats.Round(metric.End.Typical(answers), 6)
 	// Samples leave out the counts that are only estimates.
 	var in, out []float64
-	for i := range round.Rows {
-		row := &round.Rows[i]
-		if row.OK && !row.Cold && row.ProbeKey() == name && (row.Arm == ledger.ArmBase) == (arm == ledger.ArmBase) {
+	for _, row := range rows {
+		if row.OK && !row.Cold && (row.Arm == ledger.ArmBase) == base {
 			in, out = append(in, float64(row.InputTokens.Value)), append(out, float64(row.OutputTokens.Value))
 			side.TokensEstimated = side.TokensEstimated || row.TokensEstimated
 		}
@@ -186,19 +109,19 @@ func sideOf(round ledger.Round, name string, arm ledger.Arm, second bool) *Side 
 // blindSpots says what the pairs cannot show, because both of their requests met it.
 func (j Job) blindSpots(o Outcome, accepted *baseline.File) (notes []string) {
 	var moved []string
-	for _, edit := range o.Edits {
-		input := o.Inputs[edit.Input]
-		if !edit.Paired() || j.Settings.Choices.Against.URL != "" {
+	for _, probe := range o.Probes {
+		input := probe.Input
+		if input.Against == nil || j.Settings.Choices.Against.URL != "" {
 			continue
 		}
-		if slices.ContainsFunc(j.Settings.Probes, func(p suite.Probe) bool { return p.Name == edit.Probe && p.Edit != nil && p.Edit.Moved }) {
-			moved = append(moved, edit.Probe)
+		if slices.ContainsFunc(j.Settings.Probes, func(p suite.Probe) bool { return p.Name == probe.Name && p.Edit != nil && p.Edit.Moved }) {
+			moved = append(moved, probe.Name)
 		}
-		input.Current, input.Against, input.Edited = *input.Against, nil, false
-		input.Baseline = accepted.Rounds(o.Round.Tag, edit.Probe)
-		if old := gate.Compare([]gate.Probe{input}, j.options()).Probes[0]; old.Verdict == gate.Regression {
+		input.Current, input.Against, input.Changes = *input.Against, nil, nil
+		input.Baseline = accepted.Rounds(o.Round.Tag, probe.Name)
+		if old := gate.Compare([]gate.Probe{input}, o.Policy.ComparisonOnly()).Probes[0]; old.Verdict == gate.Regression {
 			notes = append(notes, fmt.Sprintf("The old request of %s is itself slower than its baseline, which the edit does not explain and the verdict leaves out. %s",
-				safe.Code(edit.Probe), old.Cause))
+				safe.Code(probe.Name), old.Cause))
 		}
 	}
 	if len(moved) > 0 {

@@ -12,7 +12,6 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/sim"
-	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -50,7 +49,7 @@ func TestHowSmallAnEditIsSeen(t *testing.T) {
 				tm.script(sim.Config{TTFT: 200 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 1, Jitter: c.jitter, Seed: uint64(seed)})
 				outcome, err := job.Check(t.Context(), tm.accepted)
 				testkit.Must(t, err)
-				if outcome.Result.Verdict != gate.Pass {
+				if outcome.Verdict != gate.Pass {
 					failed++
 				}
 			}
@@ -77,8 +76,8 @@ func TestNoPolicyExcusesFailures(t *testing.T) {
 		}
 		job := tm.against(withSystemOf(1, "old "), withSystemOf(500, "new "))
 		job.Edits.Accepted, tm.before = true, failLongOnes
-		if outcome := tm.expect(job, exit.Failed); outcome.Result.Probes[0].Reason != gate.ReasonErrors {
-			t.Errorf("%+v", outcome.Result.Probes[0])
+		if outcome := tm.expect(job, exit.Failed); outcome.Probes[0].Reason != gate.ReasonErrors {
+			t.Errorf("%+v", outcome.Probes[0])
 		}
 		const other = "[[probe]]\nname = 'b'\nprompt = 'x'\n"
 		long = 0
@@ -91,7 +90,7 @@ func TestALimitHoldsANewProbeAndNotARemovedOne(t *testing.T) {
 	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
 		tm.script(sim.Config{TTFT: 100 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 1})
 		tm.expect(tm.against(kept, kept+withSystemOf(500, "new ")), exit.Failed)
-		if edits := tm.expect(tm.against(kept+withSystemOf(500, "old "), kept), exit.OK).Edits; !edits[1].Is(suite.Removed) || edits[1].Before.TTFT < 600 {
+		if edits := tm.expect(tm.against(kept+withSystemOf(500, "old "), kept), exit.OK).Edits(); !edits[1].Is(gate.Removed) || edits[1].Before.TTFT < 600 {
 			t.Errorf("%+v", edits)
 		}
 	})
@@ -110,7 +109,7 @@ func TestEachArmSendsItsOwnEndpointsExtraBody(t *testing.T) {
 			}
 			return false
 		}
-		if edit := tm.expect(job, exit.Failed).Edits[0]; !edit.Is("extra_body") {
+		if edit := tm.expect(job, exit.Failed).Edits()[0]; !edit.Is("extra_body") {
 			t.Errorf("%+v", edit)
 		}
 	})

@@ -55,14 +55,14 @@ func withFingerprint(t *testing.T, test func(*testing.T, *team)) {
 func (tm *team) record(job Job) error {
 	rounds, err := job.Rounds(tm.t.Context(), tm.accepted)
 	testkit.Must(tm.t, err)
-	_, err = Record(tm.accepted, rounds, nil, false, job.Settings.Identity.SameModel...)
+	_, err = Record(tm.accepted, rounds, nil, false, job.Settings.Policy())
 	return err
 }
 
 func TestAMatchingFingerprintIsTakenOnceAndSaysWhatWasChecked(t *testing.T) {
 	withFingerprint(t, func(t *testing.T, tm *team) {
 		outcome := tm.expect(tm.job, exit.OK, "fingerprint matches the baseline's. Checked: token counts and the first token's log probabilities.")
-		result := outcome.Result.Probes[0]
+		result := outcome.Probes[0]
 		if !result.Recordable || result.Runs != 12 || !slices.Equal(result.IdentityChecked, []identity.Sign{identity.SignTokenizer, identity.SignLogprobs}) {
 			t.Errorf("got %+v", result)
 		}
@@ -78,7 +78,7 @@ func TestASwapIsASilentRerouteLiveAndFromTheLedger(t *testing.T) {
 		live, stored := tm.keeping()
 		tm.script(weighted(usual, "b"))
 		for _, job := range []Job{live, stored} {
-			for _, result := range tm.expect(job, exit.Rerouted, "The behaviour of `m-1` changed", "asking again confirmed it").Result.Probes {
+			for _, result := range tm.expect(job, exit.Rerouted, "The behaviour of `m-1` changed", "asking again confirmed it").Probes {
 				if !result.Silent || result.Recordable || result.Swap == nil || result.Metrics[metric.TTFT].Status != gate.Same {
 					t.Errorf("got %+v", result)
 				}
@@ -101,7 +101,7 @@ func TestASwapIsASilentRerouteLiveAndFromTheLedger(t *testing.T) {
 func TestSlowerAndSwappedIsARegressionThatSaysBoth(t *testing.T) {
 	withFingerprint(t, func(t *testing.T, tm *team) {
 		tm.script(weighted(slowed, "b"))
-		if result := tm.expect(tm.job, exit.Failed, "The behaviour of `m-1` changed").Result.Probes[0]; result.Swap == nil || result.Reason != gate.ReasonWait {
+		if result := tm.expect(tm.job, exit.Failed, "The behaviour of `m-1` changed").Probes[0]; result.Swap == nil || result.Reason != gate.ReasonWait {
 			t.Errorf("got %+v", result)
 		}
 	})
@@ -112,7 +112,7 @@ func TestAskingAgainClearsAPassingDifference(t *testing.T) {
 		live, stored := tm.keeping()
 		tm.script(weighted(usual, "b"))
 		tm.from(timedRequests+fingerprintRequests+1, weighted(usual, "a"))
-		if tm.expect(live, exit.OK, "differed at first").Result.Probes[0].Recordable {
+		if tm.expect(live, exit.OK, "differed at first").Probes[0].Recordable {
 			t.Error("the round is recordable")
 		}
 		// A person may record it, and the odd fingerprint must not become a usual one by that.
@@ -128,7 +128,7 @@ func TestAProbedRoundCarriesItsFingerprintToAnotherJob(t *testing.T) {
 		tm.script(weighted(usual, "b"))
 		_, err := live.Probe(t.Context())
 		testkit.Must(t, err)
-		if tm.expect(stored, exit.Rerouted).Result.Probes[0].Swap.Confirmed {
+		if tm.expect(stored, exit.Rerouted).Probes[0].Swap.Confirmed {
 			t.Error("nothing asked again")
 		}
 		tm.accepted = new(baseline.File)

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/run"
@@ -14,7 +15,7 @@ type Job struct {
 	Ledgers []string
 	// RoundID picks one round of the Ledgers.
 	RoundID string
-	Edits   EditPolicy
+	Edits   gate.EditPolicy
 	// Out, when given, is the ledger that each request is appended to as it completes.
 	Out           string
 	Meter         Meter
@@ -23,9 +24,6 @@ type Job struct {
 	Seed uint64
 	// LoadWatcher is told how a load test is going.
 	LoadWatcher loadtest.Watcher
-
-	// steps are the load tests among the rounds being judged.
-	steps []*loadStep
 }
 
 // A Meter shows how a job is going.

@@ -10,7 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -41,7 +40,7 @@ func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, e
 		joining = new(baseline.File)
 	}
 	loop := j.loop()
-	loop.Judge = func(question run.Question) run.Report { return j.answer(question, joining).report() }
+	loop.Judge = func(question run.Question) gate.Report { return j.answer(question, joining).Report }
 	sent, err := loop.Measure(ctx, needsEveryProbe)
 	answered := slices.ContainsFunc(sent.Round.Rows, func(row ledger.Row) bool { return row.OK && !row.Cold })
 	if err == nil && !answered && !j.Settings.Choices.Load {
@@ -53,9 +52,9 @@ func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, e
 func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, error) {
 	var latest Outcome
 	loop := j.loop()
-	loop.Judge = func(question run.Question) run.Report {
+	loop.Judge = func(question run.Question) gate.Report {
 		latest = j.answer(question, accepted)
-		return latest.report()
+		return latest.Report
 	}
 	sent, err := loop.Check(ctx)
 	if err != nil && sent.Events.GaveUp == nil {
@@ -80,23 +79,4 @@ func (j Job) answer(question run.Question, accepted *baseline.File) Outcome {
 		question.Planned[i].Baseline = accepted.Rounds(question.Round.Tag, planned.Name)
 	}
 	return j.compare(question.Round, question.Planned, accepted)
-}
-
-func (o Outcome) report() run.Report {
-	report := run.Report{Result: o.Result}
-	// A few requests over a target prove little, and it takes all the runs to tell.
-	inDoubt := o.Budget != nil && o.Budget.OverTarget > 0
-	inDoubt = inDoubt || slices.ContainsFunc(o.Limits, func(held limit.Result) bool { return held.Over > 0 })
-	for i, result := range report.Probes {
-		if inDoubt && result.Outlook == gate.Settled {
-			report.Probes[i].Outlook = gate.Open
-		}
-		if result.Verdict == gate.Regression || o.BudgetFails() {
-			report.Suspects = append(report.Suspects, result.Name)
-		}
-	}
-	for _, held := range o.Limits {
-		report.Suspects = append(report.Suspects, held.Suspects...)
-	}
-	return report
 }

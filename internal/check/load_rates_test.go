@@ -101,10 +101,10 @@ func failing(t *testing.T, job Job, steady, checked []ledger.Round, size int) (l
 				chosen = append(chosen, firstAttempt(steady[(i+1+step)%len(steady)]))
 			}
 			accepted := new(baseline.File)
-			_, err := Record(accepted, chosen, nil, false)
+			_, err := Record(accepted, chosen, nil, false, gate.DefaultOptions())
 			testkit.Must(t, err)
 			fails := func(round ledger.Round) bool {
-				return job.judge(round, round.Probes(), accepted).Result.Verdict == gate.Regression
+				return job.judge(round, round.Probes(), accepted).Verdict == gate.Regression
 			}
 			if fails(firstAttempt(round)) {
 				if stored += each; fails(round) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
@@ -38,8 +37,8 @@ var fourSlots = changed(usual, func(c *sim.Config) { c.Slots = 4 })
 
 func TestFewerSlotsFailUnderLoadAndLowerTheGoodput(t *testing.T) {
 	withTeam(t, eightStreams+"ttft_target = '300ms'", func(t *testing.T, tm *team) {
-		if steady := tm.expect(tm.job, exit.OK); !steady.Result.Probes[0].Recordable || !steady.Limits[0].Met {
-			t.Errorf("a steady endpoint got %+v", steady.Result)
+		if steady := tm.expect(tm.job, exit.OK); !steady.Probes[0].Recordable || !steady.Limits[0].Met {
+			t.Errorf("a steady endpoint got %+v", steady.Report)
 		}
 		tm.script(fourSlots)
 		live, stored := tm.keeping()
@@ -52,7 +51,7 @@ func TestFewerSlotsFailUnderLoadAndLowerTheGoodput(t *testing.T) {
 			if goodput := outcome.Goodput[0]; *goodput.Baseline < 18 || *goodput.Baseline > 21 || goodput.Good != 4 || goodput.Current > 1 {
 				t.Errorf("the goodput is %+v, from %v", goodput, *goodput.Baseline)
 			}
-			if held := outcome.Limits[0]; held.Status != limit.Missed || !held.LoadTarget {
+			if held := outcome.Limits[0]; held.Status != gate.LimitMissed || !held.LoadTarget {
 				t.Errorf("the target is %+v", held)
 			}
 		}
@@ -67,7 +66,7 @@ func TestARefusalUnderLoadIsAFailure(t *testing.T) {
 			if len(outcome.Events.Failures) == 0 {
 				t.Error("no reason for a failure was kept")
 			}
-			if reason := outcome.Result.Probes[0].Reason; reason != gate.ReasonErrors {
+			if reason := outcome.Probes[0].Reason; reason != gate.ReasonErrors {
 				t.Errorf("HTTP %d fails for the reason %q", status, reason)
 			}
 		})
@@ -104,9 +103,12 @@ func TestAServerThatShedsLoadMissesTheTarget(t *testing.T) {
 func TestTheLoadsObjectivesShareTheOneAlpha(t *testing.T) {
 	text := tenASecond + "ttft_target = '1s'\ngap_target = '1s'\n[[limit]]\nmetric = 'goodput'\nmin = 1\n[[limit]]\nmetric = 'total'\nmax = '9s'"
 	withTeam(t, text, func(t *testing.T, tm *team) {
-		outcome, job := tm.expect(tm.job, exit.OK), tm.job
-		job.steps = job.loadSteps(outcome.Parts)
-		if sum := job.options().Alpha + float64(len(outcome.Limits))*job.objectiveAlpha(); len(outcome.Limits) != 4 || sum < 0.0499 || sum > 0.0501 {
+		outcome := tm.expect(tm.job, exit.OK)
+		sum := outcome.Policy.ComparisonOnly().Alpha
+		for _, held := range outcome.Limits {
+			sum += held.Level
+		}
+		if len(outcome.Limits) != 4 || sum < 0.0499 || sum > 0.0501 {
 			t.Errorf("with %d limits, the parts of alpha add up to %v", len(outcome.Limits), sum)
 		}
 	})
@@ -144,10 +146,10 @@ func TestALoadThatTheGeneratorLimitedIsNeitherJudgedNorRecorded(t *testing.T) {
 		}
 		late := ledger.Rounds(rows)
 		outcome := tm.job.judge(late[0], late[0].Probes(), tm.accepted)
-		if outcome.ExitCode() != exit.Inconclusive || outcome.Result.Probes[0].Reason != gate.ReasonGeneratorLimited {
-			t.Errorf("got %+v", outcome.Result)
+		if outcome.ExitCode() != exit.Inconclusive || outcome.Probes[0].Reason != gate.ReasonGeneratorLimited {
+			t.Errorf("got %+v", outcome.Report)
 		}
-		_, err := Record(new(baseline.File), late, nil, false)
+		_, err := Record(new(baseline.File), late, nil, false, gate.DefaultOptions())
 		testkit.WantError(t, err, "the sending machine")
 	})
 }

@@ -15,7 +15,7 @@ func TestALimitFailsAnEndpointThatIsAsSlowAsItsBaseline(t *testing.T) {
 		live, stored := tm.keeping()
 		for _, job := range []Job{live, stored} {
 			outcome := tm.expect(job, exit.Failed)
-			if limits := outcome.Limits; limits[0].Met || !limits[1].Met || outcome.Result.Probes[0].Recordable {
+			if limits := outcome.Limits; limits[0].Met || !limits[1].Met || outcome.Probes[0].Recordable {
 				t.Errorf("got %+v", limits)
 			}
 		}
@@ -38,7 +38,7 @@ func TestASlowSpellMissesNoLimit(t *testing.T) {
 func TestTheLimitsAndTheGateShareOneAlpha(t *testing.T) {
 	withTeam(t, "[budget]\ntarget = '1s'\n[[limit]]\nmetric = 'ttft'\nmax = '1s'", func(t *testing.T, tm *team) {
 		budgetAlpha := tm.expect(tm.job, exit.OK).Budget.Chance.Alpha
-		if sum := tm.job.options().Alpha + 2*budgetAlpha; sum < 0.0499 || sum > 0.0501 {
+		if sum := tm.job.Settings.Policy().ComparisonOnly().Alpha + 2*budgetAlpha; sum < 0.0499 || sum > 0.0501 {
 			t.Errorf("the parts of alpha add up to %v", sum)
 		}
 	})
@@ -47,7 +47,7 @@ func TestTheLimitsAndTheGateShareOneAlpha(t *testing.T) {
 func TestAnAdvisoryCheckHasTheVerdictAndExitsWithZero(t *testing.T) {
 	withTeam(t, "gate.advisory = true", func(t *testing.T, tm *team) {
 		tm.script(slowed)
-		if verdict := tm.expect(tm.job, exit.OK).Result.Verdict; verdict != gate.Regression {
+		if verdict := tm.expect(tm.job, exit.OK).Verdict; verdict != gate.Regression {
 			t.Errorf("the verdict is %s", verdict)
 		}
 	})
@@ -56,7 +56,7 @@ func TestAnAdvisoryCheckHasTheVerdictAndExitsWithZero(t *testing.T) {
 func TestAProbeHasItsOwnTolerance(t *testing.T) {
 	withTeam(t, twoProbes+"tolerance = 3", func(t *testing.T, tm *team) {
 		tm.script(slowed)
-		if probes := tm.expect(tm.job, exit.Failed).Result.Probes; probes[0].Verdict != gate.Regression || probes[1].Verdict != gate.Pass {
+		if probes := tm.expect(tm.job, exit.Failed).Probes; probes[0].Verdict != gate.Regression || probes[1].Verdict != gate.Pass {
 			t.Errorf("the verdicts are %s and %s", probes[0].Verdict, probes[1].Verdict)
 		}
 	})

@@ -6,21 +6,14 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/run"
 )
 
-// Skipped is the verdict of a check that was not run, for want of a key.
-const Skipped gate.Verdict = "skipped"
-
-// An Outcome is all that a check found.
+// An Outcome is the gate's report, with where its rounds came from.
 type Outcome struct {
-	// Result is the gate's. Its Verdict also allows for the limits and the budget.
-	Result gate.Result
-	// Inputs are what the gate was given, in the order of Result.Probes.
-	Inputs []gate.Probe
+	gate.Report
 	// Round is the latest of those that were judged, and Parts are all of them with their probes.
 	Round ledger.Round
 	Parts []Part
@@ -28,15 +21,10 @@ type Outcome struct {
 	Endpoint string
 	// BaselineTags are the vantage points that the baseline has rounds for.
 	BaselineTags []string
-	// Budget is nil when the suite has none.
+	// Budget shares the wait out among the stages. It is nil when the suite has none.
 	Budget *budget.Result
-	Limits []limit.Result
-	// Goodput has an entry for each load test that was judged.
-	Goodput []limit.Goodput
 	// Past holds the rounds before these that the baseline lacks. It explains a verdict and has no part in it.
 	Past history.Past
-	// Edits describe the probes whose request was edited.
-	Edits []Edit
 	// Notes are sentences about the check as a whole.
 	Notes []string
 	// Events are what happened while a live round was sent.
@@ -44,21 +32,18 @@ type Outcome struct {
 	// Stopped says why the round gave up on an endpoint.
 	Stopped string
 	// Obstacle says why there is no verdict.
-	Obstacle      string
-	FailOnReroute bool
-	// Advisory keeps a regression from failing the job.
-	Advisory bool
+	Obstacle string
 }
 
 // Unable is the outcome of a check that could not measure or could not compare.
 func Unable(err error) Outcome {
-	return Outcome{Result: gate.Result{Verdict: gate.Inconclusive}, Obstacle: err.Error()}
+	return Outcome{Report: gate.Unable(), Obstacle: err.Error()}
 }
 
 // After is what remains of the outcome when its check ended with err: the probes
 // that finished beside an endpoint that stopped answering, or else only the error.
 func (o Outcome) After(err error) Outcome {
-	if o.Stopped == "" || o.Result.Verdict != gate.Inconclusive || len(o.Probes(gate.Inconclusive)) == len(o.Result.Probes) {
+	if o.Stopped == "" || o.Verdict != gate.Inconclusive || len(o.ProbesWith(gate.Inconclusive)) == len(o.Probes) {
 		return Unable(err)
 	}
 	o.Obstacle = err.Error()
@@ -67,21 +52,21 @@ func (o Outcome) After(err error) Outcome {
 
 // Skip is the outcome of a check that was rightly not run.
 func Skip(why string) Outcome {
-	return Outcome{Result: gate.Result{Verdict: Skipped}, Obstacle: why}
+	return Outcome{Report: gate.NotRun(), Obstacle: why}
 }
 
 // ExitCode returns the code that the verdict calls for.
 func (o Outcome) ExitCode() exit.Code {
-	switch o.Result.Verdict {
-	case gate.Pass, Skipped, Measured:
+	switch o.Verdict {
+	case gate.Pass, gate.Skipped, gate.Measured:
 		return exit.OK
 	case gate.Regression:
-		if o.Advisory {
+		if o.Policy.Advisory {
 			return exit.OK
 		}
 		return exit.Failed
 	case gate.Reroute:
-		if o.FailOnReroute {
+		if o.Policy.FailOnReroute {
 			return exit.Rerouted
 		}
 		return exit.OK
@@ -91,15 +76,18 @@ func (o Outcome) ExitCode() exit.Code {
 }
 
 // BudgetFails reports whether the budget's target was missed by more than chance explains.
-func (o Outcome) BudgetFails() bool { return o.Budget != nil && o.Budget.Fails() }
+func (o Outcome) BudgetFails() bool {
+	return o.BudgetTarget != nil && o.BudgetTarget.Status == gate.LimitMissed
+}
 
-// Probes returns the results that have the verdict.
-func (o Outcome) Probes(verdict gate.Verdict) []gate.ProbeResult {
-	var found []gate.ProbeResult
-	for _, probe := range o.Result.Probes {
-		if probe.Verdict == verdict {
-			found = append(found, probe)
-		}
+// AfterRenewal has the gate judge again, now that proposing a fresh baseline for the probes that await one ended with err.
+func (o Outcome) AfterRenewal(err error) Outcome {
+	probes := make([]gate.Probe, len(o.Probes))
+	for i, result := range o.Probes {
+		probes[i] = result.Input
 	}
-	return found
+	policy := o.Policy
+	policy.Edits.Renewed, policy.Edits.NotRenewed = err == nil, err
+	o.Report = gate.Compare(probes, policy)
+	return o
 }

@@ -16,16 +16,14 @@ type Part struct {
 	Probes []string
 }
 
-// Origin returns the round and the probe behind one of the Inputs.
-func (o Outcome) Origin(input int) (ledger.Round, string) {
-	place := input
+// RoundOf returns the round that a probe was judged on.
+func (o Outcome) RoundOf(probe gate.ProbeResult) ledger.Round {
 	for _, part := range o.Parts {
-		if place < len(part.Probes) {
-			return part.Round, part.Probes[place]
+		if part.Round.Tag == probe.Input.Tag && slices.Contains(part.Probes, probe.Input.Key) {
+			return part.Round
 		}
-		place -= len(part.Probes)
 	}
-	return o.Round, o.Inputs[input].Name
+	return o.Round
 }
 
 // Rounds returns the rounds that were judged, oldest first.
@@ -42,9 +40,9 @@ func (o Outcome) Rounds() []ledger.Round {
 
 // Recordable returns the probe's round at the tag, if it was judged and may join the baseline unseen.
 func (o Outcome) Recordable(tag, probe string) []gate.Round {
-	for i, result := range o.Result.Probes {
-		if round, name := o.Origin(i); result.Recordable && round.Tag == tag && name == probe {
-			return []gate.Round{o.Inputs[i].Current}
+	for _, result := range o.Probes {
+		if result.Recordable && result.Input.Tag == tag && result.Input.Key == probe {
+			return []gate.Round{result.Input.Current}
 		}
 	}
 	return nil

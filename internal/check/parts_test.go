@@ -62,7 +62,7 @@ func TestEveryProbeOfEveryLedgerIsJudged(t *testing.T) {
 				testkit.Must(t, fakeround.Append(tm.job.Ledgers[i], rows))
 			}
 			var judged []string
-			for _, probe := range tm.expect(tm.job, c.code, c.note).Result.Probes {
+			for _, probe := range tm.expect(tm.job, c.code, c.note).Probes {
 				judged = append(judged, probe.Name)
 			}
 			if got := strings.Join(judged, " "); got != c.judged {

@@ -35,7 +35,7 @@ func TestAMixOfShortAndLongPromptsDoesNotBlindTheGate(t *testing.T) {
 		tm.script(slowedBy(1, 1))
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
 		testkit.Must(t, err)
-		_, err = Record(tm.accepted, rounds, nil, true)
+		_, err = Record(tm.accepted, rounds, nil, true, gate.DefaultOptions())
 		testkit.Must(t, err)
 		for _, row := range rounds[0].Rows {
 			if first := rounds[0].Rows[0]; row.PromptLine != max(row.Run, 1) || row.PromptSHA != first.PromptSHA || row.RequestSHA != first.RequestSHA {
@@ -46,18 +46,18 @@ func TestAMixOfShortAndLongPromptsDoesNotBlindTheGate(t *testing.T) {
 		tm.script(slowedBy(1, 2))
 		tm.expect(tm.job, exit.OK)
 		tm.script(slowedBy(1.3, 3))
-		slower := tm.expect(tm.job, exit.Failed).Inputs[0]
+		slower := tm.expect(tm.job, exit.Failed).Probes[0].Input
 
 		// The same requests, had they not said which prompt they sent.
 		forget := func(round gate.Round) gate.Round {
-			round.Samples, round.Confirmation = slices.Clone(round.Samples), nil
+			round.Samples, round.Second = slices.Clone(round.Samples), nil
 			for i := range round.Samples {
 				round.Samples[i].Line = 0
 			}
 			return round
 		}
 		slower.Current, slower.Baseline = forget(slower.Current), []gate.Round{forget(slower.Baseline[0])}
-		if blind := gate.Compare([]gate.Probe{slower}, tm.job.Settings.Gate.Options()); blind.Verdict != gate.Pass {
+		if blind := gate.Compare([]gate.Probe{slower}, tm.job.Settings.Policy()); blind.Verdict != gate.Pass {
 			t.Errorf("the mix hides nothing, so this test shows nothing: %s", blind.Verdict)
 		}
 	})

@@ -82,7 +82,7 @@ func (j Job) Record(ctx context.Context, path string, reset bool) (recording Rec
 		chosen = probesOf(rounds) // So that a reset leaves the rounds without load alone.
 	}
 	err = baseline.Update(path, func(accepted *baseline.File) (err error) {
-		recording, err = Record(accepted, rounds, chosen, reset, j.Settings.Identity.SameModel...)
+		recording, err = Record(accepted, rounds, chosen, reset, j.Settings.Policy())
 		recording.Place = j.Settings.Choices.Place
 		if refusal, refused := errors.AsType[*ResetError](err); refused {
 			refusal.place = recording.Place
@@ -141,8 +141,8 @@ func refuseChanged(keeping *baseline.File, tag string, probes []suite.Probe, key
 // Record adds the rounds to the baseline: the named probes, or all when none is
 // named. With reset, their old rounds go first. A round that is unfinished or too
 // small is skipped, unless that leaves a probe with none. After an error the
-// baseline must not be saved. sameModel holds the suite's patterns of that name.
-func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, reset bool, sameModel ...string) (Recording, error) {
+// baseline must not be saved.
+func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, reset bool, policy gate.Policy) (Recording, error) {
 	if _, err := (suite.Choices{Probes: probes}).Narrow(probesOf(rounds), "the ledger"); err != nil {
 		return Recording{}, err
 	}
@@ -154,7 +154,7 @@ func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, res
 			recording.Replaced = recording.Replaced || len(accepted.Probes(tag)) < held
 		}
 	}
-	clerk := recorder{sameModel: sameModel, Recording: recording, places: map[series]int{}, lastSkip: map[int]error{}}
+	clerk := recorder{policy: policy.ComparisonOnly(), Recording: recording, places: map[series]int{}, lastSkip: map[int]error{}}
 	for _, round := range rounds {
 		for _, name := range round.Probes() {
 			if len(probes) == 0 || slices.Contains(probes, name) {
@@ -176,7 +176,7 @@ func probesOf(rounds []ledger.Round) []string {
 
 type recorder struct {
 	Recording
-	sameModel []string
+	policy gate.Policy
 	// places are those in Probes.
 	places map[series]int
 	// lastSkip holds why a round was last skipped, by place in Probes.
@@ -226,7 +226,7 @@ func (r *recorder) offer(round ledger.Round, name string) error {
 	case round.Incomplete != "":
 		return fmt.Errorf("%w (%s)", baseline.ErrIncomplete, round.Incomplete)
 	default:
-		return r.Baseline.AddAs(round.Tag, name, round.Gate(name, ledger.ArmHead), r.sameModel)
+		return r.Baseline.AddAs(round.Tag, name, round.Gate(name, ledger.ArmHead), r.policy.SameModel)
 	}
 }
 
@@ -253,7 +253,7 @@ func (r *recorder) finish() (Recording, error) {
 				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)
 		}
 		probe.Rounds = r.Baseline.Rounds(probe.Tag, probe.Name)
-		probe.Odd = oddRounds(probe.Rounds, probe.Added)
+		probe.Odd = oddRounds(probe.Rounds, probe.Added, r.policy)
 	}
 	return r.Recording, nil
 }

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -59,7 +61,7 @@ func withTeam(t *testing.T, suiteText string, test func(*testing.T, *team)) {
 		tm.edit(suiteText)
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
 		testkit.Must(t, err)
-		_, err = Record(tm.accepted, rounds, nil, false)
+		_, err = Record(tm.accepted, rounds, nil, false, gate.DefaultOptions())
 		testkit.Must(t, err)
 		tm.script(usual)
 		test(t, tm)
@@ -114,12 +116,13 @@ func (tm *team) expect(job Job, code exit.Code, phrases ...string) Outcome {
 	outcome, err := job.Check(tm.t.Context(), tm.accepted)
 	testkit.Must(tm.t, err)
 	said := outcome.Notes
-	for _, p := range outcome.Result.Probes {
-		said = append(append(said, p.Cause), p.Notes...)
+	said = append(said, finding.Words(outcome.Findings)...)
+	for _, p := range outcome.Probes {
+		said = append(append(said, p.Cause.String()), finding.Words(p.Notes)...)
 	}
 	text := strings.Join(said, "\n")
 	if outcome.ExitCode() != code {
-		tm.t.Fatalf("exit code %d, want %d: %s\n%s", outcome.ExitCode(), code, outcome.Result.Verdict, text)
+		tm.t.Fatalf("exit code %d, want %d: %s\n%s", outcome.ExitCode(), code, outcome.Verdict, text)
 	}
 	for _, phrase := range phrases {
 		if !strings.Contains(text, phrase) {

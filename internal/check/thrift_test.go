@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
@@ -27,7 +28,7 @@ func (tm *team) expectTwice(code exit.Code, phrases ...string) Outcome {
 	live, stored := tm.keeping()
 	outcome := tm.expect(live, code, phrases...)
 	stored.Settings.Choices.Against.URL = ""
-	if diff := cmp.Diff(outcome.Result, tm.expect(stored, code).Result); diff != "" {
+	if diff := cmp.Diff(outcome.Report, tm.expect(stored, code).Report, cmpopts.IgnoreUnexported(gate.Limit{}, gate.LimitResult{})); diff != "" {
 		tm.t.Errorf("the ledger is judged otherwise:\n%s", diff)
 	}
 	return outcome
@@ -59,7 +60,7 @@ func TestASettledCheckStopsAtMinRuns(t *testing.T) {
 		}
 		outcome := tm.expectTwice(exit.OK)
 		tm.expectSent(26, 26)
-		if outcome.Round.Incomplete != "" || !outcome.Result.Probes[0].Recordable {
+		if outcome.Round.Incomplete != "" || !outcome.Probes[0].Recordable {
 			t.Errorf("the round is not recordable: %q", outcome.Round.Incomplete)
 		}
 		tm.script(slowed)
@@ -84,7 +85,7 @@ func TestTheRunsGoToTheProbeThatIsSuspect(t *testing.T) {
 			}
 			return sent == 6
 		}
-		if probes := tm.expectTwice(exit.OK).Result.Probes; probes[0].Runs != 12 || probes[1].Runs != 29 {
+		if probes := tm.expectTwice(exit.OK).Probes; probes[0].Runs != 12 || probes[1].Runs != 29 {
 			t.Errorf("got %d and %d good runs, want 12 and 29", probes[0].Runs, probes[1].Runs)
 		}
 	})
@@ -150,14 +151,14 @@ func TestAtTheDeadlineTheCheckJudgesWhatItHas(t *testing.T) {
 				}
 				start := time.Now()
 				outcome := tm.expectTwice(c.code, c.phrase)
-				if took := time.Since(start); took != c.deadline || len(outcome.Result.Probes) != 2 {
-					t.Errorf("judged %d probes after %s", len(outcome.Result.Probes), took)
+				if took := time.Since(start); took != c.deadline || len(outcome.Probes) != 2 {
+					t.Errorf("judged %d probes after %s", len(outcome.Probes), took)
 				}
 				if outcome.Events.Deadline != c.deadline {
 					t.Errorf("got %+v", outcome.Events)
 				}
-				_, err := Record(new(baseline.File), []ledger.Round{outcome.Round}, nil, false)
-				if outcome.Result.Probes[0].Recordable || err == nil || !strings.Contains(err.Error(), "deadline") {
+				_, err := Record(new(baseline.File), []ledger.Round{outcome.Round}, nil, false, gate.DefaultOptions())
+				if outcome.Probes[0].Recordable || err == nil || !strings.Contains(err.Error(), "deadline") {
 					t.Errorf("the round can be recorded: %v", err)
 				}
 			})
@@ -197,8 +198,8 @@ func TestASecondAttemptThatIsCutShortLeavesTheFirst(t *testing.T) {
 			})
 			live, stored := tm.keeping()
 			outcome, err := live.Check(ctx, tm.accepted)
-			if testkit.Must(t, err); outcome.Result.Verdict != gate.Regression {
-				t.Errorf("got %s", outcome.Result.Verdict)
+			if testkit.Must(t, err); outcome.Verdict != gate.Regression {
+				t.Errorf("got %s", outcome.Verdict)
 			}
 			tm.expect(stored, exit.Failed)
 		})

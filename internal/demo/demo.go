@@ -102,7 +102,7 @@ func (d Demo) record(ctx context.Context) (*baseline.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	recording, err := check.Record(accepted, rounds, nil, false)
+	recording, err := check.Record(accepted, rounds, nil, false, gate.DefaultOptions())
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +121,8 @@ func (d Demo) check(ctx context.Context, accepted *baseline.File, scene scene) e
 		return err
 	}
 	comment := view.Check{Outcome: outcome, Remedies: d.Remedies(outcome)}.Document()
-	verdict := render.Document{Tone: comment.Tone, Headline: fmt.Sprintf("Verdict: %s, exit code %d.", outcome.Result.Verdict, outcome.ExitCode())}
-	if outcome.Result.Verdict == scene.verdict {
+	verdict := render.Document{Tone: comment.Tone, Headline: fmt.Sprintf("Verdict: %s, exit code %d.", outcome.Verdict, outcome.ExitCode())}
+	if outcome.Verdict == scene.verdict {
 		verdict.Headline += " " + scene.comment
 	} else {
 		verdict.Headline += fmt.Sprintf(" The script calls for %s, so this machine's own load must have moved the timings:", scene.verdict)

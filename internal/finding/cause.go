@@ -122,12 +122,12 @@ func (f Generation) clause() string {
 
 // Grew is a rise in any metric of the table.
 type Grew struct {
-	Metric metric.Metric
+	Metric metric.Key
 	Change
 }
 
 func (f Grew) clause() string {
-	return fmt.Sprintf("%s grew from %s to %s", f.Metric.Subject, f.Metric.Format(f.Before), f.Metric.Format(f.Now))
+	return fmt.Sprintf("%s grew from %s to %s", metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Before), metric.Of(f.Metric).Format(f.Now))
 }
 
 // Creep is a rise since the baseline's first Rounds. As a note it is only suspect.
@@ -159,8 +159,11 @@ func (f Textless) counted() string {
 	return fmt.Sprintf("%s of %s ended without any visible text", words.Count(f.Count), words.Plural(f.Answers, "answer"))
 }
 
+// Why makes it an Oddity.
+func (f Textless) Why() string { return f.counted() + ", as when reasoning uses up `max_tokens`." }
+
 func (f Textless) String() string {
-	return f.counted() + ", as when reasoning uses up `max_tokens`. Such a round is not added to the baseline automatically."
+	return f.Why() + " Such a round is not added to the baseline automatically."
 }
 
 func (f LateText) clause() string {

@@ -58,3 +58,29 @@ func (f ServerTimes) String() string {
 	}
 	return "The time is lost on the path, outside what the server times: " + strings.Join(parts, ", and ") + "."
 }
+
+// A PromptLoss is the wait that a prompt of so many Tokens has Lost.
+type PromptLoss struct {
+	Tokens int
+	Lost   float64
+}
+
+// A LengthEffect is what a short and a long prompt show together of a later first token.
+type LengthEffect struct {
+	Short, Long PromptLoss
+	// Fixed is the same loss on both, and Grows a loss that follows the length. Both are false where it does not show.
+	Fixed, Grows bool
+}
+
+func (f LengthEffect) String() string {
+	losses := fmt.Sprintf("A prompt of %s tokens lost %s and one of %s tokens lost %s",
+		words.Count(f.Short.Tokens), words.Millis(f.Short.Lost), words.Count(f.Long.Tokens), words.Millis(f.Long.Lost))
+	switch {
+	case f.Fixed:
+		return losses + ", so reading the prompt (prefill) is not the cause."
+	case f.Grows:
+		return losses + ", so the cost follows the prompt's length."
+	default:
+		return ""
+	}
+}

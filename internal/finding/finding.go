@@ -4,6 +4,8 @@ package finding
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -11,15 +13,82 @@ import (
 // A Finding is one thing that the gate found. String gives it as whole sentences.
 type Finding interface{ String() string }
 
-// Sentences words the findings, and skips those that are nil.
-func Sentences(findings ...Finding) []string {
-	var sentences []string
-	for _, found := range findings {
-		if found != nil {
-			sentences = append(sentences, found.String())
-		}
+// A Sentence holds a finding, or none, as data. It becomes words only when it is written out.
+type Sentence struct{ Finding Finding }
+
+// Of wraps a finding, which may be nil.
+func Of(found Finding) Sentence { return Sentence{found} }
+
+// IsZero reports whether there is no finding.
+func (s Sentence) IsZero() bool { return s.Finding == nil }
+
+func (s Sentence) String() string {
+	if s.IsZero() {
+		return ""
 	}
-	return sentences
+	return s.Finding.String()
+}
+
+// MarshalText gives the words.
+func (s Sentence) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Equal reports whether both hold the same finding, figures included.
+func (s Sentence) Equal(other Sentence) bool { return reflect.DeepEqual(s.Finding, other.Finding) }
+
+// Alike reports whether the findings differ at most in their figures.
+func (s Sentence) Alike(other Sentence) bool {
+	return reflect.TypeOf(s.Finding) == reflect.TypeOf(other.Finding) && slices.Equal(subjectOf(s.Finding), subjectOf(other.Finding))
+}
+
+// subjectOf tells apart the findings of one type that are about different things.
+func subjectOf(found Finding) []string {
+	switch f := found.(type) {
+	case Signal:
+		return append([]string{f.Name}, f.Fresh...)
+	case Version:
+		return []string{f.Part, f.Before, f.Now}
+	case Alias:
+		return []string{f.ID, f.CountsAs}
+	case TwoModels:
+		return []string{f.Base, f.Head}
+	case Reroute:
+		return f.Strangers
+	case Swap:
+		return []string{f.Model}
+	case AnswerLength:
+		return []string{f.direction()}
+	case TooFast:
+		return []string{string(f.Metric)}
+	case Creep:
+		return []string{string(f.Metric)}
+	default:
+		return nil
+	}
+}
+
+// Counts reports whether the finding opens with a count of one probe's requests.
+func (s Sentence) Counts() bool {
+	switch s.Finding.(type) {
+	case Failing, RateLimited, Replayed, Textless:
+		return true
+	default:
+		return false
+	}
+}
+
+// Words returns the words of each sentence.
+func Words(sentences []Sentence) []string {
+	var all []string
+	for _, sentence := range sentences {
+		all = append(all, sentence.String())
+	}
+	return all
+}
+
+// An Oddity makes a round too unlike the baseline's to join them unseen. Why says it without the advice that a check adds.
+type Oddity interface {
+	Finding
+	Why() string
 }
 
 // A Reference is what a round is compared with, as a sentence names it.
@@ -44,6 +113,9 @@ type Requests struct {
 	// Failed includes TimedOut and TurnedAway, the rate limits that count. It leaves out RateLimited and KeyRefused.
 	Answered, Failed, TimedOut, TurnedAway, RateLimited, KeyRefused int
 }
+
+// SomeFailed reports whether any request failed in a way that counts.
+func (r Requests) SomeFailed() bool { return r.Failed > 0 }
 
 func (r Requests) sent() int { return r.Answered + r.Failed + r.RateLimited + r.KeyRefused }
 

@@ -81,12 +81,15 @@ type AnswerLength struct {
 // Shrank reports whether only a fraction of the answer is left.
 func (f AnswerLength) Shrank() bool { return f.Now > 0 && f.Now <= f.Before/2 }
 
-func (f AnswerLength) String() string {
-	direction := "shorter"
+func (f AnswerLength) direction() string {
 	if f.Now > f.Before {
-		direction = "longer"
+		return "longer"
 	}
-	return fmt.Sprintf("The answer got %s: %s %s, against %s in %s.", direction, whole(f.Now), f.Unit, whole(f.Before), f.Reference)
+	return "shorter"
+}
+
+func (f AnswerLength) String() string {
+	return fmt.Sprintf("The answer got %s: %s %s, against %s in %s.", f.direction(), whole(f.Now), f.Unit, whole(f.Before), f.Reference)
 }
 
 // WildRounds are rounds of the baseline that were left out. The rest is of the farthest.
@@ -95,7 +98,7 @@ type WildRounds struct {
 	// ID is empty for a round without one, which then goes by its Number.
 	ID          string
 	Number      int
-	Metric      metric.Metric
+	Metric      metric.Key
 	Value, Rest float64
 }
 
@@ -105,7 +108,7 @@ func (f WildRounds) String() string {
 		name = safe.Code(f.ID)
 	}
 	return fmt.Sprintf("Left out of the comparison for lying far from the rest of the baseline: %s. In round %s, %s was %s, against %s in the rest.",
-		words.Plural(f.Count, "round"), name, f.Metric.Subject, f.Metric.Format(f.Value), f.Metric.Format(f.Rest))
+		words.Plural(f.Count, "round"), name, metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Value), metric.Of(f.Metric).Format(f.Rest))
 }
 
 // Confirmed tells whether a second attempt showed the slowdown too.
@@ -129,16 +132,25 @@ func (f Unconfirmed) String() string {
 // Shrunk is an answer of which only a fraction is left.
 type Shrunk AnswerLength
 
+// Why makes it an Oddity.
+func (f Shrunk) Why() string { return AnswerLength(f).String() }
+
 func (f Shrunk) String() string {
-	return AnswerLength(f).String() + " Check that it is still a real answer: such a round is not added to the baseline automatically."
+	return f.Why() + " Check that it is still a real answer: such a round is not added to the baseline automatically."
 }
 
 // TooFast is a round that is faster than an unchanged endpoint plausibly gets.
 type TooFast Grew
 
+// Why makes it an Oddity.
+func (f TooFast) Why() string {
+	return fmt.Sprintf("The endpoint is clearly faster: %s fell from %s to %s.",
+		metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Before), metric.Of(f.Metric).Format(f.Now))
+}
+
 func (f TooFast) String() string {
-	return fmt.Sprintf("The endpoint is clearly faster: %s fell from %s to %s. A cache or a lighter model can cause that, so such a round is not added to the baseline automatically. "+
-		"If the speed is real, start the baseline anew, or a return to the old speed will pass.", f.Metric.Subject, f.Metric.Format(f.Before), f.Metric.Format(f.Now))
+	return f.Why() + " A cache or a lighter model can cause that, so such a round is not added to the baseline automatically. " +
+		"If the speed is real, start the baseline anew, or a return to the old speed will pass."
 }
 
 // OldBaseline is a baseline whose Latest round is months old.

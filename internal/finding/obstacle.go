@@ -3,6 +3,8 @@ package finding
 import (
 	"fmt"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
@@ -19,7 +21,7 @@ type NoBaseline struct{ Needed int }
 
 func (f NoBaseline) String() string {
 	if f.Needed == 0 {
-		return "There is no baseline for this probe."
+		return "There is no baseline to compare with."
 	}
 	return fmt.Sprintf("No round of the baseline has the %d good warm runs that a verdict needs.", f.Needed)
 }
@@ -93,4 +95,35 @@ type GeneratorLimited struct{}
 
 func (GeneratorLimited) String() string {
 	return "The sending machine, not the server, was the limit: requests left late or not at all, so neither the load nor the timings can be trusted."
+}
+
+// Unmatched is a probe that nothing is compared with, and that does not plainly work.
+type Unmatched struct{ Requests }
+
+func (f Unmatched) String() string {
+	return fmt.Sprintf("There is nothing to compare it with, and only %d of its %d requests were answered.", f.Answered, f.Answered+f.Failed)
+}
+
+// NoCommonProbe is an edit that left no probe its name.
+type NoCommonProbe struct{}
+
+func (NoCommonProbe) String() string {
+	return "No probe has the same name in both suites, so nothing was compared. Give a probe's old and new request one name."
+}
+
+// NotRenewed is a probe whose fresh baseline could not be proposed.
+type NotRenewed struct{ Err error }
+
+func (f NotRenewed) String() string {
+	return fmt.Sprintf("It has no baseline for what it now asks, and a fresh one could not be proposed: %s.", safe.Line(f.Err.Error()))
+}
+
+// LimitNotChecked is a limit on probes that the round did not run.
+type LimitNotChecked struct {
+	Metric metric.Key
+	Probes []string
+}
+
+func (f LimitNotChecked) String() string {
+	return fmt.Sprintf("The limit on %s was not checked, since this round did not run %s.", safe.Code(string(f.Metric)), safe.CodeList(f.Probes))
 }

@@ -1,6 +1,10 @@
 package ledger
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/tokenlag/tokenlag/gate"
+)
 
 // Load says under which offered load a request was sent. It holds all that is
 // needed to work out a load test's result from its rows alone.
@@ -31,30 +35,7 @@ type Load struct {
 	// Open counts this shard's open requests at dispatch, this one included.
 	Open int `json:"open,omitempty"`
 
-	LoadTargets
-}
-
-// LoadTargets are what a load test is judged by. A target of 0 is not set.
-type LoadTargets struct {
-	TTFT float64 `json:"ttft_target_ms,omitempty"`
-	Gap  float64 `json:"gap_target_ms,omitempty"`
-	// Percentile (0 to 100) is the TTFT percentile that is held to the target.
-	Percentile float64 `json:"percentile,omitempty"`
-	// Headroom is the share of a sweep's capacity that its recommendation leaves unused.
-	Headroom float64 `json:"headroom,omitempty"`
-}
-
-// Met reports whether an answer's TTFT and mean gap are within the targets.
-func (t LoadTargets) Met(ttft, gap float64) bool {
-	return (t.TTFT == 0 || ttft <= t.TTFT) && (t.Gap == 0 || gap <= t.Gap)
-}
-
-// HeldPercentile is 95 for rows that name none, as those of other benchmarks do.
-func (t LoadTargets) HeldPercentile() float64 {
-	if t.Percentile <= 0 {
-		return 95
-	}
-	return min(t.Percentile, 100)
+	gate.LoadTargets
 }
 
 // The parts of a sweep.

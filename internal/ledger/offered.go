@@ -67,9 +67,12 @@ func offersOf(rows []Row) map[offerKey]offer {
 }
 
 // describeLoad tells the gate of the step that a row belongs to.
-func (r Round) describeLoad(row *Row, round *gate.Round) {
-	first, second := r.offers[offerKey{row.Load.Step, false}], r.offers[offerKey{row.Load.Step, true}]
-	round.Load, round.GeneratorLimited, round.ConfirmationLoad = first.Load, first.generatorLimited, second.Load
+func (r Round) describeLoad(row *Row, first, second *gate.Round) {
+	made := r.offers[offerKey{row.Load.Step, false}]
+	first.Load, second.Load = made.Load, r.offers[offerKey{row.Load.Step, true}].Load
+	if made.generatorLimited {
+		first.Ending = gate.GeneratorLimited
+	}
 }
 
 // GeneratorLimited reports whether the round is a load test that its own machine could not keep up with.

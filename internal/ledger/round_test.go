@@ -53,7 +53,7 @@ func TestCompleteness(t *testing.T) {
 		"a load test cut short": {sent("a", 2, func(row *Row) { row.Load = &Load{Step: 1, Planned: 5} }), "the test stopped after 1 of 5 requests"},
 	} {
 		round := Rounds(test.rows)[0]
-		if round.Incomplete != test.want || round.Gate("a", ArmHead).Incomplete != (test.want != "") {
+		if round.Incomplete != test.want || (round.Gate("a", ArmHead).Ending != gate.Whole) != (test.want != "") {
 			t.Errorf("%s: incomplete %q, want %q", name, round.Incomplete, test.want)
 		}
 	}
@@ -62,7 +62,8 @@ func TestCompleteness(t *testing.T) {
 func TestOnlyAWholeConfirmationCounts(t *testing.T) {
 	for runs, want := range map[int]int{3: 2, 2: 0} {
 		round := Rounds(slices.Concat(sent("a", 3), sent("b", 3), sent("b", runs, confirming)))[0]
-		if got := len(round.Gate("b", ArmHead).Confirmation); got != want {
+		both := round.Gate("b", ArmHead)
+		if got := len(both.BothAttempts()) - len(both.Samples); got != want {
 			t.Errorf("after %d rows of a confirmation it has %d samples, want %d", runs, got, want)
 		}
 	}
@@ -126,7 +127,7 @@ func TestGate(t *testing.T) {
 			{Run: 4, Failure: metric.Failed},
 			{Run: 5, Failure: metric.TimedOut, TTFT: 60000},
 		},
-		Confirmation: []gate.Sample{{Run: 1, TTFT: 102}},
+		Second: &gate.Round{Samples: []gate.Sample{{Run: 1, TTFT: 102}}},
 	}
 	if diff := cmp.Diff(want, round.Gate("a", ArmHead)); diff != "" {
 		t.Error(diff)

@@ -17,14 +17,17 @@ import (
 // count as the head, so ArmHead serves for any round that is not paired. A
 // confirmation that stopped early is left out, so that the first attempt stands.
 func (r Round) Gate(probe string, arm Arm) gate.Round {
-	round := gate.Round{ID: r.ID, Time: r.Time, Incomplete: r.Incomplete != "", OutOfTime: r.Ending == AtDeadline, Fingerprints: r.Fingerprints(probe, arm)}
+	round := gate.Round{ID: r.ID, Time: r.Time, Short: !r.Finished(probe), Fingerprints: r.Fingerprints(probe, arm)}
 	if r.Ending == AtDeadline {
-		round.Incomplete = !r.Finished(probe)
+		round.Ending = gate.OutOfTime
+	} else if r.Ending != Whole {
+		round.Ending = gate.CutShort
 	}
+	var second gate.Round
 	var prompts, requests []string
 	stages, confirmationStages := map[string][]float64{}, map[string][]float64{}
 	if first := r.FirstOf(probe); first != nil && first.Load != nil {
-		r.describeLoad(first, &round)
+		r.describeLoad(first, &round, &second)
 	}
 	for row := range r.RowsOf(probe) {
 		if (row.Arm == ArmBase) != (arm == ArmBase) {
@@ -39,18 +42,19 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 		switch {
 		case row.Cold, !row.TakenUp():
 		case row.Attempt >= ConfirmationAttempt:
-			round.Confirmation = append(round.Confirmation, row.Sample())
+			second.Samples = append(second.Samples, row.Sample())
 			row.addStagesTo(confirmationStages)
 		default:
 			round.Samples = append(round.Samples, row.Sample())
 			row.addStagesTo(stages)
 		}
 	}
-	if len(round.Confirmation) > 0 && !r.Confirmed(probe) {
-		round.Confirmation, confirmationStages = nil, nil
+	if len(second.Samples) > 0 && r.Confirmed(probe) {
+		second.Stages = medians(confirmationStages)
+		round.Second = &second
 	}
 	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)
-	round.Stages, round.ConfirmationStages = medians(stages), medians(confirmationStages)
+	round.Stages = medians(stages)
 	return round
 }
 

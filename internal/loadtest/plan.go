@@ -123,11 +123,4 @@ func (p *Plan) coldRequests() int { return p.Shard.count() * len(p.Probes) }
 // runOf numbers the warm requests of all steps and shards. The numbers below are the shards' cold runs.
 func (p *Plan) runOf(index int) int { return p.Shard.count() + index }
 
-// Targets returns what the settings judge a test by, as its rows carry it.
-func Targets(settings suite.Load) ledger.LoadTargets {
-	return ledger.LoadTargets{
-		TTFT: millis(settings.TTFTTarget), Gap: millis(settings.GapTarget), Percentile: settings.Percentile, Headroom: settings.Headroom,
-	}
-}
-
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

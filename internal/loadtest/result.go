@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
@@ -45,7 +45,7 @@ type Sheet struct {
 	Arrivals string            `json:"arrivals,omitempty"`
 	Burst    int               `json:"burst,omitempty"`
 	Shards   int               `json:"shards"`
-	ledger.LoadTargets
+	gate.LoadTargets
 }
 
 // A Prompt is one probe's part in the mix. Its token counts are medians.

@@ -3,6 +3,7 @@ package loadtest
 import (
 	"fmt"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -14,7 +15,7 @@ type Source struct {
 	// Round and Tag, where given, pick rows.
 	Round, Tag string
 	// Retarget may change what a row is judged by.
-	Retarget func(*ledger.LoadTargets)
+	Retarget func(*gate.LoadTargets)
 }
 
 // Last works out the result of the source's latest test.

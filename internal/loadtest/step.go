@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -109,7 +110,7 @@ func (r *stepRows) count(step *Step) {
 	step.GeneratorLimited = ledger.GeneratorLimited(lags, r.failures[string(ledger.ErrorGenerator)])
 }
 
-func (s sample) good(targets ledger.LoadTargets) bool {
+func (s sample) good(targets gate.LoadTargets) bool {
 	return s.answered() && targets.Met(s.ttft, s.gap)
 }
 

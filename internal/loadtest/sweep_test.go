@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -187,7 +188,7 @@ func TestFailuresAreNeverGoodAndNeverFlatter(t *testing.T) {
 	add := func(count int, row ledger.Row) {
 		for range count {
 			row.Run = len(rows) + 1
-			row.Load = &ledger.Load{Step: 1, Rate: 10, Duration: 10_000, Planned: 100, LoadTargets: ledger.LoadTargets{TTFT: 200, Gap: 30, Percentile: 95}}
+			row.Load = &ledger.Load{Step: 1, Rate: 10, Duration: 10_000, Planned: 100, LoadTargets: gate.LoadTargets{TTFT: 200, Gap: 30, Percentile: 95}}
 			rows = append(rows, row)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 type Loop struct {
 	Settings suite.Settings
 	// Judge gives the gate's report. It is asked one question at a time.
-	Judge func(Question) Report
+	Judge func(Question) gate.Report
 	// Out, when given, is the ledger that each request is appended to as it completes.
 	Out           string
 	ClientOptions []probe.Option
@@ -27,12 +27,6 @@ type Loop struct {
 	Seed        uint64
 	Watcher     Watcher
 	LoadWatcher loadtest.Watcher
-}
-
-// A Report is the gate's, with the probes that a second attempt sends.
-type Report struct {
-	gate.Result
-	Suspects []string
 }
 
 // A Question is what the judge is asked about.
@@ -106,7 +100,7 @@ func (r *round) check(ctx context.Context) error {
 	if report.Verdict != gate.Regression || r.events.Deadline > 0 {
 		return r.events.GaveUp
 	}
-	r.events.SecondStopped = r.send(ctx, ledger.ConfirmationAttempt, report.Suspects)
+	r.events.SecondStopped = r.send(ctx, ledger.ConfirmationAttempt, report.Suspects())
 	r.judgeAll()
 	return r.writeErr
 }
@@ -123,7 +117,7 @@ func (r *round) send(ctx context.Context, attempt int, suspects []string) error 
 	}
 }
 
-func (r *round) judgeAll() Report {
+func (r *round) judgeAll() gate.Report {
 	sent := r.sent()
 	return r.Judge(Question{Round: sent, Probes: sent.Probes(), AlphaShare: 1})
 }

@@ -17,7 +17,7 @@ const slowFailureMillis = 5000
 
 // A stopper follows the rows of a check, and ends a probe's attempt once the judge says that more runs would not change it.
 type stopper struct {
-	judge func(Question) Report
+	judge func(Question) gate.Report
 	runs  int
 
 	// mutex is for done, which the lanes of a round call at any time.
@@ -41,7 +41,7 @@ type course struct {
 }
 
 // newStopper takes 0 for minRuns where only failures may end a probe.
-func newStopper(judge func(Question) Report, plan probe.Plan, minRuns int) *stopper {
+func newStopper(judge func(Question) gate.Report, plan probe.Plan, minRuns int) *stopper {
 	if minRuns == 0 {
 		minRuns = plan.Runs
 	}
@@ -122,7 +122,7 @@ func (s *stopper) outlooks(names ...string) map[string]gate.Outlook {
 	outlooks := map[string]gate.Outlook{}
 	for _, result := range s.judge(Question{Round: soFar, Probes: soFar.Probes(), AlphaShare: share}).Probes {
 		outlooks[result.Name] = result.Outlook
-		if s.second && result.FirstAttempt == nil {
+		if s.second && !result.SecondCounted {
 			outlooks[result.Name] = gate.Open // The result still describes the first attempt.
 		}
 	}

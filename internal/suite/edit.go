@@ -6,11 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/gate"
 )
 
 // An Edit says how a probe differs from the one of its name in an earlier suite.
 type Edit struct {
-	// Changes are the keys whose values differ, or one of Unchanged, Added and Removed.
+	// Changes are the keys whose values differ, or one of gate.Unchanged, gate.Added and Removed.
 	Changes []string
 	// Before is what the earlier suite asks. It is nil unless both suites have the probe.
 	Before *Probe
@@ -22,13 +24,6 @@ type Edit struct {
 	// Astray is set where sending the pair would take a request to a server that its own suite does not send it to.
 	Astray error
 }
-
-// What Edit.Changes holds where it names no key.
-const (
-	Unchanged = "none"
-	Added     = "added"
-	Removed   = "removed"
-)
 
 // String returns the changes as a row holds them. It is empty for a nil Edit.
 func (e *Edit) String() string {
@@ -81,7 +76,7 @@ func (s Settings) Against(earlier Suite) Settings {
 			s.Unsent = append(s.Unsent, old.Name)
 			continue
 		}
-		adopted.Edit = &Edit{Changes: []string{Removed}}
+		adopted.Edit = &Edit{Changes: []string{gate.Removed}}
 		s.Probes = append(s.Probes, adopted)
 	}
 	return s
@@ -140,7 +135,7 @@ func (s Suite) probeNamed(name string) (Probe, bool) {
 func (s Settings) edited(probe Probe, before Suite) Probe {
 	old, existed := before.probeNamed(probe.Name)
 	if !existed {
-		probe.Edit = &Edit{Changes: []string{Added}}
+		probe.Edit = &Edit{Changes: []string{gate.Added}}
 		return probe
 	}
 	there := before.EndpointOf(old)
@@ -168,7 +163,7 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 		}
 	}
 	if len(edit.Changes) == 0 {
-		edit.Changes = []string{Unchanged}
+		edit.Changes = []string{gate.Unchanged}
 	}
 	if edit.changesText() && !s.baseMayHear(here, there) {
 		edit.Astray = &AstrayError{Probe: probe.Name, Meant: there.ShownURL(), Instead: s.baseOf(here).ShownURL()}

@@ -41,11 +41,6 @@ const (
 	ChangeCompare = "compare"
 )
 
-// Options returns the settings that the gate package takes.
-func (g Gate) Options() gate.Options {
-	return gate.Options{Tolerance: g.Tolerance, Drift: g.Drift, Alpha: g.Alpha}
-}
-
 // MaxRuns is the most warm runs that a round may send of one probe.
 const MaxRuns = 10_000
 

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
 // checkedBudget judges 30 runs, of which some have a slow search.
@@ -26,7 +27,7 @@ func checkedBudget(t *testing.T, slow int, owner string) budget.Result {
 		}
 		rows[i] = ledger.Row{OK: true, TTFT: ledger.Some(search + 20), Stages: map[string]float64{"search": search}}
 	}
-	result, err := budget.ForCheck(set, rows, 0.05)
+	result, err := budget.ForCheck(set, rows, fakeround.HeldToBudget(set, rows))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -35,10 +36,7 @@ const mostOpenProbes = 5
 // A judged probe is a result beside what it was made from.
 type judged struct {
 	gate.ProbeResult
-	input gate.Probe
 	round ledger.Round
-	// key is the probe's name in the round.
-	key string
 	// edit is nil unless the probe's request was edited.
 	edit *check.Edit
 }
@@ -85,19 +83,19 @@ func (c Check) layout(page bool) render.Document {
 }
 
 func (c Check) notices() []string {
-	if c.Advisory && c.Result.Verdict == gate.Regression {
+	if c.Policy.Advisory && c.Verdict == gate.Regression {
 		return append([]string{"This does not fail the job, because the suite says `advisory = true`."}, c.Notices...)
 	}
 	return c.Notices
 }
 
 func (c Check) tone() render.Tone {
-	switch verdict := c.Result.Verdict; {
+	switch verdict := c.Verdict; {
 	case verdict == gate.Pass:
 		return render.Good
-	case verdict == check.Skipped, verdict == check.Measured:
+	case verdict == gate.Skipped, verdict == gate.Measured:
 		return render.Neutral
-	case verdict == gate.Regression, verdict == gate.Reroute && c.FailOnReroute:
+	case verdict == gate.Regression, verdict == gate.Reroute && c.Policy.FailOnReroute:
 		return render.Bad
 	default:
 		return render.Warning
@@ -108,16 +106,12 @@ var verdictsInReadingOrder = []gate.Verdict{gate.Regression, gate.Inconclusive, 
 
 // byGravity puts first the probes that need a person, then the passes with something suspect.
 func (c Check) byGravity() []judged {
-	probes := make([]judged, len(c.Result.Probes))
-	for i, result := range c.Result.Probes {
-		probes[i] = judged{ProbeResult: result, input: c.Inputs[i]}
-		probes[i].round, probes[i].key = c.Origin(i)
-	}
-	for i, edit := range c.Edits {
-		probes[edit.Input].edit = &c.Edits[i]
+	probes := make([]judged, len(c.Probes))
+	for i, result := range c.Probes {
+		probes[i] = judged{ProbeResult: result, round: c.RoundOf(result), edit: c.EditOf(result)}
 	}
 	// The table of edits has all that there is to say of those that were only measured.
-	probes = slices.DeleteFunc(probes, func(p judged) bool { return p.Verdict == check.Measured })
+	probes = slices.DeleteFunc(probes, func(p judged) bool { return p.Verdict == gate.Measured })
 	slices.SortStableFunc(probes, func(a, b judged) int {
 		return cmp.Or(
 			slices.Index(verdictsInReadingOrder, a.Verdict)-slices.Index(verdictsInReadingOrder, b.Verdict),
@@ -132,11 +126,11 @@ func (p judged) doubts() int {
 	if p.Verdict != gate.Pass {
 		return 0
 	}
-	return len(ownMetricsWith(p.Metrics, gate.Suspect))
+	return len(gate.OwnMetricsWith(p.Metrics, gate.Suspect))
 }
 
 func (p judged) reference() string {
-	if p.input.Against != nil {
+	if p.Input.Against != nil {
 		return "base"
 	}
 	return "baseline"
@@ -144,10 +138,18 @@ func (p judged) reference() string {
 
 // about opens a sentence with its probe's name, where there are several.
 func (c Check) about(probe string) string {
-	if len(c.Result.Probes) == 1 {
+	if len(c.Probes) == 1 {
 		return ""
 	}
 	return safe.Code(probe) + ": "
+}
+
+// budgetHeadline falls back on the gate's own figures, which also count the requests that timed out.
+func (c Check) budgetHeadline() string {
+	if c.Budget == nil || c.BudgetFails() && c.Budget.Verdict != budget.Missed {
+		return "Budget missed: " + lowerFirst(c.limitSentence(*c.BudgetTarget))
+	}
+	return BudgetHeadline(*c.Budget)
 }
 
 // budgetBlocks show the stages only to a reader who has to act on them.
@@ -179,7 +181,7 @@ func (c Check) closingLine() string {
 	if requests > 0 {
 		facts = append(facts, "round "+safe.CodeList(ids), words.Plural(requests, "request"))
 	}
-	for _, probe := range c.Result.Probes {
+	for _, probe := range c.Probes {
 		baselineRounds = max(baselineRounds, probe.BaselineRounds)
 	}
 	if baselineRounds > 0 {

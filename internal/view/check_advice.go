@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/finding"
@@ -49,7 +48,7 @@ const mendFailures = "Mend what makes the requests fail, and check again."
 const promptReadingAdvice = "Look at what makes the prompt slower to read: a colder prefix cache, heavier weights or other hardware."
 
 // advice offers only the suspects that the evidence leaves standing.
-func (p judged) advice(probes []judged) string {
+func (p judged) advice() string {
 	if advice := p.loadAdvice(); advice != "" {
 		return advice
 	}
@@ -58,13 +57,13 @@ func (p judged) advice(probes []judged) string {
 	}
 	// The whole answer can fail alone where its two phases are each only suspect.
 	phasesHeld := p.Metrics[metric.TTFT].Status != gate.Suspect && p.Metrics[metric.Gap].Status != gate.Suspect
-	switch own := adviceOfMetric[p.leadMetric().Key]; {
+	switch own := adviceOfMetric[p.Lead]; {
 	case own != "" && phasesHeld && p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep:
 		return own
-	case p.Reason == gate.ReasonTail && p.leadMetric().Key == metric.SlowAnswers && p.Metrics[metric.SlowAnswers].Current > finding.NearlyAll:
+	case p.Reason == gate.ReasonTail && p.Lead == metric.SlowAnswers && p.Metrics[metric.SlowAnswers].Current > finding.NearlyAll:
 		return "Look at what slows nearly every answer after its first token: the server that generates, a guardrail, or work that holds the stream open."
 	case p.Reason == gate.ReasonWait:
-		return cmp.Or(p.waitAdvice(lengthEffectOf(p, probes)), adviceOfReason[p.Reason])
+		return cmp.Or(p.waitAdvice(), adviceOfReason[p.Reason])
 	case p.Reason != gate.ReasonGeneration && p.Reason != gate.ReasonStall:
 	case p.Where == gate.OnPath:
 		return "Look for work done on each chunk between the server and the client, such as a guardrail, a logger or a proxy."
@@ -76,14 +75,13 @@ func (p judged) advice(probes []judged) string {
 
 // inconclusiveAdvice offers more runs only where no failure explains the lack of answers.
 func (p judged) inconclusiveAdvice() string {
-	failed := func(s gate.Sample) bool { return !metric.Answered(s) && !metric.Excused(s) }
-	if p.Reason == gate.ReasonTooFewRuns && slices.ContainsFunc(p.input.Current.Samples, failed) {
+	if cause, ok := p.Cause.Finding.(interface{ SomeFailed() bool }); ok && p.Reason == gate.ReasonTooFewRuns && cause.SomeFailed() {
 		return mendFailures
 	}
 	return adviceOfReason[p.Reason]
 }
 
-func (p judged) waitAdvice(length lengthEffect) string {
+func (p judged) waitAdvice() string {
 	switch stage := p.slowedStage(); {
 	case p.Where == gate.OnPath:
 		return "Look at what stands between the client and the model's server: a new hop, an auth step, a gateway or a proxy."
@@ -91,11 +89,11 @@ func (p judged) waitAdvice(length lengthEffect) string {
 		return "The first token and the stream both slowed, so look at what they share: a heavier model behind the same name, its quantisation, the hardware, or other load on it."
 	case p.Where == gate.InServer && stage != "":
 		return adviceOfStage[stage]
-	case length.grows:
+	case p.Length.Grows:
 		return promptReadingAdvice
-	case length.fixed && p.Where == gate.InServer:
+	case p.Length.Fixed && p.Where == gate.InServer:
 		return "Look for a step that only model calls pass, and that takes the same time for any prompt: a queue, a quota check, retrieval or a guardrail."
-	case length.fixed:
+	case p.Length.Fixed:
 		return "Look for a step that takes the same time for any prompt: a new hop, an auth step, a queue or retrieval."
 	case p.Where == gate.InServer:
 		return "Look at what the server does before the first token: its queue, retrieval or a guardrail, a colder cache, or a heavier model behind the same name."
@@ -105,9 +103,10 @@ func (p judged) waitAdvice(length lengthEffect) string {
 
 // slowedStage is the stage before the first token that grew most by the server's own timings.
 func (p judged) slowedStage() string {
-	stages := slices.DeleteFunc(p.stages(), func(s stageChange) bool { return adviceOfStage[s.name] == "" || !s.compared })
-	if len(stages) == 0 {
-		return ""
+	for _, stage := range p.Stages {
+		if stage.Compared && adviceOfStage[stage.Name] != "" {
+			return stage.Name
+		}
 	}
-	return stages[0].name
+	return ""
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ func causesOf(probes []judged) []cause {
 }
 
 func (p judged) sharesCause(other judged) bool {
-	return p.slowedByEdit() == other.slowedByEdit() && p.Verdict == other.Verdict && p.Reason == other.Reason && p.input.Endpoint == other.input.Endpoint &&
+	return p.slowedByEdit() == other.slowedByEdit() && p.Verdict == other.Verdict && p.Reason == other.Reason && p.Input.Endpoint == other.Input.Endpoint &&
 		(p.Where == other.Where || p.Where == "" || other.Where == "") && slices.Equal(p.Models, other.Models)
 }
 
@@ -44,8 +43,8 @@ func (c Check) causes(probes []judged) []string {
 	causes := causesOf(probes)
 	for _, shared := range causes[:min(len(causes), mostOpenCauses)] {
 		lead := shared[0]
-		inHeadline := len(causes) == 1 && lead.Verdict == c.Result.Verdict
-		sentences := []string{lead.Cause, lead.Evidence, lengthEffectOf(lead, probes).sentence, lead.swapEvidence()}
+		inHeadline := len(causes) == 1 && lead.Verdict == c.Verdict
+		sentences := []string{lead.Cause.String(), lead.Evidence.String(), lead.Length.String(), lead.swapEvidence()}
 		switch {
 		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()):
 			continue // The table of edits says it.
@@ -54,7 +53,7 @@ func (c Check) causes(probes []judged) []string {
 		case lead.Verdict == gate.Reroute && onlySwapped(lead.ProbeResult):
 			sentences[0] = "Reroute."
 		case lead.Verdict == gate.Reroute:
-			sentences[0] = "Reroute. " + lead.Cause
+			sentences[0] = "Reroute. " + lead.Cause.String()
 		}
 		text := strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 		switch {
@@ -73,50 +72,9 @@ func (c Check) causes(probes []judged) []string {
 
 // onlyWaitsLonger reports whether the headline already holds all of the cause.
 func (p judged) onlyWaitsLonger() bool {
-	return p.Reason == gate.ReasonWait && p.leadMetric().Key == metric.TTFT && !p.streamSlowed()
+	return p.Reason == gate.ReasonWait && p.Lead == metric.TTFT && !p.streamSlowed()
 }
 
 func (p judged) streamSlowed() bool {
 	return p.Metrics[metric.Gap].Status == gate.Regressed || p.Metrics[metric.Stall].Status == gate.Regressed
-}
-
-// A lengthEffect is what a short and a long prompt show together of a later first token.
-type lengthEffect struct {
-	// fixed is the same loss on both, and grows a loss that follows the length. Both are false where it does not show.
-	fixed, grows bool
-	sentence     string
-}
-
-func lengthEffectOf(lead judged, probes []judged) lengthEffect {
-	// Prompts this far apart take clearly different times to read.
-	const farApart, alike = 4, 1.5
-	// Under load, short prompts wait behind the reading of long ones.
-	if lead.Reason != gate.ReasonWait || lead.Metrics[metric.TTFT].Status != gate.Regressed || lead.input.Current.UnderLoad() {
-		return lengthEffect{}
-	}
-	peers := slices.DeleteFunc(slices.Clone(probes), func(p judged) bool {
-		return p.input.Endpoint != lead.input.Endpoint || !slices.Equal(p.Models, lead.Models) || !p.gated() || p.promptTokens() == 0 ||
-			p.Reason == gate.ReasonLonger || p.edit != nil
-	})
-	if len(peers) < 2 {
-		return lengthEffect{}
-	}
-	byLength := func(a, b judged) int { return cmp.Compare(a.promptTokens(), b.promptTokens()) }
-	short, long := slices.MinFunc(peers, byLength), slices.MaxFunc(peers, byLength)
-	losses := fmt.Sprintf("A prompt of %s tokens lost %s and one of %s tokens lost %s",
-		words.Count(short.promptTokens()), words.Millis(short.waitLost()), words.Count(long.promptTokens()), words.Millis(long.waitLost()))
-	switch {
-	case long.promptTokens() < farApart*short.promptTokens():
-	case short.Metrics[metric.TTFT].Status == gate.Regressed && long.waitLost() <= alike*short.waitLost():
-		return lengthEffect{fixed: true, sentence: losses + ", so reading the prompt (prefill) is not the cause."}
-	case long.Metrics[metric.TTFT].Status == gate.Regressed && long.waitLost() >= 2*alike*short.waitLost():
-		return lengthEffect{grows: true, sentence: losses + ", so the cost follows the prompt's length."}
-	}
-	return lengthEffect{}
-}
-
-func (p judged) promptTokens() int { return int(metric.InputTokens.Typical(p.input.Current.Samples)) }
-
-func (p judged) waitLost() float64 {
-	return max(p.Metrics[metric.TTFT].Current-p.Metrics[metric.TTFT].Baseline, 0)
 }

@@ -36,10 +36,10 @@ func threeProbes(change func(*phases), withControl, withStages bool) Check {
 		now := before
 		change(&now)
 		input := gate.Probe{Name: []string{"short", "middle", "long"}[name], Baseline: []gate.Round{roundOf(before)}, Current: roundOf(now)}
-		input.Current.Confirmation = input.Current.Samples
+		input.Current.Second = new(input.Current)
 		inputs = append(inputs, input)
 	}
-	return Check{Outcome: check.Outcome{Result: gate.Compare(inputs, gate.DefaultOptions()), Inputs: inputs}, Remedies: listedRemedies{}}
+	return Check{Outcome: check.Outcome{Report: gate.Compare(inputs, gate.DefaultOptions())}, Remedies: listedRemedies{}}
 }
 
 func beforeTheFold(c Check) string {
@@ -85,7 +85,7 @@ func TestTheNextStepFollowsFromTheEvidence(t *testing.T) {
 
 func TestAnAdvisoryRegressionSaysThatItDoesNotFail(t *testing.T) {
 	c := threeProbes(func(p *phases) { p.hop = 150 }, false, false)
-	c.Advisory = true
+	c.Policy.Advisory = true
 	_, tests := c.Tests()
 	if open := beforeTheFold(c); !strings.Contains(open, "Regression in") || !strings.Contains(open, "does not fail the job") || tests[0].Status == render.Failed {
 		t.Errorf("the first test is %+v, and the comment:\n%s", tests[0], open)
@@ -94,8 +94,18 @@ func TestAnAdvisoryRegressionSaysThatItDoesNotFail(t *testing.T) {
 
 func TestTheServersTimingsAreThoseOfTheAttemptShown(t *testing.T) {
 	c := threeProbes(func(p *phases) { p.queue += 150 }, false, true)
-	c.Inputs[0].Current.ConfirmationStages = map[string]float64{"queue": 333}
+	c.rejudge(func(p *gate.Probe) { p.Current.Second.Stages = map[string]float64{"queue": 333} })
 	if comment := render.Markdown(c.Document(), 0); !strings.Contains(comment, "→ 333 ms") {
 		t.Error(comment)
 	}
+}
+
+// rejudge judges the check again, after alter has had each input.
+func (c *Check) rejudge(alter func(*gate.Probe)) {
+	var inputs []gate.Probe
+	for _, probe := range c.Probes {
+		alter(&probe.Input)
+		inputs = append(inputs, probe.Input)
+	}
+	c.Report = gate.Compare(inputs, gate.DefaultOptions())
 }

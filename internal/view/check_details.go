@@ -85,7 +85,7 @@ func (p judged) detailRows(suffix string, metrics map[metric.Key]gate.MetricResu
 			detectable = words.Change(result.Detectable)
 		}
 		row := p.metricRow(look.Label+suffix, look, result)
-		if result.Repeats != "" && p.gated() {
+		if result.Repeats != "" && p.Gated {
 			row.Tone, row.Cells[len(row.Cells)-1] = render.Neutral, "follows "+lowerFirst(metric.Of(result.Repeats).Label)
 		}
 		row.Cells = append(row.Cells, pValue, detectable)
@@ -96,7 +96,7 @@ func (p judged) detailRows(suffix string, metrics map[metric.Key]gate.MetricResu
 
 func (p judged) coldRows() []render.Row {
 	base, head := math.NaN(), math.NaN()
-	for row := range p.round.RowsOf(p.key) {
+	for row := range p.round.RowsOf(p.Input.Key) {
 		switch {
 		case !row.Cold || !row.OK || row.Attempt >= ledger.ConfirmationAttempt:
 		case row.Arm == ledger.ArmBase:

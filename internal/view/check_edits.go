@@ -10,18 +10,17 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
-	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // editBlocks shows what each edited request costs, before and after.
 func (c Check) editBlocks() []render.Block {
-	if len(c.Edits) == 0 {
+	if len(c.Edits()) == 0 {
 		return nil
 	}
 	table := render.Table{Header: []string{"Probe", "What changed", "Input tokens", "Output tokens", "First token", "Whole answer"}}
-	for _, edit := range c.Edits {
+	for _, edit := range c.Edits() {
 		row := render.Row{Cells: []string{
 			safe.Code(edit.Probe), whatChanged(edit),
 			bothSides(edit, func(s *check.Side) string { return tokenCount(s, s.InputTokens) }),
@@ -29,7 +28,7 @@ func (c Check) editBlocks() []render.Block {
 			timeOnBothSides(edit, func(s *check.Side) float64 { return s.TTFT }),
 			timeOnBothSides(edit, func(s *check.Side) float64 { return s.Total }),
 		}}
-		if c.Result.Probes[edit.Input].Verdict == gate.Regression {
+		if edit.Verdict == gate.Regression {
 			row.Tone = render.Bad
 		} else if edit.Accepted {
 			row.Tone = render.Warning
@@ -47,7 +46,7 @@ func (c Check) editBlocks() []render.Block {
 
 var nameOfChange = map[string]string{
 	"system": "system prompt", "tools": "tools", "messages": "messages", "endpoint": "endpoint",
-	suite.Unchanged: "nothing", suite.Added: "probe added", suite.Removed: "probe removed", check.Unrecorded: "awaits its baseline",
+	gate.Unchanged: "nothing", gate.Added: "probe added", gate.Removed: "probe removed", check.Unrecorded: "awaits its baseline",
 }
 
 func whatChanged(edit check.Edit) string {
@@ -66,6 +65,11 @@ func whatChanged(edit check.Edit) string {
 }
 
 func bothSides(edit check.Edit, show func(*check.Side) string) string {
+	return strings.Join(eachSide(edit, show), " → ")
+}
+
+// eachSide gives one figure where both sides show the same.
+func eachSide(edit check.Edit, show func(*check.Side) string) []string {
 	var texts []string
 	for _, side := range []*check.Side{edit.Before, edit.After} {
 		switch {
@@ -76,7 +80,7 @@ func bothSides(edit check.Edit, show func(*check.Side) string) string {
 			texts = append(texts, show(side))
 		}
 	}
-	return strings.Join(slices.Compact(texts), " → ")
+	return slices.Compact(texts)
 }
 
 func tokenCount(side *check.Side, count float64) string {
@@ -87,8 +91,9 @@ func tokenCount(side *check.Side, count float64) string {
 }
 
 func timeOnBothSides(edit check.Edit, millis func(*check.Side) float64) string {
-	text := bothSides(edit, func(s *check.Side) string { return words.Millis(millis(s)) })
-	if edit.Paired() && min(millis(edit.Before), millis(edit.After)) > 0 && strings.Contains(text, "→") {
+	texts := eachSide(edit, func(s *check.Side) string { return words.Millis(millis(s)) })
+	text := strings.Join(texts, " → ")
+	if edit.Paired() && min(millis(edit.Before), millis(edit.After)) > 0 && len(texts) > 1 {
 		text += " (" + words.Change(millis(edit.After)/millis(edit.Before)) + ")"
 	}
 	return text
@@ -98,8 +103,8 @@ func timeOnBothSides(edit check.Edit, millis func(*check.Side) float64) string {
 func (c Check) longerAnswers() string {
 	const noticeable = 1.1
 	var names []string
-	for _, edit := range c.Edits {
-		if edit.Paired() && !edit.Accepted && c.Result.Probes[edit.Input].Verdict == gate.Pass &&
+	for _, edit := range c.Edits() {
+		if edit.Paired() && !edit.Accepted && edit.Verdict == gate.Pass &&
 			edit.After.OutputTokens > noticeable*edit.Before.OutputTokens && edit.After.Total > noticeable*edit.Before.Total {
 			names = append(names, edit.Probe)
 		}
@@ -112,7 +117,7 @@ func (c Check) longerAnswers() string {
 }
 
 func (c Check) onlyMeasured() string {
-	if probes := c.Probes(check.Measured); len(probes) > 0 {
+	if probes := c.ProbesWith(gate.Measured); len(probes) > 0 {
 		return fmt.Sprintf("There is nothing to compare %s with, so the verdict leaves that out.", probeList(probes))
 	}
 	return ""
@@ -122,15 +127,15 @@ func (c Check) onlyMeasured() string {
 func (c Check) editHeadline() string {
 	var lead string
 	probes := c.byGravity()
-	switch c.Result.Verdict {
-	case check.Measured:
-		return fmt.Sprintf("Nothing was compared: the baseline does not have what %s now asks, so this round is proposed as a fresh one.", probeList(c.Result.Probes))
+	switch c.Verdict {
+	case gate.Measured:
+		return fmt.Sprintf("Nothing was compared: the baseline does not have what %s now asks, so this round is proposed as a fresh one.", probeList(c.Probes))
 	case gate.Pass:
 		lead, probes = "Accepted slowdown", slices.DeleteFunc(probes, func(p judged) bool { return p.edit == nil || !p.edit.Accepted })
 	case gate.Regression:
 		lead, probes = "Regression", slices.DeleteFunc(probes, func(p judged) bool { return !p.slowedByEdit() })
 	}
-	if lead == "" || len(probes) == 0 || len(probes) < len(c.Probes(gate.Regression)) {
+	if lead == "" || len(probes) == 0 || len(probes) < len(c.ProbesWith(gate.Regression)) {
 		return ""
 	}
 	var names []string
@@ -146,7 +151,7 @@ func (c Check) editHeadline() string {
 
 // slowedByEdit reports whether the probe fails for being slower than its old request.
 func (p judged) slowedByEdit() bool {
-	return p.edit != nil && p.edit.Paired() && !p.edit.Is(suite.Unchanged) && p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors
+	return p.edit != nil && p.edit.Paired() && !p.edit.Is(gate.Unchanged) && p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors
 }
 
 // editAdvice needs no list of suspects, since the two requests differ in nothing else.
@@ -165,8 +170,8 @@ func (c Check) editAdvice(probe judged) string {
 }
 
 func summaryOf(edit check.Edit) string {
-	if tokens := bothSides(edit, func(s *check.Side) string { return tokenCount(s, s.InputTokens) }); strings.Contains(tokens, "→") {
-		return whatChanged(edit) + "; " + tokens + " input tokens"
+	if tokens := eachSide(edit, func(s *check.Side) string { return tokenCount(s, s.InputTokens) }); len(tokens) > 1 {
+		return whatChanged(edit) + "; " + strings.Join(tokens, " → ") + " input tokens"
 	}
 	return whatChanged(edit)
 }
@@ -174,7 +179,7 @@ func summaryOf(edit check.Edit) string {
 // compareSteps point out that a reset would hide what a changed request costs.
 func compareSteps(probes []judged) []Step {
 	if !slices.ContainsFunc(probes, func(p judged) bool {
-		return p.Reason == gate.ReasonRequestChanged && p.edit == nil && p.input.Against == nil
+		return p.Reason == gate.ReasonRequestChanged && p.edit == nil && p.Input.Against == nil
 	}) {
 		return nil
 	}

@@ -6,25 +6,23 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
-var probeVerdicts = append(slices.Clip(verdictsInReadingOrder), check.Measured)
+var probeVerdicts = append(slices.Clip(verdictsInReadingOrder), gate.Measured)
 
 // Gauges has the verdicts, each metric beside its baseline, the limits, the goodput and the percentiles of the rounds.
 func (c Check) Gauges() []render.Gauge {
 	var g gauges
 	tag := []render.Label{{Name: "tag", Value: c.Round.Tag}}
-	for _, verdict := range append(slices.Clip(probeVerdicts), check.Skipped) {
-		g.add("check.verdict", "", "1 for the verdict of the check, and 0 for the others.", oneIf(c.Result.Verdict == verdict), with(tag, "verdict", string(verdict))...)
+	for _, verdict := range append(slices.Clip(probeVerdicts), gate.Skipped) {
+		g.add("check.verdict", "", "1 for the verdict of the check, and 0 for the others.", oneIf(c.Verdict == verdict), with(tag, "verdict", string(verdict))...)
 	}
-	for i, result := range c.Result.Probes {
-		round, name := c.Origin(i)
-		g.addProbe(result, []render.Label{{Name: "tag", Value: round.Tag}, {Name: "probe", Value: name}})
+	for _, result := range c.Probes {
+		g.addProbe(result, []render.Label{{Name: "tag", Value: result.Input.Tag}, {Name: "probe", Value: result.Input.Key}})
 	}
 	for i, held := range c.Limits {
 		g.addLimit(held, with(with(tag, "limit", strconv.Itoa(i+1)), "metric", string(held.Metric)))
@@ -62,7 +60,7 @@ func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
 	}
 }
 
-func (g *gauges) addLimit(held limit.Result, labels []render.Label) {
+func (g *gauges) addLimit(held gate.LimitResult, labels []render.Label) {
 	g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.", oneIf(held.Met), labels...)
 	name, unit, side, bound := "limit.duration", render.Seconds, ".max", held.Max
 	switch {

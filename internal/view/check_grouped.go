@@ -2,90 +2,71 @@ package view
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
-	"unicode"
+	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// grouped collects sentences about probes, so that one that several share is said once.
-type grouped struct {
-	order  []string
-	probes map[string][]string
+// A remark is a finding, with the probes that share it.
+type remark struct {
+	finding.Sentence
+	probes []string
 }
 
-func (g *grouped) add(probe, sentence string) {
-	if sentence == "" {
+// grouped collects findings about probes, so that one that several share is said once.
+type grouped []remark
+
+func (g *grouped) add(probe string, found finding.Sentence) {
+	if found.IsZero() {
 		return
 	}
-	if g.probes == nil {
-		g.probes = map[string][]string{}
+	i := slices.IndexFunc(*g, func(known remark) bool { return known.Equal(found) })
+	if i < 0 {
+		i = len(*g)
+		*g = append(*g, remark{Sentence: found})
 	}
-	if g.probes[sentence] == nil {
-		g.order = append(g.order, sentence)
-	}
-	g.probes[sentence] = append(g.probes[sentence], probe)
+	(*g)[i].probes = append((*g)[i].probes, probe)
 }
 
-// sentences names the probes of each sentence, unless it holds for all of them.
-func (g *grouped) sentences(allProbes int) []string {
-	sentences := make([]string, len(g.order))
-	for i, sentence := range g.order {
-		switch probes := g.probes[sentence]; {
-		case len(probes) < allProbes:
-			sentences[i] = safe.CodeList(probes) + ": " + ofProbes(len(probes), sentence)
-		case allProbes > 1 && unicode.IsDigit(rune(sentence[0])):
-			sentences[i] = "In each probe, " + sentence // The count would read as that of them all.
-		default:
-			sentences[i] = ofProbes(allProbes, sentence)
-		}
+// among names the remark's probes, unless it holds for all of them.
+func (r remark) among(allProbes int) string {
+	switch {
+	case len(r.probes) < allProbes:
+		return safe.CodeList(r.probes) + ": " + r.String()
+	case allProbes > 1 && r.Counts():
+		return "In each probe, " + r.String() // The count would read as that of them all.
+	default:
+		return r.String()
+	}
+}
+
+func (g grouped) sentences(allProbes int) []string {
+	sentences := make([]string, len(g))
+	for i, each := range g {
+		sentences[i] = each.among(allProbes)
 	}
 	return sentences
 }
 
 // brief is sentences, with one standing for three or more that differ only in their figures. It also returns those others.
-func (g *grouped) brief(allProbes int) (shown, others []string) {
+func (g grouped) brief(allProbes int) (shown, others []string) {
 	const several = 3
-	alike := map[string][]string{}
-	for _, sentence := range g.order {
-		shape := withoutFigures(sentence)
-		alike[shape] = append(alike[shape], sentence)
-	}
-	for i, named := range g.sentences(allProbes) {
-		switch kind := alike[withoutFigures(g.order[i])]; {
+	for _, each := range g {
+		kind := slices.DeleteFunc(slices.Clone(g), func(other remark) bool { return !other.Alike(each.Sentence) })
+		switch {
 		case len(kind) < several:
-			shown = append(shown, named)
-		case kind[0] == g.order[i]:
+			shown = append(shown, each.among(allProbes))
+		case kind[0].Equal(each.Sentence):
 			more := 0
-			for _, sentence := range kind[1:] {
-				more += len(g.probes[sentence])
+			for _, other := range kind[1:] {
+				more += len(other.probes)
 			}
-			shown = append(shown, fmt.Sprintf("%s, and likewise %s: %s", safe.CodeList(g.probes[kind[0]]), words.Plural(more, "more probe"), kind[0]))
+			shown = append(shown, fmt.Sprintf("%s, and likewise %s: %s", safe.CodeList(each.probes), words.Plural(more, "more probe"), each))
 		default:
-			others = append(others, named)
+			others = append(others, each.among(allProbes))
 		}
 	}
 	return shown, others
-}
-
-var nameOrFigure = regexp.MustCompile("`[^`]*`|" + `\d[\d,.]*( m?s\b)?`)
-
-// withoutFigures keeps the digits of a name, such as a model's ID.
-func withoutFigures(sentence string) string {
-	return nameOrFigure.ReplaceAllStringFunc(sentence, func(found string) string {
-		if found[0] == '`' {
-			return found
-		}
-		return "0"
-	})
-}
-
-// ofProbes fits a sentence about one probe to the number that share it.
-func ofProbes(count int, sentence string) string {
-	if start, found := strings.CutSuffix(sentence, " this probe."); found && count > 1 {
-		return start + " these probes."
-	}
-	return sentence
 }

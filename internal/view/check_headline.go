@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
-	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -15,17 +13,17 @@ import (
 
 // Headline is the verdict in one sentence.
 func (c Check) Headline() string {
-	probes := c.Probes(c.Result.Verdict)
-	missed := limit.With(c.Limits, limit.Missed)
-	switch verdict, ofEdits := c.Result.Verdict, c.editHeadline(); {
-	case verdict == check.Skipped:
+	probes := c.ProbesWith(c.Verdict)
+	missed := c.LimitsWith(gate.LimitMissed)
+	switch verdict, ofEdits := c.Verdict, c.editHeadline(); {
+	case verdict == gate.Skipped:
 		return "Skipped: " + c.Obstacle
 	case ofEdits != "":
 		return ofEdits
 	case verdict == gate.Regression && len(probes) == 0 && len(missed) > 0:
 		return "Limit missed: " + lowerFirst(c.limitSentence(missed[0]))
 	case verdict == gate.Regression && len(probes) == 0:
-		return BudgetHeadline(*c.Budget)
+		return c.budgetHeadline()
 	case verdict == gate.Regression:
 		return fmt.Sprintf("Regression in %s: %s%s.", probeList(probes), worstChange(probes), c.alsoSwapped())
 	case verdict == gate.Reroute:
@@ -35,25 +33,33 @@ func (c Check) Headline() string {
 	case len(probes) == 0 || c.Stopped != "":
 		return "Inconclusive: " + c.headlineCause()
 	default:
-		alike := slices.DeleteFunc(probes, func(p gate.ProbeResult) bool { return p.Cause != c.headlineCause() })
-		return fmt.Sprintf("Inconclusive for %s: %s", probeList(alike), lowerFirst(ofProbes(len(alike), c.headlineCause())))
+		alike := slices.DeleteFunc(probes, func(p gate.ProbeResult) bool { return !c.inHeadline(p) })
+		return fmt.Sprintf("Inconclusive for %s: %s", probeList(alike), lowerFirst(c.headlineCause()))
 	}
+}
+
+// inHeadline reports whether an inconclusive headline gives the probe's cause.
+func (c Check) inHeadline(probe gate.ProbeResult) bool {
+	unsettled := c.ProbesWith(gate.Inconclusive)
+	return c.Verdict == gate.Inconclusive && c.Stopped == "" && len(unsettled) > 0 && probe.Cause.Equal(unsettled[0].Cause)
 }
 
 // headlineCause is the reason that an inconclusive headline gives.
 func (c Check) headlineCause() string {
-	unmeasured := limit.With(c.Limits, limit.Unmeasured)
-	switch probes := c.Probes(gate.Inconclusive); {
-	case c.Result.Verdict != gate.Inconclusive:
-		return ""
+	unmeasured := c.LimitsWith(gate.LimitUnmeasured)
+	switch probes := c.ProbesWith(gate.Inconclusive); {
 	case c.Stopped != "":
 		return c.Stopped
 	case len(probes) > 0:
-		return probes[0].Cause
+		return probes[0].Cause.String()
 	case len(unmeasured) > 0:
 		return lowerFirst(c.limitSentence(unmeasured[0]))
 	case c.Obstacle != "":
 		return c.Obstacle
+	case !c.Cause.IsZero():
+		return lowerFirst(c.Cause.String())
+	case c.BudgetTarget != nil:
+		return "the budget could not be checked, since most requests failed."
 	default:
 		return "there was nothing to compare."
 	}
@@ -79,11 +85,11 @@ func lowerFirst(sentence string) string {
 
 // rise words what failed in the probe.
 func (p judged) rise() string {
-	lead, verb := p.leadMetric(), "rose"
+	lead, verb := metric.Of(p.Lead), "rose"
 	if p.Reason == gate.ReasonCreep {
 		verb = "has crept up"
 	}
-	result := p.shownMetrics()[lead.Key]
+	result := p.Shown()[lead.Key]
 	change := fmt.Sprintf("%s %s from %s to %s", lead.Subject, verb, lead.Format(result.Baseline), lead.Format(result.Current))
 	if result.Ratio > 0 {
 		change += " (" + words.Change(result.Ratio) + ")"
@@ -116,7 +122,7 @@ func passHeadline(probes []gate.ProbeResult) string {
 			sharpest = min(sharpest, net)
 		}
 		weakest = max(weakest, sharpest)
-		suspect = suspect || len(ownMetricsWith(probe.Metrics, gate.Suspect)) > 0
+		suspect = suspect || len(gate.OwnMetricsWith(probe.Metrics, gate.Suspect)) > 0
 	}
 	if suspect {
 		where += " (the rise below could be noise)"

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -19,7 +18,7 @@ func rerouteHeadline(probes []gate.ProbeResult) string {
 	}
 	if onlySwapped(probe) {
 		// Other probes may have met another ID, which their own paragraph tells.
-		alike := slices.DeleteFunc(slices.Clone(probes), func(p gate.ProbeResult) bool { return p.Cause != probe.Cause })
+		alike := slices.DeleteFunc(slices.Clone(probes), func(p gate.ProbeResult) bool { return !p.Cause.Equal(probe.Cause) })
 		return fmt.Sprintf("%s in %s: %s.", kind, probeList(alike), swapClause(probe.Swap))
 	}
 	strangers := slices.DeleteFunc(slices.Clone(probe.Models), func(model string) bool { return slices.Contains(probe.BaselineModels, model) })
@@ -39,10 +38,10 @@ func rerouteHeadline(probes []gate.ProbeResult) string {
 func muchSlower(probes []gate.ProbeResult) (sentence string) {
 	worst := 1.5
 	for _, probe := range probes {
-		if (judged{ProbeResult: probe}).gated() {
+		if probe.Gated {
 			continue
 		}
-		for _, look := range ownMetricsWith(probe.Metrics, gate.Suspect) {
+		for _, look := range gate.OwnMetricsWith(probe.Metrics, gate.Suspect) {
 			if result := probe.Metrics[look.Key]; !look.IsShare && result.Ratio > worst && result.CI[0] > 1 {
 				worst = result.Ratio
 				sentence = fmt.Sprintf(" It is also much slower: %s rose from %s to %s (%s).",
@@ -78,11 +77,7 @@ func (p judged) swapEvidence() string {
 	if p.Swap == nil {
 		return ""
 	}
-	swap := finding.Swap{Swap: *p.Swap, Reference: finding.Baseline}
-	if p.input.Against != nil {
-		swap.Reference = finding.BaseArm
-	}
-	return "The model's fingerprint changed: " + swap.Evidence() + "."
+	return "The model's fingerprint changed: " + p.SwapFinding.Evidence() + "."
 }
 
 func (p judged) swapAdvice() string {

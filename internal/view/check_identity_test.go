@@ -12,10 +12,7 @@ import (
 // rejudged is threeProbes, so many milliseconds slower, after a change to each probe.
 func rejudged(slower float64, change func(*gate.Probe)) string {
 	c := threeProbes(func(p *phases) { p.hop = slower }, false, false)
-	for i := range c.Inputs {
-		change(&c.Inputs[i])
-	}
-	c.Result = gate.Compare(c.Inputs, gate.DefaultOptions())
+	c.rejudge(change)
 	return beforeTheFold(c)
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -12,21 +12,21 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-var limitStatuses = map[limit.Status]struct {
+var limitStatuses = map[gate.LimitStatus]struct {
 	tone  render.Tone
 	words string
 }{
-	limit.Within:     {render.Neutral, "limit met"},
-	limit.InDoubt:    {render.Warning, "over the limit, could be noise"},
-	limit.Missed:     {render.Bad, "limit missed"},
-	limit.Unmeasured: {render.Warning, "limit unmeasured"},
+	gate.LimitWithin:     {render.Neutral, "limit met"},
+	gate.LimitInDoubt:    {render.Warning, "over the limit, could be noise"},
+	gate.LimitMissed:     {render.Bad, "limit missed"},
+	gate.LimitUnmeasured: {render.Warning, "limit unmeasured"},
 }
 
 func (c Check) limitRows() []render.Row {
 	rows := make([]render.Row, len(c.Limits))
 	for i, held := range c.Limits {
 		look, status := metric.Of(held.Metric), limitStatuses[held.Status]
-		if held.Metric == metric.Goodput && held.Status == limit.InDoubt {
+		if held.Metric == metric.Goodput && held.Status == gate.LimitInDoubt {
 			status.words = "under the limit, could be noise"
 		}
 		figure, over := words.Missing, words.Missing
@@ -38,7 +38,7 @@ func (c Check) limitRows() []render.Row {
 	return rows
 }
 
-func overWord(held limit.Result) string {
+func overWord(held gate.LimitResult) string {
 	if held.Metric == metric.Errors {
 		return "failed"
 	}
@@ -49,20 +49,20 @@ func overWord(held limit.Result) string {
 }
 
 func (c Check) scope(probes []string) string {
-	if len(probes) == 0 || len(probes) > 1 && len(probes) == len(c.Result.Probes) {
+	if len(probes) == 0 || len(probes) > 1 && len(probes) == len(c.Probes) {
 		return "all probes"
 	}
 	return safe.CodeList(probes)
 }
 
-func limitBound(held limit.Result) string {
+func limitBound(held gate.LimitResult) string {
 	if held.Metric == metric.Goodput {
 		return "at least " + words.PerSecond(held.Min)
 	}
 	return "at most " + metric.Of(held.Metric).Format(held.Max)
 }
 
-func limitName(held limit.Result) string {
+func limitName(held gate.LimitResult) string {
 	if held.Percentile == 0 {
 		return metric.Of(held.Metric).Label
 	}
@@ -70,14 +70,14 @@ func limitName(held limit.Result) string {
 }
 
 // limitSentence says how a round stands against a limit.
-func (c Check) limitSentence(held limit.Result) string {
+func (c Check) limitSentence(held gate.LimitResult) string {
 	look, scope := metric.Of(held.Metric), c.scope(held.Probes)
 	switch {
-	case held.Status == limit.Unmeasured && held.Failed > 0:
+	case held.Status == gate.LimitUnmeasured && held.Failed > 0:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since most requests failed.", look.Subject, scope)
-	case held.Status == limit.Unmeasured && held.Metric == metric.Goodput:
+	case held.Status == gate.LimitUnmeasured && held.Metric == metric.Goodput:
 		return fmt.Sprintf("The limit on goodput could not be checked in %s, since its file does not say when the requests left.", scope)
-	case held.Status == limit.Unmeasured:
+	case held.Status == gate.LimitUnmeasured:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since no request has that figure.", look.Subject, scope)
 	case held.Metric == metric.Goodput:
 		return goodputSentence(held, scope)
@@ -93,13 +93,13 @@ func (c Check) limitSentence(held limit.Result) string {
 
 func (c Check) limitSteps() []Step {
 	switch {
-	case slices.ContainsFunc(limit.With(c.Limits, limit.Missed), func(held limit.Result) bool { return held.LoadTarget }):
+	case slices.ContainsFunc(c.LimitsWith(gate.LimitMissed), func(held gate.LimitResult) bool { return held.LoadTarget }):
 		return []Step{{Text: "Give the server room for this load, or change the load or its target in `[load]`. A new baseline does not move a target."}}
-	case len(limit.With(c.Limits, limit.Missed)) > 0:
+	case len(c.LimitsWith(gate.LimitMissed)) > 0:
 		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. A new baseline does not move a limit."}}
-	case slices.ContainsFunc(limit.With(c.Limits, limit.Unmeasured), func(held limit.Result) bool { return held.Failed > 0 }):
+	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Failed > 0 }):
 		return []Step{{Text: mendFailures}}
-	case len(limit.With(c.Limits, limit.Unmeasured)) > 0:
+	case len(c.LimitsWith(gate.LimitUnmeasured)) > 0:
 		return []Step{{Text: "Set `probes` in that `[[limit]]` to probes whose answers have the figure, or remove the limit."}}
 	}
 	return nil

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -23,7 +22,7 @@ func (c Check) goodputRows() []render.Row {
 }
 
 // goodputCells are the figure before, the figure now, and the change.
-func goodputCells(goodput limit.Goodput) []string {
+func goodputCells(goodput gate.Goodput) []string {
 	if goodput.Baseline == nil {
 		return []string{words.Missing, words.PerSecond(goodput.Current), words.Missing}
 	}
@@ -37,7 +36,7 @@ func (c Check) goodputBlocks() []render.Block {
 	return []render.Block{render.Paragraph(goodputMeaning(c.Goodput[0]))}
 }
 
-func goodputMeaning(goodput limit.Goodput) string {
+func goodputMeaning(goodput gate.Goodput) string {
 	var targets []string
 	if goodput.TTFT > 0 {
 		targets = append(targets, "the first token within "+words.Millis(goodput.TTFT))
@@ -52,11 +51,11 @@ func goodputMeaning(goodput limit.Goodput) string {
 	return meaning + ", with " + strings.Join(targets, " and ") + "."
 }
 
-func goodputSentence(held limit.Result, scope string) string {
+func goodputSentence(held gate.LimitResult, scope string) string {
 	return fmt.Sprintf("In %s, goodput was %s, and the limit asks for at least %s.", scope, words.PerSecond(*held.Figure), words.PerSecond(held.Min))
 }
 
-func targetSentence(held limit.Result, scope string) string {
+func targetSentence(held gate.LimitResult, scope string) string {
 	look, failures := metric.Of(held.Metric), ""
 	if held.Metric == metric.TTFT {
 		failures = ", or the request failed,"
@@ -68,7 +67,7 @@ func targetSentence(held limit.Result, scope string) string {
 // loadAdvice takes the place of the advice for one request at a time, where a full server explains the finding.
 func (p judged) loadAdvice() string {
 	switch {
-	case !p.input.Current.UnderLoad() || p.Verdict != gate.Regression:
+	case !p.Input.Current.UnderLoad() || p.Verdict != gate.Regression:
 		return ""
 	case p.Reason == gate.ReasonErrors:
 		return "Look at why the server turns requests away under this load: a lower quota, a shorter queue or fewer replicas. The ledger has each one's status and trace ID."

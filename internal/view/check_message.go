@@ -14,13 +14,13 @@ import (
 func (c Check) Message(where string, redact func(string) string) render.Document {
 	const mostCauses = 3
 	document := render.Document{Tone: c.tone(), Headline: redact(c.Headline())}
-	if c.Result.Verdict == gate.Pass {
+	if c.Verdict == gate.Pass {
 		document.Headline = "Resolved. " + document.Headline
 	}
-	troubled := slices.DeleteFunc(c.byGravity(), func(p judged) bool { return p.Verdict == gate.Pass || p.Cause == c.headlineCause() })
+	troubled := slices.DeleteFunc(c.byGravity(), func(p judged) bool { return p.Verdict == gate.Pass || c.inHeadline(p.ProbeResult) })
 	var causes render.List
 	for _, probe := range troubled[:min(len(troubled), mostCauses)] {
-		causes = append(causes, redact(safe.Code(probe.Name)+": "+probe.Cause))
+		causes = append(causes, redact(safe.Code(probe.Name)+": "+probe.Cause.String()))
 	}
 	if rest := len(troubled) - len(causes); rest > 0 {
 		causes = append(causes, "And "+words.Plural(rest, "more probe")+".")

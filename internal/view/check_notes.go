@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -17,30 +18,32 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 	var pressing, remarks, background grouped
 	for _, probe := range probes {
 		switch {
-		case probe.Verdict != gate.Inconclusive || probe.Cause == c.headlineCause():
-		case c.Stopped != "" && probe.input.Current.Incomplete && probe.Reason == gate.ReasonTooFewRuns:
+		case probe.Verdict != gate.Inconclusive || c.inHeadline(probe.ProbeResult):
+		case c.Stopped != "" && probe.Input.Current.Short && probe.Reason == gate.ReasonTooFewRuns:
 			background.add(probe.Name, probe.Cause) // Why the round stopped is said already.
 		default:
 			pressing.add(probe.Name, probe.Cause)
 		}
-		switch line, same := probe.modelLine(); {
-		case line == "":
-		case same && c.Result.Verdict != gate.Pass || probe.Verdict == gate.Reroute:
-			background.add(probe.Name, line)
+		switch line := (modelLine{probe.BaselineModels, probe.Models, probe.reference()}); {
+		case len(line.before) == 0 || len(line.now) == 0:
+		case line.same() && c.Verdict != gate.Pass || probe.Verdict == gate.Reroute:
+			background.add(probe.Name, finding.Of(line))
 		default:
-			pressing.add(probe.Name, line)
+			pressing.add(probe.Name, finding.Of(line))
 		}
 		for _, note := range probe.Notes {
 			remarks.add(probe.Name, note)
 		}
 		if probe.Verdict == gate.Regression {
-			for _, sentence := range []string{probe.Cause, probe.Evidence, probe.serverTimings()} {
-				background.add(probe.Name, sentence)
+			background.add(probe.Name, probe.Cause)
+			background.add(probe.Name, probe.Evidence)
+			if len(probe.Stages) > 0 {
+				background.add(probe.Name, finding.Of(serverTimings(probe.Stages)))
 			}
 		}
 	}
-	open = slices.Concat(pressing.sentences(len(probes)), c.Notes, c.roundNotes())
-	if c.Result.Verdict == gate.Regression {
+	open = slices.Concat(pressing.sentences(len(probes)), c.Notes, finding.Words(c.Findings), c.roundNotes())
+	if c.Verdict == gate.Regression {
 		folded = remarks.sentences(len(probes))
 	} else {
 		var brief []string
@@ -51,13 +54,17 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 	return open[:shown], slices.Concat(open[shown:], folded, background.sentences(len(probes)))
 }
 
-func (p judged) modelLine() (line string, same bool) {
-	switch before, now := safe.CodeList(p.BaselineModels), safe.CodeList(p.Models); {
-	case now == "" || before == "":
-		return "", false
-	case before == now:
-		return fmt.Sprintf("Model: %s, as in the %s.", now, p.reference()), true
-	default:
-		return fmt.Sprintf("Model: %s now, %s in the %s.", now, before, p.reference()), false
+// A modelLine names the models that answered, before and now.
+type modelLine struct {
+	before, now []string
+	reference   string
+}
+
+func (m modelLine) same() bool { return slices.Equal(m.before, m.now) }
+
+func (m modelLine) String() string {
+	if m.same() {
+		return fmt.Sprintf("Model: %s, as in the %s.", safe.CodeList(m.now), m.reference)
 	}
+	return fmt.Sprintf("Model: %s now, %s in the %s.", safe.CodeList(m.now), safe.CodeList(m.before), m.reference)
 }

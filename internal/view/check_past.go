@@ -21,12 +21,12 @@ const mostOnsets = 3
 // Where that goes for only some probes, they name the others, so that old trouble is no cover for new.
 func (c Check) onsets() []string {
 	var sentences, alsoEarlier, fresh, passed []string
-	several := len(c.Probes(gate.Regression))+len(c.Probes(gate.Reroute)) > 1
-	for i, result := range c.Result.Probes {
-		if c.Past.Log == nil || result.Verdict != gate.Regression && result.Verdict != gate.Reroute || c.Inputs[i].Against != nil {
+	several := len(c.ProbesWith(gate.Regression))+len(c.ProbesWith(gate.Reroute)) > 1
+	for _, result := range c.Probes {
+		if c.Past.Log == nil || result.Verdict != gate.Regression && result.Verdict != gate.Reroute || result.Input.Against != nil {
 			continue
 		}
-		past := courseUpTo(c.Outcome, i)
+		past := courseUpTo(c.Outcome, result)
 		switch onset, previous := past.OnsetOf(result), len(past.Rounds)-2; {
 		case onset.Earlier() && len(sentences) < mostOnsets:
 			sentences = append(sentences, past.onsetLead(onset, result.Verdict, c.Past.Proposed, several)+past.onset(onset, result.Verdict))
@@ -52,11 +52,10 @@ func (c Check) onsets() []string {
 }
 
 // courseUpTo is that of one of a check's probes, and ends with the checked round.
-func courseUpTo(outcome check.Outcome, input int) course {
-	probe, result := outcome.Inputs[input], outcome.Result.Probes[input]
-	round, name := outcome.Origin(input)
-	probe.Name = name
-	return newCourse(outcome.Past.Of(round.Tag, probe, result.Verdict), safe.Code(result.Name))
+func courseUpTo(outcome check.Outcome, result gate.ProbeResult) course {
+	probe := result.Input
+	probe.Name = probe.Key
+	return newCourse(outcome.Past.Of(probe.Tag, probe, result.Verdict), safe.Code(result.Name))
 }
 
 func (c course) onsetLead(onset history.Onset, verdict gate.Verdict, proposed, named bool) string {
@@ -102,10 +101,10 @@ func (c course) onset(onset history.Onset, verdict gate.Verdict) string {
 }
 
 // roundByRound plots the rounds that lead up to a checked one: the baseline's, and any others that are known.
-func roundByRound(outcome check.Outcome, input int, place setting.Place) []render.Block {
-	line, result := courseUpTo(outcome, input).timeline(), outcome.Result.Probes[input]
+func roundByRound(outcome check.Outcome, result gate.ProbeResult, place setting.Place) []render.Block {
+	line := courseUpTo(outcome, result).timeline()
 	last := len(line.Rounds) - 1
-	if last == 0 || outcome.Inputs[input].Against != nil {
+	if last == 0 || result.Input.Against != nil {
 		return nil
 	}
 	if flagged := line.frame.Flagged; len(flagged) == 1 && flagged[0].From == line.places[last] {

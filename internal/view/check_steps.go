@@ -31,7 +31,7 @@ func (c Check) NextSteps() []Step {
 	var steps []Step
 	probes := c.byGravity()
 	for _, shared := range causesOf(probes) {
-		steps = appendNew(steps, Step{Text: cmp.Or(c.editAdvice(shared[0]), shared[0].advice(probes))})
+		steps = appendNew(steps, Step{Text: cmp.Or(c.editAdvice(shared[0]), shared[0].advice())})
 	}
 	steps = append(steps, c.limitSteps()...)
 	for _, probe := range probes {
@@ -48,7 +48,7 @@ func (c Check) NextSteps() []Step {
 		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, raise `deadline` or lower `runs`, and check again."})
 	case c.Round.Incomplete != "":
 		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and check again."})
-	case c.Round.Paired() && len(c.Edits) == 0:
+	case c.Round.Paired() && len(c.Edits()) == 0:
 		return append(steps, c.pairedSteps()...)
 	default:
 		return slices.Concat(steps, c.baselineSteps(), compareSteps(probes))
@@ -56,7 +56,7 @@ func (c Check) NextSteps() []Step {
 }
 
 func (c Check) pairedSteps() []Step {
-	if len(c.Probes(gate.Reroute)) == 0 {
+	if len(c.ProbesWith(gate.Reroute)) == 0 {
 		return nil
 	}
 	return []Step{{Text: "The base and the head are served by different models. If that is not intended, look at the routing of the head."}}
@@ -76,8 +76,8 @@ func (c Check) baselineSteps() []Step {
 		for _, round := range rounds {
 			var names []string
 			for _, probe := range probes {
-				if applies(probe) && probe.input.Against == nil && probe.round.ID == round.ID && probe.round.Tag == round.Tag {
-					names = append(names, probe.key)
+				if applies(probe) && probe.Input.Against == nil && probe.round.ID == round.ID && probe.round.Tag == round.Tag {
+					names = append(names, probe.Input.Key)
 				}
 			}
 			if len(names) > 0 {
@@ -129,7 +129,7 @@ func (c Check) nextStep() []render.Block {
 	blocks, others := steps[0].blocks(), render.Details{Summary: "Further steps", InTerminal: true}
 	for _, step := range steps[1:] {
 		others.Blocks = append(others.Blocks, step.blocks()...)
-		if step.Command != "" && c.Result.Verdict == gate.Regression {
+		if step.Command != "" && c.Verdict == gate.Regression {
 			others.Summary = "If the change is intended"
 		}
 	}

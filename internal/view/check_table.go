@@ -29,35 +29,6 @@ func statusWords(status gate.Status) string {
 	return string(status)
 }
 
-func metricsWith(metrics map[metric.Key]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
-	return slices.DeleteFunc(slices.Clone(metric.Table), func(look metric.Metric) bool {
-		return !slices.Contains(statuses, metrics[look.Key].Status)
-	})
-}
-
-// ownMetricsWith leaves out the metrics that only repeat another.
-func ownMetricsWith(metrics map[metric.Key]gate.MetricResult, statuses ...gate.Status) []metric.Metric {
-	return slices.DeleteFunc(metricsWith(metrics, statuses...), func(look metric.Metric) bool { return metrics[look.Key].Repeats != "" })
-}
-
-// shownMetrics are those against the baseline's first rounds where a slow creep is the finding.
-func (p judged) shownMetrics() map[metric.Key]gate.MetricResult {
-	if p.Reason == gate.ReasonCreep {
-		return p.Creep
-	}
-	return p.Metrics
-}
-
-// leadMetric is the one that says most about the probe.
-func (p judged) leadMetric() metric.Metric {
-	for _, status := range []gate.Status{gate.Regressed, gate.Suspect, gate.Improved} {
-		if found := ownMetricsWith(p.shownMetrics(), status); len(found) > 0 {
-			return found[max(slices.IndexFunc(found, func(m metric.Metric) bool { return m.Reason == string(p.Reason) }), 0)]
-		}
-	}
-	return metric.Of(metric.TTFT)
-}
-
 // mainTable has a row for each probe, and one for each limit.
 func (c Check) mainTable(probes []judged) render.Table {
 	table := render.Table{Header: metricHeader(probes)}
@@ -76,19 +47,19 @@ func (c Check) mainTable(probes []judged) render.Table {
 
 func metricHeader(probes []judged) []string {
 	before := "Baseline"
-	if slices.ContainsFunc(probes, func(p judged) bool { return p.input.Against != nil }) {
+	if slices.ContainsFunc(probes, func(p judged) bool { return p.Input.Against != nil }) {
 		before = "Before"
 	}
 	return []string{"Probe", "Measure", before, "Now", "Change (95% interval)", "Result"}
 }
 
 func (p judged) mainRow() render.Row {
-	look := p.leadMetric()
+	look := metric.Of(p.Lead)
 	label := look.Label
 	if p.Reason == gate.ReasonCreep {
 		label += sinceFirstRounds
 	}
-	row := p.metricRow(label, look, p.shownMetrics()[look.Key])
+	row := p.metricRow(label, look, p.Shown()[look.Key])
 	switch status := &row.Cells[len(row.Cells)-1]; {
 	case p.Verdict == gate.Inconclusive:
 		row.Tone, *status = render.Warning, string(p.Verdict)
@@ -112,11 +83,8 @@ func (p judged) metricRow(label string, look metric.Metric, result gate.MetricRe
 		change = fmt.Sprintf("%s (%s to %s)", words.Change(result.Ratio), words.Change(result.CI[0]), words.Change(result.CI[1]))
 	}
 	tone, status := toneOfStatus[result.Status], statusWords(result.Status)
-	if !p.gated() && look.Key != metric.Errors {
+	if !p.Gated && look.Key != metric.Errors {
 		tone, status = render.Neutral, notJudged
 	}
 	return render.Row{Tone: tone, Cells: []string{name, label, look.Format(result.Baseline), look.Format(result.Current), change, status}}
 }
-
-// gated is false after a reroute that left too few answers from the baseline's model.
-func (p judged) gated() bool { return p.Metrics[metric.TTFT].Detectable > 0 }

@@ -13,14 +13,14 @@ import (
 // A target is the model that a probe asks for, and the name of its endpoint.
 type target struct{ model, endpoint string }
 
-func (p judged) target() target { return target{p.input.Current.Model, p.input.Endpoint} }
+func (p judged) target() target { return target{p.Input.Current.Model, p.Input.Endpoint} }
 
 // targetBlocks say which model and endpoint the probes in trouble ask, where the probes differ in that.
 func targetBlocks(probes []judged) []render.Block {
 	if !slices.ContainsFunc(probes, func(p judged) bool { return p.target() != probes[0].target() }) {
 		return nil
 	}
-	severalEndpoints := slices.ContainsFunc(probes, func(p judged) bool { return p.input.Endpoint != probes[0].input.Endpoint })
+	severalEndpoints := slices.ContainsFunc(probes, func(p judged) bool { return p.Input.Endpoint != probes[0].Input.Endpoint })
 	var targets []target
 	names := map[target][]string{}
 	for _, probe := range probes {

@@ -36,7 +36,7 @@ func checkOf(probes int, change func(sample *gate.Sample)) Check {
 	for i := range inputs {
 		inputs[i] = gate.Probe{Name: fmt.Sprint("p", i), Baseline: []gate.Round{roundOf(func(*gate.Sample) {})}, Current: roundOf(change)}
 	}
-	outcome := check.Outcome{Result: gate.Compare(inputs, gate.DefaultOptions()), Inputs: inputs}
+	outcome := check.Outcome{Report: gate.Compare(inputs, gate.DefaultOptions())}
 	return Check{Outcome: outcome, Remedies: listedRemedies{}}
 }
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -16,10 +16,7 @@ import (
 // altered judges three unchanged probes after alter has had each input.
 func altered(alter func(*gate.Probe)) Check {
 	c := threeProbes(func(*phases) {}, false, false)
-	for i := range c.Inputs {
-		alter(&c.Inputs[i])
-	}
-	c.Result = gate.Compare(c.Inputs, gate.DefaultOptions())
+	c.rejudge(alter)
 	return c
 }
 
@@ -61,19 +58,19 @@ func TestWhatThreeProbesShareIsSaidOnceAndFitsThem(t *testing.T) {
 
 func TestSentencesAboutOtherNamesAreNotAlike(t *testing.T) {
 	var g grouped
-	for _, n := range []string{"1", "2", "3"} {
-		g.add("p"+n, "It is `m-"+n+"`.")
-		g.add("p"+n, "It took "+map[string]string{"1": "900 ms", "2": "1,200 ms", "3": "10.5 s"}[n]+" in all.")
+	for i, n := range []string{"1", "2", "3"} {
+		g.add("p"+n, finding.Of(finding.Version{Part: "index", Before: "0", Now: n}))
+		g.add("p"+n, finding.Of(finding.RateLimited(i+1)))
 	}
 	shown, others := g.brief(3)
-	if len(shown) != 4 || len(others) != 2 || shown[1] != "`p1`, and likewise 2 more probes: It took 900 ms in all." {
+	if len(shown) != 4 || len(others) != 2 || shown[1] != "`p1`, and likewise 2 more probes: "+finding.RateLimited(1).String() {
 		t.Errorf("shown %q, folded %q", shown, others)
 	}
 }
 
 func TestAnUnmeasuredLimitBlamesFailuresOnlyWhereThereAreSome(t *testing.T) {
 	for failed, want := range map[int]string{0: "Set `probes`", 30: "requests fail"} {
-		c := Check{Outcome: check.Outcome{Limits: []limit.Result{{Status: limit.Unmeasured, Failed: failed}}}}
+		c := Check{Outcome: check.Outcome{Report: gate.Report{Limits: []gate.LimitResult{{Status: gate.LimitUnmeasured, Failed: failed}}}}}
 		if steps := c.limitSteps(); len(steps) != 1 || !strings.Contains(steps[0].Text, want) {
 			t.Errorf("%d failed: %v", failed, steps)
 		}
@@ -104,7 +101,7 @@ func TestAnAdvisoryRegressionLeavesNoFailedTest(t *testing.T) {
 			everyNth(1, func(s *gate.Sample) { s.TTFT *= 3 })(p)
 		}
 	})
-	c.Advisory, c.FailOnReroute = true, true
+	c.Policy.Advisory, c.Policy.FailOnReroute = true, true
 	_, tests := c.Tests()
 	if c.ExitCode() != 0 || slices.ContainsFunc(tests, func(test render.Test) bool { return test.Status != render.Skipped }) {
 		t.Errorf("exit %d with %+v", c.ExitCode(), tests)
@@ -121,7 +118,7 @@ func TestAnswersWithoutTextAreNamedAndNeverRecorded(t *testing.T) {
 			everyNth(1, func(s *gate.Sample) { s.TextBytes = new(0.0) })(p)
 		})
 		open := beforeTheFold(c)
-		if c.Result.Verdict != verdict || c.Result.Probes[0].Recordable || !strings.Contains(open, "30 of 30 answers ended without any visible text") {
+		if c.Verdict != verdict || c.Probes[0].Recordable || !strings.Contains(open, "30 of 30 answers ended without any visible text") {
 			t.Errorf("text after %v ms: want %s, not recordable, and got:\n%s", textAfter, verdict, open)
 		}
 		if drawn := strings.Contains(open, "```"); drawn != (verdict == gate.Regression) {
@@ -134,7 +131,7 @@ func TestWhatSlowsEveryAnswerIsNotSoughtInSome(t *testing.T) {
 	for share, want := range map[float64]string{0.4: "only some requests", 1: "nearly every answer"} {
 		metrics := map[metric.Key]gate.MetricResult{metric.SlowAnswers: {Status: gate.Regressed, Current: share}}
 		p := judged{ProbeResult: gate.ProbeResult{Verdict: gate.Regression, Reason: gate.ReasonTail, Metrics: metrics}}
-		if advice := p.advice(nil); !strings.Contains(advice, want) {
+		if advice := p.advice(); !strings.Contains(advice, want) {
 			t.Errorf("at %v: %s", share, advice)
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/diff"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -40,7 +40,7 @@ func diffLoadBlocks(load *diff.Load) []render.Block {
 		table.AddRow(offeredLoad(a), words.PerSecond(a.Goodput), words.PerSecond(b.Goodput), changeCell(a.Goodput, b.Goodput),
 			failedCell(a), failedCell(b), tailCell(a), tailCell(b))
 	}
-	notes := render.List{goodputMeaning(limit.Goodput{TTFT: load.B.Sheet.TTFT, Gap: load.B.Sheet.Gap}) + " This is each side's latest test, by the targets of B."}
+	notes := render.List{goodputMeaning(gate.Goodput{TTFT: load.B.Sheet.TTFT, Gap: load.B.Sheet.Gap}) + " This is each side's latest test, by the targets of B."}
 	for i, result := range []*loadtest.Result{&load.A, &load.B} {
 		if doubt := cmp.Or(generatorNote(result), partialNote(result)); doubt != "" {
 			notes = append(notes, fmt.Sprintf("%c: %s", 'A'+i, doubt))

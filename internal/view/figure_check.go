@@ -16,58 +16,37 @@ import (
 
 // CheckFigures draws a check for the HTML writer, under a heading of its own.
 func CheckFigures(outcome check.Outcome, place setting.Place) []render.Block {
-	probes, result := outcome.Inputs, outcome.Result
-	rowsOf := func(i int) (rows []ledger.Row) {
-		round, probe := outcome.Origin(i)
-		for row := range round.RowsOf(probe) {
-			rows = append(rows, *row)
-		}
-		return rows
-	}
 	tones := map[gate.Verdict]render.Tone{gate.Pass: render.Good, gate.Reroute: render.Warning, gate.Inconclusive: render.Warning, gate.Regression: render.Bad}
-	return gravestPanels(len(probes),
-		func(i int) render.Tone { return tones[result.Probes[i].Verdict] },
-		func(i int) render.Panel {
-			return checkPanel(probes[i], result.Probes[i], rowsOf(i), roundByRound(outcome, i, place))
-		})
+	return gravestPanels(len(outcome.Probes),
+		func(i int) render.Tone { return tones[outcome.Probes[i].Verdict] },
+		func(i int) render.Panel { return checkPanel(outcome, outcome.Probes[i], place) })
 }
 
-func checkPanel(probe gate.Probe, result gate.ProbeResult, rows []ledger.Row, past []render.Block) render.Panel {
-	confirmed := result.FirstAttempt != nil
-	rows = slices.DeleteFunc(rows, func(row ledger.Row) bool { return (row.Attempt >= ledger.ConfirmationAttempt) != confirmed })
+func checkPanel(outcome check.Outcome, result gate.ProbeResult, place setting.Place) render.Panel {
+	rows := outcome.RoundOf(result).AttemptOf(result.Input.Key, result.SecondCounted)
 	calls := map[bool]*ledger.Row{}
 	for _, group := range summary.Of(rows) {
 		calls[group.Arm == ledger.ArmBase] = group.MedianCall
 	}
 
-	// Rounds of another request are not what the gate compared with.
-	baseline := slices.DeleteFunc(slices.Clone(probe.Baseline), func(r gate.Round) bool { return r.Request.Differs(probe.Current.Request) })
 	before, now := medianCall{name: "baseline"}, medianCall{"this round", calls[false]}
 	var reference []gate.Sample
-	if probe.Against != nil {
-		reference = judgedSamples(*probe.Against, confirmed)
+	for _, round := range result.Reference {
+		reference = append(reference, round.BothAttempts()...)
+	}
+	if result.Input.Against != nil {
 		before, now.name = medianCall{"base", calls[true]}, "head"
 	} else {
-		for _, round := range baseline {
-			reference = slices.Concat(reference, round.Samples, round.Confirmation)
-		}
 		before.row = medianSample(reference)
 	}
 
-	return render.Panel{Name: safe.Code(probe.Name), Blocks: slices.Concat(
+	return render.Panel{Name: safe.Code(result.Name), Blocks: slices.Concat(
 		distributions(result.Metrics,
 			shapesOfSamples(before.name, chart.Muted, reference),
-			shapesOfSamples(now.name, chart.Main, judgedSamples(probe.Current, confirmed))),
-		past,
+			shapesOfSamples(now.name, chart.Main, result.Counted.Samples)),
+		roundByRound(outcome, result, place),
 		callFigures(before, now),
 	)}
-}
-
-func judgedSamples(round gate.Round, confirmed bool) []gate.Sample {
-	if confirmed {
-		return round.Confirmation
-	}
-	return round.Samples
 }
 
 // medianSample returns as much of the median call as a baseline keeps, or nil.

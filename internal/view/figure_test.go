@@ -56,7 +56,7 @@ func drawnCheck(names ...string) render.Document {
 	wide := render.Table{Header: strings.Fields(strings.Repeat("column ", 12))}
 	wide.AddRow(strings.Fields(strings.Repeat("1,234.5ms ", 12))...)
 	document := render.Document{Tone: render.Bad, Headline: safe.Code(markupName) + " got slower.", Blocks: []render.Block{wide}}
-	document.Add(CheckFigures(check.Outcome{Inputs: probes, Result: gate.Compare(probes, gate.DefaultOptions()), Round: ledger.Round{Rows: rows}}, setting.Terminal)...)
+	document.Add(CheckFigures(check.Outcome{Report: gate.Compare(probes, gate.DefaultOptions()), Round: ledger.Round{Rows: rows}}, setting.Terminal)...)
 	return document
 }
 

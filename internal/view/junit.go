@@ -1,12 +1,10 @@
 package view
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/limit"
-	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/render"
 )
 
@@ -14,23 +12,19 @@ import (
 // or an error exactly when the exit code is not 0.
 func (c Check) Tests() (suite string, tests []render.Test) {
 	for _, probe := range c.byGravity() {
-		test := c.test(probe.Name, probe.Verdict, probe.Cause)
-		test.Details = &render.Document{Headline: probe.Cause, Blocks: []render.Block{render.Table{Header: metricHeader([]judged{probe}), Rows: []render.Row{probe.mainRow()}}, render.List(probe.Notes)}}
+		test := c.test(probe.Name, probe.Verdict, probe.Cause.String())
+		table := render.Table{Header: metricHeader([]judged{probe}), Rows: []render.Row{probe.mainRow()}}
+		test.Details = &render.Document{Headline: test.Message, Blocks: []render.Block{table, render.List(finding.Words(probe.Notes))}}
 		tests = append(tests, test)
 	}
 	for _, held := range c.Limits {
-		verdicts := map[limit.Status]gate.Verdict{limit.Missed: gate.Regression, limit.Unmeasured: gate.Inconclusive}
-		tests = append(tests, c.test("limit: "+limitName(held), cmp.Or(verdicts[held.Status], gate.Pass), c.limitSentence(held)))
+		tests = append(tests, c.test("limit: "+limitName(held), held.Verdict(), c.limitSentence(held)))
 	}
-	if c.Budget != nil {
-		verdict := gate.Pass
-		if c.BudgetFails() {
-			verdict = gate.Regression
-		}
-		tests = append(tests, c.test("budget", verdict, BudgetHeadline(*c.Budget)))
+	if c.Budget != nil || c.BudgetFails() {
+		tests = append(tests, c.test("budget", c.BudgetTarget.Verdict(), c.budgetHeadline()))
 	}
-	if len(tests) == 0 || c.Obstacle != "" {
-		tests = append(tests, c.test("check", c.Result.Verdict, c.Headline()))
+	if len(tests) == 0 || c.Obstacle != "" || c.Verdict == gate.Inconclusive && len(c.ProbesWith(gate.Inconclusive)) == 0 {
+		tests = append(tests, c.test("check", c.Verdict, c.Headline()))
 	}
 	return strings.TrimSuffix("tokenlag."+c.Round.Tag, "."), tests
 }
@@ -38,13 +32,13 @@ func (c Check) Tests() (suite string, tests []render.Test) {
 func (c Check) test(name string, verdict gate.Verdict, message string) render.Test {
 	test := render.Test{Name: name, Kind: string(verdict), Message: message}
 	switch {
-	case c.Advisory && c.Result.Verdict == gate.Regression && verdict != gate.Pass && (verdict != gate.Reroute || c.FailOnReroute):
+	case c.Policy.Advisory && c.Verdict == gate.Regression && verdict != gate.Pass && (verdict != gate.Reroute || c.Policy.FailOnReroute):
 		test.Status = render.Skipped
-	case verdict == gate.Regression, verdict == gate.Reroute && c.FailOnReroute:
+	case verdict == gate.Regression, verdict == gate.Reroute && c.Policy.FailOnReroute:
 		test.Status = render.Failed
 	case verdict == gate.Inconclusive:
 		test.Status = render.Errored
-	case verdict == check.Skipped:
+	case verdict == gate.Skipped:
 		test.Status = render.Skipped
 	}
 	return test

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -19,7 +20,7 @@ func loadRows(step int, sweep string, rate int, ttft float64, change func(*ledge
 			TTFT: ledger.Some(ttft), GapMean: ledger.Some(20.0), InputTokens: ledger.Some(100 + i%2*3000), Labels: map[string]string{"top_k": "8"},
 			Load: &ledger.Load{
 				Step: step, Sweep: sweep, Rate: float64(rate), Arrivals: "constant", Duration: 10_000, Planned: 10 * rate, Due: float64(1000 * i / rate),
-				LoadTargets: ledger.LoadTargets{TTFT: 200, Gap: 50, Percentile: 95, Headroom: 0.2},
+				LoadTargets: gate.LoadTargets{TTFT: 200, Gap: 50, Percentile: 95, Headroom: 0.2},
 			},
 		}
 		if change != nil {
@@ -49,7 +50,7 @@ func TestLoadSaysWhatHappened(t *testing.T) {
 	}{
 		"met": {plain(nil), render.Good, []string{"At 10/s, goodput is 10/s and p95 TTFT is 100 ms, within the 200 ms target.",
 			"`asked`, answered by `served`", "`top_k=8`", "TTFT within 200 ms and a mean chunk gap within 50.0 ms", "2001-4000"}},
-		"no target": {plain(func(r *ledger.Row) { r.Load.LoadTargets = ledger.LoadTargets{} }), render.Neutral, []string{"however slow"}},
+		"no target": {plain(func(r *ledger.Row) { r.Load.LoadTargets = gate.LoadTargets{} }), render.Neutral, []string{"however slow"}},
 		"slow gaps": {plain(func(r *ledger.Row) { r.GapMean.Value = 80 }), render.Warning, []string{"goodput is 0/s", "only 0% of requests also met the gap target"}},
 		"429s": {plain(func(r *ledger.Row) { r.OK, r.Error = r.Run%2 == 0, ledger.ErrorRateLimited }), render.Bad,
 			[]string{"goodput is 5/s", "with 50 requests failed", "your quota"}},

@@ -59,7 +59,7 @@ func NewRecord(recording check.Recording, path string) Record {
 			summary.Gap = &gap
 		}
 		for _, odd := range probe.Odd {
-			summary.Warnings = append(summary.Warnings, fmt.Sprintf("Round %s of %s is unlike the earlier ones: %s", safe.Code(odd.ID), safe.Code(probe.Name), lowerFirst(odd.Why)))
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf("Round %s of %s is unlike the earlier ones: %s", safe.Code(odd.ID), safe.Code(probe.Name), lowerFirst(odd.Why())))
 		}
 		record.Probes = append(record.Probes, summary)
 	}

@@ -12,7 +12,7 @@ import (
 
 // roundNotes word what happened while a live round was sent.
 func (c Check) roundNotes() (notes []string) {
-	events, verdict := c.Events, c.Result.Verdict
+	events, verdict := c.Events, c.Verdict
 	if events.Deadline > 0 {
 		note := fmt.Sprintf("The deadline of %s ended the check, which judged the runs that it had.", words.Duration(events.Deadline))
 		if verdict == gate.Regression {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
 func TestPercentileIsOfWholeRequestsNotASumOfStages(t *testing.T) {
@@ -122,8 +123,9 @@ func TestTargetItselfPasses(t *testing.T) {
 
 func TestCheckFailsOnlyBeyondChance(t *testing.T) {
 	// The tails of the binomial distribution of 30 at 5%.
-	for over, p := range map[int]float64{0: 1, 3: 0.187821, 4: 0.060772, 5: 0.015636} {
-		result, err := ForCheck(exampleBudget(t), slices.Concat(repeat(30-over, usual()), repeat(over, slowed("queue", 900))), 0.05)
+	for over, p := range map[int]float64{0: 1, 3: 0.188, 4: 0.0608, 5: 0.0156} {
+		rows := slices.Concat(repeat(30-over, usual()), repeat(over, slowed("queue", 900)))
+		result, err := ForCheck(exampleBudget(t), rows, fakeround.HeldToBudget(exampleBudget(t), rows))
 		if err != nil {
 			t.Fatal(err)
 		}

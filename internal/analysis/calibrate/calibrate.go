@@ -13,7 +13,7 @@ import (
 
 // Settings say what to replay.
 type Settings struct {
-	Options gate.Options
+	Policy gate.Policy
 	// Runs is how many warm runs of each round to use, where the usual round has so many.
 	Runs int
 	// BaselineSizes are the numbers of earlier rounds that each round is checked against.
@@ -114,7 +114,7 @@ func Run(rounds []ledger.Round, settings Settings) (Result, error) {
 	}
 	settings.BaselineSizes = slices.Compact(slices.Sorted(slices.Values(settings.BaselineSizes)))
 	all, left := collect(rounds, settings)
-	options := settings.Options
+	options := settings.Policy
 	result := Result{V: 1, Tolerance: options.Tolerance, Drift: options.Drift, Alpha: options.Alpha, Suites: []SuiteScores{}}
 
 	var pooled []outcome

@@ -14,7 +14,7 @@ import (
 )
 
 func defaults() Settings {
-	return Settings{Options: gate.DefaultOptions(), Runs: 30, BaselineSizes: DefaultBaselineSizes()}
+	return Settings{Policy: gate.DefaultOptions(), Runs: 30, BaselineSizes: DefaultBaselineSizes()}
 }
 
 // rowsAt makes a round of 31 rows around each level.

@@ -42,7 +42,7 @@ func (s series) checks(baselineSize int) []gate.Probe {
 func replay(s series, settings Settings) (outcomes []outcome, incomparable int) {
 	for _, size := range settings.BaselineSizes {
 		for _, check := range s.checks(size) {
-			if o, ok := judge(check, settings.Options); ok {
+			if o, ok := judge(check, settings.Policy); ok {
 				outcomes = append(outcomes, o)
 			} else {
 				incomparable++
@@ -52,7 +52,7 @@ func replay(s series, settings Settings) (outcomes []outcome, incomparable int) 
 	return outcomes, incomparable
 }
 
-func judge(check gate.Probe, options gate.Options) (outcome, bool) {
+func judge(check gate.Probe, options gate.Policy) (outcome, bool) {
 	recorded := gate.Compare([]gate.Probe{check}, options)
 	if !comparedLikeWithLike(recorded) {
 		return outcome{}, false
@@ -106,14 +106,14 @@ func bencherFailures(check gate.Probe) (failed failures) {
 	return failed
 }
 
-func comparedLikeWithLike(result gate.Result) bool {
+func comparedLikeWithLike(result gate.Report) bool {
 	return !slices.ContainsFunc(result.Probes, func(p gate.ProbeResult) bool {
 		return p.Verdict == gate.Inconclusive || p.ReroutedShare > 0
 	})
 }
 
 // gateFailures slows one of the probes by each factor in turn.
-func gateFailures(recorded gate.Result, probes []gate.Probe, victim int, options gate.Options) failures {
+func gateFailures(recorded gate.Report, probes []gate.Probe, victim int, options gate.Policy) failures {
 	failed := failures{recorded.Verdict == gate.Regression}
 	probes = slices.Clone(probes)
 	original := probes[victim].Current
@@ -150,13 +150,13 @@ func replaySuite(suite []series, settings Settings) SuiteScores {
 			if len(probes) < 2 {
 				continue
 			}
-			recorded := gate.Compare(probes, settings.Options)
+			recorded := gate.Compare(probes, settings.Policy)
 			if !comparedLikeWithLike(recorded) {
 				continue
 			}
 			scores.Checks++
 			for range min(len(suite), mostVictims) {
-				all = append(all, gateFailures(recorded, probes, len(all)%len(probes), settings.Options))
+				all = append(all, gateFailures(recorded, probes, len(all)%len(probes), settings.Policy))
 			}
 		}
 	}

@@ -40,7 +40,7 @@ func collect(rounds []ledger.Round, settings Settings) ([]series, leftOut) {
 		for _, probe := range settings.probesOf(round) {
 			measured := round.Gate(probe, ledger.ArmHead)
 			// A replay has no second attempt, and a refusal is no run.
-			measured.Confirmation = nil
+			measured.Second = nil
 			measured.Samples = slices.DeleteFunc(measured.Samples, func(s gate.Sample) bool { return s.Failure == metric.RateLimited })
 			slices.SortStableFunc(measured.Samples, func(a, b gate.Sample) int { return cmp.Compare(a.Run, b.Run) })
 			switch name := [2]string{round.Tag, probe}; {

@@ -48,7 +48,7 @@ func scoreProbe(s series, outcomes []outcome, settings Settings) ProbeScores {
 	}
 	if noise.freedom+1 >= LeastRoundsToSuggest {
 		drift := suggestDrift(s, noise, len(outcomes), settings)
-		scores.Suggested = &Suggestion{Drift: drift, Runs: suggestRuns(s.runs, noise, drift, settings.Options.Tolerance)}
+		scores.Suggested = &Suggestion{Drift: drift, Runs: suggestRuns(s.runs, noise, drift, settings.Policy.Tolerance)}
 	}
 	return scores
 }
@@ -103,7 +103,7 @@ func suggestDrift(s series, n noise, checks int, settings Settings) float64 {
 	const step = 1.25
 	for ; ; drift = min(drift*step, mostDrift) {
 		drift = math.Ceil(drift*100-1e-6) / 100
-		settings.Options.Drift = drift
+		settings.Policy.Drift = drift
 		if drift >= mostDrift || falseAlarms(s, settings) <= BearableFalseAlarms*float64(checks) {
 			return drift
 		}
@@ -114,7 +114,7 @@ func falseAlarms(s series, settings Settings) float64 {
 	alarms := 0.0
 	for _, size := range settings.BaselineSizes {
 		for _, check := range s.checks(size) {
-			if gate.Compare([]gate.Probe{check}, settings.Options).Verdict == gate.Regression {
+			if gate.Compare([]gate.Probe{check}, settings.Policy).Verdict == gate.Regression {
 				alarms++
 			}
 		}
@@ -141,7 +141,7 @@ func suggestForAll(probes []ProbeScores, all []series, settings Settings) *Sugge
 	if suggestion.Runs == 0 {
 		return nil
 	}
-	settings.Options.Drift = suggestion.Drift
+	settings.Policy.Drift = suggestion.Drift
 	var pooled []outcome
 	for _, s := range all {
 		outcomes, _ := replay(s, settings)

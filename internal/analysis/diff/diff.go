@@ -39,7 +39,7 @@ type Probe struct {
 
 // Compare pools the rounds of each side, and judges B against A as the gate
 // would. It refuses sides that did not ask for the same thing.
-func Compare(a, b Side, options gate.Options) (Result, error) {
+func Compare(a, b Side, policy gate.Policy) (Result, error) {
 	pairs, notes, err := pairUp(seriesOf(a), seriesOf(b))
 	load := compareLoads(a, b)
 	if err != nil && load == nil {
@@ -52,12 +52,11 @@ func Compare(a, b Side, options gate.Options) (Result, error) {
 			return Result{}, err
 		}
 	}
-	judged := gate.Compare(inputs, options)
+	judged := gate.Compare(inputs, policy)
 	result.Verdict = judged.Verdict
 	for i := range result.Probes {
 		probe := &result.Probes[i]
 		probe.ProbeResult = judged.Probes[i]
-		probe.Recordable = false
 		probe.Change = changeOf(*probe)
 	}
 	return result, nil
@@ -90,15 +89,17 @@ func prepare(a, b *series) (gate.Probe, Probe, error) {
 	}
 	if b.underLoad() {
 		now.Load = b.tests[len(b.tests)-1].Gate(b.probe, ledger.ArmHead).Load
-		now.GeneratorLimited = slices.ContainsFunc(slices.Concat(a.tests, b.tests), ledger.Round.GeneratorLimited)
+		if slices.ContainsFunc(slices.Concat(a.tests, b.tests), ledger.Round.GeneratorLimited) {
+			now.Ending = gate.GeneratorLimited
+		}
 	}
-	return gate.Probe{Name: name, Baseline: []gate.Round{before}, Current: now, RateLimitsFail: b.underLoad()}, probe, nil
+	return gate.Probe{Name: name, InSuite: rowsB[0].Probe, Baseline: []gate.Round{before}, Current: now, Pooled: true}, probe, nil
 }
 
 // pooled makes one round of all the warm rows of one probe.
 func pooled(rows []ledger.Row) gate.Round {
 	round := ledger.Round{Rows: rows}.Gate(rows[0].ProbeKey(), ledger.ArmHead)
-	round.Samples, round.Confirmation = slices.Concat(round.Samples, round.Confirmation), nil
+	round.Samples, round.Second = round.BothAttempts(), nil
 	round.Fingerprints = nil // They describe single rounds, and only one probe's rows carry them.
 	return round
 }

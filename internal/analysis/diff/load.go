@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 )
@@ -56,7 +57,7 @@ func (s Side) latestTest() []ledger.Row {
 	return nil
 }
 
-func resultsOf(rows []ledger.Row, targets ledger.LoadTargets) []loadtest.Result {
+func resultsOf(rows []ledger.Row, targets gate.LoadTargets) []loadtest.Result {
 	var collector loadtest.Collector
 	for _, row := range rows {
 		row.Load = new(*row.Load)

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"hash/maphash"
-	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/baseline"
@@ -101,7 +100,7 @@ func (l *Log) AddAccepted(tag, probe string, rounds []gate.Round) {
 		t.underLoad = round.UnderLoad()
 		t.began(round.Time)
 		t.describe(nil, round.Versions)
-		for _, sample := range slices.Concat(round.Samples, round.Confirmation) {
+		for _, sample := range round.BothAttempts() {
 			t.add(0, sample, round.Stages)
 		}
 		l.entry(entryKey{tag, probe, round.ID}).accepted = t

@@ -1,14 +1,65 @@
 package gate
 
 import (
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
-// A Result is the outcome of a check.
-type Result struct {
-	Verdict Verdict       `json:"verdict"`
-	Probes  []ProbeResult `json:"probes"`
+// A Report is all that the gate found in one check.
+type Report struct {
+	Verdict Verdict
+	// Cause says why a check is Inconclusive, where no probe or limit does.
+	Cause  finding.Sentence
+	Probes []ProbeResult
+	Limits []LimitResult
+	// BudgetTarget is how the round stands against Objectives.Budget, if that covers any probe.
+	BudgetTarget *LimitResult
+	// Goodput has an entry for each load test.
+	Goodput []Goodput
+	// Findings are about the check as a whole.
+	Findings []finding.Sentence
+	// Policy is the one that it was judged by.
+	Policy Policy
+}
+
+// Unable is the report of a check that could not measure or could not compare.
+func Unable() Report { return Report{Verdict: Inconclusive} }
+
+// NotRun is the report of a check that was rightly not run.
+func NotRun() Report { return Report{Verdict: Skipped} }
+
+// ProbesWith returns the results that have the verdict.
+func (r Report) ProbesWith(verdict Verdict) []ProbeResult {
+	return slices.DeleteFunc(slices.Clone(r.Probes), func(p ProbeResult) bool { return p.Verdict != verdict })
+}
+
+// LimitsWith returns the limits that have the status.
+func (r Report) LimitsWith(status LimitStatus) []LimitResult {
+	return slices.DeleteFunc(slices.Clone(r.Limits), func(held LimitResult) bool { return held.Status != status })
+}
+
+// Suspects names the probes that make the check fail, which a second attempt measures again.
+func (r Report) Suspects() []string {
+	var names []string
+	for _, probe := range r.Probes {
+		missesOne := slices.ContainsFunc(r.objectives(), func(held LimitResult) bool {
+			return held.Status == LimitMissed && slices.Contains(held.exceeding, probe.Name)
+		})
+		if probe.Verdict == Regression || missesOne {
+			names = append(names, probe.Name)
+		}
+	}
+	return names
+}
+
+func (r Report) objectives() []LimitResult {
+	if r.BudgetTarget == nil {
+		return r.Limits
+	}
+	return append(slices.Clip(r.Limits), *r.BudgetTarget)
 }
 
 // A Verdict is what the gate says of a probe or of a whole check.
@@ -16,14 +67,17 @@ type Verdict string
 
 // The verdicts. Across probes, each outranks those above it.
 const (
+	// Skipped is a check that was not run, for want of a key.
+	Skipped Verdict = "skipped"
+	// Measured is a probe that is only shown, since there is nothing to compare it with yet.
+	Measured     Verdict = "measured"
 	Pass         Verdict = "pass"
 	Reroute      Verdict = "reroute"
 	Inconclusive Verdict = "inconclusive"
 	Regression   Verdict = "regression"
 )
 
-// A ProbeResult is the outcome for one probe. In its sentences, backticks
-// enclose text that came from a server or a user.
+// A ProbeResult is the outcome for one probe.
 type ProbeResult struct {
 	Name    string  `json:"name"`
 	Verdict Verdict `json:"verdict"`
@@ -41,15 +95,15 @@ type ProbeResult struct {
 	// Swap is set when they show other weights under the same ID. The verdict is then Reroute, or else Regression.
 	Swap *identity.Swap `json:"swap,omitempty"`
 
-	// Cause says in one sentence why the verdict is what it is; it may be empty on a pass.
-	Cause string `json:"cause"`
+	// Cause says why the verdict is what it is; it may be empty on a pass.
+	Cause finding.Sentence `json:"cause"`
 	// Reason is the kind of Cause, for programs.
 	Reason Reason `json:"reason,omitempty"`
 	// Where is the side on which a regression lies, if the control or the server's timings show it.
 	Where Where `json:"where,omitempty"`
-	// Evidence says in one sentence what shows that.
-	Evidence string   `json:"evidence,omitempty"`
-	Notes    []string `json:"notes,omitempty"`
+	// Evidence says what shows that.
+	Evidence finding.Sentence   `json:"evidence,omitzero"`
+	Notes    []finding.Sentence `json:"notes,omitempty"`
 
 	// Runs counts the good warm runs of the attempt that Metrics describes.
 	Runs           int                         `json:"runs"`
@@ -62,9 +116,54 @@ type ProbeResult struct {
 	// Recordable marks a pass that may join the baseline without a person looking at it.
 	Recordable bool `json:"recordable"`
 	// Oddities are those of the Notes that say why the round is unlike the baseline's, though no slower.
-	Oddities []string `json:"-"`
+	Oddities []finding.Oddity `json:"-"`
 	// Outlook says whether the probe's Remaining runs are worth sending.
 	Outlook Outlook `json:"-"`
+
+	// Input is what was judged.
+	Input Probe `json:"-"`
+	// Counted is the attempt that Metrics describes, and SecondCounted says that it is the second.
+	Counted       Round `json:"-"`
+	SecondCounted bool  `json:"-"`
+	// Reference holds the rounds that it was compared with: the baseline's usable ones, or that attempt of the base arm.
+	Reference []Round `json:"-"`
+	// Gated is false where latency is only shown, as after a reroute that left too few answers from the baseline's model.
+	Gated bool `json:"-"`
+	// Lead is the metric that says most about the probe, among Shown.
+	Lead metric.Key `json:"-"`
+	// Stages are the server's own timings, the one that grew most first.
+	Stages []Stage `json:"-"`
+	// Length is what the check's short and long prompts show together of a later first token.
+	Length finding.LengthEffect `json:"-"`
+	// SwapFinding words the Swap, if there is one.
+	SwapFinding finding.Swap `json:"-"`
+	// Edit says what an edit to the suite means for the probe.
+	Edit EditState `json:"-"`
+}
+
+// Shown returns the metrics that carry the verdict: those against the first rounds, where a slow creep is the finding.
+func (r ProbeResult) Shown() map[metric.Key]MetricResult {
+	if r.Reason == ReasonCreep {
+		return r.Creep
+	}
+	return r.Metrics
+}
+
+// OwnMetricsWith returns the metrics of the table that have the status, less those that only repeat another.
+func OwnMetricsWith(results map[metric.Key]MetricResult, status Status) []metric.Metric {
+	return slices.DeleteFunc(slices.Clone(metric.Table), func(m metric.Metric) bool {
+		return results[m.Key].Status != status || results[m.Key].Repeats != ""
+	})
+}
+
+func (r ProbeResult) leadMetric() metric.Key {
+	for _, status := range []Status{Regressed, Suspect, Improved} {
+		if found := OwnMetricsWith(r.Shown(), status); len(found) > 0 {
+			ofReason := slices.IndexFunc(found, func(m metric.Metric) bool { return m.Reason == string(r.Reason) })
+			return found[max(ofReason, 0)].Key
+		}
+	}
+	return metric.TTFT
 }
 
 // A Where is a side of the model's server.

@@ -1,25 +1,17 @@
-package limit
+package gate
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"sort"
 
-	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// A rule is what each request is held to.
-type rule struct {
-	key               metric.Key
-	bound, percentile float64
-	failuresAreOver   bool
-}
-
-// A tally counts requests against a limit.
-type tally struct {
-	rule
+// A limitTally counts requests against a limit.
+type limitTally struct {
+	Limit
 	// read is nil for the limit on errors.
 	read    metric.Figure
 	allowed float64
@@ -36,18 +28,19 @@ type mark struct {
 	over bool
 }
 
-func newTally(limit rule) *tally {
-	t := &tally{rule: limit, read: metric.Of(limit.key).Figure, allowed: 1 - limit.percentile/100}
+func newLimitTally(limit Limit) *limitTally {
+	t := &limitTally{Limit: limit, read: metric.Of(limit.Metric).Figure, allowed: 1 - limit.Percentile/100}
 	if t.read == nil {
-		t.allowed = t.bound
+		t.allowed = t.Max
 	}
 	return t
 }
 
-func (t *tally) add(samples []gate.Sample, rateLimitsFail bool) *tally {
-	for _, sample := range samples {
+func (t *limitTally) add(attempt Round, terms metric.Terms) *limitTally {
+	t.queued = t.queued || attempt.UnderLoad()
+	for _, sample := range attempt.Samples {
 		switch {
-		case metric.Excused(sample) && (!rateLimitsFail || sample.Failure != metric.RateLimited):
+		case sample.Failure != metric.NoFailure && !sample.Failure.Counts(terms):
 		case t.read == nil:
 			t.count(sample.Run, !metric.Answered(sample))
 		case sample.Failure == metric.TimedOut, t.failuresAreOver && !metric.Answered(sample):
@@ -58,14 +51,14 @@ func (t *tally) add(samples []gate.Sample, rateLimitsFail bool) *tally {
 		default:
 			if value, known := t.read(sample); known {
 				t.values = append(t.values, value)
-				t.count(sample.Run, value > t.bound)
+				t.count(sample.Run, value > t.Max)
 			}
 		}
 	}
 	return t
 }
 
-func (t *tally) count(run int, over bool) {
+func (t *limitTally) count(run int, over bool) {
 	t.marks = append(t.marks, mark{run, over})
 	t.n++
 	if over {
@@ -73,7 +66,7 @@ func (t *tally) count(run int, over bool) {
 	}
 }
 
-func (t *tally) chance() float64 {
+func (t *limitTally) chance() float64 {
 	if !t.queued {
 		return stats.BinomialTail(t.over, t.n, t.allowed)
 	}
@@ -85,8 +78,12 @@ func (t *tally) chance() float64 {
 	return stats.ClumpedTail(over, t.allowed)
 }
 
+func (t *limitTally) fewestBeyondChance(level float64) int {
+	return sort.Search(t.n+1, func(over int) bool { return stats.BinomialTail(over, t.n, t.allowed) < level })
+}
+
 // figure is the share of errors, or else the percentile, with each timeout as the slowest and over the limit.
-func (t *tally) figure() float64 {
+func (t *limitTally) figure() float64 {
 	if t.n == 0 {
 		return 0
 	}
@@ -94,10 +91,7 @@ func (t *tally) figure() float64 {
 		return stats.Round(float64(t.over)/float64(t.n), 6)
 	}
 	values := stats.Sorted(t.values)
-	slowest := t.bound * 1.001
-	if len(values) > 0 {
-		slowest = math.Max(slowest, values[len(values)-1])
-	}
+	slowest := metric.RankTimeouts(values, t.Max)(0)
 	for len(values) < t.n {
 		values = append(values, slowest)
 	}

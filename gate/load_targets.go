@@ -1,0 +1,35 @@
+package gate
+
+import "cmp"
+
+// LoadTargets are what a load test is judged by. A target of 0 is not set.
+type LoadTargets struct {
+	TTFT float64 `json:"ttft_target_ms,omitempty"`
+	Gap  float64 `json:"gap_target_ms,omitempty"`
+	// Percentile (0 to 100) is the TTFT percentile that is held to the target.
+	Percentile float64 `json:"percentile,omitempty"`
+	// Headroom is the share of a sweep's capacity that its recommendation leaves unused.
+	Headroom float64 `json:"headroom,omitempty"`
+}
+
+// Met reports whether an answer's TTFT and mean gap are within the targets.
+func (t LoadTargets) Met(ttft, gap float64) bool {
+	return (t.TTFT == 0 || ttft <= t.TTFT) && (t.Gap == 0 || gap <= t.Gap)
+}
+
+// HeldPercentile is 95 for rows that name none, as those of other benchmarks do.
+func (t LoadTargets) HeldPercentile() float64 {
+	if t.Percentile <= 0 {
+		return 95
+	}
+	return min(t.Percentile, 100)
+}
+
+// over lays the targets, if they set any, over those that a test was run with.
+func (t LoadTargets) over(own LoadTargets) LoadTargets {
+	if t.TTFT+t.Gap == 0 {
+		return own
+	}
+	t.TTFT, t.Gap = cmp.Or(t.TTFT, own.TTFT), cmp.Or(t.Gap, own.Gap)
+	return t
+}

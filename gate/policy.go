@@ -1,0 +1,50 @@
+package gate
+
+// A Policy is all that a suite says about verdicts. Start from DefaultOptions: a zero field means zero.
+type Policy struct {
+	// Tolerance is the relative slowdown below which nothing fails. Tolerances replace it, by a probe's name in the suite.
+	Tolerance  float64
+	Tolerances map[string]float64
+	// Drift is the spread between rounds that is assumed until the baseline shows its own.
+	Drift float64
+	// Alpha is the chance of a false alarm allowed for everything that can fail a check.
+	Alpha float64
+	// RateLimitsFail counts a request that met a rate limit as a failed one. Under load it always does.
+	RateLimitsFail bool
+	// SameModel holds patterns, such as "gpt-x-*". Served IDs that match one are one model.
+	SameModel []string
+
+	Objectives
+	Edits EditPolicy
+
+	// Advisory keeps a regression from failing the job, and FailOnReroute makes a reroute fail it.
+	Advisory, FailOnReroute bool
+}
+
+// DefaultOptions returns the policy that the tokenlag command starts from.
+func DefaultOptions() Policy {
+	return Policy{Tolerance: 0.10, Drift: 0.10, Alpha: 0.05}
+}
+
+// ComparisonOnly returns the policy without its objectives. The comparison keeps the part of alpha that it has in a check.
+func (p Policy) ComparisonOnly() Policy {
+	p.Alpha, _ = p.shareAlpha(p.count(nil))
+	p.Objectives = Objectives{}
+	return p
+}
+
+// shareAlpha gives the comparison its part of alpha, and each of so many objectives its own.
+func (p Policy) shareAlpha(objectives int) (comparison, eachObjective float64) {
+	if objectives == 0 {
+		return p.Alpha, 0
+	}
+	return p.Alpha * (1 - objectivesPart), p.Alpha * objectivesPart / float64(objectives)
+}
+
+// ToleranceOf returns the tolerance for a probe of the suite.
+func (p Policy) ToleranceOf(probe string) float64 {
+	if own, has := p.Tolerances[probe]; has {
+		return own
+	}
+	return p.Tolerance
+}

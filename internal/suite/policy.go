@@ -1,0 +1,55 @@
+package suite
+
+import (
+	"time"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
+
+// Policy returns all that the suite says about verdicts. Every command that judges takes it from here.
+func (s Suite) Policy() gate.Policy {
+	policy := gate.Policy{
+		Tolerance: s.Gate.Tolerance, Tolerances: map[string]float64{}, Drift: s.Gate.Drift, Alpha: s.Gate.Alpha,
+		RateLimitsFail: s.Gate.RateLimits == RateLimitsFail, SameModel: s.Identity.SameModel,
+		Advisory: s.Gate.Advisory, FailOnReroute: s.Gate.OnReroute == RerouteFail,
+	}
+	for _, probe := range s.Probes {
+		if probe.Tolerance != nil {
+			policy.Tolerances[probe.Name] = *probe.Tolerance
+		}
+	}
+	policy.NamesChecked = len(s.Probes) > 0
+	for _, limit := range s.Limits {
+		policy.Limits = append(policy.Limits, limit.forGate())
+	}
+	if budget := s.Budget; budget != nil {
+		policy.Budget = &gate.Limit{Metric: metric.TTFT, Max: millis(budget.Target), Percentile: budget.Percentile, Probes: budget.Probes}
+	}
+	if s.Load != nil {
+		policy.LoadTargets = s.LoadSettings().Targets()
+	}
+	return policy
+}
+
+// Policy also allows for a check of only some of the probes.
+func (s Settings) Policy() gate.Policy {
+	policy := s.Suite.Policy()
+	policy.Narrowed = len(s.Choices.Probes) > 0
+	return policy
+}
+
+func (l Limit) forGate() gate.Limit {
+	limit := gate.Limit{Metric: metric.Key(l.Metric), Min: l.Min, Percentile: l.Percentile, Probes: l.Probes}
+	if !l.OnGoodput() {
+		limit.Max = l.Bound()
+	}
+	return limit
+}
+
+// Targets returns what the load is judged by.
+func (l Load) Targets() gate.LoadTargets {
+	return gate.LoadTargets{TTFT: millis(l.TTFTTarget), Gap: millis(l.GapTarget), Percentile: l.Percentile, Headroom: l.Headroom}
+}
+
+func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
