@@ -20,8 +20,6 @@ type Job struct {
 	Out           string
 	Meter         Meter
 	ClientOptions []probe.Option
-	// Seed fixes the order within pairs. Zero picks one at random.
-	Seed uint64
 	// LoadWatcher is told how a load test is going.
 	LoadWatcher loadtest.Watcher
 }

@@ -22,7 +22,7 @@ func (j Job) loop() run.Loop {
 			safe.CodeList(unused), unused[0]))
 	}
 	return run.Loop{
-		Settings: j.Settings, Out: j.Out, ClientOptions: j.ClientOptions, Seed: j.Seed,
+		Settings: j.Settings, Out: j.Out, ClientOptions: j.ClientOptions,
 		Watcher: j.Meter, LoadWatcher: j.LoadWatcher,
 	}
 }

@@ -56,7 +56,6 @@ func withTeam(t *testing.T, suiteText string, test func(*testing.T, *team)) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		tm := &team{t: t, accepted: new(baseline.File), endpoint: sim.New(usual)}
 		tm.job = Job{Meter: progress.New(io.Discard), LoadWatcher: unwatched{}, ClientOptions: []probe.Option{probe.WithDialer(network.Dial)}}
-		tm.job.Seed = 1
 		tm.job.Settings.Choices = suite.Choices{URL: network.Serve(t, tm) + "/v1", Model: "m", Load: strings.Contains(suiteText, "[load]")}
 		tm.edit(suiteText)
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)

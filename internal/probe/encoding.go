@@ -52,7 +52,8 @@ func (g *gzipMembers) Read(buffer []byte) (int, error) {
 		g.member.Multistream(false)
 	}
 	n, err := g.member.Read(buffer)
-	if g.between = errors.Is(err, io.EOF); g.between {
+	g.between = errors.Is(err, io.EOF)
+	if g.between {
 		return n, nil
 	}
 	return n, err

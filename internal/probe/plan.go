@@ -69,7 +69,8 @@ func newTarget(s suite.Settings, p suite.Probe, options []Option) (Target, error
 		return target, fmt.Errorf("probe %q names no endpoint, and [endpoint] has no url: give the probe one of %s, as in endpoint = %q",
 			p.Name, safe.CodeList(slices.Sorted(maps.Keys(s.Endpoints))), slices.Min(slices.Collect(maps.Keys(s.Endpoints))))
 	case endpoint.URL == "":
-		return target, fmt.Errorf("there is no endpoint to probe: run `tokenlag init` to write a suite, or set %s", s.Spell(setting.Endpoint))
+		return target, fmt.Errorf("there is no endpoint to probe: run `tokenlag init` to write a suite, or set %s",
+			s.Spell(setting.Endpoint))
 	case p.Endpoint == "":
 		given = s.Choices.Key
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/pause"
@@ -24,7 +25,7 @@ type Plan struct {
 	// NeedsEveryProbe stops the round at a probe whose run 0 keeps failing in any way.
 	// A check leaves it unset, since to the gate such a probe is a regression.
 	NeedsEveryProbe bool
-	// Seed fixes the order within pairs. Zero picks one at random.
+	// Seed fixes the order within pairs. Zero takes the time, so that a test on a fake clock needs none.
 	Seed uint64
 	// Explain, if set, is told why each failed row failed, after the row is emitted.
 	Explain func(row ledger.Row, why string)
@@ -48,7 +49,7 @@ type round struct {
 // that ends the round, and otherwise the first error of emit.
 func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error {
 	r := &round{Plan: plan, emit: emit, arms: []*arm{{client: plan.Head}}, abandoned: map[string]error{}}
-	r.random = rand.New(rand.NewPCG(cmp.Or(plan.Seed, rand.Uint64()), 0))
+	r.random = rand.New(rand.NewPCG(cmp.Or(plan.Seed, uint64(time.Now().UnixNano())), 0))
 	if plan.Base != nil {
 		r.arms = []*arm{{client: plan.Base, name: ledger.ArmBase}, {client: plan.Head, name: ledger.ArmHead}}
 	}

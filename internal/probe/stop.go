@@ -183,7 +183,8 @@ func (a *arm) backOff(failure *Failure, most time.Duration) time.Duration {
 func (a *arm) waitForLimit(failure *Failure) (retry bool, wait time.Duration, stop error) {
 	waited := a.waited
 	var why string
-	switch wait = a.backOff(failure, limitWindow); {
+	wait = a.backOff(failure, limitWindow)
+	switch {
 	case wait > maxWait:
 		why = fmt.Sprintf("the endpoint asks for a wait of %s", wait.Round(time.Second))
 	case waited >= limitWindow && a.retries >= leastTries:
@@ -194,7 +195,8 @@ func (a *arm) waitForLimit(failure *Failure) (retry bool, wait time.Duration, st
 		return true, wait, nil
 	}
 	return false, 0, a.stop(failure, fmt.Sprintf("stopped because %s: %s; run again later, lower %s, "+
-		"or put your limit in %s, as in requests_per_minute = 10", why, failure, a.client.origin.place.Spell(setting.Runs), a.client.section))
+		"or put your limit in %s, as in requests_per_minute = 10",
+		why, failure, a.client.origin.place.Spell(setting.Runs), a.client.section))
 }
 
 func (a *arm) waitForStart(failure *Failure) (retry bool, wait time.Duration, stop error) {

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -18,7 +17,7 @@ type round struct {
 	events Events
 
 	rows []ledger.Row
-	// out, unless nil, has the rows before written, or failed with writeErr.
+	// out is nil without a ledger. It has been given the first written rows, and takes no more after writeErr.
 	out      *ledger.Writer
 	written  int
 	writeErr error
@@ -46,7 +45,7 @@ func (l Loop) connect(options ...probe.Option) (*round, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.RoundID, plan.Seed = ledger.NewRoundID(time.Now()), l.Seed
+	plan.RoundID = ledger.NewRoundID(time.Now())
 	r := &round{Loop: l, plan: plan}
 	if l.Out != "" {
 		r.out, err = ledger.OpenWriter(l.Out)
@@ -70,8 +69,8 @@ func (r *round) keep(row ledger.Row) error {
 
 // writeUpTo appends to the ledger those of the first count rows that it lacks.
 func (r *round) writeUpTo(count int) error {
-	for ; r.out != nil && r.written < count; r.written++ {
-		r.writeErr = cmp.Or(r.writeErr, r.out.Append(r.rows[r.written]))
+	for ; r.out != nil && r.writeErr == nil && r.written < count; r.written++ {
+		r.writeErr = r.out.Append(r.rows[r.written])
 	}
 	return r.writeErr
 }

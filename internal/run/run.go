@@ -23,10 +23,8 @@ type Loop struct {
 	// Out, when given, is the ledger that each request is appended to as it completes.
 	Out           string
 	ClientOptions []probe.Option
-	// Seed fixes the order within pairs. Zero picks one at random.
-	Seed        uint64
-	Watcher     Watcher
-	LoadWatcher loadtest.Watcher
+	Watcher       Watcher
+	LoadWatcher   loadtest.Watcher
 }
 
 // A Question is what the judge is asked about.

@@ -21,14 +21,17 @@ func (i *Identity) validate() error {
 	}
 	for n, pattern := range i.SameModel {
 		pattern = strings.TrimSpace(pattern)
-		switch i.SameModel[n] = pattern; {
+		i.SameModel[n] = pattern
+		switch {
 		case len(pattern) > maxPatternBytes:
 			return badKey("same_model", "has a pattern of %d bytes, and the limit is %d", len(pattern), maxPatternBytes)
 		case !strings.ContainsAny(pattern, "*?"):
 			// Each entry is a model of its own, so a list of plain IDs would join nothing, in silence.
-			return badKey("same_model", "%q matches only itself: write one pattern for all the IDs of a model, with * for any text, as in \"gpt-x-*\"", pattern)
+			return badKey("same_model", "%q matches only itself: write one pattern for all the IDs of a model, "+
+				"with * for any text, as in \"gpt-x-*\"", pattern)
 		case strings.ContainsAny(pattern, "^$|"):
-			return badKey("same_model", "%q looks like a regular expression: only * (any text) and ? (any one character) are special, as in \"gpt-x-*\"", pattern)
+			return badKey("same_model", "%q looks like a regular expression: "+
+				"only * (any text) and ? (any one character) are special, as in \"gpt-x-*\"", pattern)
 		}
 	}
 	return nil

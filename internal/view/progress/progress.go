@@ -128,7 +128,8 @@ func (m *Meter) Finish() {
 		m.bar = nil
 	}
 	if m.resent > 0 {
-		m.Say(fmt.Sprintf("  The server closed the connection on %s before answering. Each was sent again, and counts as no failure.", words.Plural(m.resent, "request")))
+		m.Say(fmt.Sprintf("  The server closed the connection on %s before answering. Each was sent again, and counts as no failure.",
+			words.Plural(m.resent, "request")))
 	}
 	m.counted, m.resent = runKey{}, 0
 }
