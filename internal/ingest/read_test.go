@@ -198,3 +198,12 @@ func TestAFileOfAnUnknownKindIsToldWhatIsNeeded(t *testing.T) {
 	_, _, err := scanText("Monday's rows\n" + goodRow)
 	testkit.WantError(t, err, "l.jsonl:1: this line is not a JSON object")
 }
+
+func TestRowsPastTheLimitAreCountedWithoutBeingHeld(t *testing.T) {
+	const row = `{"round":"r","tag":"t","probe":"p","run":1,"ok":false}` + "\n"
+	half := strings.Repeat(row, maxRowsRead/2+1)
+	paths := []string{testkit.TempFile(t, "a.jsonl", half), testkit.TempFile(t, "b.jsonl", half)}
+	if err := checkCount(paths); !errors.Is(err, errTooManyRows) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -13,7 +13,7 @@ import (
 // The limits on a file, which keep its refusal below 1 GB of memory.
 const (
 	// An object is held whole, and for some tools it is the whole file.
-	maxObjectSize = 192 << 20
+	maxObjectSize = 160 << 20
 	maxNesting    = 64
 	maxRequests   = 200_000
 	maxChunks     = 10_000_000

@@ -30,7 +30,7 @@ func readEndless(start, repeated string) error {
 
 func TestAnEndlessObjectIsRefused(t *testing.T) {
 	err := readEndless(`{"ttfts":[1],"itls":[[]],"generated_texts":["`, strings.Repeat("a", 64<<10))
-	testkit.WantError(t, err, "the limit of 192 MiB")
+	testkit.WantError(t, err, "the limit of 160 MiB")
 }
 
 func TestTheLimitOnRequestsHoldsOverAllOfAFilesRuns(t *testing.T) {

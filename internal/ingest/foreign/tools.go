@@ -61,7 +61,8 @@ var tools = []Tool{
 	},
 	{
 		Name: "llmperf", Probe: "llmperf", request: llmperfRequest,
-		marks:        []string{"ttft_s end_to_end_latency_s", "ttft_s error_code", "error_code error_msg"},
+		marks:        []string{"ttft_s", "error_code error_msg"},
+		otherMarks:   []string{"ok", "success", "status", "error"}, // failures that it would pass over
 		summaryMarks: []string{"num_concurrent_requests"},
 		detail:       "pass the `_individual_responses.json` that `--results-dir` writes beside it",
 	},

@@ -123,7 +123,9 @@ func (d *Decoder) sliceReader(target reflect.Value) Reader {
 				return false, ErrTooMany
 			}
 			last := target.Len()
-			target.Grow(1)
+			if last == target.Cap() {
+				target.Grow(max(last, 1)) // doubling leaves less garbage behind a long list than appending does
+			}
 			target.SetLen(last + 1)
 			target.Index(last).Set(element)
 		}
