@@ -72,7 +72,7 @@ func withRig(t *testing.T, suiteText string, test func(*testing.T, *rig)) {
 	})
 }
 
-func (r *rig) judge(question Question) (report Report) {
+func (r *rig) judge(question Question) (report gate.Report) {
 	r.last = question
 	names := slices.Clone(question.Probes)
 	for _, planned := range question.Planned {
@@ -83,7 +83,7 @@ func (r *rig) judge(question Question) (report Report) {
 		r.opinion(&result)
 		report.Probes = append(report.Probes, result)
 		if result.Verdict == gate.Regression {
-			report.Verdict, report.Suspects = gate.Regression, append(report.Suspects, name)
+			report.Verdict = gate.Regression
 		}
 	}
 	return report
@@ -182,7 +182,7 @@ func TestASettledProbeStopsOnceEachOfItsPromptsWasSent(t *testing.T) {
 func TestAnEarlyLookGetsItsShareOfAlphaAndTheRunsThatRemain(t *testing.T) {
 	withRig(t, twoProbes, func(t *testing.T, r *rig) {
 		var looks []Question
-		r.Judge = func(question Question) Report {
+		r.Judge = func(question Question) gate.Report {
 			if question.Round.Remaining != nil {
 				looks = append(looks, question)
 			}
