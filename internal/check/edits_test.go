@@ -1,8 +1,10 @@
 package check
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -92,6 +94,24 @@ func TestALimitHoldsANewProbeAndNotARemovedOne(t *testing.T) {
 		tm.expect(tm.against(kept, kept+withSystemOf(500, "new ")), exit.Failed)
 		if edits := tm.expect(tm.against(kept+withSystemOf(500, "old "), kept), exit.OK).Edits(); !edits[1].Is(gate.Removed) || edits[1].Before.TTFT < 600 {
 			t.Errorf("%+v", edits)
+		}
+	})
+}
+
+func TestEachArmAsksForItsOwnEndpointsReasoning(t *testing.T) {
+	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
+		probe := withSystemOf(1, "old ")
+		job := tm.against("[endpoint]\nreasoning = 'least'\n"+probe, probe)
+		tm.before = func(_ int, _ http.ResponseWriter, r *http.Request) bool {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if !bytes.Contains(body, []byte("reasoning_effort")) {
+				time.Sleep(time.Second)
+			}
+			return false
+		}
+		if edit := tm.expect(job, exit.Failed).Edits()[0]; !edit.Is("reasoning") {
+			t.Errorf("%+v", edit)
 		}
 	})
 }

@@ -11,8 +11,8 @@ import (
 
 // An earlierTarget is where a probe's old request goes, and what that endpoint adds to it.
 type earlierTarget struct {
-	endpoint, model string
-	extraBody       map[string]any
+	endpoint, model, reasoning string
+	extraBody                  map[string]any
 }
 
 // earlierTargetOf is nil for a probe that is not paired with an old request.
@@ -21,7 +21,7 @@ func earlierTargetOf(probe suite.Probe) *earlierTarget {
 	if before == nil {
 		return nil
 	}
-	return &earlierTarget{before.Endpoint, before.Model, probe.Edit.EndpointBody}
+	return &earlierTarget{before.Endpoint, before.Model, probe.Edit.Reasoning, probe.Edit.EndpointBody}
 }
 
 // addEarlier gives the target of an edited probe the base arm that sends the old request.
@@ -30,7 +30,8 @@ func (t *Target) addEarlier(s suite.Settings, p suite.Probe, options []Option) e
 		return nil
 	}
 	// One connection for both arms, where it can be: two may end at different replicas.
-	if t.Base == nil && reflect.DeepEqual(t.earlier, &earlierTarget{p.Endpoint, p.Model, s.EndpointOf(p).ExtraBody}) {
+	now := s.EndpointOf(p)
+	if t.Base == nil && reflect.DeepEqual(t.earlier, &earlierTarget{p.Endpoint, p.Model, now.Reasoning, now.ExtraBody}) {
 		t.Base = t.Head
 		return nil
 	}

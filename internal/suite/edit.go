@@ -16,8 +16,9 @@ type Edit struct {
 	Changes []string
 	// Before is what the earlier suite asks. It is nil unless both suites have the probe.
 	Before *Probe
-	// EndpointBody is the extra_body of Before's endpoint in the earlier suite, which is part of what it asks.
+	// EndpointBody and Reasoning are the extra_body and reasoning of Before's endpoint in the earlier suite, and part of what it asks.
 	EndpointBody map[string]any
+	Reasoning    string
 	// Moved marks a Before that the earlier suite sends to another URL, or with other headers or another body template, than it is sent to now.
 	Moved bool
 
@@ -47,11 +48,12 @@ func (p Probe) Earlier() *Probe {
 func (s Settings) AsEarlier(p Probe) Settings {
 	name := p.Edit.Before.Endpoint
 	if name == "" {
-		s.Endpoint.ExtraBody = p.Edit.EndpointBody
+		s.Endpoint.ExtraBody, s.Endpoint.Reasoning = p.Edit.EndpointBody, p.Edit.Reasoning
 		return s
 	}
 	endpoint := s.Endpoints[name]
-	endpoint.ExtraBody, s.Endpoints = p.Edit.EndpointBody, maps.Clone(s.Endpoints)
+	endpoint.ExtraBody, endpoint.Reasoning = p.Edit.EndpointBody, p.Edit.Reasoning
+	s.Endpoints = maps.Clone(s.Endpoints)
 	s.Endpoints[name] = endpoint
 	return s
 }
@@ -139,7 +141,7 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 		return probe
 	}
 	there := before.EndpointOf(old)
-	edit := &Edit{Before: new(s.adopt(old, before, probe.Endpoint)), EndpointBody: there.ExtraBody}
+	edit := &Edit{Before: new(s.adopt(old, before, probe.Endpoint)), EndpointBody: there.ExtraBody, Reasoning: there.Reasoning}
 	here := s.EndpointOf(*edit.Before)
 	edit.Moved = there.URL != here.URL || there.Body != here.Body || !maps.Equal(there.Headers, here.Headers)
 	was, now := old.outline(), probe.outline()
@@ -154,6 +156,7 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 		{"max_tokens", was.MaxTokens, now.MaxTokens},
 		{"temperature", was.Temperature, now.Temperature},
 		{"extra_body", bodies(was.ExtraBody, edit.EndpointBody), bodies(now.ExtraBody, s.EndpointOf(probe).ExtraBody)},
+		{"reasoning", edit.Reasoning == ReasoningLeast, s.EndpointOf(probe).Reasoning == ReasoningLeast},
 		{"cache", was.Cache, now.Cache},
 		{"model", here.Model, s.EndpointOf(probe).Model},
 		{"endpoint", edit.Before.Endpoint, probe.Endpoint},
