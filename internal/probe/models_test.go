@@ -102,7 +102,7 @@ func TestTheServerDecidesTheEffortAndTheRoute(t *testing.T) {
 		"no effort will do":      {least, refusing(anyEffort, complain(422, "This model has no reasoning.")), "chat: chat:", 6},
 		"only on Responses":      {suite.Endpoint{}, refusing(onChat, complain(404, "Only supported in v1/responses.")), bothMoved, 2},
 		"no chat model":          {suite.Endpoint{}, refusing(onChat, complain(404, "This is not a chat model.")), bothMoved, 2},
-		"not on this route":      {suite.Endpoint{}, refusing(onChat, complain(400, "m is not served via the /chat/completions route")), bothMoved, 2},
+		"not on this route":      {suite.Endpoint{}, refusing(onChat, complain(400, "not served via /chat/completions")), bothMoved, 2},
 		"an Azure deployment":    {deployment, refusing(onChat, complain(400, "The chatCompletion operation does not work here.")), bothMoved, 2},
 	} {
 		for _, probes := range [][]suite.Probe{{question, toolCall}, {toolCall, question}} {
@@ -129,13 +129,14 @@ func TestTheServerDecidesTheEffortAndTheRoute(t *testing.T) {
 
 func TestWhatTheSuiteSaysIsNeverOverridden(t *testing.T) {
 	none := map[string]any{"reasoning_effort": "none"}
+	withNone := suite.Endpoint{Reasoning: suite.ReasoningLeast, ExtraBody: none}
 	ownEffort := suite.Probe{Name: "own", Prompt: "Hi", ExtraBody: none}
 	for name, c := range map[string]struct {
 		endpoint suite.Endpoint
 		probe    suite.Probe
 		want     string
 	}{
-		"the endpoint's effort": {suite.Endpoint{Reasoning: suite.ReasoningLeast, ExtraBody: none}, question, "change or remove reasoning_effort"},
+		"the endpoint's effort": {withNone, question, "change or remove reasoning_effort"},
 		"a probe's effort":      {suite.Endpoint{Reasoning: suite.ReasoningLeast}, ownEffort, "change or remove reasoning_effort"},
 		"the protocol":          {suite.Endpoint{Protocol: "openai"}, toolCall, `put protocol = "responses"`},
 		"an exact URL":          {suite.Endpoint{ExactURL: true}, toolCall, `put protocol = "responses"`},

@@ -53,8 +53,8 @@ func (x *exchange) goOnIn(dialect wire.Dialect) {
 func (x *exchange) suspectSystemPrompt(failure *Failure) {
 	began := x.answer != nil && len(x.answer.Arrivals) > 0
 	if x.api.Protocol.Name == protocol.AISDK && x.work.System != "" && failure.cause == causeServer && !began {
-		failure.mend = "from version 7 on, the AI SDK refuses a system message from a client: if every run fails, remove the system prompt from " +
-			x.probeInSuite() + ", or else see the app's log"
+		failure.mend = "from version 7 on, the AI SDK refuses a system message from a client: " +
+			"if every run fails, remove the system prompt from " + x.probeInSuite() + ", or else see the app's log"
 	}
 }
 

@@ -22,13 +22,16 @@ var (
 	strangeField = regexp.MustCompile(`unknown|unexpected`)
 	unknownField = regexp.MustCompile(`(unknown|unexpected|unrecogni[sz]ed|unsupported).(request )?(param|field|arg|key|name)|` +
 		`extra (inputs|fields)|extra_forbidden|not support param`)
-	namesTemperature = regexp.MustCompile(`temperature|sampling param`)
-	namesReasoning   = regexp.MustCompile(`reasoning|think|effort|output_config|['"](none|minimal)['"]`)
-	namesTools       = regexp.MustCompile(`tool|function`)
-	namesOff         = regexp.MustCompile(`\b(none|off|disabled?)\b`)
-	namesResponses   = regexp.MustCompile(`/responses|responses['"]?.(api|endpoint|route)|\b(use|try|only|via|on|through) (the )?['"]?responses`)
-	leavesChat       = regexp.MustCompile(`not a chat|operation is unsupported|` +
-		`(not|n't|unsupported)[^.]* (in|on|via|by|for|with|support) [^ ]*( [^ ]*)?chat.?completion|chat.?completion[^.]*(not|n't) (support|work|avail)`)
+	namesStreamOptions = regexp.MustCompile(`stream_options|include_usage`)
+	namesTemperature   = regexp.MustCompile(`temperature|sampling param`)
+	namesReasoning     = regexp.MustCompile(`reasoning|think|effort|output_config|['"](none|minimal)['"]`)
+	namesTools         = regexp.MustCompile(`tool|function`)
+	namesOff           = regexp.MustCompile(`\b(none|off|disabled?)\b`)
+	namesResponses     = regexp.MustCompile(`/responses|responses['"]?.(api|endpoint|route)|` +
+		`\b(use|try|only|via|on|through) (the )?['"]?responses`)
+	leavesChat = regexp.MustCompile(`not a chat|operation is unsupported|` +
+		`(not|n't|unsupported)[^.]* (in|on|via|by|for|with|support) [^ ]*( [^ ]*)?chat.?completion|` +
+		`chat.?completion[^.]*(not|n't) (support|work|avail)`)
 	namesLimit = regexp.MustCompile(`max.?(completion|output|new)?.?tokens|num_predict|(token|output) limit`)
 	wantsMore  = regexp.MustCompile(`at least|minimum|too (small|low)|(be|value) greater|(be|not) (less|lower) than|>=|higher max|between \d`)
 	leastNamed = regexp.MustCompile(`(?:at least|minimum\D{0,16}?|or equal to|>=|between|(greater than|>))\s*(\d+)`)
@@ -81,7 +84,7 @@ func (d *Dialect) adaptFields(message string, work suite.Work) (settings []strin
 		d.tokenLimitField, d.tokenLimitSettled = otherLimitField(d.tokenLimitField), true
 		settings = append(settings, `token_limit_field = "`+d.tokenLimitField+`"`)
 	}
-	if !d.streamOptionsSettled && d.streamOptions && (strings.Contains(message, "stream_options") || strings.Contains(message, "include_usage")) {
+	if !d.streamOptionsSettled && d.streamOptions && namesStreamOptions.MatchString(message) {
 		d.streamOptions, d.streamOptionsSettled = false, true
 		settings = append(settings, "stream_options = false")
 	}
