@@ -10,7 +10,7 @@ import (
 // A requestID is the same for the copies of a row, as ledgers that overlap or were joined hold them.
 type requestID struct {
 	round, tag, model, traceID string
-	series                     seriesKey
+	series                     ledger.Series
 	run, shard                 int
 	dispatch                   int64
 	ttft, total                float64
@@ -18,7 +18,7 @@ type requestID struct {
 
 // idOf reports false for a row with neither a time nor a trace: two equal ones may well be two requests.
 func idOf(r *ledger.Row) (requestID, bool) {
-	id := requestID{r.Round, r.Tag, r.Model, r.TraceID, seriesOf(r), r.Run, 0, r.Time.UnixNano(), r.TTFT.Value, r.Total.Value}
+	id := requestID{r.Round, r.Tag, r.Model, r.TraceID, ledger.SeriesOf(r), r.Run, 0, r.Time.UnixNano(), r.TTFT.Value, r.Total.Value}
 	if r.Load != nil {
 		id.shard = r.Load.Shard
 	}

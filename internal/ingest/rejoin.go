@@ -53,12 +53,12 @@ func hasUnreadTime(round ledger.Round) bool {
 type runSet struct {
 	file          int
 	underLoad     bool
-	uses          map[seriesKey]map[int]int
+	uses          map[ledger.Series]map[int]int
 	warm, repeats int
 }
 
 func runsOf(round ledger.Round) runSet {
-	set := runSet{file: round.Rows[0].File, underLoad: round.UnderLoad(), uses: map[seriesKey]map[int]int{}}
+	set := runSet{file: round.Rows[0].File, underLoad: round.UnderLoad(), uses: map[ledger.Series]map[int]int{}}
 	if !strings.HasPrefix(round.ID, plainPrefix) {
 		return set
 	}
@@ -67,10 +67,10 @@ func runsOf(round ledger.Round) runSet {
 		if row.RateLimited() {
 			continue
 		}
-		uses := set.uses[seriesOf(row)]
+		uses := set.uses[ledger.SeriesOf(row)]
 		if uses == nil {
 			uses = map[int]int{}
-			set.uses[seriesOf(row)] = uses
+			set.uses[ledger.SeriesOf(row)] = uses
 		}
 		uses[row.Run]++
 		if row.Run > 0 {

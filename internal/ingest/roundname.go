@@ -35,19 +35,9 @@ type heldRow struct {
 type plainRound struct {
 	id     string
 	digest hash.Hash
-	series map[seriesKey]*runsSeen
+	series map[ledger.Series]*runsSeen
 	// untimed is set by a row without a time.
 	untimed bool
-}
-
-type seriesKey struct {
-	probe   string
-	arm     ledger.Arm
-	confirm bool
-}
-
-func seriesOf(row *ledger.Row) seriesKey {
-	return seriesKey{row.Probe, row.Arm, row.Attempt >= ledger.ConfirmationAttempt}
 }
 
 // runsSeen notes the first run numbers of a series, not counting refusals that may be sent again.
@@ -76,7 +66,7 @@ func (n *roundNamer) roundOf(row *ledger.Row) *plainRound {
 	if round != nil {
 		n.seal(round)
 	}
-	round = &plainRound{digest: sha256.New(), series: map[seriesKey]*runsSeen{}}
+	round = &plainRound{digest: sha256.New(), series: map[ledger.Series]*runsSeen{}}
 	n.open[row.Tag] = round
 	return round
 }
@@ -84,7 +74,7 @@ func (n *roundNamer) roundOf(row *ledger.Row) *plainRound {
 // endsBefore reports whether row starts anew: with run 0, or with run 1 again where a
 // script counts from 1. Named probes, arms and attempts each have their own run 0 in a round.
 func (r *plainRound) endsBefore(row *ledger.Row) bool {
-	seen := r.series[seriesOf(row)]
+	seen := r.series[ledger.SeriesOf(row)]
 	if seen == nil {
 		return row.Run == 0 && row.Arm == "" && row.Attempt < ledger.ConfirmationAttempt && hasDefaultProbe(row)
 	}
@@ -92,10 +82,10 @@ func (r *plainRound) endsBefore(row *ledger.Row) bool {
 }
 
 func (n *roundNamer) note(round *plainRound, row *ledger.Row) {
-	seen := round.series[seriesOf(row)]
+	seen := round.series[ledger.SeriesOf(row)]
 	if seen == nil {
 		seen = new(runsSeen)
-		round.series[seriesOf(row)] = seen
+		round.series[ledger.SeriesOf(row)] = seen
 	}
 	seen.zero = seen.zero || row.Run == 0 && !row.RateLimited()
 	seen.one = seen.one || row.Run == 1

@@ -1,12 +1,13 @@
 package ledger
 
-// A seriesKey names the runs of one probe, in one arm and attempt.
-type seriesKey struct {
+// A Series names the runs of one probe, in one arm and attempt.
+type Series struct {
 	probe   string
 	arm     Arm
 	confirm bool
 }
 
-func seriesOf(row *Row) seriesKey {
-	return seriesKey{row.Probe, row.Arm, row.Attempt >= ConfirmationAttempt}
+// SeriesOf returns the series that a row belongs to.
+func SeriesOf(row *Row) Series {
+	return Series{row.Probe, row.Arm, row.Attempt >= ConfirmationAttempt}
 }

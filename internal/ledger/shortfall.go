@@ -10,7 +10,7 @@ import (
 
 // progress is how far one probe got, in one arm and attempt.
 type progress struct {
-	key                        seriesKey
+	key                        Series
 	plannedRuns, plannedProbes int
 	warmRuns                   map[int]bool
 }
@@ -18,14 +18,14 @@ type progress struct {
 func (p *progress) short() bool { return len(p.warmRuns) < p.plannedRuns }
 
 // progressOf follows the rows that keep picks, in the order in which their series first appear.
-func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
+func progressOf(rows []Row, keep func(Series) bool) []*progress {
 	var all []*progress
-	bySeries := map[seriesKey]*progress{}
+	bySeries := map[Series]*progress{}
 	// lastRuns holds where a check had enough of a probe, for both its arms.
-	lastRuns := map[seriesKey]int{}
+	lastRuns := map[Series]int{}
 	for i := range rows {
 		row := &rows[i]
-		key := seriesOf(row)
+		key := SeriesOf(row)
 		if !keep(key) {
 			continue
 		}
@@ -49,7 +49,7 @@ func progressOf(rows []Row, keep func(seriesKey) bool) []*progress {
 	return all
 }
 
-func eitherArm(key seriesKey) seriesKey {
+func eitherArm(key Series) Series {
 	key.arm = ""
 	return key
 }
@@ -87,7 +87,7 @@ func endingOf(rows []Row) (ending Ending, clause string) {
 
 // shortfall says how the first attempt falls short of what it set out to send, if it does.
 func shortfall(rows []Row) string {
-	all := progressOf(rows, func(key seriesKey) bool { return !key.confirm })
+	all := progressOf(rows, func(key Series) bool { return !key.confirm })
 	probesBegun := map[Arm]int{}
 	for _, series := range all {
 		probesBegun[series.key.arm]++
@@ -128,6 +128,6 @@ func (r Round) Confirmed(probe string) bool {
 }
 
 func (r Round) finishedAttempt(probe string, confirm bool) bool {
-	arms := progressOf(pick(r.Rows, r.indexed().byProbe[probe]), func(key seriesKey) bool { return key.confirm == confirm })
+	arms := progressOf(pick(r.Rows, r.indexed().byProbe[probe]), func(key Series) bool { return key.confirm == confirm })
 	return !slices.ContainsFunc(arms, (*progress).short)
 }

@@ -96,7 +96,7 @@ func replaceValue(text, word, with string) string {
 	for part := range strings.SplitAfterSeq(text, word) {
 		before, found := strings.CutSuffix(part, word)
 		lead := strings.TrimRight(before, " \t\r\n-")
-		if found && lead != "" && strings.Contains(":,[", lead[len(lead)-1:]) {
+		if found && lead != "" && strings.ContainsAny(lead[len(lead)-1:], ":,[") {
 			out.WriteString(before)
 			part = with
 		}
