@@ -96,7 +96,8 @@ func (p *parser) series(value *gjson.Result, file *File) {
 	}
 	s := &series{unknown: p.takeUnknown()}
 	for line := range p.items(&fields.Rounds) {
-		if p.rounds++; p.within(line, p.rounds, maxRounds, "rounds") {
+		p.rounds++
+		if p.within(line, p.rounds, maxRounds, "rounds") {
 			s.rounds = append(s.rounds, p.round(line))
 		}
 	}

@@ -135,7 +135,10 @@ func (b *bench) prepare(ctx context.Context) (err error) {
 		}
 	}
 	trusting := fmt.Sprintf("[endpoint]\nca_file = %q\n\n%s", caFile, suiteText)
-	return errors.Join(os.WriteFile(b.path(suiteFiles[false]), []byte(suiteText), 0o600), os.WriteFile(b.path(suiteFiles[true]), []byte(trusting), 0o600))
+	if err := os.WriteFile(b.path(suiteFiles[false]), []byte(suiteText), 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(b.path(suiteFiles[true]), []byte(trusting), 0o600)
 }
 
 func (b *bench) path(name string) string { return filepath.Join(b.dir, name) }

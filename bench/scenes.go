@@ -60,7 +60,8 @@ func (b *bench) onFreeCores(ctx context.Context, s setting, result *table) error
 		return err
 	}
 	floor, got := bare.ttftError(0.99), ours.ttftError(0.99)
-	result.judge(got <= max(1.5*floor, floor+1), s.name, "p99 TTFT error at most 1.5 times the bare reader's, or within 1 ms of it: %.2f against %.2f ms", got, floor)
+	const aim = "p99 TTFT error at most 1.5 times the bare reader's, or within 1 ms of it: %.2f against %.2f ms"
+	result.judge(got <= max(1.5*floor, floor+1), s.name, aim, got, floor)
 	result.judgeGap(s.name, ours)
 	cost := ours.cpuPerRequest() / bare.cpuPerRequest()
 	result.judge(cost <= 1.3, s.name, "CPU a request at most 1.3 times the bare reader's: %.2f times", cost)
@@ -121,6 +122,7 @@ func (b *bench) ourReading(s setting, path string, arguments ...string) *reading
 }
 
 func (b *bench) bareReading(s setting, path string, arguments ...string) *reading {
-	command := s.command(b.self, "bare", "-url", s.url+path, "-ca", b.path(caFile), "-http2="+strconv.FormatBool(s.http2), "-out", b.path(rowsFile))
+	http2 := "-http2=" + strconv.FormatBool(s.http2)
+	command := s.command(b.self, "bare", "-url", s.url+path, "-ca", b.path(caFile), http2, "-out", b.path(rowsFile))
 	return &reading{name: "bare", command: append(command, arguments...)}
 }

@@ -43,7 +43,8 @@ func (t *table) judgeGrowth(setting string, moreBytes float64, moreRequests int)
 	const keptPerRequest, enough = 400, 50_000
 	if moreRequests >= enough {
 		growth := moreBytes / float64(moreRequests)
-		t.judge(growth <= keptPerRequest, setting, "memory grows only by the samples kept (at most %d bytes a request): %.0f bytes", keptPerRequest, growth)
+		const aim = "memory grows only by the samples kept (at most %d bytes a request): %.0f bytes"
+		t.judge(growth <= keptPerRequest, setting, aim, keptPerRequest, growth)
 	}
 }
 

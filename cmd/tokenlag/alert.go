@@ -42,7 +42,9 @@ Exit codes: 0 quiet, 1 fired, 2 nothing to judge or an error.`,
 		return err
 	})
 	command.PreRunE = func(*cobra.Command, []string) error {
-		if set.Changed("window") && rule.Window < time.Second || set.Changed("windows") && rule.Windows < 1 || set.Changed("min-requests") && rule.MinRequests < 1 {
+		tooShort := set.Changed("window") && rule.Window < time.Second
+		tooFew := set.Changed("windows") && rule.Windows < 1 || set.Changed("min-requests") && rule.MinRequests < 1
+		if tooShort || tooFew {
 			return errors.New("--window must be 1s or more, and --windows and --min-requests 1 or more")
 		}
 		return nil

@@ -31,8 +31,10 @@ Exit codes:
   1  regression, or a budget missed
   2  inconclusive: it could not measure or could not compare
   3  a reroute with on_reroute = "fail"`,
-		Example: "  tokenlag check --out checks.jsonl\n  tokenlag check --against-ref main\n  tokenlag check --url http://localhost:8001 --against http://localhost:8000",
-		Args:    noBareLedger,
+		Example: `  tokenlag check --out checks.jsonl
+  tokenlag check --against-ref main
+  tokenlag check --url http://localhost:8001 --against http://localhost:8000`,
+		Args: noBareLedger,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.check(command.Context(), &flags, earlier, past, shown, collector)
 		},
@@ -45,15 +47,20 @@ Exit codes:
 	flags.addBaseline(command)
 	flags.addLedgers(command)
 	flags.addRound(command)
-	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "", "`what` a reroute does: warn or fail (default: the suite's, or warn)")
-	command.Flags().StringVar(&flags.choices.Deadline, "deadline", "", "stop sending after this `time`, such as 45m, and judge what there is (default: the suite's, or none)")
-	command.Flags().StringArrayVar(&past, "history", nil, "earlier rounds, to say since when a slowdown has been there: a `path` as for tokenlag history (repeatable)")
+	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "",
+		"`what` a reroute does: warn or fail (default: the suite's, or warn)")
+	command.Flags().StringVar(&flags.choices.Deadline, "deadline", "",
+		"stop sending after this `time`, such as 45m, and judge what there is (default: the suite's, or none)")
+	command.Flags().StringArrayVar(&past, "history", nil,
+		"earlier rounds, to say since when a slowdown has been there: a `path` as for tokenlag history (repeatable)")
 	addOTLP(command, &collector, " (default: $OTEL_EXPORTER_OTLP_ENDPOINT)")
 	shown.add(command, view.Check{})
 	return command
 }
 
-func (a *app) check(ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output, collector export.OTLP) error {
+func (a *app) check(
+	ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output, collector export.OTLP,
+) error {
 	job, err := a.job(flags)
 	if err == nil {
 		job, err = earlier.pair(ctx, job, flags.suite)

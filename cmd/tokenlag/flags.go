@@ -32,7 +32,8 @@ type sharedFlags struct {
 func (f *sharedFlags) addSuite(command *cobra.Command) {
 	command.Flags().Func("suite", "the suite `file` (default "+suite.DefaultFile+", if it is there)", func(path string) error {
 		if f.suite != "" && path != f.suite {
-			return errors.New("a command takes one suite: run it once for each, or put their probes in one file, with [endpoints.NAME] for each further endpoint")
+			return errors.New("a command takes one suite: run it once for each, " +
+				"or put their probes in one file, with [endpoints.NAME] for each further endpoint")
 		}
 		f.suite = path
 		return nil
@@ -74,7 +75,8 @@ func (f *sharedFlags) addSending(command *cobra.Command, defaultOut string) {
 }
 
 func (f *sharedFlags) addRuns(command *cobra.Command) {
-	command.Flags().Func("runs", "`count` of warm runs a probe, after one cold run (default: the suite's, or 30)", func(text string) (err error) {
+	const usage = "`count` of warm runs a probe, after one cold run (default: the suite's, or 30)"
+	command.Flags().Func("runs", usage, func(text string) (err error) {
 		if f.choices.Runs, err = strconv.Atoi(text); err != nil || f.choices.Runs < 1 {
 			return errors.New("it must be a whole number, 1 or more")
 		}

@@ -41,8 +41,10 @@ refuse GitHub Enterprise Server and Gitea.`,
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&options.Uses, "for", nil, "the `uses` to write workflows for (default pr,nightly,release)")
-	flags.StringVar(&options.Action, "action-ref", scaffold.DefaultAction, "the `action` that the workflows use: OWNER/REPO@REF, OWNER/REPO/runner@REF, ./PATH or a version")
-	flags.StringVar(&options.Server, "server", string(scaffold.GitHub), "the `kind` of server that runs the workflows: github, enterprise or gitea")
+	flags.StringVar(&options.Action, "action-ref", scaffold.DefaultAction,
+		"the `action` that the workflows use: OWNER/REPO@REF, OWNER/REPO/runner@REF, ./PATH or a version")
+	flags.StringVar(&options.Server, "server", string(scaffold.GitHub),
+		"the `kind` of server that runs the workflows: github, enterprise or gitea")
 	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL` (default: $CHAT_URL, or an example)")
 	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
 	flags.StringVar(&options.Protocol, "protocol", "", protocolUsage)

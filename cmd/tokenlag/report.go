@@ -38,11 +38,14 @@ Several ledgers, such as the shards of a load test, are merged from their rows.`
 		},
 	}
 	flags.addLedgers(command)
-	command.Flags().StringSliceVar(&options.By, "by", nil, "also slice by these `names`: model, round, cache, band, request or any label (repeatable)")
-	command.Flags().IntSliceVar((*[]int)(&options.Bands), "bands", summary.DefaultBands(), "the most prompt `tokens` in each band but the last, for --by band")
+	command.Flags().StringSliceVar(&options.By, "by", nil,
+		"also slice by these `names`: model, round, cache, band, request or any label (repeatable)")
+	command.Flags().IntSliceVar((*[]int)(&options.Bands), "bands", summary.DefaultBands(),
+		"the most prompt `tokens` in each band but the last, for --by band")
 	command.Flags().StringVar(&options.Tag, "tag", "", "only the rows of this vantage point's `name`")
 	addProbeFlag(command, &options.Probes)
-	command.Flags().BoolVar(&eachRow, "rows", false, "with --format csv or json, write each request in place of the summary; it reads back as a ledger")
+	command.Flags().BoolVar(&eachRow, "rows", false,
+		"with --format csv or json, write each request in place of the summary; it reads back as a ledger")
 	addOTLP(command, &collector, "")
 	command.MarkFlagsMutuallyExclusive("rows", "otlp")
 	shown.add(command, view.Report{})
@@ -58,7 +61,8 @@ func (a *app) report(ctx context.Context, paths []string, options summary.Option
 	// Its rows may be old, so the variables alone do not push them.
 	pushes := collector.Given != ""
 	figures, err := summary.Read(ctx, paths, options, a.meter.Warn, func(row *ledger.Row) {
-		if loads.Add(row); pushes {
+		loads.Add(row)
+		if pushes {
 			requests.Add(row)
 		}
 	})

@@ -38,8 +38,10 @@ behind it. It prints its base URL on stdout once it is listening.`,
 	flags.Var(duration(&config.Gap), "gap", "time between chunks")
 	flags.StringVar(&jitter, "jitter", "0", "`spread` of each request's TTFT and gap: a share such as 0.1, or a time such as 20ms of the TTFT")
 	flags.StringVar(&config.Model, "model", "", "the model `ID` in the answers (default: the one asked for)")
-	flags.StringVar(&config.Weights, "weights", "a", "`name` of the made-up weights behind the logprobs: another one is a swap under the same ID, and \"\" serves none")
-	flags.Float64Var(&config.LogprobNoise, "logprob-noise", 0, "`spread` of the logprobs from one answer to the next; a hosted model has about 0.2")
+	flags.StringVar(&config.Weights, "weights", "a",
+		"`name` of the made-up weights behind the logprobs: another one is a swap under the same ID, and \"\" serves none")
+	flags.Float64Var(&config.LogprobNoise, "logprob-noise", 0,
+		"`spread` of the logprobs from one answer to the next; a hosted model has about 0.2")
 	flags.IntVar(&config.Chunks, "chunks", sim.DefaultChunks, "chunks in an answer, unless max_tokens is lower")
 	flags.IntVar(&config.Slots, "slots", 0, "answers produced at once, while the rest queue (default: no limit)")
 	flags.Var(duration(&config.PerPromptToken), "per-token", "time added to TTFT for each prompt token")

@@ -54,7 +54,10 @@ func (s service) chat(ctx context.Context, prompt string, maxTokens int, emit fu
 		if t := c.Timings; t != nil && !firstToken.IsZero() {
 			// llama.cpp says how long its prefill took, and so when it began.
 			span.AddEvent("scheduled", trace.WithTimestamp(firstToken.Add(-time.Duration(t.PromptMillis*float64(time.Millisecond)))))
-			span.SetAttributes(attribute.Int("gen_ai.usage.input_tokens", t.CachedTokens+t.PromptTokens), attribute.Bool("cache.hit", t.CachedTokens > 0))
+			span.SetAttributes(
+				attribute.Int("gen_ai.usage.input_tokens", t.CachedTokens+t.PromptTokens),
+				attribute.Bool("cache.hit", t.CachedTokens > 0),
+			)
 		}
 	}
 	return lines.Err()

@@ -48,7 +48,8 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 		return job, err
 	}
 	if s.measures() && job.Settings.Endpoint.URL == "" && len(file.Endpoints) == 0 {
-		return job, fmt.Errorf("%w: set the `url` and `model` inputs, or check out the repository first and have %s name one (`tokenlag init` writes it)",
+		return job, fmt.Errorf("%w: set the `url` and `model` inputs, "+
+			"or check out the repository first and have %s name one (`tokenlag init` writes it)",
 			errNoEndpoint, safe.Code(s.in.suite))
 	}
 	return job, nil

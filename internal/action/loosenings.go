@@ -47,9 +47,11 @@ func loosenings(before, after suite.Suite) []string {
 	if before.Identity.Fingerprint && !after.Identity.Fingerprint {
 		sentences = append(sentences, "This pull request turns `fingerprint` off.")
 	}
-	added := slices.DeleteFunc(slices.Clone(after.Identity.SameModel), func(pattern string) bool { return slices.Contains(before.Identity.SameModel, pattern) })
+	known := func(pattern string) bool { return slices.Contains(before.Identity.SameModel, pattern) }
+	added := slices.DeleteFunc(slices.Clone(after.Identity.SameModel), known)
 	if len(added) > 0 {
-		sentences = append(sentences, "This pull request adds "+safe.CodeList(added)+" to `same_model`, so a change among those IDs is no reroute.")
+		sentence := "This pull request adds " + safe.CodeList(added) + " to `same_model`, so a change among those IDs is no reroute."
+		sentences = append(sentences, sentence)
 	}
 
 	var removed []string
@@ -59,7 +61,8 @@ func loosenings(before, after suite.Suite) []string {
 		}
 	}
 	if len(removed) > 0 {
-		sentences = append(sentences, fmt.Sprintf("This pull request removes %s: %s.", words.Plural(len(removed), "probe"), safe.CodeList(removed)))
+		count := words.Plural(len(removed), "probe")
+		sentences = append(sentences, fmt.Sprintf("This pull request removes %s: %s.", count, safe.CodeList(removed)))
 	}
 	if was, now := before.Budget, after.Budget; was != nil && (now == nil || now.Target > was.Target || now.Percentile < was.Percentile) {
 		sentences = append(sentences, "This pull request loosens or removes the target of `[budget]`.")

@@ -107,14 +107,15 @@ func (w workflowRemedies) Record(probes []string) view.Step {
 		if on.branch != "" {
 			branch = safe.Code(on.branch)
 		}
-		return view.Step{Command: list, Text: fmt.Sprintf("%sstart %s for %s on the repository's Actions page, and merge the branch that it pushes. Give it these probes:",
-			first, safe.Code(scaffold.BaselineWorkflow), branch)}
+		start := fmt.Sprintf("start %s for %s on the repository's Actions page", safe.Code(scaffold.BaselineWorkflow), branch)
+		return view.Step{Text: first + start + ", and merge the branch that it pushes. Give it these probes:", Command: list}
 	}
 	command := "gh workflow run " + scaffold.BaselineWorkflow
 	if on.branch != "" {
 		command += " --ref " + safe.ShellWord(on.branch)
 	}
-	return view.Step{Text: first + "run this and merge the pull request that it opens:", Command: command + " -f " + safe.ShellWord("probes="+list)}
+	command += " -f " + safe.ShellWord("probes="+list)
+	return view.Step{Text: first + "run this and merge the pull request that it opens:", Command: command}
 }
 
 func (w workflowRemedies) Replace(probes []string) view.Step {
@@ -122,7 +123,8 @@ func (w workflowRemedies) Replace(probes []string) view.Step {
 	if w.runID == "" || !w.server.HasCLI() {
 		return step
 	}
-	if step.Command += " -f run-id=" + safe.ShellWord(w.runID); !w.target().awaitsMerge {
+	step.Command += " -f run-id=" + safe.ShellWord(w.runID)
+	if !w.target().awaitsMerge {
 		step.Text = "record this run's ledger with a reset. Run this and merge the pull request that it opens:"
 	}
 	return step

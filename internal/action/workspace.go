@@ -61,7 +61,8 @@ func findLedgers(entries []string) ([]string, error) {
 			ledgers = append(ledgers, found...)
 		}
 		if len(ledgers) == before {
-			return nil, fmt.Errorf("there is no ledger at %s; if it comes from another job, see that its artifact was downloaded and has not expired", entry)
+			return nil, fmt.Errorf("there is no ledger at %s; "+
+				"if it comes from another job, see that its artifact was downloaded and has not expired", entry)
 		}
 	}
 	return ledgers, nil

@@ -61,7 +61,8 @@ func (n *Namer) Rename(samples []metric.Sample) []metric.Sample {
 	}
 	renamed := slices.Clone(samples)
 	for i, sample := range samples {
-		if renamed[i].Model = n.byID[sample.Model]; ids[sample.Model] {
+		renamed[i].Model = n.byID[sample.Model]
+		if ids[sample.Model] {
 			renamed[i].Digest = ""
 		}
 	}
@@ -96,7 +97,8 @@ func (n *Namer) meet(id string) {
 		key = "\x00" + pattern
 	}
 	n.byKey[key] = cmp.Or(n.byKey[key], id)
-	if n.byID[id] = n.byKey[key]; !strings.EqualFold(n.byKey[key], id) {
+	n.byID[id] = n.byKey[key]
+	if !strings.EqualFold(n.byKey[key], id) {
 		n.Aliases = append(n.Aliases, Alias{ID: id, CountsAs: n.byKey[key], Pattern: pattern})
 	}
 }

@@ -79,9 +79,11 @@ func (r Rule) compareOne(reference []Fingerprint, now Fingerprint) Match {
 		}
 	}
 	var listed, counted bool
-	swap.Listed, listed = changes(reference, now, Facts, func(f Fingerprint) map[string]string { return f.Listed }, func(a, b string) bool { return a == b })
+	factsOf := func(f Fingerprint) map[string]string { return f.Listed }
+	swap.Listed, listed = changes(reference, now, Facts, factsOf, func(a, b string) bool { return a == b })
 	found(SignListed, listed, len(swap.Listed) > 0)
-	swap.Tokens, counted = changes(reference, now, slices.Sorted(maps.Keys(now.Tokens)), func(f Fingerprint) map[string]int { return f.Tokens }, sameCount)
+	tokensOf := func(f Fingerprint) map[string]int { return f.Tokens }
+	swap.Tokens, counted = changes(reference, now, slices.Sorted(maps.Keys(now.Tokens)), tokensOf, sameCount)
 	found(SignTokenizer, counted, len(swap.Tokens) > 0)
 
 	reference, match.Template = withTemplate(reference, now)
@@ -97,7 +99,9 @@ func (r Rule) compareOne(reference []Fingerprint, now Fingerprint) Match {
 func sameCount(a, b int) bool { return max(a-b, b-a) <= 1 }
 
 // changes lists the values that no fingerprint of the reference has, each beside the latest one.
-func changes[T any](reference []Fingerprint, now Fingerprint, names []string, of func(Fingerprint) map[string]T, same func(a, b T) bool) (changed []Change[T], compared bool) {
+func changes[T any](
+	reference []Fingerprint, now Fingerprint, names []string, of func(Fingerprint) map[string]T, same func(a, b T) bool,
+) (changed []Change[T], compared bool) {
 	for _, name := range names {
 		current, taken := of(now)[name]
 		var known []T

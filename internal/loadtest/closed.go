@@ -59,7 +59,8 @@ func (c *closedLoop) take(ctx context.Context, elapsed time.Duration) (index int
 			return index, true, 0
 		}
 	}
-	if c.workers--; c.workers == 0 && ctx.Err() == nil {
+	c.workers--
+	if c.workers == 0 && ctx.Err() == nil {
 		total = c.sent
 	}
 	return 0, false, total

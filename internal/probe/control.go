@@ -65,7 +65,8 @@ func (c *Client) sendControl(ctx context.Context, row *ledger.Row) (note string)
 	}
 	row.Control = reply.took
 	control.sent++
-	if control.slowInARow++; reply.took.Value <= millis(firstToken+controlSlack).Value {
+	control.slowInARow++
+	if reply.took.Value <= millis(firstToken+controlSlack).Value {
 		control.slowInARow = 0
 	}
 	if reply.fault != "" {
@@ -97,7 +98,10 @@ func (c *Client) timeControl(ctx context.Context, patience time.Duration) (reply
 	defer cancel()
 	var connection net.Conn
 	// The transport repeats a GET that a kept connection fails, so there may be two.
-	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { connection, reply.reused = got.Conn, reply.reused || got.Reused }}
+	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		connection = got.Conn
+		reply.reused = reply.reused || got.Reused
+	}}
 	request, err := c.controlRequest(httptrace.WithClientTrace(limited, trace))
 	if err != nil {
 		return controlReply{fault: "could not be sent"}
@@ -144,7 +148,8 @@ func discardBody(response *http.Response) error {
 	return err
 }
 
-// controlRequest carries the key to the endpoint's own server, so that it passes the same checks as a run. No other server gets any header of the suite.
+// controlRequest carries the key to the endpoint's own server, so that it passes the same checks as a run.
+// No other server gets any header of the suite.
 func (c *Client) controlRequest(ctx context.Context) (*http.Request, error) {
 	if !c.sharesServerWithControl() {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.control.url.String(), nil)

@@ -120,7 +120,8 @@ func (i *interview) read(response wholeResponse) (_ reply, complaint string, who
 	// A response cache would go on answering for the old weights.
 	i.spoiled = identity.Differ(i.served, served) || decoder.Signals[ledger.SignalResponseCache] != ""
 	i.over = max(len(decoder.Arrivals), decoder.OutputTokens.Value) > mostUntimedTokens
-	if i.onOllama = i.api.IsOllama(&decoder.Answer); served != "" {
+	i.onOllama = i.api.IsOllama(&decoder.Answer)
+	if served != "" {
 		i.served = served
 	}
 	return reply{inputTokens: decoder.InputTokens.Value, top: i.spoken().FirstLogprobs(contentType, response.body)}, "", true

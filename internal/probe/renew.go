@@ -44,7 +44,8 @@ func WithKeyWatcher(watch func(key string)) Option { return func(c *Client) { c.
 // setRenewableKey reads a key file at once, so that a bad one costs no request.
 func (c *Client) setRenewableKey(endpoint suite.Endpoint, getenv func(string) string) (err error) {
 	k := &renewableKey{watch: c.watchKey, turn: make(chan struct{}, 1)}
-	if c.renewable = k; endpoint.OAuth != nil {
+	c.renewable = k
+	if endpoint.OAuth != nil {
 		c.keySource = "oauth in " + c.section + ", with its scopes"
 		k.header = func(key string) (string, string) { return "Authorization", "Bearer " + key }
 		k.fetch, err = c.tokenFetcher(*endpoint.OAuth, getenv)

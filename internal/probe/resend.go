@@ -33,6 +33,7 @@ func (x *exchange) notTakenUp(err error) bool {
 		return false
 	}
 	_, broken := errors.AsType[*net.OpError](err)
-	return broken || errors.Is(err, errNotTakenUp) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe) ||
+	ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.ErrClosedPipe)
+	return broken || errors.Is(err, errNotTakenUp) || ended ||
 		strings.Contains(err.Error(), "server closed idle connection") // net/http does not export this one.
 }

@@ -101,7 +101,8 @@ func (x *exchange) recordContent() {
 	for i, at := range answer.Arrivals {
 		row.Chunks[i] = millis(at).Value
 	}
-	if row.TextBytes = ledger.Some(answer.TextBytes); answer.TextBytes > 0 {
+	row.TextBytes = ledger.Some(answer.TextBytes)
+	if answer.TextBytes > 0 {
 		row.FirstText = millis(answer.FirstText)
 	}
 	// Some gateways fill usage with zeros, which cannot be true of an answer.

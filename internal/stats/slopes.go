@@ -14,7 +14,8 @@ func (s StepSearch) splitSlopes(values []float64, levels []Level) []Level {
 		if middle := (whole.Start + whole.End) / 2; middle-whole.Start >= 2*Lasting {
 			first, second := s.level(values, whole.Start, middle), s.level(values, middle, whole.End)
 			lasts := s.Brief == nil || !s.Brief(whole.Start, middle)
-			if lasts && s.Matters(first.Centre, second.Centre) && s.slopeChance(values[whole.Start:whole.End]) <= s.bar && gradual(values, first, second) {
+			matters := lasts && s.Matters(first.Centre, second.Centre)
+			if matters && s.slopeChance(values[whole.Start:whole.End]) <= s.bar && gradual(values, first, second) {
 				split = append(split, first, second)
 				continue
 			}

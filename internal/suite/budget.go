@@ -116,7 +116,8 @@ func (b *Budget) validateSum() error {
 		sum += float64(stage.Allowance)
 	}
 	if target := float64(b.Target); sum > target {
-		return badKey("target", "the allowances and the contingency add up to %s, which is %s more than the target of %s; lower one of them or raise the target",
+		return badKey("target", "the allowances and the contingency add up to %s, which is %s more than the target of %s; "+
+			"lower one of them or raise the target",
 			inMillis(sum), inMillis(sum-target), inMillis(target))
 	}
 	return nil

@@ -42,7 +42,8 @@ func (s *Suite) checkEndpoints() error {
 		case !endpointName().MatchString(name):
 			return badEntry("endpoints", name, "a name takes up to 64 letters, digits, - and _, as in [endpoints.eu-west]")
 		case endpoint.URL == "":
-			return badEntry("endpoints", name, `%s needs its own url, such as url = "https://api.example.com/v1"; it takes nothing from [endpoint]`, endpoint.Section())
+			return badEntry("endpoints", name, `%s needs its own url, such as url = "https://api.example.com/v1"; `+
+				`it takes nothing from [endpoint]`, endpoint.Section())
 		}
 		s.Endpoints[name] = endpoint
 	}
@@ -57,7 +58,8 @@ func (s *Suite) checkEndpoints() error {
 func (s *Suite) unknownEndpoint(probe Probe) string {
 	if !endpointName().MatchString(probe.Endpoint) || looksLikeKey(probe.Endpoint) {
 		// It is not quoted, since a URL may hold a key.
-		return fmt.Sprintf(`the endpoint of %s must be a name: put the url under [endpoints.other], and write endpoint = "other"`, safe.Code(probe.Name))
+		return fmt.Sprintf(`the endpoint of %s must be a name: put the url under [endpoints.other], and write endpoint = "other"`,
+			safe.Code(probe.Name))
 	}
 	mend := fmt.Sprintf("add [endpoints.%s] with its url, or leave endpoint out to use [endpoint]", probe.Endpoint)
 	if len(s.Endpoints) > 0 {
@@ -105,7 +107,8 @@ func (s Suite) KeyVariables() []string {
 func (s Suite) OtherKeyVariables() []string {
 	var variables []string
 	for _, endpoint := range append(slices.Collect(maps.Values(s.Endpoints)), Endpoint{OAuth: s.Endpoint.OAuth}) {
-		if variables = append(variables, endpoint.APIKeyEnv); endpoint.OAuth != nil {
+		variables = append(variables, endpoint.APIKeyEnv)
+		if endpoint.OAuth != nil {
 			variables = append(variables, endpoint.OAuth.ClientSecretEnv)
 		}
 	}

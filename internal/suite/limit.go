@@ -43,7 +43,8 @@ func (l Limit) Implies(other Limit) bool {
 	if l.OnGoodput() {
 		return other.OnGoodput() && l.Min >= other.Min && slices.Equal(l.Probes, other.Probes)
 	}
-	wider := len(l.Probes) == 0 || len(other.Probes) > 0 && !slices.ContainsFunc(other.Probes, func(name string) bool { return !l.Covers(name) })
+	uncovered := func(name string) bool { return !l.Covers(name) }
+	wider := len(l.Probes) == 0 || len(other.Probes) > 0 && !slices.ContainsFunc(other.Probes, uncovered)
 	return l.Metric == other.Metric && l.Bound() <= other.Bound() && l.Percentile >= other.Percentile && wider
 }
 
@@ -135,7 +136,8 @@ func limitedMetrics() []string {
 // checkLimits leaves the names alone in a suite without probes, which judges other people's ledgers.
 func (s *Suite) checkLimits() error {
 	if len(s.Limits) > maxLimits {
-		return badItem("limit", maxLimits, "the suite has %d limits, and the most is %d: let one limit name several probes", len(s.Limits), maxLimits)
+		return badItem("limit", maxLimits, "the suite has %d limits, and the most is %d: let one limit name several probes",
+			len(s.Limits), maxLimits)
 	}
 	names := make([]string, len(s.Probes))
 	for i, probe := range s.Probes {

@@ -95,7 +95,8 @@ func (l *locator) key(id keyID, depth int) (keyID, int) {
 			name = strings.Trim(name, `'"`)
 		}
 		id, depth = l.note(id, name), depth+1
-		if l.skipSpace(); !l.fits(depth) || !l.take(".") {
+		l.skipSpace()
+		if !l.fits(depth) || !l.take(".") {
 			return id, depth
 		}
 		if n := l.tables[id]; n > 0 {
@@ -105,7 +106,8 @@ func (l *locator) key(id keyID, depth int) (keyID, int) {
 }
 
 func (l *locator) pair(table keyID, depth int) {
-	if id, depth := l.key(table, depth); l.take("=") {
+	id, depth := l.key(table, depth)
+	if l.take("=") {
 		l.skipSpace()
 		l.value(id, depth)
 	}
@@ -137,7 +139,8 @@ func (l *locator) items(closer string, read func(index int)) {
 			continue
 		}
 		before := len(l.rest)
-		if read(index); len(l.rest) == before {
+		read(index)
+		if len(l.rest) == before {
 			l.advance(1)
 		}
 	}

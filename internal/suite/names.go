@@ -23,7 +23,8 @@ func SplitNames(list string) []string {
 func JoinNames(names ...string) string {
 	listed := make([]string, len(names))
 	for i, name := range names {
-		if listed[i] = name; strings.ContainsAny(name, ",\"\n") {
+		listed[i] = name
+		if strings.ContainsAny(name, ",\"\n") {
 			listed[i] = `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 		}
 	}

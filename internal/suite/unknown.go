@@ -32,7 +32,8 @@ func unknownKey(written, path string, table reflect.Type) string {
 		complaint += " in " + header(path)
 	}
 	if slices.Contains(secretKeys, textfile.FoldKey(written)) {
-		return complaint + `: a key never goes in the suite; name its environment variable with api_key_env = "API_KEY" in ` + endpointHeader(path)
+		const mend = `name its environment variable with api_key_env = "API_KEY" in `
+		return complaint + ": a key never goes in the suite; " + mend + endpointHeader(path)
 	}
 	if textfile.FoldKey(written) == "clientsecret" {
 		return complaint + `: a secret never goes in the suite; name its environment variable with client_secret_env = "CLIENT_SECRET" in oauth`

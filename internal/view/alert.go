@@ -43,14 +43,17 @@ func alertHeadline(alert budget.Alert) string {
 	case !alert.Fired && 2*streak.Failed > streak.Requests:
 		return fmt.Sprintf("Requests fail: %s of %s in %s. That is too short or too few for the alert to fire.",
 			words.Count(streak.Failed), words.Plural(streak.Requests, "request"), words.Plural(streak.Windows, "consecutive window"))
+	}
+	windows, requests := words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request")
+	switch {
 	case alert.Fired:
 		return fmt.Sprintf("Alert fired: %s was over %s in %s (%s).%s",
-			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), largestOverrun(alert.Attribution))
+			figure, target, windows, requests, largestOverrun(alert.Attribution))
 	case streak.Windows < alert.Consecutive:
-		return fmt.Sprintf("No alert: %s was over %s in at most %s, and the alert needs %d.", figure, target, words.Plural(streak.Windows, "consecutive window"), alert.Consecutive)
+		return fmt.Sprintf("No alert: %s was over %s in at most %s, and the alert needs %d.", figure, target, windows, alert.Consecutive)
 	default:
 		return fmt.Sprintf("No alert: %s was over %s in %s, but they hold %s and the alert needs %s.",
-			figure, target, words.Plural(streak.Windows, "consecutive window"), words.Plural(streak.Requests, "request"), words.Count(alert.MinRequests))
+			figure, target, windows, requests, words.Count(alert.MinRequests))
 	}
 }
 
@@ -87,7 +90,8 @@ func windowTable(alert budget.Alert) render.Table {
 
 func alertNotes(alert budget.Alert) render.List {
 	notes := render.List{fmt.Sprintf("The alert fires when %s of %s are over the target and hold at least %s together. The rows cover %s.",
-		words.Plural(alert.Consecutive, "consecutive window"), windowLength(alert.WindowSeconds), words.Plural(alert.MinRequests, "request"), words.Plural(len(alert.Windows), "window"))}
+		words.Plural(alert.Consecutive, "consecutive window"), windowLength(alert.WindowSeconds),
+		words.Plural(alert.MinRequests, "request"), words.Plural(len(alert.Windows), "window"))}
 	if alert.Fired && !alert.Streak.Ongoing {
 		notes = append(notes, "The streak ended at "+alert.Streak.End.Format(windowLayout)+" UTC. Use `--since` to look only at recent windows.")
 	}

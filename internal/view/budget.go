@@ -41,7 +41,8 @@ func BudgetBlocks(result budget.Result) []render.Block {
 
 // BudgetHeadline is the result in a sentence or two.
 func BudgetHeadline(result budget.Result) string {
-	figure := fmt.Sprintf("TTFT %s is %s against a target of %s.", percentileName(result.Percentile), budgetMillis(result.TTFT.At), words.Millis(result.Target))
+	figure := fmt.Sprintf("TTFT %s is %s against a target of %s.",
+		percentileName(result.Percentile), budgetMillis(result.TTFT.At), words.Millis(result.Target))
 	switch {
 	case result.N == 0:
 		return "Budget missed: every request timed out before its first token."
@@ -91,9 +92,12 @@ func budgetSummary(result budget.Result) []render.Block {
 }
 
 func stageTable(attribution budget.Attribution, percentile float64) render.Table {
-	table := render.Table{Header: []string{"stage", "owner", "allowance", "p50", percentileName(percentile), "requests over", "summed excess", "status"}}
+	header := []string{"stage", "owner", "allowance", "p50", percentileName(percentile), "requests over", "summed excess", "status"}
+	table := render.Table{Header: header}
 	add := func(name, owner string, allowance float64, spent budget.Spread, over int, excess float64, status budget.Status) {
-		row := render.Row{Cells: []string{name, owner, words.Millis(allowance), budgetMillis(spent.P50), budgetMillis(spent.At), words.Missing, words.Missing, string(status)}}
+		row := render.Row{Cells: []string{
+			name, owner, words.Millis(allowance), budgetMillis(spent.P50), budgetMillis(spent.At), words.Missing, words.Missing, string(status),
+		}}
 		if status != budget.Unmeasured {
 			row.Cells[5], row.Cells[6] = outOf(over, spent.N), words.Millis(excess)
 		}
@@ -113,7 +117,8 @@ func stageTable(attribution budget.Attribution, percentile float64) render.Table
 		if at := slices.IndexFunc(attribution.Overruns, isResidual); at >= 0 {
 			excess = attribution.Overruns[at].Excess
 		}
-		add("residual (contingency)", "", attribution.Contingency, attribution.Residual, attribution.ContingencySpent, excess, attribution.ResidualStatus)
+		add("residual (contingency)", "", attribution.Contingency, attribution.Residual,
+			attribution.ContingencySpent, excess, attribution.ResidualStatus)
 	}
 	return table
 }
@@ -125,7 +130,8 @@ func substageRows(stage budget.Stage) (rows []render.Row) {
 		return nil
 	}
 	for _, sub := range stage.Substages {
-		rows = append(rows, render.Row{Cells: []string{"↳ " + safe.Code(sub.Name), "", "", budgetMillis(sub.Time.P50), budgetMillis(sub.Time.At), "", "", ""}})
+		cells := []string{"↳ " + safe.Code(sub.Name), "", "", budgetMillis(sub.Time.P50), budgetMillis(sub.Time.At), "", "", ""}
+		rows = append(rows, render.Row{Cells: cells})
 	}
 	return rows
 }
@@ -158,7 +164,8 @@ func whoActs(attribution budget.Attribution, percentile float64, missed bool) []
 }
 
 func residualAdvice(attribution budget.Attribution) string {
-	advice := fmt.Sprintf("The residual, the wait that no stage accounts for, was above the contingency on %s requests. Look for a step that is not traced, a buffer or a wrong clock before you suspect the GPU.",
+	advice := fmt.Sprintf("The residual, the wait that no stage accounts for, was above the contingency on %s requests. "+
+		"Look for a step that is not traced, a buffer or a wrong clock before you suspect the GPU.",
 		outOf(attribution.ContingencySpent, attribution.Residual.N))
 	if names := unmeasuredStages(attribution); len(names) > 0 {
 		advice += " It includes the time of " + safe.CodeList(names) + ", for which there is no data."
@@ -180,18 +187,23 @@ func budgetNotes(result budget.Result) render.List {
 	n := result.TTFT.N
 	switch chance := result.Chance; {
 	case chance != nil && chance.FailsAt > n:
-		notes = append(notes, "With "+words.Plural(n, "request")+", even a missed target could be chance, so the budget cannot fail this check. Raise `runs`.")
+		notes = append(notes, "With "+words.Plural(n, "request")+", even a missed target could be chance, "+
+			"so the budget cannot fail this check. Raise `runs`.")
 	case chance != nil && result.OverTarget > 0:
-		notes = append(notes, fmt.Sprintf("%s requests were over the target. The check fails when %s or more are, since chance alone seldom puts so many over a target that holds at %s.",
+		notes = append(notes, fmt.Sprintf("%s requests were over the target. "+
+			"The check fails when %s or more are, since chance alone seldom puts so many over a target that holds at %s.",
 			outOf(result.OverTarget, n), words.Count(chance.FailsAt), percentileName(result.Percentile)))
 	case chance == nil && float64(n)*(100-result.Percentile) < 500:
-		notes = append(notes, fmt.Sprintf("With %s, %s depends on the slowest few, so take it as rough.", words.Plural(n, "request"), percentileName(result.Percentile)))
+		notes = append(notes, fmt.Sprintf("With %s, %s depends on the slowest few, so take it as rough.",
+			words.Plural(n, "request"), percentileName(result.Percentile)))
 	}
 	if result.Timeouts > 0 {
-		notes = append(notes, words.Plural(result.Timeouts, "request")+" timed out before the first token. A timeout counts as the slowest request, and as over the target.")
+		notes = append(notes, words.Plural(result.Timeouts, "request")+" timed out before the first token. "+
+			"A timeout counts as the slowest request, and as over the target.")
 	}
 	if len(result.Stages) > 0 && len(unmeasuredStages(result.Attribution)) == len(result.Stages) {
-		notes = append(notes, "No request has a time for any stage. Send a `Server-Timing` header with the stages' names, or give `tokenlag budget` the traces with `--traces`.")
+		notes = append(notes, "No request has a time for any stage. "+
+			"Send a `Server-Timing` header with the stages' names, or give `tokenlag budget` the traces with `--traces`.")
 	}
 	if len(result.Unclaimed) > 0 && (result.ResidualStatus == budget.Over || len(unmeasuredStages(result.Attribution)) > 0) {
 		notes = append(notes, "These spans or timings were seen, but no stage names them in its `spans`: "+safe.CodeList(result.Unclaimed)+".")
@@ -210,8 +222,10 @@ func coverageNotes(coverage budget.Coverage) (notes render.List) {
 	note(coverage.WithoutTTFT, "trace", "Left out %s without the client's TTFT.")
 	note(coverage.Failed, "failed request", "Left out %s.")
 	note(coverage.ClocksMoved, "trace", "In %s a service's clock disagreed with its caller's. Its spans were moved, and kept their durations.")
-	note(coverage.CutByTTFT, "request", "On %s a stage ran on past the first token and was cut by the client's TTFT, so it also holds any delay on the way to the client. A `first_token` span event would cut it exactly.")
-	note(coverage.Overlapping, "request", "On %s the stages add up to more than the TTFT, so the residual counts as 0. If stages run side by side, say so with `parallel_with`.")
+	note(coverage.CutByTTFT, "request", "On %s a stage ran on past the first token and was cut by the client's TTFT, "+
+		"so it also holds any delay on the way to the client. A `first_token` span event would cut it exactly.")
+	note(coverage.Overlapping, "request", "On %s the stages add up to more than the TTFT, so the residual counts as 0. "+
+		"If stages run side by side, say so with `parallel_with`.")
 	return notes
 }
 

@@ -36,9 +36,11 @@ func sliceTable(result budget.Result) render.Table {
 		if end < 0 {
 			end = len(rest)
 		}
-		slowestFirst := slices.SortedStableFunc(slices.Values(rest[:end]), func(a, b budget.Slice) int { return cmp.Compare(b.TTFT.At.Value, a.TTFT.At.Value) })
+		bySlowest := func(a, b budget.Slice) int { return cmp.Compare(b.TTFT.At.Value, a.TTFT.At.Value) }
+		slowestFirst := slices.SortedStableFunc(slices.Values(rest[:end]), bySlowest)
 		for _, slice := range slowestFirst[:min(end, mostPerLabel)] {
-			table.AddRow(safe.Code(slice.Label), safe.Code(slice.Value), budgetMillis(slice.TTFT.P50), budgetMillis(slice.TTFT.At), outOf(slice.OverTarget, slice.TTFT.N))
+			over := outOf(slice.OverTarget, slice.TTFT.N)
+			table.AddRow(safe.Code(slice.Label), safe.Code(slice.Value), budgetMillis(slice.TTFT.P50), budgetMillis(slice.TTFT.At), over)
 		}
 		if end > mostPerLabel {
 			table.AddRow(safe.Code(rest[0].Label), "and "+words.Count(end-mostPerLabel)+" faster", "", "", "")
@@ -61,7 +63,8 @@ func promptSize(result budget.Result) []render.Block {
 	}
 	if e := result.Evidence; e.Allowance > 0 {
 		blocks = append(blocks, render.Paragraph(fmt.Sprintf(
-			"The evidence allowance is %s input − %s template − %s query = %s tokens. Change one control at a time, and recheck answer quality after trimming.",
+			"The evidence allowance is %s input − %s template − %s query = %s tokens. "+
+				"Change one control at a time, and recheck answer quality after trimming.",
 			words.Count(e.Input), words.Count(e.Template), words.Count(e.Query), words.Count(e.Allowance))))
 	}
 	return append([]render.Block{render.Heading("Prompt size")}, blocks...)
@@ -71,7 +74,9 @@ func bandTable(result budget.Result) render.Table {
 	at := percentileName(result.Percentile)
 	table := render.Table{Header: []string{"prompt tokens", "TTFT p50", "TTFT " + at, "prefill " + at, "over target"}}
 	for _, band := range result.Bands {
-		row := render.Row{Cells: []string{band.Value, budgetMillis(band.TTFT.P50), budgetMillis(band.TTFT.At), budgetMillis(band.Prefill.At), outOf(band.OverTarget, band.TTFT.N)}}
+		over := outOf(band.OverTarget, band.TTFT.N)
+		cells := []string{band.Value, budgetMillis(band.TTFT.P50), budgetMillis(band.TTFT.At), budgetMillis(band.Prefill.At), over}
+		row := render.Row{Cells: cells}
 		if band.PrefillStatus == budget.Over {
 			row.Tone = render.Warning
 		}

@@ -22,14 +22,16 @@ func budgetEngine(result budget.Result) []render.Block {
 		return []render.Block{heading, render.Paragraph("The engine counted no request. It may not be the replica that served these.")}
 	}
 	at := percentileName(result.Percentile)
-	table := render.Table{Header: []string{"metric", "requests", "mean", "p50 estimate", at + " estimate", at + " bucket", "client p50", "client " + at}}
+	header := []string{"metric", "requests", "mean", "p50 estimate", at + " estimate", at + " bucket", "client p50", "client " + at}
+	table := render.Table{Header: header}
 	for _, metric := range result.Engine.Metrics {
 		format := words.Millis
 		if metric.Name == engine.PromptTokens {
 			format = wholeNumber
 		}
 		cells := []string{strings.ReplaceAll(metric.Name, "_", " "), words.Count(metric.Count), format(metric.Mean),
-			bucketEstimate(metric.Median, format), bucketEstimate(metric.AtPercentile, format), bucketRange(metric.AtPercentile, format), words.Missing, words.Missing}
+			bucketEstimate(metric.Median, format), bucketEstimate(metric.AtPercentile, format), bucketRange(metric.AtPercentile, format),
+			words.Missing, words.Missing}
 		if client := clientFigure(result, metric.Name); client.N > 0 {
 			cells[6], cells[7] = format(client.P50.Value), format(client.At.Value)
 		}
@@ -72,16 +74,20 @@ func bucketRange(estimate engine.Estimate, format func(float64) string) string {
 }
 
 func engineNotes(result budget.Result) render.List {
-	notes := render.List{"The engine's counts and means are exact; its percentiles are only as fine as its buckets. It includes cold runs, and inference includes generation."}
+	notes := render.List{"The engine's counts and means are exact; its percentiles are only as fine as its buckets. " +
+		"It includes cold runs, and inference includes generation."}
 	sent := result.TTFT.N + result.Coverage.Cold
 	first := result.Engine.Metrics[0]
 	switch {
 	case result.Engine.SinceStart:
-		notes = append(notes, "One reading covers all that the engine has served since it started. Give `--metrics` twice, before and after, to see only these requests.")
+		notes = append(notes, "One reading covers all that the engine has served since it started. "+
+			"Give `--metrics` twice, before and after, to see only these requests.")
 	case first.Count < result.N || first.Count > sent+result.Coverage.Failed:
-		notes = append(notes, fmt.Sprintf("The engine counted %s and the client sent %s, so the two describe different traffic.", words.Plural(first.Count, "request"), words.Count(sent+result.Coverage.Failed)))
+		notes = append(notes, fmt.Sprintf("The engine counted %s and the client sent %s, so the two describe different traffic.",
+			words.Plural(first.Count, "request"), words.Count(sent+result.Coverage.Failed)))
 	case first.Name == engine.TTFT && first.Median.AtMost != nil && result.TTFT.P50.Value > *first.Median.AtMost:
-		notes = append(notes, "At least "+words.Millis(result.TTFT.P50.Value-*first.Median.AtMost)+" of the client's median TTFT lies outside the engine.")
+		outside := words.Millis(result.TTFT.P50.Value - *first.Median.AtMost)
+		notes = append(notes, "At least "+outside+" of the client's median TTFT lies outside the engine.")
 	}
 	return notes
 }

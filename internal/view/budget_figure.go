@@ -20,7 +20,8 @@ func budgetFigures(result budget.Result) []render.Block {
 				{Name: "over", Value: spent.At.Value - allowance, Ink: chart.Alert},
 			}}
 		}
-		bars.Bars = append(bars.Bars, chart.Bar{Label: name, Segments: []chart.Segment{{Name: "allowed", Value: allowance, Ink: chart.Muted}}}, used)
+		allowed := chart.Bar{Label: name, Segments: []chart.Segment{{Name: "allowed", Value: allowance, Ink: chart.Muted}}}
+		bars.Bars = append(bars.Bars, allowed, used)
 	}
 	for _, stage := range result.Stages {
 		add(stage.Name, stage.Allowance, stage.Time)
@@ -30,14 +31,18 @@ func budgetFigures(result budget.Result) []render.Block {
 	}
 	add("client TTFT", result.Target, result.TTFT)
 	return []render.Block{render.Figure{
-		Caption: "The budget against what was spent. Each bar is the " + at + " of its own requests, so the stages do not add up to the client's TTFT.",
-		HTML:    bars.HTML(),
+		Caption: "The budget against what was spent. " +
+			"Each bar is the " + at + " of its own requests, so the stages do not add up to the client's TTFT.",
+		HTML: bars.HTML(),
 	}}
 }
 
 func alertFigure(alert budget.Alert) render.Figure {
 	first := alert.Windows[0].Start
-	series := []chart.Series{{Name: "within the target", Ink: chart.Main, Loose: true}, {Name: "over the target", Ink: chart.Alert, Loose: true}}
+	series := []chart.Series{
+		{Name: "within the target", Ink: chart.Main, Loose: true},
+		{Name: "over the target", Ink: chart.Alert, Loose: true},
+	}
 	for _, window := range alert.Windows {
 		line := &series[0]
 		if window.Over {

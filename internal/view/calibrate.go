@@ -26,16 +26,19 @@ func (c Calibration) Document() render.Document {
 	document := render.Document{
 		Tone: calibrationTone(result.Gate),
 		Headline: fmt.Sprintf("Over %s, the gate has %s false alarms and catches %s of %g× slowdowns.",
-			words.Plural(result.Checks, "replayed check"), words.Percent(result.Gate.FalseAlarms), words.Percent(headlineCatch(result.Gate)), headlineSlowdown),
+			words.Plural(result.Checks, "replayed check"), words.Percent(result.Gate.FalseAlarms),
+			words.Percent(headlineCatch(result.Gate)), headlineSlowdown),
 	}
 	document.Add(
-		render.Paragraph(fmt.Sprintf("Each round was checked against the rounds before it, as recorded and with every TTFT multiplied, at drift %g, tolerance %g and alpha %g. "+
+		render.Paragraph(fmt.Sprintf("Each round was checked against the rounds before it, "+
+			"as recorded and with every TTFT multiplied, at drift %g, tolerance %g and alpha %g. "+
 			"Any failure of a round as recorded counts as a false alarm, and none gets the second attempt that a live check makes.",
 			result.Drift, result.Tolerance, result.Alpha)),
 		methodsTable(result), controlGain(result.Scores),
 		render.Heading("By probe"), calibratedProbesTable(result.Probes),
 		render.Paragraph("The column \"can see\" is the rise in TTFT that a usual check would catch four times in five. "+
-			"Spread is how much the median moves from round to round, where 0.10 is about 10%. Drift and runs are the settings that suit the probe."),
+			"Spread is how much the median moves from round to round, where 0.10 is about 10%. "+
+			"Drift and runs are the settings that suit the probe."),
 	)
 	if len(result.Suites) > 0 {
 		document.Add(render.Heading("A tag's probes checked together, one of them slowed"), calibratedSuitesTable(result.Suites))
@@ -102,12 +105,14 @@ func controlGain(scores calibrate.Scores) render.Paragraph {
 		return "These rows have no " + control + ". With one (`control` in `[endpoint]`), the gate can often see a smaller slowdown."
 	}
 	return render.Paragraph(fmt.Sprintf("With the %s, %s catch %s of %g× slowdowns at %s false alarms. Without it they catch %s at %s.",
-		control, words.Plural(with.Checks, "check"), words.Percent(with.Caught[0].Share), with.Caught[0].Slowdown, words.Percent(with.FalseAlarms),
+		control, words.Plural(with.Checks, "check"),
+		words.Percent(with.Caught[0].Share), with.Caught[0].Slowdown, words.Percent(with.FalseAlarms),
 		words.Percent(without.Caught[0].Share), words.Percent(without.FalseAlarms)))
 }
 
 func calibratedProbesTable(probes []calibrate.ProbeScores) render.Table {
-	table := render.Table{Header: []string{"tag", "probe", "checks", "false alarms", fmt.Sprintf("caught %g×", headlineSlowdown), "can see", "spread", "drift", "runs"}}
+	caught := fmt.Sprintf("caught %g×", headlineSlowdown)
+	table := render.Table{Header: []string{"tag", "probe", "checks", "false alarms", caught, "can see", "spread", "drift", "runs"}}
 	for _, probe := range probes {
 		drift, runs := words.Missing, words.Missing
 		if probe.Suggested != nil {
@@ -132,7 +137,8 @@ func calibratedSuitesTable(suites []calibrate.SuiteScores) render.Table {
 func calibrationAdvice(result calibrate.Result) []render.Block {
 	suggested := result.Suggested
 	if suggested == nil {
-		return []render.Block{render.Paragraph(fmt.Sprintf("It takes %d comparable rounds of a probe to suggest `drift` and `runs`. Keep the present values until then.",
+		return []render.Block{render.Paragraph(fmt.Sprintf("It takes %d comparable rounds of a probe to suggest `drift` and `runs`. "+
+			"Keep the present values until then.",
 			calibrate.LeastRoundsToSuggest))}
 	}
 	blocks := []render.Block{

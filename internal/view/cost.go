@@ -75,7 +75,10 @@ func (c *Cost) addFingerprint(name string, endpoint suite.Endpoint, twoURLs bool
 	if twoURLs {
 		arms = 2
 	}
-	spent := Spending{Endpoint: name, Model: endpoint.Model, Requests: arms * one.Requests, InputTokens: arms * one.InputTokens, OutputTokens: arms * one.OutputTokens}
+	spent := Spending{
+		Endpoint: name, Model: endpoint.Model,
+		Requests: arms * one.Requests, InputTokens: arms * one.InputTokens, OutputTokens: arms * one.OutputTokens,
+	}
 	if one.Requests == 0 || slices.Contains(c.Fingerprints, spent) {
 		return 0
 	}

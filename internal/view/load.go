@@ -62,13 +62,16 @@ func stepHeadline(result *loadtest.Result, step *loadtest.Step) (render.Tone, st
 		return render.Bad, fmt.Sprintf("No request was answered at %s.", offeredLoad(step))
 	}
 	if step.Met == nil {
-		return render.Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.", offeredLoad(step), words.PerSecond(step.Goodput), words.Millis(step.TTFT.P95))
+		return render.Neutral, fmt.Sprintf("At %s, goodput is %s and p95 TTFT is %s.",
+			offeredLoad(step), words.PerSecond(step.Goodput), words.Millis(step.TTFT.P95))
 	}
-	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s", offeredLoad(step), words.PerSecond(step.Goodput), targetPercentile(result), words.Millis(*step.Judged))
+	opening := fmt.Sprintf("At %s, goodput is %s and %s TTFT is %s",
+		offeredLoad(step), words.PerSecond(step.Goodput), targetPercentile(result), words.Millis(*step.Judged))
 	target := words.Millis(result.Sheet.TTFT)
 	switch {
 	case *step.Met && gapSpoils(result, step):
-		return render.Warning, fmt.Sprintf("%s, within the %s target, but only %s of requests also met the gap target.", opening, target, goodShare(step))
+		return render.Warning, fmt.Sprintf("%s, within the %s target, but only %s of requests also met the gap target.",
+			opening, target, goodShare(step))
 	case *step.Met:
 		return render.Good, fmt.Sprintf("%s, within the %s target.", opening, target)
 	case *step.Judged > result.Sheet.TTFT:
@@ -85,7 +88,8 @@ func sweepHeadline(result *loadtest.Result) (render.Tone, string) {
 	case loadtest.NeverMet:
 		return render.Bad, fmt.Sprintf("No rate kept %s, not even the lowest tried, %s.", target, words.PerSecond(missed.Rate))
 	case loadtest.NeverCrossed:
-		return render.Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.", words.PerSecond(*result.Capacity), target)
+		return render.Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.",
+			words.PerSecond(*result.Capacity), target)
 	default:
 		return render.Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
 			words.PerSecond(*result.Capacity), target, words.PerSecond(*result.Recommended), words.Percent(result.Sheet.Headroom))
@@ -94,7 +98,8 @@ func sweepHeadline(result *loadtest.Result) (render.Tone, string) {
 
 func loadSteps(result *loadtest.Result) render.Table {
 	judged := result.Sheet.TTFT > 0
-	table := render.Table{Header: []string{"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "lag p95"}}
+	header := []string{"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "lag p95"}
+	table := render.Table{Header: header}
 	if judged {
 		table.Header = append(table.Header, "target")
 	} else {
@@ -113,7 +118,8 @@ func loadSteps(result *loadtest.Result) render.Table {
 		if step.Gap != nil {
 			gap = words.Millis(step.Gap.P50)
 		}
-		row := render.Row{Cells: []string{offeredLoad(&step), words.PerSecond(step.AchievedRate), words.Count(step.Requests), words.Count(step.Failed),
+		row := render.Row{Cells: []string{
+			offeredLoad(&step), words.PerSecond(step.AchievedRate), words.Count(step.Requests), words.Count(step.Failed),
 			words.PerSecond(step.Goodput), ttft, tail, gap, words.Millis(step.Lag.P95)}}
 		if judged {
 			row.Cells = append(row.Cells, stepVerdict(&step))
@@ -148,7 +154,8 @@ func loadCurve(result *loadtest.Result) []render.Block {
 	}
 	table := render.Table{Header: []string{"band", "median tokens", "requests", "failed", "TTFT p50", "p95"}}
 	for _, band := range bands {
-		table.AddRow(band.Band, words.Count(band.InputTokens), words.Count(band.Requests), words.Count(band.Failed), words.Millis(band.TTFT.P50), words.Millis(band.TTFT.P95))
+		table.AddRow(band.Band, words.Count(band.InputTokens), words.Count(band.Requests), words.Count(band.Failed),
+			words.Millis(band.TTFT.P50), words.Millis(band.TTFT.P95))
 	}
 	blocks := []render.Block{render.Heading(heading), table, bandFigure(result)}
 	if len(bands) == 1 {
@@ -169,7 +176,8 @@ func loadSheet(result *loadtest.Result) []render.Block {
 		if prompt.TokensEstimated {
 			estimated = "~"
 		}
-		prompts.AddRow(safe.Code(prompt.Probe), words.Percent(prompt.Share), estimated+words.Count(prompt.InputTokens), estimated+words.Count(prompt.OutputTokens),
+		prompts.AddRow(safe.Code(prompt.Probe), words.Percent(prompt.Share),
+			estimated+words.Count(prompt.InputTokens), estimated+words.Count(prompt.OutputTokens),
 			words.Count(prompt.MaxTokens), prompt.Cache)
 	}
 	return []render.Block{render.Heading("Conditions"), render.List{

@@ -82,7 +82,8 @@ func queueNote(step *loadtest.Step) string {
 	if step == nil || !step.QueueGrowing {
 		return ""
 	}
-	return fmt.Sprintf("At %s TTFT kept rising, as it does behind a growing queue: its median went from %s to %s to %s over the thirds of the step.",
+	return fmt.Sprintf("At %s TTFT kept rising, as it does behind a growing queue: "+
+		"its median went from %s to %s to %s over the thirds of the step.",
 		offeredLoad(step), words.Millis(step.Thirds[0]), words.Millis(step.Thirds[1]), words.Millis(step.Thirds[2]))
 }
 
@@ -90,7 +91,8 @@ func sweepNotes(result *loadtest.Result) []string {
 	met, missed := result.Bounds()
 	highest := slices.MaxFunc(result.Steps, byRate)
 	if met == nil {
-		return []string{queueNote(missed), "Check that one request alone meets the target with `tokenlag probe`, then start from a lower `--rate`."}
+		const mend = "Check that one request alone meets the target with `tokenlag probe`, then start from a lower `--rate`."
+		return []string{queueNote(missed), mend}
 	}
 	var notes []string
 	if met.QueueGrowing {
@@ -99,19 +101,23 @@ func sweepNotes(result *loadtest.Result) []string {
 		notes = append(notes, queueNote(&highest))
 	}
 	if missed != nil && result.Stopped != "" {
-		notes = append(notes, fmt.Sprintf("The search did not finish: the capacity lies between %s and %s.", words.PerSecond(met.Rate), words.PerSecond(missed.Rate)))
+		notes = append(notes, fmt.Sprintf("The search did not finish: the capacity lies between %s and %s.",
+			words.PerSecond(met.Rate), words.PerSecond(missed.Rate)))
 	}
 	// A short step ends before a queue has had time to form, and so flatters the server.
 	if enough := int(math.Ceil(500 / (100 - result.Sheet.Percentile))); met.Requests < enough {
-		notes = append(notes, fmt.Sprintf("The capacity rests on %s, which are too few for a steady %s, and short steps tend to overstate it. Raise `--duration` until a step has %s.",
+		notes = append(notes, fmt.Sprintf("The capacity rests on %s, which are too few for a steady %s, "+
+			"and short steps tend to overstate it. Raise `--duration` until a step has %s.",
 			words.Plural(met.Requests, "request"), targetPercentile(result), words.Count(enough)))
 	}
 	if gapSpoils(result, met) {
-		notes = append(notes, fmt.Sprintf("The capacity is set by TTFT alone: at %s only %s of requests also met the gap target. Read the goodput column.",
+		notes = append(notes, fmt.Sprintf("The capacity is set by TTFT alone: at %s only %s of requests also met the gap target. "+
+			"Read the goodput column.",
 			offeredLoad(met), goodShare(met)))
 	}
 	if last := &result.Steps[len(result.Steps)-1]; last.Sweep == ledger.SweepConfirm && stepVerdict(last) == "missed" {
-		notes = append(notes, fmt.Sprintf("The closing step at the recommended %s missed the target, so the endpoint is not steady. Repeat with a longer `--duration`.",
+		notes = append(notes, fmt.Sprintf("The closing step at the recommended %s missed the target, so the endpoint is not steady. "+
+			"Repeat with a longer `--duration`.",
 			offeredLoad(last)))
 	}
 	return notes

@@ -32,7 +32,8 @@ func (p *loadProgress) Ended(row ledger.Row) {
 	if row.Error == ledger.ErrorResent {
 		return
 	}
-	if p.ended++; !row.OK && row.Error != ledger.ErrorCanceled {
+	p.ended++
+	if !row.OK && row.Error != ledger.ErrorCanceled {
 		p.failed++
 	}
 	if time.Since(p.lastLine) > progressEvery {

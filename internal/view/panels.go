@@ -22,7 +22,8 @@ func gravestPanels(count int, tone func(int) render.Tone, draw func(int) render.
 	var shown render.Panels
 	for _, i := range order {
 		if len(shown) == MaxPanels {
-			return []render.Block{render.Heading("Where the time went"), shown, render.Paragraph("Pictures are drawn for " + words.Count(MaxPanels) + " of the " + words.Count(count) + " probes, the gravest first.")}
+			note := "Pictures are drawn for " + words.Count(MaxPanels) + " of the " + words.Count(count) + " probes, the gravest first."
+			return []render.Block{render.Heading("Where the time went"), shown, render.Paragraph(note)}
 		}
 		if drawn := draw(i); len(drawn.Blocks) > 0 {
 			drawn.Tone = tone(i)

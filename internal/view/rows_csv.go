@@ -43,9 +43,11 @@ func (r Rows) Sheet() [][]render.Cell {
 	for i := range r {
 		line := make([]render.Cell, len(header))
 		eachCell(&r[i], func(_, heading string, value gjson.Result) {
-			if line[places[heading]] = render.Texts(value.String())[0]; value.Type == gjson.Number {
-				line[places[heading]] = render.Numbers(value.Num)[0]
+			cell := render.Texts(value.String())
+			if value.Type == gjson.Number {
+				cell = render.Numbers(value.Num)
 			}
+			line[places[heading]] = cell[0]
 		})
 		lines = append(lines, line)
 	}

@@ -66,7 +66,8 @@ func (s Summary) Page() render.Document {
 	groups := s.Groups[:min(len(s.Groups), maxPageGroups)]
 	document := s.overview(groups)
 	if len(groups) < len(s.Groups) {
-		document.Add(render.Paragraph(fmt.Sprintf("This page shows the first %s of %s conditions. `tokenlag report --format csv` has them all.", words.Count(len(groups)), words.Count(len(s.Groups)))))
+		shown := fmt.Sprintf("This page shows the first %s of %s conditions.", words.Count(len(groups)), words.Count(len(s.Groups)))
+		document.Add(render.Paragraph(shown + " `tokenlag report --format csv` has them all."))
 	}
 	var pictured render.Panels
 	var folded []render.Block
@@ -147,14 +148,16 @@ func groupBlocks(group summary.Group) []render.Block {
 	}
 	var notes render.List
 	if group.HighPathTax {
-		notes = append(notes, fmt.Sprintf("The path tax is high: %s of a call passes before its first token, so these figures tell little about how fast the model generates. "+
+		notes = append(notes, fmt.Sprintf("The path tax is high: %s of a call passes before its first token, "+
+			"so these figures tell little about how fast the model generates. "+
 			"To see that, probe from nearer the endpoint, or ask for a longer answer.", words.Percent(group.PathTax.P50)))
 	}
 	if len(group.Models) > 1 {
 		notes = append(notes, "These figures pool "+words.Plural(len(group.Models), "model")+". `tokenlag report --by model` sets them apart.")
 	}
 	if group.Requests > 1 {
-		notes = append(notes, "These figures pool "+words.Plural(group.Requests, "different request")+". `tokenlag report --by request` sets them apart.")
+		requests := words.Plural(group.Requests, "different request")
+		notes = append(notes, "These figures pool "+requests+". `tokenlag report --by request` sets them apart.")
 	}
 	if len(notes) > 0 {
 		blocks = append(blocks, notes)

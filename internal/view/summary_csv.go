@@ -47,5 +47,6 @@ func runsCells(runs summary.Runs) []render.Cell {
 			figures = append(figures, figure.Percentile(percentile))
 		}
 	}
-	return slices.Concat(render.Numbers(float64(runs.N), float64(runs.Failed)), render.Texts(failureKinds(runs.Failures, safe.Line)), render.Numbers(figures...))
+	counts := render.Numbers(float64(runs.N), float64(runs.Failed))
+	return slices.Concat(counts, render.Texts(failureKinds(runs.Failures, safe.Line)), render.Numbers(figures...))
 }

@@ -79,8 +79,12 @@ func stayOnHost(next *http.Request, via []*http.Request) error {
 // Its router answers then, without the message that the API gives every refusal.
 func Unsupported(err error) bool {
 	answer, ok := errors.AsType[*gh.ErrorResponse](err)
+	if !ok {
+		return false
+	}
 	code := status(err)
-	return ok && (code == http.StatusNotFound && answer.Message == "" || code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented)
+	noRoute := code == http.StatusNotFound && answer.Message == ""
+	return noRoute || code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented
 }
 
 // Refused reports whether GitHub denied a request for want of a permission.

@@ -79,9 +79,10 @@ func (c *Client) findPost(ctx context.Context, topic Topic, list func(gh.ListOpt
 }
 
 // listPosts reads a page of one of the repository's lists.
-func (c *Client) listPosts(ctx context.Context, path string, query url.Values, page gh.ListOptions) (posts []*post, response *gh.Response, err error) {
+func (c *Client) listPosts(ctx context.Context, path string, query url.Values, page gh.ListOptions) ([]*post, *gh.Response, error) {
+	var posts []*post
 	query.Set("per_page", strconv.Itoa(page.PerPage))
 	query.Set("page", strconv.Itoa(max(page.Page, 1)))
-	response, err = c.call(ctx, http.MethodGet, c.inRepository(path)+"?"+query.Encode(), nil, &posts)
+	response, err := c.call(ctx, http.MethodGet, c.inRepository(path)+"?"+query.Encode(), nil, &posts)
 	return posts, response, err
 }

@@ -52,7 +52,8 @@ func (l *Line) RoundTrip(request *http.Request) (response *http.Response, err er
 	ctx := request.Context()
 	trace := httptrace.ContextClientTrace(ctx)
 	c, reused := l.ready, l.ready != nil
-	if l.ready = nil; !reused {
+	l.ready = nil
+	if !reused {
 		if c, err = connect(ctx, l.settings, l.hostPort, request.URL); err != nil {
 			return nil, err
 		}

@@ -40,7 +40,8 @@ const (
 	rateLimitReason = "the stream reported a rate limit"
 )
 
-var rateLimitCode = regexp.MustCompile(`(?i)\b(429|529)\b|rate.?limit|overloaded|throttl|resource_exhausted|insufficient_quota|too_many_requests`)
+var rateLimitCode = regexp.MustCompile(
+	`(?i)\b(429|529)\b|rate.?limit|overloaded|throttl|resource_exhausted|insufficient_quota|too_many_requests`)
 
 // fail records the first failure, which ends the stream.
 func (a *Answer) fail(failure Failure) {

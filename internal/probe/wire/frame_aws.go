@@ -26,7 +26,8 @@ type awsFramer struct {
 }
 
 func (f *awsFramer) next(input []byte) (event, bool, []byte, error) {
-	if input = f.fill(input, preludeBytes); len(f.frame) < preludeBytes {
+	input = f.fill(input, preludeBytes)
+	if len(f.frame) < preludeBytes {
 		return event{}, false, nil, nil
 	}
 	length := binary.BigEndian.Uint32(f.frame)
@@ -38,7 +39,8 @@ func (f *awsFramer) next(input []byte) (event, bool, []byte, error) {
 	case length > maxEventBytes:
 		return event{}, false, nil, errEventTooLarge
 	}
-	if input = f.fill(input, int(length)); len(f.frame) < int(length) {
+	input = f.fill(input, int(length))
+	if len(f.frame) < int(length) {
 		return event{}, false, nil, nil
 	}
 	message, err := eventstream.NewDecoder().Decode(bytes.NewReader(f.frame), f.payload)

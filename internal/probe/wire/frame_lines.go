@@ -44,7 +44,8 @@ func lineEnd(input []byte) (end int) {
 	for piece := range slices.Chunk(input, 1024) {
 		line, _, _ := bytes.Cut(piece, []byte("\n"))
 		line, _, _ = bytes.Cut(line, []byte("\r"))
-		if end += len(line); len(line) < len(piece) {
+		end += len(line)
+		if len(line) < len(piece) {
 			break
 		}
 	}

@@ -68,7 +68,8 @@ func (a *API) FirstLogprobs(contentType string, body []byte) identity.Top {
 	codec, can := a.codec.(logprobCodec)
 	for framer := a.codec.framer(contentType); can; {
 		e, whole, rest, err := framer.next(body)
-		if can, body = whole && err == nil, rest; !whole {
+		can, body = whole && err == nil, rest
+		if !whole {
 			e, _ = framer.last()
 		}
 		if list, key := codec.firstLogprobs(gjson.Parse(e.text())); isSet(list) {

@@ -91,7 +91,8 @@ func (a *API) Check(work suite.Work) error {
 	case work.RequireTool && a.Protocol.NoToolChoice:
 		return fmt.Errorf(`the %s protocol cannot require a tool call: remove tool_choice`, a.Protocol.Name)
 	case len(work.Tools) > 0 && a.Protocol.App:
-		return fmt.Errorf("it has tools, and an app on the %s protocol uses its own tools: remove them, and ask for something that makes the app call one", a.Protocol.Name)
+		return fmt.Errorf("it has tools, and an app on the %s protocol uses its own tools: "+
+			"remove them, and ask for something that makes the app call one", a.Protocol.Name)
 	case len(work.Tools) > 0 && !a.sends(placeTools):
 		return fmt.Errorf("it has tools, and body in %s has no {{tools}} to send them in", a.section)
 	case work.System != "" && !a.sends(placeSystem) && !a.sends(placeMessages):

@@ -112,7 +112,8 @@ var idleZeros = regexp.MustCompile(`(\d)(?:\.0+|(\.\d*[1-9])0+)(\D|$)`)
 func (a Axis) label(values []float64) []Tick {
 	var ticks []Tick
 	for _, value := range values {
-		if label := idleZeros.ReplaceAllString(a.format(value), "$1$2$3"); label != "" && (len(ticks) == 0 || label != ticks[len(ticks)-1].Label) {
+		label := idleZeros.ReplaceAllString(a.format(value), "$1$2$3")
+		if label != "" && (len(ticks) == 0 || label != ticks[len(ticks)-1].Label) {
 			ticks = append(ticks, Tick{value, label})
 		}
 	}

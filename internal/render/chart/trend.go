@@ -51,7 +51,8 @@ const (
 func (t Trend) HTML() template.HTML {
 	x, y := scale{low: -0.5, high: float64(t.Places) - 0.5, ticks: t.Ticks}, t.fitY(true)
 	var c canvas
-	c.add(`<div class="chart trend"><div class="plot gutter"><svg height="%v" role="img" aria-label="%v">`, lineHeight+axisHeight, t.Description)
+	c.add(`<div class="chart trend"><div class="plot gutter"><svg height="%v" role="img" aria-label="%v">`,
+		lineHeight+axisHeight, t.Description)
 	keys := []key{{"stroke ink0", t.Name}, {"band ink0", t.Band}}
 	for _, blank := range t.Blanks {
 		c.stretch("blank", x, blank, 0, lineHeight)
@@ -95,7 +96,8 @@ func (t Trend) HTML() template.HTML {
 func (t Trend) fitY(banded bool) scale {
 	var values []float64
 	for _, point := range t.Points {
-		if values = append(values, point.Y); banded && point.Low < point.High {
+		values = append(values, point.Y)
+		if banded && point.Low < point.High {
 			// A round with a long tail must not flatten all the others.
 			values = append(values, max(point.Low, point.Y/leastSpan), min(point.High, point.Y*leastSpan))
 		}
@@ -150,7 +152,8 @@ func (t Trend) drawPaths(c *canvas, y scale, height float64, banded bool) {
 	c.add(`"/>`)
 	for i, level := range t.Levels {
 		from := t.Levels[max(i-1, 0)].Value
-		c.add(`<path class="level %v" d="M%v %vV%vH%v"/>`, level.Ink, float64(level.From)-0.5, pixel(from), pixel(level.Value), float64(level.To)+0.5)
+		left, right := float64(level.From)-0.5, float64(level.To)+0.5
+		c.add(`<path class="level %v" d="M%v %vV%vH%v"/>`, level.Ink, left, pixel(from), pixel(level.Value), right)
 	}
 	c.add(`</svg>`)
 }

@@ -38,7 +38,8 @@ func Read(ctx context.Context, path, ref string) (suite.Suite, error) {
 	}}
 	file, err := source.ReadRequests(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no %s at %s: name a ref that has the suite, or give the old suite as a file, with --against-suite", safe.Code(path), safe.Code(ref))
+		err = fmt.Errorf("there is no %s at %s: name a ref that has the suite, or give the old suite as a file, with --against-suite",
+			safe.Code(path), safe.Code(ref))
 	}
 	return file, err
 }
@@ -64,7 +65,8 @@ func (f gitFolder) file(ctx context.Context, tree, prefix, path string) ([]byte,
 		return nil, fs.ErrNotExist
 	}
 	if size, _ := strconv.Atoi(fields[2]); size > suite.MaxFileSize {
-		return nil, fmt.Errorf("%s holds more than the limit of %s: check that it is the right file, or split it", path, textfile.Size(suite.MaxFileSize))
+		return nil, fmt.Errorf("%s holds more than the limit of %s: check that it is the right file, or split it",
+			path, textfile.Size(suite.MaxFileSize))
 	}
 	return f.run(ctx, "", "cat-file", "blob", fields[0])
 }

@@ -94,7 +94,8 @@ func (s *Server) describe(i *Issue) object {
 	described := object{"number": i.Number, "title": i.Title, "body": i.Body, "state": i.state(), "user": user(i.Author)}
 	if i.Head != "" {
 		described["pull_request"] = object{}
-		described["head"] = object{"ref": i.Head, "sha": cmp.Or(i.HeadSHA, s.Branches[i.Head]), "repo": object{"full_name": cmp.Or(i.Fork, Repository)}}
+		headRepository := object{"full_name": cmp.Or(i.Fork, Repository)}
+		described["head"] = object{"ref": i.Head, "sha": cmp.Or(i.HeadSHA, s.Branches[i.Head]), "repo": headRepository}
 		described["base"] = object{"ref": i.Base, "repo": object{"full_name": Repository}}
 		described["html_url"] = s.URL + "/" + Repository + "/pull/" + strconv.Itoa(i.Number)
 	} else if s.LikeGitea {
