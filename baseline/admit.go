@@ -78,11 +78,13 @@ func checkModels(round gate.Round, accepted []gate.Round, sameModel []string) er
 	for i, old := range accepted {
 		before[i] = identity.Side{Requested: old.Model, Samples: answers(old)}
 	}
-	strangers, known := identity.Strangers(before, identity.Side{Requested: round.Model, Samples: answers(round)}, identity.Rule{Patterns: sameModel})
+	now := identity.Side{Requested: round.Model, Samples: answers(round)}
+	strangers, known := identity.Strangers(before, now, identity.Rule{Patterns: sameModel})
 	if len(strangers) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w: %s answered, and the baseline has %s", ErrModelChanged, safe.CodeList(strangers.Names(known)), safe.CodeList(known.Names(strangers)))
+	return fmt.Errorf("%w: %s answered, and the baseline has %s",
+		ErrModelChanged, safe.CodeList(strangers.Names(known)), safe.CodeList(known.Names(strangers)))
 }
 
 func checkFingerprints(round gate.Round, accepted []gate.Round) error {
@@ -94,14 +96,16 @@ func checkFingerprints(round gate.Round, accepted []gate.Round) error {
 	if swap == nil {
 		return nil
 	}
-	return fmt.Errorf("%w: under the ID %s, %s", ErrModelChanged, safe.Code(swap.Model), finding.Swap{Swap: *swap, Reference: finding.Baseline}.Evidence())
+	evidence := finding.Swap{Swap: *swap, Reference: finding.Baseline}.Evidence()
+	return fmt.Errorf("%w: under the ID %s, %s", ErrModelChanged, safe.Code(swap.Model), evidence)
 }
 
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
 func checkFigures(round gate.Round) error {
 	for _, sample := range round.BothAttempts() {
 		if !slices.Contains([]metric.Failure{"", metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused}, sample.Failure) {
-			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q", sample.Run, metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused)
+			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q",
+				sample.Run, metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused)
 		}
 		durations := []*float64{&sample.TTFT}
 		for _, column := range metric.Columns {

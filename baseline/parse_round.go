@@ -89,7 +89,8 @@ func (p *parser) column(column column, list *gjson.Result, samples []gate.Sample
 // length stops counting past the limit.
 func length(list *gjson.Result) (n int) {
 	for range loosejson.Items(*list) {
-		if n++; n > maxSamples {
+		n++
+		if n > maxSamples {
 			break
 		}
 	}

@@ -45,7 +45,8 @@ Exit codes: 0 the target holds, 1 it is missed, 2 nothing to judge or an error.`
 	flags.addRound(command)
 	flags.addRecorded(command)
 	flags.shown.add(command, view.Budget{})
-	command.Flags().StringArrayVar(&metrics, "metrics", nil, "vLLM's metrics: a `URL` to read before and after the round, or twice a file, the earlier first")
+	command.Flags().StringArrayVar(&metrics, "metrics", nil,
+		"vLLM's metrics: a `URL` to read before and after the round, or twice a file, the earlier first")
 	return command
 }
 
@@ -75,7 +76,8 @@ func (a *app) budgetJob(flags *budgetFlags) (check.Job, error) {
 	case err != nil:
 		return job, err
 	case job.Settings.Budget == nil:
-		return job, fmt.Errorf(`there is no [budget] section in %s; add one with a target = "1200ms", or name another suite with --suite`, cmp.Or(flags.suite, suite.DefaultFile))
+		return job, fmt.Errorf(`there is no [budget] section in %s; add one with a target = "1200ms", or name another suite with --suite`,
+			cmp.Or(flags.suite, suite.DefaultFile))
 	case len(flags.ledgers) == 0 && len(flags.traces) > 0 && (flags.choices.Tag != "" || len(flags.choices.Probes) > 0):
 		return job, errors.New("--tag and --probe pick rows of a ledger, so with --traces they need --ledger")
 	}

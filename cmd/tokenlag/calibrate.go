@@ -39,7 +39,8 @@ takes tolerance, drift and alpha from the suite's [gate] section.`,
 	flags.addRuns(command)
 	command.Flags().StringVar(&replay.Tag, "tag", "", "only the rounds of this `name` (default: every tag)")
 	addProbeFlag(command, &replay.Probes)
-	command.Flags().IntSliceVar(&replay.BaselineSizes, "baseline-rounds", calibrate.DefaultBaselineSizes(), "replay with baselines of these `counts` of rounds")
+	command.Flags().IntSliceVar(&replay.BaselineSizes, "baseline-rounds", calibrate.DefaultBaselineSizes(),
+		"replay with baselines of these `counts` of rounds")
 	shown.add(command, view.Calibration{})
 	return command
 }

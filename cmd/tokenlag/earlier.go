@@ -44,7 +44,8 @@ func (e earlierFlags) pair(ctx context.Context, job check.Job, suitePath string)
 	case e.ref != "" && e.suite != "":
 		err = errors.New("give --against-ref or --against-suite, not both")
 	case len(job.Ledgers) > 0:
-		err = errors.New("--ledger sends nothing, so there are no requests to pair; the rows of such a check hold both sides, so leave out --against-ref and --against-suite")
+		err = errors.New("--ledger sends nothing, so there are no requests to pair; " +
+			"the rows of such a check hold both sides, so leave out --against-ref and --against-suite")
 	case e.ref != "":
 		earlier, err = gitref.Read(ctx, cmp.Or(suitePath, suite.DefaultFile), e.ref)
 	default:

@@ -112,7 +112,8 @@ func (f *loadFlags) plan(resolved suite.Settings) (*loadtest.Plan, error) {
 func (f *loadFlags) source() (loadtest.Source, error) {
 	for _, name := range slices.Concat(offeringFlags, []string{"sweep", "shard", "start-at", "dry-run", "out", "probe"}) {
 		if f.given(name) {
-			return loadtest.Source{}, fmt.Errorf("--ledger reads a finished test and sends nothing, so it cannot take --%s; to append rows to a file, use --out", name)
+			return loadtest.Source{}, fmt.Errorf("--ledger reads a finished test and sends nothing, so it cannot take --%s; "+
+				"to append rows to a file, use --out", name)
 		}
 	}
 	section, err := f.over(suite.DefaultLoad())

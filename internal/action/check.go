@@ -32,7 +32,8 @@ func (s *step) check(ctx context.Context) result {
 		outcome = outcome.After(err)
 	}
 	edits := s.describeEdits(ctx, files)
-	checked := s.present(view.Check{Outcome: outcome, Notices: slices.Concat(s.mends(err), s.comparisonNotices(err), edits), Facts: files.facts()})
+	notices := slices.Concat(s.mends(err), s.comparisonNotices(err), edits)
+	checked := s.present(view.Check{Outcome: outcome, Notices: notices, Facts: files.facts()})
 	checked.needsReview, checked.After, checked.proposal = len(edits) > 0 || s.compared.changed, renewal.After, renewal.proposal
 	if beforeRelease(s.run) {
 		checked.Before = s.releaseChecklist(outcome, time.Now())
@@ -105,10 +106,12 @@ func (s *step) mends(err error) []string {
 		return []string{fmt.Sprintf("In a workflow, store it as a secret and pass it in the step's `env`, as `%s: ${{ secrets.%[1]s }}`. "+
 			"A secret that does not exist arrives empty.", missing.Variable)}
 	} else if ok {
-		return []string{"In a workflow, have an earlier step write the file from a secret. The container action sees only the files of the workspace."}
+		return []string{"In a workflow, have an earlier step write the file from a secret. " +
+			"The container action sees only the files of the workspace."}
 	}
 	if errors.Is(err, probe.ErrNoKey) {
-		return []string{"In a workflow, store the key as a secret and pass it as the `api-key` input. A secret that does not exist arrives empty."}
+		return []string{"In a workflow, store the key as a secret and pass it as the `api-key` input. " +
+			"A secret that does not exist arrives empty."}
 	}
 	if _, refused := errors.AsType[*check.ResetError](err); refused {
 		return []string{"To start those probes' baseline anew, set `reset: true` and name them in `probes`."}

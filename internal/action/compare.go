@@ -83,7 +83,8 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 			"On `pull_request_target` only the base branch's requests are sent.", safe.CodeList(names)))
 		return true
 	case files.suite.ref != "":
-		s.compared.notices = append(s.compared.notices, fmt.Sprintf("The new request of %s is the pull request's own. Its endpoint is that of %s.",
+		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
+			"The new request of %s is the pull request's own. Its endpoint is that of %s.",
 			safe.CodeList(names), files.suite.name))
 	}
 	job.Settings, job.Edits.Accepted = edited, files.accepted || s.hasAcceptLabel(ctx)
@@ -114,6 +115,7 @@ func (s *step) comparisonNotices(err error) []string {
 	if s.compared.paired && errors.As(err, new(*probe.StopError)) || errors.As(err, new(*suite.AstrayError)) {
 		return append(s.compared.notices, fmt.Sprintf("If the old request cannot be sent, as when its model was retired or its server replaced, "+
 			"record that probe's baseline in this pull request and add the label %s. The old request is then not sent.",
+
 			safe.Code(s.in.acceptLabel)))
 	}
 	return s.compared.notices

@@ -84,7 +84,8 @@ func (s *step) checkDestination(ctx context.Context, endpoint suite.Endpoint, me
 	case s.in.choices.URL != "" && (endpoint.Name != "" || endpoint.OAuth != nil):
 		rule = "the step's `url` fixes where secrets may go"
 	case slices.ContainsFunc(endpoint.SecretFiles(), func(path string) bool { return mayRead(path) != nil }):
-		rule, mend = "a pull request may not choose where a file from outside the repository goes", ", or have an earlier step copy the file into the checkout"
+		rule = "a pull request may not choose where a file from outside the repository goes"
+		mend = ", or have an earlier step copy the file into the checkout"
 	default:
 		return nil
 	}

@@ -40,7 +40,8 @@ func (s *step) describeEdits(ctx context.Context, files fileChoice) []string {
 	case files.suite.ref != "":
 		return append(edits, "The check used the pull request's baseline. On `pull_request_target` the suite is always the base branch's.")
 	case files.accepted:
-		return append(edits, fmt.Sprintf("A maintainer has accepted that with the label %s, so the check used the pull request's own files.", label))
+		accepted := fmt.Sprintf("A maintainer has accepted that with the label %s, so the check used the pull request's own files.", label)
+		return append(edits, accepted)
 	default:
 		return append(edits, "The check used the pull request's own files, so review that edit too.")
 	}

@@ -74,7 +74,8 @@ func (s *step) tellChat(ctx context.Context, r result, earlier memory) {
 		message.Add(render.Link{Text: "The run, with its summary and artifacts", URL: address})
 	}
 	err := export.PostMessage(ctx, s.in.webhook, render.Chat(message))
-	if s.warn("The webhook's message was not posted", err); err == nil {
+	s.warn("The webhook's message was not posted", err)
+	if err == nil {
 		fmt.Fprintln(s.log, "Posted to the webhook.")
 	}
 }

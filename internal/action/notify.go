@@ -94,7 +94,8 @@ func passTally(passes int) render.Paragraph {
 	if passes >= github.PassesToClose {
 		return render.Paragraph(fmt.Sprintf("Resolved after %d passes in a row. This text's edit history has the earlier nights.", passes))
 	}
-	return render.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.", github.PassesToClose, passes))
+	return render.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.",
+		github.PassesToClose, passes))
 }
 
 // topic gives each suite and tag a comment and an issue of its own, and another under load.

@@ -73,7 +73,8 @@ func (p *Plan) checkShape() error {
 	case !p.Sweep && p.Rate == 0 && p.Concurrency == 0:
 		return errors.New("say what load to offer: --rate R (requests a second, above 0), --concurrency N or --sweep")
 	case shards > 1 && p.StartAt.IsZero():
-		return errors.New("shards need a common start: give each the same --start-at, such as " + time.Now().UTC().Add(time.Minute).Format(time.RFC3339))
+		soon := time.Now().UTC().Add(time.Minute).Format(time.RFC3339)
+		return errors.New("shards need a common start: give each the same --start-at, such as " + soon)
 	case p.Concurrency > 0 && p.Concurrency < shards:
 		return fmt.Errorf("--concurrency %d is shared by all shards, and leaves some of the %d with nothing to send", p.Concurrency, shards)
 	case p.Concurrency == 0 && p.requestsAt(p.firstRate()) < shards:

@@ -71,13 +71,15 @@ func (runner Runner) Run(ctx context.Context, plan *Plan) (Result, error) {
 	if len(result.Steps) == 0 {
 		return Result{}, errors.New("interrupted before any load was sent")
 	}
-	if result.Stopped = limit; ctx.Err() != nil {
+	result.Stopped = limit
+	if ctx.Err() != nil {
 		result.Stopped = LimitInterrupt
 	}
 	if plan.Shard.count() > 1 {
 		// A shard never sees the others' rows, and does not lack them.
 		result.Shard = fmt.Sprintf("%d/%d", plan.Shard.Number, plan.Shard.Of)
-		if result.Incomplete = ""; ctx.Err() != nil {
+		result.Incomplete = ""
+		if ctx.Err() != nil {
 			result.Incomplete = "shard " + result.Shard + " stopped early"
 		}
 		result.Steps[0].Incomplete = result.Incomplete

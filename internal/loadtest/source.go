@@ -37,7 +37,8 @@ func (s Source) Last(warn func(string)) (Result, error) {
 		return Result{}, fmt.Errorf("found no such load test in %s; `tokenlag load --rate R --out FILE` writes one", safe.CodeList(s.Ledgers))
 	}
 	if len(results) > 1 {
-		warn(fmt.Sprintf("this is the last of %d load tests; choose another with --round or --tag, or see all with `tokenlag report`", len(results)))
+		warn(fmt.Sprintf("this is the last of %d load tests; "+
+			"choose another with --round or --tag, or see all with `tokenlag report`", len(results)))
 	}
 	return results[len(results)-1], nil
 }

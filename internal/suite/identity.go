@@ -28,9 +28,11 @@ func (i *Identity) validate() error {
 		case !strings.ContainsAny(pattern, "*?"):
 			// Each entry is a model of its own, so a list of plain IDs would join nothing, in silence.
 			return badKey("same_model", "%q matches only itself: write one pattern for all the IDs of a model, "+
+				""+
 				"with * for any text, as in \"gpt-x-*\"", pattern)
 		case strings.ContainsAny(pattern, "^$|"):
 			return badKey("same_model", "%q looks like a regular expression: "+
+				""+
 				"only * (any text) and ? (any one character) are special, as in \"gpt-x-*\"", pattern)
 		}
 	}

@@ -126,7 +126,8 @@ func (p *Probe) checkPrompt() error {
 	case len(p.Messages) > 0 && (hasPrompt || p.PromptFile != "" || p.PromptTokens != 0 || p.Shape != ""):
 		return badKey("messages", "cannot be combined with prompt, prompt_file, prompt_tokens or shape")
 	case !hasPrompt && !p.asksFromFile() && len(p.Messages) == 0 && p.PromptTokens == 0 && p.Shape == "":
-		return badKey("prompt", "probe %q has nothing to ask: give prompt, prompt_file, prompts_file, messages, messages_file, prompt_tokens or shape", p.Name)
+		return badKey("prompt", "probe %q has nothing to ask: "+
+			"give prompt, prompt_file, prompts_file, messages, messages_file, prompt_tokens or shape", p.Name)
 	}
 	return nil
 }

@@ -135,7 +135,8 @@ func (p *Probe) useMessages(name, text string) error {
 
 // asking returns the probe with that conversation. The probe's own tools stand in for the conversation's.
 func (p Probe) asking(c conversation) Probe {
-	if p.Messages = c.messages; len(p.Tools) == 0 {
+	p.Messages = c.messages
+	if len(p.Tools) == 0 {
 		p.Tools = c.tools
 	}
 	return p

@@ -122,7 +122,9 @@ func phaseSentence(p diff.Probe) string {
 	wait, generation := medianArrow(p.A.TTFT, p.B.TTFT, words.Millis), medianArrow(p.A.Gen, p.B.Gen, words.Millis)
 	if p.Source == "" {
 		return fmt.Sprintf(map[diff.Movement]string{
-			diff.Faster: "The first token came sooner (%s)", diff.Slower: "The first token came later (%s)", diff.Held: "The wait for the first token held (%s)",
+			diff.Faster: "The first token came sooner (%s)",
+			diff.Slower: "The first token came later (%s)",
+			diff.Held:   "The wait for the first token held (%s)",
 		}[p.Wait], wait) + map[diff.Movement]string{
 			diff.Faster: ", and generation was faster (" + generation + ").", diff.Slower: ", and generation was slower (" + generation + ").",
 			diff.Held: ", and generation held (" + generation + ").", diff.Unmeasured: "; generation is unmeasured.",
@@ -138,7 +140,8 @@ func phaseSentence(p diff.Probe) string {
 		vantage = ". Both sides have the tag " + safe.Code(p.A.Tag) + ": if they ran from different places, " + credit +
 			" From the same place, it lies in the queue, the prefill or the transport."
 	}
-	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, medianArrow(p.A.PathTax, p.B.PathTax, words.Percent), generation) +
+	pathTax := medianArrow(p.A.PathTax, p.B.PathTax, words.Percent)
+	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, pathTax, generation) +
 		map[diff.Source]string{
 			diff.Vantage: vantage,
 			diff.Prompt:  ". The length of the prompt may explain the " + outcome + ".",
@@ -158,7 +161,9 @@ func medianArrow(a, b *summary.Spread, format func(float64) string) string {
 	return format(a.Median()) + " → " + format(b.Median())
 }
 
-var wordOfDiffStatus = map[gate.Status]string{gate.Regressed: "worse", gate.Suspect: "may be worse", gate.Improved: "better", gate.Same: "no clear change"}
+var wordOfDiffStatus = map[gate.Status]string{
+	gate.Regressed: "worse", gate.Suspect: "may be worse", gate.Improved: "better", gate.Same: "no clear change",
+}
 
 func diffTable(p diff.Probe) render.Table {
 	table := render.Table{Header: []string{"warm runs", "A p50", "B p50", "change", "A p95", "B p95", "change", "gate says"}}
@@ -183,7 +188,9 @@ func diffSketches(p diff.Probe) string {
 	var pictures []string
 	draw := func(title string, metric metric.Key, a, b *summary.Spread) {
 		if changed(p.Metrics[metric].Status) && a != nil && b != nil {
-			pictures = append(pictures, render.Sketch(title, words.Millis, render.SketchSeries{Label: "A", Values: a.Shape}, render.SketchSeries{Label: "B", Values: b.Shape}))
+			before := render.SketchSeries{Label: "A", Values: a.Shape}
+			after := render.SketchSeries{Label: "B", Values: b.Shape}
+			pictures = append(pictures, render.Sketch(title, words.Millis, before, after))
 		}
 	}
 	draw("TTFT", metric.TTFT, p.A.TTFT, p.B.TTFT)
@@ -201,7 +208,8 @@ func changeCell(a, b float64) string {
 func diffNotes(p diff.Probe) render.List {
 	notes := render.List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
 	if p.ReroutedShare > 0 {
-		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.", safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
+		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.",
+			safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
 	}
 	if fewest := min(p.A.N, p.B.N); fewest > 0 && fewest < gate.MinRuns {
 		notes = append(notes, fmt.Sprintf("With fewer than %d good warm runs on a side, no change is tested against noise.", gate.MinRuns))

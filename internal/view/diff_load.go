@@ -18,7 +18,8 @@ func diffLoadClause(load *diff.Load) string {
 		return fmt.Sprintf("capacity went from %s to %s", capacityWords(&load.A), capacityWords(&load.B))
 	}
 	pair := load.Steps()[0]
-	return fmt.Sprintf("goodput at %s went from %s to %s", offeredLoad(&pair[0]), words.PerSecond(pair[0].Goodput), words.PerSecond(pair[1].Goodput))
+	return fmt.Sprintf("goodput at %s went from %s to %s",
+		offeredLoad(&pair[0]), words.PerSecond(pair[0].Goodput), words.PerSecond(pair[1].Goodput))
 }
 
 func capacityWords(result *loadtest.Result) string {

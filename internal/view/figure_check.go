@@ -16,7 +16,9 @@ import (
 
 // CheckFigures draws a check for the HTML writer, under a heading of its own.
 func CheckFigures(outcome check.Outcome, place setting.Place) []render.Block {
-	tones := map[gate.Verdict]render.Tone{gate.Pass: render.Good, gate.Reroute: render.Warning, gate.Inconclusive: render.Warning, gate.Regression: render.Bad}
+	tones := map[gate.Verdict]render.Tone{
+		gate.Pass: render.Good, gate.Reroute: render.Warning, gate.Inconclusive: render.Warning, gate.Regression: render.Bad,
+	}
 	return gravestPanels(len(outcome.Probes),
 		func(i int) render.Tone { return tones[outcome.Probes[i].Verdict] },
 		func(i int) render.Panel { return checkPanel(outcome, outcome.Probes[i], place) })

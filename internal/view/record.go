@@ -50,7 +50,10 @@ type RecordProbe struct {
 
 // NewRecord sums up a recording into the baseline at path.
 func NewRecord(recording check.Recording, path string) Record {
-	record := Record{place: recording.Place, V: jsonVersion, Baseline: path, Reset: recording.Reset, Skipped: recording.Skipped, replaced: recording.Replaced}
+	record := Record{
+		place: recording.Place, V: jsonVersion, Baseline: path,
+		Reset: recording.Reset, Skipped: recording.Skipped, replaced: recording.Replaced,
+	}
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
@@ -86,7 +89,8 @@ func (r Record) Table() render.Table {
 		if probe.Gap != nil {
 			gap = words.Millis(*probe.Gap)
 		}
-		table.AddRow(safe.Code(probe.Name), safe.Code(probe.Tag), safe.CodeList(probe.Models), words.Count(probe.Rounds), words.Millis(probe.TTFT), gap)
+		table.AddRow(safe.Code(probe.Name), safe.Code(probe.Tag), safe.CodeList(probe.Models),
+			words.Count(probe.Rounds), words.Millis(probe.TTFT), gap)
 	}
 	return table
 }
@@ -117,7 +121,8 @@ func (r Record) Document() render.Document {
 	}
 	if added > 0 && fewest < advisedRounds {
 		document.Add(render.Paragraph(fmt.Sprintf(
-			"Commit the file; `tokenlag check` compares with it. With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.",
+			"Commit the file; `tokenlag check` compares with it. "+
+				"With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.",
 			advisedRounds)))
 	}
 	return document
@@ -128,9 +133,11 @@ func (r Record) failures() (sentences render.List) {
 		if probe.Failed == 0 {
 			continue
 		}
-		sentence := fmt.Sprintf("For %s, %s of %s failed.", safe.Code(probe.Name), words.Count(probe.Failed), words.Plural(probe.Runs, "warm run"))
+		sentence := fmt.Sprintf("For %s, %s of %s failed.",
+			safe.Code(probe.Name), words.Count(probe.Failed), words.Plural(probe.Runs, "warm run"))
 		if probe.Empty > 0 {
-			sentence += fmt.Sprintf(" In %s the answer was empty, as it is when reasoning uses up the limit: raise the probe's `max_tokens`.", words.Count(probe.Empty))
+			sentence += fmt.Sprintf(" In %s the answer was empty, as it is when reasoning uses up the limit: raise the probe's `max_tokens`.",
+				words.Count(probe.Empty))
 		}
 		sentences = append(sentences, sentence)
 	}

@@ -74,7 +74,8 @@ func (aiSDK) decode(e event, answer *Answer) {
 		answer.withdrawStep()
 	case "finish":
 		// The SDK says "other" for any reason that it does not know.
-		if answer.finished = true; payload.Get("finishReason").Str != "other" {
+		answer.finished = true
+		if payload.Get("finishReason").Str != "other" {
 			answer.finish(payload.Get("finishReason").Str, gjson.Result{})
 		}
 	case "error":

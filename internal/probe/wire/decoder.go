@@ -108,7 +108,8 @@ func (d *Decoder) decode(e event, at time.Duration) {
 
 // endAt leaves out the time that other choices take after the timed one has finished.
 func (d *Decoder) endAt(at time.Duration) {
-	if d.End = at; d.SeveralChoices && d.finished {
+	d.End = at
+	if d.SeveralChoices && d.finished {
 		d.End = d.finishedAt
 	}
 }

@@ -74,7 +74,8 @@ func (gemini) decode(e event, answer *Answer) {
 func (a *Answer) readCandidate(candidate gjson.Result) {
 	before := a.ContentBytes()
 	each(candidate.Get("content.parts"), func(part gjson.Result) {
-		if text := part.Get("text").Str; part.Get("thought").Bool() {
+		text := part.Get("text").Str
+		if part.Get("thought").Bool() {
 			a.addReasoning(text)
 			a.summarised = true
 		} else {

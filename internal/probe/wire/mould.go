@@ -32,7 +32,8 @@ type span struct{ start, end int }
 
 // noteText takes a field of the event whose string adds to the answer.
 func (m *mould) noteText(value gjson.Result, reasoning bool) {
-	if m.noteList(value); value.Str != "" {
+	m.noteList(value)
+	if value.Str != "" {
 		m.piece, m.reasoning = span{value.Index + 1, value.Index + len(value.Raw) - 1}, reasoning
 		m.pieces++
 	}
@@ -49,7 +50,8 @@ func (m *mould) noteList(value gjson.Result) {
 func (m *mould) cast(e event) {
 	m.before = m.before[:0]
 	pieces := m.pieces
-	if m.pieces = 0; pieces != 1 || len(e.name) > 0 || len(e.data) > maxMouldBytes {
+	m.pieces = 0
+	if pieces != 1 || len(e.name) > 0 || len(e.data) > maxMouldBytes {
 		return
 	}
 	after := e.data[m.piece.end:]

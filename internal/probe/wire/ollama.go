@@ -62,7 +62,8 @@ type OllamaModel struct {
 // FindOllamaModel looks for a model in such a list.
 func FindOllamaModel(list []byte, name string) OllamaModel {
 	entry := ollamaEntry(list, name)
-	return OllamaModel{Listed: entry.Exists(), Digest: keep(entry.Get("digest").Str, maxNameBytes), HasFile: entry.Get("details.format").Str == "gguf"}
+	digest := keep(entry.Get("digest").Str, maxNameBytes)
+	return OllamaModel{Listed: entry.Exists(), Digest: digest, HasFile: entry.Get("details.format").Str == "gguf"}
 }
 
 func ollamaEntry(list []byte, name string) (found gjson.Result) {

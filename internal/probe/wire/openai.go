@@ -155,7 +155,8 @@ func (a *Answer) readChatUsage(usage gjson.Result) {
 	setCount(&a.ReasoningTokens, usage.Get("reasoning_tokens"))
 	setCount(&a.ReasoningTokens, usage.Get("completion_tokens_details.reasoning_tokens"))
 	// xAI leaves the reasoning out of completion_tokens, which shows in its total.
-	if whole := a.OutputTokens.Value + a.ReasoningTokens.Value; a.OutputTokens.Known && usage.Get("total_tokens").Int() == int64(a.InputTokens.Value+whole) {
+	whole := a.OutputTokens.Value + a.ReasoningTokens.Value
+	if a.OutputTokens.Known && usage.Get("total_tokens").Int() == int64(a.InputTokens.Value+whole) {
 		a.OutputTokens.Value = whole
 	}
 	// Groq's timings.

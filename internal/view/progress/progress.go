@@ -129,6 +129,7 @@ func (m *Meter) Finish() {
 	}
 	if m.resent > 0 {
 		m.Say(fmt.Sprintf("  The server closed the connection on %s before answering. Each was sent again, and counts as no failure.",
+
 			words.Plural(m.resent, "request")))
 	}
 	m.counted, m.resent = runKey{}, 0
