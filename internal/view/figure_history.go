@@ -129,7 +129,8 @@ func (l roundLine) trend(m metric.Metric) chart.Trend {
 	t := l.frame
 	t.Description, t.Y = m.Label+" in each round", chart.Axis{Format: m.Format, Log: !m.IsShare}
 	t.LevelNames = map[chart.Ink]string{chart.Auto: "usual", chart.Alert: "usual since it got worse"}
-	if t.Name = "each round"; !m.IsShare {
+	t.Name = "each round"
+	if !m.IsShare {
 		t.Name, t.Band = "median", "middle half"
 	}
 	incidents := chart.Series{Name: "incident", Ink: chart.Alert}

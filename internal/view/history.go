@@ -125,7 +125,8 @@ func historyOpening(courses []course) (document render.Document, others []render
 // told puts a course's changes into words: what stands, the latest first, and what is over.
 func (c course) told() (standing render.List, over []dated) {
 	for _, change := range c.Changes {
-		if sentence := c.changeSentence(change) + c.circumstances(change); change.Standing && !c.state.Ended {
+		sentence := c.changeSentence(change) + c.circumstances(change)
+		if change.Standing && !c.state.Ended {
 			standing = append(standing, sentence)
 		} else {
 			over = append(over, dated{change.Time, sentence})
@@ -201,7 +202,8 @@ func (h History) span() (first, latest time.Time) {
 func (h History) Sheet() [][]render.Cell {
 	header := []string{"suite", "tag", "probe", "round", "time", "commit", "verdict", "models", "changes", "incidents", "runs", "answered"}
 	for _, m := range history.Followed {
-		if key := string(m.Key); m.IsShare {
+		key := string(m.Key)
+		if m.IsShare {
 			header = append(header, key)
 		} else {
 			header = append(header, key+"_p25_ms", key+"_p50_ms", key+"_p75_ms")

@@ -199,8 +199,10 @@ func (c course) circumstances(change history.Change) string {
 	if c.pauseBefore(change.At) > 0 {
 		said = append(said, fmt.Sprintf("It may have begun sooner, as there is no round after %s until then.", c.date(change.At-1)))
 	}
-	if previous := c.Rounds[change.At-1].Commit; change.Commit != "" {
-		switch commit := shortCommit(change.Commit); previous {
+	previous := c.Rounds[change.At-1].Commit
+	if change.Commit != "" {
+		commit := shortCommit(change.Commit)
+		switch previous {
 		case "":
 			said = append(said, "That round ran at commit "+commit+".")
 		case change.Commit:
@@ -288,7 +290,8 @@ func stepSize(d history.Departure) string {
 func servedNames(round history.Round) []string {
 	names := make([]string, len(round.Served))
 	for i, served := range round.Served {
-		if names[i] = served.Model; served.Digest != "" {
+		names[i] = served.Model
+		if served.Digest != "" {
 			names[i] = identity.WithDigest(served.Model, served.Digest)
 		}
 	}

@@ -27,7 +27,8 @@ func (h History) Page() render.Document {
 	var panels render.Panels
 	for i, c := range courses {
 		line := c.timeline()
-		if glances[i] = line.glance(); i < mostDrawnCourses {
+		glances[i] = line.glance()
+		if i < mostDrawnCourses {
 			panels = append(panels, render.Panel{Name: c.name, Tone: c.tone(), Blocks: line.panel(len(courses) > 1)})
 		}
 	}
@@ -71,7 +72,8 @@ func (l roundLine) glance() chart.Glance {
 // Where it is one of several, it opens with what stands.
 func (l roundLine) panel(oneOfSeveral bool) []render.Block {
 	var blocks []render.Block
-	if standing, _ := l.told(); oneOfSeveral {
+	standing, _ := l.told()
+	if oneOfSeveral {
 		for _, sentence := range standing {
 			blocks = append(blocks, render.Paragraph(sentence))
 		}

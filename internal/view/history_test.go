@@ -67,7 +67,8 @@ func TestHistorySentences(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := historyOf(c.nights)
-			if testkit.WantIn(t, written(t, h, "text"), c.want...); h.Document().Tone != c.tone {
+			testkit.WantIn(t, written(t, h, "text"), c.want...)
+			if h.Document().Tone != c.tone {
 				t.Errorf("the tone is %v, want %v", h.Document().Tone, c.tone)
 			}
 		})

@@ -104,7 +104,8 @@ func (p *plan) windows(requests []*request, failures []time.Time) []Window {
 	}
 	failed := map[time.Time]int{}
 	for _, at := range failures {
-		if start := at.UTC().Truncate(length); !at.IsZero() {
+		start := at.UTC().Truncate(length)
+		if !at.IsZero() {
 			failed[start]++
 			groups[start] = slices.Clip(groups[start]) // A window may hold nothing but failures.
 		}

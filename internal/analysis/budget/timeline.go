@@ -115,7 +115,8 @@ func (l *timeline) attribute(spent []float64) float64 {
 		for _, span := range spans[i] {
 			own = append(own, span.without(inner[span.node])...)
 		}
-		if subs := l.attributeSubstages(stage, whole, spent); len(whole) == 0 {
+		subs := l.attributeSubstages(stage, whole, spent)
+		if len(whole) == 0 {
 			whole, own = subs, subs
 		}
 		if len(whole) > 0 {

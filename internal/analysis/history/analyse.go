@@ -44,7 +44,8 @@ func OptionsOf(file suite.Suite) Options {
 func (l *Log) Only(tag string, probes []string) error {
 	tags, atTag := map[string]bool{}, map[string]bool{}
 	for _, e := range l.entries {
-		if tags[e.tag] = true; tag == "" || e.tag == tag {
+		tags[e.tag] = true
+		if tag == "" || e.tag == tag {
 			atTag[e.probe] = true
 		}
 	}

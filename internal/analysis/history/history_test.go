@@ -151,17 +151,20 @@ func TestWhatTheRowsSay(t *testing.T) {
 			}
 		}, "model night-17 model-a"},
 		"larger chunks": {func(row *ledger.Row, late bool) {
-			if row.OutputTokens = ledger.Some(10); late {
+			row.OutputTokens = ledger.Some(10)
+			if late {
 				row.Chunks, row.GapMean.Value, row.GapMax.Value = row.Chunks[:5], 2*row.GapMean.Value, 2*row.GapMax.Value
 			}
 		}, ""},
 		"longer answers": {func(row *ledger.Row, late bool) {
-			if row.OutputTokens = ledger.Some(10); late {
+			row.OutputTokens = ledger.Some(10)
+			if late {
 				row.Chunks, row.OutputTokens.Value, row.Gen.Value = slices.Repeat(row.Chunks, 2), 20, 2*row.Gen.Value
 			}
 		}, "total night-17 with length"},
 		"later text": {func(row *ledger.Row, late bool) {
-			if row.FirstText = row.TTFT; late {
+			row.FirstText = row.TTFT
+			if late {
 				row.FirstText.Value += 100
 			}
 		}, "first_text night-17"},

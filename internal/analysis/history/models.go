@@ -71,7 +71,8 @@ func (s *Series) followModels(rule identity.Rule) {
 	}
 	for i := range s.Changes {
 		change, end := &s.Changes[i], len(s.Rounds)
-		if change.Standing = i == len(s.Changes)-1; !change.Standing {
+		change.Standing = i == len(s.Changes)-1
+		if !change.Standing {
 			end = s.Changes[i+1].At
 		}
 		s.compareWaits(&change.Departure, rosters[starts[i]].at, end)

@@ -66,7 +66,8 @@ func (p Past) Of(tag string, probe gate.Probe, verdict gate.Verdict) Series {
 	if p.Proposed {
 		s.follow(p.Options)
 	}
-	if s.Rounds = append(s.Rounds, current); !p.Proposed {
+	s.Rounds = append(s.Rounds, current)
+	if !p.Proposed {
 		s.follow(p.Options)
 	}
 	return s

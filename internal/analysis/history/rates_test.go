@@ -43,7 +43,8 @@ func TestAStepIsDatedToTheNight(t *testing.T) {
 		}, func(changes []Change) bool {
 			return slices.ContainsFunc(changes, func(c Change) bool { return c.Metric == metric.TTFT && c.Round == "night-17" })
 		})
-		if t.Logf("drift %v, step %v: dated to the night in %d of 200 months", c.drift, c.step, dated); dated < c.least {
+		t.Logf("drift %v, step %v: dated to the night in %d of 200 months", c.drift, c.step, dated)
+		if dated < c.least {
 			t.Errorf("want at least %d", c.least)
 		}
 	}
@@ -57,7 +58,8 @@ func TestSteadyMonths(t *testing.T) {
 			state := random.NormFloat64()
 			return fakeround.Nights{Seed: seed, Script: func(_ int, r *fakeround.Round) {
 				state = memory*state + math.Sqrt(1-memory*memory)*random.NormFloat64()
-				if r.TTFT *= math.Exp(0.1 * state); random.Float64() < badNights {
+				r.TTFT *= math.Exp(0.1 * state)
+				if random.Float64() < badNights {
 					r.TTFT *= 1.5 + 3*random.Float64()
 				}
 			}}
@@ -79,7 +81,8 @@ func TestSteadyMonths(t *testing.T) {
 		{"drift 10%, ten probes", 100, drifting(0.1, strings.Split("abcdefghij", "")...)},
 	} {
 		stepped := months(c.count, c.script, func(changes []Change) bool { return len(changes) > 0 })
-		if t.Logf("%s: a step in %d of %d months", c.name, stepped, c.count); 20*stepped > c.count {
+		t.Logf("%s: a step in %d of %d months", c.name, stepped, c.count)
+		if 20*stepped > c.count {
 			t.Error("want at most 1 in 20")
 		}
 	}

@@ -140,7 +140,8 @@ func (s *source) read(ctx context.Context, rows *atomic.Int64) error {
 	return ingest.ScanAll([]string{s.path}, warn, func(next ledger.Row) error {
 		*row = next
 		s.log.AddRow(row)
-		if count++; count%batch != 0 {
+		count++
+		if count%batch != 0 {
 			return nil
 		}
 		if rows.Add(batch) > mostRows {

@@ -99,7 +99,8 @@ func TestKeptRoundsAsEditorsSaveThem(t *testing.T) {
 	path, lines := filepath.Join(t.TempDir(), "2026-11.jsonl"), keptLines(t, stepped.Rows())
 	testkit.WriteFile(t, path, "\ufeff"+strings.TrimSpace(strings.NewReplacer("\n", "\r\n\r\n", `Z"`, `-05:00"`).Replace(lines)))
 	result := read(t, path)
-	if wantTheMonth(t, result); len(result.Notes) > 0 || result.Series[0].Rounds[0].Time.Format(time.DateTime) != "2026-11-01 08:23:00" {
+	wantTheMonth(t, result)
+	if len(result.Notes) > 0 || result.Series[0].Rounds[0].Time.Format(time.DateTime) != "2026-11-01 08:23:00" {
 		t.Errorf("notes %q, and the first round %+v", result.Notes, result.Series[0].Rounds[0])
 	}
 

@@ -124,7 +124,8 @@ func (c *Collector) groupOf(row *ledger.Row) *group {
 		return g
 	}
 	g := &group{condition: key.condition, values: values, warm: newTally(), models: map[string]bool{}, requests: map[gate.Request]bool{}}
-	if g.sweep = row.Load != nil && row.Load.Sweep != ""; c.medianCalls > 0 && !g.sweep {
+	g.sweep = row.Load != nil && row.Load.Sweep != ""
+	if c.medianCalls > 0 && !g.sweep {
 		c.medianCalls--
 		g.calls = &candidates{taken: map[int]bool{}}
 	}

@@ -30,7 +30,8 @@ func Read(ctx context.Context, paths []string, options Options, warn func(string
 	// One row serves for all, which saves an allocation for each.
 	row := new(ledger.Row)
 	err = ingest.ScanAll(paths, warn, func(next ledger.Row) error {
-		if *row = next; groups.Add(row) {
+		*row = next
+		if groups.Add(row) {
 			also(row)
 		}
 		return ctx.Err()

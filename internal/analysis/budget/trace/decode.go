@@ -119,7 +119,8 @@ func (d *decoder) span(node *node, from origin) error {
 		return nil
 	}
 	d.spans++
-	if d.set.add(traceID, span); d.set.spans > maxSpans {
+	d.set.add(traceID, span)
+	if d.set.spans > maxSpans {
 		return fmt.Errorf("the traces hold more than the limit of %d spans; export a shorter time", maxSpans)
 	}
 	return nil
