@@ -37,7 +37,8 @@ func (c course) timeline() roundLine {
 		if pause := c.pauseBefore(at); pause > 0 {
 			width := min(max(int(pause/max(c.spacing, dayLength))-1, 1), mostBlank, len(c.Rounds))
 			days := int(pause.Round(dayLength)/dayLength) - 1
-			l.frame.Blanks = append(l.frame.Blanks, chart.Stretch{From: l.frame.Places, To: l.frame.Places + width - 1, Label: "no round for " + words.Plural(days, "day")})
+			l.frame.Blanks = append(l.frame.Blanks,
+				chart.Stretch{From: l.frame.Places, To: l.frame.Places + width - 1, Label: "no round for " + words.Plural(days, "day")})
 			l.frame.Places += width
 		}
 		place := l.frame.Places
@@ -158,7 +159,8 @@ func (l roundLine) point(at int, m metric.Metric, detailed bool) (chart.Point, b
 	figure, has := round.Metrics[m.Key]
 	point := chart.Point{X: float64(l.places[at]), Y: figure.Value, Low: figure.Low, High: figure.High}
 	if detailed && has {
-		point.Detail = fmt.Sprintf("%s: %s, with %d of %d answered", plainly(l.shortDate(at)), m.Format(figure.Value), round.Answered, round.Runs)
+		point.Detail = fmt.Sprintf("%s: %s, with %d of %d answered",
+			plainly(l.shortDate(at)), m.Format(figure.Value), round.Answered, round.Runs)
 		if len(round.Served) > 0 {
 			point.Detail += " by " + modelList(servedNames(round))
 		}

@@ -150,14 +150,15 @@ func calmOpening(courses []course, changes int) render.Document {
 	if len(courses) > 1 {
 		of = words.Plural(len(courses), "probe")
 	}
-	switch {
-	case most < history.LeastRounds:
-		return render.Document{Headline: fmt.Sprintf("It takes %d rounds to date a step, and the history has %d so far.", history.LeastRounds, most)}
-	case changes > 0:
-		return render.Document{Tone: render.Good, Headline: fmt.Sprintf("No slowdown remains after %s of %s.", words.Plural(most, "round"), of)}
-	default:
-		return render.Document{Tone: render.Good, Headline: fmt.Sprintf("No lasting change shows in %s of %s.", words.Plural(most, "round"), of)}
+	if most < history.LeastRounds {
+		headline := fmt.Sprintf("It takes %d rounds to date a step, and the history has %d so far.", history.LeastRounds, most)
+		return render.Document{Headline: headline}
 	}
+	headline := "No lasting change shows in %s of %s."
+	if changes > 0 {
+		headline = "No slowdown remains after %s of %s."
+	}
+	return render.Document{Tone: render.Good, Headline: fmt.Sprintf(headline, words.Plural(most, "round"), of)}
 }
 
 func foldedList(lead string, list render.List) []render.Block {
@@ -179,7 +180,8 @@ func (h History) closing() []render.Block {
 	}
 	closing := fmt.Sprintf("A change counts once it has lasted %d rounds.", stats.Lasting)
 	if first, latest := h.span(); !first.IsZero() {
-		closing = fmt.Sprintf("The rounds run from %s to %s. %s", first.Format(dayWithYear), latest.Format(dayWithYear+", "+clockUTC), closing)
+		closing = fmt.Sprintf("The rounds run from %s to %s. %s",
+			first.Format(dayWithYear), latest.Format(dayWithYear+", "+clockUTC), closing)
 	}
 	return append(blocks, render.Paragraph(closing))
 }
@@ -223,8 +225,9 @@ func (h History) Sheet() [][]render.Cell {
 			if !round.Time.IsZero() {
 				when = round.Time.Format(time.RFC3339)
 			}
-			lines = append(lines, append(render.Texts(s.Suite, s.Tag, s.Probe, round.ID, when, round.Commit, string(round.Verdict),
-				strings.Join(servedNames(round), ", "), strings.Join(changes[i], " "), strings.Join(incidents[i], " ")), roundCells(round)...))
+			texts := render.Texts(s.Suite, s.Tag, s.Probe, round.ID, when, round.Commit, string(round.Verdict),
+				strings.Join(servedNames(round), ", "), strings.Join(changes[i], " "), strings.Join(incidents[i], " "))
+			lines = append(lines, append(texts, roundCells(round)...))
 		}
 	}
 	return lines

@@ -155,7 +155,10 @@ func (c course) subject(key metric.Key) string {
 }
 
 func (c course) changeSentence(change history.Change) string {
-	latest := !c.state.Ended && !slices.ContainsFunc(c.Changes, func(later history.Change) bool { return later.Metric == change.Metric && later.At > change.At })
+	followed := slices.ContainsFunc(c.Changes, func(later history.Change) bool {
+		return later.Metric == change.Metric && later.At > change.At
+	})
+	latest := !c.state.Ended && !followed
 	if change.Metric == history.Model {
 		if latest {
 			return fmt.Sprintf("%s has been answered by %s since %s.", c.name, safe.CodeList(change.To), c.date(change.At))
@@ -187,7 +190,8 @@ func (c course) circumstances(change history.Change) string {
 	if change.Metric == history.Model {
 		said = append(said, "Before, it was "+safe.CodeList(change.From)+".")
 		if change.Ratio != nil && change.After > 0 {
-			said = append(said, fmt.Sprintf("The first token took %s before and %s after.", words.Millis(change.Before), words.Millis(change.After)))
+			said = append(said, fmt.Sprintf("The first token took %s before and %s after.",
+				words.Millis(change.Before), words.Millis(change.After)))
 		}
 	} else {
 		m := metric.Of(change.Metric)
@@ -258,7 +262,8 @@ func (c course) incidentSentence(incident history.Incident) string {
 		when = fmt.Sprintf("for %d rounds from %s on", incident.Rounds, c.date(incident.At))
 	}
 	if incident.Metric == history.Model {
-		return fmt.Sprintf("%s was answered by %s %s, where %s is usual.", c.name, safe.CodeList(incident.To), when, safe.CodeList(incident.From))
+		return fmt.Sprintf("%s was answered by %s %s, where %s is usual.",
+			c.name, safe.CodeList(incident.To), when, safe.CodeList(incident.From))
 	}
 	m := metric.Of(incident.Metric)
 	return fmt.Sprintf("%s reached %s %s, where %s is usual.", c.subject(m.Key), m.Format(incident.After), when, m.Format(incident.Before))

@@ -41,11 +41,13 @@ func TestHistorySentences(t *testing.T) {
 		tone   render.Tone
 		want   []string
 	}{
-		"steady":  {fakeround.Nights{}, render.Good, []string{"No lasting change shows in 30 rounds of `chat`."}},
-		"too few": {fakeround.Nights{Count: 4}, render.Neutral, []string{"It takes 6 rounds to date a step, and the history has 4 so far."}},
+		"steady": {fakeround.Nights{}, render.Good, []string{"No lasting change shows in 30 rounds of `chat`."}},
+		"too few": {fakeround.Nights{Count: 4}, render.Neutral,
+			[]string{"It takes 6 rounds to date a step, and the history has 4 so far."}},
 		"a step": {fakeround.Nights{Script: func(night int, r *fakeround.Round) {
 			r.TTFT, r.Like.Labels = 200+float64(night/17*100), map[string]string{"commit": fmt.Sprint("c", night)}
-		}}, render.Bad, []string{"The time to first token of `chat` has been 51% higher since 17 November.", "commit `c17`, and the one before it at `c16`"}},
+		}}, render.Bad, []string{"The time to first token of `chat` has been 51% higher since 17 November.",
+			"commit `c17`, and the one before it at `c16`"}},
 		"mended": {fakeround.Nights{Script: func(night int, r *fakeround.Round) { r.Gap += float64(night / 11 % 2 * 20) }},
 			render.Good, []string{"No slowdown remains", "rose by", "on 11 November", "lower since 22 November"}},
 		"last year": {fakeround.Nights{Count: 70, Script: func(night int, r *fakeround.Round) { r.TTFT += float64(night / 40 * 100) }},
@@ -76,7 +78,7 @@ func TestHistorySentences(t *testing.T) {
 }
 
 // eventful has a step in chat, and a probe and a model with markup for a name.
-var eventful = fakeround.Nights{Drift: 0.02, Probes: []string{"calm", markupName, "chat", "=cmd"}, Script: func(night int, r *fakeround.Round) {
+var eventful = fakeround.Nights{Drift: 0.02, Probes: eventfulProbes, Script: func(night int, r *fakeround.Round) {
 	if r.Probes[0] == "chat" && night >= 17 {
 		r.TTFT *= 1.3
 	}
@@ -100,7 +102,8 @@ func TestHistoryForPrograms(t *testing.T) {
 	}
 	testkit.Must(t, json.Unmarshal([]byte(written(t, h, "json")), &decoded))
 	chat := decoded.Series[3]
-	if got := fmt.Sprintf("%d %s %s %d %d", decoded.V, chat.Tag, chat.Probe, len(chat.Rounds), len(chat.Changes)); got != "1 local chat 30 1" {
+	got := fmt.Sprintf("%d %s %s %d %d", decoded.V, chat.Tag, chat.Probe, len(chat.Rounds), len(chat.Changes))
+	if got != "1 local chat 30 1" {
 		t.Fatal(got)
 	}
 	if c := chat.Changes[0]; fmt.Sprintf("%s %s %s %.1f", c.Round, c.Time, c.Metric, c.Ratio) != "night-17 2026-11-17T03:23:00Z ttft 1.3" {
@@ -115,7 +118,8 @@ func TestHistoryForPrograms(t *testing.T) {
 			changed = append(changed, line[3]+" "+changes)
 		}
 	}
-	if diff := cmp.Diff([]string{"night-22 model", "night-17 ttft"}, changed); diff != "" || len(lines) != 1+4*30 || lines[31][2] != "'=cmd" {
+	diff := cmp.Diff([]string{"night-22 model", "night-17 ttft"}, changed)
+	if diff != "" || len(lines) != 1+4*30 || lines[31][2] != "'=cmd" {
 		t.Errorf("%d lines, the 32nd %q\n%s", len(lines), lines[31], diff)
 	}
 	testkit.WantNotIn(t, written(t, h, "html"), "<img", "commit <code><b>")
@@ -139,3 +143,5 @@ func TestAPictureMarksStepsModelsAndPauses(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+var eventfulProbes = []string{"calm", markupName, "chat", "=cmd"}

@@ -66,12 +66,14 @@ func (r *Requests) Alert(since time.Time) (Alert, error) {
 	p, rule := r.plan, r.plan.Alert
 	timed := slices.DeleteFunc(requests, func(q *request) bool { return q.time.IsZero() })
 	if len(timed) == 0 {
-		return Alert{}, errors.New(`no row has a "time", so the rows cannot be put in windows; add each request's dispatch, such as "time":"2026-03-01T09:00:00Z"`)
+		return Alert{}, errors.New(`no row has a "time", so the rows cannot be put in windows; ` +
+			`add each request's dispatch, such as "time":"2026-03-01T09:00:00Z"`)
 	}
 	windows := p.windows(timed, r.failures)
 	last := windows[len(windows)-1].End
 	if windows = slices.DeleteFunc(windows, func(w Window) bool { return !w.End.After(since) }); len(windows) == 0 {
-		return Alert{}, fmt.Errorf("%w since %s: the last window ended at %s", ErrNoRequests, since.UTC().Format(time.RFC3339), last.Format(time.RFC3339))
+		return Alert{}, fmt.Errorf("%w since %s: the last window ended at %s",
+			ErrNoRequests, since.UTC().Format(time.RFC3339), last.Format(time.RFC3339))
 	}
 	alert := Alert{
 		V: jsonVersion, Target: millis(p.Target), Percentile: p.Percentile,
@@ -164,7 +166,10 @@ func streakOf(windows []Window, last time.Time) *Streak {
 		return nil
 	}
 	end := windows[len(windows)-1].End
-	return &Streak{Start: windows[0].Start, End: end, Windows: len(windows), Requests: requestsIn(windows), Failed: failedIn(windows), Ongoing: end.Equal(last)}
+	return &Streak{
+		Start: windows[0].Start, End: end, Windows: len(windows),
+		Requests: requestsIn(windows), Failed: failedIn(windows), Ongoing: end.Equal(last),
+	}
 }
 
 func requestsIn(windows []Window) (n int) {

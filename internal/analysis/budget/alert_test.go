@@ -64,7 +64,8 @@ func TestAlertWindowsFollowTheClockNotTheFirstRow(t *testing.T) {
 	for i := range rows {
 		rows[i].Time = rows[i].Time.Add(2 * time.Minute).In(time.FixedZone("", i%3*3600))
 	}
-	if alert := alertOn(t, collect(exampleBudget(t), rows), time.Time{}); !alert.Fired || len(alert.Windows) != 3 || alert.Windows[0].Start != noon {
+	alert := alertOn(t, collect(exampleBudget(t), rows), time.Time{})
+	if !alert.Fired || len(alert.Windows) != 3 || alert.Windows[0].Start != noon {
 		t.Errorf("fired %v on %+v", alert.Fired, alert.Windows)
 	}
 }

@@ -22,7 +22,8 @@ func diagnose(r Result) []Finding {
 	return []Finding{
 		r.client(),
 		r.stageStep("network", "Check routing, connection reuse and proxies.", suite.KindNetwork),
-		r.stageStep("retrieval and rerank", "The wait is in front of the model, and more GPUs will not shorten it.", suite.KindRetrieval, suite.KindRerank),
+		r.stageStep("retrieval and rerank", "The wait is in front of the model, and more GPUs will not shorten it.",
+			suite.KindRetrieval, suite.KindRerank),
 		r.promptTokens(),
 		r.queueAndPrefill(),
 		r.buffering(),
@@ -36,7 +37,8 @@ func (r Result) client() Finding {
 	}
 	switch slice := r.SlowSlice; {
 	case slice != nil:
-		f.Text += fmt.Sprintf(" They gather where %s is %s, with %d of the %d requests there.", safe.Code(slice.Label), safe.Code(slice.Value), slice.OverTarget, slice.TTFT.N)
+		f.Text += fmt.Sprintf(" They gather where %s is %s, with %d of the %d requests there.",
+			safe.Code(slice.Label), safe.Code(slice.Value), slice.OverTarget, slice.TTFT.N)
 	case r.OverTarget > 0 && len(r.Slices) > 0:
 		f.Text += " No slice of the traffic stands out."
 	}
@@ -114,7 +116,8 @@ func (r Result) queueAndPrefill() Finding {
 	case prefillOverOnlyInLongest(r.Bands):
 		findings = append(findings, "Prefill is over only in the longest prompt band, which points to context size.")
 	case prefill == Over && len(r.Bands) > 1:
-		findings = append(findings, "Prefill is over for shorter prompts too, which points to the engine: its model, settings or prefix cache.")
+		findings = append(findings,
+			"Prefill is over for shorter prompts too, which points to the engine: its model, settings or prefix cache.")
 	case prefill == Over:
 		findings = append(findings, "Prefill is over its allowance. Prompts of several sizes would tell context size from the engine.")
 	}
@@ -128,7 +131,8 @@ func (r Result) buffering() Finding {
 	f := r.stageStep("first-token buffering", "A proxy, compression or the application holds the first token back.", suite.KindBuffering)
 	switch {
 	case f.Status == Unmeasured && r.ResidualStatus == Over:
-		return Finding{f.Step, Over, "The residual is above the contingency, and a buffer that delays the first token is one possible cause."}
+		return Finding{f.Step, Over,
+			"The residual is above the contingency, and a buffer that delays the first token is one possible cause."}
 	case f.Status == Unmeasured && r.ResidualStatus == Within && r.Coverage.CutByTTFT == 0:
 		return Finding{f.Step, Within, "A delayed first token would add to the residual, which is within the contingency."}
 	default:

@@ -19,7 +19,8 @@ func mostFailed(failed, answered int) error {
 	if failed <= answered {
 		return nil
 	}
-	return fmt.Errorf("%w (%d of %d), so the rest do not show that the target is met; mend the failures first", ErrMostFailed, failed, failed+answered)
+	return fmt.Errorf("%w (%d of %d), so the rest do not show that the target is met; mend the failures first",
+		ErrMostFailed, failed, failed+answered)
 }
 
 // EvaluateRows holds rows against a budget by their own stage times, without traces.
@@ -88,9 +89,11 @@ func (r *Requests) whyEmpty() string {
 	read := fmt.Sprintf("%d (spans: %d)", c.Traces, c.Spans)
 	switch {
 	case c.WithoutTTFT > 0 && p.TTFTSpan == "" && p.TTFTAttribute == "":
-		return "traces read: " + read + ", but nothing says where they hold the client's TTFT; add --ledger, or set ttft_span or ttft_attribute under [budget]"
+		return "traces read: " + read +
+			", but nothing says where they hold the client's TTFT; add --ledger, or set ttft_span or ttft_attribute under [budget]"
 	case c.WithoutTTFT > 0:
-		return "traces read: " + read + ", but none has the ttft_span or ttft_attribute that [budget] names; check its spelling, or add --ledger"
+		return "traces read: " + read +
+			", but none has the ttft_span or ttft_attribute that [budget] names; check its spelling, or add --ledger"
 	case c.Cold+c.Failed+c.OutOfScope == 0:
 		return "there are no rows; `tokenlag probe --out FILE` writes some"
 	case c.Cold+c.Failed == 0:

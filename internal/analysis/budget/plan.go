@@ -46,7 +46,8 @@ func newPlan(budget suite.Budget) *plan {
 	for i, stage := range budget.Stages {
 		next := newPart(stage.Name, stage.SpanNames(), stage.FromEvent, stage.ToEvent)
 		next.kind, next.lane = stage.ResolvedKind(), i
-		if other := slices.IndexFunc(p.parts, func(other part) bool { return other.foldedName == suite.FoldName(stage.ParallelWith) }); other >= 0 {
+		other := slices.IndexFunc(p.parts, func(other part) bool { return other.foldedName == suite.FoldName(stage.ParallelWith) })
+		if other >= 0 {
 			next.lane = p.parts[other].lane
 		}
 		p.parts = append(p.parts, next)

@@ -46,9 +46,11 @@ func (s Source) Alert(budget suite.Budget, rule suite.Alert, since time.Time, wa
 
 // EvaluateLive holds the round that send measures against the budget. It reads
 // the engine's metrics, if their URL is given, before the round and after it.
-func EvaluateLive(ctx context.Context, send func(context.Context) (ledger.Round, error), budget suite.Budget, metrics []string, warn func(string)) (Result, error) {
+func EvaluateLive(ctx context.Context, send func(context.Context) (ledger.Round, error),
+	budget suite.Budget, metrics []string, warn func(string)) (Result, error) {
 	if len(metrics) > 1 || len(metrics) == 1 && !engine.IsURL(metrics[0]) {
-		return Result{}, errors.New("for a fresh round --metrics takes one URL, such as http://localhost:8000/metrics; saved readings go with --ledger or --traces")
+		return Result{}, errors.New("for a fresh round --metrics takes one URL, such as http://localhost:8000/metrics; " +
+			"saved readings go with --ledger or --traces")
 	}
 	finish, err := engine.Watch(ctx, metrics, budget.Percentile)
 	if err != nil {

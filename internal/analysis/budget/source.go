@@ -45,7 +45,8 @@ func (s Source) readRows(requests *Requests, warn func(string)) error {
 	tags, probes := map[string]bool{}, map[string]bool{}
 	err := ingest.ScanAll(s.Ledgers, warn, func(row ledger.Row) error {
 		tags[row.Tag], probes[row.Probe] = true, true
-		if (s.Tag == "" || row.Tag == s.Tag) && (s.Round == "" || row.Round == s.Round) && (len(s.Probes) == 0 || slices.Contains(s.Probes, row.Probe)) {
+		if (s.Tag == "" || row.Tag == s.Tag) && (s.Round == "" || row.Round == s.Round) &&
+			(len(s.Probes) == 0 || slices.Contains(s.Probes, row.Probe)) {
 			picked = true
 			requests.AddRow(row)
 		}

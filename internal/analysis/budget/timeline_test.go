@@ -110,7 +110,8 @@ func ragTrace(retrieval, rerank, outside float64) (spans []span, ttft float64) {
 	return []span{
 		{name: "retrieval", parent: "ask", end: 20 + retrieval},
 		{name: "rerank", parent: "ask", start: 20 + retrieval, end: ranked},
-		{name: "chat", parent: "ask", start: call, end: call + 900, events: times{"enqueue": call, "scheduled": call + 1, "first_token": call + 200}},
+		{name: "chat", parent: "ask", start: call, end: call + 900,
+			events: times{"enqueue": call, "scheduled": call + 1, "first_token": call + 200}},
 		{name: "ask", parent: "tokenlag", end: call + 901},
 	}, call + 205
 }
@@ -145,7 +146,8 @@ func TestEachRequestCountsOnceWithOrWithoutATrace(t *testing.T) {
 	}
 	result := evaluate(t, requests)
 	want := times{"transit": 4, "retrieval": 20, "rerank": 10, "queue": 1, "prefill": 199, "residual": 1}
-	if diff := cmp.Diff(want, medians(result)); diff != "" || result.N != 3 || result.Coverage.WithoutTrace != 2 || result.Verdict != Missed {
+	diff := cmp.Diff(want, medians(result))
+	if diff != "" || result.N != 3 || result.Coverage.WithoutTrace != 2 || result.Verdict != Missed {
 		t.Errorf("%s, n %d, coverage %+v\n%s", result.Verdict, result.N, result.Coverage, diff)
 	}
 }
@@ -169,7 +171,8 @@ func TestTimeoutIsBlamedOnTheStageThatHung(t *testing.T) {
 	spans, _ := ragTrace(60_000, 0, 0)
 	requests := withTraces(t, exampleBudget(t), traceFile(t, spans))
 	requests.AddRow(ledger.Row{Error: ledger.ErrorTimeout, Total: ledger.Some(30_000.0), TraceID: "1"})
-	if result := evaluate(t, requests); result.LargestOverrun != "retrieval" || result.Stages[1].Time.P50.Value != 30_000 || result.Residual.N != 0 {
+	result := evaluate(t, requests)
+	if result.LargestOverrun != "retrieval" || result.Stages[1].Time.P50.Value != 30_000 || result.Residual.N != 0 {
 		t.Errorf("attribution = %+v", result.Attribution)
 	}
 }
@@ -178,9 +181,11 @@ func TestTracesAloneGiveTTFTAndLabels(t *testing.T) {
 	production := func(region string) []span {
 		return []span{
 			{name: "wait", service: "browser", end: 500, attributes: map[string]any{"ttft": 0.5}},
-			{name: "ask", parent: "wait", start: hour, end: hour + 3000, attributes: map[string]any{"cloud.region": region, "tier": region}},
+			{name: "ask", parent: "wait", start: hour, end: hour + 3000,
+				attributes: map[string]any{"cloud.region": region, "tier": region}},
 			{name: "rewrite", parent: "ask", start: hour, end: hour + 9, attributes: map[string]any{"gen_ai.usage.input_tokens": 30}},
-			{name: "prefill", parent: "ask", start: hour + 100, end: hour + 2900, attributes: map[string]any{"gen_ai.usage.input_tokens": 2500}},
+			{name: "prefill", parent: "ask", start: hour + 100, end: hour + 2900,
+				attributes: map[string]any{"gen_ai.usage.input_tokens": 2500}},
 		}
 	}
 	path := traceFile(t, production("east"), production("west"), []span{{name: "health check", end: 1}})
@@ -196,7 +201,8 @@ func TestTracesAloneGiveTTFTAndLabels(t *testing.T) {
 		for _, slice := range result.Slices {
 			slices = append(slices, slice.Label+"="+slice.Value)
 		}
-		got := []any{result.N, result.TTFT.P50.Value, medians(result), result.Coverage.WithoutTTFT, result.Bands[0].Value, strings.Join(slices, " ")}
+		got := []any{result.N, result.TTFT.P50.Value, medians(result),
+			result.Coverage.WithoutTTFT, result.Bands[0].Value, strings.Join(slices, " ")}
 		want := []any{2, 500.0, times{"prefill": 400, "residual": 100}, 1, "2001-4000", "region=east region=west plan=east plan=west"}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)

@@ -106,7 +106,8 @@ func (l *Log) Analyse(options Options) Result {
 	}
 	sideBySide(len(result.Series), func(i int) { result.Series[i].follow(options) })
 	if len(untimed) > 0 {
-		result.Notes = append(result.Notes, "Some rounds of "+safe.CodeList(untimed)+" have no time, so all stand in the order in which they were read.")
+		result.Notes = append(result.Notes,
+			"Some rounds of "+safe.CodeList(untimed)+" have no time, so all stand in the order in which they were read.")
 	}
 	if len(cut) > 0 {
 		result.Notes = append(result.Notes, "Only the latest "+words.Plural(mostRounds, "round")+" of "+safe.CodeList(cut)+" are followed.")

@@ -95,11 +95,15 @@ func TestWhatARoundSays(t *testing.T) {
 		"in capitals":         {between(11, 30, servedBy("MODEL-A")), ""},
 		"a slower model": {between(21, 30, func(r *fakeround.Round) { r.Like.ServedModel, r.TTFT = "model-b", 300 }),
 			"model night-21 model-b; ttft night-21 with model"},
-		"other weights": {func(night int, r *fakeround.Round) { r.Like.ModelDigest = fmt.Sprint("sha256:", night/20) }, "model night-20 model-a@1"},
+		"other weights": {func(night int, r *fakeround.Round) {
+			r.Like.ModelDigest = fmt.Sprint("sha256:", night/20)
+		}, "model night-20 model-a@1"},
 		"a server that names no model": {func(night int, r *fakeround.Round) {
 			r.Like.Model, r.Like.ServedModel = fmt.Sprint("asked-", night/20), ""
 		}, "model night-20 asked-1"},
-		"a new name each night": {func(night int, r *fakeround.Round) { r.Like.ServedModel = fmt.Sprint("pod-", night) }, "(model night-2 for 29, ongoing)"},
+		"a new name each night": {func(night int, r *fakeround.Round) {
+			r.Like.ServedModel = fmt.Sprint("pod-", night)
+		}, "(model night-2 for 29, ongoing)"},
 		"an edit and an upgrade": {func(night int, r *fakeround.Round) {
 			r.Like.PromptSHA, r.Like.Versions = fmt.Sprint(night/20), map[string]string{"vllm": fmt.Sprint(night / 20)}
 			r.TTFT += float64(night / 20 * 100)
@@ -245,7 +249,9 @@ func TestAChangeHasItsFiguresAndItsCommit(t *testing.T) {
 	if len(changes) != 1 {
 		t.Fatalf("found %+v", changes)
 	}
-	if c := changes[0]; c.Commit != "c0ffee17" || c.Time.Format(time.DateOnly) != "2026-11-17" || math.Abs(*c.Ratio-1.2) > 0.02 || math.Abs(c.Before-200) > 3 {
+	c := changes[0]
+	if c.Commit != "c0ffee17" || c.Time.Format(time.DateOnly) != "2026-11-17" ||
+		math.Abs(*c.Ratio-1.2) > 0.02 || math.Abs(c.Before-200) > 3 {
 		t.Errorf("found %+v with the ratio %v", c, *c.Ratio)
 	}
 }

@@ -49,7 +49,8 @@ func (l *Log) AddKept(name string, file []byte) error {
 		}
 		switch round, err := parseKept(line); {
 		case round.V > version:
-			return fmt.Errorf("%s:%d: the round is of history version %d, and this tokenlag reads version %d: upgrade tokenlag", name, number, round.V, version)
+			return fmt.Errorf("%s:%d: the round is of history version %d, and this tokenlag reads version %d: upgrade tokenlag",
+				name, number, round.V, version)
 		case err == nil:
 			l.Keep(round)
 		default:
@@ -75,7 +76,8 @@ func parseKept(line []byte) (round Kept, err error) {
 		return round, errors.New("the text is not one JSON object")
 	case round.V != version || round.Tag == "" || round.Probe == "" || round.ID == "" || round.Runs < 1:
 		return round, errors.New("one of tokenlag_history, tag, probe, round and runs is missing")
-	case min(round.Answered, round.Failed, round.RateLimited) < 0 || max(round.Answered, round.Failed, round.RateLimited) > min(round.Runs, mostRows):
+	case min(round.Answered, round.Failed, round.RateLimited) < 0 ||
+		max(round.Answered, round.Failed, round.RateLimited) > min(round.Runs, mostRows):
 		return round, errors.New("a count of requests is negative, or above runs")
 	case len(round.Served) > mostServed:
 		return round, fmt.Errorf("there are more than the limit of %d models", mostServed)

@@ -65,7 +65,8 @@ func Read(ctx context.Context, paths []string, warn func(string)) (*Log, error) 
 		}
 	}
 	if len(unread) > 0 {
-		log.notes = append(log.notes, fmt.Sprintf("Not read as a ledger or a baseline: %s. Name such a file by itself to see why.", safe.CodeList(unread)))
+		log.notes = append(log.notes, fmt.Sprintf("Not read as a ledger or a baseline: %s. Name such a file by itself to see why.",
+			safe.CodeList(unread)))
 	}
 	return log, nil
 }

@@ -144,7 +144,8 @@ func (s *Series) incidentsOf(t track) []Incident {
 			}
 			// A step that starts high is told as a step.
 			if i > start && (start > level.Start || start == 0) {
-				incidents = append(incidents, Incident{s.departure(t.at[start], t.Key, usual, worst), i - start, t.at[i-1] == len(s.Rounds)-1})
+				incidents = append(incidents,
+					Incident{s.departure(t.at[start], t.Key, usual, worst), i - start, t.at[i-1] == len(s.Rounds)-1})
 			}
 		}
 	}

@@ -42,7 +42,8 @@ func TestPercentilesAreThoseOfAllTheValues(t *testing.T) {
 		group := Of(rows)[0]
 		for spread, values := range map[*Spread][]float64{group.TTFT: ttfts, group.SingleGaps: gaps} {
 			for _, percentile := range Percentiles {
-				if got, want := spread.Percentile(percentile), stats.Quantile(stats.Sorted(values), float64(percentile)/100); math.Abs(got-want) > 1e-6 {
+				got, want := spread.Percentile(percentile), stats.Quantile(stats.Sorted(values), float64(percentile)/100)
+				if math.Abs(got-want) > 1e-6 {
 					t.Fatalf("p%d of %v = %v, want %v", percentile, values, got, want)
 				}
 			}
@@ -136,7 +137,8 @@ func TestArmsAndLoadsAreNeverPooled(t *testing.T) {
 func TestSlices(t *testing.T) {
 	prompt := func(tokens, cached int, model, region string) ledger.Row {
 		return answered(1, func(r *ledger.Row) {
-			r.InputTokens, r.CachedTokens, r.ServedModel, r.Labels = ledger.Some(tokens), ledger.Some(cached), model, map[string]string{"region": region}
+			r.InputTokens, r.CachedTokens = ledger.Some(tokens), ledger.Some(cached)
+			r.ServedModel, r.Labels = model, map[string]string{"region": region}
 		})
 	}
 	rows := []ledger.Row{
@@ -151,7 +153,8 @@ func TestSlices(t *testing.T) {
 		{Options{By: []string{"band"}, Bands: Bands{2000, 9999}}, "0-2000:1 2001-9999:2 10000+:1 unknown:1"},
 		{Options{By: []string{"cache"}}, "hit:2 miss:1 partial:1 unknown:1"},
 		{Options{By: []string{"model", "tag", "region", "model"}}, "a eu:1 a us:1 asked unknown:1 b eu:2"},
-		{Options{By: []string{"regoin"}}, "no row has a label `regoin`: slice by model, round, cache, band, request, or one of their labels: `region`"},
+		{Options{By: []string{"regoin"}},
+			"no row has a label `regoin`: slice by model, round, cache, band, request, or one of their labels: `region`"},
 		{Options{Bands: Bands{4000, 2000}}, "bands must be rising token counts above 0, such as 2000,4000"},
 	} {
 		var words []string

@@ -51,7 +51,8 @@ func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
 		case value != "" && fault != nil && !errors.Is(fault, io.ErrUnexpectedEOF):
 			return fmt.Errorf("%s:%d: not JSON (%w); traces are read as OTLP JSON or Jaeger JSON, not as protobuf", name, faultLine, fault)
 		case errors.Is(err, loosejson.ErrTooLong):
-			return fmt.Errorf("%s: one JSON value is over the limit of %s; export a shorter time, or split it over files or lines", name, textfile.Size(int64(s.maxValue)))
+			return fmt.Errorf("%s: one JSON value is over the limit of %s; export a shorter time, or split it over files or lines",
+				name, textfile.Size(int64(s.maxValue)))
 		case err != nil && !errors.Is(err, io.ErrUnexpectedEOF):
 			return err
 		case fault != nil && spans.spans > 0:

@@ -38,7 +38,8 @@ func checkFixture(t *testing.T, set *Set) {
 	child, root := found.Spans[0], found.Spans[1]
 	got := []any{child.Name, child.Start, child.End, child.Calls, child.Parent == root.ID, child.Events, root.Parent, root.Calls,
 		child.Attribute("documents.retrieved"), child.Attribute("cloud.region"), child.Attribute("input.value")}
-	want := []any{"retrieval", int64(start + 5_000_000), int64(start + 125_001_000), true, true, []Event{{"enqueue", start + 7_000_000}}, "", false,
+	want := []any{"retrieval", int64(start + 5_000_000), int64(start + 125_001_000), true, true,
+		[]Event{{"enqueue", start + 7_000_000}}, "", false,
 		"40", "eu-west", ""}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -101,7 +102,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestNanosecondsAreExact(t *testing.T) {
 	set := NewSet(nil)
-	err := set.Read("f", strings.NewReader(`{"traceId":"1","spanId":"1","startTimeUnixNano":1798174800123456789,"endTimeUnixNano":"1798174800123456790"}`), nil)
+	const text = `{"traceId":"1","spanId":"1","startTimeUnixNano":1798174800123456789,"endTimeUnixNano":"1798174800123456790"}`
+	err := set.Read("f", strings.NewReader(text), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
