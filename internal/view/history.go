@@ -103,37 +103,36 @@ func historyOpening(courses []course) (document render.Document, others []render
 	}
 	var standing render.List
 	var over []dated
-	for _, c := range courses {
-		now, earlier := c.told()
+	_, headline := courses[0].status()
+	for i, c := range courses {
+		now, earlier := c.told(i == 0 && headline != "")
 		standing, over = append(standing, now...), append(over, earlier...)
 	}
-	_, headline := courses[0].status()
 	document = render.Document{Tone: courses[0].tone(), Headline: headline}
 	if headline == "" {
 		document = calmOpening(courses, len(over))
-	}
-	// The headline's own change is not said twice, but its circumstances are.
-	if at := slices.IndexFunc(standing, func(s string) bool { return strings.HasPrefix(s, document.Headline) }); at >= 0 {
-		if rest := strings.TrimSpace(strings.TrimPrefix(standing[at], document.Headline)); rest != "" {
-			document.Add(render.Paragraph(rest))
-		}
-		standing = slices.Delete(standing, at, at+1)
+	} else if change := courses[0].state.Change; change != nil {
+		document.Add(render.Paragraph(strings.TrimSpace(courses[0].circumstances(*change))))
 	}
 	return document, slices.Concat(foldedList("Still the case:", standing), foldedList("Over, or for the better:", latestFirst(over)))
 }
 
 // told puts a course's changes into words: what stands, the latest first, and what is over.
-func (c course) told() (standing render.List, over []dated) {
-	for _, change := range c.Changes {
+// Where the course's state is the headline, that is not said twice.
+func (c course) told(inHeadline bool) (standing render.List, over []dated) {
+	for i, change := range c.Changes {
 		sentence := c.changeSentence(change) + c.circumstances(change)
-		if change.Standing && !c.state.Ended {
+		switch {
+		case inHeadline && c.state.Change == &c.Changes[i]:
+		case change.Standing && !c.state.Ended:
 			standing = append(standing, sentence)
-		} else {
+		default:
 			over = append(over, dated{change.Time, sentence})
 		}
 	}
-	for _, incident := range c.Incidents {
-		if incident.Ongoing && !c.state.Ended {
+	for i, incident := range c.Incidents {
+		said := inHeadline && c.state.Incident == &c.Incidents[i]
+		if incident.Ongoing && !c.state.Ended && !said {
 			standing = append(standing, c.incidentSentence(incident))
 		}
 	}

@@ -142,14 +142,12 @@ func (c course) pauseBefore(at int) time.Duration {
 
 // subject opens a sentence about a metric of this probe.
 func (c course) subject(key metric.Key) string {
-	subject, aside, _ := strings.Cut(metric.Of(key).Subject, ",")
-	if aside != "" {
-		aside = "," + aside
-	}
-	if strings.Contains(subject, " of ") {
-		subject += " in "
-	} else {
-		subject += " of "
+	subject, aside := metric.Of(showsIn(key)).Subject+" of ", ""
+	switch {
+	case key == metric.NetTTFT:
+		aside = ", with the network allowed for,"
+	case metric.Of(key).IsShare:
+		subject = metric.Of(key).Subject + " in "
 	}
 	return strings.ToUpper(subject[:1]) + subject[1:] + c.name + aside
 }

@@ -72,7 +72,7 @@ func (l roundLine) glance() chart.Glance {
 // Where it is one of several, it opens with what stands.
 func (l roundLine) panel(oneOfSeveral bool) []render.Block {
 	var blocks []render.Block
-	standing, _ := l.told()
+	standing, _ := l.told(false)
 	if oneOfSeveral {
 		for _, sentence := range standing {
 			blocks = append(blocks, render.Paragraph(sentence))

@@ -26,7 +26,7 @@ const (
 // A State is how a probe stands after its latest round.
 type State struct {
 	Gravity Gravity
-	// At most one of these is what the state goes back to.
+	// At most one of these is what the state goes back to. The first two point into the series.
 	Change                *Change
 	Incident              *Incident
 	NoAnswer, FailedCheck bool
@@ -57,12 +57,12 @@ func (s Series) State(latest time.Time) State {
 			state = other
 		}
 	}
-	for _, change := range s.Changes {
-		consider(State{Gravity: change.gravity(), Change: &change})
+	for i, change := range s.Changes {
+		consider(State{Gravity: change.gravity(), Change: &s.Changes[i]})
 	}
-	for _, incident := range s.Incidents {
+	for i, incident := range s.Incidents {
 		if incident.Ongoing {
-			consider(State{Gravity: TroubledLately, Incident: &incident})
+			consider(State{Gravity: TroubledLately, Incident: &s.Incidents[i]})
 		}
 	}
 	last := s.Rounds[len(s.Rounds)-1]
