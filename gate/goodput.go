@@ -82,12 +82,10 @@ func (t loadTest) secondCounts() bool {
 	return slices.ContainsFunc(t.probes, func(p Probe) bool { return p.Current.secondCounts(Round.UnderLoad) })
 }
 
-func (t loadTest) good(samples []Sample) int {
-	return count(samples, func(s Sample) bool { return metric.Answered(s) && t.Targets.Met(s.TTFT, *cmp.Or(s.Gap, new(float64))) })
-}
+func (t loadTest) good(samples []Sample) int { return count(samples, t.Targets.Good) }
 
 func (t loadTest) rate(attempt Round) float64 {
-	return stats.Round(1000*float64(t.good(attempt.Samples))/attempt.Load.Window, 4)
+	return PerSecond(t.good(attempt.Samples), attempt.Load.Window)
 }
 
 // goodput describes the attempt that counts. The baseline's is the median of its rounds.

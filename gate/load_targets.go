@@ -1,6 +1,11 @@
 package gate
 
-import "cmp"
+import (
+	"cmp"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/stats"
+)
 
 // LoadTargets are what a load test is judged by. A target of 0 is not set.
 type LoadTargets struct {
@@ -12,9 +17,14 @@ type LoadTargets struct {
 	Headroom float64 `json:"headroom,omitempty"`
 }
 
-// Met reports whether an answer's TTFT and mean gap are within the targets.
-func (t LoadTargets) Met(ttft, gap float64) bool {
-	return (t.TTFT == 0 || ttft <= t.TTFT) && (t.Gap == 0 || gap <= t.Gap)
+// Good reports whether a request was answered, with its TTFT and mean gap within the targets.
+func (t LoadTargets) Good(s Sample) bool {
+	return metric.Answered(s) && (t.TTFT == 0 || s.TTFT <= t.TTFT) && (t.Gap == 0 || s.Gap == nil || *s.Gap <= t.Gap)
+}
+
+// PerSecond is the rate of so many requests over a window in milliseconds. That of the Good ones is the goodput.
+func PerSecond(requests int, window float64) float64 {
+	return stats.Round(1000*float64(requests)/window, 4)
 }
 
 // HeldPercentile is 95 for rows that name none, as those of other benchmarks do.

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
@@ -69,12 +68,13 @@ func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 
 // timeoutsAsSlowest counts a timeout as the time waited, and at least as the slowest of the reference.
 func (c comparison) timeoutsAsSlowest(r reading) reading {
-	slowest := slices.Max(append(r.before.Of(answers(c.reference...)), 0))
+	waits := r.before.Of(answers(c.reference...))
+	rank := metric.RankTimeouts(waits, 0)
 	counting := func(f metric.Figure) metric.Figure {
 		return func(s Sample) (float64, bool) {
 			if timedOut(s) {
 				waited, _ := metric.Duration(&s.TTFT)
-				return max(waited, slowest), slowest > 0
+				return rank(waited), len(waits) > 0
 			}
 			return f(s)
 		}

@@ -29,24 +29,23 @@ func (w WaitChange) Side() (Where, finding.Finding) {
 	case !w.Net && changed(w.Control.Before, w.Control.Now) && controlled && Explains(controlMoved, w.By):
 		return OnPath, finding.Control{Change: w.Control, Explains: true}
 	case len(w.Stages) > 0:
-		side := sideOf(w.Stages, w.By)
-		return side, finding.ServerTimes{Stages: w.Stages, Explain: side == InServer}
+		return sideByStages(w.Stages, w.By)
 	case controlled:
 		return InServer, finding.Control{Change: w.Control}
 	}
 	return "", nil
 }
 
-// sideOf takes a change for the server's if its own timings explain it.
-func sideOf(stages []finding.Stage, by float64) Where {
+// sideByStages takes a change for the server's if its own timings explain it.
+func sideByStages(stages []finding.Stage, by float64) (Where, finding.Finding) {
 	moved := 0.0
 	for _, stage := range stages {
 		moved += stage.Now - stage.Before
 	}
 	if Explains(moved, by) {
-		return InServer
+		return InServer, finding.ServerTimes{Stages: stages, Explain: true}
 	}
-	return OnPath
+	return OnPath, finding.ServerTimes{Stages: stages}
 }
 
 // Explains reports whether one change is a good part of another, in the same direction.

@@ -19,7 +19,7 @@ func (t trial) locate(result *ProbeResult, a *attempt) {
 	case ReasonGeneration, ReasonStall:
 		lost := a.now.gen - a.before.gen
 		if stages := t.stages(a, streamStages); stages != nil && lost > 0 {
-			result.Where, evidence = sideOf(stages, lost), finding.ServerTimes{Stages: stages, Explain: sideOf(stages, lost) == InServer}
+			result.Where, evidence = sideByStages(stages, lost)
 		}
 	}
 	result.Evidence = finding.Of(evidence)

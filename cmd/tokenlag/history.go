@@ -59,7 +59,7 @@ func (a *app) history(ctx context.Context, paths []string, flags *sharedFlags) (
 	if err != nil {
 		return history.Result{}, err
 	}
-	return log.Analyse(history.OptionsOf(file)), nil
+	return log.Analyse(file.Policy()), nil
 }
 
 // recall gives a check the rounds of --history. They only explain its verdict, which therefore stands without them.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/baseline"
-	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/ingest"
 )
 
@@ -34,7 +33,8 @@ func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
 		return Outcome{}, errSweep
 	}
 	outcome := j.judgeParts(parts, accepted)
-	if outcome.Past.Options = history.OptionsOf(j.Settings.Suite); len(rounds) > len(parts) {
+	outcome.Past.Options = j.Settings.Policy()
+	if len(rounds) > len(parts) {
 		outcome.Past.AddRounds(rounds)
 	}
 	for _, part := range parts {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -64,7 +63,7 @@ func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, e
 	if sent.Events.GaveUp != nil {
 		latest.Stopped = sent.Events.GaveUp.Error()
 	}
-	latest.Past.Options = history.OptionsOf(j.Settings.Suite)
+	latest.Past.Options = j.Settings.Policy()
 	latest.Notes = append(latest.Notes, j.blindSpots(latest, accepted)...)
 	return latest, err
 }

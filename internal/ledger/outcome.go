@@ -29,8 +29,5 @@ func (r *Row) Failure() metric.Failure {
 // RateLimited is short for a Failure of metric.RateLimited.
 func (r *Row) RateLimited() bool { return r.Failure() == metric.RateLimited }
 
-// TimedOut is short for a Failure of metric.TimedOut.
-func (r *Row) TimedOut() bool { return r.Failure() == metric.TimedOut }
-
 // TakenUp is short for any Failure but metric.NotTakenUp.
 func (r *Row) TakenUp() bool { return r.Failure() != metric.NotTakenUp }

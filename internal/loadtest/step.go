@@ -100,7 +100,7 @@ func (r *stepRows) count(step *Step) {
 		case s.gap > 0:
 			gaps = append(gaps, s.gap)
 		}
-		if s.good(r.load.LoadTargets) {
+		if r.load.Good(gate.Sample{Failure: s.failure, TTFT: s.ttft, Gap: &s.gap}) {
 			step.Good++
 		}
 	}
@@ -108,10 +108,6 @@ func (r *stepRows) count(step *Step) {
 	slices.Sort(lags)
 	step.Gap, step.Lag = percentiles(gaps), percentiles(lags)
 	step.GeneratorLimited = ledger.GeneratorLimited(lags, r.failures[string(ledger.ErrorGenerator)])
-}
-
-func (s sample) good(targets gate.LoadTargets) bool {
-	return s.answered() && targets.Met(s.ttft, s.gap)
 }
 
 func (r *stepRows) rates(step *Step) {
@@ -126,8 +122,8 @@ func (r *stepRows) rates(step *Step) {
 		window = max(lastSent, 1000*float64(step.Requests)/r.load.Rate, 1)
 	}
 	step.Window, step.Drain = stats.Round(window, 4), stats.Round(max(0, lastEnd-window), 4)
-	step.AchievedRate = stats.Round(1000*float64(step.Requests)/window, 4)
-	step.Goodput = stats.Round(1000*float64(step.Good)/window, 4)
+	step.AchievedRate = gate.PerSecond(step.Requests, window)
+	step.Goodput = gate.PerSecond(step.Good, window)
 	step.MeanOpen = stats.Round(busy/max(window, lastEnd), 4)
 }
 

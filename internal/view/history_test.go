@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -23,7 +24,7 @@ func historyOf(nights fakeround.Nights) History {
 	for _, row := range nights.Rows() {
 		log.AddRow(&row)
 	}
-	return History{log.Analyse(history.Options{Tolerance: 0.1})}
+	return History{log.Analyse(gate.DefaultOptions())}
 }
 
 func written(t *testing.T, result render.Result, format string) string {

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -15,30 +15,8 @@ import (
 // mostRounds bounds a series. It is a year of hourly rounds.
 const mostRounds = 10_000
 
-// Options say what counts as a change.
-type Options struct {
-	// Tolerance is the least relative change of a duration that is told. Tolerances are those of single probes.
-	Tolerance  float64
-	Tolerances map[string]float64
-	Drift      float64
-	// SameModel holds patterns that each stand for one model.
-	SameModel []string
-	// RateLimitsFail counts a request that met a rate limit as a failed one.
-	RateLimitsFail bool
-}
-
-// OptionsOf returns those that a suite's checks go by.
-func OptionsOf(file suite.Suite) Options {
-	options := Options{Tolerance: file.Gate.Tolerance, Tolerances: map[string]float64{}, SameModel: file.Identity.SameModel}
-	options.Drift = file.Gate.Drift
-	options.RateLimitsFail = file.Gate.RateLimits == suite.RateLimitsFail
-	for _, probe := range file.Probes {
-		if probe.Tolerance != nil {
-			options.Tolerances[probe.Name] = *probe.Tolerance
-		}
-	}
-	return options
-}
+// Options are the suite's policy.
+type Options = gate.Policy
 
 // Only drops the rounds of other tags and probes than those named. An empty choice is all of them.
 func (l *Log) Only(tag string, probes []string) error {
@@ -86,7 +64,7 @@ func (l *Log) leftOut() []string {
 }
 
 // Analyse puts the rounds of each probe in order, and finds what changed.
-func (l *Log) Analyse(options Options) Result {
+func (l *Log) Analyse(policy gate.Policy) Result {
 	rounds := map[Name][]Round{}
 	for _, kept := range l.Rounds() {
 		rounds[kept.Name] = append(rounds[kept.Name], kept.Round)
@@ -104,7 +82,7 @@ func (l *Log) Analyse(options Options) Result {
 		s.order()
 		result.Series = append(result.Series, s)
 	}
-	sideBySide(len(result.Series), func(i int) { result.Series[i].follow(options) })
+	sideBySide(len(result.Series), func(i int) { result.Series[i].follow(policy) })
 	if len(untimed) > 0 {
 		result.Notes = append(result.Notes,
 			"Some rounds of "+safe.CodeList(untimed)+" have no time, so all stand in the order in which they were read.")

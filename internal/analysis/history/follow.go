@@ -13,18 +13,14 @@ import (
 )
 
 // follow finds the levels, the changes and the incidents of ordered rounds.
-func (s *Series) follow(options Options) {
-	tolerance, own := options.Tolerances[s.Probe]
-	if !own {
-		tolerance = options.Tolerance
-	}
+func (s *Series) follow(policy gate.Policy) {
 	s.Changes, s.Incidents, s.Levels = []Change{}, []Incident{}, map[metric.Key][]Level{}
-	if metric.RateLimited.Counts(metric.Terms{RateLimitsFail: options.RateLimitsFail}) {
+	if metric.RateLimited.Counts(metric.Terms{RateLimitsFail: policy.RateLimitsFail}) {
 		s.countRateLimits()
 	}
-	s.followModels(identity.Rule{Patterns: options.SameModel})
+	s.followModels(identity.Rule{Patterns: policy.SameModel})
 	for _, m := range Followed {
-		t := s.trackOf(m, tolerance, func(r Round) (float64, bool) {
+		t := s.trackOf(m, policy.ToleranceOf(s.Probe), func(r Round) (float64, bool) {
 			figure, has := r.Metrics[m.Key]
 			return figure.Value, has
 		})
@@ -34,7 +30,7 @@ func (s *Series) follow(options Options) {
 		s.Levels[m.Key] = t.spans()
 		steps := s.stepsOf(t)
 		if m.Key == metric.TTFT {
-			steps = s.allowForControl(t, steps, options.Drift)
+			steps = s.allowForControl(t, steps, policy.Drift)
 		}
 		for _, st := range steps {
 			if !s.repeatsAnother(st) && !s.rechunked(t, st) {

@@ -15,7 +15,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/testkit/fakeround"
 )
 
-var defaults = Options{Tolerance: gate.DefaultOptions().Tolerance, Drift: gate.DefaultOptions().Drift}
+var defaults = gate.DefaultOptions()
 
 func logOf(rows []ledger.Row) *Log {
 	log := new(Log)
@@ -188,7 +188,7 @@ func TestRateLimitsCountWhereACheckCountsThem(t *testing.T) {
 	for i := range rows {
 		failingFifth(429)(&rows[i], nightOf(&rows[i]) >= 17)
 	}
-	told := story(logOf(rows).Analyse(Options{Tolerance: 0.1, RateLimitsFail: true}).Series[0])
+	told := story(logOf(rows).Analyse(gate.Policy{Tolerance: 0.1, RateLimitsFail: true}).Series[0])
 	for i := range rows {
 		rows[i].Load = &ledger.Load{Rate: 5}
 	}
@@ -283,7 +283,7 @@ func TestOptions(t *testing.T) {
 	log := logOf(fakeround.Nights{Probes: []string{"chat", "rag"}, Script: between(17, 30, func(r *fakeround.Round) {
 		r.TTFT, r.Like.ServedModel = 240, "model-b"
 	})}.Rows())
-	result := log.Analyse(Options{Tolerance: 0.1, Tolerances: map[string]float64{"rag": 0.3}, SameModel: []string{"model-*"}})
+	result := log.Analyse(gate.Policy{Tolerance: 0.1, Tolerances: map[string]float64{"rag": 0.3}, SameModel: []string{"model-*"}})
 	if chat, rag := story(result.Series[0]), story(result.Series[1]); chat != "ttft night-17" || rag != "" {
 		t.Errorf("found %q in chat and %q in rag", chat, rag)
 	}

@@ -114,7 +114,7 @@ func TestKeptRoundsAsEditorsSaveThem(t *testing.T) {
 func TestWhatCannotBeRead(t *testing.T) {
 	for file, c := range map[string]struct{ content, want string }{
 		"later.jsonl":   {`{"tokenlag_history":2}`, "upgrade tokenlag"},
-		"broken.jsonl":  {"<html>", "broken.jsonl:1"},
+		"broken.jsonl":  {"<html>", "broken.jsonl is no kind of file"},
 		"baseline.json": {`{"v":1,"probes":[{`, "not one valid JSON document"},
 		"empty.jsonl":   {"", "no warm runs"},
 	} {
