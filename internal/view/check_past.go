@@ -27,7 +27,8 @@ func (c Check) onsets() []string {
 			continue
 		}
 		past := courseUpTo(c.Outcome, result)
-		switch onset, previous := past.OnsetOf(result), len(past.Rounds)-2; {
+		onset, previous := past.OnsetOf(result), len(past.Rounds)-2
+		switch {
 		case onset.Earlier() && len(sentences) < mostOnsets:
 			sentences = append(sentences, past.onsetLead(onset, result.Verdict, c.Past.Proposed, several)+past.onset(onset, result.Verdict))
 		case onset.Earlier():

@@ -27,7 +27,8 @@ func TestPercentileIsOfWholeRequestsNotASumOfStages(t *testing.T) {
 
 func TestLargestOverrunSumsEachRequestsExcess(t *testing.T) {
 	// No stage is slow often enough to be over at p95, but together they miss.
-	result := evaluate(t, collect(exampleBudget(t), repeat(93, usual()), repeat(3, slowed("retrieval", 700)), repeat(4, slowed("queue", 620))))
+	result := evaluate(t, collect(exampleBudget(t),
+		repeat(93, usual()), repeat(3, slowed("retrieval", 700)), repeat(4, slowed("queue", 620))))
 	want := []Overrun{
 		{"queue", "serving", result.Stages[4].Action, Within, 4, 4 * 500},
 		{"retrieval", "search", result.Stages[1].Action, Within, 3, 3 * 620},
@@ -39,7 +40,8 @@ func TestLargestOverrunSumsEachRequestsExcess(t *testing.T) {
 
 func TestResidualTakesTheBlameForTimeOutsideEveryStage(t *testing.T) {
 	result := evaluate(t, collect(exampleBudget(t), repeat(59, usual()), repeat(1, slowed("queue", 130)), repeat(40, slowed("", 600))))
-	if result.LargestOverrun != "residual" || result.ResidualStatus != Over || result.ContingencySpent != 40 || result.Residual.P95.Value != 620 {
+	if result.LargestOverrun != "residual" || result.ResidualStatus != Over ||
+		result.ContingencySpent != 40 || result.Residual.P95.Value != 620 {
 		t.Errorf("attribution = %+v", result.Attribution)
 	}
 }
@@ -48,7 +50,8 @@ func TestUnmeasuredStageIsNotZeroAndNotAnOverrun(t *testing.T) {
 	row := usual()
 	delete(row.Stages, "transit")
 	result := evaluate(t, collect(exampleBudget(t), repeat(20, row)))
-	if transit := result.Stages[0]; transit.Status != Unmeasured || transit.Time.P50.Known || len(result.Overruns) > 0 || result.Residual.P50.Value != 80 {
+	transit := result.Stages[0]
+	if transit.Status != Unmeasured || transit.Time.P50.Known || len(result.Overruns) > 0 || result.Residual.P50.Value != 80 {
 		t.Errorf("attribution = %+v", result.Attribution)
 	}
 }
@@ -61,13 +64,15 @@ func TestReportedDurations(t *testing.T) {
 		reported, want times
 		overlapping    int
 	}{
-		"none":                       {nil, times{}, 0},
-		"totals and generation":      {times{"Queue": 100, "total": 500, "generation": 300}, times{"queue": 100, "residual": 400}, 0},
-		"spans add up":               {times{"score-a": 10, "score-b": 20}, times{"rerank": 30, "residual": 470}, 0},
-		"own name beats spans":       {times{"score-a": 10, "rerank": 25}, times{"rerank": 25, "residual": 475}, 0},
-		"sub-stages count once":      {times{"retrieval": 90, "search": 70}, times{"retrieval": 90, "search": 70, "residual": 410}, 0},
-		"sub-stages stand in":        {times{"embedding": 20, "search": 70}, times{"retrieval": 90, "embedding": 20, "search": 70, "residual": 410}, 0},
-		"side by side":               {times{"rerank": 200, "prompt-assembly": 150}, times{"rerank": 200, "prompt assembly": 150, "residual": 300}, 0},
+		"none":                  {nil, times{}, 0},
+		"totals and generation": {times{"Queue": 100, "total": 500, "generation": 300}, times{"queue": 100, "residual": 400}, 0},
+		"spans add up":          {times{"score-a": 10, "score-b": 20}, times{"rerank": 30, "residual": 470}, 0},
+		"own name beats spans":  {times{"score-a": 10, "rerank": 25}, times{"rerank": 25, "residual": 475}, 0},
+		"sub-stages count once": {times{"retrieval": 90, "search": 70}, times{"retrieval": 90, "search": 70, "residual": 410}, 0},
+		"sub-stages stand in": {times{"embedding": 20, "search": 70},
+			times{"retrieval": 90, "embedding": 20, "search": 70, "residual": 410}, 0},
+		"side by side": {times{"rerank": 200, "prompt-assembly": 150},
+			times{"rerank": 200, "prompt assembly": 150, "residual": 300}, 0},
 		"undeclared overlap":         {times{"queue": 300, "prefill": 300}, times{"queue": 300, "prefill": 300, "residual": 0}, 1},
 		"running past the first one": {times{"queue": 100, "prefill": 4000}, times{"queue": 100, "prefill": 400, "residual": 0}, 0},
 	} {
@@ -129,7 +134,8 @@ func TestCheckFailsOnlyBeyondChance(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if math.Abs(result.Chance.P-p) > 1e-6 || result.Chance.FailsAt != 5 || result.Fails() != (over == 5) || (result.Verdict == Missed) != (over > 0) {
+		if math.Abs(result.Chance.P-p) > 1e-6 || result.Chance.FailsAt != 5 ||
+			result.Fails() != (over == 5) || (result.Verdict == Missed) != (over > 0) {
 			t.Errorf("%d over: %s, fails %v, %+v", over, result.Verdict, result.Fails(), result.Chance)
 		}
 	}
@@ -146,12 +152,14 @@ func TestDiagnosis(t *testing.T) {
 		slow ledger.Row
 		want map[int]string
 	}{
-		"network":      {labelled(slowed("transit", 600), 900, west), map[int]string{0: "`region` is `west`, with 20 of the 20", 1: "Over allowance: `transit`"}},
-		"rerank":       {labelled(slowed("rerank", 600), 900, east), map[int]string{0: "20 of 100", 2: "Over allowance: `rerank`"}},
-		"capacity":     {labelled(slowed("queue", 600), 900, east), map[int]string{0: "20 of 100", 4: "admission or capacity"}},
-		"context size": {labelled(slowed("prefill", 600), 4000, east), map[int]string{0: "is `2001-4000`", 3: "more retrieved text", 4: "points to context size"}},
-		"engine":       {labelled(slowed("prefill", 600), 100, east), map[int]string{0: "is `0-500`", 4: "points to the engine"}},
-		"buffering":    {labelled(slowed("", 600), 900, east), map[int]string{0: "20 of 100", 5: "residual is above"}},
+		"network": {labelled(slowed("transit", 600), 900, west),
+			map[int]string{0: "`region` is `west`, with 20 of the 20", 1: "Over allowance: `transit`"}},
+		"rerank":   {labelled(slowed("rerank", 600), 900, east), map[int]string{0: "20 of 100", 2: "Over allowance: `rerank`"}},
+		"capacity": {labelled(slowed("queue", 600), 900, east), map[int]string{0: "20 of 100", 4: "admission or capacity"}},
+		"context size": {labelled(slowed("prefill", 600), 4000, east),
+			map[int]string{0: "is `2001-4000`", 3: "more retrieved text", 4: "points to context size"}},
+		"engine":    {labelled(slowed("prefill", 600), 100, east), map[int]string{0: "is `0-500`", 4: "points to the engine"}},
+		"buffering": {labelled(slowed("", 600), 900, east), map[int]string{0: "20 of 100", 5: "residual is above"}},
 	} {
 		result := evaluate(t, collect(exampleBudget(t), repeat(80, labelled(usual(), 900, east)), repeat(20, test.slow)))
 		for step, finding := range result.Diagnosis {
