@@ -28,6 +28,8 @@ const (
 	historyPage = "index.html"
 	// monthsRead bounds what a step downloads. Older files stay on the branch.
 	monthsRead = 24
+
+	ownBranchMend = "name a branch of its own, such as tokenlag-history"
 )
 
 var monthFile = regexp.MustCompile(`^rounds/\d{4}-\d\d\.jsonl$`)
@@ -78,7 +80,7 @@ func (s *step) useHistory(ctx context.Context, outcome *check.Outcome, stopped e
 	if err != nil || len(rounds) == 0 {
 		return err
 	}
-	if keeps, err = s.mayKeep(ctx, api, branch); err != nil || !keeps {
+	if keeps, err = s.mayKeep(ctx, api); err != nil || !keeps {
 		return err
 	}
 	outcome.Past.Log.Keep(rounds...)
@@ -101,17 +103,14 @@ func (s *step) suiteInHistory() string {
 	return filepath.ToSlash(s.in.suite)
 }
 
-func (s *step) mayKeep(ctx context.Context, api *github.Client, branch *github.Branch) (bool, error) {
-	const mend = "name a branch of its own, such as tokenlag-history"
+func (s *step) mayKeep(ctx context.Context, api *github.Client) (bool, error) {
 	usual, err := api.DefaultBranch(ctx)
 	own, _ := s.branch()
-	switch paths := branch.Paths(); {
+	switch {
 	case err != nil:
 		return false, err
 	case s.in.historyBranch == usual:
-		return false, errors.New("`history-branch` is the default branch: " + mend)
-	case slices.Contains(paths, historyPage) && !slices.ContainsFunc(paths, monthFile.MatchString):
-		return false, fmt.Errorf("the branch %s has an %s that would be lost: %s", safe.Code(s.in.historyBranch), historyPage, mend)
+		return false, errors.New("`history-branch` is the default branch: " + ownBranchMend)
 	case own != usual:
 		fmt.Fprintf(s.log, "The round is not added to the history, which keeps only runs on %s.\n", safe.Code(usual))
 		return false, nil
@@ -188,6 +187,19 @@ func (s *step) historyFiles(ctx context.Context, branch *github.Branch, rounds [
 	}
 	if len(files) == 0 {
 		return nil, nil
+	}
+	theirs, err := pageOfAnotherSite(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	if theirs != "" {
+		inUse := fmt.Errorf("the branch %s may serve another site, whose %s would be lost: %s",
+			safe.Code(s.in.historyBranch), safe.Code(theirs), ownBranchMend)
+		if !slices.ContainsFunc(branch.Paths(), monthFile.MatchString) {
+			return nil, inUse
+		}
+		s.warn("The history's page was not written", inUse)
+		return files, nil
 	}
 	var page strings.Builder
 	err = render.WriteHTML(&page, view.History{Result: log.Analyse(options)}.Page())

@@ -136,14 +136,17 @@ func TestOnlyRunsOnTheDefaultBranchWrite(t *testing.T) {
 	}
 }
 
-func TestJobsAtOnceAllLand(t *testing.T) {
+func TestJobsAtOnceAllLand(t *testing.T) { testkit.OnFakeClock(t, jobsAtOnceAllLand) }
+
+func jobsAtOnceAllLand(t *testing.T, network *testkit.Network) {
 	const jobs = 3
+	network.AsDefault(t)
 	// Each job is held until all have read the branch, so all but one lose the race.
 	var arrived atomic.Int32
 	gates := []chan struct{}{make(chan struct{}), make(chan struct{})}
 	var night atomic.Int32
 	w := workflowServedBy(t, func(api http.Handler) string {
-		return testkit.OnLoopback(t.Cleanup)(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		return network.Serve(t, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/git/trees") {
 				if arrived.Add(1) == jobs {
 					close(gates[night.Load()])
@@ -201,7 +204,11 @@ func TestAFailureToKeepHistoryLeavesTheVerdict(t *testing.T) {
 			w.nights(1, steady)
 			w.api.Protected = []string{historyBranch}
 		}, "Protected branch"},
-		"someone's site": {"gh-pages", func(w *workflow) { w.api.Commit("gh-pages", fakegithub.Files{"index.html": "ours"}) }, "would be lost"},
+		"someone's site":      {"gh-pages", siteOf("index.html"), "another site"},
+		"a Jekyll site":       {"gh-pages", siteOf("index.md"), "another site"},
+		"a site of a README":  {"gh-pages", siteOf("README.md"), "another site"},
+		"a site in a folder":  {"gh-pages", siteOf("docs/v1/INDEX.HTML"), "another site"},
+		"a branch in the way": {"tokenlag/history", func(w *workflow) { w.api.Commit("tokenlag", nil) }, "beside the branch `tokenlag`"},
 		"a later format": {historyBranch, func(w *workflow) {
 			w.api.Commit(historyBranch, fakegithub.Files{"rounds/2020-01.jsonl": `{"tokenlag_history":2}`})
 		}, "upgrade tokenlag"},
@@ -216,6 +223,22 @@ func TestAFailureToKeepHistoryLeavesTheVerdict(t *testing.T) {
 				t.Errorf("a branch moved: %v", w.api.Branches)
 			}
 		})
+	}
+}
+
+func siteOf(page string) func(*workflow) {
+	return func(w *workflow) { w.api.Commit("gh-pages", fakegithub.Files{page: "theirs"}) }
+}
+
+func TestASiteThatCameToTheHistorysBranchLaterIsLeftAlone(t *testing.T) {
+	w := gated(t)
+	w.nights(1, steady)
+	w.api.Commit(historyBranch, fakegithub.Files{"README.md": "The history."})
+	testkit.WantNotIn(t, w.night(steady, keeping).log, "::warning")
+	w.api.Commit(historyBranch, fakegithub.Files{historyPage: "theirs"})
+	testkit.WantIn(t, w.night(steady, keeping).annotations("warning"), "another site")
+	if page := w.api.Files(historyBranch)[historyPage]; page != "theirs" || len(w.kept()) != 3 {
+		t.Errorf("the branch has %d rounds, and the page %.40q", len(w.kept()), page)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check"
@@ -19,18 +20,19 @@ import (
 )
 
 const (
-	pullRequestSetting = "Settings → Actions → General → Allow GitHub Actions to create and approve pull requests"
-	startChecksHint    = "A workflow's own token starts no checks by itself. If they are waiting, approve them on this page; if there are none, close and reopen this pull request."
-	noProposals        = "this server cannot take a proposal, because its API cannot make commits. " +
+	proposalPermissions = "`contents: write` and `pull-requests: write`"
+	pullRequestSetting  = "Settings → Actions → General → Allow GitHub Actions to create and approve pull requests"
+	startChecksHint     = "A workflow's own token starts no checks by itself. If they are waiting, approve them on this page; if there are none, close and reopen this pull request."
+	noProposals         = "this server cannot take a proposal, because its API cannot make commits. " +
 		"Remove `propose` and push the baseline with git, as the workflows of `tokenlag init --server gitea` do"
 )
 
 // proposeRecording offers the baseline that the step has just recorded.
-func (s *step) proposeRecording(ctx context.Context, r *result, recording check.Recording) error {
+func (s *step) proposeRecording(ctx context.Context, r *result, recording check.Recording, sameModel []string) error {
 	if !recording.Reset && !slices.ContainsFunc(recording.Probes, func(p check.RecordedProbe) bool { return p.Added > 0 }) {
 		return nil
 	}
-	tag := recording.Probes[0].Tag
+	tag, file := recording.Probes[0].Tag, recording.Baseline
 	// Accepting one probe must not overwrite the open proposal for another.
 	proposal, err := s.newProposal("baseline", tag, s.in.choices.Probes...)
 	if err != nil {
@@ -38,7 +40,31 @@ func (s *step) proposeRecording(ctx context.Context, r *result, recording check.
 	}
 	proposal.Title = "Record the latency baseline for " + safe.Code(tag)
 	proposal.Body = s.post(r.Document(), render.Paragraph(startChecksHint))
-	return s.offer(ctx, r, proposal, recording.Baseline)
+	return s.offer(ctx, r, &proposal, func(pending *baseline.File) (*baseline.File, error) {
+		if recording.Reset {
+			return file, nil
+		}
+		committed, err := s.sourceAt(proposal.Parent, "the run's commit").baseline(ctx, s.in.baseline)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range pending.Probes(tag) {
+			s.addProposed(file, tag, name, waiting(committed.Rounds(tag, name), pending.Rounds(tag, name)), sameModel)
+		}
+		return file, nil
+	})
+}
+
+// addProposed adds those of the rounds that a probe's baseline takes, and returns their number.
+func (s *step) addProposed(file *baseline.File, tag, probe string, rounds []gate.Round, sameModel []string) (added int) {
+	for _, round := range rounds {
+		if err := file.AddAs(tag, probe, round, sameModel); err == nil {
+			added++
+		} else if !errors.Is(err, baseline.ErrDuplicate) {
+			fmt.Fprintf(s.log, "Round %s of %s is not proposed: %v\n", round.ID, probe, err)
+		}
+	}
+	return added
 }
 
 // branch returns the branch that the run is on, if it is on one.
@@ -71,18 +97,55 @@ func (s *step) proposalInto(base, kind, tag string, probes ...string) (github.Pr
 	return github.Proposal{Name: name, Base: base, Parent: s.run.SHA, Path: path}, err
 }
 
-// offer pushes the file and opens its pull request, and adds to the result where to find it.
-func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, file *baseline.File) (err error) {
-	if proposal.Content, err = file.Bytes(); err != nil {
+// A draft makes the baseline to propose, or nil for none, from the one that waits on the proposal's branch.
+// It is called again when another job has pushed first.
+type draft func(pending *baseline.File) (*baseline.File, error)
+
+func (s *step) push(ctx context.Context, proposal *github.Proposal, build draft) (bool, error) {
+	pushed, err := s.api.Push(ctx, proposal, func(data []byte) ([]byte, error) {
+		pending, err := parsePending(data, *proposal)
+		if err != nil {
+			return nil, err
+		}
+		file, err := build(pending)
+		if err != nil || file == nil {
+			return nil, err
+		}
+		return file.Bytes()
+	})
+	if github.Unsupported(err) {
+		return false, fmt.Errorf("%s (%w)", noProposals, err)
+	}
+	return pushed, s.explain(err, proposalPermissions)
+}
+
+func (s *step) pending(ctx context.Context, proposal *github.Proposal) (*baseline.File, error) {
+	data, err := s.api.Pending(ctx, proposal)
+	if err != nil {
+		return nil, s.explain(err, proposalPermissions)
+	}
+	return parsePending(data, *proposal)
+}
+
+func parsePending(data []byte, proposal github.Proposal) (*baseline.File, error) {
+	if data == nil {
+		return new(baseline.File), nil
+	}
+	file, err := baseline.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("delete the branch %s, whose baseline cannot be read: %w", proposal.Branch(), err)
+	}
+	return file, nil
+}
+
+// offer pushes the draft and opens its pull request, and adds to the result where to find it.
+func (s *step) offer(ctx context.Context, r *result, proposal *github.Proposal, build draft) error {
+	pushed, err := s.push(ctx, proposal, build)
+	if err != nil || !pushed {
 		return err
 	}
-	if err := s.api.Push(ctx, proposal); github.Unsupported(err) {
-		return fmt.Errorf("%s (%w)", noProposals, err)
-	} else if err != nil {
-		return s.explain(err, "`contents: write`")
-	}
 	link := render.Link{Text: "Review and merge the proposed baseline"}
-	if r.proposal, err = s.api.OpenPullRequest(ctx, proposal); err == nil {
+	if r.proposal, err = s.api.OpenPullRequest(ctx, *proposal); err == nil {
 		link.URL = r.proposal
 		r.After = append(r.After, link)
 		s.annotate(runner.Notice, link.Text+": "+link.URL)
@@ -94,7 +157,7 @@ func (s *step) offer(ctx context.Context, r *result, proposal github.Proposal, f
 		why = fmt.Sprintf("The baseline is on the branch %s, but the token may not open its pull request. "+
 			"For that, give the job `pull-requests: write` and turn on %s.", safe.Code(proposal.Branch()), pullRequestSetting)
 	}
-	link = render.Link{Text: "Open the pull request by hand", URL: s.compareURL(proposal)}
+	link = render.Link{Text: "Open the pull request by hand", URL: s.compareURL(*proposal)}
 	r.After = append(r.After, render.Paragraph(why), link)
 	s.annotate(runner.Warning, why+"\n"+link.Text+": "+link.URL)
 	return nil

@@ -108,3 +108,43 @@ func TestOnlyALaterBaselineIsInPlaceOfTheOldOnes(t *testing.T) {
 	testkit.WantNotIn(t, w.check(round{tag: "europe"}, reset).want(exit.OK, "recorded").summary, replaced)
 	testkit.WantIn(t, w.check(steady, reset).want(exit.OK, "recorded").summary, replaced)
 }
+
+func TestASecondRecordingKeepsTheRoundsThatWait(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) (*workflow, int){
+		"the first baseline": func(t *testing.T) (*workflow, int) { return newWorkflow(t), 0 },
+		"a later one":        func(t *testing.T) (*workflow, int) { return gated(t), 3 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, committed := start(t)
+			for range 2 {
+				testkit.Must(w, os.RemoveAll(baselineFile))
+				w.onMain("workflow_dispatch")
+				w.check(steady, with{"mode": "record", "propose": "true"}).want(exit.OK, "recorded")
+			}
+			w.wantRounds(w.onlyIssue().Head, "chat", committed+2)
+		})
+	}
+}
+
+func TestStepsWithOtherProbesShareTheFreshBaseline(t *testing.T) {
+	withApp(t, otherProbe, func(t *testing.T, a app) {
+		a.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: strings.Replace(a.suite, "'model'", "'larger'", 1)})
+		a.onMain("schedule")
+		for _, probe := range []string{"chat", "other"} {
+			a.step(proposing.and("probes", probe)).want(exit.OK, "measured")
+		}
+		old, fresh := a.baselineOn(fakegithub.DefaultBranch), a.baselineOn(a.freshProposal().Head)
+		for _, probe := range []string{"chat", "other"} {
+			if fresh.Rounds(hostedTag, probe)[0].ID == old.Rounds(hostedTag, probe)[0].ID {
+				t.Errorf("the proposal has no fresh baseline of %s", probe)
+			}
+		}
+	})
+}
+
+// and returns the inputs with one more.
+func (inputs with) and(name, value string) with {
+	more := maps.Clone(inputs)
+	more[name] = value
+	return more
+}

@@ -37,7 +37,7 @@ func (s *step) addRounds(ctx context.Context) (result, error) {
 	}
 	recorded := result{Output: render.Output{Result: view.NewRecord(recording, s.in.baseline)}, verdict: verdictRecorded}
 	if s.in.propose {
-		if err := s.proposeRecording(ctx, &recorded, recording); err != nil {
+		if err := s.proposeRecording(ctx, &recorded, recording, job.Settings.Identity.SameModel); err != nil {
 			return result{}, fmt.Errorf("the baseline was recorded in the workspace but not proposed: %w", err)
 		}
 	}

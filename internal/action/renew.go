@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/metric"
-	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // freshKind names the proposal that starts the baseline of changed probes anew.
@@ -34,7 +30,7 @@ func (s *step) borrowProposed(ctx context.Context, branch string, job check.Job)
 	var pending *baseline.File
 	proposal, err := s.proposalInto(branch, freshKind, tag)
 	if err == nil {
-		pending, err = s.pending(ctx, proposal)
+		pending, err = s.pending(ctx, &proposal)
 	}
 	for _, p := range stale {
 		if err == nil && job.Fits(pending.Rounds(tag, p.Name), p) {
@@ -85,42 +81,4 @@ func (s *step) renewBaseline(ctx context.Context, outcome *check.Outcome, stoppe
 		s.warn("The proposed baseline was not brought up to date", err)
 	}
 	return links
-}
-
-// proposeFresh builds the branch anew each time, as proposePassing does, so that it never conflicts.
-func (s *step) proposeFresh(ctx context.Context, r *result, outcome check.Outcome, fresh map[string][]gate.Round) error {
-	tag := outcome.Round.Tag
-	proposal, err := s.newProposal(freshKind, tag)
-	if err != nil {
-		return err
-	}
-	file, err := inCheckout.baseline(ctx, s.in.baseline)
-	if err != nil {
-		return err
-	}
-	table := render.Table{Header: []string{"Probe", "TTFT in the old baseline", "TTFT now", "Rounds"}}
-	for _, name := range slices.Sorted(maps.Keys(fresh)) {
-		table.AddRow(safe.Code(name), latestTTFT(file.Rounds(tag, name)), latestTTFT(fresh[name]), words.Count(len(fresh[name])))
-		if err := replaceRounds(file, tag, name, fresh[name], outcome.Policy.SameModel); err != nil {
-			return fmt.Errorf("for %s, %w", safe.Code(name), err)
-		}
-	}
-	proposal.Title = "Start the latency baseline of changed probes anew for " + safe.Code(tag)
-	proposal.Body = s.post(render.Document{
-		Headline: "These probes are new, or ask for something other than their baseline did.",
-		Blocks: []render.Block{
-			table,
-			render.Paragraph("Merging makes these figures the norm, so see that the change to the request explains them. " +
-				"Until then, checks compare these probes with the rounds proposed here, and each passing night adds one."),
-			render.Paragraph(startChecksHint),
-		},
-	})
-	return s.offer(ctx, r, proposal, file)
-}
-
-func latestTTFT(rounds []gate.Round) string {
-	if len(rounds) == 0 {
-		return words.Missing
-	}
-	return words.Millis(metric.Wait.Typical(rounds[len(rounds)-1].Samples))
 }

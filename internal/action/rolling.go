@@ -2,13 +2,10 @@ package action
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/action/github"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -28,53 +25,33 @@ func (s *step) proposePassing(ctx context.Context, r *result) error {
 	if err != nil {
 		return err
 	}
-	file, err := inCheckout.baseline(ctx, s.in.baseline)
-	if err != nil {
-		return err
-	}
-	pending, err := s.pending(ctx, proposal)
-	if err != nil {
-		return err
-	}
-
-	added := map[string]int{}
-	for _, name := range file.Probes(tag) {
-		rounds := waiting(file.Rounds(tag, name), pending.Rounds(tag, name))
-		rounds = append(rounds, outcome.Recordable(tag, name)...)
-		for _, round := range rounds {
-			if err := file.AddAs(tag, name, round, outcome.Policy.SameModel); err == nil {
-				added[name]++
-			} else if !errors.Is(err, baseline.ErrDuplicate) {
-				fmt.Fprintf(s.log, "Round %s of %s is not proposed: %v\n", round.ID, name, err)
-			}
-		}
-	}
-	if len(added) == 0 {
-		return nil
-	}
 	proposal.Title = "Add passing rounds to the latency baseline for " + safe.Code(tag)
-	proposal.Body = s.post(rollingDocument(file.Probes(tag), added))
-	return s.offer(ctx, r, proposal, file)
-}
-
-func (s *step) pending(ctx context.Context, proposal github.Proposal) (*baseline.File, error) {
-	data, err := s.api.Pending(ctx, proposal)
-	if err != nil {
-		return nil, s.explain(err, "`contents: write` and `pull-requests: write`")
-	}
-	if data == nil {
-		return new(baseline.File), nil
-	}
-	file, err := baseline.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("delete the branch %s, whose baseline cannot be read: %w", proposal.Branch(), err)
-	}
-	return file, nil
+	return s.offer(ctx, r, &proposal, func(pending *baseline.File) (*baseline.File, error) {
+		file, err := inCheckout.baseline(ctx, s.in.baseline)
+		if err != nil {
+			return nil, err
+		}
+		added, total := map[string]int{}, 0
+		for _, name := range file.Probes(tag) {
+			rounds := waiting(file.Rounds(tag, name), pending.Rounds(tag, name))
+			rounds = append(rounds, outcome.Recordable(tag, name)...)
+			added[name] = s.addProposed(file, tag, name, rounds, outcome.Policy.SameModel)
+			total += added[name]
+		}
+		if total == 0 {
+			return nil, nil
+		}
+		proposal.Body = s.post(rollingDocument(file.Probes(tag), added))
+		return file, nil
+	})
 }
 
 // waiting returns a probe's proposed rounds since the committed ones, unless its baseline
 // was reset after they passed. Until a reset, a baseline keeps its first round.
 func waiting(committed, proposed []gate.Round) []gate.Round {
+	if len(committed) == 0 {
+		return proposed
+	}
 	if len(proposed) == 0 || proposed[0].ID != committed[0].ID {
 		return nil
 	}

@@ -170,7 +170,7 @@ func TestTheBaselineTheCommentAndTheIssueOnGitea(t *testing.T) {
 		testkit.WantNotIn(t, p.want(run, passes, words...), "::warning", "could not be")
 	}
 
-	want(g.dispatch("tokenlag-baseline.yml", push("main", "main.go")), passes, "Recorded 3 rounds", "/acme/app/compare/main...tokenlag/baseline-")
+	want(g.dispatch("tokenlag-baseline.yml", push("main", "main.go")), passes, "Recorded 3 rounds", "/acme/app/compare/main...tokenlag-baseline-")
 	p.shell("git fetch -q origin; git merge -q --ff-only $(git branch -r --list 'origin/tokenlag/*')")
 	main := push("main", "main.go")
 

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
-	"net/http"
 	"slices"
-	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -75,41 +72,24 @@ func (b *Branch) Read(ctx context.Context, path string) (content []byte, err err
 	return content, err
 }
 
-const (
-	// maxRaces is how often a commit is made anew because another job's came first. In each race one job wins.
-	maxRaces = 20
-	// racePause bounds the random wait that keeps the losers from meeting again.
-	racePause = 500 * time.Millisecond
-)
-
 // Commit adds or replaces the files that change returns, if any, and starts a branch that does
 // not exist without a parent. It never forces: where another job's commit came first,
 // it moves on to that commit and calls change again.
 func (b *Branch) Commit(ctx context.Context, message string, change func() (map[string]string, error)) error {
-	for race := 1; ; race++ {
+	stale := false
+	return b.client.racing(ctx, b.name, func() (string, error) {
+		if stale {
+			if err := b.refresh(ctx); err != nil {
+				return b.tip, err
+			}
+		}
+		stale = true
 		files, err := change()
 		if err != nil || len(files) == 0 {
-			return err
+			return b.tip, err
 		}
-		err = b.client.retry(ctx, func() error { return b.push(ctx, message, files) })
-		if code := status(err); code != http.StatusConflict && code != http.StatusUnprocessableEntity || race == maxRaces {
-			return err
-		}
-		before := b.tip
-		wait := rand.N(racePause)
-		if !b.client.allowed.pausesFor(ctx, err, wait) {
-			return err
-		}
-		if err := b.client.sleep(ctx, wait); err != nil {
-			return err
-		}
-		if err := b.refresh(ctx); err != nil {
-			return err
-		}
-		if b.tip == before {
-			return err // A rule of the repository refuses with the same codes.
-		}
-	}
+		return b.tip, b.client.retry(ctx, func() error { return b.push(ctx, message, files) })
+	})
 }
 
 func (b *Branch) push(ctx context.Context, message string, files map[string]string) error {
@@ -122,7 +102,10 @@ func (b *Branch) push(ctx context.Context, message string, files map[string]stri
 	if b.tip != "" {
 		draft.Parents, base = []*gh.Commit{{SHA: &b.tip}}, b.tree
 	}
-	var err error
+	err := c.stillAt(ctx, b.name, b.tip)
+	if err != nil {
+		return err
+	}
 	if draft.Tree, _, err = c.api.Git.CreateTree(ctx, c.owner, c.name, base, entries); err != nil {
 		return err
 	}
@@ -130,7 +113,7 @@ func (b *Branch) push(ctx context.Context, message string, files map[string]stri
 	if err != nil {
 		return err
 	}
-	ref := &gh.Reference{Ref: new("refs/heads/" + b.name), Object: &gh.GitObject{SHA: commit.SHA}}
+	ref := reference(b.name, commit.GetSHA())
 	if b.tip == "" {
 		_, _, err = c.api.Git.CreateRef(ctx, c.owner, c.name, ref)
 	} else {

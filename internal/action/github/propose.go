@@ -3,43 +3,71 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"net/http"
 
 	gh "github.com/google/go-github/v66/github"
 )
 
-// branchPrefix starts the name of every branch that is pushed.
-const branchPrefix = "tokenlag/"
+// branchPrefix starts the name of every branch that is proposed.
+const branchPrefix = "tokenlag"
 
 // A Proposal is a new version of one file, offered as a pull request.
 type Proposal struct {
-	// Name tells this proposal from others. A later one of the same name replaces it.
+	// Name tells this proposal from others. A later one of the same name takes its place.
 	Name string
-	// Base is the branch to merge into, and Parent the commit of it that Content builds on.
+	// Base is the branch to merge into, and Parent the commit of it that the file builds on.
 	Base, Parent string
 	Path         string
-	Content      []byte
 	Title, Body  string
+	// flat keeps a slash out of the branch's name.
+	flat bool
 }
 
-// Branch is the branch that holds the proposal.
-func (p Proposal) Branch() string { return branchPrefix + p.Name }
+// Branch is the branch that holds the proposal. Pending and Push settle it.
+func (p Proposal) Branch() string {
+	if p.flat {
+		return branchPrefix + "-" + p.Name
+	}
+	return branchPrefix + "/" + p.Name
+}
+
+// place chooses the flat name beside a branch "tokenlag", where Git allows no "tokenlag/…",
+// and keeps it for as long as a branch has it.
+func (c *Client) place(ctx context.Context, p *Proposal) error {
+	flat := Proposal{Name: p.Name, flat: true}
+	for _, branch := range []string{branchPrefix, flat.Branch()} {
+		tip, err := c.retriedTip(ctx, branch)
+		p.flat = tip != ""
+		if err != nil || p.flat {
+			return err
+		}
+	}
+	return nil
+}
 
 // Pending returns the file as an earlier proposal of this name left it. It
 // returns nil when there is none, or its pull request was merged or turned down.
-func (c *Client) Pending(ctx context.Context, p Proposal) ([]byte, error) {
-	var tip string
+func (c *Client) Pending(ctx context.Context, p *Proposal) ([]byte, error) {
+	if err := c.place(ctx, p); err != nil {
+		return nil, err
+	}
+	tip, err := c.retriedTip(ctx, p.Branch())
+	if err != nil {
+		return nil, err
+	}
+	return c.pendingAt(ctx, *p, tip)
+}
+
+func (c *Client) pendingAt(ctx context.Context, p Proposal, tip string) ([]byte, error) {
+	if tip == "" {
+		return nil, nil
+	}
 	var settled *gh.PullRequest
 	err := c.retry(ctx, func() (err error) {
-		if tip, err = c.tip(ctx, p.Branch()); err != nil || tip == "" {
-			return err
-		}
 		settled, err = c.findPull(ctx, p, "closed", func(pull *gh.PullRequest) bool { return pull.GetHead().GetSHA() == tip })
 		return err
 	})
-	if err != nil || tip == "" || settled != nil {
+	if err != nil || settled != nil {
 		return nil, err
 	}
 	data, err := c.ReadFile(ctx, tip, p.Path)
@@ -49,41 +77,11 @@ func (c *Client) Pending(ctx context.Context, p Proposal) ([]byte, error) {
 	return data, err
 }
 
-// Push makes the proposal's branch one commit on top of Parent.
-//
-// The commit is made first and the branch then moved in one step. Resetting the
-// branch to the base, even for a moment, would close its pull request.
-func (c *Client) Push(ctx context.Context, p Proposal) error {
-	return c.retry(ctx, func() error {
-		repository, _, err := c.api.Repositories.Get(ctx, c.owner, c.name)
-		if err != nil {
-			return err
-		}
-		if p.Branch() == p.Base || p.Branch() == repository.GetDefaultBranch() {
-			return fmt.Errorf("%s is the default branch or the one to merge into, which are never pushed to", p.Branch())
-		}
-		commit, err := c.commit(ctx, p)
-		if err != nil {
-			return err
-		}
-		tip, err := c.tip(ctx, p.Branch())
-		ref := &gh.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &gh.GitObject{SHA: commit.SHA}}
-		switch {
-		case err != nil:
-		case tip == "":
-			_, _, err = c.api.Git.CreateRef(ctx, c.owner, c.name, ref)
-		default:
-			_, _, err = c.api.Git.UpdateRef(ctx, c.owner, c.name, ref, true)
-		}
-		return err
-	})
-}
-
 // OpenPullRequest opens the pull request of a pushed proposal, or rewrites the
 // one that is open, and returns its address.
 func (c *Client) OpenPullRequest(ctx context.Context, p Proposal) (string, error) {
 	var pull *gh.PullRequest
-	err := c.retry(ctx, func() error {
+	write := func() error {
 		open, err := c.findPull(ctx, p, "open", func(*gh.PullRequest) bool { return true })
 		switch {
 		case err != nil:
@@ -94,33 +92,12 @@ func (c *Client) OpenPullRequest(ctx context.Context, p Proposal) (string, error
 			pull, _, err = c.api.PullRequests.Edit(ctx, c.owner, c.name, open.GetNumber(), &gh.PullRequest{Title: &p.Title, Body: &p.Body})
 		}
 		return err
-	})
+	}
+	err := c.retry(ctx, write)
+	if conflicts(err) { // Another job may just have opened it.
+		err = c.retry(ctx, write)
+	}
 	return pull.GetHTMLURL(), err
-}
-
-func (c *Client) commit(ctx context.Context, p Proposal) (*gh.Commit, error) {
-	parent, _, err := c.api.Git.GetCommit(ctx, c.owner, c.name, p.Parent)
-	if err != nil {
-		return nil, err
-	}
-	tree, _, err := c.api.Git.CreateTree(ctx, c.owner, c.name, parent.GetTree().GetSHA(), []*gh.TreeEntry{
-		{Path: &p.Path, Mode: new("100644"), Type: new("blob"), Content: new(string(p.Content))},
-	})
-	if err != nil {
-		return nil, err
-	}
-	commit, _, err := c.api.Git.CreateCommit(ctx, c.owner, c.name,
-		&gh.Commit{Message: &p.Title, Tree: tree, Parents: []*gh.Commit{{SHA: &p.Parent}}}, nil)
-	return commit, err
-}
-
-// tip returns the commit that a branch is at, or "" when there is no such branch.
-func (c *Client) tip(ctx context.Context, branch string) (string, error) {
-	ref, _, err := c.api.Git.GetRef(ctx, c.owner, c.name, "heads/"+branch)
-	if status(err) == http.StatusNotFound {
-		return "", nil
-	}
-	return ref.GetObject().GetSHA(), err
 }
 
 func (c *Client) findPull(ctx context.Context, p Proposal, state string, matches func(*gh.PullRequest) bool) (*gh.PullRequest, error) {

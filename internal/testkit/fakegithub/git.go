@@ -60,10 +60,8 @@ func (s *Server) addCommit(c commit) string {
 }
 
 func (s *Server) descends(sha, ancestor string) bool {
-	for sha != "" && sha != ancestor {
-		sha = s.commits[sha].parent
-	}
-	return sha != ""
+	c := s.commits[sha]
+	return sha != "" && (sha == ancestor || s.descends(c.parent, ancestor) || s.descends(c.merged, ancestor))
 }
 
 func (s *Server) routeGit() {
@@ -119,11 +117,13 @@ func (s *Server) createCommit(r *http.Request) (int, any) {
 		Message, Tree string
 		Parents       []string
 	}
-	if !decode(r, &request) || request.Message == "" || s.trees[request.Tree] == nil || len(request.Parents) > 1 {
+	if !decode(r, &request) || request.Message == "" || s.trees[request.Tree] == nil || len(request.Parents) > 2 {
 		return http.StatusUnprocessableEntity, invalid
 	}
 	// Without parents it is a root commit.
-	return http.StatusCreated, object{"sha": s.addCommit(commit{tree: request.Tree, parent: strings.Join(request.Parents, "")})}
+	var parents [2]string
+	copy(parents[:], request.Parents)
+	return http.StatusCreated, object{"sha": s.addCommit(commit{tree: request.Tree, parent: parents[0], merged: parents[1]})}
 }
 
 // getTree lists the folders beside the files and, unless asked to recurse, only the top level.
@@ -180,6 +180,11 @@ func (s *Server) createRef(r *http.Request) (int, any) {
 	branch, isBranch := strings.CutPrefix(request.Ref, "refs/heads/")
 	if !decoded || !isBranch || s.Branches[branch] != "" || s.Files(request.SHA) == nil || strings.ContainsAny(branch, ` ~^:?*[\`) {
 		return http.StatusUnprocessableEntity, invalid
+	}
+	for other := range s.Branches {
+		if strings.HasPrefix(branch, other+"/") || strings.HasPrefix(other, branch+"/") {
+			return http.StatusUnprocessableEntity, problem("Reference update failed")
+		}
 	}
 	s.Branches[branch] = request.SHA
 	return http.StatusCreated, s.describeRef(branch)
