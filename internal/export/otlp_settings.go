@@ -130,7 +130,8 @@ func (o OTLP) tlsConfig() (*tls.Config, error) {
 	if certificate, key := o.option("CLIENT_CERTIFICATE"), o.option("CLIENT_KEY"); certificate != "" || key != "" {
 		pair, err := tls.LoadX509KeyPair(certificate, key)
 		if err != nil {
-			return nil, fmt.Errorf("%[1]sCERTIFICATE and %[1]sKEY must name the PEM files of a certificate and its key", "OTEL_EXPORTER_OTLP_CLIENT_")
+			const prefix = "OTEL_EXPORTER_OTLP_CLIENT_"
+			return nil, fmt.Errorf("%[1]sCERTIFICATE and %[1]sKEY must name the PEM files of a certificate and its key", prefix)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

@@ -83,7 +83,8 @@ var Table = []Metric{
 	},
 	{
 		// It is a ratio of two durations that each drift.
-		Key: PathTax, Label: "Share of time waiting (path tax)", Subject: "the share of the time before the first token", Figure: WaitShare, IsShare: true,
+		Key: PathTax, Label: "Share of time waiting (path tax)", Subject: "the share of the time before the first token",
+		Figure: WaitShare, IsShare: true,
 		Meaning: "Path tax is the share of a request's time that passes before its first token.",
 		Drift:   math.Sqrt2, Weight: 0.01, Echoes: TTFT, Reason: "wait",
 	},

@@ -19,7 +19,8 @@ type Edit struct {
 	// EndpointBody and Reasoning are the extra_body and reasoning of Before's endpoint in the earlier suite, and part of what it asks.
 	EndpointBody map[string]any
 	Reasoning    string
-	// Moved marks a Before that the earlier suite sends to another URL, or with other headers or another body template, than it is sent to now.
+	// Moved marks a Before that the earlier suite sends to another URL,
+	// or with other headers or another body template, than it is sent to now.
 	Moved bool
 
 	// Astray is set where sending the pair would take a request to a server that its own suite does not send it to.
@@ -205,7 +206,8 @@ func (s Settings) adopt(probe Probe, from Suite, fallback string) Probe {
 	} else if urlOf(probe.Endpoint) == "" {
 		probe.Endpoint = fallback
 	}
-	if probe.Model = ""; there.Model != s.EndpointOf(probe).Model {
+	probe.Model = ""
+	if there.Model != s.EndpointOf(probe).Model {
 		probe.Model = there.Model
 	}
 	return probe

@@ -41,7 +41,8 @@ func diffLoadBlocks(load *diff.Load) []render.Block {
 		table.AddRow(offeredLoad(a), words.PerSecond(a.Goodput), words.PerSecond(b.Goodput), changeCell(a.Goodput, b.Goodput),
 			failedCell(a), failedCell(b), tailCell(a), tailCell(b))
 	}
-	notes := render.List{goodputMeaning(gate.Goodput{TTFT: load.B.Sheet.TTFT, Gap: load.B.Sheet.Gap}) + " This is each side's latest test, by the targets of B."}
+	meaning := goodputMeaning(gate.Goodput{TTFT: load.B.Sheet.TTFT, Gap: load.B.Sheet.Gap})
+	notes := render.List{meaning + " This is each side's latest test, by the targets of B."}
 	for i, result := range []*loadtest.Result{&load.A, &load.B} {
 		if doubt := cmp.Or(generatorNote(result), partialNote(result)); doubt != "" {
 			notes = append(notes, fmt.Sprintf("%c: %s", 'A'+i, doubt))

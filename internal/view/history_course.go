@@ -180,7 +180,9 @@ func (c course) changeSentence(change history.Change) string {
 	}
 }
 
-func unsigned(d history.Departure) string { return strings.TrimLeft(words.Change(*d.Ratio), "+-") }
+func unsigned(d history.Departure) string {
+	return words.Count(int(math.Round(100*math.Abs(*d.Ratio-1)))) + "%"
+}
 
 // circumstances follow a change's sentence: its figures, its commit, and what came with it.
 func (c course) circumstances(change history.Change) string {

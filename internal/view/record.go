@@ -62,7 +62,8 @@ func NewRecord(recording check.Recording, path string) Record {
 			summary.Gap = &gap
 		}
 		for _, odd := range probe.Odd {
-			summary.Warnings = append(summary.Warnings, fmt.Sprintf("Round %s of %s is unlike the earlier ones: %s", safe.Code(odd.ID), safe.Code(probe.Name), lowerFirst(odd.Why())))
+			warning := fmt.Sprintf("Round %s of %s is unlike the earlier ones: ", safe.Code(odd.ID), safe.Code(probe.Name))
+			summary.Warnings = append(summary.Warnings, warning+lowerFirst(odd.Why()))
 		}
 		record.Probes = append(record.Probes, summary)
 	}

@@ -57,7 +57,8 @@ func (s *series) rows() []ledger.Row {
 
 // pairUp matches the probes by name, and returns a note on those left over.
 func pairUp(a, b []*series) (pairs [][2]*series, notes []string, err error) {
-	if len(a) == 1 && len(b) == 1 && !a[0].underLoad() && !b[0].underLoad() && (a[0].probe == ledger.DefaultProbe || b[0].probe == ledger.DefaultProbe) {
+	oneEach := len(a) == 1 && len(b) == 1 && !a[0].underLoad() && !b[0].underLoad()
+	if oneEach && (a[0].probe == ledger.DefaultProbe || b[0].probe == ledger.DefaultProbe) {
 		return [][2]*series{{a[0], b[0]}}, nil, nil
 	}
 	for _, first := range a {
@@ -67,7 +68,8 @@ func pairUp(a, b []*series) (pairs [][2]*series, notes []string, err error) {
 	}
 	onlyA, onlyB := lacking(a, b), lacking(b, a)
 	if len(a) == 0 || len(b) == 0 {
-		return nil, nil, errors.New("a sweep can be compared only with a sweep, or with a test at one of its rates; run the same `tokenlag load` for both sides")
+		return nil, nil, errors.New("a sweep can be compared only with a sweep, or with a test at one of its rates; " +
+			"run the same `tokenlag load` for both sides")
 	}
 	if len(pairs) == 0 {
 		return nil, nil, fmt.Errorf("the two sides have no probe in common: %s has %s, and %s has %s; run the same suite from both",
@@ -135,6 +137,7 @@ func (s *series) keepAsking(want gate.Request, other *series) (dropped int, err 
 	if !(gate.Request{PromptSHA: found.PromptSHA}).Differs(want) {
 		what, here, there = "answer's limit differs (max_tokens", fmt.Sprint(found.MaxTokens), fmt.Sprint(want.MaxTokens)
 	}
-	return 0, fmt.Errorf("cannot pair the rows of probe %s: the %s %s in %s, %s in %s), so the timings are not comparable; run the same suite from both sides",
+	return 0, fmt.Errorf("cannot pair the rows of probe %s: the %s %s in %s, %s in %s), "+
+		"so the timings are not comparable; run the same suite from both sides",
 		safe.Code(s.probe), what, here, safe.Code(s.side), there, safe.Code(other.side))
 }

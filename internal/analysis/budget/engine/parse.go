@@ -71,7 +71,8 @@ func parse(source, text string) (snapshot, error) {
 		}
 	}
 	if len(page.families) == 0 {
-		return snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds; it should be the server's /metrics page", source)
+		return snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds; "+
+			"it should be the server's /metrics page", source)
 	}
 	return page, nil
 }

@@ -41,7 +41,8 @@ func summarize(readings []snapshot, percentile float64) (*Summary, error) {
 		family := metric.families[max(at, 0)]
 		total, ok := difference(before.families[family], after.families[family])
 		if !ok {
-			return nil, fmt.Errorf("the counts in %s do not follow on from those in %s: give the earlier reading first, and take both from one server that did not restart in between",
+			return nil, fmt.Errorf("the counts in %s do not follow on from those in %s: "+
+				"give the earlier reading first, and take both from one server that did not restart in between",
 				after.source, before.source)
 		}
 		if total.count >= 1 {
