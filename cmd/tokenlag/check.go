@@ -78,7 +78,7 @@ func (a *app) check(
 	if collector.Wanted() && ctx.Err() == nil {
 		defer a.push(ctx, collector, view.Check{Outcome: outcome}, export.RequestsOf(outcome.Rounds(), job.Settings, len(job.Ledgers) == 0))
 	}
-	if err != nil && shown.format.Terminal && outcome.Stopped == "" {
+	if err != nil && shown.format.Terminal && outcome.Events.GaveUp == nil {
 		return err
 	}
 	if err != nil {

@@ -14,13 +14,19 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// judge sets the named probes of a round against the baseline, or against their base arm.
-func (j Job) judge(round ledger.Round, names []string, accepted *baseline.File) Outcome {
-	return j.judgeParts([]Part{{Round: round, Probes: names}}, accepted)
-}
-
 // judgeParts gives the parts, which come oldest first, one verdict at one alpha.
 func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
+	return j.outcomeOf(gate.Compare(toJudge(parts, accepted), j.policy()), parts, accepted)
+}
+
+func (j Job) policy() gate.Policy {
+	policy := j.Settings.Policy()
+	policy.Edits = j.Edits
+	return policy
+}
+
+// toJudge gives each probe of the parts its baseline, unless it has a base arm.
+func toJudge(parts []Part, accepted *baseline.File) []gate.Probe {
 	var probes []gate.Probe
 	for _, part := range parts {
 		for _, key := range part.Probes {
@@ -34,8 +40,16 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 			probes = append(probes, probe)
 		}
 	}
-	outcome := j.compare(parts[len(parts)-1].Round, probes, accepted)
-	outcome.Parts = parts
+	return probes
+}
+
+// outcomeOf adds to the gate's report where its rounds came from.
+func (j Job) outcomeOf(report gate.Report, parts []Part, accepted *baseline.File) Outcome {
+	outcome := Outcome{Report: report, Round: parts[len(parts)-1].Round, Parts: parts, BaselineTags: accepted.Tags()}
+	var probes []gate.Probe
+	for _, result := range report.Probes {
+		probes = append(probes, result.Input)
+	}
 	if slices.ContainsFunc(probes, comparesWithItself) {
 		outcome.Notes = append(outcome.Notes, "This round is part of the baseline, so it is compared with itself. Check a new one.")
 	}
@@ -96,12 +110,6 @@ func recordedName(accepted *baseline.File, probe gate.Probe) string {
 
 func comparesWithItself(probe gate.Probe) bool {
 	return slices.ContainsFunc(probe.Baseline, func(r gate.Round) bool { return r.ID == probe.Current.ID })
-}
-
-func (j Job) compare(round ledger.Round, probes []gate.Probe, accepted *baseline.File) Outcome {
-	policy := j.Settings.Policy()
-	policy.Edits = j.Edits
-	return Outcome{Report: gate.Compare(probes, policy), Round: round, BaselineTags: accepted.Tags()}
 }
 
 // Fits reports whether a probe's baseline is for the request and the model that the probe asks for.

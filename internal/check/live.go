@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,14 +15,14 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
-// loop returns what sends the job's rounds, still without a judge.
-func (j Job) loop() run.Loop {
+// loop returns what sends the job's rounds. The baseline may be empty, not nil.
+func (j Job) loop(accepted *baseline.File) run.Loop {
 	if unused := j.Settings.UnusedEndpoints(); len(unused) > 0 {
 		j.Meter.Warn(fmt.Sprintf("nothing is sent to %s, which no probe names; to change that, put endpoint = %q in a [[probe]]",
 			safe.CodeList(unused), unused[0]))
 	}
 	return run.Loop{
-		Settings: j.Settings, Out: j.Out, ClientOptions: j.ClientOptions,
+		Settings: j.Settings, Judge: j.judge(accepted), Out: j.Out, ClientOptions: j.ClientOptions,
 		Watcher: j.Meter, LoadWatcher: j.LoadWatcher,
 	}
 }
@@ -34,13 +35,7 @@ func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
 
 // probe takes the baseline that the round is to join, if any.
 func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, error) {
-	needsEveryProbe := joining != nil
-	if joining == nil {
-		joining = new(baseline.File)
-	}
-	loop := j.loop()
-	loop.Judge = func(question run.Question) gate.Report { return j.answer(question, joining).Report }
-	sent, err := loop.Measure(ctx, needsEveryProbe)
+	sent, err := j.loop(cmp.Or(joining, new(baseline.File))).Measure(ctx, joining != nil)
 	answered := slices.ContainsFunc(sent.Round.Rows, func(row ledger.Row) bool { return row.OK && !row.Cold })
 	if err == nil && !answered && !j.Settings.Choices.Load {
 		err = errors.New("every warm request failed, so nothing was measured: " + strings.Join(sent.Events.Failures, "; "))
@@ -49,33 +44,31 @@ func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, e
 }
 
 func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, error) {
-	var latest Outcome
-	loop := j.loop()
-	loop.Judge = func(question run.Question) gate.Report {
-		latest = j.answer(question, accepted)
-		return latest.Report
-	}
-	sent, err := loop.Check(ctx)
+	sent, err := j.loop(accepted).Check(ctx)
 	if err != nil && sent.Events.GaveUp == nil {
 		return Outcome{}, err
 	}
-	latest.Events, latest.Endpoint = sent.Events, strings.Join(sent.URLs, ", ")
-	if sent.Events.GaveUp != nil {
-		latest.Stopped = sent.Events.GaveUp.Error()
+	outcome := Outcome{Report: sent.Report, Round: sent.Round, BaselineTags: accepted.Tags()}
+	if len(sent.Round.Rows) > 0 {
+		outcome = j.outcomeOf(sent.Report, []Part{{Round: sent.Round, Probes: sent.Round.Probes()}}, accepted)
 	}
-	latest.Past.Options = j.Settings.Policy()
-	latest.Notes = append(latest.Notes, j.blindSpots(latest, accepted)...)
-	return latest, err
+	outcome.Events, outcome.Endpoint = sent.Events, strings.Join(sent.URLs, ", ")
+	outcome.Past.Options = j.Settings.Policy()
+	outcome.Notes = append(outcome.Notes, j.blindSpots(outcome, accepted)...)
+	return outcome, err
 }
 
-// answer is the judge of a round that is being sent.
-func (j Job) answer(question run.Question, accepted *baseline.File) Outcome {
-	j.Settings.Gate.Alpha *= question.AlphaShare
-	if question.Planned == nil {
-		return j.judge(question.Round, question.Probes, accepted)
+// judge returns the judge of rounds that are being sent.
+func (j Job) judge(accepted *baseline.File) func(run.Question) gate.Report {
+	whole := j.policy()
+	return func(question run.Question) gate.Report {
+		probes := toJudge([]Part{{Round: question.Round, Probes: question.Probes}}, accepted)
+		for _, planned := range question.Planned {
+			planned.Baseline = accepted.Rounds(question.Round.Tag, planned.Name)
+			probes = append(probes, planned)
+		}
+		policy := whole
+		policy.Alpha *= question.AlphaShare
+		return gate.Compare(probes, policy)
 	}
-	for i, planned := range question.Planned {
-		question.Planned[i].Baseline = accepted.Rounds(question.Round.Tag, planned.Name)
-	}
-	return j.compare(question.Round, question.Planned, accepted)
 }

@@ -17,7 +17,7 @@ import (
 // Load runs a load test on the job's endpoints. Its rows are kept only in the ledger.
 func (j Job) Load(ctx context.Context, plan *loadtest.Plan) (loadtest.Result, error) {
 	j.Out = cmp.Or(j.Out, suite.DefaultLedger)
-	result, rows, err := j.loop().Offer(ctx, plan)
+	result, rows, err := j.loop(new(baseline.File)).Offer(ctx, plan)
 	if err != nil {
 		return loadtest.Result{}, err
 	}

@@ -29,8 +29,6 @@ type Outcome struct {
 	Notes []string
 	// Events are what happened while a live round was sent.
 	Events run.Events
-	// Stopped says why the round gave up on an endpoint.
-	Stopped string
 	// Obstacle says why there is no verdict.
 	Obstacle string
 }
@@ -43,7 +41,7 @@ func Unable(err error) Outcome {
 // After is what remains of the outcome when its check ended with err: the probes
 // that finished beside an endpoint that stopped answering, or else only the error.
 func (o Outcome) After(err error) Outcome {
-	if o.Stopped == "" || o.Verdict != gate.Inconclusive || len(o.ProbesWith(gate.Inconclusive)) == len(o.Probes) {
+	if o.Events.GaveUp == nil || o.Verdict != gate.Inconclusive || len(o.ProbesWith(gate.Inconclusive)) == len(o.Probes) {
 		return Unable(err)
 	}
 	o.Obstacle = err.Error()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 )
@@ -15,6 +16,7 @@ type round struct {
 	plan   probe.SuitePlan
 	sender sender
 	events Events
+	report gate.Report
 
 	rows []ledger.Row
 	// out is nil without a ledger. It has been given the first written rows, and takes no more after writeErr.
@@ -59,7 +61,7 @@ func (r *round) close(err error) (Result, error) {
 	if r.out != nil {
 		err = errors.Join(err, r.out.Close())
 	}
-	return Result{Round: r.sent(), URLs: r.plan.URLs(), Events: r.events}, err
+	return Result{Round: r.sent(), Report: r.report, URLs: r.plan.URLs(), Events: r.events}, err
 }
 
 func (r *round) keep(row ledger.Row) error {

@@ -40,6 +40,8 @@ type Question struct {
 // A Result is a round that was sent.
 type Result struct {
 	Round ledger.Round
+	// Report is the judge's last, on a round that was checked.
+	Report gate.Report
 	// URLs are those of the head's endpoints, without secrets.
 	URLs   []string
 	Events Events
@@ -67,8 +69,7 @@ func (l Loop) Measure(ctx context.Context, needsEveryProbe bool) (Result, error)
 	return r.close(r.send(ctx, 0, nil))
 }
 
-// Check sends as much as a verdict takes. The last question that it asks the judge gives that verdict,
-// unless it returns another error than Events.GaveUp.
+// Check sends as much as a verdict takes. An error leaves no verdict, unless it is Events.GaveUp.
 func (l Loop) Check(ctx context.Context) (Result, error) {
 	r, err := l.open(true)
 	if err != nil {
@@ -94,11 +95,11 @@ func (r *round) check(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	report := r.judgeAll()
-	if report.Verdict != gate.Regression || r.events.Deadline > 0 {
+	r.judgeAll()
+	if r.report.Verdict != gate.Regression || r.events.Deadline > 0 {
 		return r.events.GaveUp
 	}
-	r.events.SecondStopped = r.send(ctx, ledger.ConfirmationAttempt, report.Suspects())
+	r.events.SecondStopped = r.send(ctx, ledger.ConfirmationAttempt, r.report.Suspects())
 	r.judgeAll()
 	return r.writeErr
 }
@@ -115,9 +116,9 @@ func (r *round) send(ctx context.Context, attempt int, suspects []string) error 
 	}
 }
 
-func (r *round) judgeAll() gate.Report {
+func (r *round) judgeAll() {
 	sent := r.sent()
-	return r.Judge(Question{Round: sent, Probes: sent.Probes(), AlphaShare: 1})
+	r.report = r.Judge(Question{Round: sent, Probes: sent.Probes(), AlphaShare: 1})
 }
 
 // isPointless spares the tokens of a round that nothing could be compared with, and that nobody would keep.
@@ -129,7 +130,8 @@ func (r *round) isPointless() bool {
 	for _, p := range r.plan.Probes {
 		question.Planned = append(question.Planned, gate.Probe{Name: r.sender.nameOf(p.Name), Current: gate.Round{Request: RequestOf(p)}})
 	}
-	return !slices.ContainsFunc(r.Judge(question).Probes, func(p gate.ProbeResult) bool {
+	r.report = r.Judge(question)
+	return !slices.ContainsFunc(r.report.Probes, func(p gate.ProbeResult) bool {
 		return p.Reason != gate.ReasonNoBaseline && p.Reason != gate.ReasonRequestChanged
 	})
 }

@@ -133,7 +133,11 @@ func TestOnlyTheSuspectsAreSentAgain(t *testing.T) {
 	withRig(t, twoProbes, func(t *testing.T, r *rig) {
 		wantRuns(t, r.check(t), map[string]int{"a": 30, "b": 30})
 		r.suspectA()
-		wantRuns(t, r.check(t), map[string]int{"a": 30, "b": 30, "a again": 30})
+		result := r.check(t)
+		wantRuns(t, result, map[string]int{"a": 30, "b": 30, "a again": 30})
+		if result.Report.Verdict != gate.Regression {
+			t.Errorf("got %s", result.Report.Verdict)
+		}
 		r.Settings.Choices.Against.URL = r.Settings.Endpoint.URL
 		wantRuns(t, r.check(t), map[string]int{"a": 60, "b": 60, "a again": 60})
 	})

@@ -30,7 +30,7 @@ func (c Check) Headline() string {
 		return rerouteHeadline(probes)
 	case verdict == gate.Pass:
 		return passHeadline(probes)
-	case len(probes) == 0 || c.Stopped != "":
+	case len(probes) == 0 || c.Events.GaveUp != nil:
 		return "Inconclusive: " + c.headlineCause()
 	default:
 		alike := slices.DeleteFunc(probes, func(p gate.ProbeResult) bool { return !c.inHeadline(p) })
@@ -41,15 +41,15 @@ func (c Check) Headline() string {
 // inHeadline reports whether an inconclusive headline gives the probe's cause.
 func (c Check) inHeadline(probe gate.ProbeResult) bool {
 	unsettled := c.ProbesWith(gate.Inconclusive)
-	return c.Verdict == gate.Inconclusive && c.Stopped == "" && len(unsettled) > 0 && probe.Cause.Equal(unsettled[0].Cause)
+	return c.Verdict == gate.Inconclusive && c.Events.GaveUp == nil && len(unsettled) > 0 && probe.Cause.Equal(unsettled[0].Cause)
 }
 
 // headlineCause is the reason that an inconclusive headline gives.
 func (c Check) headlineCause() string {
 	unmeasured := c.LimitsWith(gate.LimitUnmeasured)
 	switch probes := c.ProbesWith(gate.Inconclusive); {
-	case c.Stopped != "":
-		return c.Stopped
+	case c.Events.GaveUp != nil:
+		return c.Events.GaveUp.Error()
 	case len(probes) > 0:
 		return probes[0].Cause.String()
 	case len(unmeasured) > 0:

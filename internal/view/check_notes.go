@@ -19,7 +19,7 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 	for _, probe := range probes {
 		switch {
 		case probe.Verdict != gate.Inconclusive || c.inHeadline(probe.ProbeResult):
-		case c.Stopped != "" && probe.Input.Current.Short && probe.Reason == gate.ReasonTooFewRuns:
+		case c.Events.GaveUp != nil && probe.Input.Current.Short && probe.Reason == gate.ReasonTooFewRuns:
 			background.add(probe.Name, probe.Cause) // Why the round stopped is said already.
 		default:
 			pressing.add(probe.Name, probe.Cause)
