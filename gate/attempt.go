@@ -97,7 +97,8 @@ func (j judgement) fails() bool { return anyRegressed(j.metrics, j.creep) }
 // judge gives each metric its status. What failed in an earlier attempt has already
 // beaten the odds of the whole check, so it is tested alone, at the full alpha.
 func (a *attempt) judge(levels levels, earlier judgement) judgement {
-	results := func(found measurements, table weighing, weights map[metric.Key]float64, earlier map[metric.Key]MetricResult) map[metric.Key]MetricResult {
+	type byMetric = map[metric.Key]MetricResult
+	results := func(found measurements, table weighing, weights map[metric.Key]float64, earlier byMetric) byMetric {
 		fails := func(key metric.Key) float64 {
 			if earlier[key].Status == Regressed && weights[key] > 0 {
 				return a.options.Alpha
@@ -129,7 +130,6 @@ func (a *attempt) canTest(earlier judgement) bool {
 // A duration within the ordinary ups and downs, seen or assumed, is not: a baseline
 // that refused its slower nights would come to fail them.
 func (a *attempt) withinFirstRounds() bool {
-	const ordinarySteps = 3
 	for key, f := range cmp.Or(a.creep, &a.comparison).found {
 		ordinary := f.ratioOf != nil && f.size() < max(ordinarySteps*a.found[key].step, f.noise)
 		if f.worse && !ordinary && !f.repeats {

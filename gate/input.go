@@ -119,9 +119,3 @@ type Probe struct {
 }
 
 func (p Probe) nameInSuite() string { return cmp.Or(p.InSuite, p.Name) }
-
-// MinRuns is the least number of good warm runs that the gate will judge.
-const MinRuns = 10
-
-// FirstRounds is how many of a baseline's oldest rounds are kept for good. Creep is measured from them.
-const FirstRounds = 5

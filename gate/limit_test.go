@@ -40,7 +40,7 @@ func TestALimitIsMissedBeyondChance(t *testing.T) {
 		"one error":               {fivePoints, runs(1, failed), LimitWithin},
 		"rate limits are excused": {fivePoints, runs(8, Sample{Failure: metric.RateLimited}), LimitWithin},
 	} {
-		got := held(c.limit, []Probe{probeOf("a", c.samples)}, 0.0125)
+		got, _ := Policy{}.hold(c.limit, []Probe{probeOf("a", c.samples)}, 0.0125)
 		if got.Status != c.want || got.Met != (c.want == LimitWithin || c.want == LimitInDoubt) || (got.Figure == nil) != (c.want == LimitUnmeasured) {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
@@ -49,14 +49,14 @@ func TestALimitIsMissedBeyondChance(t *testing.T) {
 
 func TestFastProbesHideNoSlowOne(t *testing.T) {
 	probes := slices.Repeat([]Probe{probeOf("fast", runs(0, Sample{}))}, 20)
-	got := held(oneSecond, append(probes, probeOf("slow", runs(15, Sample{TTFT: 3000}))), 0.0125)
+	got := heldToOneSecond(append(probes, probeOf("slow", runs(15, Sample{TTFT: 3000}))), 0.0125)
 	if got.Status != LimitMissed || !slices.Equal(got.Probes, []string{"slow"}) || *got.Figure != 3000 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestAFewOverInEveryProbeAddUp(t *testing.T) {
-	got := held(oneSecond, slices.Repeat([]Probe{probeOf("a", runs(4, Sample{TTFT: 3000}))}, 5), 0.0125)
+	got := heldToOneSecond(slices.Repeat([]Probe{probeOf("a", runs(4, Sample{TTFT: 3000}))}, 5), 0.0125)
 	if got.Status != LimitMissed || got.Over != 20 {
 		t.Errorf("got %+v", got)
 	}
@@ -72,7 +72,7 @@ func TestALimitThatIsJustMetIsSeldomMissed(t *testing.T) {
 				probes[i].Current.Samples = append(probes[i].Current.Samples, Sample{TTFT: 1000 * random.Float64() / 0.95})
 			}
 		}
-		if held(oneSecond, probes, alpha).Status == LimitMissed {
+		if heldToOneSecond(probes, alpha).Status == LimitMissed {
 			missed++
 		}
 	}
@@ -81,8 +81,8 @@ func TestALimitThatIsJustMetIsSeldomMissed(t *testing.T) {
 	}
 }
 
-func held(limit Limit, probes []Probe, alpha float64) LimitResult {
-	result, _ := Policy{}.hold(limit, probes, alpha)
+func heldToOneSecond(probes []Probe, alpha float64) LimitResult {
+	result, _ := Policy{}.hold(oneSecond, probes, alpha)
 	return result
 }
 

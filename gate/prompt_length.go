@@ -21,7 +21,9 @@ func (r Report) lengthEffect(lead ProbeResult) finding.LengthEffect {
 	if len(peers) < 2 {
 		return finding.LengthEffect{}
 	}
-	byLength := func(a, b ProbeResult) int { return cmp.Compare(a.loss().Tokens, b.loss().Tokens) }
+	byLength := func(a, b ProbeResult) int {
+		return cmp.Or(cmp.Compare(a.loss().Tokens, b.loss().Tokens), cmp.Compare(a.loss().Lost, b.loss().Lost))
+	}
 	short, long := slices.MinFunc(peers, byLength), slices.MaxFunc(peers, byLength)
 	effect := finding.LengthEffect{Short: short.loss(), Long: long.loss()}
 	if effect.Long.Tokens >= promptsFarApart*effect.Short.Tokens {

@@ -17,7 +17,8 @@ func (t *trial) compareFingerprints() {
 		reference = append(reference, round.Fingerprints...)
 	}
 	t.match = identity.Rule{IgnoreFolders: t.paired()}.Compare(reference, t.Current.Fingerprints)
-	if swap := t.match.Swap; swap != nil && slices.ContainsFunc(swap.Listed, func(c identity.Change[string]) bool { return c.Name == identity.FactDigest }) {
+	isDigest := func(c identity.Change[string]) bool { return c.Name == identity.FactDigest }
+	if swap := t.match.Swap; swap != nil && slices.ContainsFunc(swap.Listed, isDigest) {
 		// The swap reports the digest. Left on the samples, it would set their latency aside.
 		t.rewrite(func(_ Round, samples []Sample) []Sample { return withoutDigests(samples) })
 	}

@@ -7,6 +7,10 @@ import "time"
 
 // Enough to judge.
 const (
+	// MinRuns is the least number of good warm runs that the gate will judge. A rank test of fewer cannot reach its level.
+	MinRuns = 10
+	// FirstRounds is how many of a baseline's oldest rounds are kept for good, so that a slow creep is measured from them.
+	FirstRounds = 5
 	// leastValues is how many samples of a round must have a figure for it to be measured. Fewer give no usable median.
 	leastValues = MinRuns / 2
 	// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
@@ -28,6 +32,8 @@ const (
 	leastFreedom = 4
 	// leastNoise keeps constant samples from dividing by zero.
 	leastNoise = 1e-3
+	// ordinarySteps is how many of the usual steps between rounds a round may lie above the first ones, and still be recorded.
+	ordinarySteps = 3
 	// leeway is the factor by which the second kind of centre may be less sure than the first,
 	// since it follows a slow spell in the baseline.
 	leeway = 5

@@ -120,7 +120,8 @@ func (j Job) blindSpots(o Outcome, accepted *baseline.File) (notes []string) {
 		input.Current, input.Against, input.Changes = *input.Against, nil, nil
 		input.Baseline = accepted.Rounds(o.Round.Tag, probe.Name)
 		if old := gate.Compare([]gate.Probe{input}, o.Policy.ComparisonOnly()).Probes[0]; old.Verdict == gate.Regression {
-			notes = append(notes, fmt.Sprintf("The old request of %s is itself slower than its baseline, which the edit does not explain and the verdict leaves out. %s",
+			notes = append(notes, fmt.Sprintf("The old request of %s is itself slower than its baseline, "+
+				"which the edit does not explain and the verdict leaves out. %s",
 				safe.Code(probe.Name), old.Cause))
 		}
 	}

@@ -104,7 +104,7 @@ func failing(t *testing.T, job Job, steady, checked []ledger.Round, size int) (l
 			_, err := Record(accepted, chosen, nil, false, gate.DefaultOptions())
 			testkit.Must(t, err)
 			fails := func(round ledger.Round) bool {
-				return job.judge(round, round.Probes(), accepted).Verdict == gate.Regression
+				return job.judgeParts([]Part{{Round: round, Probes: round.Probes()}}, accepted).Verdict == gate.Regression
 			}
 			if fails(firstAttempt(round)) {
 				if stored += each; fails(round) {

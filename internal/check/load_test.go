@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
@@ -107,6 +108,9 @@ func TestTheLoadsObjectivesShareTheOneAlpha(t *testing.T) {
 		sum := outcome.Policy.ComparisonOnly().Alpha
 		for _, held := range outcome.Limits {
 			sum += held.Level
+			if held.Metric == metric.Total {
+				sum += held.Level // It is tested on the probes together, and with as much again on each alone.
+			}
 		}
 		if len(outcome.Limits) != 4 || sum < 0.0499 || sum > 0.0501 {
 			t.Errorf("with %d limits, the parts of alpha add up to %v", len(outcome.Limits), sum)
@@ -145,7 +149,7 @@ func TestALoadThatTheGeneratorLimitedIsNeitherJudgedNorRecorded(t *testing.T) {
 			rows[i].Load.Lag = 50
 		}
 		late := ledger.Rounds(rows)
-		outcome := tm.job.judge(late[0], late[0].Probes(), tm.accepted)
+		outcome := tm.job.judgeParts([]Part{{Round: late[0], Probes: late[0].Probes()}}, tm.accepted)
 		if outcome.ExitCode() != exit.Inconclusive || outcome.Probes[0].Reason != gate.ReasonGeneratorLimited {
 			t.Errorf("got %+v", outcome.Report)
 		}

@@ -74,7 +74,8 @@ func (j Job) latestParts(rounds []ledger.Round) (parts []Part, leftOut []string,
 			parts = slices.Insert(parts, 0, part)
 		}
 		if len(outdated) > 0 {
-			leftOut = append(leftOut, fmt.Sprintf("Round %s of %s was not judged, since another ledger has a later one.", safe.Code(round.ID), safe.CodeList(outdated)))
+			leftOut = append(leftOut, fmt.Sprintf("Round %s of %s was not judged, since another ledger has a later one.",
+				safe.Code(round.ID), safe.CodeList(outdated)))
 		}
 	}
 	return parts, append(leftOut, j.neverJudged(rounds, judged)...), nil
@@ -116,7 +117,8 @@ func (j Job) neverJudged(rounds []ledger.Round, judged map[series]bool) (sentenc
 	}
 	var probes []string
 	for _, round := range rounds {
-		probes = append(probes, slices.DeleteFunc(round.Probes(), func(name string) bool { return !judgedTags[round.Tag] || judged[series{round.Tag, name}] })...)
+		settled := func(name string) bool { return !judgedTags[round.Tag] || judged[series{round.Tag, name}] }
+		probes = append(probes, slices.DeleteFunc(round.Probes(), settled)...)
 	}
 	if slices.Sort(probes); len(probes) > 0 && len(j.Settings.Choices.Probes) == 0 {
 		sentences = append(sentences, fmt.Sprintf("Only the last round of each ledger was checked, which leaves out %s. "+

@@ -35,7 +35,8 @@ type Failing struct {
 
 func (f Failing) clause() string {
 	if f.All > 0 {
-		return fmt.Sprintf("requests fail: %s (%s of %s in all the probes of its endpoint)", f.counted(), words.Count(f.AllFailed), words.Count(f.All))
+		return fmt.Sprintf("requests fail: %s (%s of %s in all the probes of its endpoint)",
+			f.counted(), words.Count(f.AllFailed), words.Count(f.All))
 	}
 	return "requests fail: " + f.counted()
 }
@@ -62,7 +63,8 @@ func (f Buffering) arrival() string {
 }
 
 func (f Buffering) clause() string {
-	return fmt.Sprintf("the %s: it used to stream for %s, and the wait before the first token grew %s", f.arrival(), words.Millis(f.Streamed), f.Wait.millis())
+	return fmt.Sprintf("the %s: it used to stream for %s, and the wait before the first token grew %s",
+		f.arrival(), words.Millis(f.Streamed), f.Wait.millis())
 }
 
 func (f Buffering) String() string {
@@ -127,7 +129,8 @@ type Grew struct {
 }
 
 func (f Grew) clause() string {
-	return fmt.Sprintf("%s grew from %s to %s", metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Before), metric.Of(f.Metric).Format(f.Now))
+	return fmt.Sprintf("%s grew from %s to %s",
+		metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Before), metric.Of(f.Metric).Format(f.Now))
 }
 
 // Creep is a rise since the baseline's first Rounds. As a note it is only suspect.
@@ -168,10 +171,12 @@ func (f Textless) String() string {
 
 func (f LateText) clause() string {
 	if f.Textless.Count > 0 {
-		return fmt.Sprintf("the wait for the first visible text grew %s, and %s, as when reasoning uses up `max_tokens`; those count as late as their end",
+		return fmt.Sprintf("the wait for the first visible text grew %s, and %s, as when reasoning uses up `max_tokens`; "+
+			"those count as late as their end",
 			f.Text.millis(), f.Textless.counted())
 	}
-	return fmt.Sprintf("the wait for the first visible text grew %s, while the first token comes after %s, so more reasoning or more tool steps come before the answer",
+	return fmt.Sprintf("the wait for the first visible text grew %s, while the first token comes after %s, "+
+		"so more reasoning or more tool steps come before the answer",
 		f.Text.millis(), words.Millis(f.Wait.Now))
 }
 

@@ -33,7 +33,8 @@ func (f Reroute) String() string {
 type TwoModels struct{ Base, Head string }
 
 func (f TwoModels) String() string {
-	return fmt.Sprintf("The arms were asked for different models (base %s, head %s), so their latency is compared and the difference is no reroute.",
+	return fmt.Sprintf("The arms were asked for different models (base %s, head %s), "+
+		"so their latency is compared and the difference is no reroute.",
 		safe.Code(f.Base), safe.Code(f.Head))
 }
 
@@ -64,7 +65,8 @@ func (f PartlyJudged) String() string {
 type Unverified struct{}
 
 func (Unverified) String() string {
-	return "The model's identity cannot be verified: the endpoint names none or may only echo the requested one, so a swap behind that name would not show as a reroute."
+	return "The model's identity cannot be verified: the endpoint names none or may only echo the requested one, " +
+		"so a swap behind that name would not show as a reroute."
 }
 
 // Signal is a weaker sign of identity with values that the reference never showed.
@@ -84,7 +86,8 @@ func (f Signal) String() string {
 type PromptTokens Change
 
 func (f PromptTokens) String() string {
-	return fmt.Sprintf("The prompt's token count changed from %s to %s: text may be added on the way, or another template or tokenizer may be in use.",
+	return fmt.Sprintf("The prompt's token count changed from %s to %s: text may be added on the way, "+
+		"or another template or tokenizer may be in use.",
 		whole(f.Before), whole(f.Now))
 }
 
@@ -101,7 +104,8 @@ type Alias identity.Alias
 
 func (f Alias) String() string {
 	if f.Pattern == "" {
-		return fmt.Sprintf("%s and %s differ only in their folder, so they count as one model and their latency is compared.", safe.Code(f.ID), safe.Code(f.CountsAs))
+		return fmt.Sprintf("%s and %s differ only in their folder, so they count as one model and their latency is compared.",
+			safe.Code(f.ID), safe.Code(f.CountsAs))
 	}
 	return fmt.Sprintf("%s answered in place of %s. Both match %s in `same_model`, so they count as one model and their latency is compared.",
 		safe.Code(f.ID), safe.Code(f.CountsAs), safe.Code(f.Pattern))

@@ -13,7 +13,8 @@ import (
 type YoungBaseline struct{ Rounds int }
 
 func (f YoungBaseline) String() string {
-	return fmt.Sprintf("A suspect round is not added to the baseline automatically. If nothing has changed, record one like it: with %s, the baseline does not yet know a slow day.",
+	return fmt.Sprintf("A suspect round is not added to the baseline automatically. If nothing has changed, record one like it: "+
+		"with %s, the baseline does not yet know a slow day.",
 		words.Plural(f.Rounds, "round"))
 }
 
@@ -38,7 +39,8 @@ type Replayed struct {
 }
 
 func (f Replayed) String() string {
-	return fmt.Sprintf("%d of %s came from a response cache, as the header %s says, so their timings are not the model's. Turn the cache off for these requests.",
+	return fmt.Sprintf("%d of %s came from a response cache, as the header %s says, so their timings are not the model's. "+
+		"Turn the cache off for these requests.",
 		f.Replayed, words.Plural(f.Answers, "answer"), safe.Code(f.Header))
 }
 
@@ -53,14 +55,16 @@ func (Unbuffered) String() string {
 type ChunkSize Change
 
 func (f ChunkSize) String() string {
-	return fmt.Sprintf("Chunking changed: a chunk holds %.1f tokens, was %.1f. Gaps and pauses are given at the old chunk size.", f.Now, f.Before)
+	return fmt.Sprintf("Chunking changed: a chunk holds %.1f tokens, was %.1f. Gaps and pauses are given at the old chunk size.",
+		f.Now, f.Before)
 }
 
 // ChunkCount is fewer chunks, where no token count tells why.
 type ChunkCount Change
 
 func (f ChunkCount) String() string {
-	return fmt.Sprintf("Chunking changed, or the answer got shorter: it has %s chunks, was %s, and there are no token counts to tell. Gaps and pauses are given at the old number of chunks.",
+	return fmt.Sprintf("Chunking changed, or the answer got shorter: it has %s chunks, was %s, and there are no token counts to tell. "+
+		"Gaps and pauses are given at the old number of chunks.",
 		whole(f.Now), whole(f.Before))
 }
 
@@ -68,7 +72,8 @@ func (f ChunkCount) String() string {
 type Bunching Change
 
 func (f Bunching) String() string {
-	return fmt.Sprintf("Chunking changed: %.1f chunks arrive together, was %.1f. The longest pause is given for the old batches.", f.Now, f.Before)
+	return fmt.Sprintf("Chunking changed: %.1f chunks arrive together, was %.1f. The longest pause is given for the old batches.",
+		f.Now, f.Before)
 }
 
 // AnswerLength is a change in the length of the answer.
@@ -107,8 +112,10 @@ func (f WildRounds) String() string {
 	if f.ID != "" {
 		name = safe.Code(f.ID)
 	}
-	return fmt.Sprintf("Left out of the comparison for lying far from the rest of the baseline: %s. In round %s, %s was %s, against %s in the rest.",
-		words.Plural(f.Count, "round"), name, metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Value), metric.Of(f.Metric).Format(f.Rest))
+	return fmt.Sprintf("Left out of the comparison for lying far from the rest of the baseline: %s. In round %s, %s was %s, "+
+		"against %s in the rest.",
+		words.Plural(f.Count, "round"), name, metric.Of(f.Metric).Subject, metric.Of(f.Metric).Format(f.Value),
+		metric.Of(f.Metric).Format(f.Rest))
 }
 
 // Confirmed tells whether a second attempt showed the slowdown too.
@@ -161,6 +168,7 @@ type OldBaseline struct {
 
 func (f OldBaseline) String() string {
 	const month = 30 * 24 * time.Hour
-	return fmt.Sprintf("The baseline is %s old: its latest round is from %s. Record a few new rounds, so that it knows the endpoint as it is today.",
+	return fmt.Sprintf("The baseline is %s old: its latest round is from %s. Record a few new rounds, "+
+		"so that it knows the endpoint as it is today.",
 		words.Plural(int(f.Age/month), "month"), f.Latest.UTC().Format("2 January 2006"))
 }

@@ -94,7 +94,8 @@ func (Incomplete) String() string { return "The round stopped before all its req
 type GeneratorLimited struct{}
 
 func (GeneratorLimited) String() string {
-	return "The sending machine, not the server, was the limit: requests left late or not at all, so neither the load nor the timings can be trusted."
+	return "The sending machine, not the server, was the limit: requests left late or not at all, " +
+		"so neither the load nor the timings can be trusted."
 }
 
 // Unmatched is a probe that nothing is compared with, and that does not plainly work.
@@ -125,5 +126,6 @@ type LimitNotChecked struct {
 }
 
 func (f LimitNotChecked) String() string {
-	return fmt.Sprintf("The limit on %s was not checked, since this round did not run %s.", safe.Code(string(f.Metric)), safe.CodeList(f.Probes))
+	return fmt.Sprintf("The limit on %s was not checked, since this round did not run %s.",
+		safe.Code(string(f.Metric)), safe.CodeList(f.Probes))
 }

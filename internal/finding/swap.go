@@ -33,10 +33,12 @@ func (f Swap) Evidence() string {
 	}
 	if len(f.Tokens) > 0 {
 		most := slices.MaxFunc(f.Tokens, func(a, b identity.Change[int]) int { return apart(a) - apart(b) })
-		clauses = append(clauses, fmt.Sprintf("a fixed text counts as %s, against %d in %s", words.Plural(most.Current, "token"), most.Baseline, f.Reference))
+		clauses = append(clauses, fmt.Sprintf("a fixed text counts as %s, against %d in %s",
+			words.Plural(most.Current, "token"), most.Baseline, f.Reference))
 	}
 	if f.Shift > 0 {
-		clauses = append(clauses, fmt.Sprintf("on fixed prompts, the first token's log probabilities moved by %s, where noise explains up to %s", figure(f.Shift), figure(f.Limit)))
+		clauses = append(clauses, fmt.Sprintf("on fixed prompts, the first token's log probabilities moved by %s, "+
+			"where noise explains up to %s", figure(f.Shift), figure(f.Limit)))
 	}
 	if f.Confirmed && len(f.Listed) == 0 {
 		clauses = append(clauses, "asking again confirmed it")
@@ -57,7 +59,8 @@ func (f Swap) listed(change identity.Change[string]) string {
 	case notBefore == nil && notNow == nil && (change.Name == identity.FactParameters || change.Name == identity.FactBytes):
 		return fmt.Sprintf("the server lists %s %s, against %s in %s", words.Count(now), change.Name, words.Count(before), f.Reference)
 	}
-	return fmt.Sprintf("the server lists their %s as %s, against %s in %s", change.Name, safe.Code(change.Current), safe.Code(change.Baseline), f.Reference)
+	return fmt.Sprintf("the server lists their %s as %s, against %s in %s",
+		change.Name, safe.Code(change.Current), safe.Code(change.Baseline), f.Reference)
 }
 
 // Checked is the signs of a fingerprint that showed no change.
@@ -99,7 +102,8 @@ func (f Uncompared) String() string {
 type SwapCleared struct{}
 
 func (SwapCleared) String() string {
-	return "The model's fingerprint differed at first and matched when it was taken again, so it is no reroute. The replicas behind this ID may not all be alike."
+	return "The model's fingerprint differed at first and matched when it was taken again, so it is no reroute. " +
+		"The replicas behind this ID may not all be alike."
 }
 
 // Template is a chat template of another length.

@@ -19,7 +19,8 @@ var countedTexts = []builtIn{
 	{"", ""},
 	{"digits", "31415926535897932384 2718281828.4590452353 0x7FFFFFFF 1,000,000,007"},
 	{"code", "for (size_t i = 0; i != n; ++i) {\n\t\t\tif (!strcmp(argv[i], \"--\")) { return -EINVAL; }\n        }"},
-	{"scripts", "今天的天气非常好 오늘은 날씨가 좋다 Сегодня хорошая погода आज मौसम अच्छा है الطقس جميل 🌦️🦜"},
+	{"scripts", "今天的天气非常好 오늘은 날씨가 좋다 " +
+		"Сегодня хорошая погода आज मौसम अच्छा है الطقس جميل 🌦️🦜"},
 	{"words", "Unmistakably idiosyncratic Donaudampfschifffahrt ANTIDISESTABLISHMENT przepraszam kuwasiliana"},
 }
 

@@ -128,7 +128,9 @@ func (r *round) isPointless() bool {
 	}
 	question := Question{Round: r.sent(), AlphaShare: 1}
 	for _, p := range r.plan.Probes {
-		question.Planned = append(question.Planned, gate.Probe{Name: r.sender.nameOf(p.Name), Current: gate.Round{Request: RequestOf(p)}})
+		name := r.sender.nameOf(p.Name)
+		planned := gate.Probe{Name: name, Tag: r.plan.Tag, Key: name, Current: gate.Round{Request: RequestOf(p)}}
+		question.Planned = append(question.Planned, planned)
 	}
 	r.report = r.Judge(question)
 	return !slices.ContainsFunc(r.report.Probes, func(p gate.ProbeResult) bool {

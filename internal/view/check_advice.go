@@ -21,20 +21,24 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonBuffering: "Turn off response buffering and compression for this route in each proxy and middleware " +
 		"(nginx: `proxy_buffering off` and `gzip off`).",
 	gate.ReasonLonger: "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
-	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, has their status, time and trace ID.",
-	gate.ReasonCreep:  "No single change did this. `tokenlag history` on the baseline shows when the climb began.",
+	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, " +
+		"has their status, time and trace ID.",
+	gate.ReasonCreep: "No single change did this. `tokenlag history` on the baseline shows when the climb began.",
 	gate.ReasonTooFewRuns: fmt.Sprintf("A verdict needs %d answers after a probe's first. Mend what fails, or raise `runs`, and check again.",
 		gate.MinRuns),
-	gate.ReasonRateLimited:      "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
-	gate.ReasonGeneratorLimited: "Lower the load in `[load]`, or send it from a machine with idle cores and a higher `ulimit -n`, and check again.",
-	gate.ReasonKeyRefused:       "Check again with a key that lasts for the whole round.",
-	gate.ReasonResponseCache:    "Turn the gateway's response cache off for the gate's key, or send its bypass header through `headers` in `[endpoint]`.",
-	gate.ReasonInvalidOptions:   "Mend the `[gate]` section of the suite.",
+	gate.ReasonRateLimited: "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
+	gate.ReasonGeneratorLimited: "Lower the load in `[load]`, or send it from a machine with idle cores and a higher `ulimit -n`, " +
+		"and check again.",
+	gate.ReasonKeyRefused: "Check again with a key that lasts for the whole round.",
+	gate.ReasonResponseCache: "Turn the gateway's response cache off for the gate's key, " +
+		"or send its bypass header through `headers` in `[endpoint]`.",
+	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
 }
 
 var adviceOfMetric = map[metric.Key]string{
 	metric.FirstText: "Look for what now comes before the visible answer: a higher reasoning effort, or more tool steps.",
-	metric.Total:     "Look for work between the steps of the answer or after its last token: more tool steps, a guardrail, or logging that holds the stream open.",
+	metric.Total: "Look for work between the steps of the answer or after its last token: more tool steps, a guardrail, " +
+		"or logging that holds the stream open.",
 }
 
 var adviceOfStage = map[string]string{
@@ -61,7 +65,8 @@ func (p judged) advice() string {
 	case own != "" && phasesHeld && p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep:
 		return own
 	case p.Reason == gate.ReasonTail && p.Lead == metric.SlowAnswers && p.Metrics[metric.SlowAnswers].Current > finding.NearlyAll:
-		return "Look at what slows nearly every answer after its first token: the server that generates, a guardrail, or work that holds the stream open."
+		return "Look at what slows nearly every answer after its first token: the server that generates, a guardrail, " +
+			"or work that holds the stream open."
 	case p.Reason == gate.ReasonWait:
 		return cmp.Or(p.waitAdvice(), adviceOfReason[p.Reason])
 	case p.Reason != gate.ReasonGeneration && p.Reason != gate.ReasonStall:
@@ -86,17 +91,20 @@ func (p judged) waitAdvice() string {
 	case p.Where == gate.OnPath:
 		return "Look at what stands between the client and the model's server: a new hop, an auth step, a gateway or a proxy."
 	case p.Metrics[metric.Gap].Status == gate.Regressed:
-		return "The first token and the stream both slowed, so look at what they share: a heavier model behind the same name, its quantisation, the hardware, or other load on it."
+		return "The first token and the stream both slowed, so look at what they share: a heavier model behind the same name, " +
+			"its quantisation, the hardware, or other load on it."
 	case p.Where == gate.InServer && stage != "":
 		return adviceOfStage[stage]
 	case p.Length.Grows:
 		return promptReadingAdvice
 	case p.Length.Fixed && p.Where == gate.InServer:
-		return "Look for a step that only model calls pass, and that takes the same time for any prompt: a queue, a quota check, retrieval or a guardrail."
+		return "Look for a step that only model calls pass, and that takes the same time for any prompt: a queue, a quota check, " +
+			"retrieval or a guardrail."
 	case p.Length.Fixed:
 		return "Look for a step that takes the same time for any prompt: a new hop, an auth step, a queue or retrieval."
 	case p.Where == gate.InServer:
-		return "Look at what the server does before the first token: its queue, retrieval or a guardrail, a colder cache, or a heavier model behind the same name."
+		return "Look at what the server does before the first token: its queue, retrieval or a guardrail, a colder cache, " +
+			"or a heavier model behind the same name."
 	}
 	return ""
 }

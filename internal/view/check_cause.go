@@ -33,7 +33,8 @@ func causesOf(probes []judged) []cause {
 }
 
 func (p judged) sharesCause(other judged) bool {
-	return p.slowedByEdit() == other.slowedByEdit() && p.Verdict == other.Verdict && p.Reason == other.Reason && p.Input.Endpoint == other.Input.Endpoint &&
+	return p.slowedByEdit() == other.slowedByEdit() && p.Verdict == other.Verdict && p.Reason == other.Reason &&
+		p.Input.Endpoint == other.Input.Endpoint &&
 		(p.Where == other.Where || p.Where == "" || other.Where == "") && slices.Equal(p.Models, other.Models)
 }
 

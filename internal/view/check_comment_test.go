@@ -35,7 +35,8 @@ func threeProbes(change func(*phases), withControl, withStages bool) Check {
 		before := phases{control: 40, queue: 20, prefill: float64(tokens) / 40}
 		now := before
 		change(&now)
-		input := gate.Probe{Name: []string{"short", "middle", "long"}[name], Baseline: []gate.Round{roundOf(before)}, Current: roundOf(now)}
+		key := []string{"short", "middle", "long"}[name]
+		input := gate.Probe{Name: key, Key: key, Baseline: []gate.Round{roundOf(before)}, Current: roundOf(now)}
 		input.Current.Second = new(input.Current)
 		inputs = append(inputs, input)
 	}

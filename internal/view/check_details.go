@@ -108,7 +108,8 @@ func (p judged) coldRows() []render.Row {
 	if math.IsNaN(head) {
 		return nil
 	}
-	return []render.Row{{Cells: []string{"", "First token of the cold run", words.Millis(base), words.Millis(head), words.Missing, notJudged, words.Missing, words.Missing}}}
+	return []render.Row{{Cells: []string{"", "First token of the cold run",
+		words.Millis(base), words.Millis(head), words.Missing, notJudged, words.Missing, words.Missing}}}
 }
 
 func probability(p float64) string {

@@ -129,7 +129,8 @@ func (c Check) editHeadline() string {
 	probes := c.byGravity()
 	switch c.Verdict {
 	case gate.Measured:
-		return fmt.Sprintf("Nothing was compared: the baseline does not have what %s now asks, so this round is proposed as a fresh one.", probeList(c.Probes))
+		return fmt.Sprintf("Nothing was compared: the baseline does not have what %s now asks, so this round is proposed as a fresh one.",
+			probeList(c.Probes))
 	case gate.Pass:
 		lead, probes = "Accepted slowdown", slices.DeleteFunc(probes, func(p judged) bool { return p.edit == nil || !p.edit.Accepted })
 	case gate.Regression:

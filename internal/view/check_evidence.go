@@ -30,7 +30,9 @@ func (stages serverTimings) String() string {
 }
 
 // drawnAs names the figure that shows a metric which has none of its own to draw.
-var drawnAs = map[metric.Key]metric.Key{metric.NetTTFT: metric.TTFT, metric.PathTax: metric.TTFT, metric.TTFTTail: metric.TTFT, metric.SlowAnswers: metric.Total}
+var drawnAs = map[metric.Key]metric.Key{
+	metric.NetTTFT: metric.TTFT, metric.PathTax: metric.TTFT, metric.TTFTTail: metric.TTFT, metric.SlowAnswers: metric.Total,
+}
 
 // picture draws the distribution that changed in the gravest probe, if its timings were judged.
 func (c Check) picture(probes []judged) string {

@@ -19,7 +19,8 @@ func (c Check) Gauges() []render.Gauge {
 	var g gauges
 	tag := []render.Label{{Name: "tag", Value: c.Round.Tag}}
 	for _, verdict := range append(slices.Clip(probeVerdicts), gate.Skipped) {
-		g.add("check.verdict", "", "1 for the verdict of the check, and 0 for the others.", oneIf(c.Verdict == verdict), with(tag, "verdict", string(verdict))...)
+		g.add("check.verdict", "", "1 for the verdict of the check, and 0 for the others.",
+			oneIf(c.Verdict == verdict), with(tag, "verdict", string(verdict))...)
 	}
 	for _, result := range c.Probes {
 		g.addProbe(result, []render.Label{{Name: "tag", Value: result.Input.Tag}, {Name: "probe", Value: result.Input.Key}})
@@ -43,7 +44,8 @@ func (c Check) Gauges() []render.Gauge {
 
 func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
 	for _, verdict := range probeVerdicts {
-		g.add("probe.verdict", "", "1 for the verdict of the probe, and 0 for the others.", oneIf(result.Verdict == verdict), with(labels, "verdict", string(verdict))...)
+		g.add("probe.verdict", "", "1 for the verdict of the probe, and 0 for the others.",
+			oneIf(result.Verdict == verdict), with(labels, "verdict", string(verdict))...)
 	}
 	for _, m := range metric.Table {
 		compared, known := result.Metrics[m.Key]
@@ -56,12 +58,14 @@ func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
 		}
 		g.add(string(m.Key), unit, m.Label+", as the check compared it.", compared.Current, labels...)
 		g.add(string(m.Key)+".baseline", unit, m.Label+", in the baseline or the base arm.", compared.Baseline, labels...)
-		g.add("metric.regressed", "", "1 for a metric that fails the check.", oneIf(compared.Status == gate.Regressed), with(labels, "metric", string(m.Key))...)
+		g.add("metric.regressed", "", "1 for a metric that fails the check.",
+			oneIf(compared.Status == gate.Regressed), with(labels, "metric", string(m.Key))...)
 	}
 }
 
 func (g *gauges) addLimit(held gate.LimitResult, labels []render.Label) {
-	g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.", oneIf(held.Met), labels...)
+	g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.",
+		oneIf(held.Met), labels...)
 	name, unit, side, bound := "limit.duration", render.Seconds, ".max", held.Max
 	switch {
 	case held.Metric == metric.Goodput:
@@ -79,7 +83,8 @@ func (g *gauges) addRounds(outcome check.Outcome) {
 	// The latest come first, since of two rounds of one probe it is the one that was judged.
 	for _, round := range slices.Backward(outcome.Rounds()) {
 		if !round.Time.IsZero() {
-			g.add("round.timestamp", render.Seconds, "When the round began, since 1970.", float64(round.Time.UnixMilli()), render.Label{Name: "tag", Value: round.Tag})
+			g.add("round.timestamp", render.Seconds, "When the round began, since 1970.",
+				float64(round.Time.UnixMilli()), render.Label{Name: "tag", Value: round.Tag})
 		}
 		figures, _ := summary.Collect(round.Rows, summary.Options{}) // a round without rows has no figures
 		g.addGroups(figures)

@@ -84,5 +84,6 @@ func (p judged) swapAdvice() string {
 	if p.Swap == nil || p.Reason == gate.ReasonErrors {
 		return ""
 	}
-	return fmt.Sprintf("Find out what is served as %s: look at the weights that the server loads and at the gateway's routing, or ask the provider.", safe.Code(p.Swap.Model))
+	return fmt.Sprintf("Find out what is served as %s: look at the weights that the server loads and at the gateway's routing, "+
+		"or ask the provider.", safe.Code(p.Swap.Model))
 }

@@ -33,7 +33,8 @@ func (c Check) limitRows() []render.Row {
 		if held.Figure != nil {
 			figure, over = look.Format(*held.Figure), fmt.Sprintf("%s of %s %s", words.Count(held.Over), words.Count(held.N), overWord(held))
 		}
-		rows[i] = render.Row{Tone: status.tone, Cells: []string{c.scope(held.Probes), limitName(held), limitBound(held), figure, over, status.words}}
+		rows[i] = render.Row{Tone: status.tone,
+			Cells: []string{c.scope(held.Probes), limitName(held), limitBound(held), figure, over, status.words}}
 	}
 	return rows
 }
@@ -84,7 +85,8 @@ func (c Check) limitSentence(held gate.LimitResult) string {
 	case held.LoadTarget:
 		return targetSentence(held, scope)
 	case held.Metric == metric.Errors:
-		return fmt.Sprintf("%s of %s failed in %s, and the limit allows %s.", words.Count(held.Over), words.Plural(held.N, "request"), scope, look.Format(held.Max))
+		return fmt.Sprintf("%s of %s failed in %s, and the limit allows %s.",
+			words.Count(held.Over), words.Plural(held.N, "request"), scope, look.Format(held.Max))
 	default:
 		return fmt.Sprintf("In %s, %s was over %s on %s of %s, and the limit allows %g%%.",
 			scope, look.Subject, look.Format(held.Max), words.Count(held.Over), words.Plural(held.N, "request"), stats.Round(100-held.Percentile, 6))
@@ -94,9 +96,11 @@ func (c Check) limitSentence(held gate.LimitResult) string {
 func (c Check) limitSteps() []Step {
 	switch {
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitMissed), func(held gate.LimitResult) bool { return held.LoadTarget }):
-		return []Step{{Text: "Give the server room for this load, or change the load or its target in `[load]`. A new baseline does not move a target."}}
+		return []Step{{Text: "Give the server room for this load, or change the load or its target in `[load]`. " +
+			"A new baseline does not move a target."}}
 	case len(c.LimitsWith(gate.LimitMissed)) > 0:
-		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. A new baseline does not move a limit."}}
+		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. " +
+			"A new baseline does not move a limit."}}
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Failed > 0 }):
 		return []Step{{Text: mendFailures}}
 	case len(c.LimitsWith(gate.LimitUnmeasured)) > 0:

@@ -52,7 +52,8 @@ func goodputMeaning(goodput gate.Goodput) string {
 }
 
 func goodputSentence(held gate.LimitResult, scope string) string {
-	return fmt.Sprintf("In %s, goodput was %s, and the limit asks for at least %s.", scope, words.PerSecond(*held.Figure), words.PerSecond(held.Min))
+	return fmt.Sprintf("In %s, goodput was %s, and the limit asks for at least %s.",
+		scope, words.PerSecond(*held.Figure), words.PerSecond(held.Min))
 }
 
 func targetSentence(held gate.LimitResult, scope string) string {
@@ -61,7 +62,8 @@ func targetSentence(held gate.LimitResult, scope string) string {
 		failures = ", or the request failed,"
 	}
 	return fmt.Sprintf("In %s, %s was over %s%s on %s of %s, and the target of `[load]` allows %s.",
-		scope, look.Subject, look.Format(held.Max), failures, words.Count(held.Over), words.Plural(held.N, "request"), words.Percent(1-held.Percentile/100))
+		scope, look.Subject, look.Format(held.Max), failures, words.Count(held.Over), words.Plural(held.N, "request"),
+		words.Percent(1-held.Percentile/100))
 }
 
 // loadAdvice takes the place of the advice for one request at a time, where a full server explains the finding.
@@ -70,7 +72,8 @@ func (p judged) loadAdvice() string {
 	case !p.Input.Current.UnderLoad() || p.Verdict != gate.Regression:
 		return ""
 	case p.Reason == gate.ReasonErrors:
-		return "Look at why the server turns requests away under this load: a lower quota, a shorter queue or fewer replicas. The ledger has each one's status and trace ID."
+		return "Look at why the server turns requests away under this load: a lower quota, a shorter queue or fewer replicas. " +
+			"The ledger has each one's status and trace ID."
 	case p.Reason == gate.ReasonWait, p.Reason == gate.ReasonTail:
 		return "Look at what the server can take at once: its slots, replicas and batch size, and other traffic on it. " +
 			"A check without load shows whether one request alone is slower too."

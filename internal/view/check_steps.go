@@ -45,7 +45,8 @@ func (c Check) NextSteps() []Step {
 	case c.Round.GeneratorLimited():
 		return steps
 	case c.Round.Ending == ledger.AtDeadline:
-		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, raise `deadline` or lower `runs`, and check again."})
+		return append(steps, Step{Text: "A round that its deadline ended cannot be recorded. If the endpoint is well, " +
+			"raise `deadline` or lower `runs`, and check again."})
 	case c.Round.Incomplete != "":
 		return append(steps, Step{Text: "An unfinished round never passes and cannot be recorded. Mend what stopped it, and check again."})
 	case c.Round.Paired() && len(c.Edits()) == 0:
@@ -99,7 +100,8 @@ func (c Check) baselineSteps() []Step {
 	add(because(gate.ReasonRequestChanged), Remedies.Replace, "Undo the change to the request. Or, to keep it and start its baseline anew")
 	add(func(p judged) bool { return p.Verdict == gate.Reroute && !onlySwapped(p.ProbeResult) }, Remedies.Replace,
 		"If nobody meant to change the model, pin its ID or look at the gateway's fallbacks. To accept the new one")
-	add(func(p judged) bool { return p.Verdict == gate.Reroute && onlySwapped(p.ProbeResult) }, Remedies.Replace, "To accept the model as it is now")
+	add(func(p judged) bool { return p.Verdict == gate.Reroute && onlySwapped(p.ProbeResult) }, Remedies.Replace,
+		"To accept the model as it is now")
 	return steps
 }
 
@@ -115,7 +117,8 @@ func (c Check) noBaselineLead(tag string) string {
 	if len(c.BaselineTags) == 0 || slices.Contains(c.BaselineTags, tag) {
 		return "To record a baseline"
 	}
-	return fmt.Sprintf("The baseline has rounds only for %s, and timings from one vantage point do not hold at another. To record one for the tag %s",
+	return fmt.Sprintf("The baseline has rounds only for %s, and timings from one vantage point do not hold at another. "+
+		"To record one for the tag %s",
 		safe.CodeList(c.BaselineTags), safe.Code(tag))
 }
 

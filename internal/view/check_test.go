@@ -34,7 +34,8 @@ func checkOf(probes int, change func(sample *gate.Sample)) Check {
 	}
 	inputs := make([]gate.Probe, probes)
 	for i := range inputs {
-		inputs[i] = gate.Probe{Name: fmt.Sprint("p", i), Baseline: []gate.Round{roundOf(func(*gate.Sample) {})}, Current: roundOf(change)}
+		name := fmt.Sprint("p", i)
+		inputs[i] = gate.Probe{Name: name, Key: name, Baseline: []gate.Round{roundOf(func(*gate.Sample) {})}, Current: roundOf(change)}
 	}
 	outcome := check.Outcome{Report: gate.Compare(inputs, gate.DefaultOptions())}
 	return Check{Outcome: outcome, Remedies: listedRemedies{}}

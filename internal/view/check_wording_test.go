@@ -41,7 +41,7 @@ func TestWhatThreeProbesShareIsSaidOnceAndFitsThem(t *testing.T) {
 		alter       func(*gate.Probe)
 		once, never string
 	}{
-		"no baseline":          {func(p *gate.Probe) { p.Baseline = nil }, "no baseline for these probes", "this probe"},
+		"no baseline":          {func(p *gate.Probe) { p.Baseline = nil }, "no baseline to compare with", "this probe"},
 		"rate limits":          {everyNth(2, failsWith(metric.RateLimited)), "In each probe, 15 requests met", "- 15 requests"},
 		"far faster":           {everyNth(1, func(s *gate.Sample) { s.TTFT /= 10 }), "clearly faster", "- `long`"},
 		"another model":        {everyNth(1, func(s *gate.Sample) { s.Model, s.TTFT = "m-2", s.TTFT*9 }), "much slower", "▄"},
@@ -80,7 +80,7 @@ func TestAnUnmeasuredLimitBlamesFailuresOnlyWhereThereAreSome(t *testing.T) {
 func TestATagWithoutABaselineIsNamedWhicheverLedgerIsLatest(t *testing.T) {
 	c := altered(func(p *gate.Probe) {
 		if p.Name == "short" {
-			p.Baseline = nil
+			p.Baseline, p.Tag = nil, "eu"
 		}
 	})
 	c.Round, c.BaselineTags = ledger.Round{ID: "r2", Tag: "us"}, []string{"us"}
@@ -130,7 +130,7 @@ func TestAnswersWithoutTextAreNamedAndNeverRecorded(t *testing.T) {
 func TestWhatSlowsEveryAnswerIsNotSoughtInSome(t *testing.T) {
 	for share, want := range map[float64]string{0.4: "only some requests", 1: "nearly every answer"} {
 		metrics := map[metric.Key]gate.MetricResult{metric.SlowAnswers: {Status: gate.Regressed, Current: share}}
-		p := judged{ProbeResult: gate.ProbeResult{Verdict: gate.Regression, Reason: gate.ReasonTail, Metrics: metrics}}
+		p := judged{ProbeResult: gate.ProbeResult{Verdict: gate.Regression, Reason: gate.ReasonTail, Metrics: metrics, Lead: metric.SlowAnswers}}
 		if advice := p.advice(); !strings.Contains(advice, want) {
 			t.Errorf("at %v: %s", share, advice)
 		}

@@ -39,9 +39,12 @@ func collect(rounds []ledger.Round, settings Settings) ([]series, leftOut) {
 	for _, round := range rounds {
 		for _, probe := range settings.probesOf(round) {
 			measured := round.Gate(probe, ledger.ArmHead)
-			// A replay has no second attempt, and a refusal is no run.
+			// A replay has no second attempt, and a refusal that the policy excuses is no run.
 			measured.Second = nil
-			measured.Samples = slices.DeleteFunc(measured.Samples, func(s gate.Sample) bool { return s.Failure == metric.RateLimited })
+			terms := metric.Terms{RateLimitsFail: settings.Policy.RateLimitsFail}
+			measured.Samples = slices.DeleteFunc(measured.Samples, func(s gate.Sample) bool {
+				return s.Failure == metric.RateLimited && !s.Failure.Counts(terms)
+			})
 			slices.SortStableFunc(measured.Samples, func(a, b gate.Sample) int { return cmp.Compare(a.Run, b.Run) })
 			switch name := [2]string{round.Tag, probe}; {
 			case round.Incomplete != "" || round.Paired() || round.Rows[0].Load != nil:

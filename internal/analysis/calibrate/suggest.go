@@ -41,7 +41,7 @@ func scoreProbe(s series, outcomes []outcome, settings Settings) ProbeScores {
 	for i, o := range outcomes {
 		detectable[i] = o.detectable
 	}
-	noise := noiseOf(s)
+	noise := noiseOf(s, settings.Policy)
 	scores := ProbeScores{
 		Tag: s.tag, Probe: s.probe, Rounds: len(s.rounds), Runs: s.runs,
 		Scores: score(outcomes), Spread: math.Sqrt(noise.variance), Detectable: stats.Median(detectable),
@@ -62,11 +62,11 @@ type noise struct {
 }
 
 // noiseOf compares only rounds of one request and one model: a change in those is not drift.
-func noiseOf(s series) noise {
+func noiseOf(s series, policy gate.Policy) noise {
 	var groups [][]float64
 	var errors []float64
 	for i, round := range s.rounds {
-		if i == 0 || !comparedLikeWithLike(gate.Compare([]gate.Probe{{Current: round, Baseline: s.rounds[i-1 : i]}}, gate.DefaultOptions())) {
+		if i == 0 || !comparedLikeWithLike(gate.Compare([]gate.Probe{{Current: round, Baseline: s.rounds[i-1 : i]}}, policy)) {
 			groups = append(groups, nil)
 		}
 		values := ttfts(round)

@@ -45,19 +45,23 @@ func Compare(a, b Side, policy gate.Policy) (Result, error) {
 	if err != nil && load == nil {
 		return Result{}, err
 	}
-	result := Result{V: 1, A: a.Name, B: b.Name, Load: load, Notes: notes, Probes: make([]Probe, len(pairs))}
-	inputs := make([]gate.Probe, len(pairs))
-	for i, pair := range pairs {
-		if inputs[i], result.Probes[i], err = prepare(pair[0], pair[1]); err != nil {
+	var inputs []gate.Probe
+	prepared := map[string]Probe{}
+	for _, pair := range pairs {
+		input, probe, err := prepare(pair[0], pair[1])
+		if err != nil {
 			return Result{}, err
 		}
+		inputs = append(inputs, input)
+		prepared[input.Name] = probe
 	}
 	judged := gate.Compare(inputs, policy)
-	result.Verdict = judged.Verdict
-	for i := range result.Probes {
-		probe := &result.Probes[i]
-		probe.ProbeResult = judged.Probes[i]
-		probe.Change = changeOf(*probe)
+	result := Result{V: 1, Verdict: judged.Verdict, A: a.Name, B: b.Name, Load: load, Notes: notes, Probes: []Probe{}}
+	for _, found := range judged.Probes {
+		probe := prepared[found.Name]
+		probe.ProbeResult = found
+		probe.Change = changeOf(probe)
+		result.Probes = append(result.Probes, probe)
 	}
 	return result, nil
 }
