@@ -58,6 +58,9 @@ inputs:
   issue:
     description: When trouble opens an issue. `auto` is on a schedule; also `always` and `never`.
     default: auto
+  matrix:
+    description: Tells the jobs of a matrix apart, so that each has its own comment and issue. Set it if the matrix has a value that changes from run to run.
+    default: ${{ toJSON(matrix) }}
   propose:
     description: Set `true` to offer the baseline in a pull request, with the recorded rounds or with a check's round where it passed or its request changed.
     default: "false"

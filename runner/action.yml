@@ -55,6 +55,9 @@ inputs:
   issue:
     description: When trouble opens an issue. `auto` is on a schedule; also `always` and `never`.
     default: auto
+  matrix:
+    description: Tells the jobs of a matrix apart, so that each has its own comment and issue. Set it if the matrix has a value that changes from run to run.
+    default: ${{ toJSON(matrix) }}
   propose:
     description: Set `true` to offer the baseline in a pull request, with the recorded rounds or with a check's round where it passed or its request changed.
     default: "false"
@@ -107,8 +110,9 @@ runs:
           echo "found=true" >>"$GITHUB_OUTPUT"
         fi
     # A runner loads this action even to skip it, and one before 2.327.1 cannot load v6.
+    # It is named by its commit, since a repository that demands that refuses a tag here too.
     - if: steps.release.outputs.fetched != 'true' && steps.go.outputs.found != 'true'
-      uses: actions/setup-go@v5
+      uses: actions/setup-go@40f1582b2485089dde7abd97c1529aa768e1baff # v5.6.0
       with:
         go-version: stable
         cache: false
@@ -126,6 +130,8 @@ runs:
       run: exec "$RUNNER_TEMP/tokenlag-bin/tokenlag" action
       env:
         TOKENLAG_ON_RUNNER: "true"
+        # Git Bash would turn a key that starts with "/" into a Windows path.
+        MSYS2_ENV_CONV_EXCL: "*"
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_SUITE: ${{ inputs.suite }}
         INPUT_BASELINE: ${{ inputs.baseline }}
@@ -148,6 +154,7 @@ runs:
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_ISSUE: ${{ inputs.issue }}
+        INPUT_MATRIX: ${{ inputs.matrix }}
         INPUT_PROPOSE: ${{ inputs.propose }}
         INPUT_HISTORY_BRANCH: ${{ inputs.history-branch }}
         INPUT_WEBHOOK: ${{ inputs.webhook }}

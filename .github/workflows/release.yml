@@ -117,5 +117,8 @@ jobs:
           prerelease=false
           if [[ $VERSION == *-* ]]; then prerelease=true; fi
           gh release create "$VERSION" --verify-tag --generate-notes "--prerelease=$prerelease" dist/*.tar.gz dist/*.zip dist/checksums.txt
-          # Workflows ask for tokenlag@v1, so that tag follows each release that is not a prerelease.
-          if ! $prerelease; then git push --force origin "HEAD:refs/tags/${VERSION%%.*}"; fi
+          # Workflows ask for tokenlag@v1, so that tag follows the highest release of v1 that is not a prerelease.
+          major=${VERSION%%.*}
+          released=$(git ls-remote --tags --refs origin "$major.*")
+          highest=$(cut -d/ -f3 <<<"$released" | sed /-/d | sort -V | tail -n 1)
+          if [[ $VERSION == "$highest" ]]; then git push --force origin "HEAD:refs/tags/$major"; fi

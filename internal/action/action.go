@@ -79,8 +79,7 @@ func Run(ctx context.Context, getenv func(string) string, log io.Writer, options
 	s.publish(outcome)
 	// A cancelled run has nothing to say, and its successor may have commented already.
 	if s.in.mode == modeCheck && ctx.Err() == nil {
-		// At most one of the two is kept.
-		s.tellChat(ctx, outcome, max(s.comment(ctx, outcome), s.keepIssue(ctx, outcome)))
+		s.notify(ctx, outcome)
 		s.pushFigures(ctx, outcome)
 	}
 	return outcome.code

@@ -25,7 +25,8 @@ func TestOneCommentFollowsThePullRequest(t *testing.T) {
 	testkit.WantIn(t, failed.annotations("error"), "Regression in `chat`")
 	headline, _, _ := strings.Cut(w.comment(), "\n")
 	testkit.WantIn(t, headline, "Regression in `chat`")
-	testkit.WantIn(t, w.comment(), "`model-a`", "tokenlag record --ledger ledger.jsonl --probe chat --reset", "`feedfacefeed`", "/actions/runs/4242")
+	testkit.WantIn(t, w.comment(), "`model-a`", "tokenlag record --ledger ledger.jsonl --probe chat --reset",
+		"`feedfacefeed`", "/actions/runs/4242")
 
 	w.check(round{ttft: 900}).want(exit.Failed, "regression")
 	testkit.WantNotIn(t, w.comment(), headline)

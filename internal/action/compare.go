@@ -79,8 +79,9 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 		return true
 	case targetsBase(s.run):
 		// A request can spend without limit, and with extra_body it can steer a gateway that holds keys.
-		s.compared.notices = append(s.compared.notices, fmt.Sprintf("This pull request changes the request of %s, and that was not measured. "+
-			"On `pull_request_target` only the base branch's requests are sent.", safe.CodeList(names)))
+		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
+			"This pull request changes the request of %s, and that was not measured. "+
+				"On `pull_request_target` only the base branch's requests are sent.", safe.CodeList(names)))
 		return true
 	case files.suite.ref != "":
 		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
@@ -113,9 +114,9 @@ func (s *step) bothSuites(ctx context.Context, files fileChoice) (before, after 
 // comparisonNotices returns what a reviewer should know of the comparison, given the check's error.
 func (s *step) comparisonNotices(err error) []string {
 	if s.compared.paired && errors.As(err, new(*probe.StopError)) || errors.As(err, new(*suite.AstrayError)) {
-		return append(s.compared.notices, fmt.Sprintf("If the old request cannot be sent, as when its model was retired or its server replaced, "+
-			"record that probe's baseline in this pull request and add the label %s. The old request is then not sent.",
-
+		return append(s.compared.notices, fmt.Sprintf(
+			"If the old request cannot be sent, as when its model was retired or its server replaced, "+
+				"record that probe's baseline in this pull request and add the label %s. The old request is then not sent.",
 			safe.Code(s.in.acceptLabel)))
 	}
 	return s.compared.notices

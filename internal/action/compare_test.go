@@ -124,7 +124,8 @@ func TestAnotherModelIsComparedAndIsNoReroute(t *testing.T) {
 func TestTheSuiteThatIsNotInChargeNeverChoosesWhereAKeyGoes(t *testing.T) {
 	withApp(t, "", func(t *testing.T, a app) {
 		elsewhere := &listener{Server: sim.New(byTokens)}
-		moved := appSuite(a.endpoint(elsewhere), "") + fmt.Sprintf("[endpoints.x]\nurl = %q\napi_key_env = 'API_KEY'\n", a.endpoint(elsewhere)) +
+		moved := appSuite(a.endpoint(elsewhere), "") +
+			fmt.Sprintf("[endpoints.x]\nurl = %q\napi_key_env = 'API_KEY'\n", a.endpoint(elsewhere)) +
 			"[[probe]]\nname = 'new'\nprompt = 'Hi'\nendpoint = 'x'\nmodel = 'model'"
 		testkit.WriteFile(t, suiteFile, moved)
 		testkit.WriteFile(t, systemFile, longSystem)
@@ -161,7 +162,8 @@ func TestTheURLInputAlsoFixesWhereAnOldRequestGoes(t *testing.T) {
 	withApp(t, "", func(t *testing.T, a app) {
 		url, elsewhere := a.endpoint(a.model), &listener{Server: sim.New(byTokens)}
 		const named = "[endpoints.x]\nurl = %q\nmodel = 'model'\napi_key_env = 'API_KEY'\n"
-		a.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: a.suite + "endpoint = 'x'\n" + fmt.Sprintf(named, a.endpoint(a.model))})
+		a.api.Commit(fakegithub.DefaultBranch,
+			fakegithub.Files{suiteFile: a.suite + "endpoint = 'x'\n" + fmt.Sprintf(named, a.endpoint(a.model))})
 		testkit.WriteFile(t, suiteFile, a.suite+"temperature = 1\n"+fmt.Sprintf(named, a.endpoint(elsewhere)))
 		a.onOwnPullRequest()
 		testkit.WantIn(t, a.step(with{"url": url}).want(exit.Inconclusive, "inconclusive").summary, "fixes where secrets may go")
@@ -175,7 +177,8 @@ func TestAChangedRequestNeverPassesUncompared(t *testing.T) {
 	withApp(t, otherProbe, func(t *testing.T, a app) {
 		a.onOwnPullRequest()
 		testkit.WriteFile(t, systemFile, longSystem)
-		testkit.WantIn(t, a.step(with{"github-token": ""}).want(exit.Inconclusive, "inconclusive").summary, "No request was compared with the base branch's")
+		testkit.WantIn(t, a.step(with{"github-token": ""}).want(exit.Inconclusive, "inconclusive").summary,
+			"No request was compared with the base branch's")
 
 		measured := a.step(with{"mode": "probe"}).want(exit.OK, "measured")
 		a.step(with{"ledger": measured.outputs["ledger"]}).want(exit.Inconclusive, "inconclusive")
@@ -196,7 +199,8 @@ func TestAChangedRequestNeverPassesUncompared(t *testing.T) {
 func TestTheNightAfterProposesAFreshBaselineAndNoIssue(t *testing.T) {
 	withApp(t, otherProbe, func(t *testing.T, a app) {
 		before := a.baselineOn(fakegithub.DefaultBranch)
-		a.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{systemFile: longSystem, suiteFile: a.suite + "[[probe]]\nname = 'new'\nprompt = 'Hi'"})
+		a.api.Commit(fakegithub.DefaultBranch,
+			fakegithub.Files{systemFile: longSystem, suiteFile: a.suite + "[[probe]]\nname = 'new'\nprompt = 'Hi'"})
 		a.onMain("schedule")
 		a.onOwnPullRequest().Closed = true
 		testkit.WantIn(t, a.step(with{}).want(exit.OK, "pass").summary, "awaits its baseline")
@@ -300,7 +304,8 @@ func TestARetiredModelSaysHowToGetPastIt(t *testing.T) {
 		}))
 		a.editSuite("'model'", "'newer'")
 		a.onOwnPullRequest()
-		testkit.WantIn(t, a.step(with{"url": url}).want(exit.Inconclusive, "inconclusive").summary, "on the base", "The old request is then not sent")
+		testkit.WantIn(t, a.step(with{"url": url}).want(exit.Inconclusive, "inconclusive").summary,
+			"on the base", "The old request is then not sent")
 		a.step(with{"url": url, "mode": "record", "reset": "true"}).want(exit.OK, "recorded")
 		a.onOwnPullRequest(acceptLabel)
 		a.step(with{"url": url}).want(exit.OK, "pass")

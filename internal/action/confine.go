@@ -25,7 +25,8 @@ func confinedTo(suitePath string) func(path string) error {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil // Reading it says so.
 		case err == nil && !inside:
-			return fmt.Errorf("%s leads out of the repository, or into .git. On a pull request a probe may send only the repository's own files: "+
+			return fmt.Errorf("%s leads out of the repository, or into .git. "+
+				"On a pull request a probe may send only the repository's own files: "+
 				"commit the file, or have an earlier step copy it into the checkout", path)
 		}
 		return err

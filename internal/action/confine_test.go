@@ -43,12 +43,16 @@ func TestAPullRequestSendsOnlyTheRepositorysOwnFiles(t *testing.T) {
 	w := newWorkflow(t)
 	endpoint := &listener{Server: sim.New(sim.Config{})}
 	url, outside := w.endpoint(endpoint), filepath.Join(t.TempDir(), "private.txt")
-	for path, text := range map[string]string{outside: "PRIVATE", "app/.git/config": "PRIVATE", "beside/notes.txt": "PRIVATE", "app/own.txt": "OWN"} {
+	for path, text := range map[string]string{
+		outside: "PRIVATE", "app/.git/config": "PRIVATE", "beside/notes.txt": "PRIVATE", "app/own.txt": "OWN",
+	} {
 		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 		testkit.WriteFile(t, path, text)
 	}
 	testkit.Must(t, os.Mkdir("app/ci", 0o700))
-	for link, target := range map[string]string{"out.txt": outside, "out": filepath.Dir(outside), "git.txt": "../.git/config", "in.txt": "../own.txt"} {
+	for link, target := range map[string]string{
+		"out.txt": outside, "out": filepath.Dir(outside), "git.txt": "../.git/config", "in.txt": "../own.txt",
+	} {
 		testkit.Must(t, os.Symlink(target, filepath.Join("app/ci", link)))
 	}
 	send := func(key, file string) finished {
@@ -62,7 +66,10 @@ func TestAPullRequestSendsOnlyTheRepositorysOwnFiles(t *testing.T) {
 
 	w.onOwnPullRequest()
 	for _, key := range []string{"prompt_file", "system_file", "tools_file", "messages_file", "prompts_file"} {
-		for _, file := range []string{outside, "../../beside/notes.txt", `..\..\beside\notes.txt`, "../.git/config", "../.GIT/config", "out.txt", "out/private.txt", "git.txt"} {
+		for _, file := range []string{
+			outside, "../../beside/notes.txt", `..\..\beside\notes.txt`, "../.git/config", "../.GIT/config", "out.txt", "out/private.txt",
+			"git.txt",
+		} {
 			testkit.WantIn(t, send(key, file).want(exit.Inconclusive, "inconclusive").log, "may send only the repository's own files")
 		}
 	}

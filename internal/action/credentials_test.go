@@ -27,15 +27,21 @@ func TestAPullRequestCannotSendAFileOfTheRunnerAsAKey(t *testing.T) {
 		moves              bool
 		refusal            string
 	}{
-		"a file that a step wrote":         {event: "pull_request", own: inCheckout, moves: true},
-		"a file of the runner, as merged":  {event: "pull_request", merged: onRunner, own: onRunner + "\ntimeout = \"9s\""},
-		"a file of the runner, added":      {event: "pull_request", own: onRunner, refusal: "copy the file into the checkout"},
-		"a file of the runner, redirected": {event: "pull_request", merged: onRunner, own: onRunner, moves: true, refusal: "is not as the base branch has it"},
-		"a certificate of the runner":      {event: "pull_request", own: `client_cert = "OUTSIDE"`, refusal: "is not as the base branch has it"},
-		"a file in .git":                   {event: "pull_request", own: `api_key_file = ".git/token"`, refusal: "is not as the base branch has it"},
-		"a link":                           {event: "pull_request", merged: link, own: link, refusal: "through a link"},
-		"a link under the base's suite":    {event: "pull_request_target", merged: link, refusal: "through a link"},
-		"the base's file is the runner's":  {event: "pull_request_target", merged: inCheckout},
+		"a file that a step wrote":        {event: "pull_request", own: inCheckout, moves: true},
+		"a file of the runner, as merged": {event: "pull_request", merged: onRunner, own: onRunner + "\ntimeout = \"9s\""},
+		"a file of the runner, added":     {event: "pull_request", own: onRunner, refusal: "copy the file into the checkout"},
+		"a file of the runner, redirected": {
+			event: "pull_request", merged: onRunner, own: onRunner, moves: true, refusal: "is not as the base branch has it",
+		},
+		"a certificate of the runner": {
+			event: "pull_request", own: `client_cert = "OUTSIDE"`, refusal: "is not as the base branch has it",
+		},
+		"a file in .git": {
+			event: "pull_request", own: `api_key_file = ".git/token"`, refusal: "is not as the base branch has it",
+		},
+		"a link":                          {event: "pull_request", merged: link, own: link, refusal: "through a link"},
+		"a link under the base's suite":   {event: "pull_request_target", merged: link, refusal: "through a link"},
+		"the base's file is the runner's": {event: "pull_request_target", merged: inCheckout},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkflow(t)
@@ -46,7 +52,8 @@ func TestAPullRequestCannotSendAFileOfTheRunnerAsAKey(t *testing.T) {
 			testkit.Must(t, os.Symlink(outside, "link"))
 			endpoint := sim.New(sim.Config{Key: apiKey})
 			url := w.endpoint(endpoint)
-			w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: suiteWith(url, strings.Replace(test.merged, "OUTSIDE", outside, 1))})
+			w.api.Commit(fakegithub.DefaultBranch,
+				fakegithub.Files{suiteFile: suiteWith(url, strings.Replace(test.merged, "OUTSIDE", outside, 1))})
 			if test.moves {
 				url = w.endpoint(endpoint)
 			}
@@ -71,7 +78,8 @@ func TestOAuthInAStep(t *testing.T) {
 		fmt.Fprintf(w, `{"access_token":%q}`, apiKey)
 	}))
 	url := w.endpoint(sim.New(sim.Config{Key: apiKey}))
-	testkit.WriteFile(w, suiteFile, suiteWith(url, fmt.Sprintf(`oauth = { token_url = %q, client_id = "gate", client_secret_env = "SECRET" }`, issuer)))
+	testkit.WriteFile(w, suiteFile,
+		suiteWith(url, fmt.Sprintf(`oauth = { token_url = %q, client_id = "gate", client_secret_env = "SECRET" }`, issuer)))
 	testkit.WantIn(t, w.step(oneRun).want(exit.Inconclusive, "inconclusive").summary, "`SECRET: ${{ secrets.SECRET }}`")
 	w.onPullRequest("pull_request", "visitor/app")
 	w.step(oneRun).want(exit.OK, "skipped")

@@ -16,7 +16,10 @@ func TestANightThatHangsOpensItsIssueByTheDeadline(t *testing.T) {
 	for _, c := range []struct {
 		input, inSuite string
 		want           time.Duration
-	}{{"", "", 45 * time.Minute}, {"", "[gate]\ndeadline = '20m'", 20 * time.Minute}, {"10 min", "[gate]\ndeadline = '20m'", 10 * time.Minute}} {
+	}{
+		{"", "", 45 * time.Minute}, {"", "[gate]\ndeadline = '20m'", 20 * time.Minute},
+		{"10 min", "[gate]\ndeadline = '20m'", 10 * time.Minute},
+	} {
 		testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 			var hangs atomic.Bool
 			endpoint := sim.New(sim.Config{Chunks: 1, TTFT: usual})

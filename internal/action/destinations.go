@@ -68,7 +68,8 @@ func refuseLinks(endpoint suite.Endpoint) error {
 	for _, path := range endpoint.SecretFiles() {
 		path = inWorkspace(path)
 		if target, err := filepath.EvalSymlinks(path); err == nil && filepath.IsLocal(path) && target != path {
-			return fmt.Errorf("%s of %s is reached through a link in the checkout, which a pull request can point anywhere, so nothing was sent: "+
+			return fmt.Errorf("%s of %s is reached through a link in the checkout, "+
+				"which a pull request can point anywhere, so nothing was sent: "+
 				"name the file itself, or have an earlier step copy it", safe.Code(suite.ShownPath(path)), safe.Code(endpoint.Section()))
 		}
 	}
@@ -94,7 +95,8 @@ func (s *step) checkDestination(ctx context.Context, endpoint suite.Endpoint, me
 		return fmt.Errorf("%s, so %s must be as %s has it: %w", rule, section, merged.name, err)
 	}
 	if !reflect.DeepEqual(destination(endpoint), destination(known.EndpointOf(suite.Probe{Endpoint: endpoint.Name}))) {
-		return fmt.Errorf("%s, and %s is not as %s has it, so nothing was sent: merge that section first%s", rule, section, merged.name, mend)
+		return fmt.Errorf("%s, and %s is not as %s has it, so nothing was sent: merge that section first%s",
+			rule, section, merged.name, mend)
 	}
 	return nil
 }

@@ -66,7 +66,10 @@ func TestThreeModelsOnTwoEndpointsGiveOneCommentThatNamesTheSlowedOne(t *testing
 					key := map[string]string{"large": apiKey, "small": apiKey, "judge": otherKey}[model]
 					return sim.Config{Key: key, Chunks: 4, Gap: 10 * time.Millisecond, TTFT: ttft, Jitter: 0.03}
 				}
-				models := byModel{"large": sim.New(script("large", usual)), "small": sim.New(script("small", usual)), "judge": sim.New(script("judge", usual))}
+				models := byModel{
+					"large": sim.New(script("large", usual)), "small": sim.New(script("small", usual)),
+					"judge": sim.New(script("judge", usual)),
+				}
 				testkit.WriteFile(w, suiteFile, threeModels(
 					w.endpoint(byModel{"large": models["large"], "small": models["small"]}), w.endpoint(byModel{"judge": models["judge"]})))
 				w.env["OTHER_KEY"] = otherKey
@@ -104,11 +107,15 @@ func TestTheURLInputKeepsAnUnmergedSuiteFromAddingADestination(t *testing.T) {
 		old, new string
 		sends    bool
 	}{
-		"as merged":           {start: func(w *workflow) { w.onOwnPullRequest() }, sends: true},
-		"another model":       {start: func(w *workflow) { w.onOwnPullRequest() }, old: `"judge"`, new: `"jury"`, sends: true},
-		"another variable":    {start: func(w *workflow) { w.onOwnPullRequest() }, old: "OTHER_KEY", new: "DEPLOY_KEY"},
-		"another path":        {start: func(w *workflow) { w.onOwnPullRequest() }, old: "/v1\"\nmodel = \"judge", new: "/v2\"\nmodel = \"judge"},
-		"a header":            {start: func(w *workflow) { w.onOwnPullRequest() }, old: "[gate]", new: "headers = { X-A = \"${DEPLOY_KEY}\" }\n[gate]"},
+		"as merged":        {start: func(w *workflow) { w.onOwnPullRequest() }, sends: true},
+		"another model":    {start: func(w *workflow) { w.onOwnPullRequest() }, old: `"judge"`, new: `"jury"`, sends: true},
+		"another variable": {start: func(w *workflow) { w.onOwnPullRequest() }, old: "OTHER_KEY", new: "DEPLOY_KEY"},
+		"another path": {
+			start: func(w *workflow) { w.onOwnPullRequest() }, old: "/v1\"\nmodel = \"judge", new: "/v2\"\nmodel = \"judge",
+		},
+		"a header": {
+			start: func(w *workflow) { w.onOwnPullRequest() }, old: "[gate]", new: "headers = { X-A = \"${DEPLOY_KEY}\" }\n[gate]",
+		},
 		"with the label":      {start: func(w *workflow) { w.onOwnPullRequest(acceptLabel) }, old: "OTHER_KEY", new: "DEPLOY_KEY"},
 		"after another run":   {start: func(w *workflow) { w.onMain("workflow_run") }, old: "OTHER_KEY", new: "DEPLOY_KEY"},
 		"written by the step": {start: func(w *workflow) { w.onMain("push") }, old: "OTHER_KEY", new: "DEPLOY_KEY", sends: true},

@@ -58,7 +58,8 @@ func TestTheWebhookFollowsTheNightlyIssue(t *testing.T) {
 		round
 		want []string
 	}{
-		{steady, nil}, {slow, []string{"❌ Regression in `chat`", hostedTag, "/actions/runs/4242|"}}, {slow, nil}, {steady, nil}, {slow, nil},
+		{steady, nil}, {slow, []string{"❌ Regression in `chat`", hostedTag, "/actions/runs/4242|"}},
+		{slow, nil}, {steady, nil}, {slow, nil},
 		{rerouted, []string{"`model-b`"}}, {steady, nil}, {steady, nil}, {steady, []string{"✅ Resolved."}}, {steady, nil},
 	} {
 		w.night(night.round, hooked)
@@ -73,9 +74,55 @@ func TestTheWebhookFollowsThePullRequestsComment(t *testing.T) {
 	for _, push := range []struct {
 		round
 		want []string
-	}{{steady, nil}, {slow, []string{"Regression", "pull request 1 of"}}, {slow, nil}, {steady, []string{"Resolved."}}, {steady, nil}, {slow, []string{"Regression"}}} {
+	}{
+		{steady, nil}, {slow, []string{"Regression", "pull request 1 of"}}, {slow, nil}, {steady, []string{"Resolved."}}, {steady, nil},
+		{slow, []string{"Regression"}},
+	} {
 		w.check(push.round, hooked)
 		chat.want(t, push.want...)
+	}
+}
+
+func TestAMessageThatWasNotDeliveredIsSentByALaterRun(t *testing.T) {
+	type run struct {
+		round
+		down bool
+		want []string
+	}
+	regression, resolved := []string{"Regression"}, []string{"Resolved."}
+	for name, test := range map[string]struct {
+		onPullRequest bool
+		runs          []run
+	}{
+		"trouble": {
+			runs: []run{{slow, true, regression}, {slow, true, regression}, {slow, false, regression}, {slow, false, nil}},
+		},
+		"trouble that passes": {runs: []run{{slow, true, regression}, {steady, false, []string{"still open"}}, {steady, false, nil}}},
+		"the issue's end": {runs: []run{
+			{slow, false, regression}, {steady, false, nil}, {steady, false, nil},
+			{steady, true, resolved}, {steady, true, resolved}, {steady, false, resolved}, {steady, false, nil},
+		}},
+		"a comment": {onPullRequest: true, runs: []run{
+			{slow, true, regression}, {slow, false, regression}, {slow, false, nil},
+			{steady, true, resolved}, {steady, false, resolved}, {steady, false, nil},
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := gated(t)
+			chat, hooked := w.webhook()
+			w.onMain("schedule")
+			if test.onPullRequest {
+				w.onOwnPullRequest()
+			}
+			for _, run := range test.runs {
+				chat.status = 0
+				if run.down {
+					chat.status = http.StatusInternalServerError
+				}
+				w.check(run.round, hooked)
+				chat.want(t, run.want...)
+			}
+		})
 	}
 }
 
@@ -105,7 +152,8 @@ func TestAFailureToSendChangesNoVerdictAndShowsNoSecret(t *testing.T) {
 	chat.status, hooked["otlp-endpoint"] = http.StatusNotFound, w.serve(chat)
 	w.env["OTEL_EXPORTER_OTLP_HEADERS"] = "api-key=very_secret_too"
 	done := w.night(rerouted, hooked).want(exit.OK, "reroute")
-	testkit.WantIn(t, done.annotations("warning"), "The webhook's message was not posted: the server answered 404", "The figures were not pushed")
+	testkit.WantIn(t, done.annotations("warning"), "The webhook's message was not posted: the server answered 404",
+		"The figures were not pushed")
 	testkit.WantIn(t, done.log, "::add-mask::"+hooked["webhook"]+"\n", "::add-mask::very_secret_too\n")
 	for line := range strings.Lines(done.log + done.summary + w.onlyIssue().Body) {
 		if !strings.HasPrefix(line, "::add-mask::") {

@@ -233,7 +233,9 @@ func (w *workflow) step(inputs with) finished {
 	}
 	var log strings.Builder
 	code := Run(w.Context(), testkit.Env(env), &log, w.clientOptions...)
-	done := finished{T: w.T, code: code, log: log.String(), summary: testkit.ReadFile(w, env["GITHUB_STEP_SUMMARY"]), outputs: map[string]string{}}
+	done := finished{
+		T: w.T, code: code, log: log.String(), summary: testkit.ReadFile(w, env["GITHUB_STEP_SUMMARY"]), outputs: map[string]string{},
+	}
 	for _, entry := range outputEntry.FindAllStringSubmatch(testkit.ReadFile(w, env["GITHUB_OUTPUT"]), -1) {
 		done.outputs[entry[1]] = entry[2]
 	}

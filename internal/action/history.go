@@ -158,7 +158,9 @@ func (s *step) roundsToKeep(ctx context.Context, outcome check.Outcome, stopped 
 }
 
 // historyFiles returns what the rounds change on the branch: nothing, if it has them already.
-func (s *step) historyFiles(ctx context.Context, branch *github.Branch, rounds []history.Kept, options history.Options) (map[string]string, error) {
+func (s *step) historyFiles(
+	ctx context.Context, branch *github.Branch, rounds []history.Kept, options history.Options,
+) (map[string]string, error) {
 	log, err := readHistory(ctx, branch)
 	if err != nil {
 		return nil, err

@@ -31,7 +31,8 @@ func (w *workflow) kept() []history.Kept {
 	}
 	log, err := history.Read(w.Context(), []string{checkout}, func(warning string) { w.Error(warning) })
 	testkit.Must(w, err)
-	if lines := strings.Count(strings.Join(slices.Collect(maps.Values(w.api.Files(historyBranch))), ""), "tokenlag_history"); lines != len(log.Rounds()) {
+	stored := strings.Join(slices.Collect(maps.Values(w.api.Files(historyBranch))), "")
+	if lines := strings.Count(stored, "tokenlag_history"); lines != len(log.Rounds()) {
 		w.Errorf("%d lines hold %d rounds", lines, len(log.Rounds()))
 	}
 	return log.Rounds()
@@ -87,7 +88,10 @@ func TestAPullRequestIsToldWhatWasThereBeforeIt(t *testing.T) {
 		"not at all":        {steady, slow, 3, false, "in the history, on", "before this pull request"},
 		"in part":           {round{ttft: 450}, round{ttft: 700}, 5, false, "Part of the slowdown was there before", before},
 		"accepted long ago": {slow, round{ttft: 1200}, 5, true, "regression", "before this pull request"},
-		"another model":     {rerouted, rerouted, 4, false, "The other model was there before this pull request. `chat` has been answered by `model-b` since", "slowdown was"},
+		"another model": {
+			rerouted, rerouted, 4, false, "The other model was there before this pull request. `chat` has been answered by `model-b` since",
+			"slowdown was",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := gated(t)
@@ -110,7 +114,8 @@ func TestOldTroubleIsNoCoverForNew(t *testing.T) {
 	w.nights(2, round{probes: probes, ttftOf: map[string]float64{"chat": 500}})
 	w.onOwnPullRequest()
 	w.check(round{probes: probes, ttft: 500}, keeping)
-	testkit.WantIn(t, w.comment(), "The slowdown in `chat` was there before this pull request.", "does not show the trouble in `rag` before")
+	testkit.WantIn(t, w.comment(), "The slowdown in `chat` was there before this pull request.",
+		"does not show the trouble in `rag` before")
 }
 
 func TestOnlyRunsOnTheDefaultBranchWrite(t *testing.T) {
@@ -247,7 +252,8 @@ func TestANightWithoutAnAnswerIsKept(t *testing.T) {
 	w.writeSuite(w.endpoint(sim.New(sim.Config{Key: "another-key"})))
 	w.onMain("schedule")
 	done := w.step(with{"api-key": apiKey, "history-branch": historyBranch}).want(exit.Inconclusive, "inconclusive")
-	if kept := w.kept(); len(kept) != 1 || kept[0].Verdict != "inconclusive" || kept[0].Answered != 0 || kept[0].Commit != w.env["GITHUB_SHA"] {
+	kept := w.kept()
+	if len(kept) != 1 || kept[0].Verdict != "inconclusive" || kept[0].Answered != 0 || kept[0].Commit != w.env["GITHUB_SHA"] {
 		t.Errorf("the branch holds %+v", kept)
 	}
 	testkit.WantIn(t, w.api.Files(historyBranch)["index.html"], "had no answer in its latest round")

@@ -13,7 +13,8 @@ func TestAnotherBenchmarksFileIsGatedAndItsAnswersAreNotKept(t *testing.T) {
 	w := newWorkflow(t)
 	benchmark := func(ttft float64) with {
 		list := func(item any) string { return "[" + strings.Repeat(fmt.Sprint(item, ","), 11) + fmt.Sprint(item, "]") }
-		testkit.WriteFile(t, "bench/result.json", fmt.Sprintf(`{"request_rate":4,"ttfts":%s,"itls":%s,"generated_texts":%s}`, list(ttft), list("[0.02]"), list(`"PRIVATE"`)))
+		testkit.WriteFile(t, "bench/result.json",
+			fmt.Sprintf(`{"request_rate":4,"ttfts":%s,"itls":%s,"generated_texts":%s}`, list(ttft), list("[0.02]"), list(`"PRIVATE"`)))
 		return with{"ledger": "bench/*.json", "tag": "h100"}
 	}
 	recording := benchmark(0.2)

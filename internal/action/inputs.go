@@ -59,6 +59,7 @@ type inputs struct {
 
 	baselineRef, acceptLabel string
 	comment, issue           string
+	matrix                   string
 	propose                  bool
 	historyBranch            string
 	token                    string
@@ -94,6 +95,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 		acceptLabel:   r.text("accept-label"),
 		comment:       r.choice("comment", auto, always, never),
 		issue:         r.choice("issue", auto, always, never),
+		matrix:        r.text("matrix"),
 		propose:       r.yes("propose"),
 		historyBranch: strings.TrimPrefix(r.text("history-branch"), "refs/heads/"),
 		token:         r.text("github-token"),

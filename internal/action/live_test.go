@@ -39,7 +39,8 @@ func TestAgainstNeedsNoSuiteOrBaseline(t *testing.T) {
 		w := timedWorkflow(t, network)
 		w.step(with{
 			"url": w.endpoint(sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: slower})), "api-key": apiKey, "model": "model", "runs": "12",
-			"against": w.endpoint(sim.New(sim.Config{Key: "key-of-the-base", Chunks: 1, TTFT: usual})), "against-api-key": "key-of-the-base",
+			"against":         w.endpoint(sim.New(sim.Config{Key: "key-of-the-base", Chunks: 1, TTFT: usual})),
+			"against-api-key": "key-of-the-base",
 		}).want(exit.Failed, "regression")
 	})
 }

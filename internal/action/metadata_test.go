@@ -18,7 +18,10 @@ type metadata struct {
 	Inputs  map[string]struct{ Description, Default string }
 	Outputs map[string]struct{ Description, Value string }
 	Runs    struct {
-		Steps []struct{ Env map[string]string }
+		Steps []struct {
+			Uses string
+			Env  map[string]string
+		}
 	}
 }
 
@@ -43,7 +46,7 @@ func TestCodeMatchesActionYML(t *testing.T) {
 	for name, input := range declared.Inputs {
 		want[name] = input.Default
 	}
-	want["github-token"] = "" // only the runner knows its default
+	want["github-token"], want["matrix"] = "", "" // only the runner knows their defaults
 	if _, err := readInputs(func(name string) string {
 		read[name] = defaults[name]
 		return ""
@@ -60,7 +63,7 @@ func TestRunnerEntryPointMatchesActionYML(t *testing.T) {
 	declared, runner := readMetadata(t, "action.yml"), readMetadata(t, "runner/action.yml")
 	wantSame(t, "inputs", declared.Inputs, runner.Inputs)
 
-	env := map[string]string{"TOKENLAG_ON_RUNNER": "true"}
+	env := map[string]string{"TOKENLAG_ON_RUNNER": "true", "MSYS2_ENV_CONV_EXCL": "*"}
 	for name := range declared.Inputs {
 		env["INPUT_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = "${{ inputs." + name + " }}"
 	}
@@ -73,6 +76,15 @@ func TestRunnerEntryPointMatchesActionYML(t *testing.T) {
 	wantSame(t, "outputs", declared.Outputs, runner.Outputs)
 }
 
+func TestRunnerEntryPointNamesActionsByCommit(t *testing.T) {
+	pinned := regexp.MustCompile(`@[0-9a-f]{40}$`)
+	for _, step := range readMetadata(t, "runner/action.yml").Runs.Steps {
+		if step.Uses != "" && !pinned.MatchString(step.Uses) {
+			t.Errorf("a repository that demands commits would refuse %s", step.Uses)
+		}
+	}
+}
+
 func TestDocsMatchActionYML(t *testing.T) {
 	declared := readMetadata(t, "action.yml")
 	var want []string
@@ -83,7 +95,8 @@ func TestDocsMatchActionYML(t *testing.T) {
 	for name, output := range declared.Outputs {
 		want = append(want, fmt.Sprintf("| `%s` | %s |", name, output.Description))
 	}
-	tables := regexp.MustCompile(`(?s)\n## Inputs\n.*\n## Outputs\n.*?\n## `).Find([]byte(testkit.ReadFile(t, testkit.InRepository("docs/action.md"))))
-	rows := regexp.MustCompile("(?m)^\\| `.*$").FindAllString(string(tables), -1)
+	page := testkit.ReadFile(t, testkit.InRepository("docs/action.md"))
+	tables := regexp.MustCompile(`(?s)\n## Inputs\n.*\n## Outputs\n.*?\n## `).FindString(page)
+	rows := regexp.MustCompile("(?m)^\\| `.*$").FindAllString(tables, -1)
 	wantSame(t, "the tables of docs/action.md", slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(rows)))
 }

@@ -67,7 +67,8 @@ func TestAPullRequestCannotMakeACredentialAPrompt(t *testing.T) {
 			endpoint := sim.New(sim.Config{})
 			url := w.endpoint(endpoint)
 			const rest = "%s\n[gate]\non_change = 'compare'\n[[probe]]\nname = 'chat'\nprompt = 'Hi'\n%s"
-			w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: suiteWith(url, fmt.Sprintf(rest, `api_key_file = "token"`, ""))})
+			w.api.Commit(fakegithub.DefaultBranch,
+				fakegithub.Files{suiteFile: suiteWith(url, fmt.Sprintf(rest, `api_key_file = "token"`, ""))})
 			testkit.WriteFile(w, "token", apiKey)
 			testkit.WriteFile(w, "notes", test.content)
 			testkit.WriteFile(w, suiteFile, suiteWith(url, fmt.Sprintf(rest, test.credential, "system_file = 'notes'")))

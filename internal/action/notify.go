@@ -3,7 +3,6 @@ package action
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,26 +28,41 @@ func isTrouble(verdict gate.Verdict) bool { return troubleOfVerdict[verdict] != 
 
 const troubleLineStart = "\n<!-- trouble: "
 
-// comment keeps the pull request's comment.
-func (s *step) comment(ctx context.Context, r result) memory {
+// notify keeps the comment or the issue, and tells the chat what is news to them.
+func (s *step) notify(ctx context.Context, r result) {
+	chat := s.newChat(ctx, r)
+	var remembered bool
+	if s.run.Change != nil {
+		remembered = s.comment(ctx, r, chat)
+	} else {
+		remembered = s.keepIssue(ctx, r, chat)
+	}
+	// Without a memory any trouble may be news, and no pass is known to end one.
+	if !remembered && isTrouble(r.check.Verdict) {
+		chat.tell("", true)
+	}
+}
+
+// comment keeps the pull request's comment, and reports whether it did.
+func (s *step) comment(ctx context.Context, r result, chat *chat) bool {
 	change, verdict := s.run.Change, r.check.Verdict
-	if change == nil || change.Queued || change.Number == 0 || s.in.comment == never || verdict == gate.Skipped {
-		return noMemory
+	if change.Queued || change.Number == 0 || s.in.comment == never || verdict == gate.Skipped {
+		return false
 	}
 	wanted := s.in.comment == always || verdict != gate.Pass || r.needsReview
-	isNews := false // and it stays news when a write whose answer was lost is tried again
 	write := func(earlier string) string {
-		isNews = isNews || verdict == gate.Pass && strings.Contains(earlier, troubleLineStart) ||
+		isNews := verdict == gate.Pass && strings.Contains(earlier, troubleLineStart) ||
 			isTrouble(verdict) && !strings.Contains(earlier, troubleLine(verdict))
+		owed := chat.tell(earlier, isNews)
 		document := r.Document()
 		switch {
 		case verdict != gate.Pass:
-			return s.post(document) + troubleLine(verdict) + hadTrouble
+			return s.post(document) + troubleLine(verdict) + hadTrouble + owed
 		case strings.Contains(earlier, hadTrouble):
 			if !slices.ContainsFunc(r.check.Edits(), func(edit check.Edit) bool { return edit.Accepted }) {
 				document.Headline = "Resolved. " + document.Headline
 			}
-			return s.post(document) + hadTrouble
+			return s.post(document) + hadTrouble + owed
 		case wanted || earlier != "":
 			return s.post(document)
 		}
@@ -62,26 +76,49 @@ func (s *step) comment(ctx context.Context, r result) memory {
 	if wanted || s.api != nil {
 		s.warn("The pull request's comment was not written, so see the job summary", s.explain(err, "`pull-requests: write`"))
 	}
-	return memoryOf(isNews, err)
+	return err == nil
 }
 
-// keepIssue keeps the issue of a scheduled check.
-func (s *step) keepIssue(ctx context.Context, r result) memory {
-	if s.run.Change != nil || s.in.issue == never || s.in.issue == auto && s.run.EventName != "schedule" {
-		return noMemory
+// keepIssue keeps the issue of a scheduled check, and reports whether it did.
+func (s *step) keepIssue(ctx context.Context, r result, chat *chat) bool {
+	if s.in.issue == never || s.in.issue == auto && s.run.EventName != "schedule" {
+		return false
 	}
-	isNews, err := false, s.noAPI
+	err := s.noAPI
 	switch verdict := r.check.Verdict; {
 	case s.api == nil:
 	case verdict == gate.Measured: // No trouble, and no sign that any has ended.
 	case verdict == gate.Pass:
-		isNews, err = s.api.ReportPass(ctx, s.topic(r), func(passes int) string { return s.post(r.Document(), passTally(passes)) })
+		err = s.countPass(ctx, r, chat)
 	default:
 		title := fmt.Sprintf("tokenlag: %s in the nightly check at %s", troubleOfVerdict[verdict], safe.Code(s.tag(r.check.Round)))
-		isNews, err = s.api.ReportTrouble(ctx, s.topic(r), title, s.post(r.Document(), passTally(0)))
+		if probes := s.in.choices.Probes; len(probes) > 0 {
+			title += ", of " + safe.Code(fmt.Sprintf("%.80s", strings.Join(slices.Sorted(slices.Values(probes)), ", ")))
+		}
+		err = s.api.ReportTrouble(ctx, s.topic(r), title, func(earlier string, isNew bool) string {
+			return s.post(r.Document(), passTally(0)) + chat.tell(earlier, isNew)
+		})
 	}
 	s.warn("The nightly issue was not written, so see the job summary", s.explain(err, "`issues: write`"))
-	return memoryOf(isNews, err)
+	return err == nil
+}
+
+func (s *step) countPass(ctx context.Context, r result, chat *chat) error {
+	topic := s.topic(r)
+	found, err := s.api.ReportPass(ctx, topic, func(earlier string, passes int) string {
+		chat.stillOpen = passes < github.PassesToClose
+		return s.post(r.Document(), passTally(passes)) + chat.tell(earlier, !chat.stillOpen)
+	})
+	if found || err != nil || s.in.webhook == "" {
+		return err
+	}
+	// The chat may not have heard that the last issue was closed.
+	return s.api.AmendClosed(ctx, topic, func(earlier string) string {
+		if chat.tell(earlier, false) != "" {
+			return earlier
+		}
+		return strings.ReplaceAll(earlier, owedLine, "")
+	})
 }
 
 var troubleOfVerdict = map[gate.Verdict]string{
@@ -96,21 +133,6 @@ func passTally(passes int) render.Paragraph {
 	}
 	return render.Paragraph(fmt.Sprintf("Each night rewrites this issue, and %d passes in a row close it. Passes so far: %d.",
 		github.PassesToClose, passes))
-}
-
-// topic gives each suite and tag a comment and an issue of its own, and another under load.
-func (s *step) topic(r result) github.Topic {
-	of := func(tag string) string {
-		if s.in.choices.Load {
-			tag += "\nunder load"
-		}
-		return filepath.ToSlash(s.in.suite) + "\n" + tag
-	}
-	topic := github.Topic{Name: of(s.tag(r.check.Round))}
-	if s.followsUnread(r.check.Round) {
-		topic.Fallback = of(unreadTag)
-	}
-	return topic
 }
 
 // post renders a document for GitHub, with closing blocks and a link to the run.

@@ -22,8 +22,9 @@ import (
 const (
 	proposalPermissions = "`contents: write` and `pull-requests: write`"
 	pullRequestSetting  = "Settings → Actions → General → Allow GitHub Actions to create and approve pull requests"
-	startChecksHint     = "A workflow's own token starts no checks by itself. If they are waiting, approve them on this page; if there are none, close and reopen this pull request."
-	noProposals         = "this server cannot take a proposal, because its API cannot make commits. " +
+	startChecksHint     = "A workflow's own token starts no checks by itself. " +
+		"If they are waiting, approve them on this page; if there are none, close and reopen this pull request."
+	noProposals = "this server cannot take a proposal, because its API cannot make commits. " +
 		"Remove `propose` and push the baseline with git, as the workflows of `tokenlag init --server gitea` do"
 )
 
@@ -82,7 +83,8 @@ var unfitForBranch = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 func (s *step) newProposal(kind, tag string, probes ...string) (github.Proposal, error) {
 	base, onBranch := s.branch()
 	if !onBranch || s.run.SHA == "" {
-		return github.Proposal{}, errors.New("`propose` needs a run on a branch, such as a scheduled or a manual one, not on a pull request or a tag")
+		return github.Proposal{}, errors.New("`propose` needs a run on a branch, such as a scheduled or a manual one, " +
+			"not on a pull request or a tag")
 	}
 	if s.api == nil {
 		return github.Proposal{}, s.noAPI
@@ -152,7 +154,8 @@ func (s *step) offer(ctx context.Context, r *result, proposal *github.Proposal, 
 		return nil
 	}
 
-	why := fmt.Sprintf("The baseline is on the branch %s, but its pull request could not be opened (%v).", safe.Code(proposal.Branch()), err)
+	why := fmt.Sprintf("The baseline is on the branch %s, but its pull request could not be opened (%v).",
+		safe.Code(proposal.Branch()), err)
 	if github.Refused(err) {
 		why = fmt.Sprintf("The baseline is on the branch %s, but the token may not open its pull request. "+
 			"For that, give the job `pull-requests: write` and turn on %s.", safe.Code(proposal.Branch()), pullRequestSetting)

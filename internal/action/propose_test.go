@@ -38,7 +38,8 @@ func TestThreeJobsRecordTheFirstBaseline(t *testing.T) {
 	w.onMain("workflow_dispatch")
 	for job := range 3 {
 		measured := w.step(with{"mode": "probe", "api-key": apiKey}).want(exit.OK, "measured")
-		testkit.WriteFile(w, fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, ledgerFile), testkit.ReadFile(w, measured.outputs["ledger"]))
+		testkit.WriteFile(w, fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, ledgerFile),
+			testkit.ReadFile(w, measured.outputs["ledger"]))
 	}
 	proposed := w.step(proposeDownloaded("")).want(exit.OK, "recorded")
 
@@ -57,7 +58,8 @@ func TestAnIntendedSlowdownIsAcceptedAsTheCommentSays(t *testing.T) {
 	testkit.WriteFile(w, ".github/workflows/"+scaffold.BaselineWorkflow, "")
 	w.onOwnPullRequest()
 	failed := w.check(slower).want(exit.Failed, "regression")
-	command := regexp.MustCompile(`gh workflow run tokenlag-baseline.yml --ref (\S+) -f probes=(\S+) -f run-id=4242\n`).FindStringSubmatch(w.comment())
+	accepting := regexp.MustCompile(`gh workflow run tokenlag-baseline.yml --ref (\S+) -f probes=(\S+) -f run-id=4242\n`)
+	command := accepting.FindStringSubmatch(w.comment())
 	if command == nil {
 		t.Fatalf("no command in:\n%s", w.comment())
 	}

@@ -29,7 +29,8 @@ func (w *workflow) setUp(server string) {
 func (w *workflow) onBranch() {
 	pull := w.api.AddIssue(fakegithub.Issue{Head: "feature", Base: fakegithub.DefaultBranch})
 	side := func(branch string) object { return object{"ref": branch, "sha": w.api.Branches[branch]} }
-	w.on("pull_request", "refs/pull/1/merge", object{"pull_request": object{"number": pull.Number, "head": side(pull.Head), "base": side(pull.Base)}})
+	w.on("pull_request", "refs/pull/1/merge",
+		object{"pull_request": object{"number": pull.Number, "head": side(pull.Head), "base": side(pull.Base)}})
 }
 
 var printedCommand = regexp.MustCompile("(?m)^(?:gh workflow run|tokenlag record) .*$")
@@ -42,11 +43,21 @@ func TestTheAcceptCommandNamesABranchThatCanTakeIt(t *testing.T) {
 		before, after, own []string
 		want               string
 	}{
-		"a branch from after the set-up":      {before: []string{baselineWorkflow, baselineFile}, want: run + "--ref feature -f probes=chat -f run-id=4242\n"},
-		"a branch older than the set-up":      {after: []string{baselineWorkflow, baselineFile}, want: run + "--ref main -f probes=chat -f run-id=4242\n"},
-		"a branch older than the baseline":    {before: []string{baselineWorkflow}, after: []string{baselineFile}, want: run + "--ref main "},
-		"the branch that brings the workflow": {before: []string{baselineFile}, own: []string{baselineWorkflow}, want: "first merge this pull request"},
-		"a workflow without artifacts":        {server: "enterprise", before: []string{baselineWorkflow, baselineFile}, want: run + "--ref feature -f probes=chat\n"},
+		"a branch from after the set-up": {
+			before: []string{baselineWorkflow, baselineFile}, want: run + "--ref feature -f probes=chat -f run-id=4242\n",
+		},
+		"a branch older than the set-up": {
+			after: []string{baselineWorkflow, baselineFile}, want: run + "--ref main -f probes=chat -f run-id=4242\n",
+		},
+		"a branch older than the baseline": {
+			before: []string{baselineWorkflow}, after: []string{baselineFile}, want: run + "--ref main ",
+		},
+		"the branch that brings the workflow": {
+			before: []string{baselineFile}, own: []string{baselineWorkflow}, want: "first merge this pull request",
+		},
+		"a workflow without artifacts": {
+			server: "enterprise", before: []string{baselineWorkflow, baselineFile}, want: run + "--ref feature -f probes=chat\n",
+		},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

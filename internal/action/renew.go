@@ -40,7 +40,8 @@ func (s *step) borrowProposed(ctx context.Context, branch string, job check.Job)
 	}
 	s.warn("The proposed baseline of the changed probes could not be used", err)
 	if len(s.compared.borrowed) > 0 {
-		s.compared.notices = append(s.compared.notices, fmt.Sprintf("The baseline of %s is the one proposed on the branch %s, which is not merged yet.",
+		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
+			"The baseline of %s is the one proposed on the branch %s, which is not merged yet.",
 			safe.CodeList(s.compared.borrowed), safe.Code(proposal.Branch())))
 	}
 }

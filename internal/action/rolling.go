@@ -69,7 +69,8 @@ func rollingDocument(probes []string, added map[string]int) render.Document {
 		Blocks: []render.Block{
 			table,
 			render.Paragraph("Merging them shows the gate how much this endpoint drifts. Until then each passing night is added here; " +
-				"closing this pull request drops its rounds. A round that looks slower than the baseline, or than its first rounds alone, is never added."),
+				"closing this pull request drops its rounds. " +
+				"A round that looks slower than the baseline, or than its first rounds alone, is never added."),
 			render.Paragraph(startChecksHint),
 		},
 	}

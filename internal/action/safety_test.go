@@ -57,7 +57,8 @@ func TestTheKeyIsMaskedAndInNoOutput(t *testing.T) {
 }
 
 func TestServerTextStaysText(t *testing.T) {
-	const marked = "@octocat #1 [here](http://127.0.0.1/x) <img src=x> **b** `|\n::error::injected\r##[error]injected\n<!-- not always a pass -->"
+	const marked = "@octocat #1 [here](http://127.0.0.1/x) <img src=x> **b** `|\n" +
+		"::error::injected\r##[error]injected\n<!-- not always a pass -->"
 	for name, run := range map[string]func(*workflow) finished{
 		"a model ID": func(w *workflow) finished { return w.check(round{model: marked}).want(exit.OK, "reroute") },
 		"an error": func(w *workflow) finished {
@@ -86,6 +87,7 @@ func TestServerTextStaysText(t *testing.T) {
 // outsideCode renders Markdown as GitHub does, and returns the part that GitHub could act on.
 func outsideCode(w *workflow, markdown string) string {
 	var page bytes.Buffer
-	testkit.Must(w, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(markdown), &page))
+	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	testkit.Must(w, renderer.Convert([]byte(markdown), &page))
 	return regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(page.String(), "")
 }

@@ -21,8 +21,10 @@ func TestASilentAPIHoldsTheStepForTwoMinutesAtMost(t *testing.T) {
 		code    exit.Code
 		verdict string
 	}{
-		"a pull request":      {onPullRequest, slow, with{"history-branch": history}, exit.Failed, "regression"},
-		"the base's files":    {onPullRequest, steady, with{"baseline-ref": "base", "history-branch": history}, exit.Inconclusive, "inconclusive"},
+		"a pull request": {onPullRequest, slow, with{"history-branch": history}, exit.Failed, "regression"},
+		"the base's files": {
+			onPullRequest, steady, with{"baseline-ref": "base", "history-branch": history}, exit.Inconclusive, "inconclusive",
+		},
 		"a night that passes": {onSchedule, steady, with{"propose": "true", "history-branch": history}, exit.OK, "pass"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -28,9 +28,10 @@ func TestCommentTellsOfALooserSuite(t *testing.T) {
 	const probe = "[[probe]]\nname = \"chat\"\nprompt = \"Hi\"\n"
 	const committed = "[gate]\ntolerance = 0.2\non_reroute = \"fail\"\n"
 	for own, want := range map[string]string{
-		"[gate]\ntolerance = 3\non_reroute = \"fail\"\n" + probe:      "loosens `[gate]`: `tolerance` from 0.2 to 3.",
-		committed + "drift = 0.5\nalpha = 0.001\nruns = 12\n" + probe: "`drift` from 0.1 to 0.5, `alpha` from 0.05 to 0.001, `runs` from 30 to 12",
-		"[identity]\nsame_model = [\"m-*\"]\n" + committed + probe:    "adds `m-*` to `same_model`",
+		"[gate]\ntolerance = 3\non_reroute = \"fail\"\n" + probe: "loosens `[gate]`: `tolerance` from 0.2 to 3.",
+		committed + "drift = 0.5\nalpha = 0.001\nruns = 12\n" + probe: "`drift` from 0.1 to 0.5, " +
+			"`alpha` from 0.05 to 0.001, `runs` from 30 to 12",
+		"[identity]\nsame_model = [\"m-*\"]\n" + committed + probe: "adds `m-*` to `same_model`",
 		probe:     "`on_reroute` from fail to warn",
 		committed: "removes 1 probe: `chat`",
 		"[gate]\ntolerance = 0.1\non_reroute = \"fail\"\n" + probe: "",
@@ -118,7 +119,8 @@ func TestMergeQueue(t *testing.T) {
 	w.recordBaseline(slow)
 	pull := w.api.AddIssue(fakegithub.Issue{Head: "feature", Base: fakegithub.DefaultBranch})
 	const ref = "refs/heads/gh-readonly-queue/main/pr-1-0a1b"
-	w.on("merge_group", ref, object{"merge_group": object{"base_sha": w.api.Branches["main"], "base_ref": "refs/heads/main", "head_ref": ref}})
+	w.on("merge_group", ref,
+		object{"merge_group": object{"base_sha": w.api.Branches["main"], "base_ref": "refs/heads/main", "head_ref": ref}})
 
 	w.check(slow).want(exit.OK, "pass")
 	testkit.WantIn(t, w.check(slow, byBase).want(exit.Failed, "regression").summary, "Regression")
@@ -128,38 +130,47 @@ func TestMergeQueue(t *testing.T) {
 }
 
 func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
+	const target = "pull_request_target"
 	tests := map[string]struct {
-		event, ref   string
-		labels       []string
-		baseHasSuite bool
-		wantOwn      bool
-		wantComment  string
+		event, ref            string
+		labels                []string
+		first                 bool
+		keepsURL, keepsPrompt bool
+		// reached is the only endpoint that gets requests.
+		reached, wantComment string
 	}{
-		"base":                           {event: "pull_request", ref: "base", baseHasSuite: true, wantComment: "changes `prompt.txt`"},
-		"the first pull request":         {event: "pull_request", ref: "base", wantComment: "adds the label"},
-		"the first one, labelled":        {event: "pull_request", ref: "base", labels: []string{acceptLabel}, wantOwn: true},
-		"pull_request_target":            {event: "pull_request_target", baseHasSuite: true, wantComment: "always the base branch's"},
-		"pull_request_target, labelled":  {event: "pull_request_target", ref: "base", labels: []string{acceptLabel}, baseHasSuite: true},
-		"pull_request_target, the first": {event: "pull_request_target", wantComment: "the base branch has no `tokenlag.toml`"},
+		"base, another address": {event: "pull_request", ref: "base", keepsPrompt: true, reached: "base", wantComment: "changes `url`"},
+		"base, another prompt":  {event: "pull_request", ref: "base", keepsURL: true, reached: "base", wantComment: "changes `prompt.txt`"},
+		// The key is not meant for the new address, nor the new prompt for the old one.
+		"base, both":              {event: "pull_request", ref: "base", wantComment: "nothing was sent"},
+		"the first pull request":  {event: "pull_request", ref: "base", first: true, wantComment: "adds the label"},
+		"the first one, labelled": {event: "pull_request", ref: "base", labels: []string{acceptLabel}, first: true, reached: "own"},
+		"target":                  {event: target, reached: "base", wantComment: "always the base branch's"},
+		"target, labelled":        {event: target, ref: "base", labels: []string{acceptLabel}, reached: "base"},
+		"target, the first":       {event: target, first: true, wantComment: "the base branch has no `tokenlag.toml`"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkflow(t)
 			trusted, own := sim.New(sim.Config{Key: apiKey}), sim.New(sim.Config{})
-			if test.baseHasSuite {
+			if !test.first {
 				w.writeSuite(w.endpoint(trusted))
 				w.commit(suiteFile, "prompt.txt")
 			}
-			w.writeSuite(w.endpoint(own))
-			testkit.WriteFile(w, "prompt.txt", "Say something else.")
+			if !test.keepsURL {
+				w.writeSuite(w.endpoint(own))
+			}
+			if !test.keepsPrompt {
+				testkit.WriteFile(w, "prompt.txt", "Say something else.")
+			}
 			w.onPullRequest(test.event, fakegithub.Repository, test.labels...)
 
 			code, verdict := exit.Inconclusive, "inconclusive"
-			if test.event == "pull_request" && test.baseHasSuite {
-				code, verdict = exit.OK, "pass" // The new prompt is timed beside the old one, on the base's endpoint.
+			if test.keepsURL {
+				code, verdict = exit.OK, "pass" // The new prompt is timed beside the old one, which needs no baseline.
 			}
 			w.step(with{"api-key": apiKey, "baseline-ref": test.ref}).want(code, verdict)
-			if (own.Requests() > 0) != test.wantOwn || (trusted.Requests() > 0) != test.baseHasSuite {
+			if (own.Requests() > 0) != (test.reached == "own") || (trusted.Requests() > 0) != (test.reached == "base") {
 				t.Errorf("%d requests went to the pull request's endpoint, %d to the base's", own.Requests(), trusted.Requests())
 			}
 			testkit.WantIn(t, w.comment(), test.wantComment)
@@ -170,7 +181,8 @@ func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 func TestAFileThatTheBasesSuiteNamesComesFromTheBase(t *testing.T) {
 	w := newWorkflow(t)
 	inFolder := with{"suite": "ci/suite.toml", "api-key": apiKey, "mode": "probe"}
-	testkit.WriteFile(w, "ci/suite.toml", strings.Replace(keyedSuite(w.endpoint(sim.New(sim.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
+	testkit.WriteFile(w, "ci/suite.toml",
+		strings.Replace(keyedSuite(w.endpoint(sim.New(sim.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
 	testkit.WriteFile(w, "prompts/a.txt", "As committed.")
 	w.commit("ci/suite.toml", "prompts/a.txt")
 	committed := w.rows(w.step(inFolder).want(exit.OK, "measured"))[0].PromptSHA

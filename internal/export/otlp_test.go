@@ -43,7 +43,9 @@ func (c *fakeCollector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := proto.Unmarshal(data, &c.received); err != nil || proto.Size(&c.received) == 0 {
 		c.t.Errorf("the body is no OTLP: %v", err)
 	}
-	answer, _ := proto.Marshal(&collector.ExportMetricsServiceResponse{PartialSuccess: &collector.ExportMetricsPartialSuccess{RejectedDataPoints: c.rejects, ErrorMessage: "PRIVATE"}})
+	answer, _ := proto.Marshal(&collector.ExportMetricsServiceResponse{
+		PartialSuccess: &collector.ExportMetricsPartialSuccess{RejectedDataPoints: c.rejects, ErrorMessage: "PRIVATE"},
+	})
 	_, _ = w.Write(answer)
 }
 
@@ -73,7 +75,8 @@ func (c *fakeCollector) lines() []string {
 			}
 		}
 		for _, point := range metric.GetHistogram().GetDataPoints() {
-			line := fmt.Sprintf("%s %s: %d, sum %.4g, %v to %v, since %s,", name, pairsOf(point.GetAttributes()), point.GetCount(), point.GetSum(),
+			line := fmt.Sprintf("%s %s: %d, sum %.4g, %v to %v, since %s,",
+				name, pairsOf(point.GetAttributes()), point.GetCount(), point.GetSum(),
 				point.GetMin(), point.GetMax(), time.Unix(0, int64(point.GetStartTimeUnixNano())).UTC().Format(time.TimeOnly))
 			for i, count := range point.GetBucketCounts() {
 				if count > 0 {
@@ -96,7 +99,8 @@ func someRequests() *Requests {
 	good.OK, good.ServedModel, good.Chunks, good.Total = true, "m-1", []float64{160, 170, 200}, ledger.Some(210.0)
 	good.InputTokens, good.OutputTokens = ledger.Some(64), ledger.Some(3)
 	good.Derive()
-	estimated.OK, estimated.ServedModel, estimated.TTFT, estimated.TokensEstimated, estimated.OutputTokens = true, "m-1", ledger.Some(90_000.0), true, ledger.Some(9)
+	estimated.OK, estimated.ServedModel, estimated.TTFT = true, "m-1", ledger.Some(90_000.0)
+	estimated.TokensEstimated, estimated.OutputTokens = true, ledger.Some(9)
 	refused.Error, refused.Status, refused.Total = ledger.ErrorHTTP, 503, ledger.Some(5.0)
 	cold.Cold, cold.OK, cold.TTFT = true, true, ledger.Some(1.0)
 	settings := suite.Settings{Suite: suite.Suite{Endpoint: suite.Endpoint{URL: "https://api.anthropic.com"}}}
@@ -126,7 +130,8 @@ func TestTheBodyHasTheGaugesAndTheConventionsHistograms(t *testing.T) {
 	if diff := cmp.Diff(want, c.lines()); diff != "" {
 		t.Error(diff)
 	}
-	testkit.WantIn(t, sent+" "+c.request.Header.Get("Content-Type")+" "+c.temporality(), address+"/v1/metrics", "application/x-protobuf", "CUMULATIVE")
+	testkit.WantIn(t, sent+" "+c.request.Header.Get("Content-Type")+" "+c.temporality(),
+		address+"/v1/metrics", "application/x-protobuf", "CUMULATIVE")
 }
 
 func (c *fakeCollector) temporality() string {
@@ -138,17 +143,24 @@ func TestTheUsualVariables(t *testing.T) {
 	server := httptest.NewTLSServer(c)
 	defer server.Close()
 	to := OTLP{Getenv: testkit.Env(map[string]string{
-		"OTEL_EXPORTER_OTLP_ENDPOINT":    server.URL + "/otlp/",
-		"OTEL_EXPORTER_OTLP_CERTIFICATE": testkit.TempFile(t, "ca.pem", testkit.CertificatePEM(server)),
-		"OTEL_EXPORTER_OTLP_HEADERS":     "unused=1", "OTEL_EXPORTER_OTLP_METRICS_HEADERS": "Authorization=Basic%20a+b==, X-Scope-OrgID = team,",
-		"OTEL_EXPORTER_OTLP_COMPRESSION": "gzip", "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE": "Delta",
+		"OTEL_EXPORTER_OTLP_ENDPOINT":        server.URL + "/otlp/",
+		"OTEL_EXPORTER_OTLP_CERTIFICATE":     testkit.TempFile(t, "ca.pem", testkit.CertificatePEM(server)),
+		"OTEL_EXPORTER_OTLP_HEADERS":         "unused=1",
+		"OTEL_EXPORTER_OTLP_METRICS_HEADERS": "Authorization=Basic%20a+b==, X-Scope-OrgID = team,",
+		"OTEL_EXPORTER_OTLP_COMPRESSION":     "gzip", "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE": "Delta",
 		"OTEL_RESOURCE_ATTRIBUTES": "service.name=old,team=a%2Cb", "OTEL_SERVICE_NAME": "latency",
 	})}
 	_, err := to.Push(t.Context(), someGauges, someRequests())
 	testkit.Must(t, err)
 	header := c.request.Header
-	got := []string{c.request.URL.Path, header.Get("Authorization"), header.Get("X-Scope-OrgID"), header.Get("Unused"), header.Get("Content-Encoding"), c.lines()[0], c.temporality(), fmt.Sprint(to.Secrets())}
-	want := []string{"/otlp/v1/metrics", "Basic a+b==", "team", "", "gzip", "team=a,b service.name=latency", "AGGREGATION_TEMPORALITY_DELTA", "[Basic a+b==]"}
+	got := []string{
+		c.request.URL.Path, header.Get("Authorization"), header.Get("X-Scope-OrgID"), header.Get("Unused"), header.Get("Content-Encoding"),
+		c.lines()[0], c.temporality(), fmt.Sprint(to.Secrets()),
+	}
+	want := []string{
+		"/otlp/v1/metrics", "Basic a+b==", "team", "", "gzip", "team=a,b service.name=latency", "AGGREGATION_TEMPORALITY_DELTA",
+		"[Basic a+b==]",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -189,12 +201,13 @@ func TestAFailedPushSaysWhyAndQuotesNoSecret(t *testing.T) {
 	c.rejects = 300
 	for setting, want := range map[[2]string]string{
 		{"OTEL_EXPORTER_OTLP_ENDPOINT", strings.Replace(address, "//", "//me:PRIVATE@", 1) + "?key=PRIVATE"}: "rejected 300 values",
-		{"OTEL_EXPORTER_OTLP_ENDPOINT", "PRIVATE:4318"}:                                                      "starts with https:// or http://",
-		{"OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"}:                                                              "usually 4318",
-		{"OTEL_EXPORTER_OTLP_HEADERS", "Authorization: Basic PRIVATE=="}:                                     "such as name=value",
-		{"OTEL_EXPORTER_OTLP_CERTIFICATE", "PRIVATE"}:                                                        "file of certificates",
-		{"OTEL_EXPORTER_OTLP_CLIENT_KEY", "PRIVATE"}:                                                         "a certificate and its key",
-		{"OTEL_RESOURCE_ATTRIBUTES", "PRIVATE"}:                                                              "such as name=value",
+
+		{"OTEL_EXPORTER_OTLP_ENDPOINT", "PRIVATE:4318"}:                  "starts with https:// or http://",
+		{"OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"}:                          "usually 4318",
+		{"OTEL_EXPORTER_OTLP_HEADERS", "Authorization: Basic PRIVATE=="}: "such as name=value",
+		{"OTEL_EXPORTER_OTLP_CERTIFICATE", "PRIVATE"}:                    "file of certificates",
+		{"OTEL_EXPORTER_OTLP_CLIENT_KEY", "PRIVATE"}:                     "a certificate and its key",
+		{"OTEL_RESOURCE_ATTRIBUTES", "PRIVATE"}:                          "such as name=value",
 	} {
 		env := map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": address}
 		env[setting[0]] = setting[1]

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -31,7 +32,7 @@ func answering(t *testing.T, header http.Header, statuses ...int) (address strin
 func TestABusyServerIsAskedAgain(t *testing.T) {
 	t.Parallel()
 	address, requests := answering(t, nil, http.StatusTooManyRequests, http.StatusOK)
-	if err := PostMessage(t.Context(), address, "hello"); err != nil || requests.Load() != 2 {
+	if err := PostMessage(t.Context(), address, render.Document{Headline: "hello"}); err != nil || requests.Load() != 2 {
 		t.Errorf("%v after %d requests", err, requests.Load())
 	}
 }
@@ -46,7 +47,7 @@ func TestAFailedPostNamesNoPartOfTheAddress(t *testing.T) {
 		refusing: "404 Not Found", moved: "302 Found", busy: "503", dropping + route: "ended without an answer",
 		strings.TrimPrefix(refusing, "http://"): "must be a URL", refusing + "%zz": "must be a URL",
 	} {
-		err := PostMessage(t.Context(), address, "hello")
+		err := PostMessage(t.Context(), address, render.Document{Headline: "hello"})
 		testkit.WantError(t, err, want)
 		testkit.WantNotIn(t, err.Error(), "PRIVATE", "127.0.0.1")
 	}

@@ -19,8 +19,9 @@ func (f Control) String() string {
 	if f.Explains {
 		return fmt.Sprintf("The time is lost on the path to the model: a request that reaches no model also slowed, %s.", f.millis())
 	}
-	return fmt.Sprintf("The time is lost in the server, and not in the network: a request that reaches no model takes %s, against %s before.",
-		words.Millis(f.Now), words.Millis(f.Before))
+	return fmt.Sprintf("The time is lost in the server, and not in the network: "+
+		"a request that reaches no model takes %s, against %s before. "+
+		"With a gateway or a CDN, the server is all that lies behind it.", words.Millis(f.Now), words.Millis(f.Before))
 }
 
 // A Stage is a duration that the server reports.

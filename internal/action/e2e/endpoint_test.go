@@ -32,7 +32,8 @@ func newEndpoint(t *testing.T) *endpoint {
 }
 
 func (e *endpoint) suite() string {
-	return "[endpoint]\nurl = \"" + e.url + "\"\nmodel = \"sim\"\n[gate]\nruns = 10\ntolerance = 1.0\n[[probe]]\nname = \"short, cached\"\nprompt = \"Hello\"\n"
+	return "[endpoint]\nurl = \"" + e.url + "\"\nmodel = \"sim\"\n[gate]\nruns = 10\ntolerance = 1.0\n" +
+		"[[probe]]\nname = \"short, cached\"\nprompt = \"Hello\"\n"
 }
 
 func (e *endpoint) wantFirstRequestSoonAfter(t *testing.T, started time.Time) {

@@ -34,7 +34,8 @@ func (m machine) fetch(action string, env ...string) fetch {
 	temp := m.TempDir()
 	output, done := filepath.Join(temp, "output"), fetch{folder: filepath.Join(temp, "tokenlag-bin")}
 	testkit.WriteFile(m, output, "")
-	env = append([]string{"RUNNER_TOOL_CACHE=" + m.cache, "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + output, "TOKENLAG_RELEASE_MIRROR="}, env...)
+	env = append([]string{"RUNNER_TOOL_CACHE=" + m.cache, "RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + output, "TOKENLAG_RELEASE_MIRROR="},
+		env...)
 	done.log, done.err = try(m.T, temp, env, "bash", filepath.Join(action, "runner/fetch.sh"), done.folder)
 	done.fetched = testkit.ReadFile(m, output) == "fetched=true\n"
 	return done
@@ -62,7 +63,8 @@ func TestAReleasedBinarySendsItsFirstRequestInSeconds(t *testing.T) {
 	if !done.fetched {
 		t.Fatalf("%+v", done)
 	}
-	shell(t, t.TempDir(), `env -i INPUT_MODE=probe INPUT_RUNS=1 INPUT_MODEL=sim "INPUT_URL=$URL" "$FOLDER/tokenlag" action`, "URL="+served.url, "FOLDER="+done.folder)
+	shell(t, t.TempDir(), `env -i INPUT_MODE=probe INPUT_RUNS=1 INPUT_MODEL=sim "INPUT_URL=$URL" "$FOLDER/tokenlag" action`,
+		"URL="+served.url, "FOLDER="+done.folder)
 	served.wantFirstRequestSoonAfter(t, started)
 }
 

@@ -86,7 +86,8 @@ func startGitea(t *testing.T) *gitea {
 	g.call("POST /api/v1/user/repos", object{"name": "app", "private": true, "auto_init": true, "default_branch": "main"}, nil)
 	var registration struct{ Token string }
 	g.call("POST "+giteaRepo+"/actions/runners/registration-token", nil, &registration)
-	g.call("POST "+giteaRunners+"Register", object{"name": "test", "token": registration.Token, "labels": []string{"ubuntu-latest"}}, &struct{ Runner any }{&g.runner})
+	g.call("POST "+giteaRunners+"Register", object{"name": "test", "token": registration.Token, "labels": []string{"ubuntu-latest"}},
+		&struct{ Runner any }{&g.runner})
 	return g
 }
 
@@ -170,7 +171,8 @@ func TestTheBaselineTheCommentAndTheIssueOnGitea(t *testing.T) {
 		testkit.WantNotIn(t, p.want(run, passes, words...), "::warning", "could not be")
 	}
 
-	want(g.dispatch("tokenlag-baseline.yml", push("main", "main.go")), passes, "Recorded 3 rounds", "/acme/app/compare/main...tokenlag-baseline-")
+	want(g.dispatch("tokenlag-baseline.yml", push("main", "main.go")), passes,
+		"Recorded 3 rounds", "/acme/app/compare/main...tokenlag-baseline-")
 	p.shell("git fetch -q origin; git merge -q --ff-only $(git branch -r --list 'origin/tokenlag/*')")
 	main := push("main", "main.go")
 

@@ -84,7 +84,8 @@ func newRelease(t *testing.T, binary string) *release {
 		r.downloads.Add(1)
 		http.ServeFile(w, request, filepath.Join(r.folder, name))
 	}))
-	checksums := r.put(t, "tokenlag_1.2.3_solaris_amd64.tar.gz", "another system's") + r.put(t, nativeArchive, binary) + r.put(t, windowsArchive, "for Windows")
+	checksums := r.put(t, "tokenlag_1.2.3_solaris_amd64.tar.gz", "another system's") +
+		r.put(t, nativeArchive, binary) + r.put(t, windowsArchive, "for Windows")
 	testkit.WriteFile(t, filepath.Join(r.folder, "checksums.txt"), checksums)
 	shell(t, r.action, fmt.Sprintf("bash .ci/pin-release %s %s/v1.2.3 %q", pinnedImage, r.url, filepath.Join(r.folder, "checksums.txt")))
 	return r

@@ -13,7 +13,10 @@ const maxImageBytes = 25_000_000
 func TestTheImageIsSmallAndMeasures(t *testing.T) {
 	testkit.RequireRig(t)
 	testkit.RequirePrograms(t, "buildah")
-	env := []string{"RIG=" + testkit.Path(t, "rig/image-test.sh"), "IMAGE_TEST_STATE=" + filepath.Join(t.TempDir(), "state"), "URL=" + newEndpoint(t).url}
+	env := []string{
+		"RIG=" + testkit.Path(t, "rig/image-test.sh"), "IMAGE_TEST_STATE=" + filepath.Join(t.TempDir(), "state"),
+		"URL=" + newEndpoint(t).url,
+	}
 	defer shell(t, "", `bash "$RIG" clean`, env...)
 	shell(t, testkit.InRepository("."), `bash "$RIG" build .`, env...)
 
@@ -25,5 +28,6 @@ func TestTheImageIsSmallAndMeasures(t *testing.T) {
 	if t.Logf("the image holds %.1f MB", float64(size)/1e6); size > maxImageBytes {
 		t.Error("that is too much")
 	}
-	testkit.WantIn(t, shell(t, "", `bash "$RIG" run --env INPUT_MODE=probe --env INPUT_RUNS=1 --env INPUT_MODEL=sim --env "INPUT_URL=$URL"`, env...), "TTFT")
+	const probe = `bash "$RIG" run --env INPUT_MODE=probe --env INPUT_RUNS=1 --env INPUT_MODEL=sim --env "INPUT_URL=$URL"`
+	testkit.WantIn(t, shell(t, "", probe, env...), "TTFT")
 }

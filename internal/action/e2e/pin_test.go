@@ -36,7 +36,8 @@ func TestPinningChangesOnlyTheImage(t *testing.T) {
 	testkit.WriteFile(t, filepath.Join(r.action, "sums"), strings.Repeat("0", 64)+"  tokenlag_2.0.0-rc.1_linux_arm64.tar.gz")
 	shell(t, r.action, "bash .ci/pin-release "+later+" http://127.0.0.1/v2/ sums")
 	wantImage(r.action, later)
-	if got := testkit.ReadFile(t, filepath.Join(r.action, "runner/release.txt")); got != strings.Repeat("0", 64)+" http://127.0.0.1/v2/tokenlag_2.0.0-rc.1_linux_arm64.tar.gz\n" {
+	got := testkit.ReadFile(t, filepath.Join(r.action, "runner/release.txt"))
+	if got != strings.Repeat("0", 64)+" http://127.0.0.1/v2/tokenlag_2.0.0-rc.1_linux_arm64.tar.gz\n" {
 		t.Errorf("release.txt holds %q", got)
 	}
 }
@@ -83,18 +84,26 @@ func TestTheReleaseWorkflowTagsAPinnedCommitOffTheBranch(t *testing.T) {
 	testkit.RequirePrograms(t, "git")
 	clone, origin := copyAction(t), t.TempDir()
 	shell(t, origin, "git init -q --bare")
-	shell(t, clone, `git init -qb main; git add .; git commit -qm source; git remote add origin "$ORIGIN"; git push -q origin main`, "ORIGIN="+origin)
+	shell(t, clone, `git init -qb main; git add .; git commit -qm source; git remote add origin "$ORIGIN"; git push -q origin main`,
+		"ORIGIN="+origin)
 	testkit.WriteFile(t, filepath.Join(clone, "dist/checksums.txt"), strings.Repeat("0", 64)+"  "+nativeArchive+"\n")
 	const standIn = `gh() { echo "gh $*"; }; git fetch -q --force --tags; git checkout -q --detach origin/main` + "\n"
 	steps := standIn + releaseStep(t, "version", "new") + releaseStep(t, "publish", "tag")
 	env := func(version string) []string {
-		return append([]string{"VERSION=" + version, "REGISTRY=r", "IMAGE=" + pinnedImage, "GITHUB_SERVER_URL=http://127.0.0.1", "GITHUB_REPOSITORY=acme/tokenlag"}, gitEnv...)
+		return append([]string{
+			"VERSION=" + version, "REGISTRY=r", "IMAGE=" + pinnedImage,
+			"GITHUB_SERVER_URL=http://127.0.0.1", "GITHUB_REPOSITORY=acme/tokenlag",
+		}, gitEnv...)
 	}
 
 	shell(t, clone, steps, env("v1.2.2")...)
 	testkit.WantIn(t, shell(t, clone, steps, env("v1.2.3")...), "gh release create v1.2.3", "--prerelease=false")
 	testkit.WantIn(t, shell(t, clone, steps, env("v1.3.0-rc.1")...), "--prerelease=true")
-	for tag, version := range map[string]string{"v1": "v1.2.3", "v1.2.3": "v1.2.3", "v1.3.0-rc.1": "v1.3.0-rc.1"} {
+	testkit.WantIn(t, shell(t, origin, "git show v1:runner/release.txt"), "/v1.2.3/")
+	for _, version := range []string{"v1.10.0", "v1.2.4", "v2.0.0", "v1.10.1", "v1.9.0"} {
+		shell(t, clone, steps, env(version)...)
+	}
+	for tag, version := range map[string]string{"v1": "v1.10.1", "v2": "v2.0.0", "v1.2.3": "v1.2.3", "v1.3.0-rc.1": "v1.3.0-rc.1"} {
 		testkit.WantIn(t, shell(t, origin, "git show "+tag+":action.yml "+tag+":runner/release.txt"),
 			"image: docker://"+pinnedImage, "/acme/tokenlag/releases/download/"+version+"/"+nativeArchive)
 	}

@@ -77,7 +77,8 @@ type trigger struct {
 
 // standIns replace the actions that cannot be had offline. Checkout takes one commit, as the real one does.
 var standIns = map[string]string{
-	"checkout":        `git init -q && git remote add origin "$ORIGIN" && git fetch -q --depth=1 origin "$COMMIT" && git checkout -q FETCH_HEAD`,
+	"checkout": `git init -q && git remote add origin "$ORIGIN" && ` +
+		`git fetch -q --depth=1 origin "$COMMIT" && git checkout -q FETCH_HEAD`,
 	"setup-go":        "exit 1",
 	"upload-artifact": "exit 0",
 }
@@ -104,7 +105,8 @@ func (p *project) act(run trigger) (string, error) {
 	} {
 		args = append(args, "--env", variable)
 	}
-	for _, use := range usesAction.FindAllStringSubmatch(testkit.ReadFile(p, workflow)+testkit.ReadFile(p, testkit.InRepository("runner/action.yml")), -1) {
+	steps := testkit.ReadFile(p, workflow) + testkit.ReadFile(p, testkit.InRepository("runner/action.yml"))
+	for _, use := range usesAction.FindAllStringSubmatch(steps, -1) {
 		script, known := standIns[use[2]]
 		if !known {
 			p.Fatalf("there is no stand-in for %s", use[1])

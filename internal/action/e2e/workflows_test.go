@@ -97,7 +97,8 @@ func TestThePairedWorkflowStartsTheEventsBaseUnderAct(t *testing.T) {
 	}
 	p := newProject(t, "github")
 	serveAt := func(ttft string) string {
-		testkit.WriteFile(t, filepath.Join(p.folder, "scripts/serve"), "#!/bin/sh\nexec "+p.binary+" simulate --listen 127.0.0.1:$PORT --chunks 1 --ttft "+ttft+"\n")
+		testkit.WriteFile(t, filepath.Join(p.folder, "scripts/serve"),
+			"#!/bin/sh\nexec "+p.binary+" simulate --listen 127.0.0.1:$PORT --chunks 1 --ttft "+ttft+"\n")
 		p.shell("chmod +x scripts/serve; sed -i 's|READY_PATH: .*|READY_PATH: /v1/models|' .github/workflows/tokenlag-paired.yml")
 		return p.commit("main.go")
 	}

@@ -51,14 +51,26 @@ func TestRetriesAreBounded(t *testing.T) {
 		pauses           []time.Duration
 		fails, isRefusal bool
 	}{
-		"a passing fault":      {fault: fakegithub.Fault{Times: 2, Status: 502}, pauses: []time.Duration{second / 2, second}},
-		"a lasting fault":      {fault: fakegithub.Fault{Times: 99, Status: 503}, pauses: []time.Duration{second / 2, second, 2 * second, 4 * second}, fails: true},
-		"429 with Retry-After": {fault: fakegithub.Fault{Times: 1, Status: 429, Header: map[string]string{"Retry-After": "7"}}, pauses: []time.Duration{7 * second}},
-		"403 with Retry-After": {fault: fakegithub.Fault{Times: 1, Status: 403, Header: map[string]string{"Retry-After": "3"}}, pauses: []time.Duration{3 * second}},
-		"a limit with no time": {fault: fakegithub.Fault{Times: 99, Status: 403, Message: "You have exceeded a secondary rate limit"}, pauses: []time.Duration{time.Minute}, fails: true},
-		"403 for an hour":      {fault: fakegithub.Fault{Times: 1, Status: 403, Header: spent}, fails: true},
-		"429 for an hour":      {fault: fakegithub.Fault{Times: 1, Status: 429, Header: spent}, fails: true},
-		"no permission":        {fault: fakegithub.Fault{Times: 1, Status: 403}, fails: true, isRefusal: true},
+		"a passing fault": {fault: fakegithub.Fault{Times: 2, Status: 502}, pauses: []time.Duration{second / 2, second}},
+		"a lasting fault": {
+			fault: fakegithub.Fault{Times: 99, Status: 503}, pauses: []time.Duration{second / 2, second, 2 * second, 4 * second},
+			fails: true,
+		},
+		"429 with Retry-After": {
+			fault:  fakegithub.Fault{Times: 1, Status: 429, Header: map[string]string{"Retry-After": "7"}},
+			pauses: []time.Duration{7 * second},
+		},
+		"403 with Retry-After": {
+			fault:  fakegithub.Fault{Times: 1, Status: 403, Header: map[string]string{"Retry-After": "3"}},
+			pauses: []time.Duration{3 * second},
+		},
+		"a limit with no time": {
+			fault:  fakegithub.Fault{Times: 99, Status: 403, Message: "You have exceeded a secondary rate limit"},
+			pauses: []time.Duration{time.Minute}, fails: true,
+		},
+		"403 for an hour": {fault: fakegithub.Fault{Times: 1, Status: 403, Header: spent}, fails: true},
+		"429 for an hour": {fault: fakegithub.Fault{Times: 1, Status: 429, Header: spent}, fails: true},
+		"no permission":   {fault: fakegithub.Fault{Times: 1, Status: 403}, fails: true, isRefusal: true},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

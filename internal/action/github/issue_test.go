@@ -15,7 +15,7 @@ func TestIssueIsFoundAmongOthersAndALostAnswerCountsOnce(t *testing.T) {
 	api.Faults = []fakegithub.Fault{
 		{Match: "POST", Times: 1, Status: 504, TakesEffect: true},
 	}
-	testkit.Must(t, onlyError(client.ReportTrouble(t.Context(), Topic{Name: "topic"}, "Slow", "night 1")))
+	testkit.Must(t, client.ReportTrouble(t.Context(), Topic{Name: "topic"}, "Slow", func(string, bool) string { return "night 1" }))
 	ours := api.Issues[0]
 	for range 60 {
 		api.AddIssue(fakegithub.Issue{Author: "visitor", Body: ours.Body})
@@ -23,8 +23,9 @@ func TestIssueIsFoundAmongOthersAndALostAnswerCountsOnce(t *testing.T) {
 	}
 
 	api.Faults = []fakegithub.Fault{{Match: "PATCH", Times: 1, Status: 504, TakesEffect: true}}
+	count := func(_ string, passes int) string { return strconv.Itoa(passes) }
 	for night := 1; night <= PassesToClose; night++ {
-		testkit.Must(t, onlyError(client.ReportPass(t.Context(), Topic{Name: "topic"}, strconv.Itoa)))
+		testkit.Must(t, onlyError(client.ReportPass(t.Context(), Topic{Name: "topic"}, count)))
 		if !strings.HasPrefix(ours.Body, strconv.Itoa(night)) || ours.Closed != (night == PassesToClose) {
 			t.Fatalf("after pass %d: %+v", night, ours)
 		}

@@ -86,7 +86,8 @@ func TestProposalsWorkBesideABranchNamedTokenlagAndAfterItHasGone(t *testing.T) 
 	client, _ := connect(t, api)
 	parent := api.Commit("tokenlag", nil)
 	for _, night := range []string{"a", "b"} {
-		_, err := client.Push(t.Context(), &Proposal{Name: "nightly", Base: "main", Parent: parent, Path: "f", Title: "Update"}, appending(night))
+		_, err := client.Push(t.Context(),
+			&Proposal{Name: "nightly", Base: "main", Parent: parent, Path: "f", Title: "Update"}, appending(night))
 		testkit.Must(t, err)
 		delete(api.Branches, "tokenlag")
 	}

@@ -78,8 +78,9 @@ func TestTheLargestBodyFits(t *testing.T) {
 	client, _ := connect(t, withPullRequest(t))
 	body := strings.Repeat("x", MaxBodyBytes)
 	testkit.Must(t, client.SetComment(t.Context(), 1, Topic{Name: "topic"}, func(string) string { return body }))
-	testkit.Must(t, onlyError(client.ReportTrouble(t.Context(), Topic{Name: "topic", Fallback: "other"}, "title", body)))
-	testkit.Must(t, onlyError(client.ReportPass(t.Context(), Topic{Name: "topic", Fallback: "other"}, func(int) string { return body })))
+	topic := Topic{Name: "topic", Fallback: "other"}
+	testkit.Must(t, client.ReportTrouble(t.Context(), topic, "title", func(string, bool) string { return body }))
+	testkit.Must(t, onlyError(client.ReportPass(t.Context(), topic, func(string, int) string { return body })))
 }
 
 func TestNoSecondCommentWhileTheTokensUserIsUnknown(t *testing.T) {

@@ -23,6 +23,8 @@ type Topic struct {
 	// Fallback, if set, is the Name that the same step uses when it cannot work
 	// this one out. Either takes over the other's text rather than adding a second.
 	Fallback string
+	// Shared, if set, is the Name that the step shared with others in earlier releases. Its text is taken over.
+	Shared string
 }
 
 // marker is a hidden line by which a later run finds a text. It hashes the name, so that none can end the HTML comment.
@@ -62,7 +64,8 @@ func (c *Client) findPost(ctx context.Context, topic Topic, list func(gh.ListOpt
 	own, err := find(list, func(found *post) bool {
 		named := strings.Contains(found.Body, marker(nameMarker, topic.Name))
 		related := strings.Contains(found.Body, marker(fallbackMarker, topic.Name)) ||
-			topic.Fallback != "" && strings.Contains(found.Body, marker(nameMarker, topic.Fallback))
+			topic.Fallback != "" && strings.Contains(found.Body, marker(nameMarker, topic.Fallback)) ||
+			topic.Shared != "" && strings.Contains(found.Body, marker(nameMarker, topic.Shared))
 		if !named && !related {
 			return false
 		}

@@ -18,6 +18,8 @@ type Context struct {
 	APIURL, ServerURL string
 	Workspace         string
 	RunID             string
+	// Workflow, Job and Step say where the step stands. The jobs of a matrix share them.
+	Workflow, Job, Step string
 	// Ref is the full name of the branch or tag, and SHA the commit that was checked out.
 	Ref, SHA string
 	// RunnerOS and RunnerArch are spelled as the runner does: "Linux", "X64".
@@ -51,6 +53,9 @@ func (r *Runner) Context() (Context, error) {
 		ServerURL:  strings.TrimSuffix(cmp.Or(r.getenv("GITHUB_SERVER_URL"), "https://github.com"), "/"),
 		Workspace:  r.getenv("GITHUB_WORKSPACE"),
 		RunID:      r.getenv("GITHUB_RUN_ID"),
+		Workflow:   r.getenv("GITHUB_WORKFLOW"),
+		Job:        r.getenv("GITHUB_JOB"),
+		Step:       r.getenv("GITHUB_ACTION"),
 		Ref:        r.getenv("GITHUB_REF"),
 		SHA:        r.getenv("GITHUB_SHA"),
 		RunnerOS:   r.getenv("RUNNER_OS"),

@@ -41,7 +41,8 @@ func (s Setup) endpointSteps() (steps []view.Step) {
 	}
 	if s.Suite.Endpoint.IsLocal() && s.has(BaselineWorkflow) {
 		steps = append(steps, view.Step{
-			Text: "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it and GitHub's runners cannot. " +
+			Text: "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it " +
+				"and GitHub's runners cannot. " +
 				"Give the workflows one that they can reach, or have the job start it: `tokenlag init --for paired`.",
 		})
 	}

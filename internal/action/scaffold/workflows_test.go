@@ -91,7 +91,8 @@ func TestActionlint(t *testing.T) {
 }
 
 func TestWorkflowsAreSafeByDefault(t *testing.T) {
-	for _, f := range slices.Concat(everyWorkflow(t, Options{}), everyWorkflow(t, Options{Server: "gitea"}), fromRepository(t, ".github/workflows/*.yml")) {
+	for _, f := range slices.Concat(everyWorkflow(t, Options{}), everyWorkflow(t, Options{Server: "gitea"}),
+		fromRepository(t, ".github/workflows/*.yml")) {
 		var parsed workflow
 		must(t, yaml.Unmarshal(f.content, &parsed))
 		if parsed.Concurrency.Group == "" || parsed.Permissions == nil {
@@ -123,8 +124,11 @@ func TestFilterSkipsOnlyUnrelatedChanges(t *testing.T) {
 	if condition := pr.Jobs["latency"].If; !regexp.MustCompile(`!cancelled\(\) && .*related != 'false'`).MatchString(condition) {
 		t.Errorf("the check would not run after a failed filter: %s", condition)
 	}
-	const commit = `commit() { for f; do mkdir -p "$(dirname "$f")"; echo x >>"$f"; done; git add .; git -c user.name=t -c user.email=t@example.com commit -qm c; }
-base() { commit "$@"; BASE=$(git rev-parse HEAD); }`
+	const commit = `commit() { for f; do mkdir -p "$(dirname "$f")"; echo x >>"$f"; done; git add .
+  git -c user.name=t -c user.email=t@example.com commit -qm c; }
+base() { commit "$@"; BASE=$(git rev-parse HEAD); }
+pull() { git checkout -qb pull; commit "$@"; PULL_HEAD=$(git rev-parse HEAD); git checkout -q -; }
+merge() { git -c user.name=t -c user.email=t@example.com merge -q --no-ff --no-edit "$1"; }`
 	tests := map[string]struct {
 		history string
 		skips   bool
@@ -136,6 +140,9 @@ base() { commit "$@"; BASE=$(git rev-parse HEAD); }`
 		"code moved into the documents": {"base main.go docs/a.md; git mv main.go docs; commit README.md", false},
 		"a prompt":                      {"base main.go; commit prompts/system.md", false},
 		"a prompt among the documents":  {`echo 'system_file = "docs/é.md"' >tokenlag.toml; base a; commit README.md docs/é.md`, false},
+		"code that main has gained":     {"base a; pull README.md; commit main.go; merge pull", true},
+		"code in a merge":               {"base a; pull main.go; commit README.md; merge pull", false},
+		"a head that is a merge":        {"base a; pull README.md; commit main.go; merge pull; PULL_HEAD=$(git rev-parse HEAD)", false},
 		"an event without a base":       {"commit a; commit README.md", false},
 		"a base that cannot be fetched": {"commit a; commit README.md; BASE=0123456789012345678901234567890123456789", false},
 		"a checkout of the base itself": {"base a", false},
@@ -143,7 +150,8 @@ base() { commit "$@"; BASE=$(git rev-parse HEAD); }`
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			output := filepath.Join(t.TempDir(), "output")
-			script := strings.Join([]string{commit, "git init -q; git remote add origin .", test.history, pr.Jobs["changes"].Steps[1].Run}, "\n")
+			script := strings.Join([]string{commit, "git init -q; git remote add origin .", test.history, pr.Jobs["changes"].Steps[1].Run},
+				"\n")
 			shell := exec.CommandContext(t.Context(), "bash", "-e", "-c", script)
 			shell.Dir, shell.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "GITHUB_OUTPUT=" + output}
 			if log, err := shell.CombinedOutput(); err != nil {
