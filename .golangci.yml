@@ -21,7 +21,7 @@ linters:
       settings:
         ruleguard:
           failOn: all
-          rules: ${base-path}/.ci/plain.go
+          rules: ${base-path}/internal/testkit/lint/plain.go
     lll:
       line-length: 140
     # Imports follow the flow in docs/architecture.md.

@@ -28,18 +28,18 @@ func (s *step) topic(r result) github.Topic {
 }
 
 // distinctions tell a step from the others of its suite and tag, and stay the same from run to run.
-// A ledger's path does not, nor does the address of a pull request's preview, nor a key in a query.
+// A ledger's path does not, nor a key in a query. A pull request may mend an input, and must then find its comment again.
 func (s *step) distinctions() []string {
 	choices := s.in.choices
-	parts := []string{
-		s.run.Workflow, s.run.Job, s.run.Step, s.in.matrix,
-		filepath.ToSlash(s.in.baseline), s.in.baselineRef, choices.Model, choices.Protocol, choices.Against.Model,
+	parts := []string{s.run.Workflow, s.run.Job, s.run.Step, s.in.matrix}
+	parts = append(parts, slices.Sorted(slices.Values(choices.Probes))...)
+	if s.run.Change != nil {
+		return parts
 	}
-	if s.run.Change == nil {
-		for _, address := range []string{choices.URL, choices.Against.URL} {
-			route, _, _ := strings.Cut(address, "?")
-			parts = append(parts, route)
-		}
+	parts = append(parts, filepath.ToSlash(s.in.baseline), s.in.baselineRef, choices.Model, choices.Protocol, choices.Against.Model)
+	for _, address := range []string{choices.URL, choices.Against.URL} {
+		route, _, _ := strings.Cut(address, "?")
+		parts = append(parts, route)
 	}
-	return append(parts, slices.Sorted(slices.Values(choices.Probes))...)
+	return parts
 }
