@@ -19,7 +19,8 @@ func TestFullReroute(t *testing.T) {
 	if ratio := got.Metrics[metric.TTFT].Ratio; ratio < 2.7 || ratio > 3.3 {
 		t.Errorf("the change is shown as %v, want 3", ratio)
 	}
-	if probe.Current.Model = "other"; expect(t, probe, gate.Reroute, "", "requested model changed").Silent {
+	probe.Current.Model = "other"
+	if expect(t, probe, gate.Reroute, "", "requested model changed").Silent {
 		t.Error("a reroute that was asked for is silent")
 	}
 }
@@ -142,7 +143,8 @@ func TestOneModelUnderTwoNames(t *testing.T) {
 		{"/srv/base/tiny.gguf", "/srv/head/large.gguf", false}, {"one-org/model", "another-org/model", false},
 	} {
 		probe := e.paired(servedBy(c.head), waitTimes(3))
-		if probe.Against = new(changed(*probe.Against, servedBy(c.base))); c.same {
+		probe.Against = new(changed(*probe.Against, servedBy(c.base)))
+		if c.same {
 			expect(t, probe, gate.Regression, gate.ReasonWait, "differ only in their folder")
 		} else {
 			expect(t, probe, gate.Reroute, "")

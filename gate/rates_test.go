@@ -130,7 +130,8 @@ func TestCreepFailsWithinAMonth(t *testing.T) {
 						nights++
 						baseline, result = night(baseline, e.round(c.slower(math.Pow(1.02, float64(nights)))), recordEveryPass)
 					}
-					if latest = max(latest, nights); nights > 30 {
+					latest = max(latest, nights)
+					if nights > 30 {
 						t.Errorf("no failure in a month, from %d rounds, recording every pass: %v", start, recordEveryPass)
 					}
 				}
@@ -194,7 +195,8 @@ func TestDetectableIsUsuallyCaught(t *testing.T) {
 	for range trials {
 		probe := e.probe(3)
 		detectable := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0].Metrics[metric.TTFT].Detectable
-		if probe.Current = e.round(waitTimes(detectable)); verdict(probe) == gate.Regression {
+		probe.Current = e.round(waitTimes(detectable))
+		if verdict(probe) == gate.Regression {
 			caught++
 		}
 	}

@@ -73,7 +73,8 @@ func writeYear(b *testing.B, text func(*testing.B, []ledger.Row) string) (folder
 	for kind := range 2 * kinds {
 		pattern := text(b, nights.Night(kind))
 		for night := range kindOf {
-			if name, date := fmt.Sprint("night-", night), fakeround.FirstNight.AddDate(0, 0, night); kindOf[night] == kind {
+			name, date := fmt.Sprint("night-", night), fakeround.FirstNight.AddDate(0, 0, night)
+			if kindOf[night] == kind {
 				named := strings.NewReplacer("the-night", name, fakeround.FirstNight.Format(time.DateOnly), date.Format(time.DateOnly))
 				testkit.WriteFile(b, filepath.Join(folder, name+".jsonl"), named.Replace(pattern))
 			}

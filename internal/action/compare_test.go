@@ -296,7 +296,8 @@ func TestARetiredModelSaysHowToGetPastIt(t *testing.T) {
 	withApp(t, "", func(t *testing.T, a app) {
 		url := a.endpoint(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(`"model":"model"`)) {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if bytes.Contains(body, []byte(`"model":"model"`)) {
 				http.Error(w, `{"error": {"message": "no such model"}}`, http.StatusNotFound)
 				return
 			}

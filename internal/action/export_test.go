@@ -25,7 +25,8 @@ func (i *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	i.Lock()
 	defer i.Unlock()
 	body, _ := io.ReadAll(r.Body)
-	if i.bodies = append(i.bodies, string(body)); i.status != 0 {
+	i.bodies = append(i.bodies, string(body))
+	if i.status != 0 {
 		http.Error(w, "no such route: "+r.URL.Path, i.status)
 	}
 }

@@ -147,7 +147,8 @@ func (s *step) roundsToKeep(ctx context.Context, outcome check.Outcome, stopped 
 	for i := range rounds {
 		round := &rounds[i]
 		round.Suite, round.Commit = s.suiteInHistory(), cmp.Or(round.Commit, s.commit())
-		if round.Verdict = verdicts[[2]string{round.Tag, round.Probe}]; stopped != nil {
+		round.Verdict = verdicts[[2]string{round.Tag, round.Probe}]
+		if stopped != nil {
 			round.Verdict = gate.Inconclusive
 		}
 		if round.Time.IsZero() {

@@ -107,7 +107,8 @@ func failing(t *testing.T, job Job, steady, checked []ledger.Round, size int) (l
 				return job.judgeParts([]Part{{Round: round, Probes: round.Probes()}}, accepted).Verdict == gate.Regression
 			}
 			if fails(firstAttempt(round)) {
-				if stored += each; fails(round) {
+				stored += each
+				if fails(round) {
 					live += each
 				}
 			}

@@ -125,7 +125,8 @@ func TestTheFilesOfRealBenchmarks(t *testing.T) {
 				got.Failed++
 			}
 		}
-		if got.MedianTTFT = stats.Round(stats.Median(waits), 1); got != want {
+		got.MedianTTFT = stats.Round(stats.Median(waits), 1)
+		if got != want {
 			t.Errorf("%s reads as %+v, want %+v", name, got, want)
 		}
 	}

@@ -129,7 +129,7 @@ func (r *run) sendCold(ctx context.Context, one *probe.Prepared) error {
 func (r *run) describe(rate float64, sweep string) ledger.Load {
 	load := ledger.Load{
 		Step: r.steps, Sweep: sweep, Rate: rate, Concurrency: r.plan.Concurrency,
-		Duration: millis(r.plan.Duration), LoadTargets: r.plan.Load.Targets(),
+		Duration: millis(r.plan.Duration), LoadTargets: r.plan.Targets(),
 	}
 	if !r.plan.Sweep {
 		load.Headroom = 0

@@ -30,7 +30,8 @@ func TestPoissonGapsAreExponential(t *testing.T) {
 	if len(times) != 20_000 || !slices.IsSorted(times) || times[len(times)-1] > plan.Duration || math.Abs(mean-10) > 0.1 || math.Abs(spread-10) > 0.3 {
 		t.Errorf("%d arrivals with gaps of %.2f ± %.2f ms, want 20000 with 10 ± 10", len(times), mean, spread)
 	}
-	if plan.Seed++; slices.Equal(times, dueTimes(plan)) {
+	plan.Seed++
+	if slices.Equal(times, dueTimes(plan)) {
 		t.Error("another seed gave the same arrivals")
 	}
 }

@@ -73,7 +73,8 @@ func TestARowThatCannotBeKeptEndsEveryEndpointsRequests(t *testing.T) {
 	inBubble(t, "", func(t *testing.T) {
 		full, rows := errors.New("the disk is full"), 0
 		err := Run(t.Context(), threeTargets(t, "http://two.test/v1", answer), func(row ledger.Row) error {
-			if rows++; row.Probe == "c" {
+			rows++
+			if row.Probe == "c" {
 				return full
 			}
 			return nil

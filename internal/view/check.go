@@ -171,7 +171,8 @@ func (c Check) closingLine() string {
 		if round.Tag != "" && !slices.Contains(tags, round.Tag) {
 			tags = append(tags, round.Tag)
 		}
-		if requests += len(round.Rows); len(round.Rows) > 0 && !slices.Contains(ids, round.ID) {
+		requests += len(round.Rows)
+		if len(round.Rows) > 0 && !slices.Contains(ids, round.ID) {
 			ids = append(ids, round.ID)
 		}
 	}

@@ -24,7 +24,8 @@ func targetBlocks(probes []judged) []render.Block {
 	var targets []target
 	names := map[target][]string{}
 	for _, probe := range probes {
-		if own := probe.target(); probe.Verdict == gate.Regression || probe.Verdict == gate.Reroute {
+		own := probe.target()
+		if probe.Verdict == gate.Regression || probe.Verdict == gate.Reroute {
 			if names[own] = append(names[own], probe.Name); len(names[own]) == 1 {
 				targets = append(targets, own)
 			}

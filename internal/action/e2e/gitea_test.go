@@ -76,7 +76,8 @@ func startGitea(t *testing.T) *gitea {
 	server.Stdout, server.Stderr, server.WaitDelay = &log, &log, time.Second
 	testkit.Must(t, server.Start())
 	t.Cleanup(func() {
-		if _ = server.Wait(); t.Failed() {
+		_ = server.Wait()
+		if t.Failed() {
 			t.Logf("Gitea's log:\n%s", &log)
 		}
 	})

@@ -169,7 +169,8 @@ func TestCreepUnderRealNoise(t *testing.T) {
 		for _, start := range []int{1, 3, 5} {
 			for _, recordEveryPass := range []bool{false, true} {
 				first, _ := month(s.rounds, start, 1.02, recordEveryPass)
-				if latest = max(latest, first); first == 0 {
+				latest = max(latest, first)
+				if first == 0 {
 					t.Errorf("%s, from %d rounds: 2%% a night passed for a month", s.name(), start)
 				}
 			}

@@ -25,23 +25,7 @@ func TestCheckHistoryAndDiffNameOneSide(t *testing.T) {
 		"nothing else is timed":                          {nil, nil, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var rows []ledger.Row
-			var judged []gate.Round
-			for night := 1; night <= 10; night++ {
-				round, late := ledger.Round{Rows: fakeround.Nights{}.Night(night)}, float64(night/7)
-				for i := range round.Rows {
-					row := &round.Rows[i]
-					delay(row, late*400)
-					if c.control != nil {
-						row.Control = ledger.Some(20 + *c.control*late)
-					}
-					if c.prefill != nil {
-						row.Stages = map[string]float64{ledger.StageQueue: 5, ledger.StagePrefill: 100 + *c.prefill*late}
-					}
-				}
-				rows = append(rows, round.Rows...)
-				judged = append(judged, round.Gate(rows[0].ProbeKey(), ledger.ArmHead))
-			}
+			rows, judged := tenNights(c.control, c.prefill)
 
 			probe := gate.Probe{Name: "chat", Baseline: judged[:6], Current: judged[9]}
 			if checked := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0].Where; checked != c.want {
@@ -60,4 +44,23 @@ func TestCheckHistoryAndDiffNameOneSide(t *testing.T) {
 			}
 		})
 	}
+}
+
+func tenNights(control, prefill *float64) (rows []ledger.Row, rounds []gate.Round) {
+	for night := 1; night <= 10; night++ {
+		round, late := ledger.Round{Rows: fakeround.Nights{}.Night(night)}, float64(night/7)
+		for i := range round.Rows {
+			row := &round.Rows[i]
+			delay(row, late*400)
+			if control != nil {
+				row.Control = ledger.Some(20 + *control*late)
+			}
+			if prefill != nil {
+				row.Stages = map[string]float64{ledger.StageQueue: 5, ledger.StagePrefill: 100 + *prefill*late}
+			}
+		}
+		rows = append(rows, round.Rows...)
+		rounds = append(rounds, round.Gate(rows[0].ProbeKey(), ledger.ArmHead))
+	}
+	return rows, rounds
 }
