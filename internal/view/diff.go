@@ -44,6 +44,9 @@ func diffLayout(result diff.Result, pictures bool) render.Document {
 	document.Add(diffLoadBlocks(result.Load)...)
 	for _, probe := range result.Probes {
 		document.Add(render.Heading(safe.Code(probe.Name)), render.Paragraph(probe.Summary))
+		if overall(probe) == worse && !probe.Cause.IsZero() {
+			document.Add(render.Paragraph(probe.Cause.String()))
+		}
 		if table := diffTable(probe); len(table.Rows) > 0 {
 			document.Add(table)
 		}
@@ -54,18 +57,39 @@ func diffLayout(result diff.Result, pictures bool) render.Document {
 	}
 	if pictures {
 		document.Add(gravestPanels(len(result.Probes),
-			func(i int) render.Tone { return toneOfMovement[overall(result.Probes[i].Change)] },
+			func(i int) render.Tone { return toneOfMovement[overall(result.Probes[i])] },
 			func(i int) render.Panel { return diffPanel(result, result.Probes[i]) })...)
 	}
 	return document
 }
 
-var toneOfMovement = map[diff.Movement]render.Tone{diff.Faster: render.Good, diff.Slower: render.Warning}
+var toneOfMovement = map[diff.Movement]render.Tone{
+	diff.Faster: render.Good, diff.Slower: render.Warning, worse: render.Warning, rerouted: render.Warning,
+}
 
-// mixed is a probe with one phase faster and the other slower.
-const mixed diff.Movement = "mixed"
+const (
+	// mixed is a probe with one phase faster and the other slower.
+	mixed diff.Movement = "mixed"
+	// worse is a regression that the medians of the phases do not show, such as failures or a stall.
+	worse diff.Movement = "worse"
+	// rerouted is another model at the same speed.
+	rerouted diff.Movement = "rerouted"
+)
 
-func overall(change diff.Change) diff.Movement {
+// overall never reads milder than the gate's verdict.
+func overall(p diff.Probe) diff.Movement {
+	phases := bothPhases(p.Change)
+	switch {
+	case p.Verdict == gate.Regression && phases != diff.Slower:
+		return worse
+	case p.Verdict == gate.Reroute && phases == diff.Held:
+		return rerouted
+	default:
+		return phases
+	}
+}
+
+func bothPhases(change diff.Change) diff.Movement {
 	switch {
 	case change.Generation == diff.Held || change.Generation == diff.Unmeasured || change.Generation == change.Wait:
 		return change.Wait
@@ -79,15 +103,15 @@ func overall(change diff.Change) diff.Movement {
 func diffHeadline(result diff.Result) string {
 	counts := map[diff.Movement]int{}
 	for _, probe := range result.Probes {
-		counts[overall(probe.Change)]++
+		counts[overall(probe)]++
 	}
 	var clauses []string
 	for _, outcome := range []struct {
 		movement diff.Movement
 		words    string
 	}{
-		{diff.Slower, "slower"}, {diff.Faster, "faster"}, {mixed, "faster in one phase and slower in the other"},
-		{diff.Held, "no clear change"}, {diff.Unmeasured, "nothing to compare"},
+		{worse, "worse"}, {diff.Slower, "slower"}, {diff.Faster, "faster"}, {mixed, "faster in one phase and slower in the other"},
+		{rerouted, "another model"}, {diff.Held, "no clear change"}, {diff.Unmeasured, "nothing to compare"},
 	} {
 		switch count := counts[outcome.movement]; {
 		case count == 0:
@@ -136,7 +160,9 @@ func phaseSentence(p diff.Probe) string {
 	}
 	credit := "the " + outcome + " came from the vantage point and not from the model."
 	vantage := ", so " + credit
-	if p.A.Tag == p.B.Tag {
+	if p.A.Tag == p.B.Tag && p.Side() == gate.OnPath {
+		vantage = ". The " + outcome + " lies on the path to the model, and not in its server."
+	} else if p.A.Tag == p.B.Tag {
 		vantage = ". Both sides have the tag " + safe.Code(p.A.Tag) + ": if they ran from different places, " + credit +
 			" From the same place, it lies in the queue, the prefill or the transport."
 	}
@@ -210,6 +236,9 @@ func diffNotes(p diff.Probe) render.List {
 	if p.ReroutedShare > 0 {
 		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.",
 			safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
+	}
+	if p.Swap != nil {
+		notes = append(notes, p.SwapFinding.String())
 	}
 	if fewest := min(p.A.N, p.B.N); fewest > 0 && fewest < gate.MinRuns {
 		notes = append(notes, fmt.Sprintf("With fewer than %d good warm runs on a side, no change is tested against noise.", gate.MinRuns))

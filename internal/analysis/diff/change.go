@@ -72,11 +72,11 @@ func changeOf(p Probe) Change {
 		return change
 	}
 	switch {
-	case p.ReroutedShare > 0, len(p.A.Models) > 0 && len(p.B.Models) > 0 && !slices.Equal(p.A.Models, p.B.Models):
+	case p.ReroutedShare > 0, p.Swap != nil, len(p.A.Models) > 0 && len(p.B.Models) > 0 && !slices.Equal(p.A.Models, p.B.Models):
 		change.Source = Model
 	case change.PromptResized && (tokensB > tokensA) == (change.Wait == Slower):
 		change.Source = Prompt
-	case sideOf(p) == gate.InServer:
+	case p.Side() == gate.InServer:
 		change.Source = Server
 	default:
 		change.Source = Vantage
@@ -104,8 +104,8 @@ func movement(status gate.Status, a, b *summary.Spread) Movement {
 	}
 }
 
-// sideOf asks the gate for the side of a change in the wait. Its verdict names one only for a regression.
-func sideOf(p Probe) gate.Where {
+// Side asks the gate for the side of a change in the wait. Its verdict names one only for a regression.
+func (p Probe) Side() gate.Where {
 	change := gate.WaitChange{By: p.B.TTFT.P50 - p.A.TTFT.P50, Stages: p.SharedStages()}
 	if p.A.Control != nil && p.B.Control != nil {
 		change.Control = finding.Change{Before: p.A.Control.P50, Now: p.B.Control.P50}

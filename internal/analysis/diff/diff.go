@@ -83,6 +83,7 @@ func prepare(a, b *series) (gate.Probe, Probe, error) {
 	rowsA, rowsB := a.rows(), b.rows()
 	probe.A, probe.B = summary.Of(rowsA)[0], summary.Of(rowsB)[0]
 	before, now := pooled(rowsA), pooled(rowsB)
+	before.Fingerprints, now.Fingerprints = a.allFingerprints(), b.latestFingerprints()
 	if before.Request.Differs(now.Request) {
 		probe.Caveats = append(probe.Caveats, "The prompt and max_tokens agree, but some other setting of the request differs.")
 	}
@@ -104,6 +105,5 @@ func prepare(a, b *series) (gate.Probe, Probe, error) {
 func pooled(rows []ledger.Row) gate.Round {
 	round := ledger.Round{Rows: rows}.Gate(rows[0].ProbeKey(), ledger.ArmHead)
 	round.Samples, round.Second = round.BothAttempts(), nil
-	round.Fingerprints = nil // They describe single rounds, and only one probe's rows carry them.
 	return round
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -16,6 +17,8 @@ type series struct {
 	rounds      []ledger.Round
 	// tests are the whole rounds, with the other probes, of a series under load.
 	tests []ledger.Round
+	// fingerprints are those of each round, by its ID. They ride on a row of any probe.
+	fingerprints map[string][]identity.Fingerprint
 }
 
 func seriesOf(side Side) []*series {
@@ -28,11 +31,12 @@ func seriesOf(side Side) []*series {
 			}
 			s := byProbe[row.ProbeKey()]
 			if s == nil {
-				s = &series{side: side.Name, probe: row.ProbeKey()}
+				s = &series{side: side.Name, probe: row.ProbeKey(), fingerprints: map[string][]identity.Fingerprint{}}
 				byProbe[row.ProbeKey()], all = s, append(all, s)
 			}
 			if len(s.rounds) == 0 || s.latest().ID != round.ID {
 				s.rounds = append(s.rounds, ledger.Round{ID: round.ID})
+				s.fingerprints[round.ID] = round.Fingerprints(s.probe, ledger.ArmHead)
 				if row.Load != nil {
 					s.tests = append(s.tests, round)
 				}
@@ -53,6 +57,24 @@ func (s *series) rows() []ledger.Row {
 		rows = append(rows, round.Rows...)
 	}
 	return rows
+}
+
+// allFingerprints returns those of every round, oldest first.
+func (s *series) allFingerprints() (all []identity.Fingerprint) {
+	for _, round := range s.rounds {
+		all = append(all, s.fingerprints[round.ID]...)
+	}
+	return all
+}
+
+// latestFingerprints returns those of the last round that took any.
+func (s *series) latestFingerprints() []identity.Fingerprint {
+	for _, round := range slices.Backward(s.rounds) {
+		if taken := s.fingerprints[round.ID]; len(taken) > 0 {
+			return taken
+		}
+	}
+	return nil
 }
 
 // pairUp matches the probes by name, and returns a note on those left over.
