@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"unicode"
@@ -78,7 +79,15 @@ func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) 
 		case value == headers[name] && suite.IsSecretName(name):
 			c.secrets = append(c.secrets, strings.TrimPrefix(value, "Bearer "))
 		}
+		c.secrets = append(c.secrets, basicPassword(value))
 		c.header.Set(name, value)
 	}
 	return nil
+}
+
+// basicPassword returns the secret that a server reads out of a header's Basic credentials, or "".
+func basicPassword(value string) string {
+	request := http.Request{Header: http.Header{"Authorization": {value}}}
+	user, password, _ := request.BasicAuth()
+	return cmp.Or(password, user)
 }

@@ -20,6 +20,9 @@ var protocolWords = strings.Fields(`
 	auto any none minimal low medium high xhigh enabled disabled adaptive json_object json_schema
 	Bearer Basic application/json text/event-stream ` + userAgent)
 
+// ownNames are the fields under which the user chooses the names.
+var ownNames = []string{"properties", "$defs", "definitions", "metadata"}
+
 // The longest numbers that tell nothing: a setting such as a token limit, and a count within a message or a tool.
 const settingDigits, countDigits = 6, 2
 
@@ -55,7 +58,7 @@ func (x *exchange) privateTexts() (texts []string, known bool) {
 }
 
 // appendTexts adds what a JSON value says. Lists hold the messages and the tools, where names
-// are the user's too. The names outside them are settings, which a refusal has to be able to name.
+// are the user's too, as a schema's are anywhere. Other names are settings, which a refusal has to be able to name.
 func appendTexts(texts []string, value gjson.Result, inList bool) []string {
 	switch {
 	case value.Type == gjson.String:
@@ -68,7 +71,7 @@ func appendTexts(texts []string, value gjson.Result, inList bool) []string {
 			if inList && name.Type == gjson.String {
 				texts = append(texts, name.Str)
 			}
-			texts = appendTexts(texts, member, inList)
+			texts = appendTexts(texts, member, inList || slices.Contains(ownNames, name.Str))
 			return true
 		})
 	}

@@ -36,16 +36,16 @@ func (x *exchange) quote(text string) string {
 }
 
 var (
-	// dataStart opens an object, as JSON or Python writes it, and takes its first key.
-	dataStart = regexp.MustCompile(`\{\s*\\*["']([^"'\\]*)`)
+	// dataStart opens an object, as JSON or Python writes it, or a sentence that is assigned, as in raw='Sure, I'. It takes the key.
+	dataStart = regexp.MustCompile(`\{\s*\\*["']([^"'\\]*)|\b(\w+)=\\*["'][^"'\s]*\s`)
 	errorKey  = regexp.MustCompile(`(?i)^(error|message|detail|code|type|object|status)$`)
 )
 
-// withoutData cuts a message where it starts to quote an object, such as a tool call that the
+// withoutData cuts a message where it starts to quote data, such as a tool call that the
 // server could not parse and so never streamed. Another server's error, as a gateway wraps it, stays.
 func withoutData(text string) string {
 	for _, found := range dataStart.FindAllStringSubmatchIndex(text, -1) {
-		if !errorKey.MatchString(text[found[2]:found[3]]) {
+		if key := dataStart.ExpandString(nil, "$1$2", text, found); !errorKey.Match(key) {
 			return text[:found[0]] + safe.Removed
 		}
 	}
@@ -87,21 +87,24 @@ var modelField = regexp.MustCompile(`(?i)model|deployment`)
 func redact(text string, secrets, prompts []string) string {
 	text = oneLine(text)
 	// The text is cut only after the search, so that no secret is left as a stump too short to find.
-	hidden := make([]bool, len(text))
+	hidden, lower := make([]bool, len(text)), foldCase(text)
+	for _, at := range encoded.FindAllStringIndex(text, maxQuoteBytes) {
+		markWords(hidden, text, at[0], at[1])
+	}
 	for _, secret := range secrets {
-		markEchoes(hidden, text, secret, secretRun)
+		markEchoes(hidden, lower, secret, secretRun)
 	}
 	var long []string
 	for _, prompt := range prompts {
 		if len(oneLine(prompt)) < promptRun {
-			markEchoes(hidden, text, prompt, promptRun)
+			markEchoes(hidden, lower, prompt, promptRun)
 		} else {
 			long = append(long, prompt)
 		}
 	}
 	// One search serves them all, however many they are.
 	joined := strings.Join(long, "\x00")
-	markEchoes(hidden, text, joined, promptRun)
+	markEchoes(hidden, lower, joined, promptRun)
 	markExcerpts(hidden, text, joined)
 	var shown strings.Builder
 	for i, r := range text {
@@ -117,12 +120,27 @@ func redact(text string, secrets, prompts []string) string {
 	return safe.Line(shown.String())
 }
 
-// markEchoes marks each word of text that shares a run of bytes with private, as it is or escaped.
+// encoded matches what no reader can use and any reader can decode: escapes beyond ASCII, and base64 that is longer than an ID.
+var encoded = regexp.MustCompile(`(?i)\\x[89a-f][\da-f]|\\ud[89ab]|&#(\d{3}|x[\da-f]{3})|[a-z\d+/]{65}`)
+
+// foldCase is text in lower case, with each letter at its old place.
+func foldCase(text string) string {
+	folded := []byte(text)
+	for i, r := range text {
+		if lower := unicode.ToLower(r); lower != r && utf8.RuneLen(lower) == utf8.RuneLen(r) {
+			utf8.EncodeRune(folded[i:], lower)
+		}
+	}
+	return string(folded)
+}
+
+// markEchoes marks each word of text, which is in lower case, that shares a run of bytes with private, as it is or escaped.
 func markEchoes(hidden []bool, text, private string, run int) {
 	if private == "" || text == "" {
 		return
 	}
 	for _, form := range spellings(private, text) {
+		form = foldCase(form)
 		size := min(run, len(form))
 		for i := 0; size > 0 && i+size <= len(text) && i < maxQuoteBytes; i++ {
 			// A text shorter than the run is an echo only as a word of its own.

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -20,9 +21,12 @@ func TestRedact(t *testing.T) {
 		"cannot parse 'Summarise the merger pl...' there": "cannot parse [removed] there",
 		`input: "plan\nfor Project \u00d6resund." end`:    "input: [removed] end",
 		"History: Hi is too short":                        "History: [removed] is too short",
+		"blocked: THE MERGER PLAN FOR it":                 "blocked: [removed] it",
+		`got b'\xc3\x96resund' and \ud83d\ude42 here`:     "got [removed] and [removed] here",
+		"body " + strings.Repeat("U3Vt", 20) + " is bad":  "body [removed] is bad",
 		"two\nlines \x1b[31m":                             "two lines \ufffd[31m",
 		"::error::forged":                                 ": :error::forged",
-		strings.Repeat("y", 236) + " " + testKey:          strings.Repeat("y", 236) + " [removed]…",
+		strings.Repeat("y-", 118) + " " + testKey:         strings.Repeat("y-", 118) + " [removed]…",
 	} {
 		if got := redact(text, []string{testKey, "x"}, prompts); got != want {
 			t.Errorf("%q:\n got %q\nwant %q", text, got, want)
@@ -61,6 +65,7 @@ func TestAMessageRepeatsNothingThatWasSent(t *testing.T) {
 	schema := map[string]any{"type": "object", "properties": map[string]any{
 		"diagnosis": map[string]any{"type": "string", "description": "As the oncologist wrote it", "enum": []any{"benign"}},
 	}}
+	format := map[string]any{"schema": map[string]any{"properties": map[string]any{"takeover_price": map[string]any{"type": "number"}}}}
 	probe := suite.Probe{
 		Messages: []suite.Message{
 			{Role: suite.RoleUser, Content: "Pay the bill of patient 4711, för Åsa."},
@@ -68,13 +73,15 @@ func TestAMessageRepeatsNothingThatWasSent(t *testing.T) {
 			{Role: suite.RoleTool, ResultOf: "c1", Content: `{"balance":"overdrawn"}`},
 		},
 		Tools:     []map[string]any{{"name": "charge", "description": "Search the merger files", "parameters": schema}},
-		ExtraBody: map[string]any{"metadata": map[string]any{"customer": "globex"}},
+		ExtraBody: map[string]any{"metadata": map[string]any{"customer": "globex"}, "response_format": format},
 	}
-	headers := map[string]string{"X-Org": "Team initech"}
+	login := "Basic " + base64.StdEncoding.EncodeToString([]byte("svc:hunter22"))
+	headers := map[string]string{"X-Org": "Team initech", "X-Login": login}
 	for _, protocol := range []string{"openai", "responses", "anthropic", "gemini", "ollama"} {
 		for _, echo := range []string{
 			"4711", "'patient'", "Pay%20the%20bill", "charge", "alice", "9182", "overdrawn", "Search the merger files",
 			"diagnosis", "As the oncologist wrote it", "benign", "globex", "initech", `{"never": "streamed"}`,
+			"takeover_price", "svc:hunter22", "raw='Never streamed either', err=invalid character",
 		} {
 			inBubble(t, protocol+"/"+echo, func(t *testing.T) {
 				const useful = "the model asked takes no max_tokens of type string: "

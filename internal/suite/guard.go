@@ -22,6 +22,12 @@ const (
 // privateKey matches the start of one in PEM, also inside a JSON string, and not prose that speaks of one.
 var privateKey = regexp.MustCompile(`PRIVATE KEY-----(\s|\\[rn])*[A-Za-z0-9+/]{60}`)
 
+var (
+	// settingLine is any line of a file such as .env, .npmrc or AWS's credentials.
+	settingLine   = regexp.MustCompile(`^\s*($|[#;]|\[.*\]\s*$|(export\s+)?[^\s=]+\s*=)`)
+	secretSetting = regexp.MustCompile(`(?im)^\s*(export\s+)?[^\s=#;]*(key|token|secret|password)[ \t]*=[ \t]*["']?[^\s"']{12}`)
+)
+
 // ambientVariables hold keys that are used although no suite names them.
 var ambientVariables = []string{DefaultKeyVariable, "AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 
@@ -75,10 +81,21 @@ func (s Settings) CheckPrivacy(probes []Probe) error {
 }
 
 func (f SentFile) holdsAny(secrets [][]byte) bool {
-	whole := bytes.TrimSpace(f.Text)
-	return privateKey.Match(f.Text) || slices.ContainsFunc(secrets, func(secret []byte) bool {
+	// Some writers of JSON escape a slash, which many keys have.
+	whole := bytes.ReplaceAll(bytes.TrimSpace(f.Text), []byte(`\/`), []byte("/"))
+	return privateKey.Match(whole) || setsSecret(whole) || slices.ContainsFunc(secrets, func(secret []byte) bool {
 		return bytes.Equal(whole, secret) || len(secret) >= LongSecret && bytes.Contains(whole, secret)
 	})
+}
+
+// setsSecret reports whether a file is nothing but settings, one of which is a secret. A prompt may quote such a line.
+func setsSecret(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if !settingLine.Match(line) {
+			return false
+		}
+	}
+	return secretSetting.Match(text)
 }
 
 // secrets returns every credential that the run knows of, whether or not it is used.

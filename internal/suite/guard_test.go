@@ -27,7 +27,7 @@ func TestAFileThatHoldsACredentialIsNeverAPrompt(t *testing.T) {
 	testkit.WriteFile(t, "llm.key", secret+"\r\n")
 	testkit.WriteFile(t, "client.pem", "-----BEGIN CERTIFICATE-----\r\n"+secret+"\r\n-----END CERTIFICATE-----\r\n")
 	files := map[string]string{
-		"prompt_file":   "KEY=" + secret,
+		"prompt_file":   "Use " + secret,
 		"system_file":   secret,
 		"tools_file":    `[{"name": "f", "description": "` + secret + `"}]`,
 		"messages_file": `[{"role": "user", "content": "` + secret + `"}]`,
@@ -109,6 +109,24 @@ func TestAnOldRequestGoesOnlyToAServerThatHadIt(t *testing.T) {
 		}
 		if gone, sent := s.probeNamed("gone"); sent && s.EndpointOf(gone).Server() != "own.test:443" {
 			t.Errorf("%s: the removed probe goes to %s", name, s.EndpointOf(gone).URL)
+		}
+	}
+}
+
+func TestAFileOfSecretSettingsIsNeverAPrompt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for content, refused := range map[string]bool{
+		"# The app\r\nPORT=3000\r\n\r\nexport OPENAI_API_KEY=\"sk-0123456789abcdef\"\r\n": true,
+		"[default]\naws_secret_access_key = 0123456789abcdef":                             true,
+		"//packages.test/:_authToken=0123456789abcdef":                                    true,
+		`{"text": "corp\/0123456789"}`:                                                    true,
+		"Tell users to set this:\nOPENAI_API_KEY=sk-your-key-goes-here":                   false,
+		"# Solve\nx = 2\nkey = 4":                                                         false,
+	} {
+		testkit.WriteFile(t, "file", content)
+		s := settingsOf(t, "[[probe]]\nname = 'p'\nprompt_file = 'file'", Choices{Key: "corp/0123456789"}, nil)
+		if err := s.CheckPrivacy(s.Probes); (err != nil) != refused {
+			t.Errorf("%q: %v", content, err)
 		}
 	}
 }

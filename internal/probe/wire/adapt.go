@@ -24,7 +24,7 @@ var (
 		`extra (inputs|fields)|extra_forbidden|not support param`)
 	namesStreamOptions = regexp.MustCompile(`stream_options|include_usage`)
 	namesTemperature   = regexp.MustCompile(`temperature|sampling param`)
-	namesReasoning     = regexp.MustCompile(`reasoning|think|effort|output_config|['"](none|minimal)['"]`)
+	namesReasoning     = regexp.MustCompile(`reasoning|think|effort|output_config|['"](none|minimal)['"]|\blow\W+medium\b`)
 	namesTools         = regexp.MustCompile(`tool|function`)
 	namesOff           = regexp.MustCompile(`\b(none|off|disabled?)\b`)
 	namesResponses     = regexp.MustCompile(`/responses|responses['"]?.(api|endpoint|route)|` +

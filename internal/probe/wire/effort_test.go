@@ -95,3 +95,10 @@ func TestOnlyARefusalOfTheRouteLeadsToResponses(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalThatOnlyListsTheEffortsIsUnderstood(t *testing.T) {
+	got := effortsTried(t, suite.Endpoint{}, "reasoning_effort", "Invalid value: none. Supported values are: low, medium, high.")
+	if len(got) < 2 || got[1] != `"low"` {
+		t.Errorf("the model is asked for %v", got)
+	}
+}
