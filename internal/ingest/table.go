@@ -59,6 +59,8 @@ type table struct {
 	// columns has no key where a heading is not ours.
 	columns []column
 	numbers sheet.Numbers
+	// timeSettled is set once a column holds the time, or the first row has shown that none does.
+	timeSettled bool
 }
 
 // scanTable reads ahead by maxHeld rows, since a later number may be the one that shows the decimal mark.
@@ -112,19 +114,28 @@ func newTableOf(headings []string, layout sheet.Layout) (*table, error) {
 		}
 		t.columns[i] = column
 	}
-	standIn := slices.IndexFunc(headings, timeStandIn.MatchString)
-	if standIn >= 0 && !slices.Contains(t.columns, column{key: "time", kind: timeCell}) {
-		t.columns[standIn] = column{key: "time", kind: maybeTimeCell}
+	t.timeSettled = slices.Contains(t.columns, column{key: "time", kind: timeCell})
+	if i := slices.IndexFunc(headings, timeStandIn.MatchString); i >= 0 && !t.timeSettled {
+		t.takeTimeFrom(i)
 	}
 	return t, nil
 }
 
+func (t *table) takeTimeFrom(i int) {
+	t.columns[i], t.timeSettled = column{key: "time", kind: maybeTimeCell}, true
+}
+
+// learn finds the decimal mark, and the dates under a heading such as created_at, without which the last row would pass for the latest.
 func (t *table) learn(record sheet.Record) {
 	for i, cell := range record.Cells[:min(len(record.Cells), len(t.columns))] {
-		if t.columns[i].kind == numberCell {
+		switch {
+		case t.columns[i].kind == numberCell:
 			t.numbers.Learn(cell)
+		case t.columns[i].key == "" && !t.timeSettled && showsDateAndTime(cell):
+			t.takeTimeFrom(i)
 		}
 	}
+	t.timeSettled = t.timeSettled || !ledger.IsComment(record.Cells[0])
 }
 
 func (s *scanner) tableRows(t *table, records []sheet.Record) error {

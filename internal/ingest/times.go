@@ -7,14 +7,16 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 const mendTime = "write it as yyyy-mm-dd hh:mm:ss, in UTC, or give it another name if it is no date"
 
 var (
 	// timeStandIn is a heading that serves in a table without a column named time.
-	timeStandIn = regexp.MustCompile(`(?i)^(time ?stamp|date[ _]?time|date|time)[ _]*(\(?utc\)?)?$`)
-	localDate   = regexp.MustCompile(`^\d{1,2}[-./]\d{1,2}[-./]\d{2,4}`)
+	timeStandIn  = regexp.MustCompile(`(?i)^(time ?stamp|date[ _]?time|date|time)[ _]*(\(?utc\)?)?$`)
+	localDate    = regexp.MustCompile(`^\d{1,2}[-./]\d{1,2}[-./]\d{2,4}`)
+	dateAndClock = regexp.MustCompile(`^\d{1,4}[-./]\d{1,2}[-./]\d{1,4},?[ T]\d{1,2}:\d\d`)
 	// rounded is how a spreadsheet saves a long number, of which it keeps too few digits to tell two rounds apart.
 	rounded = regexp.MustCompile(`^\d[.,]?\d{0,8}[eE]\+?\d+$`)
 )
@@ -44,4 +46,10 @@ func standInTime(cell string) string {
 		}
 	}
 	return "unread"
+}
+
+// showsDateAndTime reports whether a cell is plainly a moment, though perhaps in a form that cannot be read.
+func showsDateAndTime(cell string) bool {
+	_, ok := textfile.ParseTime(cell)
+	return ok || dateAndClock.MatchString(cell)
 }

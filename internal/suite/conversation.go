@@ -38,7 +38,7 @@ func readConversation(request gjson.Result) (c conversation, err error) {
 	if wrapped := member(request, "body", "params"); wrapped.IsObject() {
 		request = wrapped
 	}
-	if system := member(request, "system", "instructions"); system.Exists() {
+	if system := member(request, "system", "instructions", "system_prompt"); system.Exists() {
 		if err := c.addContent(RoleSystem, system); err != nil {
 			return c, fmt.Errorf("the system prompt %w", err)
 		}
@@ -53,9 +53,7 @@ func readConversation(request gjson.Result) (c conversation, err error) {
 	case member(request, "messages").Exists() && member(request, "prompt").Exists():
 		return c, errors.New(`give "prompt" or "messages", not both`)
 	case strings.TrimSpace(member(request, "instruction").Str) != "" && !asked.IsArray() && !member(request, "prompt").Exists():
-		// In Alpaca's layout the input is only what the instruction works on.
-		c.add(Message{Role: RoleUser, Content: strings.TrimSpace(member(request, "instruction").Str + "\n\n" + asked.Str)})
-		return c, nil
+		return c, c.addInstruction(request)
 	case asked.IsArray():
 		return c, c.addAll(asked)
 	case asked.Type == gjson.String && strings.TrimSpace(asked.Str) != "":

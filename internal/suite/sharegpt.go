@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,7 +51,7 @@ func shareGPTTurns(item gjson.Result) (turns []gjson.Result, found bool) {
 // readShareGPT takes the turns from the user's first to the user's last. A data set
 // holds whole conversations, or pieces of them, and the model is to write the last answer anew.
 func readShareGPT(item gjson.Result, turns []gjson.Result) (c conversation, err error) {
-	c.add(Message{Role: RoleSystem, Content: member(item, "system").Str})
+	c.add(Message{Role: RoleSystem, Content: member(item, "system", "system_prompt").Str})
 	c.tools, err = readToolList(unquoted(member(item, "tools")))
 	if err != nil {
 		return c, err
@@ -106,6 +107,23 @@ func (c *conversation) addTurn(role string, turn gjson.Result) error {
 	default:
 		c.add(Message{Role: role, Content: text.String()})
 	}
+	return nil
+}
+
+// addInstruction takes Alpaca's layout, or Dolly's: the earlier turns, and an instruction with the text that it works on.
+func (c *conversation) addInstruction(item gjson.Result) error {
+	if history := member(item, "history"); history.IsArray() {
+		for _, pair := range history.Array() {
+			turns := pair.Array()
+			if len(turns) != 2 {
+				return errors.New(`"history" must be a list of pairs, each a question and its answer`)
+			}
+			c.add(Message{Role: RoleUser, Content: turns[0].String()})
+			c.add(Message{Role: RoleAssistant, Content: turns[1].String()})
+		}
+	}
+	text := member(item, "instruction").Str + "\n\n" + cmp.Or(member(item, "input").Str, member(item, "context").Str)
+	c.add(Message{Role: RoleUser, Content: strings.TrimSpace(text)})
 	return nil
 }
 

@@ -46,6 +46,18 @@ func TestAnInstructionIsSentWithItsInput(t *testing.T) {
 	wantSameWork(t, "Alpaca", promptsOf(t, `{"prompt": "Translate.\n\nGuten Tag"}`), got)
 }
 
+func TestNoPartOfADataSetsRequestIsDropped(t *testing.T) {
+	want := promptsOf(t, `{"system": "Be brief.", "messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes?"},
+		{"role": "user", "content": "Translate.\n\nGuten Tag"}]}`)
+	for form, text := range map[string]string{
+		"an instruction": `{"system_prompt": "Be brief.", "history": [["Hi", "Yes?"]], "instruction": "Translate.", "context": "Guten Tag"}`,
+		"ShareGPT": `{"system_prompt": "Be brief.", "conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Yes?"},
+			{"from": "human", "value": "Translate.\n\nGuten Tag"}]}`,
+	} {
+		wantSameWork(t, form, want, promptsOf(t, text))
+	}
+}
+
 func TestAFileOfPromptsSaysWhatItLacks(t *testing.T) {
 	for text, want := range map[string]string{
 		"id,prompt\n1,SECRET\n":                                   "f holds no JSON",

@@ -20,7 +20,7 @@ func FoldKey(key string) string {
 // timeLayouts without a zone are read as UTC. Each also takes fractions of a second.
 var timeLayouts = []string{
 	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00",
-	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", time.DateTime,
+	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05Z07", time.DateTime,
 }
 
 // ParseTime reads a date and time as programs write it, or as a spreadsheet shows it, and returns it in UTC.
