@@ -240,3 +240,43 @@ func TestAnAppsFailureNamesTheSystemPrompt(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOutageChangesNeitherTheEffortNorTheRoute(t *testing.T) {
+	for message, at := range map[string]int{
+		"The reasoning backend is not available. Please retry.": 1,
+		"Model gpt-7-thinking is not available right now":       1,
+		"upstream /v1/responses: invalid request ID":            2,
+	} {
+		inBubble(t, message, func(t *testing.T) {
+			sent := 0
+			model := &pickyModel{objects: refusing(func(call) bool { sent++; return sent == at }, complain(502, message))}
+			_, err := collect(t.Context(), Plan{Runs: 2, Head: clientFor(t, suite.Endpoint{Reasoning: suite.ReasoningLeast}, model.serve)})
+			if got := fmt.Sprint(model.answered); err != nil || got != "[chat:none chat:none]" {
+				t.Errorf("got %s, %v", got, err)
+			}
+		})
+	}
+}
+
+func TestAHeadThatLosesChatCompletionsIsNotExcused(t *testing.T) {
+	moves := refusing(onChat, complain(400, "Chat completions are not supported."))
+	stays := refusing(func(call) bool { return false }, nil)
+	for name, c := range map[string]struct {
+		base    func(call) http.HandlerFunc
+		model   string
+		refused bool
+	}{
+		"the base answers there": {stays, "m", true},
+		"both have moved":        {moves, "m", false},
+		"another model":          {stays, "older", false},
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			base := clientFor(t, suite.Endpoint{Model: c.model}, (&pickyModel{objects: c.base}).serve)
+			head := clientFor(t, suite.Endpoint{Model: "m"}, (&pickyModel{objects: moves}).serve)
+			_, err := collect(t.Context(), Plan{Runs: 2, Base: base, Head: head})
+			if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "where the base answers it") {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}

@@ -144,3 +144,11 @@ func TestAKeyInTheHostOrPathIsNeverShown(t *testing.T) {
 		})
 	}
 }
+
+func TestTheAdviceNamesNoPropertyOfASchema(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		probe := suite.Probe{Prompt: "Hi", ExtraBody: map[string]any{"properties": map[string]any{"takeover_price": true}}}
+		_, failure := clientFor(t, suite.Endpoint{}, complain(400, "takeover_price is missing")).Send(t.Context(), probe)
+		checkText(t, failure.String(), `("[removed] is missing"); change or remove properties in`)
+	})
+}

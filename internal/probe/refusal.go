@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 var (
@@ -47,6 +48,19 @@ func (x *exchange) goOnIn(dialect wire.Dialect) {
 	next := x.sent
 	next.dialect = dialect
 	x.reroute(x.sent, next)
+}
+
+// lostRoute is an error where only the head refuses Chat Completions, for the same request and model. No other client would move.
+func (r *round) lostRoute(probe suite.Probe) error {
+	base, head := r.arms[0], r.arms[1]
+	work := probe.Work()
+	moved := func(a *arm) bool { return a.client.currentRoute().dialect.OnResponses(work) }
+	alike := base.client.api.Model == head.client.api.Model && base.request(probe).Work().RequestSHA() == work.RequestSHA()
+	if !alike || !moved(head) || moved(base) || base.client.api.Protocol.Name != protocol.OpenAI {
+		return nil
+	}
+	return head.stop(&Failure{what: "the endpoint refused Chat Completions"}, "is refused on Chat Completions, where the base answers it: "+
+		`mend that route or, if your clients no longer use it, put protocol = "responses" in `+head.client.section)
 }
 
 // suspectSystemPrompt names a cause that an app on the AI SDK hides behind "An error occurred."
@@ -103,6 +117,9 @@ func blamedField(complaint string, tables ...map[string]any) string {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			inner, _ := table[name].(map[string]any)
 			if found := blamedField(complaint, inner); found != "" {
+				if slices.Contains(ownNames, name) {
+					return name // The names below it are private.
+				}
 				return found
 			}
 			if len(letters(name)) >= shortest && strings.Contains(letters(complaint), letters(name)) {

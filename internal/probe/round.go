@@ -99,6 +99,9 @@ func (r *round) take(ctx context.Context, step step) error {
 		}
 		r.abandoned[name] = cmp.Or(r.abandoned[name], arm.hangs())
 	}
+	if step.run == 1 && r.Base != nil && r.abandoned[name] == nil {
+		r.abandoned[name] = r.lostRoute(*step.probe)
+	}
 	if r.NeedsEveryProbe {
 		return r.abandoned[name]
 	}

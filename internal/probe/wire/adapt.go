@@ -19,6 +19,8 @@ var (
 		`(not|n't|n’t|no longer) (be )?(support|accept|access|allow|permit|available|compatible|recogni|valid|used|set|disabled|turned)|` +
 		`unrecogni|incompatible|extra_forbidden|deprecated|instead|requires|only (be set|allowed|supported|available|1|the default)|` +
 		`invalid.(value|option|param|request|arg)|is invalid|must be (one of|at least|greater|>)|below (the )?minimum|not a chat model`)
+	// passingFault words an outage, which may name a model that thinks and is no reason to change its work.
+	passingFault = regexp.MustCompile(`temporar|overload|available( right now| at the|[.,;]|\s*$)|(retry|try again)( later| in \d|\.|\s*$)`)
 	strangeField = regexp.MustCompile(`unknown|unexpected`)
 	unknownField = regexp.MustCompile(`(unknown|unexpected|unrecogni[sz]ed|unsupported).(request )?(param|field|arg|key|name)|` +
 		`extra (inputs|fields)|extra_forbidden|not support param`)
@@ -49,7 +51,7 @@ const usualLeastLimit = 16
 // It is for errors whose status does not say so, as when a gateway passes one on.
 func IsRefusal(message string) bool {
 	message = strings.ToLower(message)
-	return refusal.MatchString(message) || WantsHigherLimit(message)
+	return refusal.MatchString(message) && !passingFault.MatchString(message) || WantsHigherLimit(message)
 }
 
 // WantsHigherLimit reports whether a message in lower case says that the token limit is too low.
@@ -164,9 +166,11 @@ func (m *manner) moveToResponses() []string {
 	return []string{`protocol = "responses"`}
 }
 
-// Answered settles the effort that the work was sent with, so that no later fault makes a round time two of them.
+// Answered settles the route and the effort that the work was sent with, so that no later fault makes a round time two.
 func (d Dialect) Answered(work suite.Work) Dialect {
-	if m := d.mannerFor(work); m.level != "" && !m.levelSettled {
+	m := d.mannerFor(work)
+	m.routeSettled = true
+	if m.level != "" && !m.levelSettled {
 		m.levelSettled = !d.StopsReasoning(work) && !d.suiteSetsEffort(work)
 	}
 	return d

@@ -34,7 +34,7 @@ type manner struct {
 	// level is the effort to ask for. It is empty to leave that to the model.
 	level       string
 	onResponses bool
-	// The level is settled once the server has taken it, and the route once it has changed.
+	// The level is settled once the server has taken it, and the route also once it has changed.
 	levelSettled, routeSettled bool
 }
 
