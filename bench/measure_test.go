@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestRequestsMeetTheirOwnTrueTimes(t *testing.T) {
@@ -30,7 +30,7 @@ func TestTheBareReadersWaitForContent(t *testing.T) {
 	for _, over := range transports {
 		t.Run(over.key, func(t *testing.T) {
 			out, ca := filepath.Join(t.TempDir(), rowsFile), filepath.Join(t.TempDir(), caFile)
-			server, err := over.serve(sim.New(sim.Config{TTFT: 100 * time.Millisecond, Gap: time.Millisecond, Chunks: 3}), ca)
+			server, err := over.serve(upstream.New(upstream.Config{TTFT: 100 * time.Millisecond, Gap: time.Millisecond, Chunks: 3}), ca)
 			if err != nil {
 				t.Fatal(err)
 			}

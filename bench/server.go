@@ -15,15 +15,15 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/loadtest/fdtable"
-	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // The server's two scripts, each under its own path.
 var (
 	onePath, manyPath = "/one/v1", "/many/v1"
 
-	oneScript  = sim.Config{TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 21, UsageDelay: 100 * time.Millisecond}
-	manyScript = sim.Config{TTFT: 200 * time.Millisecond, Gap: 50 * time.Millisecond, Chunks: 101}
+	oneScript  = upstream.Config{TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 21, UsageDelay: 100 * time.Millisecond}
+	manyScript = upstream.Config{TTFT: 200 * time.Millisecond, Gap: 50 * time.Millisecond, Chunks: 101}
 )
 
 // A timing is one request as a reader reports it, or as the server logs it.
@@ -47,15 +47,15 @@ func serve(over transport, dir string) error {
 	}
 	defer log.Close()
 	mux := http.NewServeMux()
-	for path, script := range map[string]sim.Config{onePath: oneScript, manyPath: manyScript} {
-		script.OnAnswer = func(answer sim.Answer) {
+	for path, script := range map[string]upstream.Config{onePath: oneScript, manyPath: manyScript} {
+		script.OnAnswer = func(answer upstream.Answer) {
 			_, rest, _ := strings.Cut(answer.Header.Get("Traceparent"), "-")
 			traceID, _, _ := strings.Cut(rest, "-")
 			chunks := len(answer.Writes)
 			// A line that is lost shows when the reader's row finds no partner.
 			_ = json.NewEncoder(log).Encode(newTiming(traceID, stamps{answer.Writes[0], answer.Writes[chunks-1], chunks}))
 		}
-		mux.Handle(path+"/", sim.New(script))
+		mux.Handle(path+"/", upstream.New(script))
 	}
 	fdtable.Grow()
 	server, err := over.serve(mux, filepath.Join(dir, caFile))

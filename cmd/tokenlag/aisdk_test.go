@@ -12,8 +12,8 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/metric"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // startChatApp runs the app in the working directory until the test ends, and returns its URL.
@@ -37,8 +37,8 @@ func TestMoreToolStepsFailAnAppOnTheRealAISDK(t *testing.T) {
 	if log, err := exec.CommandContext(t.Context(), "npm", "install", "--ignore-scripts").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, log)
 	}
-	script := sim.Config{TTFT: 150 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 10}
-	model := sim.New(script)
+	script := upstream.Config{TTFT: 150 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 10}
+	model := upstream.New(script)
 	modelURL := testkit.OnLoopback(t.Cleanup)(model) + "/v1"
 	tokenlag := func(want exit.Code, url, probes string, args ...string) string {
 		t.Helper()

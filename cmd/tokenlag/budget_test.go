@@ -13,8 +13,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func init() { scriptCommands["vllm-metrics"] = vllmMetricsCommand }
@@ -24,7 +24,7 @@ func vllmMetricsCommand(ts *testscript.TestScript, negated bool, args []string) 
 	if negated || len(args) != 1 {
 		ts.Fatalf("usage: vllm-metrics NAME")
 	}
-	endpoint := ts.Value(endpointsKey{}).(map[string]*sim.Server)[args[0]]
+	endpoint := ts.Value(endpointsKey{}).(map[string]*upstream.Server)[args[0]]
 	ts.Setenv("METRICS", startServer(ts, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		const family = "vllm:time_to_first_token_seconds"
 		n := endpoint.Requests() + 100

@@ -23,7 +23,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ingest"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/sim"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const requestsInRound = gate.MinRuns + 1
@@ -86,7 +86,7 @@ func (k *killLoop) runAndKill(args []string, signal syscall.Signal) (requests in
 	delay := time.Duration(k.random.Int64N(int64(time.Millisecond) << k.random.IntN(6)))
 	var arrived atomic.Int64
 	triggered, ended := make(chan struct{}), make(chan error, 1)
-	endpoint := sim.New(sim.Config{Chunks: 3})
+	endpoint := upstream.New(upstream.Config{Chunks: 3})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && int(arrived.Add(1)) == trigger {
 			close(triggered)

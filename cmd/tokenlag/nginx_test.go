@@ -9,8 +9,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // passThrough is how nginx is set up for a stream.
@@ -48,8 +48,8 @@ func failedCheck(t *testing.T, url string) (comment string, failed []probeJSON) 
 
 func TestBufferingByRealNginx(t *testing.T) {
 	testkit.RequireRig(t)
-	upstream := testkit.OnLoopback(t.Cleanup)(sim.New(sim.Config{TTFT: 100 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 40, Jitter: 0.05}))
-	streaming := behindNginx(t, upstream, passThrough)
+	model := testkit.OnLoopback(t.Cleanup)(upstream.New(upstream.Config{TTFT: 100 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 40, Jitter: 0.05}))
+	streaming := behindNginx(t, model, passThrough)
 	t.Chdir(t.TempDir())
 	mustExit(t, exit.OK, "init", "--url", streaming, "--model", "simulated")
 	mustExit(t, exit.OK, "record")
@@ -59,7 +59,7 @@ func TestBufferingByRealNginx(t *testing.T) {
 		"proxy_buffering": "proxy_http_version 1.0; proxy_buffering on;",
 	} {
 		t.Run(name, func(t *testing.T) {
-			comment, failed := failedCheck(t, behindNginx(t, upstream, directives))
+			comment, failed := failedCheck(t, behindNginx(t, model, directives))
 			testkit.WantIn(t, comment, "buffering")
 			for _, probe := range failed {
 				if probe.Reason != gate.ReasonBuffering || probe.Where != gate.OnPath {
@@ -72,7 +72,7 @@ func TestBufferingByRealNginx(t *testing.T) {
 
 func TestWhereWithRealNginxBeforeLlamaCpp(t *testing.T) {
 	original := testkit.Serve(t, "llama", 4, "tiny")
-	slowAuth := testkit.OnLoopback(t.Cleanup)(sim.New(sim.Config{PathDelay: 150 * time.Millisecond}))
+	slowAuth := testkit.OnLoopback(t.Cleanup)(upstream.New(upstream.Config{PathDelay: 150 * time.Millisecond}))
 	hop := `auth_request /auth; location = /auth { auth_request off; proxy_pass_request_body off; proxy_set_header Content-Length ""; proxy_pass ` + slowAuth + `/v1/models; }`
 	t.Chdir(t.TempDir())
 	testkit.WriteFile(t, "tokenlag.toml", fmt.Sprintf(`

@@ -12,8 +12,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/tidwall/gjson"
 
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files inside the scripts")
@@ -37,7 +37,7 @@ type (
 
 // setUpServers says how a script's servers start: serve returns the URL of one that runs until the script ends.
 func setUpServers(env *testscript.Env, serve func(http.Handler) string) {
-	env.Values[endpointsKey{}], env.Values[serveKey{}] = map[string]*sim.Server{}, serve
+	env.Values[endpointsKey{}], env.Values[serveKey{}] = map[string]*upstream.Server{}, serve
 }
 
 func startServer(ts *testscript.TestScript, handler http.Handler) (url string) {
@@ -82,7 +82,7 @@ func serveCommand(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 1 {
 		ts.Fatalf("usage: serve NAME [FLAG...]")
 	}
-	var config sim.Config
+	var config upstream.Config
 	flags := flag.NewFlagSet("serve", flag.ContinueOnError)
 	flags.StringVar(&config.Model, "model", "sim-1", "")
 	flags.StringVar(&config.Key, "key", "", "")
@@ -98,12 +98,12 @@ func serveCommand(ts *testscript.TestScript, negated bool, args []string) {
 	flags.IntVar(&config.FailStatus, "fail-status", 0, "")
 	ts.Check(flags.Parse(args[1:]))
 
-	endpoints := ts.Value(endpointsKey{}).(map[string]*sim.Server)
+	endpoints := ts.Value(endpointsKey{}).(map[string]*upstream.Server)
 	if running := endpoints[args[0]]; running != nil {
 		running.Set(config)
 		return
 	}
-	endpoints[args[0]] = sim.New(config)
+	endpoints[args[0]] = upstream.New(config)
 	ts.Setenv(args[0], startServer(ts, endpoints[args[0]])+"/v1")
 }
 
@@ -112,7 +112,7 @@ func requestsCommand(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) != 2 {
 		ts.Fatalf("usage: requests NAME COUNT")
 	}
-	if got := ts.Value(endpointsKey{}).(map[string]*sim.Server)[args[0]].Requests(); strconv.Itoa(got) != args[1] {
+	if got := ts.Value(endpointsKey{}).(map[string]*upstream.Server)[args[0]].Requests(); strconv.Itoa(got) != args[1] {
 		ts.Fatalf("%s had %d requests, want %s", args[0], got, args[1])
 	}
 }

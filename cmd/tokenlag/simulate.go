@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/words"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func (a *app) simulateCommand() *cobra.Command {
-	config := sim.Config{TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond}
+	config := upstream.Config{TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond}
 	var listen, jitter string
 	command := &cobra.Command{
 		Use:     "simulate",
@@ -42,7 +42,7 @@ behind it. It prints its base URL on stdout once it is listening.`,
 		"`name` of the made-up weights behind the logprobs: another one is a swap under the same ID, and \"\" serves none")
 	flags.Float64Var(&config.LogprobNoise, "logprob-noise", 0,
 		"`spread` of the logprobs from one answer to the next; a hosted model has about 0.2")
-	flags.IntVar(&config.Chunks, "chunks", sim.DefaultChunks, "chunks in an answer, unless max_tokens is lower")
+	flags.IntVar(&config.Chunks, "chunks", upstream.DefaultChunks, "chunks in an answer, unless max_tokens is lower")
 	flags.IntVar(&config.Slots, "slots", 0, "answers produced at once, while the rest queue (default: no limit)")
 	flags.Var(duration(&config.PerPromptToken), "per-token", "time added to TTFT for each prompt token")
 	flags.Var(duration(&config.Stall), "stall", "one pause halfway through each answer")
@@ -56,8 +56,8 @@ behind it. It prints its base URL on stdout once it is listening.`,
 	return command
 }
 
-func (a *app) simulate(ctx context.Context, address string, config sim.Config) error {
-	address, err := sim.Address(address)
+func (a *app) simulate(ctx context.Context, address string, config upstream.Config) error {
+	address, err := upstream.Address(address)
 	if err := cmp.Or(config.Check(), err); err != nil {
 		return err
 	}
@@ -65,11 +65,11 @@ func (a *app) simulate(ctx context.Context, address string, config sim.Config) e
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	url := sim.URL(listener)
+	url := upstream.URL(listener)
 	a.meter.Say("This endpoint is simulated: its timings follow a script, and no model is behind it. Ctrl-C stops it.")
 	a.meter.Say("Try: tokenlag probe --url " + url + " --model simulated")
 	fmt.Fprintln(a.stdout, url)
-	server := sim.New(config)
+	server := upstream.New(config)
 	if err := server.Serve(ctx, listener); err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // recordedEndpoint returns a way to run commands on an endpoint once it has a baseline.
@@ -30,7 +30,7 @@ func recordedEndpoint(t *testing.T, url string, options ...probe.Option) func(co
 }
 
 func TestCheckOfAnUnreachableEndpointIsInconclusive(t *testing.T) {
-	server := httptest.NewServer(sim.New(sim.Config{Chunks: 1}))
+	server := httptest.NewServer(upstream.New(upstream.Config{Chunks: 1}))
 	defer server.Close()
 	tokenlag := recordedEndpoint(t, server.URL)
 	server.Close()
@@ -41,7 +41,7 @@ func TestCheckOfAnUnreachableEndpointIsInconclusive(t *testing.T) {
 }
 
 func TestProbeWithOnlyAGoodColdRunMeasuredNothing(t *testing.T) {
-	endpoint := sim.New(sim.Config{Chunks: 1})
+	endpoint := upstream.New(upstream.Config{Chunks: 1})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if endpoint.Requests() > 0 {
 			http.Error(w, "down", http.StatusInternalServerError)
@@ -61,7 +61,7 @@ func TestProbeWithOnlyAGoodColdRunMeasuredNothing(t *testing.T) {
 func TestRegressionStandsWhenTheEndpointFailsBeforeItIsConfirmed(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		const roundOf, fingerprint = 11, 11
-		endpoint := sim.New(sim.Config{Chunks: 1, TTFT: 100 * time.Millisecond})
+		endpoint := upstream.New(upstream.Config{Chunks: 1, TTFT: 100 * time.Millisecond})
 		var requests atomic.Int32
 		url := network.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodPost && requests.Add(1) > 2*(roundOf+fingerprint) {
@@ -71,7 +71,7 @@ func TestRegressionStandsWhenTheEndpointFailsBeforeItIsConfirmed(t *testing.T) {
 			endpoint.ServeHTTP(w, r)
 		}))
 		tokenlag := recordedEndpoint(t, url, probe.WithDialer(network.Dial))
-		endpoint.Set(sim.Config{Chunks: 1, TTFT: 200 * time.Millisecond})
+		endpoint.Set(upstream.Config{Chunks: 1, TTFT: 200 * time.Millisecond})
 		if code, output := tokenlag("check"); code != exit.Failed || !strings.Contains(output, "the first one stands") {
 			t.Errorf("exit code %d:\n%s", code, output)
 		}

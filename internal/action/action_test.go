@@ -9,8 +9,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/action/runner"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestEachStepHasItsOwnFiles(t *testing.T) {
@@ -68,7 +68,7 @@ func TestACancelledRunLeavesTheCommentAlone(t *testing.T) {
 	w.onOwnPullRequest()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	w.env["INPUT_URL"], w.env["INPUT_MODEL"] = w.endpoint(sim.New(sim.Config{})), "model"
+	w.env["INPUT_URL"], w.env["INPUT_MODEL"] = w.endpoint(upstream.New(upstream.Config{})), "model"
 	var log strings.Builder
 	if code := Run(ctx, func(name string) string { return w.env[name] }, &log); code != exit.Inconclusive {
 		t.Errorf("exit %d", code)

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const (
@@ -24,7 +24,7 @@ var (
 	oldSystem  = strings.Repeat("Answer as a CAREFUL clerk would. ", 4)
 	newWording = strings.Repeat("Reply like a PATIENT agent does. ", 4)
 	longSystem = strings.Repeat(newWording, 10)
-	byTokens   = sim.Config{Key: apiKey, TTFT: 40 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 2, Jitter: 0.03}
+	byTokens   = upstream.Config{Key: apiKey, TTFT: 40 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 2, Jitter: 0.03}
 )
 
 // An app is a repository whose suite reads its system prompt, with a baseline on the default branch.
@@ -51,7 +51,7 @@ func (w *workflow) startApp(suiteText string) {
 func withApp(t *testing.T, moreProbes string, test func(*testing.T, app)) {
 	t.Helper()
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
-		a := app{workflow: timedWorkflow(t, network), model: &listener{Server: sim.New(byTokens)}}
+		a := app{workflow: timedWorkflow(t, network), model: &listener{Server: upstream.New(byTokens)}}
 		a.suite = appSuite(a.endpoint(a.model), moreProbes)
 		a.startApp(a.suite)
 		a.model.take()
@@ -123,7 +123,7 @@ func TestAnotherModelIsComparedAndIsNoReroute(t *testing.T) {
 
 func TestTheSuiteThatIsNotInChargeNeverChoosesWhereAKeyGoes(t *testing.T) {
 	withApp(t, "", func(t *testing.T, a app) {
-		elsewhere := &listener{Server: sim.New(byTokens)}
+		elsewhere := &listener{Server: upstream.New(byTokens)}
 		moved := appSuite(a.endpoint(elsewhere), "") +
 			fmt.Sprintf("[endpoints.x]\nurl = %q\napi_key_env = 'API_KEY'\n", a.endpoint(elsewhere)) +
 			"[[probe]]\nname = 'new'\nprompt = 'Hi'\nendpoint = 'x'\nmodel = 'model'"
@@ -160,7 +160,7 @@ func TestTheSuiteThatIsNotInChargeNeverChoosesWhereAKeyGoes(t *testing.T) {
 
 func TestTheURLInputAlsoFixesWhereAnOldRequestGoes(t *testing.T) {
 	withApp(t, "", func(t *testing.T, a app) {
-		url, elsewhere := a.endpoint(a.model), &listener{Server: sim.New(byTokens)}
+		url, elsewhere := a.endpoint(a.model), &listener{Server: upstream.New(byTokens)}
 		const named = "[endpoints.x]\nurl = %q\nmodel = 'model'\napi_key_env = 'API_KEY'\n"
 		a.api.Commit(fakegithub.DefaultBranch,
 			fakegithub.Files{suiteFile: a.suite + "endpoint = 'x'\n" + fmt.Sprintf(named, a.endpoint(a.model))})

@@ -11,13 +11,13 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // A listener is an endpoint that keeps all that it is sent.
 type listener struct {
-	*sim.Server
+	*upstream.Server
 	mutex sync.Mutex
 	heard strings.Builder
 }
@@ -41,7 +41,7 @@ func (l *listener) take() string {
 
 func TestAPullRequestSendsOnlyTheRepositorysOwnFiles(t *testing.T) {
 	w := newWorkflow(t)
-	endpoint := &listener{Server: sim.New(sim.Config{})}
+	endpoint := &listener{Server: upstream.New(upstream.Config{})}
 	url, outside := w.endpoint(endpoint), filepath.Join(t.TempDir(), "private.txt")
 	for path, text := range map[string]string{
 		outside: "PRIVATE", "app/.git/config": "PRIVATE", "beside/notes.txt": "PRIVATE", "app/own.txt": "OWN",

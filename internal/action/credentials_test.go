@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 var oneRun = with{"mode": "probe", "runs": "1"}
@@ -50,7 +50,7 @@ func TestAPullRequestCannotSendAFileOfTheRunnerAsAKey(t *testing.T) {
 				testkit.WriteFile(w, path, apiKey+"\n")
 			}
 			testkit.Must(t, os.Symlink(outside, "link"))
-			endpoint := sim.New(sim.Config{Key: apiKey})
+			endpoint := upstream.New(upstream.Config{Key: apiKey})
 			url := w.endpoint(endpoint)
 			w.api.Commit(fakegithub.DefaultBranch,
 				fakegithub.Files{suiteFile: suiteWith(url, strings.Replace(test.merged, "OUTSIDE", outside, 1))})
@@ -77,7 +77,7 @@ func TestOAuthInAStep(t *testing.T) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"access_token":%q}`, apiKey)
 	}))
-	url := w.endpoint(sim.New(sim.Config{Key: apiKey}))
+	url := w.endpoint(upstream.New(upstream.Config{Key: apiKey}))
 	testkit.WriteFile(w, suiteFile,
 		suiteWith(url, fmt.Sprintf(`oauth = { token_url = %q, client_id = "gate", client_secret_env = "SECRET" }`, issuer)))
 	testkit.WantIn(t, w.step(oneRun).want(exit.Inconclusive, "inconclusive").summary, "`SECRET: ${{ secrets.SECRET }}`")

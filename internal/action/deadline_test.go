@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestANightThatHangsOpensItsIssueByTheDeadline(t *testing.T) {
@@ -22,7 +22,7 @@ func TestANightThatHangsOpensItsIssueByTheDeadline(t *testing.T) {
 	} {
 		testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 			var hangs atomic.Bool
-			endpoint := sim.New(sim.Config{Chunks: 1, TTFT: usual})
+			endpoint := upstream.New(upstream.Config{Chunks: 1, TTFT: usual})
 			w := timedWorkflow(t, network)
 			url := w.endpoint(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 				if !hangs.Load() {

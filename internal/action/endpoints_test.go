@@ -12,15 +12,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const otherKey = "sk_other_fedcba9876543210"
 
 // byModel hands each request to the endpoint of the model that it asks for.
-type byModel map[string]*sim.Server
+type byModel map[string]*upstream.Server
 
 func (models byModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
@@ -62,13 +62,13 @@ func TestThreeModelsOnTwoEndpointsGiveOneCommentThatNamesTheSlowedOne(t *testing
 		t.Run(slowed, func(t *testing.T) {
 			testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 				w := timedWorkflow(t, network)
-				script := func(model string, ttft time.Duration) sim.Config {
+				script := func(model string, ttft time.Duration) upstream.Config {
 					key := map[string]string{"large": apiKey, "small": apiKey, "judge": otherKey}[model]
-					return sim.Config{Key: key, Chunks: 4, Gap: 10 * time.Millisecond, TTFT: ttft, Jitter: 0.03}
+					return upstream.Config{Key: key, Chunks: 4, Gap: 10 * time.Millisecond, TTFT: ttft, Jitter: 0.03}
 				}
 				models := byModel{
-					"large": sim.New(script("large", usual)), "small": sim.New(script("small", usual)),
-					"judge": sim.New(script("judge", usual)),
+					"large": upstream.New(script("large", usual)), "small": upstream.New(script("small", usual)),
+					"judge": upstream.New(script("judge", usual)),
 				}
 				testkit.WriteFile(w, suiteFile, threeModels(
 					w.endpoint(byModel{"large": models["large"], "small": models["small"]}), w.endpoint(byModel{"judge": models["judge"]})))
@@ -122,7 +122,7 @@ func TestTheURLInputKeepsAnUnmergedSuiteFromAddingADestination(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkflow(t)
-			main, other := sim.New(sim.Config{}), sim.New(sim.Config{})
+			main, other := upstream.New(upstream.Config{}), upstream.New(upstream.Config{})
 			url := w.endpoint(main)
 			merged := threeModels(url, w.endpoint(other))
 			w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: merged})
@@ -144,7 +144,7 @@ func TestTheURLInputKeepsAnUnmergedSuiteFromAddingADestination(t *testing.T) {
 
 func TestOnPullRequestTargetTheBaseBranchChoosesEveryEndpoint(t *testing.T) {
 	w := newWorkflow(t)
-	main, other, visitors := w.endpoint(sim.New(sim.Config{})), sim.New(sim.Config{Key: otherKey}), sim.New(sim.Config{})
+	main, other, visitors := w.endpoint(upstream.New(upstream.Config{})), upstream.New(upstream.Config{Key: otherKey}), upstream.New(upstream.Config{})
 	w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: threeModels(main, w.endpoint(other))})
 	testkit.WriteFile(w, suiteFile, threeModels(main, w.endpoint(visitors)))
 	w.env["OTHER_KEY"] = otherKey

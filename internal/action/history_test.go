@@ -13,9 +13,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const historyBranch = "tokenlag-history"
@@ -249,7 +249,7 @@ func TestASiteThatCameToTheHistorysBranchLaterIsLeftAlone(t *testing.T) {
 
 func TestANightWithoutAnAnswerIsKept(t *testing.T) {
 	w := gated(t)
-	w.writeSuite(w.endpoint(sim.New(sim.Config{Key: "another-key"})))
+	w.writeSuite(w.endpoint(upstream.New(upstream.Config{Key: "another-key"})))
 	w.onMain("schedule")
 	done := w.step(with{"api-key": apiKey, "history-branch": historyBranch}).want(exit.Inconclusive, "inconclusive")
 	kept := w.kept()

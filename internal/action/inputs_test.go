@@ -6,19 +6,19 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestErrorsNameInputs(t *testing.T) {
 	w := gated(t)
 	w.onOwnPullRequest()
-	good := w.endpoint(sim.New(sim.Config{}))
+	good := w.endpoint(upstream.New(upstream.Config{}))
 	for want, inputs := range map[string]with{
 		"or the `model` input":    {"url": good},
 		"or the `url` input":      {"url": "ftp://127.0.0.1/v1", "model": "m"},
 		"the `against` input":     {"url": good, "model": "m", "against": w.endpoint(http.NotFoundHandler())},
-		"`against-api-key` input": {"url": good, "model": "m", "against": w.endpoint(sim.New(sim.Config{Key: apiKey}))},
+		"`against-api-key` input": {"url": good, "model": "m", "against": w.endpoint(upstream.New(upstream.Config{Key: apiKey}))},
 		"`mode: probe` writes":    {"ledger": w.step(with{"mode": "probe"}).outputs["ledger"]},
 	} {
 		inputs["tag"] = hostedTag

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const usual, slower = 100 * time.Millisecond, 200 * time.Millisecond
@@ -16,13 +16,13 @@ const usual, slower = 100 * time.Millisecond, 200 * time.Millisecond
 func TestRecordThenCatchARegression(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		w := timedWorkflow(t, network)
-		endpoint := sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: usual})
+		endpoint := upstream.New(upstream.Config{Key: apiKey, Chunks: 1, TTFT: usual})
 		w.writeSuite(w.endpoint(endpoint))
 		w.env["CHAT_URL"], w.env["MODEL_ID"], w.env["TAG"], w.env["API_KEY"] = "ignored", "ignored", "v1.2.3", apiKey
 		w.step(with{"mode": "record"}).want(exit.OK, "recorded")
 
 		w.onOwnPullRequest()
-		endpoint.Set(sim.Config{Key: apiKey, Chunks: 1, TTFT: slower})
+		endpoint.Set(upstream.Config{Key: apiKey, Chunks: 1, TTFT: slower})
 		failed := w.step(with{}).want(exit.Failed, "regression")
 		testkit.WantIn(t, w.comment(), "Regression", "`github-ubuntu`")
 		if rows := w.rows(failed); len(rows) != 22 || rows[0].Tag != hostedTag {
@@ -38,8 +38,8 @@ func TestAgainstNeedsNoSuiteOrBaseline(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		w := timedWorkflow(t, network)
 		w.step(with{
-			"url": w.endpoint(sim.New(sim.Config{Key: apiKey, Chunks: 1, TTFT: slower})), "api-key": apiKey, "model": "model", "runs": "12",
-			"against":         w.endpoint(sim.New(sim.Config{Key: "key-of-the-base", Chunks: 1, TTFT: usual})),
+			"url": w.endpoint(upstream.New(upstream.Config{Key: apiKey, Chunks: 1, TTFT: slower})), "api-key": apiKey, "model": "model", "runs": "12",
+			"against":         w.endpoint(upstream.New(upstream.Config{Key: "key-of-the-base", Chunks: 1, TTFT: usual})),
 			"against-api-key": "key-of-the-base",
 		}).want(exit.Failed, "regression")
 	})
@@ -47,7 +47,7 @@ func TestAgainstNeedsNoSuiteOrBaseline(t *testing.T) {
 
 func TestTheEnvironmentNamesNoEndpoint(t *testing.T) {
 	w := newWorkflow(t)
-	endpoint := sim.New(sim.Config{})
+	endpoint := upstream.New(upstream.Config{})
 	w.env["CHAT_URL"], w.env["MODEL_ID"] = w.endpoint(endpoint), "model"
 	testkit.WantIn(t, w.step(with{}).want(exit.Inconclusive, "inconclusive").summary, "`url` and `model` inputs")
 	if endpoint.Requests() > 0 {
@@ -73,7 +73,7 @@ func TestAMissingKeySkipsOnlyWhereGitHubWithholdsIt(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkflow(t)
-			endpoint := sim.New(sim.Config{Key: apiKey})
+			endpoint := upstream.New(upstream.Config{Key: apiKey})
 			w.writeSuite(w.endpoint(endpoint))
 			w.commit(suiteFile, "prompt.txt")
 			test.start(w)
@@ -95,7 +95,7 @@ func TestAForkWithoutASuiteIsSkippedWhenTheEndpointWantsAKey(t *testing.T) {
 	w := newWorkflow(t)
 	w.api.Permissions = map[string]string{"contents": "read", "pull-requests": "read"}
 	w.onPullRequest("pull_request", "visitor/app")
-	inputs := with{"url": w.endpoint(sim.New(sim.Config{Key: apiKey})), "model": "model"}
+	inputs := with{"url": w.endpoint(upstream.New(upstream.Config{Key: apiKey})), "model": "model"}
 	w.step(inputs).want(exit.OK, "skipped")
 	inputs["api-key"] = "a-wrong-key"
 	w.step(inputs).want(exit.Inconclusive, "inconclusive")

@@ -5,14 +5,14 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestHalfTheSlotsUnderEightStreamsFailWithTheGoodput(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
-		w, script := timedWorkflow(t, network), sim.Config{Key: apiKey, Chunks: 3, TTFT: usual, Gap: 50 * time.Millisecond, Slots: 8}
-		endpoint := sim.New(script)
+		w, script := timedWorkflow(t, network), upstream.Config{Key: apiKey, Chunks: 3, TTFT: usual, Gap: 50 * time.Millisecond, Slots: 8}
+		endpoint := upstream.New(script)
 		url := w.endpoint(endpoint)
 		w.writeSuite(url)
 		testkit.WriteFile(w, suiteFile, keyedSuite(url)+"[load]\nconcurrency = 8\nduration = '4s'\nttft_target = '150ms'\n")

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // The rows come from a ledger, so none of these addresses is asked.
@@ -45,7 +45,7 @@ func TestAChangedAddressAlwaysGetsACommentThatNamesIt(t *testing.T) {
 
 func TestAStepThatWritesNoCommentWarnsOfAChangedAddress(t *testing.T) {
 	w := newWorkflow(t)
-	url := w.endpoint(sim.New(sim.Config{}))
+	url := w.endpoint(upstream.New(upstream.Config{}))
 	w.api.Commit(fakegithub.DefaultBranch, fakegithub.Files{suiteFile: suiteWith("https://own.test", "")})
 	testkit.WriteFile(w, suiteFile, suiteWith(url, ""))
 	w.onOwnPullRequest()
@@ -64,7 +64,7 @@ func TestAPullRequestCannotMakeACredentialAPrompt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkflow(t)
-			endpoint := sim.New(sim.Config{})
+			endpoint := upstream.New(upstream.Config{})
 			url := w.endpoint(endpoint)
 			const rest = "%s\n[gate]\non_change = 'compare'\n[[probe]]\nname = 'chat'\nprompt = 'Hi'\n%s"
 			w.api.Commit(fakegithub.DefaultBranch,

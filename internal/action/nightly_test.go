@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 var proposing = with{"propose": "true"}
@@ -56,7 +56,7 @@ func TestOneIssueUntilThreePassesInARow(t *testing.T) {
 
 func TestAnExpiredKeyOpensTheIssue(t *testing.T) {
 	w := gated(t)
-	w.writeSuite(w.endpoint(sim.New(sim.Config{Key: "the-new-key"})))
+	w.writeSuite(w.endpoint(upstream.New(upstream.Config{Key: "the-new-key"})))
 	w.onMain("schedule")
 	w.step(with{"api-key": apiKey}).want(exit.Inconclusive, "inconclusive")
 	testkit.WantIn(t, w.onlyIssue().Body, "401", "api-key")

@@ -10,9 +10,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // The inputs of the last step of the workflow that init writes.
@@ -33,7 +33,7 @@ func (w *workflow) proposedBranch() string {
 
 func TestThreeJobsRecordTheFirstBaseline(t *testing.T) {
 	w := newWorkflow(t)
-	w.writeSuite(w.endpoint(sim.New(sim.Config{Key: apiKey})))
+	w.writeSuite(w.endpoint(upstream.New(upstream.Config{Key: apiKey})))
 	w.commit(suiteFile, "prompt.txt")
 	w.onMain("workflow_dispatch")
 	for job := range 3 {

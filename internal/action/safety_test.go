@@ -15,9 +15,9 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // refuse answers every request with an error that has the message.
@@ -32,7 +32,7 @@ func refuse(message func(*http.Request) string) http.HandlerFunc {
 func TestTheKeyIsMaskedAndInNoOutput(t *testing.T) {
 	for name, endpoint := range map[string]http.Handler{
 		"echoed in an error":   refuse(func(r *http.Request) string { return "Incorrect key: " + r.Header.Get("Authorization") }),
-		"echoed as a model ID": sim.New(sim.Config{Model: "model-" + apiKey}),
+		"echoed as a model ID": upstream.New(upstream.Config{Model: "model-" + apiKey}),
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := gated(t)

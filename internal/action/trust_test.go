@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const acceptLabel = "tokenlag-accept"
@@ -152,7 +152,7 @@ func TestThePullRequestsSuiteDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkflow(t)
-			trusted, own := sim.New(sim.Config{Key: apiKey}), sim.New(sim.Config{})
+			trusted, own := upstream.New(upstream.Config{Key: apiKey}), upstream.New(upstream.Config{})
 			if !test.first {
 				w.writeSuite(w.endpoint(trusted))
 				w.commit(suiteFile, "prompt.txt")
@@ -182,7 +182,7 @@ func TestAFileThatTheBasesSuiteNamesComesFromTheBase(t *testing.T) {
 	w := newWorkflow(t)
 	inFolder := with{"suite": "ci/suite.toml", "api-key": apiKey, "mode": "probe"}
 	testkit.WriteFile(w, "ci/suite.toml",
-		strings.Replace(keyedSuite(w.endpoint(sim.New(sim.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
+		strings.Replace(keyedSuite(w.endpoint(upstream.New(upstream.Config{}))), "prompt.txt", "../prompts/a.txt", 1))
 	testkit.WriteFile(w, "prompts/a.txt", "As committed.")
 	w.commit("ci/suite.toml", "prompts/a.txt")
 	committed := w.rows(w.step(inFolder).want(exit.OK, "measured"))[0].PromptSHA

@@ -12,8 +12,8 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestAnUnchangedEndpointPassesOnOneAttempt(t *testing.T) {
@@ -49,7 +49,7 @@ func TestASlowSpellDoesNotFail(t *testing.T) {
 
 func TestARerouteFailsOnlyOnRequest(t *testing.T) {
 	withTeam(t, "", func(_ *testing.T, tm *team) {
-		tm.script(sim.Config{Model: "m-2", TTFT: time.Second})
+		tm.script(upstream.Config{Model: "m-2", TTFT: time.Second})
 		tm.expect(tm.job, exit.OK, "`m-2` answered")
 		tm.edit("gate.on_reroute = 'fail'")
 		tm.expect(tm.job, exit.Rerouted)
@@ -88,7 +88,9 @@ func TestAnInterruptedRoundIsNeitherJudgedNorRecorded(t *testing.T) {
 
 func TestTheServersTimingsAreThoseOfTheAttemptThatIsShown(t *testing.T) {
 	withTeam(t, "", func(t *testing.T, tm *team) {
-		timed := func(ttft time.Duration) sim.Config { return sim.Config{Model: "m-1", TTFT: ttft, ServerTiming: true} }
+		timed := func(ttft time.Duration) upstream.Config {
+			return upstream.Config{Model: "m-1", TTFT: ttft, ServerTiming: true}
+		}
 		tm.script(timed(200 * time.Millisecond))
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
 		testkit.Must(t, err)

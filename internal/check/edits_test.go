@@ -13,8 +13,8 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // against returns the job that pairs one suite with an earlier one.
@@ -48,7 +48,7 @@ func TestHowSmallAnEditIsSeen(t *testing.T) {
 		withTeam(t, twoProbes, func(t *testing.T, tm *team) {
 			job, failed := tm.against(withSystemOf(190, "old "), withSystemOf(190+4*c.percent, "new ")), 0
 			for seed := range checks {
-				tm.script(sim.Config{TTFT: 200 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 1, Jitter: c.jitter, Seed: uint64(seed)})
+				tm.script(upstream.Config{TTFT: 200 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 1, Jitter: c.jitter, Seed: uint64(seed)})
 				outcome, err := job.Check(t.Context(), tm.accepted)
 				testkit.Must(t, err)
 				if outcome.Verdict != gate.Pass {
@@ -90,7 +90,7 @@ func TestNoPolicyExcusesFailures(t *testing.T) {
 func TestALimitHoldsANewProbeAndNotARemovedOne(t *testing.T) {
 	const kept = "[[limit]]\nmetric = 'ttft'\nmax = '400ms'\n[[probe]]\nname = 'b'\nprompt = 'x'\n"
 	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
-		tm.script(sim.Config{TTFT: 100 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 1})
+		tm.script(upstream.Config{TTFT: 100 * time.Millisecond, PerPromptToken: time.Millisecond, Chunks: 1})
 		tm.expect(tm.against(kept, kept+withSystemOf(500, "new ")), exit.Failed)
 		if edits := tm.expect(tm.against(kept+withSystemOf(500, "old "), kept), exit.OK).Edits(); !edits[1].Is(gate.Removed) || edits[1].Before.TTFT < 600 {
 			t.Errorf("%+v", edits)

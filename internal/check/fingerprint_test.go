@@ -20,9 +20,9 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/run"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 	timedRequests, fingerprintRequests = 2 * 13, 34
 )
 
-func weighted(config sim.Config, weights string) sim.Config {
+func weighted(config upstream.Config, weights string) upstream.Config {
 	config.Weights, config.LogprobNoise = weights, 0.2
 	return config
 }
@@ -139,7 +139,7 @@ func TestAProbedRoundCarriesItsFingerprintToAnotherJob(t *testing.T) {
 
 func TestAnAliasBumpStaysGatedAndIsNoSwap(t *testing.T) {
 	withFingerprint(t, func(t *testing.T, tm *team) {
-		bumped := func(config sim.Config, weights string) {
+		bumped := func(config upstream.Config, weights string) {
 			config.Model = "m-2"
 			tm.script(weighted(config, weights))
 		}
@@ -166,10 +166,10 @@ func TestAChangedTemplateIsANote(t *testing.T) {
 
 func TestPairedArmsAreComparedByTheirFingerprints(t *testing.T) {
 	withFingerprint(t, func(_ *testing.T, tm *team) {
-		serve := func(base, head sim.Config) {
+		serve := func(base, head upstream.Config) {
 			base.Model, head.Model = "/srv/base/m.gguf", "/srv/head/M.gguf"
 			tm.script(head)
-			baseArm := sim.New(base)
+			baseArm := upstream.New(base)
 			tm.before = func(_ int, w http.ResponseWriter, r *http.Request) (answered bool) {
 				if answered = strings.HasPrefix(r.URL.Path, "/base/"); answered {
 					baseArm.ServeHTTP(w, r)

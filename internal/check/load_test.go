@@ -13,8 +13,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/metric"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 type unwatched struct{}
@@ -29,12 +29,12 @@ const (
 	tenASecond   = twoProbes + "[load]\nrate = 10\nduration = '8s'\n"
 )
 
-func changed(config sim.Config, change func(*sim.Config)) sim.Config {
+func changed(config upstream.Config, change func(*upstream.Config)) upstream.Config {
 	change(&config)
 	return config
 }
 
-var fourSlots = changed(usual, func(c *sim.Config) { c.Slots = 4 })
+var fourSlots = changed(usual, func(c *upstream.Config) { c.Slots = 4 })
 
 func TestFewerSlotsFailUnderLoadAndLowerTheGoodput(t *testing.T) {
 	withTeam(t, eightStreams+"ttft_target = '300ms'", func(t *testing.T, tm *team) {
@@ -62,7 +62,7 @@ func TestFewerSlotsFailUnderLoadAndLowerTheGoodput(t *testing.T) {
 func TestARefusalUnderLoadIsAFailure(t *testing.T) {
 	for _, status := range []int{http.StatusTooManyRequests, 529} {
 		withTeam(t, tenASecond, func(t *testing.T, tm *team) {
-			tm.script(changed(usual, func(c *sim.Config) { c.FailShare, c.FailStatus = 0.6, status }))
+			tm.script(changed(usual, func(c *upstream.Config) { c.FailShare, c.FailStatus = 0.6, status }))
 			outcome := tm.expect(tm.job, exit.Failed)
 			if len(outcome.Events.Failures) == 0 {
 				t.Error("no reason for a failure was kept")
@@ -96,7 +96,7 @@ func TestWhatIsHeldUnderLoad(t *testing.T) {
 func TestAServerThatShedsLoadMissesTheTarget(t *testing.T) {
 	withTeam(t, tenASecond+"ttft_target = '1s'", func(_ *testing.T, tm *team) {
 		tm.accepted = new(baseline.File)
-		tm.script(changed(usual, func(c *sim.Config) { c.FailShare, c.FailStatus = 0.4, http.StatusTooManyRequests }))
+		tm.script(changed(usual, func(c *upstream.Config) { c.FailShare, c.FailStatus = 0.4, http.StatusTooManyRequests }))
 		tm.expect(tm.job, exit.Failed)
 	})
 }

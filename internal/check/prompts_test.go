@@ -11,8 +11,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // mixedPrompts returns a prompts_file of 30 prompts from 20 to 4,000 tokens long, in no order.
@@ -25,9 +25,9 @@ func mixedPrompts() string {
 }
 
 func TestAMixOfShortAndLongPromptsDoesNotBlindTheGate(t *testing.T) {
-	slowedBy := func(ratio float64, seed uint64) sim.Config {
+	slowedBy := func(ratio float64, seed uint64) upstream.Config {
 		scaled := func(d time.Duration) time.Duration { return time.Duration(float64(d) * ratio) }
-		return sim.Config{Model: "m-1", TTFT: scaled(100 * time.Millisecond), PerPromptToken: scaled(time.Millisecond), Chunks: 2, Jitter: 0.05, Seed: seed}
+		return upstream.Config{Model: "m-1", TTFT: scaled(100 * time.Millisecond), PerPromptToken: scaled(time.Millisecond), Chunks: 2, Jitter: 0.05, Seed: seed}
 	}
 	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
 		tm.files = map[string]string{"sample.jsonl": mixedPrompts()}

@@ -14,15 +14,15 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 	"github.com/tokenlag/tokenlag/internal/view/progress"
 )
 
 var (
-	usual  = sim.Config{Model: "m-1", TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond, Jitter: 0.05}
-	slowed = sim.Config{Model: "m-1", TTFT: 500 * time.Millisecond, Gap: 10 * time.Millisecond, Jitter: 0.05}
+	usual  = upstream.Config{Model: "m-1", TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond, Jitter: 0.05}
+	slowed = upstream.Config{Model: "m-1", TTFT: 500 * time.Millisecond, Gap: 10 * time.Millisecond, Jitter: 0.05}
 )
 
 const twoProbes = `
@@ -39,7 +39,7 @@ type team struct {
 	t        *testing.T
 	job      Job
 	accepted *baseline.File
-	endpoint *sim.Server
+	endpoint *upstream.Server
 	// files lie beside the suite.
 	files map[string]string
 	// defaults leaves each later suite as it is read.
@@ -54,7 +54,7 @@ type team struct {
 func withTeam(t *testing.T, suiteText string, test func(*testing.T, *team)) {
 	t.Helper()
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
-		tm := &team{t: t, accepted: new(baseline.File), endpoint: sim.New(usual)}
+		tm := &team{t: t, accepted: new(baseline.File), endpoint: upstream.New(usual)}
 		tm.job = Job{Meter: progress.New(io.Discard), LoadWatcher: unwatched{}, ClientOptions: []probe.Option{probe.WithDialer(network.Dial)}}
 		tm.job.Settings.Choices = suite.Choices{URL: network.Serve(t, tm) + "/v1", Model: "m", Load: strings.Contains(suiteText, "[load]")}
 		tm.edit(suiteText)
@@ -95,13 +95,13 @@ func (tm *team) edit(suiteText string) {
 	testkit.Must(tm.t, err)
 }
 
-func (tm *team) script(config sim.Config) {
+func (tm *team) script(config upstream.Config) {
 	tm.endpoint.Set(config)
 	tm.sent, tm.before = 0, nil
 }
 
 // from changes the script with the request of that number.
-func (tm *team) from(request int, config sim.Config) {
+func (tm *team) from(request int, config upstream.Config) {
 	tm.before = func(sent int, _ http.ResponseWriter, _ *http.Request) bool {
 		if sent == request {
 			tm.endpoint.Set(config)

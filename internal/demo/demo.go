@@ -13,8 +13,8 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -57,8 +57,8 @@ var scenes = []scene{
 		"The job warns, and would post this comment:"},
 }
 
-func (s scene) script(seed int) sim.Config {
-	return sim.Config{
+func (s scene) script(seed int) upstream.Config {
+	return upstream.Config{
 		Model: s.model, TTFT: s.ttft, Gap: 5 * time.Millisecond, Chunks: 8, Jitter: 0.08, Seed: uint64(seed),
 		Weights: cmp.Or(s.weights, "usual"), LogprobNoise: 0.2,
 	}
@@ -66,7 +66,7 @@ func (s scene) script(seed int) sim.Config {
 
 // Run plays the demo.
 func (d Demo) Run(ctx context.Context) error {
-	endpoint := sim.New(scenes[0].script(0))
+	endpoint := upstream.New(scenes[0].script(0))
 	listener, err := d.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return fmt.Errorf("the demo cannot listen on loopback: %w", err)
@@ -75,7 +75,7 @@ func (d Demo) Run(ctx context.Context) error {
 	defer stop()
 	go func() { _ = endpoint.Serve(serving, listener) }() // If it fails, so does the first request.
 
-	choices := suite.Choices{URL: sim.URL(listener), Model: "example-large", Tag: "demo", Runs: runs}
+	choices := suite.Choices{URL: upstream.URL(listener), Model: "example-large", Tag: "demo", Runs: runs}
 	if d.Job.Settings, err = suite.Resolve(suite.Default(), choices, func(string) string { return "" }); err != nil {
 		return err
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // runOverHTTP sends a cold run and five more through the real client, on fresh connections.
@@ -42,7 +42,7 @@ func runOverHTTP(t *testing.T, url string, dialer probe.Option) (step Step, expl
 func TestRunningOutOfSocketsIsTheGeneratorsFault(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, pipes *testkit.Network) {
 		var dials atomic.Int32
-		step, explained := runOverHTTP(t, pipes.Serve(t, sim.New(sim.Config{})), probe.WithDialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+		step, explained := runOverHTTP(t, pipes.Serve(t, upstream.New(upstream.Config{})), probe.WithDialer(func(ctx context.Context, network, address string) (net.Conn, error) {
 			if dials.Add(1) > 1 {
 				return nil, &net.OpError{Op: "dial", Net: network, Err: os.NewSyscallError("socket", syscall.EMFILE)}
 			}
@@ -56,7 +56,7 @@ func TestRunningOutOfSocketsIsTheGeneratorsFault(t *testing.T) {
 
 func TestTheColdRunIsSentAgainOnceTheClientHasAdapted(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, pipes *testkit.Network) {
-		endpoint := sim.New(sim.Config{})
+		endpoint := upstream.New(upstream.Config{})
 		mux := http.NewServeMux()
 		mux.Handle("/v1/", http.RedirectHandler("/v2/chat/completions", http.StatusPermanentRedirect))
 		mux.Handle("/v2/", endpoint)

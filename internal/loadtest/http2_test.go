@@ -13,9 +13,9 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // The server answers no request of the burst until it has them all, so one that waited for a stream would time out.
@@ -24,7 +24,7 @@ func TestNoRequestWaitsBehindTheStreamLimit(t *testing.T) {
 	for _, streams := range []int{1, 5} {
 		t.Run(fmt.Sprint(streams), func(t *testing.T) {
 			var arrived, connections atomic.Int32
-			all, endpoint := make(chan struct{}), sim.New(sim.Config{})
+			all, endpoint := make(chan struct{}), upstream.New(upstream.Config{})
 			server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				switch place := arrived.Add(1); {
 				case r.ProtoMajor != 2:

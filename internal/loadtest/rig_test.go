@@ -14,8 +14,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 const ms = time.Millisecond
@@ -28,13 +28,15 @@ func newPlan(rate float64, duration time.Duration) *Plan {
 
 // A rig calls the scripted endpoint without a network, so that a test can run on a fake clock.
 type rig struct {
-	server         *sim.Server
+	server         *upstream.Server
 	beforeDispatch func()
 	mu             sync.Mutex
 	rows           []ledger.Row
 }
 
-func newRig(config sim.Config) *rig { return &rig{server: sim.New(config), beforeDispatch: func() {}} }
+func newRig(config upstream.Config) *rig {
+	return &rig{server: upstream.New(config), beforeDispatch: func() {}}
+}
 
 func (r *rig) runner() Runner {
 	return Runner{Send: r.send, StepEnded: func(Step) {}, Write: func(row ledger.Row) error {

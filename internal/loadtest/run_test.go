@@ -15,8 +15,8 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestASlowServerDoesNotSlowTheArrivals(t *testing.T) {
@@ -24,7 +24,7 @@ func TestASlowServerDoesNotSlowTheArrivals(t *testing.T) {
 		plan := newPlan(20, 10*time.Second)
 		plan.Arrivals, plan.TTFTTarget = suite.ArrivalsConstant, time.Second
 		// It serves 2 a second, a tenth of what is offered.
-		rig := newRig(sim.Config{TTFT: 500 * ms, Slots: 1})
+		rig := newRig(upstream.Config{TTFT: 500 * ms, Slots: 1})
 		step := rig.run(t, plan).Steps[0]
 		for _, row := range rig.rows[1:] {
 			want := time.Duration(row.Run-1) * 50 * ms
@@ -44,7 +44,7 @@ func TestASlowServerDoesNotSlowTheArrivals(t *testing.T) {
 
 func TestTheGeneratorOwnsUpToItsLag(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rig := newRig(sim.Config{TTFT: 100 * ms})
+		rig := newRig(upstream.Config{TTFT: 100 * ms})
 		rig.beforeDispatch = func() { time.Sleep(70 * ms) }
 		step := rig.run(t, newPlan(10, 5*time.Second)).Steps[0]
 		if !step.GeneratorLimited || step.Lag.P50 != 70 || step.TTFT.P50 != 100 || rig.rows[1].Load.Lag != 70 {
@@ -57,7 +57,7 @@ func TestAFixedConcurrencyKeepsThatManyOpen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		plan := newPlan(0, 10*time.Second)
 		plan.Concurrency = 4
-		result := newRig(sim.Config{TTFT: 250 * ms}).run(t, plan)
+		result := newRig(upstream.Config{TTFT: 250 * ms}).run(t, plan)
 		step := result.Steps[0]
 		if step.Requests != 160 || step.Goodput != 16 || step.PeakOpen != 4 || step.MeanOpen != 4 || result.Incomplete != "" || result.Stopped != "" {
 			t.Errorf("got %+v", result)
@@ -75,7 +75,7 @@ func TestCapsStopATestThatTheServerPaces(t *testing.T) {
 			plan := newPlan(0, time.Hour)
 			plan.Concurrency = 3
 			tighten(plan)
-			rig := newRig(sim.Config{TTFT: 10 * ms})
+			rig := newRig(upstream.Config{TTFT: 10 * ms})
 			result := rig.run(t, plan)
 			if result.Stopped != limit || rig.server.Requests() != 50 || plan.Spend().Requests != 50 || result.Incomplete != "" {
 				t.Errorf("%s: sent %d of a promised %d, and got %+v", limit, rig.server.Requests(), plan.Spend().Requests, result)
@@ -109,7 +109,7 @@ func TestCheckSaysWhatToMend(t *testing.T) {
 
 func TestAWrongKeyCostsOneRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rig := newRig(sim.Config{Key: "another"})
+		rig := newRig(upstream.Config{Key: "another"})
 		_, err := rig.runner().Run(t.Context(), newPlan(100, 10*time.Second))
 		if err == nil || rig.server.Requests() != 1 || len(rig.rows) != 1 {
 			t.Errorf("sent %d requests, kept %d rows and got the error %v", rig.server.Requests(), len(rig.rows), err)
@@ -119,7 +119,7 @@ func TestAWrongKeyCostsOneRequest(t *testing.T) {
 
 func TestALedgerThatCannotBeWrittenStopsTheSpending(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rig := newRig(sim.Config{TTFT: ms})
+		rig := newRig(upstream.Config{TTFT: ms})
 		full := errors.New("disk full")
 		runner := rig.runner()
 		runner.Write = func(row ledger.Row) error {
@@ -139,7 +139,7 @@ func TestAnInterruptLeavesRowsAndAPartialResult(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			plan := newPlan(float64(10-concurrency), time.Minute)
 			plan.Arrivals, plan.Concurrency = suite.ArrivalsConstant, concurrency
-			rig := newRig(sim.Config{TTFT: time.Second})
+			rig := newRig(upstream.Config{TTFT: time.Second})
 			ctx, cancel := context.WithTimeout(t.Context(), 5950*ms)
 			defer cancel()
 			result, err := rig.runner().Run(ctx, plan)
@@ -160,7 +160,7 @@ func TestAnInterruptLeavesRowsAndAPartialResult(t *testing.T) {
 func TestShardsTogetherOfferTheRateAndMergeFromTheirRows(t *testing.T) {
 	for _, concurrency := range []int{0, 7} {
 		synctest.Test(t, func(t *testing.T) {
-			rig := newRig(sim.Config{TTFT: 100 * ms, Jitter: 0.3})
+			rig := newRig(upstream.Config{TTFT: 100 * ms, Jitter: 0.3})
 			start := time.Now().Add(time.Minute)
 			var shards sync.WaitGroup
 			for number := 1; number <= 3; number++ {

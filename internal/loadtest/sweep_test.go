@@ -12,12 +12,12 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // fourSlots holds each slot for 400 ms, so it saturates at 10 requests a second.
-var fourSlots = sim.Config{TTFT: 100 * ms, Gap: 300 * ms, Slots: 4}
+var fourSlots = upstream.Config{TTFT: 100 * ms, Gap: 300 * ms, Slots: 4}
 
 func newSweep(target time.Duration) *Plan {
 	plan := newPlan(0, 30*time.Second)
@@ -26,7 +26,7 @@ func newSweep(target time.Duration) *Plan {
 }
 
 // stepFinely raises the rate by 2% at a time, with other arrivals than the sweep saw.
-func stepFinely(t *testing.T, config sim.Config, sweep Plan, from float64) float64 {
+func stepFinely(t *testing.T, config upstream.Config, sweep Plan, from float64) float64 {
 	plan := sweep
 	plan.Sweep, plan.Seed, plan.Duration = false, 99, 3*sweep.Duration
 	for plan.Rate = from; *newRig(config).run(t, &plan).Steps[0].Met; {
@@ -39,10 +39,10 @@ func stepFinely(t *testing.T, config sim.Config, sweep Plan, from float64) float
 }
 
 func TestTheSweepLandsNearTheCapacityFoundBySteppingFinely(t *testing.T) {
-	sixteenSlots := sim.Config{TTFT: 200 * ms, Gap: 800 * ms, Slots: 16, Jitter: 0.2}
+	sixteenSlots := upstream.Config{TTFT: 200 * ms, Gap: 800 * ms, Slots: 16, Jitter: 0.2}
 	for _, test := range []struct {
 		name, arrivals string
-		config         sim.Config
+		config         upstream.Config
 		target         time.Duration
 		from           float64
 	}{
@@ -106,16 +106,16 @@ func TestASweepDrainsShowsTheQueueAndConfirmsItsRecommendation(t *testing.T) {
 func TestASweepSaysWhyItFoundNoLimit(t *testing.T) {
 	for _, test := range []struct {
 		name     string
-		config   sim.Config
+		config   upstream.Config
 		change   func(*Plan)
 		outcome  SweepOutcome
 		stopped  Limit
 		capacity float64
 	}{
-		{"cap", sim.Config{TTFT: ms}, func(p *Plan) { p.MaxRequests = 500 }, NeverCrossed, LimitRequests, 8},
-		{"highest rate", sim.Config{TTFT: ms}, func(p *Plan) { p.MaxRate = 5 }, NeverCrossed, LimitRate, 5},
-		{"slow when idle", sim.Config{TTFT: time.Second}, func(*Plan) {}, NeverMet, "", 0},
-		{"quick but failing", sim.Config{TTFT: ms, FailShare: 0.6}, func(*Plan) {}, NeverMet, "", 0},
+		{"cap", upstream.Config{TTFT: ms}, func(p *Plan) { p.MaxRequests = 500 }, NeverCrossed, LimitRequests, 8},
+		{"highest rate", upstream.Config{TTFT: ms}, func(p *Plan) { p.MaxRate = 5 }, NeverCrossed, LimitRate, 5},
+		{"slow when idle", upstream.Config{TTFT: time.Second}, func(*Plan) {}, NeverMet, "", 0},
+		{"quick but failing", upstream.Config{TTFT: ms, FailShare: 0.6}, func(*Plan) {}, NeverMet, "", 0},
 		{"starts too high", fourSlots, func(p *Plan) { p.Rate, p.Arrivals = 40, suite.ArrivalsConstant }, Crossed, "", 10},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -139,7 +139,7 @@ func TestOneBadStepDoesNotPassForTheLimit(t *testing.T) {
 		runner.StepEnded = func(step Step) {
 			rig.server.Set(fourSlots)
 			if step.Step == 1 {
-				rig.server.Set(sim.Config{TTFT: time.Second})
+				rig.server.Set(upstream.Config{TTFT: time.Second})
 			}
 		}
 		if result, err := runner.Run(t.Context(), plan); err != nil || *result.Capacity != 10 {
@@ -150,7 +150,7 @@ func TestOneBadStepDoesNotPassForTheLimit(t *testing.T) {
 
 func TestASweepStopsWhenTheGeneratorCannotKeepUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rig := newRig(sim.Config{TTFT: ms})
+		rig := newRig(upstream.Config{TTFT: ms})
 		core := make(chan struct{}, 1)
 		rig.beforeDispatch = func() {
 			core <- struct{}{}
@@ -168,7 +168,7 @@ func TestTheCurveAndTheSheetFollowTheMix(t *testing.T) {
 		plan := newPlan(10, 10*time.Second)
 		plan.Labels = map[string]string{"top_k": "8"}
 		plan.Probes = append(plan.Probes, suite.Probe{Name: "long", Prompt: strings.Repeat("word", 3000), MaxTokens: 2, Weight: 3})
-		result := newRig(sim.Config{TTFT: 50 * ms, PerPromptToken: ms}).run(t, plan)
+		result := newRig(upstream.Config{TTFT: 50 * ms, PerPromptToken: ms}).run(t, plan)
 		flat := func(ttft float64) *Percentiles { return &Percentiles{ttft, ttft, ttft, ttft, ttft} }
 		want := Curve{Rate: 10, Bands: []Band{
 			{Band: "0-250", InputTokens: 1, Requests: 27, TTFT: flat(51)},

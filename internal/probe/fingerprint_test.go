@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tokenlag/tokenlag/internal/identity"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // A quirk answers the request of that number in place of the model, or reports false.
@@ -79,7 +79,7 @@ func TestAFingerprintHasWhatTheServerGives(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				model, sent := sim.New(sim.Config{Weights: "a"}), make(chan bool, 100)
+				model, sent := upstream.New(upstream.Config{Weights: "a"}), make(chan bool, 100)
 				client := clientFor(t, suite.Endpoint{Timeout: time.Minute}, func(w http.ResponseWriter, r *http.Request) {
 					body, _ := io.ReadAll(r.Body)
 					r.Body = io.NopCloser(bytes.NewReader(body))
@@ -112,7 +112,7 @@ func TestTheListedWeights(t *testing.T) {
 		`{"data":[{"id":"served","root":"served","meta":null}]}`:                                                  nil,
 		`<html>Sign in</html>`: nil,
 	} {
-		model := sim.New(sim.Config{Model: "served"})
+		model := upstream.New(upstream.Config{Model: "served"})
 		client := clientFor(t, suite.Endpoint{}, func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/v1/models" {
 				fmt.Fprint(w, list)

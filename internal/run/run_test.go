@@ -16,9 +16,9 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 type unwatched struct{}
@@ -53,7 +53,7 @@ func withRig(t *testing.T, suiteText string, test func(*testing.T, *rig)) {
 	t.Helper()
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		r := &rig{opinion: func(*gate.ProbeResult) {}}
-		endpoint, requests := sim.New(sim.Config{TTFT: 100 * time.Millisecond, Chunks: 1}), new(atomic.Int64)
+		endpoint, requests := upstream.New(upstream.Config{TTFT: 100 * time.Millisecond, Chunks: 1}), new(atomic.Int64)
 		url := network.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			if request.Method == http.MethodPost && requests.Add(1) > r.refusesAfter && r.refusesAfter > 0 {
 				w.WriteHeader(http.StatusUnauthorized)

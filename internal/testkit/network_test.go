@@ -7,15 +7,15 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/probe"
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 func TestEachEndpointIsTimedExactly(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		for _, millis := range []float64{7, 20_000} {
-			url := network.Serve(t, sim.New(sim.Config{TTFT: time.Duration(millis) * time.Millisecond}))
+			url := network.Serve(t, upstream.New(upstream.Config{TTFT: time.Duration(millis) * time.Millisecond}))
 			client, err := probe.NewClient(suite.Endpoint{URL: url + "/v1", Model: "m"}, "", testkit.Env(nil), probe.WithDialer(network.Dial))
 			testkit.Must(t, err)
 			if row, failure := client.Send(t.Context(), suite.Probe{Prompt: "hi"}); failure != nil || row.TTFT.Value != millis {

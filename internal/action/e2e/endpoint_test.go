@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/sim"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // An endpoint is scripted, and can be made far slower than a busy machine makes it.
@@ -19,7 +19,7 @@ type endpoint struct {
 
 func newEndpoint(t *testing.T) *endpoint {
 	e := new(endpoint)
-	usual, slow := sim.New(sim.Config{TTFT: 50 * time.Millisecond, Chunks: 1}), sim.New(sim.Config{TTFT: 400 * time.Millisecond, Chunks: 1})
+	usual, slow := upstream.New(upstream.Config{TTFT: 50 * time.Millisecond, Chunks: 1}), upstream.New(upstream.Config{TTFT: 400 * time.Millisecond, Chunks: 1})
 	e.url = testkit.OnLoopback(t.Cleanup)(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		e.first.CompareAndSwap(nil, new(time.Now()))
 		if e.slow.Load() {

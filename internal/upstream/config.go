@@ -1,6 +1,6 @@
-// Package sim is the scripted endpoint behind the demo, the simulate command and
+// Package upstream is the scripted endpoint behind the demo, the simulate command and
 // the tests. It speaks the OpenAI Chat Completions stream, and no model is behind it.
-package sim
+package upstream
 
 import (
 	"cmp"
