@@ -28,6 +28,8 @@ type Row struct {
 	Run   int       `json:"run"`
 	Cold  bool      `json:"cold"`
 	Arm   Arm       `json:"arm,omitempty"`
+	// Block numbers, from 1, each start of a side where the sides take turns. The base's and the head's of one number are a pair.
+	Block int `json:"block,omitempty"`
 	// Endpoint is the name of the probe's endpoint in the suite. It is empty for [endpoint].
 	Endpoint string `json:"endpoint,omitempty"`
 	// Attempt is ConfirmationAttempt on the rows of a re-run, else 0.

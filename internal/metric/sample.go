@@ -6,6 +6,8 @@ import "math"
 type Sample struct {
 	// Run numbers the request in its round. It pairs the two arms of a paired round.
 	Run int
+	// Block numbers, from 1, each start of a side where the sides take turns. It is 0 where they do not.
+	Block int
 	// Failure is empty when the request was answered.
 	Failure Failure
 
