@@ -11,15 +11,23 @@ import (
 // A Limit is one absolute objective. It is missed when more requests exceed it than chance explains.
 type Limit struct {
 	Metric metric.Key
-	// Max is in the metric's own unit. Min takes its place for goodput.
+	// Max is in the metric's own unit. Min takes its place where more is better.
 	Max, Min float64
-	// Percentile is how many requests in 100 must stay within Max. It is 0 for errors.
+	// Percentile is how many requests in 100 must stay within the bound. It is 0 for errors and for a whole load.
 	Percentile float64
 	// Probes are those that it holds for, by their names in the suite. Empty means all.
 	Probes []string
 
 	// failuresAreOver counts a request that failed as too slow.
 	failuresAreOver bool
+}
+
+// isBeyond reports whether a figure is on the wrong side of the limit.
+func (l Limit) isBeyond(figure float64) bool {
+	if l.Min > 0 {
+		return figure < l.Min
+	}
+	return figure > l.Max
 }
 
 func (l Limit) covered(probes []Probe) []Probe {
@@ -41,14 +49,14 @@ const (
 	LimitUnmeasured LimitStatus = "unmeasured"
 )
 
-// A LimitResult is one limit against a round. Its figures are milliseconds or shares, as the metric's are.
+// A LimitResult is one limit against a round. Its figures are in the metric's own unit.
 type LimitResult struct {
 	Metric metric.Key `json:"metric"`
 	// Probes are those that the figure describes: all that the limit covers, or the one that misses it alone.
 	Probes     []string `json:"probes"`
 	Percentile float64  `json:"percentile,omitzero"`
 	Max        float64  `json:"max"`
-	// Min takes the place of Max for goodput.
+	// Min takes the place of Max where more is better.
 	Min float64 `json:"min,omitzero"`
 	// LoadTarget marks a target of [load], which is held as a limit is.
 	LoadTarget bool `json:"load_target,omitempty"`
@@ -122,7 +130,7 @@ func (p Policy) hold(limit Limit, probes []Probe, alpha float64) (result LimitRe
 }
 
 func (p Policy) holdTogether(limit Limit, probes []Probe, level float64) LimitResult {
-	result := LimitResult{Metric: limit.Metric, Probes: namesOf(probes), Percentile: limit.Percentile, Max: limit.Max}
+	result := LimitResult{Metric: limit.Metric, Probes: namesOf(probes), Percentile: limit.Percentile, Max: limit.Max, Min: limit.Min}
 	first, counted := newLimitTally(limit), newLimitTally(limit)
 	for _, probe := range probes {
 		terms := p.terms(probe)
@@ -139,7 +147,7 @@ func (p Policy) holdTogether(limit Limit, probes []Probe, level float64) LimitRe
 	}
 	result.Over, result.N, result.Failed = counted.over, counted.n, counted.failed
 	figure := counted.figure()
-	result.decide(first.chance(), counted.chance(), level, figure > limit.Max)
+	result.decide(first.chance(), counted.chance(), level, limit.isBeyond(figure))
 	result.FailsAt = counted.fewestBeyondChance(result.Level)
 	if result.Status != LimitMissed && (counted.n == 0 || counted.failed > counted.n) {
 		result.Status, result.Met = LimitUnmeasured, false

@@ -15,6 +15,8 @@ type limitTally struct {
 	// read is nil for the limit on errors.
 	read    metric.Figure
 	allowed float64
+	// timed is set where the figure grows with the wait, so that a timeout is over the limit.
+	timed bool
 	// queued is set under load, where the requests that exceed a limit come in clumps.
 	queued bool
 
@@ -29,7 +31,8 @@ type mark struct {
 }
 
 func newLimitTally(limit Limit) *limitTally {
-	t := &limitTally{Limit: limit, read: metric.Of(limit.Metric).Figure, allowed: 1 - limit.Percentile/100}
+	m := metric.Of(limit.Metric)
+	t := &limitTally{Limit: limit, read: m.Figure, allowed: 1 - limit.Percentile/100, timed: !m.IsCount && !m.MoreIsBetter}
 	if t.read == nil {
 		t.allowed = t.Max
 	}
@@ -43,7 +46,7 @@ func (t *limitTally) add(attempt Round, terms metric.Terms) *limitTally {
 		case sample.Failure != metric.NoFailure && !sample.Failure.Counts(terms):
 		case t.read == nil:
 			t.count(sample.Run, !metric.Answered(sample))
-		case sample.Failure == metric.TimedOut, t.failuresAreOver && !metric.Answered(sample):
+		case t.timed && sample.Failure == metric.TimedOut, t.failuresAreOver && !metric.Answered(sample):
 			// Its figure never came, so leaving it out would flatter the percentile.
 			t.count(sample.Run, true)
 		case !metric.Answered(sample):
@@ -51,7 +54,7 @@ func (t *limitTally) add(attempt Round, terms metric.Terms) *limitTally {
 		default:
 			if value, known := t.read(sample); known {
 				t.values = append(t.values, value)
-				t.count(sample.Run, value > t.Max)
+				t.count(sample.Run, t.isBeyond(value))
 			}
 		}
 	}
@@ -91,6 +94,9 @@ func (t *limitTally) figure() float64 {
 		return stats.Round(float64(t.over)/float64(t.n), 6)
 	}
 	values := stats.Sorted(t.values)
+	if t.Min > 0 {
+		return stats.Round(stats.Quantile(values, t.allowed), 6)
+	}
 	slowest := metric.RankTimeouts(values, t.Max)(0)
 	for len(values) < t.n {
 		values = append(values, slowest)

@@ -11,6 +11,8 @@ import (
 var (
 	oneSecond  = Limit{Metric: "ttft", Max: 1000, Percentile: 95}
 	fivePoints = Limit{Metric: "errors", Max: 0.05}
+	rerank     = Limit{Metric: "stage.rerank", Max: 80, Percentile: 95}
+	tokens     = Limit{Metric: "input_tokens", Max: 6000, Percentile: 95}
 )
 
 // runs are 30 requests, of which so many are odd and the others fast.
@@ -29,16 +31,22 @@ func TestALimitIsMissedBeyondChance(t *testing.T) {
 		samples []Sample
 		want    LimitStatus
 	}{
-		"none over":               {oneSecond, runs(0, slow), LimitWithin},
-		"three over":              {oneSecond, runs(3, slow), LimitInDoubt},
-		"eight over":              {oneSecond, runs(8, slow), LimitMissed},
-		"timeouts are over":       {oneSecond, runs(8, Sample{Failure: metric.TimedOut}), LimitMissed},
-		"most failed":             {oneSecond, runs(20, failed), LimitUnmeasured},
-		"no request has the end":  {Limit{Metric: "total", Max: 4000, Percentile: 95}, runs(0, slow), LimitUnmeasured},
-		"one over a hard maximum": {Limit{Metric: "ttft", Max: 1000, Percentile: 100}, runs(1, slow), LimitMissed},
-		"errors":                  {fivePoints, runs(8, failed), LimitMissed},
-		"one error":               {fivePoints, runs(1, failed), LimitWithin},
-		"rate limits are excused": {fivePoints, runs(8, Sample{Failure: metric.RateLimited}), LimitWithin},
+		"none over":                {oneSecond, runs(0, slow), LimitWithin},
+		"three over":               {oneSecond, runs(3, slow), LimitInDoubt},
+		"eight over":               {oneSecond, runs(8, slow), LimitMissed},
+		"timeouts are over":        {oneSecond, runs(8, Sample{Failure: metric.TimedOut}), LimitMissed},
+		"most failed":              {oneSecond, runs(20, failed), LimitUnmeasured},
+		"no request has the end":   {Limit{Metric: "total", Max: 4000, Percentile: 95}, runs(0, slow), LimitUnmeasured},
+		"one over a hard maximum":  {Limit{Metric: "ttft", Max: 1000, Percentile: 100}, runs(1, slow), LimitMissed},
+		"errors":                   {fivePoints, runs(8, failed), LimitMissed},
+		"one error":                {fivePoints, runs(1, failed), LimitWithin},
+		"a stage":                  {rerank, slices.Repeat([]Sample{{TTFT: 400, Stages: map[string]float64{"Rerank": 300}}}, 30), LimitMissed},
+		"no request has the stage": {rerank, runs(0, slow), LimitUnmeasured},
+		"a count":                  {tokens, slices.Repeat([]Sample{{TTFT: 200, InputTokens: 6001}}, 30), LimitMissed},
+		"a timeout has no count":   {tokens, runs(8, Sample{Failure: metric.TimedOut}), LimitUnmeasured},
+		"under a min":              {Limit{Metric: "ttft", Min: 100, Percentile: 95}, runs(8, Sample{TTFT: 50}), LimitMissed},
+		"over a min":               {Limit{Metric: "ttft", Min: 100, Percentile: 95}, runs(8, slow), LimitWithin},
+		"rate limits are excused":  {fivePoints, runs(8, Sample{Failure: metric.RateLimited}), LimitWithin},
 	} {
 		got, _ := Policy{}.hold(c.limit, []Probe{probeOf("a", c.samples)}, 0.0125)
 		if got.Status != c.want || got.Met != (c.want == LimitWithin || c.want == LimitInDoubt) || (got.Figure == nil) != (c.want == LimitUnmeasured) {

@@ -34,7 +34,7 @@ func (o Objectives) count(tests []loadTest) int {
 
 // requestLimits are those that each request is held to.
 func (o Objectives) requestLimits() []Limit {
-	return slices.DeleteFunc(slices.Clone(o.Limits), func(limit Limit) bool { return limit.Metric == metric.Goodput })
+	return slices.DeleteFunc(slices.Clone(o.Limits), func(limit Limit) bool { return metric.Of(limit.Metric).OfLoad })
 }
 
 // goodputLimits are those of a load test. One that counts probes which were not sent does not apply.

@@ -101,7 +101,7 @@ func (r *Row) Sample() gate.Sample {
 	case metric.TimedOut:
 		sample.TTFT = max(r.Total.Value, r.TTFT.Value)
 	case metric.NoFailure:
-		sample.TTFT, sample.Chunks = r.TTFT.Value, r.chunkCount()
+		sample.TTFT, sample.Chunks, sample.Stages = r.TTFT.Value, r.chunkCount(), r.Stages
 		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)
 		sample.FirstText, sample.Control, sample.Bursts = pointer(r.FirstText), pointer(r.Control), bursts(r.Chunks)
 		sample.TextBytes = pointer(Optional[float64]{Value: float64(r.TextBytes.Value), Known: r.TextBytes.Known})

@@ -38,6 +38,8 @@ type Sample struct {
 	Bursts int
 	// Line says, from 1, which of a probe's several prompts was sent. It is 0 where there is one.
 	Line int
+	// Stages are the durations of the parts of the request, by name. A baseline keeps only their medians.
+	Stages map[string]float64
 }
 
 // SignalResponseCache is the signal of an answer that a response cache replayed.

@@ -3,7 +3,6 @@ package metric
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -23,8 +22,6 @@ const (
 	FirstText   Key = "first_text"
 	Total       Key = "total"
 	SlowAnswers Key = "slow_answers"
-	// Goodput is a figure of a whole load test, and so no entry of the table.
-	Goodput Key = "goodput"
 )
 
 // A Metric is one entry of the table.
@@ -36,8 +33,11 @@ type Metric struct {
 	Meaning string
 	// Figure reads the metric off one request. It is nil for a share of the requests.
 	Figure Figure
-	// IsShare marks a metric from 0 to 1. The others are milliseconds.
-	IsShare bool
+	// IsShare marks a metric from 0 to 1, IsCount a number of things, and OfLoad the requests a second
+	// of a whole load test. The others are milliseconds.
+	IsShare, IsCount, OfLoad bool
+	// MoreIsBetter marks a figure whose limit is a min.
+	MoreIsBetter bool
 	// Floor is the least change that matters, in the metric's own unit.
 	// Timers and schedulers cause a smaller one alone.
 	Floor float64
@@ -126,21 +126,16 @@ var Columns = []Column{
 	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
 }
 
-// Of returns the entry of a key, which must be in the table or be Goodput.
-func Of(key Key) Metric {
-	if key == Goodput {
-		return Metric{Key: Goodput, Label: "Goodput", Subject: "goodput"}
-	}
-	return Table[slices.IndexFunc(Table, func(m Metric) bool { return m.Key == key })]
-}
-
 // Format writes a value of the metric.
 func (m Metric) Format(value float64) string {
-	if m.IsShare {
+	switch {
+	case m.IsShare:
 		return words.Percent(value)
-	}
-	if m.Key == Goodput {
+	case m.IsCount:
+		return words.Count(int(math.Round(value)))
+	case m.OfLoad:
 		return words.PerSecond(value)
+	default:
+		return words.Millis(value)
 	}
-	return words.Millis(value)
 }

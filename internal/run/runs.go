@@ -22,7 +22,7 @@ func (s *runs) nameOf(probe string) string { return probe }
 
 func (s *runs) needsBaseline() bool {
 	edited := slices.ContainsFunc(s.plan.Probes, func(p suite.Probe) bool { return p.Edit != nil })
-	limited := slices.ContainsFunc(s.Settings.Limits, func(limit suite.Limit) bool { return !limit.OnGoodput() })
+	limited := slices.ContainsFunc(s.Settings.Limits, func(limit suite.Limit) bool { return !limit.OfLoad() })
 	return !edited && !limited && !s.twoURLs()
 }
 

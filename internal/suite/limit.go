@@ -14,11 +14,10 @@ import (
 // A Limit is one [[limit]]: an objective that holds whatever the baseline is.
 type Limit struct {
 	Metric string `toml:"metric"`
-	// Max is a duration or a share, as the file has it. Bound reads it.
+	// Max, or Min where more is better, is the bound as the file has it. Bound reads it.
 	Max any `toml:"max"`
-	// Min is the least goodput, in requests a second.
-	Min float64 `toml:"min"`
-	// Percentile is how many requests in 100 must stay within Max. It is 0 for errors.
+	Min any `toml:"min"`
+	// Percentile is how many requests in 100 must stay within the bound. It is 0 for errors and for a whole load.
 	Percentile float64 `toml:"percentile"`
 	// Probes are those that the limit holds for. Empty means all.
 	Probes []string `toml:"probes"`
@@ -35,45 +34,75 @@ func (l Limit) Covers(probe string) bool {
 	return len(l.Probes) == 0 || slices.Contains(l.Probes, probe)
 }
 
-// OnGoodput reports whether the limit is on a load test as a whole, and not on each request.
-func (l Limit) OnGoodput() bool { return l.Metric == string(metric.Goodput) }
+func (l Limit) entry() metric.Metric { return metric.Of(metric.Key(l.Metric)) }
+
+// OfLoad reports whether the limit is on a load test as a whole, and not on each request.
+func (l Limit) OfLoad() bool { return l.entry().OfLoad }
 
 // Implies reports whether a round that meets the limit also meets the other.
 func (l Limit) Implies(other Limit) bool {
-	if l.OnGoodput() {
-		return other.OnGoodput() && l.Min >= other.Min && slices.Equal(l.Probes, other.Probes)
+	if l.Metric != other.Metric {
+		return false
+	}
+	asStrict := l.Bound() <= other.Bound()
+	if l.entry().MoreIsBetter {
+		asStrict = l.Bound() >= other.Bound()
+	}
+	if l.OfLoad() {
+		return asStrict && slices.Equal(l.Probes, other.Probes)
 	}
 	uncovered := func(name string) bool { return !l.Covers(name) }
 	wider := len(l.Probes) == 0 || len(other.Probes) > 0 && !slices.ContainsFunc(other.Probes, uncovered)
-	return l.Metric == other.Metric && l.Bound() <= other.Bound() && l.Percentile >= other.Percentile && wider
+	return asStrict && l.Percentile >= other.Percentile && wider
 }
 
-// Bound returns Max in the metric's own unit: milliseconds, or a share from 0 to 1.
+// Bound returns Max or Min in the metric's own unit.
 func (l Limit) Bound() float64 {
-	bound, _ := l.readMax()
+	bound, _ := l.readBound()
 	return bound
 }
 
-func (l Limit) readMax() (float64, error) {
-	if metric.Of(metric.Key(l.Metric)).IsShare {
-		share, isNumber := toNumber(l.Max)
-		if text, isText := l.Max.(string); isText && strings.HasSuffix(text, "%") {
-			share, isNumber = toNumber(strings.TrimSuffix(text, "%"))
-			share /= 100
-		}
-		if !isNumber || share < 0 || share >= 1 {
-			return 0, badKey("max", "must be a share from 0 to below 1 for %s; for 2%% write max = 0.02", l.Metric)
-		}
-		return share, nil
+func (l Limit) readBound() (float64, error) {
+	entry := l.entry()
+	key, value := "max", l.Max
+	if entry.MoreIsBetter {
+		key, value = "min", l.Min
 	}
-	duration, err := toDuration("max", l.Max)
+	number, isNumber := toNumber(value)
+	switch {
+	case entry.IsShare:
+		return l.readShare(key, value)
+	case entry.OfLoad && !(isNumber && number > 0 && number <= maxLoadRate):
+		return 0, badKey(key, "must be requests a second, above 0 and at most 1,000,000, such as min = 40")
+	case entry.IsCount && !(isNumber && number >= 0):
+		return 0, badKey(key, "must be a plain number for %s, such as max = 20", l.Metric)
+	case entry.OfLoad, entry.IsCount:
+		return number, nil
+	}
+	duration, err := toDuration(key, value)
 	if err != nil {
-		return 0, badKey("max", "%v", err)
+		return 0, badKey(key, "%v", err)
 	}
 	if duration <= 0 {
-		return 0, badKey("max", `must be above 0, such as "4s"`)
+		return 0, badKey(key, `must be above 0, such as "4s"`)
 	}
 	return float64(duration) / float64(time.Millisecond), nil
+}
+
+func (l Limit) readShare(key string, value any) (float64, error) {
+	share, isNumber := toNumber(value)
+	if text, isText := value.(string); isText && strings.HasSuffix(text, "%") {
+		share, isNumber = toNumber(strings.TrimSuffix(text, "%"))
+		share /= 100
+	}
+	// A max of 1 and a min of 0 could never be missed.
+	switch least := l.entry().MoreIsBetter; {
+	case least && !(isNumber && share > 0 && share <= 1):
+		return 0, badKey(key, "must be a share above 0 and at most 1 for %s; for 80%% write min = 0.8", l.Metric)
+	case !least && !(isNumber && share >= 0 && share < 1):
+		return 0, badKey(key, "must be a share from 0 to below 1 for %s; for 2%% write max = 0.02", l.Metric)
+	}
+	return share, nil
 }
 
 func (l *Limit) setDefaults() { l.Percentile = percentileUnset }
@@ -82,38 +111,29 @@ func (l *Limit) validate() error {
 	if l.Metric == "" {
 		return badKey("metric", "every limit needs one of %s", strings.Join(limitedMetrics(), ", "))
 	}
-	if err := checkChoice("metric", l.Metric, limitedMetrics()...); err != nil {
-		return err
+	if _, isStage := metric.Key(l.Metric).Stage(); !isStage {
+		if err := checkChoice("metric", l.Metric, limitedMetrics()...); err != nil {
+			return err
+		}
 	}
-	if l.OnGoodput() {
-		return l.checkGoodput()
+	switch least := l.entry().MoreIsBetter; {
+	case least && l.Max != nil:
+		return badKey("max", "does not apply to %s, where more is better: write min", l.Metric)
+	case !least && l.Min != nil:
+		return badKey("min", "does not apply to %s, where less is better: write max", l.Metric)
 	}
-	if l.Min != 0 {
-		return badKey("min", "applies only to goodput: give %s a max", l.Metric)
-	}
-	_, err := l.readMax()
+	_, err := l.readBound()
 	return cmp.Or(err, l.checkPercentile())
 }
 
-func (l *Limit) checkGoodput() error {
-	switch {
-	case l.Max != nil:
-		return badKey("max", "does not apply to goodput, where more is better: write min, in requests a second")
-	case !(l.Min > 0 && l.Min <= maxLoadRate):
-		return badKey("min", "must be requests a second, above 0 and at most 1,000,000, such as min = 40")
-	case l.Percentile != percentileUnset:
-		return badKey("percentile", "does not apply to goodput: remove it, and set what a good request is in [load]")
-	}
-	l.Percentile = 0
-	return nil
-}
-
 func (l *Limit) checkPercentile() error {
-	switch ofRequests := l.Metric != string(metric.Errors); {
+	switch ofRequests := l.entry().Figure != nil; {
 	case l.Percentile == percentileUnset && ofRequests:
 		l.Percentile = defaultPercentile
 	case l.Percentile == percentileUnset:
 		l.Percentile = 0
+	case l.OfLoad():
+		return badKey("percentile", "does not apply to %s: remove it, and set what a good request is in [load]", l.Metric)
 	case !ofRequests:
 		return badKey("percentile", "does not apply to %s, whose max is a share of the requests: remove it", l.Metric)
 	case l.Percentile <= 1 || l.Percentile > 100:
@@ -122,15 +142,12 @@ func (l *Limit) checkPercentile() error {
 	return nil
 }
 
-// limitedMetrics leaves out those that exist only beside a baseline.
 func limitedMetrics() []string {
 	var keys []string
-	for _, entry := range metric.Table {
-		if entry.Figure != nil && entry.Key != metric.NetTTFT || entry.Key == metric.Errors {
-			keys = append(keys, string(entry.Key))
-		}
+	for _, entry := range metric.Limited() {
+		keys = append(keys, string(entry.Key))
 	}
-	return append(keys, string(metric.Goodput))
+	return append(keys, metric.StagePrefix+"NAME")
 }
 
 // checkLimits leaves the names alone in a suite without probes, which judges other people's ledgers.

@@ -40,8 +40,10 @@ func (s Settings) Policy() gate.Policy {
 }
 
 func (l Limit) forGate() gate.Limit {
-	limit := gate.Limit{Metric: metric.Key(l.Metric), Min: l.Min, Percentile: l.Percentile, Probes: l.Probes}
-	if !l.OnGoodput() {
+	limit := gate.Limit{Metric: metric.Key(l.Metric), Percentile: l.Percentile, Probes: l.Probes}
+	if l.entry().MoreIsBetter {
+		limit.Min = l.Bound()
+	} else {
 		limit.Max = l.Bound()
 	}
 	return limit

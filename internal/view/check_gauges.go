@@ -66,12 +66,18 @@ func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {
 func (g *gauges) addLimit(held gate.LimitResult, labels []render.Label) {
 	g.add("limit.met", "", "1 for a limit that was met. The limits count from 1, in the order of the check's table.",
 		oneIf(held.Met), labels...)
-	name, unit, side, bound := "limit.duration", render.Seconds, ".max", held.Max
-	switch {
-	case held.Metric == metric.Goodput:
-		name, unit, side, bound = "limit.rate", "", ".min", held.Min
-	case metric.Of(held.Metric).IsShare:
+	name, unit := "limit.duration", render.Seconds
+	switch m := metric.Of(held.Metric); {
+	case m.OfLoad:
+		name, unit = "limit.rate", ""
+	case m.IsCount:
+		name, unit = "limit.number", ""
+	case m.IsShare:
 		name, unit = "limit.share", render.Ratio
+	}
+	side, bound := ".max", held.Max
+	if held.Min > 0 {
+		side, bound = ".min", held.Min
 	}
 	g.add(name+side, unit, "What the limit allows.", bound, labels...)
 	if held.Figure != nil {

@@ -26,7 +26,7 @@ func (c Check) limitRows() []render.Row {
 	rows := make([]render.Row, len(c.Limits))
 	for i, held := range c.Limits {
 		look, status := metric.Of(held.Metric), limitStatuses[held.Status]
-		if held.Metric == metric.Goodput && held.Status == gate.LimitInDoubt {
+		if held.Min > 0 && held.Status == gate.LimitInDoubt {
 			status.words = "under the limit, could be noise"
 		}
 		figure, over := words.Missing, words.Missing
@@ -40,13 +40,16 @@ func (c Check) limitRows() []render.Row {
 }
 
 func overWord(held gate.LimitResult) string {
-	if held.Metric == metric.Errors {
+	switch {
+	case held.Metric == metric.Errors:
 		return "failed"
-	}
-	if held.Metric == metric.Goodput {
+	case held.Metric == metric.Goodput:
 		return "not good"
+	case held.Min > 0:
+		return "under"
+	default:
+		return "over"
 	}
-	return "over"
 }
 
 func (c Check) scope(probes []string) string {
@@ -57,8 +60,8 @@ func (c Check) scope(probes []string) string {
 }
 
 func limitBound(held gate.LimitResult) string {
-	if held.Metric == metric.Goodput {
-		return "at least " + words.PerSecond(held.Min)
+	if held.Min > 0 {
+		return "at least " + metric.Of(held.Metric).Format(held.Min)
 	}
 	return "at most " + metric.Of(held.Metric).Format(held.Max)
 }
@@ -88,8 +91,9 @@ func (c Check) limitSentence(held gate.LimitResult) string {
 		return fmt.Sprintf("%s of %s failed in %s, and the limit allows %s.",
 			words.Count(held.Over), words.Plural(held.N, "request"), scope, look.Format(held.Max))
 	default:
-		return fmt.Sprintf("In %s, %s was over %s on %s of %s, and the limit allows %g%%.",
-			scope, look.Subject, look.Format(held.Max), words.Count(held.Over), words.Plural(held.N, "request"), stats.Round(100-held.Percentile, 6))
+		return fmt.Sprintf("In %s, %s was %s %s on %s of %s, and the limit allows %g%%.",
+			scope, look.Subject, overWord(held), look.Format(max(held.Max, held.Min)),
+			words.Count(held.Over), words.Plural(held.N, "request"), stats.Round(100-held.Percentile, 6))
 	}
 }
 

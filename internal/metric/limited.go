@@ -1,0 +1,65 @@
+package metric
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+)
+
+// The keys of figures that only a limit holds.
+const (
+	Goodput          Key = "goodput"
+	InputTokenCount  Key = "input_tokens"
+	OutputTokenCount Key = "output_tokens"
+)
+
+// StagePrefix starts the key of a stage's duration, as in stage.rerank.
+const StagePrefix = "stage."
+
+// onlyLimited lists the figures that a limit can name beside those of the Table. They have no part in a probe's alpha.
+var onlyLimited = []Metric{
+	{Key: InputTokenCount, Label: "Input tokens", Subject: "the count of input tokens", Figure: InputTokens, IsCount: true},
+	{Key: OutputTokenCount, Label: "Output tokens", Subject: "the count of output tokens", Figure: OutputTokens, IsCount: true},
+	{Key: Goodput, Label: "Goodput", Subject: "goodput", OfLoad: true, MoreIsBetter: true},
+}
+
+// Limited lists what a limit can name beside a stage. It leaves out the metrics that exist only beside a baseline.
+func Limited() []Metric {
+	compared := slices.DeleteFunc(slices.Clone(Table), func(m Metric) bool {
+		return m.Key == NetTTFT || m.Figure == nil && m.Key != Errors
+	})
+	return append(compared, onlyLimited...)
+}
+
+// Stage returns the name of the stage that the key stands for, if it stands for one.
+func (k Key) Stage() (name string, isStage bool) {
+	name, isStage = strings.CutPrefix(string(k), StagePrefix)
+	return name, isStage && name != ""
+}
+
+// OfStage returns the metric of a stage's duration. The case of its name does not matter.
+func OfStage(name string) Metric {
+	figure := func(s Sample) (float64, bool) {
+		ms, reported := s.Stages[name]
+		for other, otherMs := range s.Stages {
+			if strings.EqualFold(other, name) {
+				ms, reported = max(ms, otherMs), true
+			}
+		}
+		return ms, reported && Answered(s)
+	}
+	return Metric{Key: Key(StagePrefix + name), Label: "Stage " + safe.Code(name), Subject: "the stage " + safe.Code(name), Figure: figure}
+}
+
+// Of returns the entry of a key, which must be in the Table or be one that a limit can name.
+func Of(key Key) Metric {
+	if name, isStage := key.Stage(); isStage {
+		return OfStage(name)
+	}
+	named := func(m Metric) bool { return m.Key == key }
+	if at := slices.IndexFunc(Table, named); at >= 0 {
+		return Table[at]
+	}
+	return onlyLimited[slices.IndexFunc(onlyLimited, named)]
+}
