@@ -17,7 +17,7 @@ type limitTally struct {
 	allowed float64
 	// timed is set where the figure grows with the wait, so that a timeout is over the limit.
 	timed bool
-	// queued is set under load, where the requests that exceed a limit come in clumps.
+	// queued is set under load and for runs of several requests, where the requests that exceed a limit come in clumps.
 	queued bool
 
 	values          []float64
@@ -40,8 +40,9 @@ func newLimitTally(limit Limit) *limitTally {
 }
 
 func (t *limitTally) add(attempt Round, terms metric.Terms) *limitTally {
-	t.queued = t.queued || attempt.UnderLoad()
-	for _, sample := range attempt.Samples {
+	requests := metric.EachRequest(attempt.Samples)
+	t.queued = t.queued || attempt.UnderLoad() || len(requests) > len(attempt.Samples)
+	for _, sample := range requests {
 		switch {
 		case sample.Failure != metric.NoFailure && !sample.Failure.Counts(terms):
 		case t.read == nil:

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // A Recording says what Record did.
@@ -150,14 +151,14 @@ func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, res
 	if reset {
 		for _, tag := range tagsOf(rounds) {
 			held := len(accepted.Probes(tag))
-			accepted.Reset(tag, probes...)
+			accepted.Reset(tag, turns.Both(probes)...)
 			recording.Replaced = recording.Replaced || len(accepted.Probes(tag)) < held
 		}
 	}
 	clerk := recorder{policy: policy.ComparisonOnly(), Recording: recording, places: map[series]int{}, lastSkip: map[int]error{}}
 	for _, round := range rounds {
 		for _, name := range round.Probes() {
-			if len(probes) == 0 || slices.Contains(probes, name) {
+			if len(probes) == 0 || turns.Among(probes, name) {
 				clerk.add(round, name)
 			}
 		}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -54,14 +55,20 @@ func membersOf(members []loosejson.Member, object string) []loosejson.Member {
 // decode returns a row that is good until the next call.
 func (d *decoder) decode(members []loosejson.Member) (*Row, error) {
 	d.draft = draft{}
-	var first error
+	var first, badTurn error
 	for i := range members {
 		// Decoding goes on after a fault, because a newer version would explain it.
 		err := d.object.Set(i, members[i].Key, &members[i].Value)
-		if first == nil {
+		if fault, ok := errors.AsType[*loosejson.Fault](err); ok && fault.Key == "turn" {
+			badTurn = err
+		} else if first == nil {
 			first = err
 		}
 	}
+	if d.draft.V == 0 {
+		d.draft.Turn, badTurn = 0, nil // A script's "turn" may mean anything.
+	}
+	first = cmp.Or(first, badTurn)
 	if d.draft.V > Version {
 		return nil, fmt.Errorf("the row is of ledger version %d, and this tokenlag reads version %d: upgrade tokenlag", d.draft.V, Version)
 	}

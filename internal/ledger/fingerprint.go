@@ -1,9 +1,8 @@
 package ledger
 
 import (
-	"slices"
-
 	"github.com/tokenlag/tokenlag/internal/identity"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // A Fingerprint is that of one model of a round. It rides on a row, so that no reader counts it as a request.
@@ -19,7 +18,7 @@ func (r Round) Fingerprints(probe string, arm Arm) []identity.Fingerprint {
 	var taken []identity.Fingerprint
 	for _, i := range r.indexed().fingerprinted {
 		for _, each := range r.Rows[i].Fingerprints {
-			if (each.Arm == ArmBase) == (arm == ArmBase) && slices.Contains(each.Probes, probe) {
+			if (each.Arm == ArmBase) == (arm == ArmBase) && turns.Among(each.Probes, probe) {
 				taken = append(taken, each.Fingerprint)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // Load says under which offered load a request was sent. It holds all that is
@@ -71,10 +72,13 @@ func (l *Load) offered() string {
 
 // ProbeKey is the name under which a row is recorded and checked. For a load
 // row it includes the offered load, so that the row meets only its like and
-// never a sequential baseline.
+// never a sequential baseline. The later turns of a conversation have their own too.
 func (r *Row) ProbeKey() string {
-	if r.Load == nil {
-		return r.Probe
+	switch {
+	case r.Load != nil:
+		return r.Probe + "@" + r.Load.offered()
+	case r.Turn > 1:
+		return turns.Later(r.Probe)
 	}
-	return r.Probe + "@" + r.Load.offered()
+	return r.Probe
 }

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // Probe returns one of the round's probes as the gate takes it, with its base arm if it has one, and no baseline yet.
 func (r Round) Probe(key string) gate.Probe {
-	probe := gate.Probe{Name: key, Tag: r.Tag, Key: key, Current: r.Gate(key, ArmHead), Remaining: r.Remaining[key]}
+	probe := gate.Probe{Name: key, Tag: r.Tag, Key: key, Current: r.Gate(key, ArmHead), Remaining: r.Remaining[turns.Probe(key)]}
 	first := r.FirstOf(key)
 	if first == nil {
 		return probe

@@ -30,6 +30,12 @@ type Row struct {
 	Arm   Arm       `json:"arm,omitempty"`
 	// Block numbers, from 1, each start of a side where the sides take turns. The base's and the head's of one number are a pair.
 	Block int `json:"block,omitempty"`
+	// Turn is the request's place in a conversation, and User tells apart the requests that a run
+	// sends at once. Both count from 1, and are 0 where the probe has just one.
+	Turn int `json:"turn,omitempty"`
+	User int `json:"user_number,omitempty"`
+	// MidRun is set, while a round is sent, on a row that others of its run follow.
+	MidRun bool `json:"-"`
 	// Endpoint is the name of the probe's endpoint in the suite. It is empty for [endpoint].
 	Endpoint string `json:"endpoint,omitempty"`
 	// Attempt is ConfirmationAttempt on the rows of a re-run, else 0.
@@ -136,6 +142,8 @@ const (
 	ErrorEmpty       ErrorKind = "empty"
 	ErrorTooLarge    ErrorKind = "too_large"
 	ErrorCanceled    ErrorKind = "canceled"
+	// ErrorSetup marks a request that was not sent, because the set-up before it failed.
+	ErrorSetup ErrorKind = "setup"
 	// ErrorResent marks a request that the server provably never took up. It is
 	// sent again, so its row is no sample and no failure of the endpoint.
 	ErrorResent ErrorKind = "resent"

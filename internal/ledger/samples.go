@@ -25,6 +25,7 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 	}
 	var second gate.Round
 	var prompts, requests []string
+	var firstRows, secondRows []*Row
 	stages, confirmationStages := map[string][]float64{}, map[string][]float64{}
 	if first := r.FirstOf(probe); first != nil && first.Load != nil {
 		r.describeLoad(first, &round, &second)
@@ -42,13 +43,14 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 		switch {
 		case row.Cold, !row.TakenUp():
 		case row.Attempt >= ConfirmationAttempt:
-			second.Samples = append(second.Samples, row.Sample())
+			secondRows = append(secondRows, row)
 			row.addStagesTo(confirmationStages)
 		default:
-			round.Samples = append(round.Samples, row.Sample())
+			firstRows = append(firstRows, row)
 			row.addStagesTo(stages)
 		}
 	}
+	round.Samples, second.Samples = samplesOf(firstRows), samplesOf(secondRows)
 	if len(second.Samples) > 0 && r.Confirmed(probe) {
 		second.Stages = medians(confirmationStages)
 		round.Second = &second

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // progress is how far one probe got, in one arm and attempt.
@@ -128,6 +129,9 @@ func (r Round) Confirmed(probe string) bool {
 }
 
 func (r Round) finishedAttempt(probe string, confirm bool) bool {
-	arms := progressOf(pick(r.Rows, r.indexed().byProbe[probe]), func(key Series) bool { return key.confirm == confirm })
+	// A conversation's run may end at its first turn, so both its series tell how far it got.
+	byProbe, first := r.indexed().byProbe, turns.Probe(probe)
+	members := slices.Sorted(slices.Values(slices.Concat(byProbe[first], byProbe[turns.Later(first)])))
+	arms := progressOf(pick(r.Rows, members), func(key Series) bool { return key.confirm == confirm })
 	return !slices.ContainsFunc(arms, (*progress).short)
 }

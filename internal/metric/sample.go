@@ -40,6 +40,8 @@ type Sample struct {
 	Line int
 	// Stages are the durations of the parts of the request, by name. A baseline keeps only their medians.
 	Stages map[string]float64
+	// Requests are those of a run that has several, which the sample sums up. A baseline does not keep them.
+	Requests []Sample
 }
 
 // SignalResponseCache is the signal of an answer that a response cache replayed.

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // runs sends one request at a time to each server: alone, or in pairs where a probe has a base.
@@ -34,7 +35,7 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 	plan.Attempt, plan.Explain, plan.Note = attempt, s.explain, s.remark
 	second := attempt == ledger.ConfirmationAttempt
 	if second {
-		plan.Probes = slices.DeleteFunc(slices.Clone(plan.Probes), func(p suite.Probe) bool { return !slices.Contains(suspects, p.Name) })
+		plan.Probes = slices.DeleteFunc(slices.Clone(plan.Probes), func(p suite.Probe) bool { return !turns.Among(suspects, p.Name) })
 	}
 	if s.stopper != nil {
 		s.stopper.begin(second)

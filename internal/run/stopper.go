@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // slowFailureMillis tells the failures that are worth cutting short even before min_runs.
@@ -78,6 +79,9 @@ func (s *stopper) observe(row ledger.Row) (stopped string) {
 	if row.Failure() == metric.TimedOut || !row.OK && row.Total.Value >= slowFailureMillis {
 		s.slowFailures++
 	}
+	if row.MidRun {
+		return ""
+	}
 	p.ran[row.Arm] = row.Run
 	if halfAPair := p.ran[ledger.ArmBase] != p.ran[ledger.ArmHead]; halfAPair || p.over || row.Run == s.runs {
 		return ""
@@ -121,9 +125,14 @@ func (s *stopper) outlooks(names ...string) map[string]gate.Outlook {
 	share := 1 / float64(len(s.probes))
 	outlooks := map[string]gate.Outlook{}
 	for _, result := range s.judge(Question{Round: soFar, Probes: soFar.Probes(), AlphaShare: share}).Probes {
-		outlooks[result.Name] = result.Outlook
+		outlook := result.Outlook
 		if s.second && !result.SecondCounted {
-			outlooks[result.Name] = gate.Open // The result still describes the first attempt.
+			outlook = gate.Open // The result still describes the first attempt.
+		}
+		// A conversation goes on while either of its series is open, unless the other is failing.
+		name := turns.Probe(result.Name)
+		if other, judged := outlooks[name]; !judged || other != gate.Failing && (outlook == gate.Open || outlook == gate.Failing) {
+			outlooks[name] = outlook
 		}
 	}
 	return outlooks

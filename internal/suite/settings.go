@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // The files that are used when none is named.
@@ -132,9 +133,9 @@ func (c Choices) Narrow(names []string, owner string) ([]string, error) {
 		return names, nil
 	}
 	for _, name := range c.Probes {
-		if !slices.Contains(names, name) {
+		if !turns.Among(names, name) {
 			return nil, fmt.Errorf("%s has no probe %s; it has %s", owner, safe.Code(name), safe.CodeList(names))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(c.Probes, name) }), nil
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !turns.Among(c.Probes, name) }), nil
 }

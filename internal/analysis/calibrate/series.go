@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // mostRounds bounds a series. Older rounds say little about the endpoint of today.
@@ -89,7 +90,7 @@ func (s Settings) probesOf(round ledger.Round) []string {
 	if s.Tag != "" && round.Tag != s.Tag {
 		return nil
 	}
-	return slices.DeleteFunc(round.Probes(), func(probe string) bool { return len(s.Probes) > 0 && !slices.Contains(s.Probes, probe) })
+	return slices.DeleteFunc(round.Probes(), func(probe string) bool { return len(s.Probes) > 0 && !turns.Among(s.Probes, probe) })
 }
 
 // repeatsARun reports whether sorted samples answer a run twice, as rows of several endpoints do.

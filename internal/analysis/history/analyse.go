@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // mostRounds bounds a series. It is a year of hourly rounds.
@@ -39,7 +40,7 @@ func (l *Log) Only(tag string, probes []string) error {
 		}
 	}
 	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool {
-		other := tag != "" && e.tag != tag || len(probes) > 0 && !slices.Contains(probes, e.probe)
+		other := tag != "" && e.tag != tag || len(probes) > 0 && !turns.Among(probes, e.probe)
 		if other {
 			delete(l.byKey, e.entryKey)
 		}
