@@ -24,6 +24,9 @@ func (r Round) Probe(key string) gate.Probe {
 			probe.Changes = strings.Split(row.Edit, ",")
 		}
 	}
+	if turns.IsLater(key) && !hasBase && slices.Contains(probe.Changes, "turns") {
+		probe.Changes = []string{gate.Added} // The old request had just one turn.
+	}
 	// Two addresses pair every probe, and an edit only its own.
 	if hasBase || r.Paired() && !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Edit != "" }) {
 		probe.Against = new(r.Gate(key, ArmBase))

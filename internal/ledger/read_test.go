@@ -20,7 +20,7 @@ var noon = time.Date(2026, 12, 25, 12, 0, 0, 200_000_000, time.UTC)
 // fullRow has every field that a good row can have.
 func fullRow() Row {
 	row := Row{
-		V: Version, Round: "r1", Time: noon, Tag: "zürich", Probe: "short", Run: 1, Cold: true, Arm: ArmHead,
+		V: Version, Round: "r1", Time: noon, Tag: "zürich", Probe: "short", Run: 1, Cold: true, Arm: ArmHead, Turn: 2, User: 3, Block: 1,
 		Attempt: ConfirmationAttempt, PlannedRuns: 30, PlannedProbes: 2, OK: true, Status: 200,
 		Model: "m", ServedModel: `m-1 "{[`, ModelDigest: "sha256:ab", Signals: map[string]string{"provider": "p"},
 		PromptSHA: "9c1d0a7be2f4", RequestSHA: "51b7c0de44aa", MaxTokens: 128, Cache: "bust",
@@ -82,7 +82,7 @@ func TestDerive(t *testing.T) {
 func TestEveryFieldIsRead(t *testing.T) {
 	row := fullRow()
 	for field, value := range reflect.ValueOf(row).Fields() {
-		if value.IsZero() && !slices.Contains([]string{"Error", "File", "UnreadTime", "Fingerprints"}, field.Name) {
+		if value.IsZero() && !slices.Contains([]string{"Error", "File", "MidRun", "UnreadTime", "Fingerprints"}, field.Name) {
 			t.Errorf("fullRow lacks %s", field.Name)
 		}
 	}

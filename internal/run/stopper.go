@@ -125,14 +125,13 @@ func (s *stopper) outlooks(names ...string) map[string]gate.Outlook {
 	share := 1 / float64(len(s.probes))
 	outlooks := map[string]gate.Outlook{}
 	for _, result := range s.judge(Question{Round: soFar, Probes: soFar.Probes(), AlphaShare: share}).Probes {
-		outlook := result.Outlook
 		if s.second && !result.SecondCounted {
-			outlook = gate.Open // The result still describes the first attempt.
+			continue // The result still describes the first attempt.
 		}
 		// A conversation goes on while either of its series is open, unless the other is failing.
 		name := turns.Probe(result.Name)
-		if other, judged := outlooks[name]; !judged || other != gate.Failing && (outlook == gate.Open || outlook == gate.Failing) {
-			outlooks[name] = outlook
+		if other, judged := outlooks[name]; !judged || other == gate.Settled || result.Outlook == gate.Failing {
+			outlooks[name] = result.Outlook
 		}
 	}
 	return outlooks
