@@ -53,6 +53,9 @@ const (
 	OutOfTime
 	// GeneratorLimited is a load test that the sending machine could not keep up with.
 	GeneratorLimited
+	// HeadDied is a round in which the app that was started for it died, which is a regression. BaseDied leaves no verdict.
+	HeadDied
+	BaseDied
 )
 
 // BothAttempts returns all the samples of the round.

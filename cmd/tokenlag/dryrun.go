@@ -25,7 +25,7 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 	if err != nil {
 		return err
 	}
-	cost := view.NewCost(job.Settings.Suite, work.Probes, job.Settings.Choices.Against.URL != "")
+	cost := view.NewCost(job.Settings.Suite, work.Probes, job.Settings.TwoServers())
 	document := cost.Document(mayConfirm)
 	document.Add(view.CostNotes(job.Settings.Suite, work.Probes, mayConfirm)...)
 	return a.print(o, render.Plain(cost, document))

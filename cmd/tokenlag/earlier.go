@@ -11,7 +11,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/suite"
-	"github.com/tokenlag/tokenlag/internal/suite/gitref"
 )
 
 // earlierFlags name the suite whose requests are the "before" of a check.
@@ -36,7 +35,6 @@ func (e *earlierFlags) add(command *cobra.Command) {
 
 // pair gives the job's probes their earlier requests, if a flag asks for that.
 func (e earlierFlags) pair(ctx context.Context, job check.Job, suitePath string) (check.Job, error) {
-	var earlier suite.Suite
 	var err error
 	switch {
 	case !e.given:
@@ -47,14 +45,13 @@ func (e earlierFlags) pair(ctx context.Context, job check.Job, suitePath string)
 		err = errors.New("--ledger sends nothing, so there are no requests to pair; " +
 			"the rows of such a check hold both sides, so leave out --against-ref and --against-suite")
 	case e.ref != "":
-		earlier, err = gitref.Read(ctx, cmp.Or(suitePath, suite.DefaultFile), e.ref)
+		job, err = job.AgainstRef(ctx, cmp.Or(suitePath, suite.DefaultFile), e.ref)
 	default:
-		if earlier, err = (suite.Source{}).ReadRequests(e.suite); err != nil {
-			err = fmt.Errorf("--against-suite: %w", err)
+		earlier, err := suite.Source{}.ReadRequests(e.suite)
+		if err != nil {
+			return job, fmt.Errorf("--against-suite: %w", err)
 		}
-	}
-	if err == nil {
-		job.Settings = job.Settings.Against(earlier)
+		job.Settings = job.Settings.Beside(suite.Base{Suite: earlier, Ref: e.suite})
 	}
 	for _, note := range job.Settings.UnsentNotes() {
 		job.Meter.Say(note)

@@ -111,7 +111,7 @@ func (j Job) blindSpots(o Outcome, accepted *baseline.File) (notes []string) {
 	var moved []string
 	for _, probe := range o.Probes {
 		input := probe.Input
-		if input.Against == nil || j.Settings.Choices.Against.URL != "" {
+		if input.Against == nil || j.Settings.TwoServers() {
 			continue
 		}
 		if slices.ContainsFunc(j.Settings.Probes, func(p suite.Probe) bool { return p.Name == probe.Name && p.Edit != nil && p.Edit.Moved }) {

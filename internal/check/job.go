@@ -20,6 +20,8 @@ type Job struct {
 	Out           string
 	Meter         Meter
 	ClientOptions []probe.Option
+	// Withheld are secrets that an app which is started never gets, such as the Action's token.
+	Withheld []string
 	// LoadWatcher is told how a load test is going.
 	LoadWatcher loadtest.Watcher
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/run"
+	"github.com/tokenlag/tokenlag/internal/serve"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -23,7 +24,7 @@ func (j Job) loop(accepted *baseline.File) run.Loop {
 	}
 	return run.Loop{
 		Settings: j.Settings, Judge: j.judge(accepted), Out: j.Out, ClientOptions: j.ClientOptions,
-		Watcher: j.Meter, LoadWatcher: j.LoadWatcher,
+		Watcher: j.Meter, LoadWatcher: j.LoadWatcher, Serving: serve.Options{Withheld: j.Withheld, Say: j.Meter.Say},
 	}
 }
 

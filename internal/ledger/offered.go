@@ -70,7 +70,7 @@ func offersOf(rows []Row) map[offerKey]offer {
 func (r Round) describeLoad(row *Row, first, second *gate.Round) {
 	made := r.offers[offerKey{row.Load.Step, false}]
 	first.Load, second.Load = made.Load, r.offers[offerKey{row.Load.Step, true}].Load
-	if made.generatorLimited {
+	if made.generatorLimited && r.Ending != HeadDied {
 		first.Ending = gate.GeneratorLimited
 	}
 }

@@ -18,11 +18,7 @@ import (
 // confirmation that stopped early is left out, so that the first attempt stands.
 func (r Round) Gate(probe string, arm Arm) gate.Round {
 	round := gate.Round{ID: r.ID, Time: r.Time, Short: !r.Finished(probe), Fingerprints: r.Fingerprints(probe, arm)}
-	if r.Ending == AtDeadline {
-		round.Ending = gate.OutOfTime
-	} else if r.Ending != Whole {
-		round.Ending = gate.CutShort
-	}
+	round.Ending = gateEndings[r.Ending]
 	var second gate.Round
 	var prompts, requests []string
 	var firstRows, secondRows []*Row

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/turns"
 )
@@ -67,10 +68,23 @@ const (
 	Canceled
 	// AtDeadline ran into a check's deadline, and is judged on what it has.
 	AtDeadline
+	// HeadDied and BaseDied met the end of an app that tokenlag had started, in either attempt.
+	HeadDied
+	BaseDied
 )
 
+var gateEndings = map[Ending]gate.Ending{
+	Whole: gate.Whole, CutShort: gate.CutShort, Canceled: gate.CutShort, AtDeadline: gate.OutOfTime,
+	HeadDied: gate.HeadDied, BaseDied: gate.BaseDied,
+}
+
 func endingOf(rows []Row) (ending Ending, clause string) {
+	died := slices.IndexFunc(rows, func(row Row) bool { return row.Stopped == StoppedDied })
 	switch {
+	case died >= 0 && rows[died].Arm == ArmBase:
+		return BaseDied, "the base died"
+	case died >= 0:
+		return HeadDied, "the app died"
 	case rows[0].Load != nil:
 		clause = LoadShortfall(rows)
 	case slices.ContainsFunc(rows, func(row Row) bool { return row.endsFirstAttemptAtDeadline() }):

@@ -7,6 +7,8 @@ const (
 	StoppedFailing = "failing"
 	// StoppedDeadline ends the whole attempt, which is judged on what it has and never recorded.
 	StoppedDeadline = "deadline"
+	// StoppedDied ends the round, and stands on the arm whose app has died.
+	StoppedDied = "died"
 )
 
 func (r *Row) endsItsProbe() bool { return r.Stopped == StoppedSettled || r.Stopped == StoppedFailing }

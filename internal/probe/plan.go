@@ -83,6 +83,10 @@ func newTarget(s suite.Settings, p suite.Probe, options []Option) (Target, error
 	if target.Head, err = clientFrom(originOf(endpoint, p, s.Choices.Place), endpoint, key, s.Getenv, options); err != nil {
 		return target, err
 	}
+	if s.Base != nil {
+		target.Base, err = servedBaseClient(s, p, key, options)
+		return target, err
+	}
 	if s.Choices.Against.URL != "" {
 		if target.Base, err = baseClient(s, p, key, options); err != nil {
 			return target, fmt.Errorf("the base arm: %w", err)

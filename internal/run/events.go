@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/serve"
 )
 
 // Why an attempt ends, besides a *probe.StopError.
@@ -19,6 +20,8 @@ type Events struct {
 	Deadline time.Duration
 	// GaveUp says why the first attempt gave up on an endpoint, and SecondStopped why the second one ended early.
 	GaveUp, SecondStopped error
+	// Death is that of a side which tokenlag started, if one died.
+	Death *serve.Death
 	// SecondLagged marks a second load test that the sending machine could not keep up with.
 	SecondLagged bool
 	// Failures are the first few reasons why requests failed, each once.

@@ -113,7 +113,12 @@ func (l Loop) Offer(ctx context.Context, test *loadtest.Plan) (result loadtest.R
 		rows++
 		return r.out.Append(row)
 	}
-	result, err = loadtest.Offer(ctx, test, r.plan, write, l.LoadWatcher)
+	if err = r.sides.Start(ctx); err == nil {
+		result, err = loadtest.Offer(ctx, test, r.plan, write, l.LoadWatcher)
+	}
+	if death := r.sides.Died(ctx); death != nil {
+		l.Serving.Say("warning: " + death.Error())
+	}
 	_, err = r.close(err)
 	return result, rows, err
 }

@@ -8,12 +8,14 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/serve"
 )
 
 // A round is one under way. It gathers the rows of its attempts, whichever sender makes them.
 type round struct {
 	Loop
 	plan   probe.SuitePlan
+	sides  *serve.Sides
 	sender sender
 	events Events
 	report gate.Report
@@ -41,23 +43,29 @@ func (l Loop) open(stopsEarly bool) (*round, error) {
 	return r, nil
 }
 
-// connect returns a round with its clients and its ledger. Nothing is sent yet.
+// connect returns a round with its sides, its clients and its ledger. Nothing is started or sent yet.
 func (l Loop) connect(options ...probe.Option) (*round, error) {
-	plan, err := probe.NewPlan(l.Settings, slices.Concat(l.ClientOptions, options)...)
-	if err != nil {
+	r := &round{Loop: l}
+	var err error
+	if r.sides, r.Settings, err = serve.Open(l.Settings, l.Serving); err != nil {
 		return nil, err
 	}
-	plan.RoundID = ledger.NewRoundID(time.Now())
-	r := &round{Loop: l, plan: plan}
-	if l.Out != "" {
+	r.plan, err = probe.NewPlan(r.Settings, slices.Concat(l.ClientOptions, options)...)
+	if err == nil && l.Out != "" {
 		r.out, err = ledger.OpenWriter(l.Out)
 	}
-	return r, err
+	if err != nil {
+		r.closeSides()
+		return nil, err
+	}
+	r.plan.RoundID = ledger.NewRoundID(time.Now())
+	return r, nil
 }
 
 // close ends a round whose sending ended with err.
 func (r *round) close(err error) (Result, error) {
 	r.plan.Close()
+	r.closeSides()
 	if r.out != nil {
 		err = errors.Join(err, r.out.Close())
 	}

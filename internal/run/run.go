@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
+	"github.com/tokenlag/tokenlag/internal/serve"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -25,6 +26,7 @@ type Loop struct {
 	ClientOptions []probe.Option
 	Watcher       Watcher
 	LoadWatcher   loadtest.Watcher
+	Serving       serve.Options
 }
 
 // A Question is what the judge is asked about.
@@ -90,13 +92,14 @@ func (r *round) check(ctx context.Context) error {
 	switch err := r.send(ctx, 0, nil); {
 	case errors.Is(err, ErrDeadline):
 		r.events.Deadline = r.Settings.Gate.Deadline
+	case errors.As(err, new(*serve.Death)):
 	case errors.As(err, new(*probe.StopError)):
 		r.events.GaveUp = err
 	case err != nil:
 		return err
 	}
 	r.judgeAll()
-	if r.report.Verdict != gate.Regression || r.events.Deadline > 0 {
+	if r.report.Verdict != gate.Regression || r.events.Deadline > 0 || r.events.Death != nil {
 		return r.events.GaveUp
 	}
 	r.events.SecondStopped = r.send(ctx, ledger.ConfirmationAttempt, r.report.Suspects())
@@ -105,11 +108,11 @@ func (r *round) check(ctx context.Context) error {
 }
 
 func (r *round) send(ctx context.Context, attempt int, suspects []string) error {
-	err := r.sender.send(ctx, attempt, suspects)
+	err := r.sendServed(ctx, attempt, suspects)
 	switch {
 	case err == nil || ctx.Err() == nil || pastDeadline(ctx):
 		return err
-	case attempt == ledger.ConfirmationAttempt:
+	case attempt == ledger.ConfirmationAttempt, len(r.rows) == 0:
 		return ErrInterrupted
 	default:
 		return fmt.Errorf("%w after %d requests; an unfinished round is never judged or recorded", ErrInterrupted, len(r.rows))

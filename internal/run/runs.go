@@ -28,7 +28,7 @@ func (s *runs) needsBaseline() bool {
 }
 
 // twoURLs reports whether every probe is paired with another deployment.
-func (s *runs) twoURLs() bool { return s.Settings.Choices.Against.URL != "" }
+func (s *runs) twoURLs() bool { return s.Settings.TwoServers() }
 
 func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 	plan := s.plan
@@ -44,7 +44,9 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 	fingerprintDue := s.Settings.Identity.Fingerprint && !second
 
 	s.announce(plan, second)
-	err := probe.Run(ctx, plan, func(row ledger.Row) error { return s.take(ctx, row, fingerprintDue) })
+	err := probe.Run(ctx, plan, func(row ledger.Row) error {
+		return cmp.Or(s.take(ctx, row, fingerprintDue), s.checkAlive(ctx, row))
+	})
 	s.Watcher.Finish()
 	switch {
 	case err == nil && fingerprintDue:
@@ -57,8 +59,8 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 
 func (s *runs) announce(plan probe.SuitePlan, second bool) {
 	attempt := Attempt{Second: second, URLs: plan.URLs(), Requests: len(probe.Requests(plan.Probes, s.twoURLs())) * (plan.Runs + 1)}
-	if s.twoURLs() {
-		attempt.Against = plan.Targets[0].Base.URL()
+	if base := plan.Targets[0].Base; s.twoURLs() && base != nil {
+		attempt.Against = base.URL()
 	}
 	s.Watcher.Start(attempt)
 }

@@ -97,9 +97,12 @@ func ShownPath(path string) string {
 	return path
 }
 
-// placeSecretFiles finds the files that hold credentials, for the suite at path. They are kept
-// out of git, so they are on this machine wherever the suite was read.
-func (s *Suite) placeSecretFiles(path string) {
+// place finds the app's folder and the files that hold credentials, for the suite at path.
+// They are on this machine wherever the suite was read.
+func (s *Suite) place(path string) {
+	if s.Serve != nil {
+		s.Serve.Folder = filepath.Dir(path)
+	}
 	s.Endpoint.placeSecretFiles(path)
 	for name, endpoint := range s.Endpoints {
 		endpoint.placeSecretFiles(path)

@@ -61,7 +61,7 @@ func (s Suite) ReadsFiles() bool {
 // CheckPrivacy refuses probes that would send a secret as a prompt, or a request to a server that its own suite does not send it to.
 // Files are known by what they hold, so a copy, a link or another name makes no difference.
 func (s Settings) CheckPrivacy(probes []Probe) error {
-	secrets := s.secrets()
+	secrets := s.Secrets()
 	for _, probe := range probes {
 		if probe.Edit != nil && probe.Edit.Astray != nil {
 			return probe.Edit.Astray
@@ -80,11 +80,11 @@ func (s Settings) CheckPrivacy(probes []Probe) error {
 	return nil
 }
 
-func (f SentFile) holdsAny(secrets [][]byte) bool {
+func (f SentFile) holdsAny(secrets []string) bool {
 	// Some writers of JSON escape a slash, which many keys have.
 	whole := bytes.ReplaceAll(bytes.TrimSpace(f.Text), []byte(`\/`), []byte("/"))
-	return privateKey.Match(whole) || setsSecret(whole) || slices.ContainsFunc(secrets, func(secret []byte) bool {
-		return bytes.Equal(whole, secret) || len(secret) >= LongSecret && bytes.Contains(whole, secret)
+	return privateKey.Match(whole) || setsSecret(whole) || slices.ContainsFunc(secrets, func(secret string) bool {
+		return string(whole) == secret || len(secret) >= LongSecret && bytes.Contains(whole, []byte(secret))
 	})
 }
 
@@ -98,8 +98,8 @@ func setsSecret(text []byte) bool {
 	return secretSetting.Match(text)
 }
 
-// secrets returns every credential that the run knows of, whether or not it is used.
-func (s Settings) secrets() (secrets [][]byte) {
+// Secrets returns every credential that the run knows of, whether or not it is used.
+func (s Settings) Secrets() (secrets []string) {
 	values := append([]string{s.Choices.Key, s.Choices.Against.Key}, s.Guarded.Values...)
 	variables := append([]string{s.Choices.Against.KeyEnv}, ambientVariables...)
 	for _, endpoint := range append(s.allEndpoints(), s.Guarded.Endpoints...) {
@@ -116,7 +116,7 @@ func (s Settings) secrets() (secrets [][]byte) {
 	}
 	for _, value := range values {
 		if value = strings.TrimSpace(value); value != "" {
-			secrets = append(secrets, []byte(value))
+			secrets = append(secrets, value)
 		}
 	}
 	return secrets

@@ -55,6 +55,8 @@ type Settings struct {
 	// to which the suite's probes and the environment's tag do not apply.
 	Choices Choices
 	Getenv  func(string) string
+	// Base is nil unless an earlier version of the app is started beside the head.
+	Base *Base
 	// Unsent names the probes of another version of the suite that have no endpoint in this one.
 	Unsent []string
 }

@@ -34,7 +34,7 @@ func (s Source) ReadEndpoints(path string) (Suite, error) {
 		return Suite{}, err
 	}
 	suite, err := decoder{name: path}.parse(data)
-	suite.placeSecretFiles(path)
+	suite.place(path)
 	return suite, err
 }
 
@@ -61,7 +61,7 @@ func (s Source) read(path string, connects bool) (Suite, error) {
 		}
 	}
 	suite, err := d.parse(data)
-	suite.placeSecretFiles(path)
+	suite.place(path)
 	return suite, err
 }
 

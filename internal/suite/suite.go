@@ -21,6 +21,8 @@ type Suite struct {
 	// Budget and Load are nil when the file lacks the section.
 	Budget *Budget `toml:"budget"`
 	Load   *Load   `toml:"load"`
+	// Serve is nil where tokenlag starts nothing.
+	Serve *Serve `toml:"serve"`
 	// Labels are copied to every row, for slicing.
 	Labels map[string]string `toml:"labels"`
 	// Versions name the parts behind the endpoint, such as an index or a tokenizer.
@@ -53,7 +55,7 @@ func (s *Suite) validate() error {
 		}
 		named[probe.Name] = true
 	}
-	return cmp.Or(s.checkEndpoints(), s.checkLimits())
+	return cmp.Or(s.checkEndpoints(), s.checkServe(), s.checkLimits())
 }
 
 // ProbesToSend returns the suite's probes, or the built-in one if it has none.

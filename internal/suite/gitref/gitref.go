@@ -2,60 +2,68 @@
 package gitref
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/git"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
-// Read reads what the suite at path asks at a ref of the Git repository that holds it.
-func Read(ctx context.Context, path, ref string) (suite.Suite, error) {
-	repository := gitFolder(filepath.Dir(path))
-	if _, err := repository.run(ctx, "", "rev-parse", "--git-dir"); err != nil {
-		return suite.Suite{}, fmt.Errorf("cannot read %s from Git (%w): give the old suite as a file, with --against-suite", safe.Code(ref), err)
-	}
-	tree, err := repository.run(ctx, "", "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
+// fullID matches the whole ID of a commit, which a server can be asked for.
+var fullID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+
+// Pair returns the settings with a base: what the suite at path asks, and serves, at a ref of the repository that holds it.
+func Pair(ctx context.Context, settings suite.Settings, path, ref string) (suite.Settings, error) {
+	repository := git.Folder(filepath.Dir(path))
+	prefix, err := repository.Line(ctx, "rev-parse", "--show-prefix")
 	if err != nil {
-		return suite.Suite{}, fmt.Errorf("this clone has no ref %s: name a branch, a tag or a commit that it has, or run `git fetch` first "+
+		return settings, fmt.Errorf("cannot read %s from Git (%w): give the old suite as a file, with --against-suite", safe.Code(ref), err)
+	}
+	base := suite.Base{Ref: ref}
+	if fullID.MatchString(ref) {
+		_ = repository.Have(ctx, ref) // If that fails, the commit is missing below.
+		base.Ref = ref[:shortID]
+	}
+	if base.Commit, err = repository.Commit(ctx, ref); err != nil {
+		return settings, fmt.Errorf("this clone has no ref %s: name a branch, a tag or a commit that it has, or run `git fetch` first "+
 			"(actions/checkout needs `fetch-depth: 0`, and then has a branch as origin/NAME)", safe.Code(ref))
 	}
-	prefix, err := repository.run(ctx, "", "rev-parse", "--show-prefix")
-	if err != nil {
-		return suite.Suite{}, err
-	}
-	source := suite.Source{Name: safe.Code(ref), Fetch: func(path string) ([]byte, error) {
-		return repository.file(ctx, strings.TrimSpace(string(tree)), strings.TrimSuffix(string(prefix), "\n"), path)
+	source := suite.Source{Name: safe.Code(base.Ref), Fetch: func(path string) ([]byte, error) {
+		return file(ctx, repository, base.Commit, prefix, path)
 	}}
-	file, err := source.ReadRequests(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no %s at %s: name a ref that has the suite, or give the old suite as a file, with --against-suite",
+	base.Suite, err = source.ReadRequests(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && settings.Serve != nil:
+		base.Suite = settings.Suite // The change that adds the suite is judged too.
+	case errors.Is(err, fs.ErrNotExist):
+		return settings, fmt.Errorf("there is no %s at %s: name a ref that has the suite, or give the old suite as a file, with --against-suite",
 			safe.Code(path), safe.Code(ref))
+	case err != nil:
+		return settings, err
 	}
-	return file, err
+	return settings.Beside(base), nil
 }
 
-// A gitFolder is a folder of a work tree.
-type gitFolder string
+// shortID is how much of an ID a message shows.
+const shortID = 10
 
 // file returns what a tree has at a path on disk. The prefix is the folder's own place in the tree.
-func (f gitFolder) file(ctx context.Context, tree, prefix, path string) ([]byte, error) {
+func file(ctx context.Context, f git.Folder, tree, prefix, path string) ([]byte, error) {
 	folder, folderErr := filepath.Abs(string(f))
 	full, pathErr := filepath.Abs(path)
 	name, err := filepath.Rel(folder, full)
 	if name = filepath.Join(prefix, name); errors.Join(folderErr, pathErr, err) != nil || !filepath.IsLocal(name) {
 		return nil, fmt.Errorf("%s is outside the repository, so Git has no earlier version of it: use --against-suite", path)
 	}
-	answer, err := f.run(ctx, tree+":"+filepath.ToSlash(name)+"\n", "cat-file", "--batch-check", "--follow-symlinks")
+	answer, err := f.Run(ctx, tree+":"+filepath.ToSlash(name)+"\n", "cat-file", "--batch-check", "--follow-symlinks")
 	if err != nil {
 		return nil, err
 	}
@@ -68,17 +76,5 @@ func (f gitFolder) file(ctx context.Context, tree, prefix, path string) ([]byte,
 		return nil, fmt.Errorf("%s holds more than the limit of %s: check that it is the right file, or split it",
 			path, textfile.Size(suite.MaxFileSize))
 	}
-	return f.run(ctx, "", "cat-file", "blob", fields[0])
-}
-
-func (f gitFolder) run(ctx context.Context, input string, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, "git", append([]string{"-C", string(f)}, args...)...)
-	var complaint bytes.Buffer
-	command.Stdin, command.Stderr = strings.NewReader(input), &complaint
-	output, err := command.Output()
-	if err != nil {
-		line, _, _ := strings.Cut(complaint.String(), "\n")
-		return nil, errors.New(safe.Line(cmp.Or(strings.TrimPrefix(line, "fatal: "), err.Error())))
-	}
-	return output, nil
+	return f.Run(ctx, "", "cat-file", "blob", fields[0])
 }

@@ -1,0 +1,90 @@
+package serve
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/git"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
+)
+
+// runnerFiles are those through which a step sets the outputs of the Action, and the environment of later steps.
+var runnerFiles = []string{"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"}
+
+// inherited returns our environment without what is the Action's, and without any variable that holds a withheld value.
+func inherited(withheld []string) []string {
+	inAction := os.Getenv("GITHUB_ACTIONS") == "true"
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		actions := strings.HasPrefix(name, "INPUT_") || strings.HasPrefix(name, "ACTIONS_") || slices.Contains(runnerFiles, name)
+		holds := func(secret string) bool { return len(secret) >= safe.ShortestSecret && strings.Contains(value, secret) }
+		return inAction && actions || git.IsHookVariable(name) || slices.ContainsFunc(withheld, holds)
+	})
+}
+
+// A MissingError names a variable that env in [serve] refers to, and that is not set.
+type MissingError struct{ Variable string }
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("env in [serve] needs the environment variable %s, which is not set", e.Variable)
+}
+
+// setEnvironment works out the side's: ours, then what its companions add, then env in [serve], then the port.
+func (s *side) setEnvironment(withheld []string) error {
+	s.env = slices.Concat(inherited(withheld), s.companionEnv)
+	given := map[string]string{}
+	for _, entry := range s.env {
+		name, value, _ := strings.Cut(entry, "=")
+		given[name] = value
+	}
+	var missing error
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		value := suite.VariableReference.ReplaceAllStringFunc(suite.Fill(s.Env[name], s.placeholders), func(reference string) string {
+			variable := strings.Trim(reference, "${}")
+			if given[variable] == "" {
+				missing = &MissingError{variable}
+			}
+			return given[variable]
+		})
+		s.env = append(s.env, name+"="+value)
+	}
+	s.env = append(s.env, "PORT="+s.placeholders[suite.PortPlaceholder])
+	return missing
+}
+
+// maxDotEnv is far more than a file of settings holds.
+const maxDotEnv = 1 << 20
+
+// secretsToMask returns the known secrets, and the value of each variable whose name says that it is one,
+// whether the app has it from its environment or from a .env file.
+func (s *side) secretsToMask() (secrets []string) {
+	entries := slices.Concat(os.Environ(), s.env)
+	files, _ := os.ReadDir(s.Folder)
+	for _, file := range files {
+		if isDotEnv(file.Name()) {
+			text, _ := textfile.Read(filepath.Join(s.Folder, file.Name()), maxDotEnv) // The app cannot print what cannot be read.
+			entries = slices.AppendSeq(entries, strings.Lines(string(text)))
+		}
+	}
+	values := slices.Clone(s.secrets)
+	for _, entry := range entries {
+		if name, value, _ := strings.Cut(entry, "="); suite.IsSecretName(name) {
+			value, _, _ = strings.Cut(value, " #")
+			values = append(values, value)
+		}
+	}
+	for line := range strings.Lines(strings.Join(values, "\n")) {
+		if line = strings.Trim(line, "\"' \t\r\n"); len(line) >= safe.ShortestSecret {
+			secrets = append(secrets, line)
+		}
+	}
+	return secrets
+}
+
+func isDotEnv(name string) bool { return name == ".env" || strings.HasPrefix(name, ".env.") }

@@ -1,0 +1,83 @@
+//go:build unix
+
+package serve
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+)
+
+func shell(line string) *exec.Cmd { return exec.Command("sh", "-c", line) }
+
+// A tree is a process group, and whatever has left it and still carries its mark in the environment.
+type tree struct {
+	group int
+	mark  string
+	guard guard
+}
+
+func startTree(command *exec.Cmd) (tree, error) {
+	t := tree{mark: "TOKENLAG_TREE_" + rand.Text() + "=1"}
+	command.Env = append(command.Env, t.mark)
+	// In a session of its own, it cannot stop to wait for the terminal, and Ctrl-C reaches only us.
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := command.Start(); err != nil {
+		return tree{}, err
+	}
+	t.group = command.Process.Pid
+	t.guard = onOurEnd(`kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"`, strconv.Itoa(t.group))
+	return t, nil
+}
+
+// end asks first, so that a wrapper such as `docker run` can pass that on.
+func (t tree) end() {
+	defer t.guard.dismiss()
+	t.signal(syscall.SIGTERM)
+	if !within(grace, func() bool { return len(t.living()) == 0 }) {
+		within(grace, func() bool { return !t.signal(syscall.SIGKILL) })
+	}
+}
+
+// signal reports whether any process was left to get it.
+func (t tree) signal(signal syscall.Signal) bool {
+	living := t.living()
+	for _, id := range living {
+		_ = syscall.Kill(id, signal) // It may have ended since.
+	}
+	return len(living) > 0
+}
+
+// A guard cleans up if tokenlag is killed before it can.
+type guard struct {
+	command  *exec.Cmd
+	lifeline *os.File
+}
+
+// onOurEnd has a shell run the script once our end of a pipe closes, which no way of dying prevents.
+// A guard is a second line of defence, so one that cannot start is no error.
+func onOurEnd(script string, args ...string) guard {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return guard{}
+	}
+	defer reader.Close()
+	command := exec.Command("sh", append([]string{"-c", "read -r _; " + script, "tokenlag-guard"}, args...)...)
+	command.Stdin, command.Env = reader, inherited(nil)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if command.Start() != nil {
+		writer.Close()
+		return guard{}
+	}
+	return guard{command, writer}
+}
+
+func (g guard) dismiss() {
+	if g.command != nil {
+		_ = g.command.Process.Kill()
+		_ = g.command.Wait()
+		g.lifeline.Close()
+	}
+}
