@@ -106,7 +106,7 @@ func (r *Requests) addTokens(of *instrument, row *ledger.Row, labels labelSet, t
 }
 
 func errorType(row *ledger.Row) string {
-	if row.Error == ledger.ErrorHTTP || row.RateLimited() && row.Status != 0 {
+	if row.Error == ledger.ErrorHTTP || row.TurnedAway() && row.Status != 0 {
 		return strconv.Itoa(row.Status)
 	}
 	return cmp.Or(string(row.Error), "_OTHER")

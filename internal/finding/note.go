@@ -29,7 +29,7 @@ func (Faster) String() string {
 type RateLimited int
 
 func (f RateLimited) String() string {
-	return words.Plural(int(f), "request") + " met a rate limit, which is never held against the endpoint."
+	return words.Plural(int(f), "request") + " met a rate limit (429), which counts as your own quota and not as a failure."
 }
 
 // Replayed is answers that came from a response cache, as the Header said.

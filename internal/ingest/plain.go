@@ -85,7 +85,7 @@ func (n *neighbours) pass(row *ledger.Row) error {
 
 // follows reports whether b can be the request after a in one round. A refused run may be sent again.
 func follows(a, b *ledger.Row) bool {
-	return agree(a, b) && (b.Run > a.Run || b.Run == a.Run && a.RateLimited())
+	return agree(a, b) && (b.Run > a.Run || b.Run == a.Run && a.TurnedAway())
 }
 
 // agree reports whether two rows give no different names.

@@ -64,7 +64,7 @@ func runsOf(round ledger.Round) runSet {
 	}
 	for i := range round.Rows {
 		row := &round.Rows[i]
-		if row.RateLimited() {
+		if row.TurnedAway() {
 			continue
 		}
 		uses := set.uses[ledger.SeriesOf(row)]

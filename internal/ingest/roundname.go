@@ -87,7 +87,7 @@ func (n *roundNamer) note(round *plainRound, row *ledger.Row) {
 		seen = new(runsSeen)
 		round.series[ledger.SeriesOf(row)] = seen
 	}
-	seen.zero = seen.zero || row.Run == 0 && !row.RateLimited()
+	seen.zero = seen.zero || row.Run == 0 && !row.TurnedAway()
 	seen.one = seen.one || row.Run == 1
 	seen.later = seen.later || row.Run > 1
 	if round.id != "" {

@@ -57,6 +57,8 @@ func errMissing(key string) error {
 
 func (d *draft) classifyFailure() {
 	switch {
+	case d.overloaded() && d.TakenUp():
+		d.Error = ErrorOverloaded
 	case d.RateLimited():
 		d.Error = ErrorRateLimited
 	case d.Error != "":

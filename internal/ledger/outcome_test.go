@@ -9,9 +9,9 @@ import (
 func TestWhatBecameOfARequest(t *testing.T) {
 	for want, rows := range map[metric.Failure][]Row{
 		metric.NoFailure:   {{OK: true, Status: 200}},
-		metric.Failed:      {{}, {Error: ErrorHTTP, Status: 500}, {Error: ErrorEmpty, Status: 200}},
+		metric.Failed:      {{}, {Error: ErrorHTTP, Status: 500}, {Error: ErrorEmpty, Status: 200}, {Error: ErrorRateLimited, Status: 529}, {Error: ErrorOverloaded, Status: 429}},
 		metric.TimedOut:    {{Error: ErrorTimeout}, {Error: ErrorIdle, Status: 200}, {Error: ErrorHTTP, Status: 504}},
-		metric.RateLimited: {{Status: 429}, {Error: ErrorHTTP, Status: 529}, {Error: ErrorRateLimited, Status: 200}},
+		metric.RateLimited: {{Status: 429}, {Error: ErrorRateLimited, Status: 200}},
 		metric.KeyRefused:  {{Error: ErrorHTTP, Status: 401}},
 		metric.NotTakenUp:  {{Error: ErrorCanceled}, {Error: ErrorCanceled, Stopped: StoppedDeadline}, {Error: ErrorResent, Status: 401}},
 	} {

@@ -137,6 +137,7 @@ const (
 	ErrorIdle        ErrorKind = "idle"
 	ErrorHTTP        ErrorKind = "http"
 	ErrorRateLimited ErrorKind = "rate_limited"
+	ErrorOverloaded  ErrorKind = "overloaded"
 	ErrorStream      ErrorKind = "stream"
 	ErrorTruncated   ErrorKind = "truncated"
 	ErrorEmpty       ErrorKind = "empty"
@@ -144,7 +145,7 @@ const (
 	ErrorCanceled    ErrorKind = "canceled"
 	// ErrorSetup marks a request that was not sent, because the set-up before it failed.
 	ErrorSetup ErrorKind = "setup"
-	// ErrorResent marks a request that the server provably never took up. It is
+	// ErrorResent marks a request that the server never took up, or that met a stale connection. It is
 	// sent again, so its row is no sample and no failure of the endpoint.
 	ErrorResent ErrorKind = "resent"
 	// ErrorUnknown is what the reader calls a failure that its row does not explain.

@@ -164,6 +164,8 @@ func errorKind(value *gjson.Result) (ErrorKind, bool, error) {
 	switch text := strings.ToLower(strings.TrimSpace(value.Str)); {
 	case strings.Contains(text, "timeout"), strings.Contains(text, "timed out"):
 		return ErrorTimeout, true, nil
+	case strings.Contains(text, "overloaded"):
+		return ErrorOverloaded, true, nil
 	case text != "" && len(text) <= longestKind && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_") == "":
 		return ErrorKind(strings.Clone(text)), true, nil
 	}

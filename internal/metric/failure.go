@@ -9,7 +9,7 @@ const (
 	Failed    Failure = "failed"
 	// TimedOut means that the client, or a gateway on its behalf, gave up waiting.
 	TimedOut Failure = "timeout"
-	// RateLimited means that the server turned the request away for its rate or its load.
+	// RateLimited means that the server turned the request away for the caller's quota. One that is overloaded has Failed.
 	RateLimited Failure = "rate_limited"
 	// KeyRefused is our own trouble, and says nothing of the endpoint.
 	KeyRefused Failure = "key_refused"

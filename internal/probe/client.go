@@ -42,6 +42,7 @@ type Client struct {
 	timeout, idle time.Duration
 	prefixes      *prefixSource
 	keepAlive     keepAlive
+	drops         drops
 	digest        digestCache
 	origin        origin
 	// section is the endpoint's header in the suite, and keySource where its key comes from.

@@ -26,6 +26,10 @@ const (
 	maxControlBytes = 4 << 20
 	// controlsPerFault forgives a rare fault: nginx, for one, closes a connection after so many requests of any kind.
 	controlsPerFault = 10
+	// spareShare of the runs get a second control. With one each, the controls would take every turn of some replicas
+	// behind round-robin. The share is √5 − 2, so the pattern never repeats, and it spreads the runs more evenly than
+	// chance would: of 30, each of two replicas gets 12 or more, and each of four gets 6 or more.
+	spareShare = 0.2360679775
 )
 
 // A control is a request that reaches no model, and so times the path alone. Only rounds send
@@ -36,6 +40,8 @@ type control struct {
 	sent, faults, slowInARow int
 	// lostConnection is set when the next timed request must connect anew through the control's doing.
 	lostConnection bool
+	// spareDue adds up spareShare, and a spare control is sent each time that it passes 1.
+	spareDue float64
 }
 
 // A controlReply is what became of one control request.
@@ -58,6 +64,18 @@ func (c *Client) sendControl(ctx context.Context, row *ledger.Row) (note string)
 	case !row.OK:
 		return ""
 	}
+	note = c.sendOneControl(ctx, row)
+	control.spareDue += spareShare
+	if control.spareDue < 1 || note != "" || control.lostConnection {
+		return note
+	}
+	control.spareDue--
+	spare := *row
+	return c.sendOneControl(ctx, &spare)
+}
+
+func (c *Client) sendOneControl(ctx context.Context, row *ledger.Row) (note string) {
+	control := &c.control
 	firstToken := time.Duration(row.TTFT.Value * float64(time.Millisecond))
 	reply := c.timeControl(ctx, min(max(2*firstToken, leastControlWait), mostControlWait))
 	if ctx.Err() != nil {
@@ -111,7 +129,7 @@ func (c *Client) timeControl(ctx context.Context, patience time.Duration) (reply
 	if err == nil {
 		reply.took = millis(time.Since(start))
 		err = discardBody(response)
-		if reply.rateLimited = (&ledger.Row{Status: response.StatusCode}).RateLimited(); reply.rateLimited {
+		if reply.rateLimited = (&ledger.Row{Status: response.StatusCode}).TurnedAway(); reply.rateLimited {
 			reply.took = ledger.Optional[float64]{}
 		}
 	}

@@ -166,7 +166,7 @@ func TestTheControlLendsNoConnection(t *testing.T) {
 	}{"fresh": {suite.ConnectionsFresh, answer}, "closed after each stream": {"", withHeaders(answer, "Connection", "close")}} {
 		inBubble(t, name, func(t *testing.T) {
 			got := runControlled(t, suite.Endpoint{Connections: c.connections}, routes(notFound, c.model))
-			if got.timed != 30 || got.connections != 62 || got.notes != nil {
+			if got.timed != 30 || got.connections < 62+7 || got.notes != nil {
 				t.Errorf("got %d controls on %d connections, and %q", got.timed, got.connections, got.notes)
 			}
 		})

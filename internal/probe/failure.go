@@ -41,10 +41,12 @@ const (
 	// causeEmpty is an answer with no content.
 	causeEmpty
 	causeRateLimit
-	// causeUnavailable is a 503, and causeLoading an error that says that the model will be ready.
+	// causeUnavailable is a 503 or an overload, and causeLoading an error that says that the model will be ready.
 	causeUnavailable
 	causeLoading
 	causeNotTakenUp
+	// causeStale is a kept connection that seems to have closed as the request was sent.
+	causeStale
 	// causeAdapted is a refusal that the client has since learnt to avoid.
 	causeAdapted
 	causeCanceled
@@ -69,7 +71,7 @@ func (f *Failure) Adapted() bool { return f.cause == causeAdapted }
 
 // NotTakenUp reports whether the server never began on the request. The caller may then
 // make its row a ledger.ErrorResent and send it again, up to MaxResends times.
-func (f *Failure) NotTakenUp() bool { return f.cause == causeNotTakenUp }
+func (f *Failure) NotTakenUp() bool { return f.cause == causeNotTakenUp || f.cause == causeStale }
 
 // interruption is nil unless the caller or a time limit ended the request.
 func (x *exchange) interruption() *Failure {
@@ -105,8 +107,8 @@ func (x *exchange) transportFailure(err error, connected bool) *Failure {
 	if connected {
 		failure.what = fmt.Sprintf("%s closed the connection without an HTTP response (%s)", x.URL(), x.quote(err.Error()))
 		failure.mend = "check the server's log and " + x.urlSetting()
-		if x.notTakenUp(err) {
-			failure.cause = causeNotTakenUp
+		failure.cause = x.whyUnanswered(err)
+		if failure.NotTakenUp() {
 			x.Close() // The other kept connections are as old, and the next try needs a new one.
 		}
 		return failure
@@ -150,6 +152,8 @@ func (x *exchange) streamFailure(found *wire.Failure) *Failure {
 		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.urlSetting()
 	case found.Kind == wire.KindRateLimited:
 		failure.cause, failure.retryAfter = causeRateLimit, namedWait(nil, append(found.Report, found.ServerText...))
+	case found.Kind == wire.KindOverloaded:
+		failure.cause = causeUnavailable
 	case wire.IsRefusal(found.ServerText) && len(x.answer.Arrivals) == 0 && x.adapt(failure, found.ServerText):
 		failure.what += x.serverSays(found.ServerText)
 	}

@@ -62,7 +62,7 @@ func (i *interview) ask(ctx context.Context, prompt string, forLogprobs, takenBe
 				i.answered = true
 				return given
 			}
-			wait, limited = max(wait, namedWait(response.header, response.body)), (&ledger.Row{Status: response.status}).RateLimited()
+			wait, limited = max(wait, namedWait(response.header, response.body)), (&ledger.Row{Status: response.status}).TurnedAway()
 			if !limited && i.adapt(complaint, question.work) {
 				continue
 			}

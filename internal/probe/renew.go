@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	keptKeys = 4
 	// renewalPause spares the issuer a request for each one that a load test has refused.
 	renewalPause = time.Second
+	// leastTokenLife is the soonest that a token is taken to have expired, unless the endpoint says so.
+	leastTokenLife = time.Minute
 )
 
 // A renewableKey is a key that may change during a round: that of a file, or an OAuth token.
@@ -29,6 +32,10 @@ type renewableKey struct {
 	// turn is held while the token is read or fetched.
 	turn  chan struct{}
 	token *oauth2.Token
+	// An issuer has a new token at any time, so that proves nothing of the old one. leastLife is 0 for a file.
+	leastLife time.Duration
+	// replaced is when a refusal last changed the token.
+	replaced time.Time
 
 	// mutex guards the rest, so that no request that has been sent waits for a fetch.
 	mutex sync.Mutex
@@ -48,6 +55,7 @@ func (c *Client) setRenewableKey(endpoint suite.Endpoint, getenv func(string) st
 	if endpoint.OAuth != nil {
 		c.keySource = "oauth in " + c.section + ", with its scopes"
 		k.header = func(key string) (string, string) { return "Authorization", "Bearer " + key }
+		k.leastLife = leastTokenLife
 		k.fetch, err = c.tokenFetcher(*endpoint.OAuth, getenv)
 		return err
 	}
@@ -97,8 +105,8 @@ func (k *renewableKey) authorize(request *http.Request) error {
 }
 
 // renew reports whether a request that was refused is worth sending again, with a newer key.
-// It is not when the key that replaced the last refused one fares no better.
-func (k *renewableKey) renew(ctx context.Context, refused *http.Request) (bool, error) {
+// It is not when the key that replaced the last refused one fares no better, or is too young to have expired.
+func (k *renewableKey) renew(ctx context.Context, refused *http.Request, saysExpired bool) (bool, error) {
 	k.turn <- struct{}{}
 	defer func() { <-k.turn }()
 	isStale := func() bool {
@@ -111,7 +119,7 @@ func (k *renewableKey) renew(ctx context.Context, refused *http.Request) (bool, 
 	k.mutex.Lock()
 	renewed := k.renewed
 	k.mutex.Unlock()
-	if time.Since(renewed) < renewalPause {
+	if time.Since(renewed) < renewalPause || !saysExpired && time.Since(k.replaced) < k.leastLife {
 		return false, nil
 	}
 	if err := k.take(ctx); err != nil || !isStale() {
@@ -119,7 +127,7 @@ func (k *renewableKey) renew(ctx context.Context, refused *http.Request) (bool, 
 	}
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	k.renewed = time.Now()
+	k.renewed, k.replaced = time.Now(), time.Now()
 	return renewed.IsZero(), nil
 }
 
@@ -142,11 +150,12 @@ func (k *renewableKey) recentKeys() []string {
 }
 
 // renewKey turns a 401 into a request to send again, if there is a newer key to send it with.
-func (x *exchange) renewKey(failure *Failure, response *http.Response) {
+func (x *exchange) renewKey(failure *Failure, response *http.Response, body []byte) {
 	if x.renewable == nil || response.StatusCode != http.StatusUnauthorized {
 		return
 	}
-	switch worthIt, err := x.renewable.renew(x.ctx, response.Request); {
+	saysExpired := strings.Contains(strings.ToLower(response.Header.Get("WWW-Authenticate")+string(body)), "expired")
+	switch worthIt, err := x.renewable.renew(x.ctx, response.Request, saysExpired); {
 	case err != nil:
 		failure.mend = err.Error()
 	case worthIt:

@@ -132,6 +132,24 @@ func TestATokenIsFetchedOutsideTheTimedSpan(t *testing.T) {
 	}
 }
 
+func TestRefusalsThatRecurAreForgivenOnlyIfTheTokenExpired(t *testing.T) {
+	for says, want := range map[string]string{"no such user": "0 1 2:resent 2 3 4:http 5", "token expired": "0 1 2:resent 2 3 4:resent 4 5"} {
+		inBubble(t, says, func(t *testing.T) {
+			login, model := &issuer{life: time.Hour}, inTurn(answer, answer, refuse(http.StatusUnauthorized, says))
+			client := oauthClient(t, func(w http.ResponseWriter, r *http.Request) {
+				if r.Host == "login.test" {
+					login.ServeHTTP(w, r)
+				} else {
+					model(w, r)
+				}
+			}, clientSecret)
+			if rows, err := collect(t.Context(), Plan{Runs: 5, Head: client}); err != nil || outline(rows) != want {
+				t.Errorf("got %s, %v", outline(rows), err)
+			}
+		})
+	}
+}
+
 func TestRequestsThatAreRefusedTogetherShareOneNewToken(t *testing.T) {
 	inBubble(t, "", func(t *testing.T) {
 		server := &issuer{life: time.Hour, honours: time.Minute}

@@ -16,13 +16,44 @@ import (
 
 func TestAKeptConnectionThatClosesIsNoFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		drop := thenCut(script())
-		rows, err := collect(t.Context(), Plan{Runs: 3, Head: clientFor(t, suite.Endpoint{}, inTurn(answer, answer, drop, answer, drop, drop))})
-		// The second drop of run 3 is on a new connection, which had no reason to close.
-		if got := outline(rows); err != nil || got != "0 1 2:resent 2 3:resent 3:connect" {
+		rows, err := collect(t.Context(), Plan{Runs: 3, Head: clientFor(t, suite.Endpoint{}, inTurn(answer, answer, drop, answer, answer))})
+		if got := outline(rows); err != nil || got != "0 1 2:resent 2 3" {
 			t.Fatalf("got %s, %v", got, err)
 		}
 		checkRow(t, rows[3], `{"conn_reused":false,"ttft_ms":200}`)
+	})
+}
+
+var drop = thenCut(script())
+
+func TestAServerThatDropsRequestsFails(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rows, err := collect(t.Context(), Plan{Runs: 9, Head: clientFor(t, suite.Endpoint{}, inTurn(answer, answer, drop))})
+		// The second drop starts a trial, whose third request is dropped too.
+		if got := outline(rows); err != nil || got != "0 1 2:resent 2 3 0 0 0:connect 4:connect 5 6 7:connect 8 9" {
+			t.Fatalf("got %s, %v", got, err)
+		}
+		checkRow(t, rows[7], `{"conn_reused":false,"cold":true}`)
+	})
+}
+
+func TestConnectionsThatKeepGoingStaleAreForgiven(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, served, dialed := (*pipeServer)(nil), 0, 0
+		server = serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if len(server.dialed) > dialed {
+				served, dialed = 0, len(server.dialed)
+			}
+			if served++; served > 3 {
+				drop(w, r)
+			}
+			answer(w, r)
+		})
+		rows, err := collect(t.Context(), Plan{Runs: 30, Head: server.client(t, suite.Endpoint{}, testKey, nil)})
+		got := outline(rows)
+		if err != nil || strings.Contains(got, "connect") || strings.Count(got, "resent") < 8 || strings.Count(got, " 0") > mostTried+6 {
+			t.Errorf("got %s, %v", got, err)
+		}
 	})
 }
 

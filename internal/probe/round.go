@@ -25,7 +25,7 @@ type Plan struct {
 	// NeedsEveryProbe stops the round at a probe whose run 0 keeps failing in any way.
 	// A check leaves it unset, since to the gate such a probe is a regression.
 	NeedsEveryProbe bool
-	// Seed fixes the order within pairs. Zero takes the time, so that a test on a fake clock needs none.
+	// Seed fixes the order of the requests. Zero takes the time, so that a test on a fake clock needs none.
 	Seed uint64
 	// Explain, if set, is told why each failed row failed, after the row is emitted.
 	Explain func(row ledger.Row, why string)
@@ -55,6 +55,7 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 	}
 	for _, arm := range r.arms {
 		arm.needsEveryProbe, arm.timeouts = plan.NeedsEveryProbe, map[string]int{}
+		arm.client.control.spareDue = r.random.Float64()
 		if plan.Done != nil {
 			arm.moreTimeouts = 3 * (len(plan.Probes) - 1)
 		}
@@ -127,6 +128,11 @@ func (r *round) runOnce(ctx context.Context, arm *arm, probe suite.Probe, run in
 				return err
 			}
 			continue
+		}
+		if failure != nil && failure.cause == causeStale {
+			if err := r.tryNewConnections(ctx, arm, probe, failure); err != nil {
+				return err
+			}
 		}
 		if arm.resends(failure) {
 			row.Error = ledger.ErrorResent

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -53,7 +54,8 @@ func TestRoundPlacesItsRows(t *testing.T) {
 		checkRow(t, rows[0], `{"v":1,"round":"r1","tag":"ci","probe":"question","cold":true,"arm":null,"attempt":2,"cache":"bust",
 			"planned_runs":2,"planned_probes":2,"labels":{"size":"any","team":"search"},"versions":{"index":"7"},
 			"time":"2000-01-01T00:00:00Z","conn_reused":false,"max_tokens":128}`)
-		checkRow(t, rows[3], `{"probe":"second","cold":false,"labels":{"size":"small","team":"search"},"conn_reused":true}`)
+		warm := slices.IndexFunc(rows, func(row ledger.Row) bool { return row.Probe == "second" && row.Run == 1 })
+		checkRow(t, rows[warm], `{"probe":"second","cold":false,"labels":{"size":"small","team":"search"},"conn_reused":true}`)
 	})
 }
 
@@ -183,9 +185,9 @@ func TestRateLimitIsRecordedAndRetried(t *testing.T) {
 	}{
 		"seconds":       {withHeaders(limited, "Retry-After", "1.5"), 1500 * ms},
 		"milliseconds":  {withHeaders(limited, "Retry-After", "9", "Retry-After-Ms", "40"), 40 * ms},
-		"a date":        {withHeaders(refuse(529, ""), "Retry-After", "Sat, 01 Jan 2000 00:00:07 GMT"), 7 * time.Second},
+		"a date":        {withHeaders(limited, "Retry-After", "Sat, 01 Jan 2000 00:00:07 GMT"), 7 * time.Second},
 		"nonsense":      {withHeaders(limited, "Retry-After", "-1"), firstBackoff},
-		"in the stream": {script(write{0, data(`{"error":{"type":"overloaded_error"}}`)}), hangUpWait + firstBackoff},
+		"in the stream": {script(write{0, data(`{"error":{"type":"rate_limit_error"}}`)}), hangUpWait + firstBackoff},
 	} {
 		inBubble(t, name, func(t *testing.T) {
 			rows, err := collect(t.Context(), Plan{Runs: 1, Head: clientFor(t, suite.Endpoint{}, inTurn(c.handler, answer))})
@@ -196,6 +198,24 @@ func TestRateLimitIsRecordedAndRetried(t *testing.T) {
 				t.Errorf("waited %s, want %s", waited, c.wait)
 			}
 			checkRow(t, rows[1], `{"ttft_ms":200}`)
+		})
+	}
+}
+
+func TestAnOverloadIsAFailureOnceTheServerHasAnswered(t *testing.T) {
+	for name, overloaded := range map[string]http.HandlerFunc{
+		"529":           refuse(529, ""),
+		"429":           refuse(429, `{"error":{"message":"The engine is currently overloaded."}}`),
+		"in the stream": script(write{0, data(`{"error":{"type":"overloaded_error"}}`)}),
+	} {
+		inBubble(t, name, func(t *testing.T) {
+			rows, err := collect(t.Context(), Plan{Runs: 3, Head: clientFor(t, suite.Endpoint{}, inTurn(overloaded, answer, overloaded))})
+			if got := outline(rows); err != nil || got != "0:overloaded 0 1:overloaded 2:overloaded 3" {
+				t.Fatalf("got %s, %v", got, err)
+			}
+			if got := rows[2].Failure(); got != metric.Failed {
+				t.Errorf("the row counts as %q", got)
+			}
 		})
 	}
 }

@@ -10,7 +10,8 @@ type step struct {
 }
 
 // steps puts every probe's run 0 first, so that a probe which cannot work costs no warm run of
-// the others. The probes then take turns, so that a slow spell falls on all alike.
+// the others. The probes then take turns, so that a slow spell falls on all alike. Each turn has an
+// order of its own, or a gateway that deals requests in turn would always give a probe the same replicas.
 func (r *round) steps() []step {
 	var cold, apart []step
 	var inTurns [][]step
@@ -25,8 +26,8 @@ func (r *round) steps() []step {
 	}
 	steps := cold
 	for run := range r.Runs {
-		for _, runs := range inTurns {
-			steps = append(steps, runs[run])
+		for _, i := range r.random.Perm(len(inTurns)) {
+			steps = append(steps, inTurns[i][run])
 		}
 	}
 	return append(steps, apart...)

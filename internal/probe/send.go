@@ -107,6 +107,10 @@ func (x *exchange) run() *Failure {
 	}
 	deadline := time.AfterFunc(x.timeout, func() { x.cancel(errTimeout) })
 	defer deadline.Stop()
+	if x.drops.takeTrial() {
+		x.Close() // The request must then open a connection.
+	}
+	x.drops.noteSent()
 	transport, leave := x.transportFor(request)
 	defer leave()
 

@@ -46,6 +46,8 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 	case status == http.StatusPaymentRequired:
 		failure.cause, failure.what = causeKey, "the account has no quota left: "+answered
 		failure.mend = "check the billing of the key in " + x.keySource
+	case x.isOverloaded(body):
+		failure.kind, failure.cause, failure.what = ledger.ErrorOverloaded, causeUnavailable, "the server is overloaded: "+answered
 	case x.row.RateLimited():
 		failure.kind, failure.cause, failure.what = ledger.ErrorRateLimited, causeRateLimit, "rate limited: "+answered
 	case status/100 == 3:
@@ -55,10 +57,15 @@ func (x *exchange) statusFailure(response *http.Response) *Failure {
 		failure.what += ": " + answered
 	default:
 		x.explainRefusal(failure, status, wire.Complaint(body))
-		x.renewKey(failure, response)
+		x.renewKey(failure, response, body)
 		failure.what += ": " + answered
 	}
 	return failure
+}
+
+// isOverloaded tells a server that has no room from a quota that is used up. Some say either with a 429.
+func (x *exchange) isOverloaded(body []byte) bool {
+	return x.row.TurnedAway() && (!x.row.RateLimited() || wire.SaysOverloaded(string(body)))
 }
 
 func (x *exchange) readErrorBody(response *http.Response) []byte {

@@ -33,7 +33,7 @@ func (x *exchange) readStream(response *http.Response) *Failure {
 	decoder.Arrivals = make([]time.Duration, 0, min(x.work.MaxTokens, usualChunks))
 	x.answer = &decoder.Answer
 	failure := x.decode(source, response.Header.Get("Content-Encoding"), decoder)
-	if failure == nil || failure.kind == ledger.ErrorRateLimited {
+	if failure == nil || failure.kind == ledger.ErrorRateLimited || failure.kind == ledger.ErrorOverloaded {
 		defer time.AfterFunc(drainTime, giveUp).Stop()
 		_, err := io.CopyN(io.Discard, response.Body, drainBytes) // The answer stands however this ends.
 		x.pooled = errors.Is(err, io.EOF) && response.ProtoMajor == 1 && !response.Close && !x.transport.DisableKeepAlives

@@ -14,6 +14,7 @@ type Kind string
 const (
 	KindStream      Kind = "stream"
 	KindRateLimited Kind = "rate_limited"
+	KindOverloaded  Kind = "overloaded"
 	KindTruncated   Kind = "truncated"
 	KindEmpty       Kind = "empty"
 	KindTooLarge    Kind = "too_large"
@@ -36,12 +37,27 @@ const (
 	maxServerText = 2 << 10
 	// maxErrorDepth bounds the search through errors that gateways wrap in errors.
 	maxErrorDepth = 4
-
-	rateLimitReason = "the stream reported a rate limit"
 )
 
-var rateLimitCode = regexp.MustCompile(
-	`(?i)\b(429|529)\b|rate.?limit|overloaded|throttl|resource_exhausted|insufficient_quota|too_many_requests`)
+var (
+	rateLimitCode = regexp.MustCompile(`(?i)\b429\b|rate.?limit|throttl|resource_exhausted|insufficient_quota|too_many_requests`)
+	overloadCode  = regexp.MustCompile(`(?i)\b529\b|overloaded`)
+)
+
+// SaysOverloaded reports whether an error blames the server's load, as opposed to the caller's quota.
+func SaysOverloaded(text string) bool { return strings.Contains(strings.ToLower(text), "overloaded") }
+
+// byCode tells an overload and a rate limit from other failures.
+func (f Failure) byCode(code string) Failure {
+	limited := rateLimitCode.MatchString(code)
+	switch {
+	case overloadCode.MatchString(code), limited && SaysOverloaded(f.ServerText):
+		f.Kind, f.Reason = KindOverloaded, "the stream reported that the server is overloaded"
+	case limited:
+		f.Kind, f.Reason = KindRateLimited, "the stream reported a rate limit"
+	}
+	return f
+}
 
 // fail records the first failure, which ends the stream.
 func (a *Answer) fail(failure Failure) {
@@ -60,11 +76,7 @@ func (a *Answer) failWith(report gjson.Result) {
 }
 
 func (a *Answer) failWithCode(code, text string) {
-	if rateLimitCode.MatchString(code) {
-		a.fail(Failure{Kind: KindRateLimited, Reason: rateLimitReason, ServerText: text})
-		return
-	}
-	a.fail(Failure{Kind: KindStream, Reason: "the stream reported an error", ServerText: text})
+	a.fail(Failure{Kind: KindStream, Reason: "the stream reported an error", ServerText: text}.byCode(code))
 }
 
 // ErrorText finds the message in the body of an error response. It may echo a key or a prompt.

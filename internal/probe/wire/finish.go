@@ -41,10 +41,7 @@ func (a *Answer) failAsStopped(reason string, report gjson.Result) {
 		Kind: KindStream, Reason: "the endpoint blocked or gave up the answer",
 		ServerText: strings.TrimSuffix(reason+": "+errorText(report, 0), ": "),
 	}
-	if rateLimitCode.MatchString(report.Get("code").Raw) {
-		failure.Kind, failure.Reason = KindRateLimited, rateLimitReason
-	}
-	a.fail(failure)
+	a.fail(failure.byCode(report.Get("code").Raw))
 }
 
 // eachChoice reads the one choice that is timed, the first that the stream names. The
