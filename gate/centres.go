@@ -15,9 +15,9 @@ type reading struct{ before, now metric.Figure }
 func both(f metric.Figure) reading { return reading{f, f} }
 
 // centres sums up the log of a positive figure in each round that has it, and in the current one.
-func (c comparison) centres(r reading, centreOf stats.Centre) (rounds []summary, current stats.Estimate, measured bool) {
+func (c comparison) centres(r reading) (rounds []summary, current stats.Estimate, measured bool) {
 	var scatter []float64
-	centreOf = c.allowingForQueue(centreOf)
+	centreOf := c.allowingForQueue(stats.MedianCentre)
 	for i, samples := range c.reference {
 		if values := logs(r.before.Of(samples)); len(values) >= leastValues {
 			centre := centreOf(values)
@@ -40,24 +40,22 @@ func (c comparison) logShift(m metric.Metric, r reading) (shift, bool) {
 	if c.paired {
 		return pairedLogShift(r, c.reference[0], c.current)
 	}
-	return c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
-		rounds, current, measured := c.centres(r, centreOf)
-		if !measured {
-			return shift{}, false
-		}
-		return shiftFromRounds(rounds, current, m.Drift*c.options.Drift, c.whole[m.Key].steady), true
-	})
+	rounds, current, measured := c.centres(r)
+	if !measured {
+		return shift{}, false
+	}
+	return shiftFromRounds(rounds, current, c.driftOf(m, rounds, 1)), true
 }
 
-// byBothCentres has a slowdown show in two kinds of centre. Each leaps at a mix of
-// fast and slow requests where the other holds still.
-func (c comparison) byBothCentres(shiftOf func(stats.Centre) (shift, bool)) (shift, bool) {
-	s, measured := shiftOf(stats.MedianCentre)
-	if measured && s.size() >= math.Log1p(c.options.Tolerance) && s.p < 1.0/leeway {
-		second, _ := shiftOf(stats.HodgesLehmann)
-		s.p = max(s.p, second.p/leeway)
+// driftOf is how far a duration is assumed to move between rounds, where so much of it is the server's. It is the suite's drift,
+// or more where requests scatter widely. Under load that scatter is the queue's, which the rounds' errors already hold.
+// The first rounds may have been calm by luck, so against them it is at least the usual step of all.
+func (c comparison) driftOf(m metric.Metric, rounds []summary, ownShare float64) float64 {
+	drift := max(ownShare*m.Drift*c.options.Drift, c.whole[m.Key].step)
+	if c.queued {
+		return drift
 	}
-	return s, measured
+	return max(drift, driftPerError*usualError(rounds))
 }
 
 // pairedLogShift compares the log of a positive figure pair by pair, so that

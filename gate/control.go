@@ -25,7 +25,7 @@ type path struct {
 
 // pathOf is nil unless both sides have a control.
 func (c comparison) pathOf() *path {
-	rounds, current, measured := c.centres(both(metric.Control), stats.MedianCentre)
+	rounds, current, measured := c.centres(both(metric.Control))
 	if !measured {
 		return nil
 	}
@@ -43,7 +43,8 @@ func (c comparison) pathOf() *path {
 		return nil
 	}
 	p.before = stat.Mean(controls, nil)
-	p.trips = RoundTrips(controls, waits, c.options.Drift*c.before.ttft)
+	// Further round trips must fit into the wait.
+	p.trips = min(RoundTrips(controls, waits, c.options.Drift*c.before.ttft), max(1, c.before.ttft/p.before))
 	return p
 }
 
@@ -51,7 +52,8 @@ func (c comparison) pathOf() *path {
 // the wait's assumed drift. It is 1 unless the rounds clearly show another slope, as where each request opens a connection.
 func RoundTrips(controls, waits []float64, driftMillis float64) float64 {
 	k := float64(len(controls))
-	if k < slopeRounds || stat.Variance(controls, nil) == 0 {
+	freedom := k - 2 // A line takes two.
+	if freedom < 1 || stat.Variance(controls, nil) == 0 {
 		return 1
 	}
 	offset, slope := stat.LinearRegression(controls, waits, nil, false)
@@ -60,11 +62,11 @@ func RoundTrips(controls, waits []float64, driftMillis float64) float64 {
 		residual := waits[i] - offset - slope*controls[i]
 		squares += residual * residual
 	}
-	scatter := max(math.Sqrt(squares/(k-2)), LeastOwnShare*driftMillis)
-	if math.Abs(slope-1) <= stats.Deviations(clearSlope, k-2)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
+	scatter := max(math.Sqrt(squares/freedom), LeastOwnShare*driftMillis)
+	if math.Abs(slope-1) <= stats.Deviations(intervalTail, freedom)*scatter/math.Sqrt(stat.Variance(controls, nil)*(k-1)) {
 		return 1
 	}
-	return min(max(slope, 0), mostTrips)
+	return max(slope, 0)
 }
 
 // netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.
@@ -81,31 +83,26 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 			Error: math.Hypot(wait.Error, c.path.trips*control.Error/ttft.baseline),
 		}
 	}
-	drift := c.options.Drift * max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
-	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
-		all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)), centreOf)
-		var rounds []summary
-		for _, round := range all {
-			if control, has := c.path.rounds[round.round]; has {
-				round.Estimate = allowing(round.Estimate, control)
-				rounds = append(rounds, round)
-			}
+	all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)))
+	var rounds []summary
+	for _, round := range all {
+		if control, has := c.path.rounds[round.round]; has {
+			round.Estimate = allowing(round.Estimate, control)
+			rounds = append(rounds, round)
 		}
-		if len(rounds) == 0 {
-			return shift{}, false
-		}
-		return shiftFromRounds(rounds, allowing(current, c.path.now), drift, c.whole[m.Key].steady), true
-	})
-	if !measured {
+	}
+	if len(rounds) == 0 {
 		return measurement{}, false
 	}
+	ownShare := max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
+	s := shiftFromRounds(rounds, allowing(current, c.path.now), c.driftOf(m, rounds, ownShare))
 	found := c.asDuration(m, s)
 	found.repeats = found.significantFrom(intervalTail) > Sharper*ttft.significantFrom(intervalTail)
 	return found, true
 }
 
 // pathShare is the share of TTFT that the control stands for. The jitter of a shared path
-// shows in TTFT too, so a control that scatters more than TTFT does is mostly its own noise.
+// shows in TTFT too, so a control that scatters markedly more than TTFT does is mostly its own noise.
 func (c comparison) pathShare(ttft float64) float64 {
 	scatter := func(f metric.Figure) float64 {
 		var widths []float64
@@ -116,7 +113,8 @@ func (c comparison) pathShare(ttft float64) float64 {
 		}
 		return max(stats.Median(widths), metric.Together)
 	}
-	trust := min(1, math.Pow(scatterByChance*scatter(metric.Wait)/scatter(metric.Control), distrust))
+	shared := min(1, markedly*scatter(metric.Wait)/scatter(metric.Control))
+	trust := shared * shared // It is a share of the control's variance.
 	if c.path.trips*c.path.before > ttft {
 		return trust * ttft / (c.path.trips * c.path.before) // It does work of its own, which TTFT does not hold.
 	}

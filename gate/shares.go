@@ -104,7 +104,7 @@ func (n counts) test(floor float64) (measurement, bool) {
 	if n.now.requests == 0 || len(rounds) == 0 {
 		return measurement{}, false
 	}
-	s := shiftFromRounds(rounds, widened(n.now.arcsine(), n.swell), shareDrift, spread{})
+	s := shiftFromRounds(rounds, widened(n.now.arcsine(), n.swell), shareDrift)
 	if n.paired {
 		s.p = stats.Discordant(n.onlyBase, n.onlyHead)
 	}

@@ -27,8 +27,8 @@ func TestSpecialCasesOfTheSpread(t *testing.T) {
 	holds(t, "an ordinary slow night is recorded", waitAfter(waitsAt(0.85, 1.15, 0.85, 1.15), 1.3), recordable)
 	holds(t, "so is one within the assumed drift", waitAfter(alike(1), 1.12), recordable)
 
-	mixed := func(slow int) gate.Round { return exact(after(30-slow, waitTimes(2.5))) }
-	holds(t, "a median that leaps between two speeds", afterThree(mixed(10), mixed(16)), passing)
+	scattered := exact(fannedOut(0.05))
+	holds(t, "requests that scatter promise rounds that do", afterThree(scattered, changed(scattered, waitTimes(1.5))), passing)
 }
 
 func TestSpecialCasesOfWildRounds(t *testing.T) {
@@ -42,11 +42,36 @@ func TestSpecialCasesOfWildRounds(t *testing.T) {
 	}
 	holds(t, "one far from calm rounds is wild", waitAfter(waitsAt(1, 1, 1, 2.6), 1), counting(1, 1, 1))
 	holds(t, "not among restless ones", waitAfter(waitsAt(0.6, 1, 1.4, 2.6), 1), counting(0.6, 1, 1.4, 2.6))
-	holds(t, "nor if its own requests scatter as far",
-		waitAfter(append(alike(3), exact(waitTimes(2.6), fannedOut(0.2))), 1), counting(1, 1, 1, 2.6))
-	holds(t, "three of eight are how it behaves", waitAfter(append(alike(5), waitsAt(3, 3, 3)...), 1), counting(1, 1, 1, 1, 1, 3, 3, 3))
-	holds(t, "one failure marks no outage",
-		waitAfter(append(alike(1), exact(waitTimes(4), oneIn(30, fails(metric.Failed)))), 4), counting(4))
+	holds(t, "a third that come and go are how it behaves", waitAfter(waitsAt(1, 3, 1, 3, 1), 1), counting(1, 1, 1, 3, 3))
+	holds(t, "two slow rounds are no level yet", waitAfter(append(alike(5), waitsAt(2, 2)...), 1), counting(1))
+	holds(t, "three are", waitAfter(append(alike(15), waitsAt(2, 2, 2)...), 1), counting(2))
+	holds(t, "of two the slower stays", waitAfter(waitsAt(4, 1), 1), counting(4))
+	holds(t, "unless its requests failed",
+		waitAfter(append(alike(1), exact(waitTimes(4), oneIn(4, fails(metric.Failed)))), 1), counting(1))
+}
+
+func TestNoOddRoundOrStepBlindsTheBaseline(t *testing.T) {
+	t.Parallel()
+	e := quiet(65)
+	for _, factor := range []float64{1.5, 2, 10} {
+		ordinary := gate.Probe{Baseline: e.rounds(5), Current: e.round()}
+		before := expect(t, ordinary, gate.Pass, "").Metrics[metric.TTFT].Detectable
+		for place := range 6 {
+			odd := ordinary
+			odd.Baseline = slices.Insert(slices.Clone(odd.Baseline), place, e.round(waitTimes(factor)))
+			if now := expect(t, odd, gate.Pass, "", "Left out").Metrics[metric.TTFT].Detectable; now > before*1.02 {
+				t.Errorf("a round at %v times, in place %d, raised the detectable ratio from %v to %v", factor, place, before, now)
+			}
+		}
+		for later := 1; later <= 15; later++ {
+			slower := slices.Concat(ordinary.Baseline, e.rounds(later, waitTimes(factor)))
+			if got := verdict(gate.Probe{Baseline: slower, Current: e.round(waitTimes(factor))}); got != gate.Regression {
+				t.Errorf("%v times slower, and recorded %d times: %s", factor, later, got)
+			}
+		}
+		quicker := slices.Concat(e.rounds(10, waitTimes(factor)), e.rounds(3))
+		expect(t, gate.Probe{Baseline: quicker, Current: e.round(waitTimes(factor))}, gate.Regression, gate.ReasonWait)
+	}
 }
 
 // behind gives a round its wait and its control, in milliseconds.
@@ -69,7 +94,6 @@ func TestSpecialCasesOfTheControl(t *testing.T) {
 		return probe
 	}
 	holds(t, "a request pays four round trips", withTrips(4), netRatio(1))
-	holds(t, "but not ten", withTrips(10), net(func(m gate.MetricResult) bool { return m.Ratio > 1.2 }))
 	byChance := []gate.Round{behind(290, 148), behind(300, 150), behind(310, 152)}
 	holds(t, "three rounds fall on a line by chance", gate.Probe{Baseline: byChance, Current: behind(400, 250)}, netRatio(1))
 

@@ -19,38 +19,18 @@ const (
 	markedly = 1.25
 )
 
-// The spread between rounds.
+// The model of a baseline's rounds.
 const (
-	// luckyRounds is how many rounds can agree by luck. Their disagreement counts against
-	// the assumed drift at once, and in full by then; their agreement only from the next on.
-	luckyRounds = 5
-	// driftRounds is how many rounds' worth of evidence the assumed drift counts for against calmer rounds.
-	driftRounds = 3
-	// studentShare is the share of the noise, learnt from the rounds, from which its tails are Student's in full.
-	studentShare = 0.5
-	// leastFreedom keeps two rounds that disagree from excusing any slowdown at all.
-	leastFreedom = 4
-	// leastNoise keeps constant samples from dividing by zero.
-	leastNoise = 1e-3
+	// assumedRounds is how many rounds' worth of evidence the assumed drift counts for: as many as a full baseline holds.
+	assumedRounds = 20
+	// driftPerError is the least drift, in sampling errors of a round's median. A queue that scatters requests also moves whole rounds.
+	driftPerError = 2
+	// reach is how many standard deviations from the others a round may lie and still count. Chance does not go as far, even among few.
+	reach = 6
 	// ordinarySteps is how many of the usual steps between rounds a round may lie above the first ones, and still be recorded.
 	ordinarySteps = 3
-	// leeway is the factor by which the second kind of centre may be less sure than the first,
-	// since it follows a slow spell in the baseline.
-	leeway = 5
-)
-
-// Wild rounds, such as one recorded during an outage. One lies beyond all of the first three.
-const (
-	// wildDrifts is so many drifts that even a restless endpoint does not get there.
-	wildDrifts = 7
-	// wildDeviations is so many of the other rounds' deviations, which a few rounds understate.
-	wildDeviations = 7
-	// wildErrors is so many of the round's own errors, so that a short or scattered round is not wild by chance.
-	wildErrors = 3
-	// mostWild is the largest share of the rounds that is wild. More than that is how the endpoint behaves.
-	mostWild = 0.25
-	// fewFailures is the share of failures up to which a round is not marked as an outage.
-	fewFailures = 0.2
+	// leastNoise keeps constant samples from dividing by zero.
+	leastNoise = 1e-3
 )
 
 // Shares of the requests.
@@ -83,23 +63,12 @@ const (
 const (
 	// LeastOwnShare is the least part of the wait, and of its drift, that is left to the server, however long the path.
 	LeastOwnShare = 0.3
-	// mostTrips bounds the control's round trips that one request is taken to pay. A new connection with TLS takes about four.
-	mostTrips = 6
 	// Sharper is the share of TTFT's noise that may remain for the control to be worth a second test.
-	Sharper = 0.8
+	Sharper = 1 / markedly
 	// OtherRoute is the share of its time below which a control no longer takes the same route.
 	OtherRoute = 0.6
 	// goodPart is how much of a loss one side must show to be named for it. It is under half, since both figures are noisy.
 	goodPart = 0.4
-
-	// slopeRounds is how many rounds it takes to draw a line and still see the scatter around it.
-	slopeRounds = 3
-	// clearSlope is the p-value below which the rounds show that a request pays other than one round trip.
-	clearSlope = 0.01
-	// scatterByChance is the factor by which the control may scatter more than TTFT and still be trusted in full.
-	scatterByChance = 1.25
-	// distrust is the power by which the trust falls beyond that: a control with twice that scatter hardly counts.
-	distrust = 4
 )
 
 // The path tax, and the end of the answer.
