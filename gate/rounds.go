@@ -48,11 +48,9 @@ func shiftFromRounds(rounds []summary, current stats.Estimate, drift float64) sh
 	spread := spreadOf(centres, assumed)
 	between := max(0, spread*spread-sampling*sampling)
 	variance := between + current.Error*current.Error + spread*spread/k
-	// The further the rounds contradict the assumption, the less it counts, and the heavier the tails.
-	explained := min(1, assumed*assumed/(spread*spread))
 	s := shift{
 		from: stat.Mean(centres, nil), to: current.Value, step: usualStep(centresOf(rounds)), wild: wild,
-		noise: math.Sqrt(variance), freedom: k - 1 + explained*explained*assumedRounds, sampling: current.Error,
+		noise: math.Sqrt(variance), freedom: freedomOf(spread, assumed, k), sampling: current.Error,
 	}
 	s.p = stats.Tail(s.size()/s.noise, s.freedom)
 	return s
@@ -68,6 +66,13 @@ func spreadOf(centres []float64, assumed float64) float64 {
 	seen := stat.Variance(centres, nil)
 	pooled := (assumedRounds*assumed*assumed + evidence*seen) / (assumedRounds + evidence)
 	return math.Sqrt(max(seen, pooled))
+}
+
+// freedomOf makes the tails heavier, the more of the spread was learnt from a few rounds. They are
+// never heavier than those of the first rounds, so that two that disagree do not excuse everything.
+func freedomOf(spread, assumed, rounds float64) float64 {
+	learnt := max(0, 1-assumed*assumed/(spread*spread))
+	return 1 / (learnt/(max(rounds, FirstRounds)-1) + (1-learnt)/(assumedRounds+rounds-1))
 }
 
 // atTheLevel grows the level from the middle one of the latest few rounds, nearest first, until the next is out of reach. So an odd

@@ -126,7 +126,7 @@ func TestSpecialCasesOfStoppingEarly(t *testing.T) {
 	holds(t, "too few runs", soFar(alike(3), 6), open)
 	holds(t, "a few slow answers may be diluted", soFar(alike(3), 12, after(7, gapsTimes(10))), open)
 	holds(t, "a suspect gets all its runs", soFar(alike(3), 12, waitTimes(1.2)), open)
-	scattered := slices.Repeat([]gate.Round{exact(fannedOut(0.05))}, 3)
+	scattered := slices.Repeat([]gate.Round{exact(fannedOut(0.02))}, 3)
 	holds(t, "scattered requests may yet move the centre", soFar(scattered, 12, waitTimes(1.15)), open)
 	creeping := append(alike(5), waitsAt(1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2)...)
 	holds(t, "sure creep settles what is open", soFar(creeping, 12, waitTimes(2)), withOutlook(gate.Settled))
