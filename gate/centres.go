@@ -15,9 +15,9 @@ type reading struct{ before, now metric.Figure }
 func both(f metric.Figure) reading { return reading{f, f} }
 
 // centres sums up the log of a positive figure in each round that has it, and in the current one.
-func (c comparison) centres(r reading) (rounds []summary, current stats.Estimate, measured bool) {
+func (c comparison) centres(r reading, centreOf stats.Centre) (rounds []summary, current stats.Estimate, measured bool) {
 	var scatter []float64
-	centreOf := c.allowingForQueue(stats.MedianCentre)
+	centreOf = c.allowingForQueue(centreOf)
 	for i, samples := range c.reference {
 		if values := logs(r.before.Of(samples)); len(values) >= leastValues {
 			centre := centreOf(values)
@@ -40,11 +40,25 @@ func (c comparison) logShift(m metric.Metric, r reading) (shift, bool) {
 	if c.paired {
 		return pairedLogShift(r, c.reference[0], c.current)
 	}
-	rounds, current, measured := c.centres(r)
-	if !measured {
-		return shift{}, false
+	return c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
+		rounds, current, measured := c.centres(r, centreOf)
+		if !measured {
+			return shift{}, false
+		}
+		return shiftFromRounds(rounds, current, c.driftOf(m, rounds, 1)), true
+	})
+}
+
+// byBothCentres has a slowdown show in two kinds of centre, since a median leaps where two speeds are about equally common.
+// The median has beaten the odds of the whole check by then, so the second is tested alone, at the full alpha.
+func (c comparison) byBothCentres(shiftOf func(stats.Centre) (shift, bool)) (shift, bool) {
+	s, measured := shiftOf(stats.MedianCentre)
+	if measured && s.p <= c.options.Alpha {
+		if second, _ := shiftOf(stats.HodgesLehmann); second.p > c.options.Alpha {
+			s.p = second.p
+		}
 	}
-	return shiftFromRounds(rounds, current, c.driftOf(m, rounds, 1)), true
+	return s, measured
 }
 
 // driftOf is how far a duration is assumed to move between rounds, where so much of it is the server's. It is the suite's drift,

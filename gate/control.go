@@ -25,7 +25,7 @@ type path struct {
 
 // pathOf is nil unless both sides have a control.
 func (c comparison) pathOf() *path {
-	rounds, current, measured := c.centres(both(metric.Control))
+	rounds, current, measured := c.centres(both(metric.Control), stats.MedianCentre)
 	if !measured {
 		return nil
 	}
@@ -83,19 +83,24 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 			Error: math.Hypot(wait.Error, c.path.trips*control.Error/ttft.baseline),
 		}
 	}
-	all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)))
-	var rounds []summary
-	for _, round := range all {
-		if control, has := c.path.rounds[round.round]; has {
-			round.Estimate = allowing(round.Estimate, control)
-			rounds = append(rounds, round)
+	ownShare := max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
+	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
+		all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)), centreOf)
+		var rounds []summary
+		for _, round := range all {
+			if control, has := c.path.rounds[round.round]; has {
+				round.Estimate = allowing(round.Estimate, control)
+				rounds = append(rounds, round)
+			}
 		}
-	}
-	if len(rounds) == 0 {
+		if len(rounds) == 0 {
+			return shift{}, false
+		}
+		return shiftFromRounds(rounds, allowing(current, c.path.now), c.driftOf(m, rounds, ownShare)), true
+	})
+	if !measured {
 		return measurement{}, false
 	}
-	ownShare := max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
-	s := shiftFromRounds(rounds, allowing(current, c.path.now), c.driftOf(m, rounds, ownShare))
 	found := c.asDuration(m, s)
 	found.repeats = found.significantFrom(intervalTail) > Sharper*ttft.significantFrom(intervalTail)
 	return found, true

@@ -55,7 +55,7 @@ func TestHowOftenItFails(t *testing.T) {
 	}{
 		{"quiet, unchanged", quiet, 100, 0, 0, func(e endpoint) []gate.Probe { return one(e.probe(3)) }},
 		{"quiet, x1.5 on 1 round", quiet, 100, 0.90, 1, func(e endpoint) []gate.Probe { return one(e.probe(1, waitTimes(1.5))) }},
-		{"quiet, x1.25 on 10 rounds", quiet, 100, 0.95, 1, func(e endpoint) []gate.Probe { return one(e.probe(10, waitTimes(1.25))) }},
+		{"quiet, x1.25 on 10 rounds", quiet, 100, 0.80, 1, func(e endpoint) []gate.Probe { return one(e.probe(10, waitTimes(1.25))) }},
 		{"quiet, gaps x1.5 on 1 round", quiet, 100, 0.85, 1, func(e endpoint) []gate.Probe { return one(e.probe(1, gapsTimes(1.5))) }},
 		{"quiet, x1.5 on 1 round, confirmed", quiet, 100, 0.90, 1, func(e endpoint) []gate.Probe {
 			return confirmed(e.probe(1, waitTimes(1.5)), e.probe(0, waitTimes(1.5)))

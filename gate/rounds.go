@@ -68,10 +68,10 @@ func spreadOf(centres []float64, assumed float64) float64 {
 	return math.Sqrt(max(seen, pooled))
 }
 
-// freedomOf makes the tails heavier, the more of the spread was learnt from a few rounds. They are
+// freedomOf makes the tails heavier as the rounds raise the spread, until they have added as much as was assumed. The tails are
 // never heavier than those of the first rounds, so that two that disagree do not excuse everything.
 func freedomOf(spread, assumed, rounds float64) float64 {
-	learnt := max(0, 1-assumed*assumed/(spread*spread))
+	learnt := min(max(spread*spread/(assumed*assumed)-1, 0), 1)
 	return 1 / (learnt/(max(rounds, FirstRounds)-1) + (1-learnt)/(assumedRounds+rounds-1))
 }
 

@@ -19,7 +19,7 @@ func TestSpecialCasesOfTheSpread(t *testing.T) {
 	slower := failingFor(gate.ReasonWait)
 	holds(t, "five rounds may agree by luck", waitAfter(alike(5), 1.2), passing)
 	holds(t, "fifteen do not", waitAfter(alike(15), 1.2), slower)
-	holds(t, "two that disagree do not excuse everything", waitAfter(waitsAt(1, 1.8), 5), slower)
+	holds(t, "two that disagree do not excuse everything", waitAfter(waitsAt(1, 1.8), 6), slower)
 	holds(t, "a spread from few rounds is in doubt", waitAfter(waitsAt(0.7, 1.2, 1, 0.85, 1.45), 2.2), passing)
 
 	calmAtFirst := append(alike(5), waitsAt(1.4, 0.7, 1.4, 0.7, 1.4, 0.7)...)
@@ -27,6 +27,8 @@ func TestSpecialCasesOfTheSpread(t *testing.T) {
 	holds(t, "an ordinary slow night is recorded", waitAfter(waitsAt(0.85, 1.15, 0.85, 1.15), 1.3), recordable)
 	holds(t, "so is one within the assumed drift", waitAfter(alike(1), 1.12), recordable)
 
+	mixed := func(slow int) gate.Round { return exact(after(30-slow, waitTimes(2.5))) }
+	holds(t, "a median that leaps between two speeds", afterThree(mixed(10), mixed(16)), passing)
 	scattered := exact(fannedOut(0.05))
 	holds(t, "requests that scatter promise rounds that do", afterThree(scattered, changed(scattered, waitTimes(1.5))), passing)
 }
@@ -53,7 +55,7 @@ func TestSpecialCasesOfWildRounds(t *testing.T) {
 func TestNoOddRoundOrStepBlindsTheBaseline(t *testing.T) {
 	t.Parallel()
 	e := quiet(65)
-	for _, factor := range []float64{1.5, 2, 10} {
+	for _, factor := range []float64{1.7, 2, 10} {
 		ordinary := gate.Probe{Baseline: e.rounds(5), Current: e.round()}
 		before := expect(t, ordinary, gate.Pass, "").Metrics[metric.TTFT].Detectable
 		for place := range 6 {
@@ -126,8 +128,8 @@ func TestSpecialCasesOfStoppingEarly(t *testing.T) {
 	holds(t, "too few runs", soFar(alike(3), 6), open)
 	holds(t, "a few slow answers may be diluted", soFar(alike(3), 12, after(7, gapsTimes(10))), open)
 	holds(t, "a suspect gets all its runs", soFar(alike(3), 12, waitTimes(1.2)), open)
-	scattered := slices.Repeat([]gate.Round{exact(fannedOut(0.02))}, 3)
-	holds(t, "scattered requests may yet move the centre", soFar(scattered, 12, waitTimes(1.15)), open)
+	scattered := slices.Repeat([]gate.Round{exact(fannedOut(0.05))}, 3)
+	holds(t, "scattered requests may yet move the centre", soFar(scattered, 12, waitTimes(1.5)), open)
 	creeping := append(alike(5), waitsAt(1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2)...)
 	holds(t, "sure creep settles what is open", soFar(creeping, 12, waitTimes(2)), withOutlook(gate.Settled))
 }

@@ -26,7 +26,7 @@ const (
 	// driftPerError is the least drift, in sampling errors of a round's median. A queue that scatters requests also moves whole rounds.
 	driftPerError = 2
 	// reach is how many standard deviations from the others a round may lie and still count. Chance does not go as far, even among few.
-	reach = 6
+	reach = 7
 	// ordinarySteps is how many of the usual steps between rounds a round may lie above the first ones, and still be recorded.
 	ordinarySteps = 3
 	// leastNoise keeps constant samples from dividing by zero.
