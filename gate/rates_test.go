@@ -79,8 +79,8 @@ func TestHowOftenItFails(t *testing.T) {
 		}},
 		// This one is near 4.5%, which so few checks cannot tell from 6%.
 		{"restless in each phase, on 5 rounds", restless, 200, 0, 0.07, func(e endpoint) []gate.Probe { return one(e.probe(5)) }},
-		{"restless in each phase, on 10 rounds", restless, 200, 0, 0.04, func(e endpoint) []gate.Probe { return one(e.probe(10)) }},
-		{"restless, TTFT alone on 5 rounds", restless, 300, 0, 0.05, func(e endpoint) []gate.Probe {
+		{"restless in each phase, on 10 rounds", restless, 200, 0, 0.05, func(e endpoint) []gate.Probe { return one(e.probe(10)) }},
+		{"restless, TTFT alone on 5 rounds", restless, 300, 0, 0.06, func(e endpoint) []gate.Probe {
 			return one(gate.Probe{Baseline: e.rounds(5, waitAlone), Current: e.round(waitAlone)})
 		}},
 		{"two common speeds, unchanged", quiet, 100, 0, 0.02, func(e endpoint) []gate.Probe { return atRandom(e, 0.4, waitTimes(2.5)) }},

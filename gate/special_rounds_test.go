@@ -19,7 +19,7 @@ func TestSpecialCasesOfTheSpread(t *testing.T) {
 	slower := failingFor(gate.ReasonWait)
 	holds(t, "five rounds may agree by luck", waitAfter(alike(5), 1.2), passing)
 	holds(t, "fifteen do not", waitAfter(alike(15), 1.2), slower)
-	holds(t, "two that disagree do not excuse everything", waitAfter(waitsAt(1, 1.8), 6), slower)
+	holds(t, "two that disagree do not excuse everything", waitAfter(waitsAt(1, 1.5), 5), slower)
 	holds(t, "a spread from few rounds is in doubt", waitAfter(waitsAt(0.7, 1.2, 1, 0.85, 1.45), 2.2), passing)
 
 	calmAtFirst := append(alike(5), waitsAt(1.4, 0.7, 1.4, 0.7, 1.4, 0.7)...)
