@@ -21,8 +21,8 @@ func (a *app) simulateCommand() *cobra.Command {
 		Use:     "simulate",
 		GroupID: groupOther,
 		Short:   "Serve a simulated endpoint with the timings you choose",
-		Long: `Serve a simulated OpenAI Chat Completions stream until interrupted. No model is
-behind it. It prints its base URL on stdout once it is listening.`,
+		Long: `Serve the scripted model until interrupted. It speaks OpenAI's Chat Completions, Responses and
+embeddings, Anthropic's Messages and Gemini. It prints its base URL on stdout once it is listening.`,
 		Example: "  tokenlag simulate --ttft 400ms --gap 20ms --jitter 0.1 --model my-model\n  tokenlag simulate --listen 127.0.0.1:0 --slots 4",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
@@ -44,7 +44,9 @@ behind it. It prints its base URL on stdout once it is listening.`,
 		"`spread` of the logprobs from one answer to the next; a hosted model has about 0.2")
 	flags.IntVar(&config.Chunks, "chunks", upstream.DefaultChunks, "chunks in an answer, unless max_tokens is lower")
 	flags.IntVar(&config.Slots, "slots", 0, "answers produced at once, while the rest queue (default: no limit)")
-	flags.Var(duration(&config.PerPromptToken), "per-token", "time added to TTFT for each prompt token")
+	flags.Var(duration(&config.PerPromptToken), "per-token", "time added to TTFT for each prompt token that is not cached")
+	flags.BoolVar(&config.Cache, "cache", false, "cache the starts of prompts, as the vendor of each API does")
+	flags.IntVar(&config.ToolSteps, "tool-steps", 0, "tool calls before the answer, where a request offers tools")
 	flags.Var(duration(&config.Stall), "stall", "one pause halfway through each answer")
 	flags.Var(duration(&config.UsageDelay), "usage-delay", "time from the last content to the usage and the end")
 	flags.Var(duration(&config.PathDelay), "path-delay", "time added to every route, GET /v1/models too, as a network or a gateway adds it")

@@ -1,10 +1,10 @@
-// Package upstream is the scripted endpoint behind the demo, the simulate command and
-// the tests. It speaks the OpenAI Chat Completions stream, and no model is behind it.
+// Package upstream is the model behind a served app: a script that speaks the vendors' APIs, or a relay to a real model.
+// It keeps a record of the app's calls. The demo, the simulate command and the tests use the same scripted server.
 package upstream
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -14,18 +14,20 @@ import (
 // DefaultChunks is the length of an answer when the Config gives none.
 const DefaultChunks = 20
 
+const maxChunks = 1_000_000
+
 // A Config is the script. Its zero value answers at once and never fails.
 type Config struct {
 	// Model is the ID in the answers. When empty, the requested one is echoed.
 	Model string
-	// Key, when set, is the bearer token that a request must carry.
+	// Key, when set, is the key that a request must carry.
 	Key string
 
 	// PathDelay holds every request back before it arrives, whatever its route, as a network or a gateway does.
 	PathDelay time.Duration
 	// TTFT is the time from getting a slot to the first content.
 	TTFT time.Duration
-	// PerPromptToken is added to TTFT for each token of the prompt.
+	// PerPromptToken is added to TTFT for each token of the prompt that is not cached.
 	PerPromptToken time.Duration
 	// Gap is the time from one content chunk to the next.
 	Gap time.Duration
@@ -35,6 +37,13 @@ type Config struct {
 	UsageDelay time.Duration
 	// Chunks is the length of an answer, one token a chunk, unless max_tokens cuts it short.
 	Chunks int
+
+	// Cache keeps the starts of prompts, by the rules of the vendor whose API is called.
+	Cache bool
+	// ToolSteps is how many times a tool is called, where one is offered, before the answer.
+	ToolSteps int
+	// Tool is the one to call where it is offered. Otherwise they take turns, in the order of their names.
+	Tool string
 
 	// Jitter is the spread of each request's TTFT and gap, as the standard
 	// deviation of their logs: 0.05 is about 5% either way. Medians stay as scripted.
@@ -69,8 +78,10 @@ func (c Config) Check() error {
 	switch {
 	case min(c.TTFT, c.Gap, c.PerPromptToken, c.Stall, c.UsageDelay, c.PathDelay) < 0:
 		return errors.New("--ttft, --gap, --per-token, --stall, --usage-delay and --path-delay cannot be negative")
-	case c.Chunks < 1:
-		return errors.New("--chunks must be at least 1")
+	case c.Chunks < 1 || c.Chunks > maxChunks:
+		return fmt.Errorf("--chunks must be from 1 to %d", maxChunks)
+	case c.ToolSteps < 0:
+		return errors.New("--tool-steps cannot be negative")
 	case c.Slots < 0:
 		return errors.New("--slots cannot be negative; 0 is no limit")
 	case !(c.FailShare >= 0 && c.FailShare <= 1):
@@ -103,22 +114,22 @@ type script struct {
 	logprobs string
 }
 
-func (c Config) draw(serial uint64, request chatRequest) script {
-	random := rand.New(rand.NewPCG(c.Seed, serial))
+func (c Config) draw(r reply) script {
+	random := rand.New(rand.NewPCG(c.Seed, r.serial))
 	jittered := func(d time.Duration) time.Duration {
 		return time.Duration(float64(d) * math.Exp(c.Jitter*random.NormFloat64()))
 	}
-	chunks := cmp.Or(c.Chunks, DefaultChunks)
-	if limit := request.tokenLimit(); limit > 0 {
-		chunks = min(chunks, limit)
+	wait := c.TTFT + c.PerPromptToken*time.Duration(r.input-r.cacheRead)
+	if r.asked.embedding != nil {
+		wait /= embeddingSpeedup
 	}
 	return script{
-		ttft:     jittered(c.TTFT + c.PerPromptToken*time.Duration(request.promptTokens())),
+		ttft:     jittered(wait),
 		gap:      jittered(c.Gap),
 		stall:    c.Stall,
-		chunks:   chunks,
+		chunks:   r.chunks,
 		fails:    random.Float64() < c.FailShare,
-		logprobs: c.logprobs(request, random),
+		logprobs: c.logprobs(r.asked, random),
 	}
 }
 

@@ -21,12 +21,14 @@ const vocabulary, logitSpread = 24, 4.0
 
 // logprobs is the "logprobs" member of an answer's first chunk, with its comma, or nothing.
 // The weights and the prompt decide the logits, and random adds the noise.
-func (c Config) logprobs(request chatRequest, random *rand.Rand) string {
-	if c.Weights == "" || !request.Logprobs {
+func (c Config) logprobs(asked request, random *rand.Rand) string {
+	if c.Weights == "" || !asked.logprobs {
 		return ""
 	}
 	seed := fnv.New64a()
-	fmt.Fprintf(seed, "%q%s", c.Weights, request.Messages)
+	var messages []struct{ Content json.RawMessage }
+	_ = json.Unmarshal([]byte(asked.messages), &messages) // Whatever was read will do as a seed.
+	fmt.Fprintf(seed, "%q%s", c.Weights, messages)
 	model := rand.New(rand.NewPCG(seed.Sum64(), 0))
 	tokens, total := make([]tokenLogprob, vocabulary), 0.0
 	for i := range tokens {
@@ -38,7 +40,7 @@ func (c Config) logprobs(request chatRequest, random *rand.Rand) string {
 	}
 	slices.SortFunc(tokens, func(a, b tokenLogprob) int { return cmp.Compare(b.Logprob, a.Logprob) })
 	first := tokens[0]
-	first.Top = tokens[:min(max(request.TopLogprobs, 0), vocabulary)]
+	first.Top = tokens[:min(asked.topLogprobs, vocabulary)]
 	encoded, _ := json.Marshal(first) // Check has bounded the noise, so every number is finite.
 	return fmt.Sprintf(`"logprobs":{"content":[%s]},`, encoded)
 }

@@ -18,7 +18,7 @@ import (
 const (
 	ms       = time.Millisecond
 	chatPath = "/v1/chat/completions"
-	question = `{"model":"asked","stream":true,"messages":[{"role":"user","content":"0123456789"}]}`
+	question = `{"model":"asked","stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"user","content":"0123456789"}]}`
 )
 
 // A recording notes when each write came.
@@ -76,9 +76,9 @@ func TestResponses(t *testing.T) {
 		{"says that it was cut short", Config{}, chatPath, limited, 200, `"finish_reason":"length"`},
 		{"right key", Config{Key: "right"}, chatPath, question, 200, endMarker},
 		{"wrong key", Config{Key: "other"}, chatPath, question, 401, "API key"},
-		{"wrong path", Config{}, "/v1/messages", question, 404, chatPath},
-		{"not JSON", Config{}, chatPath, "{", 400, "not a chat completions request"},
-		{"not streamed", Config{}, chatPath, "{}", 400, "only streams"},
+		{"wrong path", Config{}, "/v1/audio/speech?key=secret", question, 404, "no route POST /v1/audio/speech. "},
+		{"not JSON", Config{}, chatPath, "{", 400, "not JSON"},
+		{"not streamed", Config{}, chatPath, "{}", 200, `"object":"chat.completion"`},
 		{"scripted failure", Config{FailShare: 1, FailStatus: 429}, chatPath, question, 429, "scripted"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -132,8 +132,8 @@ func TestJitterAndFailuresAreSeededAndOfTheAskedSize(t *testing.T) {
 	var logs []float64
 	failures := 0
 	for serial := range uint64(n) {
-		script := config.draw(serial, chatRequest{})
-		if script != config.draw(serial, chatRequest{}) {
+		script := config.draw(reply{serial: serial})
+		if script != config.draw(reply{serial: serial}) {
 			t.Fatal("one seed drew two scripts")
 		}
 		logs = append(logs, math.Log(script.ttft.Seconds()))

@@ -1,0 +1,164 @@
+package upstream
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Call is one request that the app made of its model. It holds no prompt, answer or key.
+// Its times are on this process's monotonic clock, as a probe's are.
+type Call struct {
+	// Start is the request's arrival. First is when its first content left, be it text or a tool call, which for an answer
+	// that is not streamed is its End. First is zero if no content left, and End while the call is open.
+	Start, First, End time.Time
+	// HungUp is set when the caller left before the answer was whole. End is then the moment at which it left.
+	HungUp bool
+
+	// Route is a protocol's name, RouteEmbeddings, or else the method and the path.
+	Route string
+	// Lacking marks a route that the scripted model does not serve.
+	Lacking bool
+	// Model is the one that was asked for.
+	Model    string
+	Streamed bool
+	// CalledTool marks an answer that calls a tool.
+	CalledTool bool
+	// Status is that of the response, or 0 before there is one.
+	Status int
+	// TraceID is from the request's traceparent header, if the app sent one.
+	TraceID string
+
+	// InputTokens includes CachedTokens, which is what the vendor's cache served.
+	InputTokens, CachedTokens, OutputTokens int
+	// Shared is the share of the prompt, from its start, that an earlier call also had, whether or not a vendor would cache it.
+	Shared float64
+	// Break is the part in which that shared start ends. It is empty for the first call, and for a prompt that is shared whole.
+	Break Part
+}
+
+// Open reports whether the call is still being answered.
+func (c Call) Open() bool { return c.End.IsZero() }
+
+const (
+	// MaxCalls is how many calls a record holds, in about 250 MB.
+	MaxCalls = 1_000_000
+	// maxNameBytes keeps a caller from filling the record through a path or a model's name.
+	maxNameBytes = 200
+)
+
+// A record is the calls of one side, in order of arrival.
+type record struct {
+	mutex      sync.Mutex
+	calls      []*Call
+	overflowed bool
+	open       int
+	// idle is closed when the last open call ends.
+	idle chan struct{}
+}
+
+// An entry is one call's place in a record. That of a nil record notes nothing.
+type entry struct {
+	record *record
+	call   *Call
+}
+
+var traceparent = regexp.MustCompile(`^[0-9a-f]{2}-([0-9a-f]{32})-`)
+
+func (r *record) begin(request *http.Request, route *route) entry {
+	if r == nil {
+		return entry{}
+	}
+	call := &Call{Route: routeName(request, route)}
+	if match := traceparent.FindStringSubmatch(request.Header.Get("Traceparent")); match != nil {
+		call.TraceID = strings.Clone(match[1])
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if len(r.calls) == MaxCalls {
+		r.overflowed = true
+		return entry{}
+	}
+	call.Start = time.Now()
+	r.calls = append(r.calls, call)
+	if r.open == 0 {
+		r.idle = make(chan struct{})
+	}
+	r.open++
+	return entry{r, call}
+}
+
+func (e entry) note(change func(*Call)) {
+	if e.record == nil {
+		return
+	}
+	e.record.mutex.Lock()
+	defer e.record.mutex.Unlock()
+	change(e.call)
+}
+
+// notePrompt counts by size. A relay replaces that with the vendor's counts.
+func (e entry) notePrompt(asked request, seen sharing) {
+	e.note(func(call *Call) {
+		call.Model, call.Streamed = shortened(asked.model), asked.stream
+		call.InputTokens = asked.prompt.tokens()
+		call.Shared = float64(seen.shared) / float64(max(asked.prompt.size, 1))
+		call.Break = seen.broke
+	})
+}
+
+// end closes the call, unless it is closed already.
+func (e entry) end(at time.Time, hungUp bool) {
+	e.note(func(call *Call) {
+		if !call.Open() {
+			return
+		}
+		call.End, call.HungUp = at, hungUp
+		e.record.open--
+		if e.record.open == 0 {
+			close(e.record.idle)
+		}
+	})
+}
+
+func (r *record) between(from, to time.Time) []Call {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	place := func(at time.Time) int {
+		i, _ := slices.BinarySearchFunc(r.calls, at, func(call *Call, at time.Time) int { return call.Start.Compare(at) })
+		return i
+	}
+	first, last := place(from), len(r.calls)
+	if !to.IsZero() {
+		last = max(first, place(to))
+	}
+	calls := make([]Call, 0, last-first)
+	for _, call := range r.calls[first:last] {
+		calls = append(calls, *call)
+	}
+	return calls
+}
+
+func (r *record) settle(ctx context.Context) error {
+	r.mutex.Lock()
+	open, idle := r.open, r.idle
+	r.mutex.Unlock()
+	if open == 0 {
+		return nil
+	}
+	select {
+	case <-idle:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// shortened copies, so that a name does not keep its whole request in memory.
+func shortened(name string) string {
+	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), maxNameBytes)], ""))
+}
