@@ -23,6 +23,8 @@ type Suite struct {
 	Load   *Load   `toml:"load"`
 	// Serve is nil where tokenlag starts nothing.
 	Serve *Serve `toml:"serve"`
+	// Upstream is nil unless tokenlag stands behind the served app as its model.
+	Upstream *Upstream `toml:"upstream"`
 	// Labels are copied to every row, for slicing.
 	Labels map[string]string `toml:"labels"`
 	// Versions name the parts behind the endpoint, such as an index or a tokenizer.
