@@ -82,7 +82,7 @@ func (s *step) checkDestination(ctx context.Context, endpoint suite.Endpoint, me
 	section, mayRead := safe.Code(endpoint.Section()), confinedTo(s.in.suite)
 	var rule, mend string
 	switch {
-	case s.in.choices.URL != "" && (endpoint.Name != "" || endpoint.OAuth != nil):
+	case s.in.choices.URL != "" && (endpoint.Name != "" || endpoint.OAuth != nil || slices.ContainsFunc(endpoint.Setup, suite.Setup.IsElsewhere)):
 		rule = "the step's `url` fixes where secrets may go"
 	case slices.ContainsFunc(endpoint.SecretFiles(), func(path string) bool { return mayRead(path) != nil }):
 		rule = "a pull request may not choose where a file from outside the repository goes"

@@ -34,6 +34,7 @@ type Client struct {
 	key           string
 	secrets       []string
 	renewable     *renewableKey
+	session       *session
 	watchKey      func(string)
 	endpointName  string
 	server        string
@@ -141,8 +142,11 @@ func clientFrom(from origin, endpoint suite.Endpoint, key string, getenv func(st
 	if err := client.setCredentials(endpoint, strings.TrimSpace(key), getenv); err != nil {
 		return nil, err
 	}
+	if err := client.setSession(endpoint, getenv); err != nil {
+		return nil, err
+	}
 	client.secrets = slices.DeleteFunc(client.secrets, func(secret string) bool { return secret == "" })
-	client.shownURL = safe.URL(api.URL, client.secrets...)
+	client.shownURL = withPlaceholders(safe.URL(api.URL, client.secrets...))
 	return client, nil
 }
 

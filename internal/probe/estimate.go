@@ -24,19 +24,26 @@ type Cost struct {
 // Estimate returns the cost of that many warm runs of each probe, and of its cold run.
 func Estimate(probes []suite.Probe, runs int) Cost {
 	var cost Cost
-	requests := runs + 1
 	for _, probe := range probes {
-		var work suite.Work
-		for run := range requests {
+		var oneUser int
+		for run := range runs + 1 {
 			if run == 0 || probe.Prompts() > 1 {
-				work = probe.ForRun(run).Work()
+				oneUser = inputTokensOfTurns(probe.ForRun(run))
 			}
-			cost.InputTokens += inputTokens(work)
+			cost.InputTokens += probe.UserCount() * oneUser
 		}
+		requests := (runs + 1) * probe.RequestsPerRun()
 		cost.Requests += requests
-		cost.OutputTokens += requests * work.MaxTokens
+		cost.OutputTokens += requests * probe.Work().MaxTokens
 	}
 	return cost
+}
+
+func inputTokensOfTurns(probe suite.Probe) (tokens int) {
+	for turn := range probe.TurnCount() {
+		tokens += inputTokens(probe.ForTurn(turn + 1).Work())
+	}
+	return tokens
 }
 
 // MostTokens estimates what one request can spend, in and out.

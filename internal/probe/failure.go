@@ -149,7 +149,8 @@ func (x *exchange) streamFailure(found *wire.Failure) *Failure {
 	failure := &Failure{kind: ledger.ErrorKind(found.Kind), what: found.Reason + x.serverSays(found.ServerText)}
 	switch {
 	case found.NotAStream:
-		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.urlSetting()
+		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.urlSetting()+
+			"; for one that answers all at once, put stream = false in "+x.section
 	case found.Kind == wire.KindRateLimited:
 		failure.cause, failure.retryAfter = causeRateLimit, namedWait(nil, append(found.Report, found.ServerText...))
 	case found.Kind == wire.KindOverloaded:

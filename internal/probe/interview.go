@@ -93,9 +93,8 @@ func (i *interview) adapt(complaint string, work suite.Work) bool {
 func (i *interview) post(ctx context.Context, question *Prepared) (wholeResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, i.timeout)
 	defer cancel()
-	x := i.newExchange(ctx, question, i.by)
+	x := i.newExchange(ctx, question, new(user), i.by) // It has no prefix: the prompt must be the same every time.
 	defer x.cancel(nil)
-	x.row.Cache = suite.CacheReuse // No prefix: the prompt must be the same every time.
 	request, err := x.buildRequest(x.ctx)
 	if err != nil {
 		return wholeResponse{}, err

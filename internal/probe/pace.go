@@ -7,7 +7,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/pause"
 )
 
-// A pacer spaces the requests of a round, which sends one at a time.
+// A pacer spaces the requests of a round.
 type pacer struct {
 	spacing time.Duration
 	next    time.Time
@@ -23,8 +23,11 @@ func spacing(perMinute float64) time.Duration {
 	return time.Duration(margin * float64(time.Minute) / perMinute)
 }
 
-func (p *pacer) wait(ctx context.Context) error {
+func (p *pacer) wait(ctx context.Context) error { return p.waitFor(ctx, 1) }
+
+// waitFor is wait for so many requests at once.
+func (p *pacer) waitFor(ctx context.Context, requests int) error {
 	err := pause.Until(ctx, p.next)
-	p.next = time.Now().Add(p.spacing)
+	p.next = time.Now().Add(time.Duration(requests) * p.spacing)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/text/loosejson"
 )
 
@@ -33,9 +34,14 @@ const maxDepth = 64
 // own words. It reports false when some of that is not known, so that no quote can be cleared.
 func (x *exchange) privateTexts() (texts []string, known bool) {
 	// The body is built again, so that no stream has to keep its own.
-	body, err := x.api.Body(x.work, "", x.sent.dialect)
+	body, err := x.api.Body(x.work, wire.User{}, x.sent.dialect)
 	known = err == nil
 	texts = appendTexts(texts, gjson.ParseBytes(body), false)
+	// A server that keeps the history knows more than this request holds.
+	texts = append(texts, x.user.heard...)
+	for _, message := range x.work.Messages {
+		texts = append(texts, message.Content)
+	}
 	for _, values := range x.header {
 		for _, value := range values {
 			texts = append(texts, strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" ,;=", r) })...)

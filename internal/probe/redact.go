@@ -55,14 +55,24 @@ func withoutData(text string) string {
 // hideSecrets is quote for text that cannot hold the prompt.
 func (c *Client) hideSecrets(text string) string { return redact(text, c.allSecrets(), nil) }
 
-func (c *Client) allSecrets() []string { return append(c.renewable.recentKeys(), c.secrets...) }
+func (c *Client) allSecrets() []string {
+	return slices.Concat(c.renewable.recentKeys(), c.session.loginSecrets(), c.secrets)
+}
+
+// allSecrets adds what the set-up gave this user.
+func (x *exchange) allSecrets() []string { return append(x.Client.allSecrets(), x.user.secrets...) }
 
 // withoutCredentials keeps a secret that a server echoed out of a name that goes to the ledger.
-func (c *Client) withoutCredentials(name string) string {
+func (x *exchange) withoutCredentials(name string) string { return x.without(x.user.secrets, name) }
+
+func (c *Client) withoutCredentials(name string) string { return c.without(nil, name) }
+
+// without removes the client's secrets from a name, and some more.
+func (c *Client) without(more []string, name string) string {
 	if len(name) < suite.LongSecret {
 		return name
 	}
-	for _, secret := range c.allSecrets() {
+	for _, secret := range append(c.allSecrets(), more...) {
 		if len(secret) >= suite.LongSecret && strings.Contains(name, secret) && !c.namesModel(secret) {
 			name = strings.ReplaceAll(name, secret, safe.Removed)
 		}

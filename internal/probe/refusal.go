@@ -15,6 +15,7 @@ import (
 
 var (
 	blamesTools     = regexp.MustCompile(`tool|function`)
+	blamesSchema    = regexp.MustCompile(`schema|format|structured|grammar|json`)
 	blamesContext   = regexp.MustCompile(`context.(length|size|window)|(prompt|input) is too long|too many (input )?tokens`)
 	blamesLimit     = regexp.MustCompile(`max.?(completion|output|new)?.?tokens|num_predict`)
 	blamesReasoning = regexp.MustCompile(`reasoning|think`)
@@ -82,7 +83,7 @@ func (x *exchange) lineToMend(complaint string) string {
 		return `put protocol = "responses" in ` + x.section
 	case extra != "":
 		return "change or remove " + extra + " in the suite's extra_body"
-	case strings.Contains(complaint, "temperature") && x.work.Temperature != 0:
+	case strings.Contains(complaint, "temperature") && x.work.OwnTemperature:
 		return "remove temperature from " + probe
 	case strings.Contains(complaint, "temperature"):
 		return "put send_temperature = false in " + x.section
@@ -94,6 +95,8 @@ func (x *exchange) lineToMend(complaint string) string {
 		return fmt.Sprintf("put max_tokens = %d, or what the endpoint allows, in %s", max(1, x.work.MaxTokens/2), probe)
 	case x.work.RequireTool && strings.Contains(notALetter.ReplaceAllString(complaint, ""), "toolchoice"):
 		return `put tool_choice = "auto" in ` + probe
+	case x.work.Schema != nil && blamesSchema.MatchString(complaint):
+		return "remove " + probe + " from the suite, or use a model and a server that take a JSON schema"
 	case len(x.work.Tools) > 0 && blamesTools.MatchString(complaint):
 		return "remove " + probe + " from the suite, or use a model and a server that take tool calls"
 	}

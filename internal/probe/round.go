@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
-	"github.com/tokenlag/tokenlag/internal/pause"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -44,7 +43,7 @@ type round struct {
 	abandoned map[string]error
 }
 
-// RunRound sends one request at a time and emits a row for each as it ends. It returns
+// RunRound sends one run at a time and emits a row for each as it ends. It returns
 // a *StopError when the endpoint cannot be measured, the context's error when
 // that ends the round, and otherwise the first error of emit.
 func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error {
@@ -95,7 +94,12 @@ func (r *round) take(ctx context.Context, step step) error {
 		return nil
 	}
 	for _, arm := range step.arms {
-		if err := r.runOnce(ctx, arm, arm.request(*step.probe).ForRun(step.run), step.run); err != nil {
+		probe := arm.request(*step.probe).ForRun(step.run)
+		turns := probe.TurnCount()
+		if step.probe.TurnCount() == 1 {
+			turns = 1 // An old request's later turns would have nothing to be compared with.
+		}
+		if err := r.runOnce(ctx, arm, probe, step.run, turns); err != nil {
 			return err
 		}
 		r.abandoned[name] = cmp.Or(r.abandoned[name], arm.hangs())
@@ -111,53 +115,6 @@ func (r *round) take(ctx context.Context, step step) error {
 
 func (r *round) isOver(probe string) bool {
 	return r.abandoned[probe] != nil || r.Done != nil && r.Done(probe)
-}
-
-// runOnce sends one run, and again for as long as the arm says that a retry can help.
-func (r *round) runOnce(ctx context.Context, arm *arm, probe suite.Probe, run int) error {
-	mayBeEvicted := run == 1 && probe.Cache == suite.CacheReuse && arm.probe != probe.Name
-	arm.begin(probe.Name, run)
-	for arm.client.pacer.wait(ctx) == nil {
-		reconnects := run > 0 && arm.client.control.lostConnection
-		row, failure := r.send(ctx, arm.client, probe)
-		// The request was cold once more if other probes have run since this
-		// one filled the cache, or if the control has cost it its connection.
-		if mayBeEvicted && missedCache(row) || reconnects && row.OK && !row.ConnReused.Value {
-			mayBeEvicted = false
-			if err := r.keep(row, nil, arm, 0); err != nil {
-				return err
-			}
-			continue
-		}
-		if failure != nil && failure.cause == causeStale {
-			if err := r.tryNewConnections(ctx, arm, probe, failure); err != nil {
-				return err
-			}
-		}
-		if arm.resends(failure) {
-			row.Error = ledger.ErrorResent
-			if err := r.keep(row, nil, arm, run); err != nil {
-				return err
-			}
-			continue
-		}
-		retry, wait, stop := arm.observe(failure)
-		if err := r.keep(row, failure, arm, run); err != nil || !retry {
-			return cmp.Or(err, ctx.Err(), stop)
-		}
-		_ = pause.For(ctx, wait) // The loop sees the same error.
-	}
-	return ctx.Err()
-}
-
-// send makes one timed request, and then its control.
-func (r *round) send(ctx context.Context, client *Client, probe suite.Probe) (ledger.Row, *Failure) {
-	client.control.lostConnection = false
-	row, failure := client.Send(ctx, probe)
-	if note := client.sendControl(ctx, &row); note != "" && r.Note != nil {
-		r.Note(note)
-	}
-	return row, failure
 }
 
 // missedCache takes a miss for granted on Ollama, which gives no count and often keeps just one prompt.

@@ -26,6 +26,7 @@ var (
 // An exchange is one request and its response.
 type exchange struct {
 	*Client
+	user *user
 	work suite.Work
 	sent route
 	// api is the client's, unless the server has sent such work to another route.
@@ -46,7 +47,7 @@ type exchange struct {
 	overHTTP2 bool
 }
 
-// Send makes exactly one timed request. The Failure is nil when the row is good.
+// Send makes exactly one timed request, a new user's first, after any set-up. The Failure is nil when the row is good.
 // The row's Time keeps its monotonic reading, and its place in a round is the caller's to set.
 func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Failure) {
 	row, failure := c.SendPrepared(ctx, Prepare(probe))
@@ -55,7 +56,28 @@ func (c *Client) Send(ctx context.Context, probe suite.Probe) (ledger.Row, *Fail
 
 // SendPrepared is Send for many streams at once. A row is large, and each copy of it would stay on a stream's stack.
 func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row, *Failure) {
-	x := c.newExchange(ctx, probe, c.currentRoute())
+	u := new(user)
+	if row, failure := c.setUp(ctx, probe, u); failure != nil {
+		return row, failure
+	}
+	return c.sendAs(ctx, probe, u)
+}
+
+// setUp begins a user's run. If that fails, it returns the row of the request that could not be sent.
+func (c *Client) setUp(ctx context.Context, probe *Prepared, u *user) (*ledger.Row, *Failure) {
+	began := time.Now()
+	failure := c.begin(ctx, u, probe.work)
+	if failure == nil {
+		return nil, nil
+	}
+	row := c.newRow(probe, u)
+	row.Time, row.Total, row.Status, row.Error = began, millis(time.Since(began)), failure.status, failure.kind
+	return &row, &failure.Failure
+}
+
+// sendAs makes one timed request for a user who has been set up.
+func (c *Client) sendAs(ctx context.Context, probe *Prepared, u *user) (*ledger.Row, *Failure) {
+	x := c.newExchange(ctx, probe, u, c.currentRoute())
 	defer x.cancel(nil)
 	failure := x.run()
 	if x.pooled {
@@ -67,9 +89,15 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	if failure != nil {
 		x.row.Error = failure.kind
 		x.suspectSystemPrompt(failure)
+		if failure.cause == causeKey {
+			c.session.logOut(u)
+		}
 		return &x.row, failure
 	}
 	x.goOnIn(x.sent.dialect.Answered(x.work))
+	if x.work.Turn < x.work.Turns {
+		u.hear(x.answer)
+	}
 	x.row.OK = true
 	x.row.Derive()
 	if c.api.IsOllama(x.answer) {
@@ -78,18 +106,23 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	return &x.row, nil
 }
 
-func (c *Client) newExchange(ctx context.Context, probe *Prepared, by route) *exchange {
-	work := probe.work
-	x := &exchange{Client: c, work: work, sent: by, api: by.dialect.API(work), row: ledger.Row{
-		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
-		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
-		PromptLine: work.Line, Edit: probe.Edit.String(), Endpoint: c.endpointName,
-	}}
-	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
-		x.row.Cache = suite.CacheReuse
-	}
+func (c *Client) newExchange(ctx context.Context, probe *Prepared, u *user, by route) *exchange {
+	x := &exchange{Client: c, user: u, work: probe.work, sent: by, api: by.dialect.API(probe.work), row: c.newRow(probe, u)}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	return x
+}
+
+func (c *Client) newRow(probe *Prepared, u *user) ledger.Row {
+	work := &probe.work
+	row := ledger.Row{
+		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
+		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
+		PromptLine: work.Line, Edit: probe.Edit.String(), Endpoint: c.endpointName, Turn: work.Turn, User: u.number,
+	}
+	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
+		row.Cache = suite.CacheReuse
+	}
+	return row
 }
 
 func (x *exchange) run() *Failure {
@@ -125,6 +158,7 @@ func (x *exchange) run() *Failure {
 		return x.transportFailure(err, x.connection != nil)
 	}
 	defer response.Body.Close()
+	x.user.takeCookies(request.URL, response)
 	x.overHTTP2 = response.ProtoMajor == 2
 	if response.StatusCode/100 != 2 {
 		return x.statusFailure(response)
@@ -138,18 +172,20 @@ func (x *exchange) buildRequest(ctx context.Context) (*http.Request, error) {
 	if err := x.api.Check(x.work); err != nil {
 		return nil, err
 	}
-	var prefix string
-	if x.row.Cache == suite.CacheBust {
-		prefix = x.prefixes.next()
-	}
-	body, err := x.api.Body(x.work, prefix, x.sent.dialect)
+	x.user.beginRequest()
+	body, err := x.api.Body(x.work, x.user.User, x.sent.dialect)
 	if err != nil {
 		return nil, err
 	}
-	request, err := x.newRequest(ctx, http.MethodPost, x.sent.urlFor(x.work), body)
+	address, err := x.user.own(x.sent.urlFor(x.work))
+	if err != nil {
+		return nil, wire.ErrBadURL
+	}
+	request, err := x.newRequest(ctx, http.MethodPost, address, body)
 	if err != nil {
 		return nil, err
 	}
+	x.user.sign(request, x.session.userHeaders())
 	if x.signer != nil {
 		if err := x.signer.sign(request, body); err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
@@ -99,7 +100,9 @@ func (x *exchange) explainRefusal(failure *Failure, status int, complaint string
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, blamesKey.MatchString(complaint):
 		failure.cause = causeKey
 		failure.what, failure.mend = "the endpoint refused the key", "check the API key in "+x.keySource
-		if len(x.secrets) == 0 && x.renewable == nil {
+		if x.session.hasSetup() {
+			failure.what, failure.mend = "the endpoint refused the login", "check that the set-up of "+x.section+" logs in"
+		} else if len(x.secrets) == 0 && x.renewable == nil {
 			failure.what, failure.mend = "the endpoint wants a key and none was sent", "put the API key in "+x.keySource
 		}
 	case blamesModel.MatchString(complaint):
@@ -123,10 +126,14 @@ func (x *exchange) explainRedirect(failure *Failure, response *http.Response) {
 		failure.what, failure.mend = fmt.Sprintf("the endpoint answered HTTP %d with no valid Location", status), "check "+x.urlSetting()
 		return
 	}
+	if x.explainLogin(failure, target) {
+		return
+	}
 	failure.what = fmt.Sprintf("the endpoint redirects to %s (HTTP %d)", x.quote(safe.URL(target, x.allSecrets()...)), status)
 	keepsPost := status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 	sameServer := target.Scheme == x.sent.url.Scheme && strings.EqualFold(target.Host, x.sent.url.Host)
-	if !keepsPost || !sameServer || x.sent.redirects >= maxRedirects {
+	oneUsers := suite.Placeholder.MatchString(withPlaceholders(x.sent.url.String()))
+	if !keepsPost || !sameServer || oneUsers || x.sent.redirects >= maxRedirects {
 		failure.mend = "the key was not sent there; if that is the endpoint, put it in " + x.urlSetting()
 		return
 	}

@@ -101,12 +101,11 @@ func (a *arm) resends(failure *Failure) bool {
 	return true
 }
 
-// observe takes the outcome of a request. It says to send the run again after a wait, to go on, or to stop.
+func (a *arm) noteAnswer() { a.answered, a.failures, a.alike, a.timeouts[a.probe] = true, 0, 0, 0 }
+
+// observe takes the failure of a request. It says to send the run again after a wait, to go on, or to stop.
 func (a *arm) observe(failure *Failure) (retry bool, wait time.Duration, stop error) {
 	switch {
-	case failure == nil:
-		a.answered, a.failures, a.alike, a.timeouts[a.probe] = true, 0, 0, 0
-		return false, 0, nil
 	case failure.cause == causeAdapted:
 		return true, 0, nil
 	case failure.cause == causeRateLimit:

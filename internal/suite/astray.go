@@ -50,7 +50,7 @@ func (s Settings) baseMayHear(here, there Endpoint) bool {
 
 // changesText reports whether either request of a pair says something that the other does not.
 func (e *Edit) changesText() bool {
-	wordless := []string{gate.Unchanged, "tool_choice", "max_tokens", "temperature", "reasoning", "cache", "model", "endpoint"}
+	wordless := []string{gate.Unchanged, "tool_choice", "users", "max_tokens", "temperature", "reasoning", "cache", "model", "endpoint"}
 	return slices.ContainsFunc(e.Changes, func(key string) bool { return !slices.Contains(wordless, key) })
 }
 

@@ -144,7 +144,8 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 	there := before.EndpointOf(old)
 	edit := &Edit{Before: new(s.adopt(old, before, probe.Endpoint)), EndpointBody: there.ExtraBody, Reasoning: there.Reasoning}
 	here := s.EndpointOf(*edit.Before)
-	edit.Moved = there.URL != here.URL || there.Body != here.Body || !maps.Equal(there.Headers, here.Headers)
+	edit.Moved = there.URL != here.URL || there.Body != here.Body || !maps.Equal(there.Headers, here.Headers) ||
+		!sameJSON(there.Setup, here.Setup) || there.History != here.History || there.Streams() != here.Streams()
 	was, now := old.outline(), probe.outline()
 	for _, key := range []struct {
 		name     string
@@ -154,6 +155,9 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 		{"tools", was.Tools, now.Tools},
 		{"tool_choice", was.RequireTool, now.RequireTool},
 		{"messages", was.Messages, now.Messages},
+		{"turns", was.Turns, now.Turns},
+		{"users", was.Users, now.Users},
+		{"shape", was.Schema, now.Schema},
 		{"max_tokens", was.MaxTokens, now.MaxTokens},
 		{"temperature", was.Temperature, now.Temperature},
 		{"extra_body", bodies(was.ExtraBody, edit.EndpointBody), bodies(now.ExtraBody, s.EndpointOf(probe).ExtraBody)},

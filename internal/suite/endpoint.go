@@ -51,6 +51,11 @@ type Endpoint struct {
 	ModelHeader string `toml:"model_header"`
 	// Region is the AWS region to sign for, where the URL does not show it.
 	Region string `toml:"region"`
+	// Setup is sent before the timed requests. History says who keeps that of a conversation.
+	Setup   []Setup `toml:"setup"`
+	History string  `toml:"history"`
+	// Stream is read through Streams.
+	Stream *bool `toml:"stream"`
 
 	// Servers disagree on these fields. Left unset, each follows what the server accepts.
 	TokenLimitField    string `toml:"token_limit_field"`
@@ -128,12 +133,8 @@ func (e *Endpoint) validate() error {
 	if e.RequestsPerMinute != 0 && e.RequestsPerMinute < slowestPace {
 		return badKey("requests_per_minute", "must be %v or more, not %v; leave it out for no pacing", slowestPace, e.RequestsPerMinute)
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		if !headerName.MatchString(name) {
-			return badKey("headers", "%q is not a header name", name)
-		}
-	}
 	return cmp.Or(
+		checkHeaderNames(e.Headers),
 		e.checkCredentials(),
 		checkChoice("protocol", e.Protocol, protocol.Names()...),
 		checkChoice("connections", e.Connections, ConnectionsKept, ConnectionsFresh),
@@ -143,7 +144,18 @@ func (e *Endpoint) validate() error {
 		checkExtraBody(e.ExtraBody),
 		e.checkControl(),
 		e.checkCustomKeys(),
+		checkChoice("history", e.History, HistorySent, HistoryServer),
+		e.checkSetup(),
 	)
+}
+
+func checkHeaderNames(headers map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		if !headerName.MatchString(name) {
+			return badKey("headers", "%q is not a header name", name)
+		}
+	}
+	return nil
 }
 
 // looksLikeKey knows the many keys that are valid names by their long run of random characters.
@@ -195,6 +207,8 @@ func (e *Endpoint) checkCustomKeys() error {
 		case setting.value == "":
 		case !custom:
 			return badKey(setting.key, `applies only to protocol = "custom"; to add fields to a request, use extra_body`)
+		case !e.Streams() && slices.Contains([]string{"format", "end_marker", "end_path", "content_event"}, setting.key):
+			return badKey(setting.key, "does not apply to stream = false, where the whole reply is the answer: remove it")
 		case setting.needsEvents && e.Format == FormatText:
 			return badKey(setting.key, `does not apply to format = "text", which has no events; remove it, or use "sse" or "ndjson"`)
 		}

@@ -133,7 +133,7 @@ func firstSecretLine(text string) string {
 
 // secretVariables returns the names of those that hold the endpoint's credentials.
 func (e Endpoint) secretVariables() []string {
-	variables := []string{e.APIKeyEnv}
+	variables := append(e.setupVariables(), e.APIKeyEnv)
 	if e.OAuth != nil {
 		variables = append(variables, e.OAuth.ClientSecretEnv)
 	}

@@ -2,7 +2,9 @@ package suite
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -22,6 +24,12 @@ type Probe struct {
 	PromptTokens int       `toml:"prompt_tokens"`
 	Messages     []Message `toml:"messages"`
 	System       string    `toml:"system"`
+	// Turns make a run one conversation, whose history holds the Answers. ForTurn picks the Turn.
+	Turns   []string `toml:"turns"`
+	Answers []string `toml:"answers"`
+	Turn    int      `toml:"-"`
+	// Users makes a run so many requests, or conversations, at once.
+	Users int `toml:"users"`
 	// The reader puts these three files in System, Tools and Messages.
 	SystemFile   string `toml:"system_file"`
 	ToolsFile    string `toml:"tools_file"`
@@ -95,8 +103,9 @@ func (p *Probe) validate() error {
 		p.MaxTokens = cmp.Or(shapes[p.Shape].maxTokens, defaultMaxTokens)
 	}
 	return cmp.Or(
-		checkChoice("shape", p.Shape, ShapeLongAnswer, ShapeLongPrompt, ShapeToolCall),
+		checkChoice("shape", p.Shape, slices.Sorted(maps.Keys(shapes))...),
 		p.checkName(),
+		p.checkTurns(),
 		p.checkFiles(),
 		p.checkPrompt(),
 		p.checkMessages(),
@@ -125,9 +134,9 @@ func (p *Probe) checkPrompt() error {
 		return badKey("prompt_file", "give prompt or prompt_file, not both")
 	case len(p.Messages) > 0 && (hasPrompt || p.PromptFile != "" || p.PromptTokens != 0 || p.Shape != ""):
 		return badKey("messages", "cannot be combined with prompt, prompt_file, prompt_tokens or shape")
-	case !hasPrompt && !p.asksFromFile() && len(p.Messages) == 0 && p.PromptTokens == 0 && p.Shape == "":
+	case !hasPrompt && !p.asksFromFile() && len(p.Messages)+len(p.Turns) == 0 && p.PromptTokens == 0 && p.Shape == "":
 		return badKey("prompt", "probe %q has nothing to ask: "+
-			"give prompt, prompt_file, prompts_file, messages, messages_file, prompt_tokens or shape", p.Name)
+			"give prompt, turns, prompt_file, prompts_file, messages, messages_file, prompt_tokens or shape", p.Name)
 	}
 	return nil
 }

@@ -142,6 +142,6 @@ func (p Probe) sampleWork() Work {
 }
 
 func (p *Probe) alwaysHasTools() bool {
-	return len(p.Tools) > 0 || p.Shape == ShapeToolCall ||
+	return len(p.Tools) > 0 || len(shapes[p.Shape].tools) > 0 ||
 		p.Sample != nil && !slices.ContainsFunc(p.Sample.prompts, func(c conversation) bool { return len(c.tools) == 0 })
 }

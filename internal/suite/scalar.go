@@ -18,7 +18,7 @@ var verbatimKeys = []string{"prompt", "system", "content", "body", "end_marker"}
 // choiceKeys hold one of a few words, in any letter case.
 var choiceKeys = []string{
 	"protocol", "connections", "format", "on_reroute", "shape", "role", "tool_choice", "cache", "kind", "ttft_unit", "arrivals",
-	"rate_limits", "on_change", "metric",
+	"rate_limits", "on_change", "history", "metric",
 }
 
 // setScalar's errors quote no string from the file: it could be a key.

@@ -16,6 +16,16 @@ const (
 	ShapeLongPrompt = "long-prompt"
 	// ShapeToolCall is a tool call with a large JSON payload.
 	ShapeToolCall = "tool-call"
+	// ShapeShortToolCall is a tool call with one short text.
+	ShapeShortToolCall = "short-tool-call"
+	// ShapeConversation has a long first turn, which times prefill, and a second, which the prompt cache should make quick.
+	ShapeConversation = "conversation"
+	// ShapeSampledAnswer is a long answer at a temperature, as most apps ask for one.
+	ShapeSampledAnswer = "sampled-answer"
+	// ShapeStructuredAnswer is an answer that the server holds to a JSON schema.
+	ShapeStructuredAnswer = "structured-answer"
+	// ShapeSeveralUsers is a few short requests at once.
+	ShapeSeveralUsers = "several-users"
 )
 
 // DefaultProbe returns the probe that runs when there is no suite.
@@ -34,6 +44,10 @@ type shape struct {
 	promptTokens int
 	tools        []Tool
 	maxTokens    int
+	turns        []string
+	users        int
+	temperature  float64
+	schema       json.RawMessage
 }
 
 // Each prompt asks for more than its limit allows, so that every answer has the same length.
@@ -51,7 +65,22 @@ var shapes = map[string]shape{
 		tools:     []Tool{{Name: "save_order", Description: "Save an order with all its items.", Parameters: orderSchema}},
 		maxTokens: 1024,
 	},
+	ShapeShortToolCall: {
+		prompt:    "Call save_note with 40 words on tea.",
+		tools:     []Tool{{Name: "save_note", Description: "Save a note.", Parameters: noteSchema}},
+		maxTokens: 256,
+	},
+	// The first turn is just over the 1,024 tokens below which most hosted models cache nothing.
+	ShapeConversation: {
+		promptTokens: 1050, turns: []string{"Describe the notes above.", "Now list who is in them."}, maxTokens: 16,
+	},
+	ShapeSampledAnswer:    {prompt: "Write a story of 1,000 words about a lighthouse.", temperature: 0.8, maxTokens: 160},
+	ShapeStructuredAnswer: {prompt: "Write 300 words on tea, as JSON.", schema: noteSchema, maxTokens: 40},
+	ShapeSeveralUsers:     {prompt: "Explain tides at length.", users: 3, maxTokens: 16},
 }
+
+var noteSchema = json.RawMessage(
+	`{"additionalProperties":false,"properties":{"text":{"type":"string"}},"required":["text"],"type":"object"}`)
 
 var orderSchema = json.RawMessage(`{"properties":{"customer":{"type":"string"},"items":{"items":{"properties":{` +
 	`"name":{"type":"string"},"note":{"type":"string"},"quantity":{"type":"integer"},"sku":{"type":"string"},` +

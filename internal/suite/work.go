@@ -21,6 +21,14 @@ type Work struct {
 	Temperature float64        `json:"temperature,omitempty"`
 	ExtraBody   map[string]any `json:"extra_body,omitempty"`
 	Cache       string         `json:"cache"`
+	// Schema is that of a structured answer.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// Turns and Users are 0 where there is just one. Turn says, from 1, which this is, and its hashes are then those of whole.
+	Turns int `json:"turns,omitempty"`
+	Users int `json:"users,omitempty"`
+	Turn  int `json:"-"`
+	// OwnTemperature tells one that the user chose from a shape's, which is left out for a model that takes none.
+	OwnTemperature bool `json:"-"`
 	// Line says, from 1, which prompt of a sample this is. Its hashes are then those of whole.
 	Line  int `json:"-"`
 	whole *Work
@@ -33,13 +41,15 @@ func (p Probe) Work() Work {
 	}
 	shape := shapes[p.Shape]
 	work := Work{
-		System:      p.System,
-		Messages:    p.Messages,
-		RequireTool: p.ToolChoice == toolChoiceRequired,
-		MaxTokens:   cmp.Or(p.MaxTokens, shape.maxTokens, defaultMaxTokens),
-		Temperature: p.Temperature,
-		ExtraBody:   p.ExtraBody,
-		Cache:       cmp.Or(p.Cache, CacheBust),
+		System:         p.System,
+		Messages:       p.Messages,
+		RequireTool:    p.ToolChoice == toolChoiceRequired,
+		MaxTokens:      cmp.Or(p.MaxTokens, shape.maxTokens, defaultMaxTokens),
+		Temperature:    cmp.Or(p.Temperature, shape.temperature),
+		OwnTemperature: p.Temperature != 0,
+		Schema:         shape.schema,
+		ExtraBody:      p.ExtraBody,
+		Cache:          cmp.Or(p.Cache, CacheBust),
 	}
 	for len(work.Messages) > 0 && work.Messages[0].Role == RoleSystem {
 		work.System = strings.TrimPrefix(work.System+"\n\n"+work.Messages[0].Content, "\n\n")
@@ -56,11 +66,20 @@ func (p Probe) Work() Work {
 	if len(work.Tools) == 0 {
 		work.Tools = shape.tools
 	}
+	if p.UserCount() > 1 {
+		work.Users = p.UserCount()
+	}
+	if p.TurnCount() > 1 {
+		return p.atTurn(work)
+	}
 	return work
 }
 
 func (p Probe) promptText(shape shape) string {
 	prompt := cmp.Or(p.Prompt, shape.prompt)
+	if questions := p.questions(); len(questions) > 0 {
+		prompt = questions[0]
+	}
 	size := cmp.Or(p.PromptTokens, shape.promptTokens)
 	if size == 0 {
 		return prompt
@@ -89,7 +108,7 @@ func (w Work) RequestSHA() string {
 
 // InputTokens estimates the size of the request.
 func (w Work) InputTokens() int {
-	size := len(w.System)
+	size := len(w.System) + len(w.Schema)
 	for _, message := range w.Messages {
 		size += len(message.Content)
 		for _, call := range message.Calls {

@@ -119,7 +119,7 @@ func TestBadEndpointAndProbeKeys(t *testing.T) {
 		"[endpoint]\nbody='{}'\nformat='text'\nmodel_path='m'":                 "has no events",
 		"[[probe]]\nprompt = 'U'":                                              "every probe needs one",
 		"[[probe]]\nname = 'p'":                                                "nothing to ask",
-		"[[probe]]\nshape = 'round'":                                           "long-answer, long-prompt, tool-call",
+		"[[probe]]\nshape = 'round'":                                           "conversation, long-answer, long-prompt",
 		"[[probe]]\nname = 'p'\nprompt_file = 'blank.txt'":                     "is empty",
 		"[[probe]]\nname = 'p'\nmessages = [{role = 'tool', content = 'U'}]":   "system, user or assistant",
 		"[[probe]]\nname = 'p'\nmessages = [{role = 'system', content = 'U'}]": "add a user message",

@@ -90,7 +90,7 @@ func (d *Dialect) adaptFields(message string, work suite.Work) (settings []strin
 		d.streamOptions, d.streamOptionsSettled = false, true
 		settings = append(settings, "stream_options = false")
 	}
-	if !d.temperatureSettled && d.temperature && work.Temperature == 0 && namesTemperature.MatchString(message) {
+	if !d.temperatureSettled && d.temperature && !work.OwnTemperature && namesTemperature.MatchString(message) {
 		d.temperature, d.temperatureSettled = false, true
 		settings = append(settings, "send_temperature = false")
 	}

@@ -23,22 +23,24 @@ func (aiSDK) complete(address *url.URL, _ string) {
 	}
 }
 
-// body starts a new chat each time, or an app that stores its chats would add each run to the last.
 func (aiSDK) body(request Request) object {
 	chat := request.prefixed().chatMessages()
 	messages := make([]object, len(chat))
 	for i, message := range chat {
-		messages[i] = object{"id": newUUID(), "role": message.Role, "parts": []object{{"type": "text", "text": message.Content}}}
+		messages[i] = object{"id": NewUUID(), "role": message.Role, "parts": []object{{"type": "text", "text": message.Content}}}
 	}
-	body := object{"id": newUUID(), "messages": messages, "trigger": "submit-message"}
+	body := object{"id": request.chatID(), "messages": messages, "trigger": "submit-message"}
+	if request.ServerHistory {
+		body["message"] = messages[len(messages)-1] // The SDK's guide to storing chats has an app read this one.
+	}
 	if request.Model != "" {
 		body["model"] = request.Model
 	}
 	return body
 }
 
-// newUUID returns an ID that also suits the apps whose database wants a UUID.
-func newUUID() string {
+// NewUUID returns an ID that also suits the apps whose database wants a UUID.
+func NewUUID() string {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // It never fails.
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80

@@ -72,7 +72,7 @@ func TestAISDKSendsTheHistoryAsANewChatAndNeedsNoModel(t *testing.T) {
 	work := suite.Probe{Messages: []suite.Message{{Role: "user", Content: "a"}, {Role: "assistant", Content: "b"}, {Role: "user", Content: "c"}}}.Work()
 	var bodies [2][]byte
 	for i := range bodies {
-		bodies[i], err = api.Body(work, "7 ", api.Dialect(suite.Endpoint{}))
+		bodies[i], err = api.Body(work, User{CachePrefix: "7 "}, api.Dialect(suite.Endpoint{}))
 		testkit.Must(t, err)
 	}
 	const want = `[["id","messages","trigger"],["user","assistant","user"],` +

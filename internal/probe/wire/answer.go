@@ -24,6 +24,8 @@ type Answer struct {
 	// SeveralChoices is set when the stream held more answers than the one that is timed. The usage counts them all.
 	SeveralChoices bool
 
+	// ID is the response's, where a later turn can refer to it.
+	ID    string
 	Model string
 	// Signals are the weaker signs of identity.
 	Signals map[string]string
@@ -90,6 +92,9 @@ const (
 
 // maxNameBytes keeps a server from filling the ledger through a model's name.
 const maxNameBytes = 256
+
+// maxIDBytes holds the ID of a gateway that encodes its routing in it.
+const maxIDBytes = 4 << 10
 
 // ContentBytes is the size of all content so far.
 func (a *Answer) ContentBytes() int {

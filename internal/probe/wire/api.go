@@ -42,6 +42,10 @@ type API struct {
 	modelHeader string
 	// section is the endpoint's header in the suite.
 	section string
+	// whole is set where the endpoint does not stream, and serverHistory where it is sent only the latest turn.
+	whole, serverHistory bool
+	// inSession marks an endpoint whose requests belong to a user's session.
+	inSession bool
 	// responses is the same server's other route, where the suite leaves the choice open. There, fromChat is set.
 	responses *API
 	fromChat  bool
@@ -79,6 +83,13 @@ func New(endpoint suite.Endpoint) (*API, error) {
 	if !endpoint.ExactURL {
 		api.codec.complete(address, api.Model)
 	}
+	api.inSession = endpoint.HasSession()
+	api.settleHistory(endpoint)
+	if !endpoint.Streams() {
+		if err := api.stopStreaming(); err != nil {
+			return nil, err
+		}
+	}
 	if api.Protocol.Name == protocol.OpenAI && endpoint.Protocol == "" && !endpoint.ExactURL {
 		api.responses = api.besideChat()
 	}
@@ -110,16 +121,26 @@ func (a *API) Header(key string) http.Header {
 func (a *API) SendsCachePrefix() bool { return a.sends(placeCachePrefix) }
 
 // Body encodes one request.
-func (a *API) Body(work suite.Work, cachePrefix string, dialect Dialect) ([]byte, error) {
+func (a *API) Body(work suite.Work, user User, dialect Dialect) ([]byte, error) {
+	if a.serverHistory && work.Turns > 1 {
+		work.Messages = work.Messages[len(work.Messages)-1:]
+	}
 	if _, native := a.codec.(toolHistory); !native {
 		work.Messages = asText(work.Messages)
 	}
 	work.MaxTokens = dialect.Limit(work)
-	body := a.codec.body(Request{Work: work, Model: a.Model, CachePrefix: cachePrefix, Dialect: dialect})
+	body := a.codec.body(Request{Work: work, Model: a.Model, User: user, Dialect: dialect, ServerHistory: a.serverHistory})
 	if body == nil {
 		return nil, fmt.Errorf("body in %s is not JSON with this probe's values: outside quotes, a placeholder must stand alone", a.section)
 	}
+	if a.whole {
+		a.askForWhole(body)
+	}
+	body = merged(body, a.schemaFields(work))
 	extra := merged(a.ExtraBody, work.ExtraBody)
+	if len(user.Values) > 0 {
+		extra = user.filled(extra).(object)
+	}
 	if a.fromChat {
 		extra = inResponsesTerms(extra)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
+	"github.com/tidwall/gjson"
 )
 
 // bedrock is ConverseStream.
@@ -81,11 +82,15 @@ func (bedrock) decode(e event, answer *Answer) {
 	case "messageStop":
 		answer.finish(cmp.Or(payload.Get("stopReason").Str, "end_turn"), payload.Get("additionalModelResponseFields.stop_details"))
 	case "metadata":
-		usage := payload.Get("usage")
-		answer.setSplitInput(usage.Get("inputTokens"), usage.Get("cacheReadInputTokens"), usage.Get("cacheWriteInputTokens"))
-		setCount(&answer.OutputTokens, usage.Get("outputTokens"))
-		answer.summarised = true // The count includes any thinking, and Bedrock does not say how much.
-		answer.setModel(payload.Get("trace.promptRouter.invokedModelId").Str)
+		answer.readConverseUsage(payload)
 		answer.ended = answer.finished
 	}
+}
+
+func (a *Answer) readConverseUsage(payload gjson.Result) {
+	usage := payload.Get("usage")
+	a.setSplitInput(usage.Get("inputTokens"), usage.Get("cacheReadInputTokens"), usage.Get("cacheWriteInputTokens"))
+	setCount(&a.OutputTokens, usage.Get("outputTokens"))
+	a.summarised = true // The count includes any thinking, and Bedrock does not say how much.
+	a.setModel(payload.Get("trace.promptRouter.invokedModelId").Str)
 }

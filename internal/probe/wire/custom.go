@@ -22,7 +22,7 @@ type custom struct {
 var arrayIndex = regexp.MustCompile(`\[(\d+)\]`)
 
 func newCustom(endpoint suite.Endpoint) (*custom, error) {
-	body, err := parseTemplate(endpoint.Body)
+	body, err := parseTemplate(endpoint.Body, endpoint.SessionNames())
 	if err != nil {
 		return nil, fmt.Errorf("body in %s %w", endpoint.Section(), err)
 	}
@@ -31,10 +31,14 @@ func newCustom(endpoint suite.Endpoint) (*custom, error) {
 		&endpoint.ContentPath, &endpoint.ModelPath, &endpoint.EndPath, &endpoint.ErrorPath,
 		&endpoint.InputTokensPath, &endpoint.OutputTokensPath,
 	} {
-		// JSONPath and jq write choices.0.text as $.choices[0].text and .choices[0].text.
-		*path = strings.TrimPrefix(strings.TrimPrefix(arrayIndex.ReplaceAllString(*path, ".$1"), "$."), ".")
+		*path = Path(*path)
 	}
 	return &custom{settings: endpoint, template: body}, nil
+}
+
+// Path returns a path into JSON as gjson takes it. JSONPath and jq write choices.0.text as $.choices[0].text and .choices[0].text.
+func Path(typed string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(arrayIndex.ReplaceAllString(typed, ".$1"), "$."), ".")
 }
 
 func (*custom) complete(*url.URL, string) {}

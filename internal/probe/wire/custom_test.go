@@ -68,7 +68,7 @@ func TestCustomBody(t *testing.T) {
 			`{"content":"` + prompt + `","role":"user"}],"n":"9"}`,
 	} {
 		api := newAPI(t, suite.Endpoint{Body: template})
-		got, err := api.Body(work, "7 ", Dialect{})
+		got, err := api.Body(work, User{CachePrefix: "7 "}, Dialect{})
 		if err != nil || string(got) != want {
 			t.Errorf("%s:\n got %s, %v\nwant %s", template, got, err, want)
 		}
@@ -117,6 +117,6 @@ func TestWorkThatCannotBeSentIsRefused(t *testing.T) {
 
 func TestAValueThatSpoilsTheTemplateIsRefused(t *testing.T) {
 	api := newAPI(t, suite.Endpoint{Body: `{"q": "{{prompt}}", "t": {{temperature}}.0}`, ExtraBody: object{"a": 1}})
-	_, err := api.Body(suite.Probe{Prompt: "Why?", Temperature: 0.7}.Work(), "", Dialect{})
+	_, err := api.Body(suite.Probe{Prompt: "Why?", Temperature: 0.7}.Work(), User{}, Dialect{})
 	testkit.WantError(t, err, "body in [endpoint] is not JSON with this probe's values")
 }

@@ -47,6 +47,9 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for a response of that Content-Type.
 func (a *API) NewDecoder(contentType string) *Decoder {
+	if a.whole {
+		return &Decoder{api: a, framer: a.newWholeFramer()}
+	}
 	return &Decoder{api: a, framer: a.codec.framer(contentType)}
 }
 
@@ -88,7 +91,11 @@ func (d *Decoder) Feed(input []byte, at time.Duration) {
 func (d *Decoder) decode(e event, at time.Duration) {
 	d.events++
 	content, reasoning, finished := d.ContentBytes(), d.ReasoningBytes, d.finished
-	d.api.codec.decode(e, &d.Answer)
+	if d.api.whole {
+		d.api.decodeWhole(e, &d.Answer)
+	} else {
+		d.api.codec.decode(e, &d.Answer)
+	}
 	if d.ContentBytes() > content {
 		d.Arrivals = append(d.Arrivals, at)
 	} else if !d.Done() {
@@ -170,6 +177,10 @@ func (d *Decoder) failAsNoStream() {
 	case bytes.HasPrefix(stray, []byte("data:")), bytes.HasPrefix(stray, []byte("event:")):
 		what = "server-sent events"
 	}
-	reason := fmt.Sprintf("the endpoint answered with %s, not a stream of the %s protocol", what, d.api.Protocol.Name)
+	wanted := "a stream"
+	if d.api.whole {
+		wanted = "a whole reply"
+	}
+	reason := fmt.Sprintf("the endpoint answered with %s, not %s of the %s protocol", what, wanted, d.api.Protocol.Name)
 	d.fail(Failure{Kind: KindStream, Reason: reason, NotAStream: true})
 }

@@ -118,5 +118,5 @@ func (d Dialect) StopsReasoning(work suite.Work) bool {
 }
 
 func (d Dialect) marksCache(work suite.Work) bool {
-	return d.cacheMarker && work.Cache == suite.CacheReuse
+	return d.cacheMarker && (work.Cache == suite.CacheReuse || work.Turns > 1)
 }

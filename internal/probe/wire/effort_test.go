@@ -17,7 +17,7 @@ func effortsTried(t *testing.T, endpoint suite.Endpoint, path, message string) (
 	endpoint.Reasoning = suite.ReasoningLeast
 	api, work := newAPI(t, endpoint), suite.Probe{Prompt: "U"}.Work()
 	for dialect := api.Dialect(endpoint); len(tried) < 10; {
-		body, err := api.Body(work, "", dialect)
+		body, err := api.Body(work, User{}, dialect)
 		testkit.Must(t, err)
 		tried = append(tried, gjson.GetBytes(body, path).Raw)
 		var settings []string

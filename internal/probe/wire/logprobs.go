@@ -44,8 +44,11 @@ func (gemini) firstLogprobs(event gjson.Result) (gjson.Result, string) {
 }
 
 // ShortestAnswer is the lowest token limit that the protocol takes, though a server may want more. It is 0 for
-// an application's own protocol, which may answer at any length.
+// an application's own protocol, which may answer at any length, and for an endpoint with sessions, which is an application too.
 func (a *API) ShortestAnswer() int {
+	if a.inSession {
+		return 0
+	}
 	switch a.codec.(type) {
 	case responses:
 		return usualLeastLimit
@@ -57,7 +60,7 @@ func (a *API) ShortestAnswer() int {
 
 // LogprobFields returns what a request adds to ask for logprobs. It is nil for a protocol without them.
 func (a *API) LogprobFields() map[string]any {
-	if codec, can := a.codec.(logprobCodec); can {
+	if codec, can := a.codec.(logprobCodec); can && !a.whole {
 		return codec.logprobFields()
 	}
 	return nil

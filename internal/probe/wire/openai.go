@@ -55,44 +55,49 @@ func (o openAI) decode(e event, answer *Answer) {
 
 func (openAI) parse(e event, answer *Answer) {
 	answer.ended = e.isDone()
-	chunk, ok := answer.parse(e)
-	if !ok {
-		return
+	if chunk, ok := answer.parse(e); ok {
+		answer.readChunk(chunk, answer.readChoice)
 	}
+}
+
+func (a *Answer) readChunk(chunk gjson.Result, readChoice func(gjson.Result)) {
 	chunk.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "choices":
-			answer.eachChoice(value, answer.readChoice)
+			a.eachChoice(value, readChoice)
 		case "model":
-			answer.setModel(value.Str)
+			a.setModel(value.Str)
 		case "system_fingerprint":
-			answer.setSignal(signalFingerprint, value.Str)
+			a.setSignal(signalFingerprint, value.Str)
 		case "provider":
-			answer.setSignal(signalProvider, value.Str)
+			a.setSignal(signalProvider, value.Str)
 		case "service_tier":
-			answer.setSignal(signalServiceTier, value.Str)
+			a.setSignal(signalServiceTier, value.Str)
 		case "usage":
-			answer.readChatUsage(value)
+			a.readChatUsage(value)
 		case "timings":
-			answer.readLlamaTimings(value)
+			a.readLlamaTimings(value)
 		case "x_groq":
-			answer.readChatUsage(value.Get("usage"))
+			a.readChatUsage(value.Get("usage"))
 			if report := value.Get("error"); isSet(report) {
-				answer.failWith(report)
+				a.failWith(report)
 			}
 		case "object":
 			if value.Str == "error" { // Older vLLM.
-				answer.failWith(chunk)
+				a.failWith(chunk)
 			}
 		}
 		return true
 	})
 }
 
-func (a *Answer) readChoice(choice gjson.Result) {
+func (a *Answer) readChoice(choice gjson.Result) { a.readMessage(choice, choice.Get("delta")) }
+
+// readMessage takes a choice with its message, or with a piece of that.
+func (a *Answer) readMessage(choice, message gjson.Result) {
 	// Gateways send the same reasoning under several names.
 	var reasoning string
-	choice.Get("delta").ForEach(func(key, value gjson.Result) bool {
+	message.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "content", "refusal":
 			a.addText(value.Str)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,9 +11,11 @@ import (
 // A Request is what a protocol needs to build one body.
 type Request struct {
 	suite.Work
-	Model       string
-	CachePrefix string
-	Dialect     Dialect
+	User
+	Model   string
+	Dialect Dialect
+	// ServerHistory is set where the server keeps the earlier turns, which Messages then lacks.
+	ServerHistory bool
 }
 
 // prefixed puts the cache prefix first in whatever a server may read first: the
@@ -23,7 +26,7 @@ func (r Request) prefixed() Request {
 	}
 	if r.System != "" {
 		r.System = r.CachePrefix + r.System
-	} else {
+	} else if !r.ServerHistory || r.Turn <= 1 {
 		r.Messages = slices.Clone(r.Messages)
 		r.Messages[0].Content = r.CachePrefix + r.Messages[0].Content
 	}
@@ -44,7 +47,7 @@ func (r Request) chatMessages() []suite.Message {
 
 // withTemperature adds the temperature to settings, unless the server refuses one.
 func (r Request) withTemperature(settings object) object {
-	if r.Dialect.temperature || r.Temperature != 0 {
+	if r.Dialect.temperature || r.OwnTemperature {
 		settings["temperature"] = r.Temperature
 	}
 	return settings
@@ -98,5 +101,5 @@ func (a *API) Check(work suite.Work) error {
 	case work.System != "" && !a.sends(placeSystem) && !a.sends(placeMessages):
 		return fmt.Errorf("it has a system prompt, and body in %s has no {{system}} or {{messages}} to send it in", a.section)
 	}
-	return nil
+	return cmp.Or(a.checkConversation(work), a.checkSchema(work))
 }

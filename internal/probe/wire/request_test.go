@@ -95,7 +95,7 @@ func TestKeyHeaders(t *testing.T) {
 func checkBody(t *testing.T, endpoint suite.Endpoint, probe suite.Probe, want string) {
 	t.Helper()
 	api := newAPI(t, endpoint)
-	body, err := api.Body(probe.Work(), "7 ", api.Dialect(endpoint))
+	body, err := api.Body(probe.Work(), User{CachePrefix: "7 "}, api.Dialect(endpoint))
 	if err != nil {
 		t.Fatal(err)
 	}

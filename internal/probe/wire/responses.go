@@ -55,6 +55,12 @@ func (r responses) body(request Request) object {
 		"model": request.Model, "input": r.turns(request.Messages), "max_output_tokens": request.MaxTokens,
 		"stream": true, "store": false,
 	})
+	if request.ServerHistory && request.Turns > 1 {
+		body["store"] = true
+	}
+	if request.ServerHistory && request.Turn > 1 {
+		body["previous_response_id"] = request.LastResponse
+	}
 	if request.System != "" {
 		body["instructions"] = request.System
 	}
@@ -114,6 +120,7 @@ func (responses) decode(e event, answer *Answer) {
 }
 
 func (a *Answer) readResponse(response gjson.Result) {
+	a.ID = keep(response.Get("id").Str, maxIDBytes)
 	a.setModel(response.Get("model").Str)
 	a.setSignal(signalServiceTier, response.Get("service_tier").Str)
 	usage := response.Get("usage")

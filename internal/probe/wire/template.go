@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,16 +41,14 @@ var placeholders = map[string]func(Request) any{
 	"temperature":    func(r Request) any { return r.Temperature },
 }
 
-var placeholderPattern = regexp.MustCompile(`\{\{\s*([\w.-]+)\s*\}\}`)
-
-// parseTemplate returns errors that go on from the name of the setting.
-func parseTemplate(text string) (template, error) {
+// parseTemplate returns errors that go on from the name of the setting. The user's run has values for sessionNames.
+func parseTemplate(text string, sessionNames []string) (template, error) {
 	var pieces template
 	inString, start := false, 0
-	for _, match := range placeholderPattern.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range suite.Placeholder.FindAllStringSubmatchIndex(text, -1) {
 		literal, name := text[start:match[0]], text[match[2]:match[3]]
-		if placeholders[name] == nil {
-			known := strings.Join(slices.Sorted(maps.Keys(placeholders)), "}}, {{")
+		if placeholders[name] == nil && !slices.Contains(sessionNames, name) {
+			known := strings.Join(append(slices.Sorted(maps.Keys(placeholders)), sessionNames...), "}}, {{")
 			return nil, fmt.Errorf("has the unknown placeholder {{%s}}; use {{%s}}", name, known)
 		}
 		if backslashes := len(literal) - len(strings.TrimRight(literal, `\`)); backslashes%2 == 1 {
@@ -96,8 +93,10 @@ func (t template) render(request Request) (object, error) {
 	var text strings.Builder
 	for _, p := range t {
 		text.WriteString(p.literal)
-		if p.placeholder != "" {
-			text.Write(encodeValue(placeholders[p.placeholder](request), p.inString))
+		if value := placeholders[p.placeholder]; value != nil {
+			text.Write(encodeValue(value(request), p.inString))
+		} else if p.placeholder != "" {
+			text.Write(encodeValue(request.Values[p.placeholder], p.inString))
 		}
 	}
 	// Unmarshal refuses trailing text, and only a Decoder keeps large numbers exact.

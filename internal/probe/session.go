@@ -1,0 +1,171 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
+	"github.com/tokenlag/tokenlag/internal/suite"
+)
+
+// A session is how an endpoint's users get in: its set-up, and the login that they share.
+type session struct {
+	// steps have their variables filled in.
+	steps []suite.Setup
+	// headers are those of the endpoint that hold a placeholder.
+	headers http.Header
+	// transport leaves the timed requests' connections as they are.
+	transport *http.Transport
+
+	// turn is held while the login is read or made.
+	turn chan struct{}
+	// login is nil until the set-up with once has been sent, and again when the endpoint no longer takes it.
+	login *user
+
+	// mutex guards secrets, which are those of the logins.
+	mutex   sync.Mutex
+	secrets []string
+}
+
+// setSession follows setCredentials.
+func (c *Client) setSession(endpoint suite.Endpoint, getenv func(string) string) error {
+	if !endpoint.HasSession() {
+		return nil
+	}
+	s := &session{headers: http.Header{}, transport: c.transport.Clone(), turn: make(chan struct{}, 1)}
+	s.transport.DisableKeepAlives, s.transport.DisableCompression = true, false
+	for name, values := range c.header {
+		if suite.Placeholder.MatchString(endpointHeader(endpoint, name)) {
+			s.headers[name] = values
+			delete(c.header, name)
+		}
+	}
+	for i, step := range endpoint.Setup {
+		step, missing := c.withVariables(step, getenv)
+		if missing != "" {
+			message := fmt.Sprintf("set-up request %d of %s needs the environment variable %s, which is not set", i+1, c.section, missing)
+			return &MissingSecretError{Variable: missing, message: message}
+		}
+		s.steps = append(s.steps, step)
+	}
+	c.session = s
+	return nil
+}
+
+// endpointHeader returns a header as the suite writes it.
+func endpointHeader(endpoint suite.Endpoint, canonical string) string {
+	for name, value := range endpoint.Headers {
+		if strings.EqualFold(name, canonical) {
+			return value
+		}
+	}
+	return ""
+}
+
+// withVariables fills in the environment's values, each of which is a secret from then on. It also names one that is not set.
+func (c *Client) withVariables(step suite.Setup, getenv func(string) string) (_ suite.Setup, missing string) {
+	fill := func(text string, escape func(string) string) string {
+		return suite.VariableReference.ReplaceAllStringFunc(text, func(reference string) string {
+			variable := strings.Trim(reference, "${}")
+			value := strings.TrimSpace(getenv(variable))
+			if value == "" {
+				missing = variable
+			}
+			c.secrets = append(c.secrets, value)
+			return escape(value)
+		})
+	}
+	step.URL, step.Body = fill(step.URL, inURL), fill(step.Body, bodyEscape(step))
+	step.Headers = maps.Clone(step.Headers)
+	for name, value := range step.Headers {
+		step.Headers[name] = fill(value, wire.AsItIs)
+	}
+	return step, missing
+}
+
+func bodyEscape(step suite.Setup) func(string) string {
+	if step.HasJSON() {
+		return wire.InJSON
+	}
+	return url.QueryEscape
+}
+
+// begin starts a user's run anew, and sends its set-up.
+func (c *Client) begin(ctx context.Context, u *user, work suite.Work) *setupFailure {
+	c.startAnew(u, work)
+	if c.session == nil {
+		return nil
+	}
+	login, failure := c.logIn(ctx)
+	if failure != nil {
+		return failure
+	}
+	u.inherit(login)
+	failure = c.sendSetup(ctx, u, false)
+	if failure != nil && failure.cause == causeKey {
+		c.session.logOut(u)
+	}
+	return failure
+}
+
+// logIn sends the set-up that has once, unless that has been done.
+func (c *Client) logIn(ctx context.Context) (*user, *setupFailure) {
+	s := c.session
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.login != nil {
+		return s.login, nil
+	}
+	login := new(user)
+	c.startAnew(login, suite.Work{})
+	if failure := c.sendSetup(ctx, login, true); failure != nil {
+		return nil, failure
+	}
+	s.login = login
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, secret := range login.secrets {
+		s.secrets = append(s.secrets, secret)
+		if c.watchKey != nil && len(secret) >= suite.LongSecret {
+			c.watchKey(secret)
+		}
+	}
+	return login, nil
+}
+
+// logOut drops the login that a user was refused with, so that the next run makes another.
+func (s *session) logOut(refused *user) {
+	if s == nil {
+		return
+	}
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	if s.login != nil && s.login.jar == refused.shared {
+		s.login = nil
+	}
+}
+
+func (s *session) loginSecrets() []string {
+	if s == nil {
+		return nil
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.secrets)
+}
+
+// userHeaders are those that each user fills in.
+func (s *session) userHeaders() http.Header {
+	if s == nil {
+		return nil
+	}
+	return s.headers
+}
+
+func (s *session) hasSetup() bool { return s != nil && len(s.steps) > 0 }
