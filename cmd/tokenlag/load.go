@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
+	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -48,6 +49,9 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 		return err
 	}
 	if flags.dryRun {
+		if err := probe.Vet(job.Settings); err != nil {
+			return err
+		}
 		return a.print(flags.shown, view.LoadSpend(plan, false))
 	}
 	result, err := job.Load(ctx, plan)

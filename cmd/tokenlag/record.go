@@ -51,6 +51,9 @@ func (a *app) record(ctx context.Context, flags *sharedFlags, shown output, rese
 		return err
 	}
 	if flags.dryRun {
+		if err := job.VetRecord(flags.baseline, reset); err != nil {
+			return err
+		}
 		return a.printCost(shown, job, false)
 	}
 	recording, err := job.Record(ctx, flags.baseline, reset)

@@ -33,9 +33,11 @@ func (s *step) borrowProposed(ctx context.Context, branch string, job check.Job)
 		pending, err = s.pending(ctx, &proposal)
 	}
 	for _, p := range stale {
-		if err == nil && job.Fits(pending.Rounds(tag, p.Name), p) {
-			err = replaceRounds(accepted, tag, p.Name, pending.Rounds(tag, p.Name), job.Settings.Identity.SameModel)
-			s.compared.borrowed = append(s.compared.borrowed, p.Name)
+		for _, name := range p.Series() {
+			if err == nil && job.Fits(pending.Rounds(tag, name), p) {
+				err = replaceRounds(accepted, tag, name, pending.Rounds(tag, name), job.Settings.Identity.SameModel)
+				s.compared.borrowed = append(s.compared.borrowed, name)
+			}
 		}
 	}
 	s.warn("The proposed baseline of the changed probes could not be used", err)

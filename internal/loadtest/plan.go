@@ -19,7 +19,9 @@ import (
 type Plan struct {
 	suite.Load
 	Probes []suite.Probe
-	Tag    string
+	// LeftOut names the suite's conversations, which a load does not send.
+	LeftOut []string
+	Tag     string
 	// Labels and Versions are copied to every row.
 	Labels, Versions map[string]string
 	Sweep            bool
@@ -36,10 +38,14 @@ type Plan struct {
 // NewPlan returns the test that the settings describe, which has yet to pass its Check.
 func NewPlan(settings suite.Settings) (*Plan, error) {
 	work, err := probe.PlanWork(settings)
-	return &Plan{
+	plan := &Plan{
 		Load: settings.LoadSettings(), Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions,
 		Place: settings.Choices.Place,
-	}, err
+	}
+	if err != nil {
+		return plan, err
+	}
+	return plan, plan.keepWhatFits(settings)
 }
 
 // Check refuses a plan that cannot run or would overspend, and says how to mend it.

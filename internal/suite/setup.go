@@ -116,7 +116,7 @@ func (e *Endpoint) checkSetup() error {
 		name  string
 		texts []string
 	}{{"url", []string{e.URL}}, {"headers", slices.Sorted(maps.Values(e.Headers))}} {
-		if name := unknownPlaceholder(append(known, "port"), key.texts...); name != "" {
+		if name := unknownPlaceholder(known, Fill(strings.Join(key.texts, "\n"), map[string]string{PortPlaceholder: "", "upstream": ""})); name != "" {
 			return badKey(key.name, `no set-up keeps {{%s}}: add one, with keep = { %[1]s = "PATH" }, or use {{uuid}}`, name)
 		}
 	}

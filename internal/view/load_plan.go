@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
@@ -23,6 +24,9 @@ func loadPlan(plan *loadtest.Plan) string {
 	}
 	if !plan.StartAt.IsZero() {
 		clause += ", from " + plan.StartAt.UTC().Format(time.RFC3339)
+	}
+	if len(plan.LeftOut) > 0 {
+		clause += fmt.Sprintf(" (without %s, since a load sends no conversation)", safe.CodeList(plan.LeftOut))
 	}
 	return clause
 }
