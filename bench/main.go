@@ -29,6 +29,7 @@ type bench struct {
 	passes     int
 	requests   int
 	streams    int
+	appStreams int
 	duration   time.Duration
 	longer     int
 	oneCore    bool
@@ -67,6 +68,7 @@ func dispatch(args []string) error {
 	flags.IntVar(&b.passes, "passes", 2, "turns that each reader takes")
 	flags.IntVar(&b.requests, "requests", 15, "sequential requests a pass; 0 skips them")
 	flags.IntVar(&b.streams, "streams", 1000, "streams open at once; 0 skips them")
+	flags.IntVar(&b.appStreams, "app-streams", 100, "streams open at once on the relay and the scripted model; 0 skips both")
 	flags.DurationVar(&b.duration, "duration", 15*time.Second, "how long a pass with many streams sends")
 	flags.IntVar(&b.longer, "longer", 4, "how many times longer the run for memory is, on plain HTTP; 0 skips it")
 	flags.BoolVar(&b.oneCore, "one-core", runtime.GOOS == "linux", "also put server and reader on one core, on plain HTTP; needs taskset")
@@ -109,7 +111,12 @@ func (b *bench) run(ctx context.Context) (err error) {
 		}
 	}
 	if b.streams > 0 {
-		return b.manyStreams(ctx)
+		if err := b.manyStreams(ctx); err != nil {
+			return err
+		}
+	}
+	if b.appStreams > 0 {
+		return b.behindAnApp(ctx)
 	}
 	return nil
 }

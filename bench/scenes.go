@@ -105,9 +105,11 @@ func (b *bench) judgeMemory(ctx context.Context, s setting, short *reading, resu
 	return nil
 }
 
-// rate keeps the chosen number of streams sending chunks, by Little's law.
-func (b *bench) rate() float64 {
-	return float64(b.streams) / (manyScript.Gap * time.Duration(manyScript.Chunks-1)).Seconds()
+func (b *bench) rate() float64 { return rateFor(b.streams) }
+
+// rateFor keeps so many streams sending chunks, by Little's law.
+func rateFor(streams int) float64 {
+	return float64(streams) / (manyScript.Gap * time.Duration(manyScript.Chunks-1)).Seconds()
 }
 
 func (b *bench) ourLoad(s setting, duration time.Duration) *reading {

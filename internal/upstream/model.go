@@ -36,6 +36,9 @@ func Start(table suite.Upstream, network Network) (*Model, error) {
 			ToolSteps: table.ToolSteps, Tool: table.Tool, Cache: true,
 		})
 		server.record = model.record
+		if network.Listen == nil {
+			server.newAlarm = exactAlarm
+		}
 		handler = server
 	} else {
 		relay, err := newRelay(table.URL, network, model.record)

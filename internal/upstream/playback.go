@@ -12,12 +12,13 @@ import (
 // A playback writes one response at the times of its script.
 type playback struct {
 	*setup
-	w        http.ResponseWriter
-	r        *http.Request
-	entry    entry
-	arrived  time.Time
-	script   script
-	response response
+	w         http.ResponseWriter
+	r         *http.Request
+	entry     entry
+	arrived   time.Time
+	script    script
+	response  response
+	waitUntil alarm
 	// writes are the moments at which content was sent, from the arrival.
 	writes []time.Duration
 }
@@ -42,10 +43,9 @@ func (p *playback) play() {
 }
 
 func (p *playback) playWhole(queue time.Duration) {
-	ctx := p.r.Context()
-	err := pause.Until(ctx, p.arrived.Add(queue+p.script.due(p.script.chunks-1)))
+	err := p.waitUntil(p.arrived.Add(queue + p.script.due(p.script.chunks-1)))
 	p.freeSlot()
-	if err != nil || pause.For(ctx, p.UsageDelay) != nil {
+	if err != nil || pause.For(p.r.Context(), p.UsageDelay) != nil {
 		return
 	}
 	p.w.Header().Set("Content-Type", "application/json")
@@ -83,7 +83,7 @@ func (p *playback) begin() {
 func (p *playback) writeContent(start time.Time) (whole bool) {
 	for chunk := range p.script.chunks {
 		event := p.response.chunk(chunk)
-		if pause.Until(p.r.Context(), start.Add(p.script.due(chunk))) != nil {
+		if p.waitUntil(start.Add(p.script.due(chunk))) != nil {
 			return false
 		}
 		if event != nil {

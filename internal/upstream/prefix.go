@@ -29,6 +29,8 @@ type sharing struct {
 	broke  Part
 	// marked ends at the prompt's last cache mark, and stored at the last place before it that an earlier prompt marked.
 	marked, stored int
+	// cacheRead and cacheWritten are in tokens, by the vendor's rule.
+	cacheRead, cacheWritten int
 }
 
 // A walk goes through one prompt.
@@ -42,12 +44,15 @@ type walk struct {
 }
 
 // see compares a prompt with the earlier ones, and remembers it.
-func (p *prefixes) see(route string, asked request) sharing {
+func (p *prefixes) see(route *route, asked request) sharing {
+	if route.cached == nil {
+		return sharing{}
+	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	isFirst := p.young == nil
 	w := walk{prefixes: p}
-	w.step(PartModel, route+" "+asked.model, 0)
+	w.step(PartModel, route.name+" "+asked.model, 0)
 	for _, part := range partsInOrder {
 		if part == PartMessages {
 			w.addHistory(asked.prompt.history)
@@ -63,6 +68,7 @@ func (p *prefixes) see(route string, asked request) sharing {
 	if isFirst {
 		w.broke = ""
 	}
+	w.cacheRead, w.cacheWritten = route.cached(w.sharing)
 	return w.sharing
 }
 

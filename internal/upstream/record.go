@@ -35,6 +35,8 @@ type Call struct {
 
 	// InputTokens includes CachedTokens, which is what the vendor's cache served.
 	InputTokens, CachedTokens, OutputTokens int
+	// Estimated marks counts that were worked out from sizes and the vendor's rule, because a relayed answer gave none.
+	Estimated bool
 	// Shared is the share of the prompt, from its start, that an earlier call also had, whether or not a vendor would cache it.
 	Shared float64
 	// Break is the part in which that shared start ends. It is empty for the first call, and for a prompt that is shared whole.
@@ -105,7 +107,7 @@ func (e entry) note(change func(*Call)) {
 func (e entry) notePrompt(asked request, seen sharing) {
 	e.note(func(call *Call) {
 		call.Model, call.Streamed = shortened(asked.model), asked.stream
-		call.InputTokens = asked.prompt.tokens()
+		call.InputTokens, call.CachedTokens = asked.prompt.tokens(), seen.cacheRead
 		call.Shared = float64(seen.shared) / float64(max(asked.prompt.size, 1))
 		call.Break = seen.broke
 	})

@@ -38,7 +38,7 @@ func newRelay(address string, network Network, record *record) (*relay, error) {
 		DisableCompression: true, MaxIdleConnsPerHost: keptConnections, IdleConnTimeout: 90 * time.Second,
 	}}
 	r.proxy = &httputil.ReverseProxy{
-		Rewrite: r.rewrite, Transport: r.transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: r.rewrite, Transport: r.transport, BufferPool: &buffers{}, ErrorLog: log.New(io.Discard, "", 0),
 		ErrorHandler: func(w http.ResponseWriter, in *http.Request, err error) {
 			if in.Context().Err() == nil {
 				refuse(w, http.StatusBadGateway, "tokenlag's relay got no answer from the url in [upstream]: "+err.Error())
@@ -88,7 +88,25 @@ func (r *relay) rewrite(call *httputil.ProxyRequest) {
 	if known {
 		out.Header.Del("Accept-Encoding")
 	}
+	// The transport sends a body that it knows to be in memory with the headers, in one write.
+	if out.Body != nil && in.GetBody != nil {
+		out.Body, _ = in.GetBody()
+	}
 }
+
+// buffers spares each call a new one, and the collections that those would bring.
+type buffers struct{ pool sync.Pool }
+
+const bufferBytes = 8 << 10
+
+func (b *buffers) Get() []byte {
+	if kept, found := b.pool.Get().(*[bufferBytes]byte); found {
+		return kept[:]
+	}
+	return make([]byte, bufferBytes)
+}
+
+func (b *buffers) Put(buffer []byte) { b.pool.Put((*[bufferBytes]byte)(buffer)) }
 
 func (r *relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 	if isControl(in) {
@@ -128,9 +146,5 @@ func (r *relay) notePrompt(entry entry, route *route, body []byte, in *http.Requ
 	if err != nil {
 		return // The model says what is wrong with it.
 	}
-	var seen sharing
-	if route.cached != nil {
-		seen = r.prefixes.see(route.name, asked)
-	}
-	entry.notePrompt(asked, seen)
+	entry.notePrompt(asked, r.prefixes.see(route, asked))
 }

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -17,6 +18,8 @@ type Server struct {
 	prefixes prefixes
 	// record is nil unless the server stands behind an app.
 	record *record
+	// newAlarm times one answer.
+	newAlarm func(context.Context) (wait alarm, release func())
 }
 
 // A setup is a Config with its slots. A request keeps the one that it arrived under.
@@ -28,7 +31,7 @@ type setup struct {
 
 // New returns a Server that follows config.
 func New(config Config) *Server {
-	server := &Server{}
+	server := &Server{newAlarm: plainAlarm}
 	server.Set(config)
 	return server
 }
@@ -62,6 +65,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, status, message)
 		return
 	}
+	wait, release := s.newAlarm(r.Context())
+	defer release()
+	p.waitUntil = wait
 	p.play()
 }
 
@@ -82,19 +88,15 @@ func (s *Server) prepare(p *playback, route *route) (status int, refusal string)
 		return http.StatusBadRequest, err.Error()
 	}
 	var seen sharing
-	caches := p.Cache && route.cached != nil
-	if caches {
-		seen = s.prefixes.see(route.name, asked)
+	if p.Cache {
+		seen = s.prefixes.see(route, asked)
 	}
 	p.entry.notePrompt(asked, seen)
 	reply, err := p.compose(serial, asked)
 	if err != nil {
 		return http.StatusBadRequest, err.Error()
 	}
-	if caches {
-		reply.caches = true
-		reply.cacheRead, reply.cacheWritten = route.cached(seen)
-	}
+	reply.caches, reply.cacheRead, reply.cacheWritten = p.Cache, seen.cacheRead, seen.cacheWritten
 	p.script = p.draw(reply)
 	if p.script.fails {
 		return cmp.Or(p.FailStatus, http.StatusInternalServerError), "this failure is scripted"
@@ -102,8 +104,7 @@ func (s *Server) prepare(p *playback, route *route) (status int, refusal string)
 	reply.logprobs = p.script.logprobs
 	p.response = route.write(reply)
 	p.entry.note(func(call *Call) {
-		call.Status, call.CalledTool = http.StatusOK, reply.tool != ""
-		call.CachedTokens, call.OutputTokens = reply.cacheRead, reply.output
+		call.Status, call.CalledTool, call.OutputTokens = http.StatusOK, reply.tool != "", reply.output
 	})
 	return http.StatusOK, ""
 }

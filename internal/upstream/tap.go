@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 // maxKeptAnswer is how much of an answer that is not streamed is kept, to read its usage.
 const maxKeptAnswer = 16 << 20
 
-// A tap reads a relayed answer, each part after it has been passed on.
+// A tap passes each part of a relayed answer on at once, and reads it afterwards.
 type tap struct {
 	http.ResponseWriter
 	route *route
@@ -90,7 +91,8 @@ func (t *tap) noteAnswer() (whole bool) {
 	case t.decoder != nil:
 		t.decoder.Finish(t.last.Sub(t.began), true)
 		answer := &t.decoder.Answer
-		t.noteUsage(answer.InputTokens.Value, answer.CachedTokens.Value, answer.OutputTokens.Value, answer.ToolBytes > 0)
+		output := cmp.Or(answer.OutputTokens.Value, suite.EstimateTokens(answer.ContentBytes()))
+		t.noteUsage(answer.InputTokens.Value, answer.CachedTokens.Value, output, answer.ToolBytes > 0)
 		return answer.Failure == nil
 	case json.Valid(t.kept):
 		t.noteBody(gjson.ParseBytes(t.kept))
@@ -116,12 +118,12 @@ func (t *tap) noteBody(body gjson.Result) {
 	t.noteUsage(input, max(cached, read), output, call.Exists())
 }
 
-// noteUsage leaves the input as it was counted by size, where the model gave no count.
+// noteUsage leaves the prompt as it was counted by size, where the model gave no count.
 func (t *tap) noteUsage(input, cached, output int, calledTool bool) {
 	t.entry.note(func(call *Call) {
+		call.OutputTokens, call.CalledTool, call.Estimated = output, calledTool, input == 0
 		if input > 0 {
-			call.InputTokens = input
+			call.InputTokens, call.CachedTokens = input, cached
 		}
-		call.CachedTokens, call.OutputTokens, call.CalledTool = cached, output, calledTool
 	})
 }

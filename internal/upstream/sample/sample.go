@@ -117,7 +117,9 @@ func (m *maker) typed(s schema, at place) error {
 	if err := m.spend(len(list(s["type"]))); err != nil {
 		return err
 	}
-	switch kind := typeOf(s); kind {
+	kind := typeOf(s)
+	s = m.withDescribed(s)
+	switch kind {
 	case "object":
 		return m.object(s, at)
 	case "array":
