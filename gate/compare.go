@@ -47,6 +47,9 @@ func (r *Report) conclude() {
 	for _, probe := range r.Probes {
 		r.Verdict = graver(r.Verdict, probe.Verdict)
 	}
+	if edits := r.Policy.Edits; edits.Uncompared != nil && !edits.Accepted {
+		r.Verdict, r.Cause = graver(r.Verdict, Inconclusive), finding.Of(finding.UncomparedEdit{Err: edits.Uncompared})
+	}
 	sound := true
 	for _, held := range r.objectives() {
 		if held.Verdict() != Pass {

@@ -25,6 +25,8 @@ type EditPolicy struct {
 	// Renewed says that a fresh baseline was proposed for the probes that await one, and NotRenewed why that failed.
 	Renewed    bool
 	NotRenewed error
+	// Uncompared says what of a change could not be compared. Unless it is Accepted, the check does not pass.
+	Uncompared error
 }
 
 // An EditState is what an edit to the suite means for a probe.

@@ -52,6 +52,13 @@ func (s *step) followEdits(ctx context.Context, files fileChoice, job *check.Job
 	if !s.compared.changed {
 		return nil
 	}
+	for _, p := range job.Settings.Probes {
+		if p.Edit != nil && p.Edit.Origin != nil {
+			if err := refuseLinks(p.Edit.Origin.EndpointOf(*p.Edit.Before)); err != nil {
+				return err
+			}
+		}
+	}
 	// An old request may go to an endpoint that none of the pull request's own probes names.
 	sent := job.Settings.Suite
 	sent.Probes = probe.Requests(sent.Probes, false)
@@ -61,10 +68,14 @@ func (s *step) followEdits(ctx context.Context, files fileChoice, job *check.Job
 // pairEdits reports whether each request that the pull request changes is accounted for.
 func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, accepted *baseline.File) bool {
 	before, after, err := s.bothSuites(ctx, files)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) { // One side has no suite, so there is nothing to pair.
-			s.compared.notices = append(s.compared.notices, "No request was compared with the base branch's: "+err.Error())
-		}
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // One side has no suite, so there is nothing to pair.
+		return false
+	case err != nil && s.api == nil: // The workflow gives no token, so only the baseline can tell of an edit.
+		s.compared.notices = append(s.compared.notices, "No request was compared with the base branch's: "+err.Error())
+		return false
+	case err != nil:
+		job.Edits.Uncompared, job.Edits.Accepted = err, s.accepts(ctx, files)
 		return false
 	}
 	edited := job.Settings.WithEdits(before, after)
@@ -76,19 +87,23 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 	}
 	switch s.compared.changed = len(names) > 0; {
 	case len(names) == 0:
+		if job.Edits.Uncompared = edited.Uncompared(); job.Edits.Uncompared != nil {
+			job.Edits.Accepted = s.accepts(ctx, files)
+		}
 		return true
 	case targetsBase(s.run):
 		// A request can spend without limit, and with extra_body it can steer a gateway that holds keys.
 		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
 			"This pull request changes the request of %s, and that was not measured. "+
 				"On `pull_request_target` only the base branch's requests are sent.", safe.CodeList(names)))
+		job.Edits.Uncompared, job.Edits.Accepted = errNotSent, s.accepts(ctx, files)
 		return true
 	case files.suite.ref != "":
 		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
 			"The new request of %s is the pull request's own. Its endpoint is that of %s.",
 			safe.CodeList(names), files.suite.name))
 	}
-	job.Settings, job.Edits.Accepted = edited, files.accepted || s.hasAcceptLabel(ctx)
+	job.Settings, job.Edits.Accepted = edited, s.accepts(ctx, files)
 	for i, p := range edited.Probes {
 		// The way past an old request that no longer works, as when its model was retired.
 		if job.Edits.Accepted && job.Fits(accepted.Rounds(s.tag(ledger.Round{}), p.Name), p) {
@@ -99,7 +114,13 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 	return true
 }
 
-// bothSuites reads what the base branch and the pull request ask. Neither is asked where to send it.
+var errNotSent = errors.New("the pull request's new requests are never sent on `pull_request_target`")
+
+func (s *step) accepts(ctx context.Context, files fileChoice) bool {
+	return files.accepted || s.hasAcceptLabel(ctx)
+}
+
+// bothSuites reads what the base branch and the pull request ask.
 func (s *step) bothSuites(ctx context.Context, files fileChoice) (before, after suite.Suite, err error) {
 	own := s.ownSource()
 	if targetsBase(s.run) && s.run.Change.HeadSHA != "" {

@@ -137,19 +137,19 @@ func TestTheSuiteThatIsNotInChargeNeverChoosesWhereAKeyGoes(t *testing.T) {
 		}
 
 		a.onOwnPullRequest()
-		for _, ref := range []string{"head", "base"} {
-			a.step(with{"baseline-ref": ref}).want(exit.Inconclusive, "inconclusive")
-			wantSilence("the base branch's endpoint", a.model)
-			wantSilence("the pull request's endpoint", elsewhere)
-			testkit.WantIn(t, a.comment(), "may not go to", acceptLabel)
-		}
+		a.step(with{"baseline-ref": "base"}).want(exit.Inconclusive, "inconclusive")
+		wantSilence("the base branch's endpoint", a.model)
+		wantSilence("the pull request's endpoint", elsewhere)
+		testkit.WantIn(t, a.comment(), "may not go to", acceptLabel)
 
 		testkit.WriteFile(t, systemFile, oldSystem)
-		a.step(with{"baseline-ref": "base"}).want(exit.OK, "pass")
+		a.step(with{"baseline-ref": "base"}).want(exit.Inconclusive, "inconclusive")
 		wantSilence("the pull request's endpoint", elsewhere)
-		testkit.WantIn(t, a.comment(), "Nothing was sent for `new`")
+		testkit.WantIn(t, a.comment(), "Nothing was sent for `new`", "`chat` moves to", acceptLabel)
 
 		a.api.Branches["feedfacefeedfacefeedface"] = a.api.Commit("feature", fakegithub.Files{suiteFile: moved, systemFile: longSystem})
+		a.onPullRequest("pull_request_target", "visitor/app")
+		a.step(with{}).want(exit.Inconclusive, "inconclusive")
 		a.onPullRequest("pull_request_target", "visitor/app", acceptLabel)
 		done := a.step(with{}).want(exit.OK, "pass")
 		wantSilence("the fork's endpoint", elsewhere)

@@ -114,8 +114,12 @@ func (j Job) blindSpots(o Outcome, accepted *baseline.File) (notes []string) {
 		if input.Against == nil || j.Settings.TwoServers() {
 			continue
 		}
-		if slices.ContainsFunc(j.Settings.Probes, func(p suite.Probe) bool { return p.Name == probe.Name && p.Edit != nil && p.Edit.Moved }) {
+		edit := j.editOf(probe.Name)
+		if edit.Moved {
 			moved = append(moved, probe.Name)
+		}
+		if edit.Lines != nil {
+			continue // The baseline is of other prompts.
 		}
 		input.Current, input.Against, input.Changes = *input.Against, nil, nil
 		input.Baseline = accepted.Rounds(o.Round.Tag, probe.Name)
@@ -130,4 +134,13 @@ func (j Job) blindSpots(o Outcome, accepted *baseline.File) (notes []string) {
 			"Both requests went to today's, so that change was not measured.", safe.CodeList(moved)))
 	}
 	return notes
+}
+
+func (j Job) editOf(name string) suite.Edit {
+	for _, probe := range j.Settings.Probes {
+		if probe.Name == name && probe.Edit != nil {
+			return *probe.Edit
+		}
+	}
+	return suite.Edit{}
 }

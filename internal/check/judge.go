@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,6 +23,7 @@ func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
 func (j Job) policy() gate.Policy {
 	policy := j.Settings.Policy()
 	policy.Edits = j.Edits
+	policy.Edits.Uncompared = cmp.Or(j.Edits.Uncompared, j.Settings.Uncompared())
 	return policy
 }
 

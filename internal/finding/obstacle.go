@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -110,6 +111,13 @@ type NoCommonProbe struct{}
 
 func (NoCommonProbe) String() string {
 	return "No probe has the same name in both suites, so nothing was compared. Give a probe's old and new request one name."
+}
+
+// UncomparedEdit is a change to the suite that no pair of requests could show.
+type UncomparedEdit struct{ Err error }
+
+func (f UncomparedEdit) String() string {
+	return "The change could not be compared: " + strings.TrimSuffix(f.Err.Error(), ".") + "."
 }
 
 // NotRenewed is a probe whose fresh baseline could not be proposed.

@@ -13,6 +13,8 @@ import (
 type earlierTarget struct {
 	endpoint, model, reasoning string
 	extraBody                  map[string]any
+	// asItWas is set where the endpoint is the earlier suite's own.
+	asItWas bool
 }
 
 // earlierTargetOf is nil for a probe that is not paired with an old request.
@@ -21,7 +23,7 @@ func earlierTargetOf(probe suite.Probe) *earlierTarget {
 	if before == nil {
 		return nil
 	}
-	return &earlierTarget{before.Endpoint, before.Model, probe.Edit.Reasoning, probe.Edit.EndpointBody}
+	return &earlierTarget{before.Endpoint, before.Model, probe.Edit.Reasoning, probe.Edit.EndpointBody, probe.Edit.Origin != nil}
 }
 
 // addEarlier gives the target of an edited probe the base arm that sends the old request.
@@ -31,7 +33,7 @@ func (t *Target) addEarlier(s suite.Settings, p suite.Probe, options []Option) e
 	}
 	// One connection for both arms, where it can be: two may end at different replicas.
 	now := s.EndpointOf(p)
-	if t.Base == nil && reflect.DeepEqual(t.earlier, &earlierTarget{p.Endpoint, p.Model, now.Reasoning, now.ExtraBody}) {
+	if t.Base == nil && reflect.DeepEqual(t.earlier, &earlierTarget{p.Endpoint, p.Model, now.Reasoning, now.ExtraBody, false}) {
 		t.Base = t.Head
 		return nil
 	}

@@ -50,7 +50,10 @@ func (s Settings) baseMayHear(here, there Endpoint) bool {
 
 // changesText reports whether either request of a pair says something that the other does not.
 func (e *Edit) changesText() bool {
-	wordless := []string{gate.Unchanged, "tool_choice", "users", "max_tokens", "temperature", "reasoning", "cache", "model", "endpoint"}
+	wordless := []string{
+		gate.Unchanged, "tool_choice", "users", "max_tokens", "temperature", "reasoning", "cache", "model", "endpoint",
+		"url", "headers", "body", "setup", "history", "stream",
+	}
 	return slices.ContainsFunc(e.Changes, func(key string) bool { return !slices.Contains(wordless, key) })
 }
 

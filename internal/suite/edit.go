@@ -3,11 +3,13 @@ package suite
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // An Edit says how a probe differs from the one of its name in an earlier suite.
@@ -19,10 +21,16 @@ type Edit struct {
 	// EndpointBody and Reasoning are the extra_body and reasoning of Before's endpoint in the earlier suite, and part of what it asks.
 	EndpointBody map[string]any
 	Reasoning    string
-	// Moved marks a Before that the earlier suite sends to another URL,
-	// or with other headers or another body template, than it is sent to now.
+	// Origin is the earlier suite, where that sends Before to another URL, or with other headers or another body template.
+	// Before then goes where, and with the key that, Origin says.
+	Origin *Suite
+	// Moved marks such a Before that is sent like the new request all the same, as to a base that was named.
 	Moved bool
+	// Lines, if set, are the lines of a prompts_file that the runs take turns with.
+	Lines []int
 
+	// Uncompared says what of the change no pair can show, so that the check must not pass.
+	Uncompared error
 	// Astray is set where sending the pair would take a request to a server that its own suite does not send it to.
 	Astray error
 }
@@ -41,12 +49,16 @@ func (p Probe) Earlier() *Probe {
 		return nil
 	}
 	before := *p.Edit.Before
-	before.Edit = &Edit{Changes: p.Edit.Changes}
+	before.Edit = &Edit{Changes: p.Edit.Changes, Lines: p.Edit.Lines}
 	return &before
 }
 
 // AsEarlier returns the settings under which a paired probe's Earlier request is sent.
 func (s Settings) AsEarlier(p Probe) Settings {
+	if origin := p.Edit.Origin; origin != nil {
+		s.Endpoint, s.Endpoints = origin.Endpoint, origin.Endpoints
+		return s
+	}
 	name := p.Edit.Before.Endpoint
 	if name == "" {
 		s.Endpoint.ExtraBody, s.Endpoint.Reasoning = p.Edit.EndpointBody, p.Edit.Reasoning
@@ -60,14 +72,14 @@ func (s Settings) AsEarlier(p Probe) Settings {
 }
 
 // Against pairs each probe with the one of its name in an earlier suite, and adds the probes that only that suite has.
-// The earlier suite says only what to ask: every request goes to an endpoint of s, with that endpoint's key.
 // A removed probe whose server s no longer has is left out.
 func (s Settings) Against(earlier Suite) Settings {
-	before, after := s.withModels(earlier), s.Suite
+	after := s.Suite
+	before := s.withModels(earlier).namedAsIn(after)
 	s.Suite = s.Guarding(earlier)
 	s.Probes = nil
 	for _, probe := range after.ProbesToSend() {
-		s.Probes = append(s.Probes, s.edited(probe, before))
+		s.Probes = append(s.Probes, s.edited(probe, before, after))
 	}
 	for _, old := range before.ProbesToSend() {
 		if _, kept := after.probeNamed(old.Name); kept {
@@ -85,24 +97,30 @@ func (s Settings) Against(earlier Suite) Settings {
 	return s
 }
 
-// WithEdits puts in the probes whose request or model differs between two suites, each paired with what it was.
+// WithEdits puts in the probes whose request, model or URL differs between two suites, each paired with what it was.
 // A probe that only the later suite has is added, unless s lacks its server. Endpoints, keys and tolerances stay those of s.
 func (s Settings) WithEdits(earlier, later Suite) Settings {
-	before, after := s.withModels(earlier), s.withModels(later)
+	after := s.withModels(later)
+	before := s.withModels(earlier).namedAsIn(after)
 	s.Suite = s.Guarding(earlier).Guarding(later)
 	s.Probes = s.ProbesToSend()
 	for _, probe := range after.ProbesToSend() {
 		old, existed := before.probeNamed(probe.Name)
-		if existed && old.Work().RequestSHA() == probe.Work().RequestSHA() && before.EndpointOf(old).Model == after.EndpointOf(probe).Model {
+		if existed && before.asks(old) == after.asks(probe) && before.EndpointOf(old).URL == after.EndpointOf(probe).URL {
 			continue
 		}
 		place := slices.IndexFunc(s.Probes, func(p Probe) bool { return p.Name == probe.Name })
 		meant := after.EndpointOf(probe)
-		probe = s.edited(s.adopt(probe, after, s.Probes[max(place, 0)].Endpoint), before)
+		probe = s.edited(s.adopt(probe, after, s.Probes[max(place, 0)].Endpoint), before, after)
 		heard := s.EndpointOf(probe).mayHear(meant)
+		if existed && s.EndpointOf(probe).URL != meant.URL {
+			probe.Edit.Uncompared = fmt.Errorf("%s moves to %s, which is not among the endpoints of this check",
+				safe.Code(probe.Name), safe.Code(meant.ShownURL()))
+		}
 		switch {
 		case place < 0 && !heard:
 			s.Unsent = append(s.Unsent, probe.Name)
+			s.unsentChange = cmp.Or(s.unsentChange, probe.Edit.Uncompared)
 		case place < 0:
 			probe.Tolerance = nil
 			s.Probes = append(s.Probes, probe)
@@ -121,6 +139,7 @@ func (s Settings) WithEdits(earlier, later Suite) Settings {
 func (s Settings) withModels(file Suite) Suite {
 	file.Endpoint.URL = FirstGiven(s.Choices.URL, file.Endpoint.URL, s.Getenv("CHAT_URL"), s.Endpoint.URL)
 	file.Endpoint.Model = FirstGiven(s.Choices.Model, file.Endpoint.Model, s.Getenv("MODEL_ID"), s.Endpoint.Model)
+	file.Endpoint.Protocol = FirstGiven(strings.ToLower(s.Choices.Protocol), file.Endpoint.Protocol)
 	return file
 }
 
@@ -135,17 +154,21 @@ func (s Suite) probeNamed(name string) (Probe, bool) {
 }
 
 // edited gives its Edit to a probe that s sends.
-func (s Settings) edited(probe Probe, before Suite) Probe {
+func (s Settings) edited(probe Probe, before, after Suite) Probe {
 	old, existed := before.probeNamed(probe.Name)
 	if !existed {
-		probe.Edit = &Edit{Changes: []string{gate.Added}}
+		probe.Edit = &Edit{Changes: []string{gate.Added}, Uncompared: before.maybeRenamed(probe.Name, after)}
 		return probe
 	}
 	there := before.EndpointOf(old)
 	edit := &Edit{Before: new(s.adopt(old, before, probe.Endpoint)), EndpointBody: there.ExtraBody, Reasoning: there.Reasoning}
 	here := s.EndpointOf(*edit.Before)
-	edit.Moved = there.URL != here.URL || there.Body != here.Body || !maps.Equal(there.Headers, here.Headers) ||
-		!sameJSON(there.Setup, here.Setup) || there.History != here.History || there.Streams() != here.Streams()
+	moved := movedKeys(there, here)
+	edit.Moved = len(moved) > 0
+	if edit.Moved && s.Choices.Against.URL == "" && there.Server() != "" && here.Server() != "" {
+		edit.Before, edit.Origin, edit.Moved = new(old), new(s.trusting(before)), false
+		edit.Changes, here = moved, there
+	}
 	was, now := old.outline(), probe.outline()
 	for _, key := range []struct {
 		name     string
@@ -176,6 +199,7 @@ func (s Settings) edited(probe Probe, before Suite) Probe {
 	if edit.changesText() && !s.baseMayHear(here, there) {
 		edit.Astray = &AstrayError{Probe: probe.Name, Meant: there.ShownURL(), Instead: s.baseOf(here).ShownURL()}
 	}
+	edit.matchPrompts(probe, s.Gate.Runs)
 	probe.Edit = edit
 	return probe
 }

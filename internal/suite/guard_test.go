@@ -93,8 +93,8 @@ func TestAnOldRequestGoesOnlyToAServerThatHadIt(t *testing.T) {
 		"removed, with another base": {
 			before: inHouse + named + public + removed, after: inHouse + public, against: "https://staging.test", unsent: []string{"gone"},
 		},
-		"moved and edited":           {before: inHouse + private, after: vendor + public, refused: true},
-		"moved with its extra_body":  {before: inHouse + "extra_body = { user = 'alice' }\n" + public, after: vendor + public, refused: true},
+		"moved and edited":           {before: inHouse + private, after: vendor + public},
+		"moved with its extra_body":  {before: inHouse + "extra_body = { user = 'alice' }\n" + public, after: vendor + public},
 		"moved as it was":            {before: inHouse + private, after: vendor + private + "max_tokens = 9"},
 		"moved, the old server kept": {before: inHouse + private, after: vendor + named + public},
 		"the base is named":          {before: inHouse + private, after: vendor + public, against: "https://staging.test"},
@@ -106,6 +106,9 @@ func TestAnOldRequestGoesOnlyToAServerThatHadIt(t *testing.T) {
 		s := settingsOf(t, test.after, Choices{Against: Against{URL: test.against}}, nil).Against(earlier)
 		if err := s.CheckPrivacy(s.Probes); errors.As(err, new(*AstrayError)) != test.refused || !slices.Equal(s.Unsent, test.unsent) {
 			t.Errorf("%s: %v, and %q are left out", name, err, s.Unsent)
+		}
+		if p := s.Probes[0]; test.against == "" && s.AsEarlier(p).EndpointOf(*p.Earlier()).URL != earlier.EndpointOf(earlier.Probes[0]).URL {
+			t.Errorf("%s: the old request goes to %s", name, s.AsEarlier(p).EndpointOf(*p.Earlier()).URL)
 		}
 		if gone, sent := s.probeNamed("gone"); sent && s.EndpointOf(gone).Server() != "own.test:443" {
 			t.Errorf("%s: the removed probe goes to %s", name, s.EndpointOf(gone).URL)

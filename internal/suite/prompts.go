@@ -117,17 +117,24 @@ func readPrompt(item gjson.Result) (conversation, error) {
 
 // Prompts counts the different requests that the probe takes turns with.
 func (p Probe) Prompts() int {
-	if p.Sample == nil {
+	switch {
+	case p.Sample == nil:
 		return 1
+	case p.Edit != nil && p.Edit.Lines != nil:
+		return len(p.Edit.Lines)
 	}
 	return len(p.Sample.prompts)
 }
 
 // ForRun returns the probe as that run sends it. Run n takes a sample's prompt n,
-// starting over after the last, and the cold run takes the first.
+// starting over after the last, and the cold run takes the first. An edit may choose other lines.
 func (p Probe) ForRun(run int) Probe {
-	if p.Sample != nil {
-		p.Line = max(run-1, 0)%p.Prompts() + 1
+	if p.Sample == nil {
+		return p
+	}
+	p.Line = max(run-1, 0)%p.Prompts() + 1
+	if p.Edit != nil && p.Edit.Lines != nil {
+		p.Line = p.Edit.Lines[p.Line-1]
 	}
 	return p
 }

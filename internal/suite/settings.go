@@ -59,6 +59,8 @@ type Settings struct {
 	Base *Base
 	// Unsent names the probes of another version of the suite that have no endpoint in this one.
 	Unsent []string
+	// unsentChange is what Edit.Uncompared would say of one of those.
+	unsentChange error
 }
 
 // Spell returns the ways in which the user can give a setting.

@@ -45,7 +45,7 @@ func (c Check) editBlocks() []render.Block {
 }
 
 var nameOfChange = map[string]string{
-	"system": "system prompt", "tools": "tools", "messages": "messages", "endpoint": "endpoint",
+	"system": "system prompt", "tools": "tools", "messages": "messages", "endpoint": "endpoint", "url": "address",
 	gate.Unchanged: "nothing", gate.Added: "probe added", gate.Removed: "probe removed", check.Unrecorded: "awaits its baseline",
 }
 
@@ -175,6 +175,15 @@ func summaryOf(edit check.Edit) string {
 		return whatChanged(edit) + "; " + strings.Join(tokens, " → ") + " input tokens"
 	}
 	return whatChanged(edit)
+}
+
+// uncomparedSteps name the way past a change that cannot be compared.
+func (c Check) uncomparedSteps() []Step {
+	if edits := c.Policy.Edits; edits.Uncompared == nil || edits.Accepted || c.AcceptLabel == "" {
+		return nil
+	}
+	return []Step{{Text: fmt.Sprintf("To accept a change that was not compared, a maintainer adds the label %s and runs the job again.",
+		safe.Code(c.AcceptLabel))}}
 }
 
 // compareSteps point out that a reset would hide what a changed request costs.

@@ -52,7 +52,7 @@ func (c Check) NextSteps() []Step {
 	case c.Round.Paired() && len(c.Edits()) == 0:
 		return append(steps, c.pairedSteps()...)
 	default:
-		return slices.Concat(steps, c.baselineSteps(), compareSteps(probes))
+		return slices.Concat(steps, c.uncomparedSteps(), c.baselineSteps(), compareSteps(probes))
 	}
 }
 
