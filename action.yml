@@ -35,6 +35,9 @@ inputs:
   load:
     description: With `true`, the round is the suite's `[load]`, and a `ledger` gives only its load tests.
     default: "false"
+  sweep:
+    description: With `true`, the round is a sweep of the suite's `[load]`, and its capacity is gated.
+    default: "false"
   reset:
     description: When recording, `true` starts the tag's baseline anew, or only that of the named probes.
     default: "false"

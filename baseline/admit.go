@@ -21,6 +21,9 @@ func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
 	if round.Ending == gate.GeneratorLimited {
 		return ErrGeneratorLimited
 	}
+	if round.IsSweep() && round.Load.Sweep.Capacity == 0 {
+		return ErrNoCapacity
+	}
 	if err := checkFigures(round); err != nil {
 		return err
 	}
@@ -126,6 +129,9 @@ func checkFigures(round gate.Round) error {
 	}
 	if !isDuration(round.Load.Window) {
 		return fmt.Errorf("its load has %v for a duration", round.Load.Window)
+	}
+	if !isDuration(round.Load.Sweep.Capacity) {
+		return fmt.Errorf("its sweep has %v for a capacity", round.Load.Sweep.Capacity)
 	}
 	for name, duration := range round.Stages {
 		if !isDuration(duration) {

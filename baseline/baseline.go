@@ -33,6 +33,8 @@ var (
 	ErrReplayed = errors.New("some answers came from a response cache, which must be turned off for these requests")
 	// ErrGeneratorLimited means that a load test's own machine could not keep up with it.
 	ErrGeneratorLimited = errors.New("the sending machine, not the server, was the limit")
+	// ErrNoCapacity refuses a sweep that found nothing to compare a later one with.
+	ErrNoCapacity = errors.New("the sweep met its target at no rate")
 	// ErrRequestChanged means that the baseline's rounds asked for something else. Reset first.
 	ErrRequestChanged = errors.New("the request has changed since the baseline was recorded")
 	// ErrModelChanged means that a model answered which the baseline's rounds lack, by its ID or its fingerprint. Reset first.

@@ -49,7 +49,7 @@ func loadTests(probes []Probe, policy Policy) []loadTest {
 		if i < 0 {
 			i = len(tests)
 			tests = append(tests, loadTest{Offer: *probe.Offer})
-			tests[i].Targets = policy.LoadTargets.over(probe.Offer.Targets)
+			tests[i].Targets = policy.LoadTargets.Over(probe.Offer.Targets)
 		}
 		tests[i].probes = append(tests[i].probes, probe)
 	}

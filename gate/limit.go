@@ -60,7 +60,12 @@ type LimitResult struct {
 	Min float64 `json:"min,omitzero"`
 	// LoadTarget marks a target of [load], which is held as a limit is.
 	LoadTarget bool `json:"load_target,omitempty"`
-	// Figure is nil when the limit is unmeasured.
+	// AgainstBaseline marks the capacity's comparison with its Baseline, if it has one. Min is then that less its noise.
+	AgainstBaseline bool     `json:"against_baseline,omitempty"`
+	Baseline        *float64 `json:"baseline,omitempty"`
+	// MissedAt is the lowest rate at which a sweep missed its target. Without one, a capacity is a lower bound.
+	MissedAt float64 `json:"missed_at,omitzero"`
+	// Figure is nil when nothing was measured.
 	Figure *float64 `json:"figure"`
 	// Met is true unless the limit is missed or unmeasured.
 	Met    bool        `json:"met"`
@@ -96,7 +101,7 @@ func (r LimitResult) Verdict() Verdict {
 // MarshalJSON leaves max out of a limit that has a min.
 func (r LimitResult) MarshalJSON() ([]byte, error) {
 	type plain LimitResult
-	if r.Min == 0 {
+	if r.Min == 0 && !r.AgainstBaseline {
 		return json.Marshal(plain(r))
 	}
 	return json.Marshal(struct {

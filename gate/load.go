@@ -16,6 +16,8 @@ type Load struct {
 	Window float64 `json:"window_ms"`
 	// Concurrency is how many were kept open, or 0 if they arrived at a rate.
 	Concurrency int `json:"concurrency,omitempty"`
+	// Sweep is set where the attempt opens a search for the capacity.
+	Sweep Sweep `json:"sweep,omitzero"`
 }
 
 // UnderLoad reports whether the round is a load test.

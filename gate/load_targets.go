@@ -35,8 +35,8 @@ func (t LoadTargets) HeldPercentile() float64 {
 	return min(t.Percentile, 100)
 }
 
-// over lays the targets, if they set any, over those that a test was run with.
-func (t LoadTargets) over(own LoadTargets) LoadTargets {
+// Over lays the targets, if they set any, over those that a test was run with.
+func (t LoadTargets) Over(own LoadTargets) LoadTargets {
 	if t.TTFT+t.Gap == 0 {
 		return own
 	}

@@ -27,7 +27,12 @@ func (o Objectives) count(tests []loadTest) int {
 		count++
 	}
 	for _, test := range tests {
-		count += len(test.targetLimits()) + len(o.goodputLimits(test))
+		count += len(o.loadLimits(test))
+		if test.isSweep() {
+			count++
+		} else {
+			count += len(test.targetLimits())
+		}
 	}
 	return count
 }
@@ -37,11 +42,16 @@ func (o Objectives) requestLimits() []Limit {
 	return slices.DeleteFunc(slices.Clone(o.Limits), func(limit Limit) bool { return metric.Of(limit.Metric).OfLoad })
 }
 
-// goodputLimits are those of a load test. One that counts probes which were not sent does not apply.
-func (o Objectives) goodputLimits(test loadTest) []Limit {
+// loadLimits are those on the goodput of a load test, or on the capacity of a sweep.
+// One that counts probes which were not sent does not apply.
+func (o Objectives) loadLimits(test loadTest) []Limit {
+	figure := metric.Goodput
+	if test.isSweep() {
+		figure = metric.Capacity
+	}
 	return slices.DeleteFunc(slices.Clone(o.Limits), func(limit Limit) bool {
 		unsent := len(limit.covered(test.probes)) < len(limit.Probes) || len(limit.Probes) == 0 && o.Narrowed
-		return limit.Metric != metric.Goodput || unsent
+		return limit.Metric != figure || unsent
 	})
 }
 
@@ -74,6 +84,10 @@ func (r *Report) holdObjectives(probes []Probe, alpha float64) {
 }
 
 func (r *Report) holdLoad(test loadTest, alpha float64) {
+	if test.isSweep() {
+		r.holdSweep(test, alpha)
+		return
+	}
 	if !test.Untimed {
 		r.Goodput = append(r.Goodput, test.goodput())
 	}
@@ -84,7 +98,7 @@ func (r *Report) holdLoad(test loadTest, alpha float64) {
 			r.Limits = append(r.Limits, result)
 		}
 	}
-	for _, limit := range r.Policy.goodputLimits(test) {
+	for _, limit := range r.Policy.loadLimits(test) {
 		r.Limits = append(r.Limits, test.holdGoodput(limit, alpha))
 	}
 }

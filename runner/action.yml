@@ -32,6 +32,9 @@ inputs:
   load:
     description: With `true`, the round is the suite's `[load]`, and a `ledger` gives only its load tests.
     default: "false"
+  sweep:
+    description: With `true`, the round is a sweep of the suite's `[load]`, and its capacity is gated.
+    default: "false"
   reset:
     description: When recording, `true` starts the tag's baseline anew, or only that of the named probes.
     default: "false"
@@ -145,6 +148,7 @@ runs:
         INPUT_DEADLINE: ${{ inputs.deadline }}
         INPUT_PROBES: ${{ inputs.probes }}
         INPUT_LOAD: ${{ inputs.load }}
+        INPUT_SWEEP: ${{ inputs.sweep }}
         INPUT_RESET: ${{ inputs.reset }}
         INPUT_AGAINST: ${{ inputs.against }}
         INPUT_AGAINST_MODEL: ${{ inputs.against-model }}

@@ -86,6 +86,7 @@ func (f *sharedFlags) addRuns(command *cobra.Command) {
 
 func (f *sharedFlags) addLoad(command *cobra.Command) {
 	command.Flags().BoolVar(&f.choices.Load, "load", false, "offer the suite's [load] as the round; with --ledger, take only load tests")
+	command.Flags().BoolVar(&f.choices.Sweep, "sweep", false, "as --load, but raise the rate until the target is missed, for the capacity")
 }
 
 func (f *sharedFlags) addAgainst(command *cobra.Command) {

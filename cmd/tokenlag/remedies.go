@@ -19,7 +19,7 @@ type shellRemedies struct {
 }
 
 func (r shellRemedies) Record(probes []string) view.Step {
-	if len(probes) == len(r.outcome.Probes) && !r.flags.choices.Load {
+	if len(probes) == len(r.outcome.Probes) && !r.flags.underLoad() {
 		probes = r.flags.choices.Probes
 	}
 	return r.step(probes, false)
@@ -41,11 +41,13 @@ func (r shellRemedies) step(probes []string, reset bool) view.Step {
 	}
 	if len(flags.ledgers) > 0 {
 		flags.round = r.outcome.Round.ID
-	} else if flags.choices.Load {
+	} else if flags.underLoad() {
 		probes = flags.choices.Probes // The same mix is offered again.
 	}
 	return view.Step{Text: "run:", Command: flags.recordLine(probes, reset)}
 }
+
+func (f *sharedFlags) underLoad() bool { return f.choices.Load || f.choices.Sweep }
 
 // recordLine is the record command for these flags.
 func (f *sharedFlags) recordLine(probes []string, reset bool) string {
@@ -70,8 +72,11 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	add("ledger", f.ledgers...)
 	add("round", f.round)
 	if len(f.ledgers) == 0 {
-		if f.choices.Load {
+		if f.underLoad() {
 			words = append(words, "--load")
+		}
+		if f.choices.Sweep {
+			words = append(words, "--sweep")
 		}
 		add("suite", f.suite)
 		add("url", withoutSecrets(f.choices.URL, f.keys))

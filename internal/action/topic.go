@@ -13,7 +13,9 @@ import (
 // One check's pass says nothing about another's trouble.
 func (s *step) topic(r result) github.Topic {
 	shared := func(tag string) string {
-		if s.in.choices.Load {
+		if s.in.choices.Sweep {
+			tag += "\nin a sweep"
+		} else if s.in.choices.Load {
 			tag += "\nunder load"
 		}
 		return filepath.ToSlash(s.in.suite) + "\n" + tag

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/internal/ingest"
@@ -28,9 +27,6 @@ func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
 	parts, leftOut, err := j.latestParts(rounds)
 	if err != nil {
 		return Outcome{}, err
-	}
-	if slices.ContainsFunc(parts, func(part Part) bool { return isSweep(part.Round) }) {
-		return Outcome{}, errSweep
 	}
 	outcome := j.judgeParts(parts, accepted)
 	outcome.Past.Options = j.Settings.Policy()

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -17,7 +18,7 @@ import (
 
 // judgeParts gives the parts, which come oldest first, one verdict at one alpha.
 func (j Job) judgeParts(parts []Part, accepted *baseline.File) Outcome {
-	return j.outcomeOf(gate.Compare(toJudge(parts, accepted), j.policy()), parts, accepted)
+	return j.outcomeOf(gate.Compare(j.toJudge(parts, accepted), j.policy()), parts, accepted)
 }
 
 func (j Job) policy() gate.Policy {
@@ -28,11 +29,12 @@ func (j Job) policy() gate.Policy {
 }
 
 // toJudge gives each probe of the parts its baseline, unless it has a base arm.
-func toJudge(parts []Part, accepted *baseline.File) []gate.Probe {
+func (j Job) toJudge(parts []Part, accepted *baseline.File) []gate.Probe {
 	var probes []gate.Probe
 	for _, part := range parts {
 		for _, key := range part.Probes {
 			probe := part.Round.Probe(key)
+			loadtest.AddCapacity(&probe.Current, part.Round, j.Settings.Policy().LoadTargets)
 			if probe.Against == nil {
 				probe.Baseline = accepted.Rounds(probe.Tag, recordedName(accepted, probe))
 			}
@@ -80,10 +82,12 @@ func notRun(parts []Part, judged []gate.Probe, accepted *baseline.File) []string
 	return slices.Compact(missing)
 }
 
-// probesLike returns the baseline's probes that such a round could have run: those under load, or the others.
+// probesLike returns the baseline's probes that such a round could have run: those of a sweep, those under a fixed load, or the others.
 func probesLike(round ledger.Round, accepted *baseline.File) []string {
 	return slices.DeleteFunc(accepted.Probes(round.Tag), func(name string) bool {
-		return slices.ContainsFunc(accepted.Rounds(round.Tag, name), gate.Round.UnderLoad) != round.UnderLoad()
+		rounds := accepted.Rounds(round.Tag, name)
+		return slices.ContainsFunc(rounds, gate.Round.UnderLoad) != round.UnderLoad() ||
+			slices.ContainsFunc(rounds, gate.Round.IsSweep) != round.IsSweep()
 	})
 }
 

@@ -63,7 +63,7 @@ func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, e
 func (j Job) judge(accepted *baseline.File) func(run.Question) gate.Report {
 	whole := j.policy()
 	return func(question run.Question) gate.Report {
-		probes := toJudge([]Part{{Round: question.Round, Probes: question.Probes}}, accepted)
+		probes := j.toJudge([]Part{{Round: question.Round, Probes: question.Probes}}, accepted)
 		for _, planned := range question.Planned {
 			planned.Baseline = accepted.Rounds(question.Round.Tag, planned.Name)
 			probes = append(probes, planned)

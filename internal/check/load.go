@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/run"
@@ -37,15 +38,26 @@ func (j Job) impliedLoad() (Job, []string) {
 	}
 	whole := j
 	whole.Settings.Choices.Load, whole.Settings.Choices.Probes = true, nil
-	if plan, err := loadtest.NewPlan(whole.Settings); err == nil && slices.ContainsFunc(plan.Probes, func(p suite.Probe) bool {
-		return slices.Contains(chosen, plan.ProbeKey(p.Name))
-	}) {
-		return whole, chosen
+	for _, sweep := range []bool{false, true} {
+		whole.Settings.Choices.Sweep = sweep
+		if whole.offersAny(chosen) {
+			return whole, chosen
+		}
 	}
 	if j.Settings.Choices.Load {
 		return j, nil // The names narrow the mix.
 	}
 	return j, chosen
+}
+
+// offersAny reports whether the job's load has a probe under one of the names.
+func (j Job) offersAny(names []string) bool {
+	plan, err := loadtest.NewPlan(j.Settings)
+	if err != nil {
+		return false
+	}
+	plan.StartWithEnough(gate.MinRuns)
+	return slices.ContainsFunc(plan.Probes, func(p suite.Probe) bool { return slices.Contains(names, plan.ProbeKey(p.Name)) })
 }
 
 // recordLoad sends the round that Record adds.

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/run"
 	"github.com/tokenlag/tokenlag/internal/setting"
@@ -156,6 +157,7 @@ func Record(accepted *baseline.File, rounds []ledger.Round, probes []string, res
 		}
 	}
 	clerk := recorder{policy: policy.ComparisonOnly(), Recording: recording, places: map[series]int{}, lastSkip: map[int]error{}}
+	clerk.targets = policy.LoadTargets
 	for _, round := range rounds {
 		for _, name := range round.Probes() {
 			if len(probes) == 0 || turns.Among(probes, name) {
@@ -177,7 +179,8 @@ func probesOf(rounds []ledger.Round) []string {
 
 type recorder struct {
 	Recording
-	policy gate.Policy
+	policy  gate.Policy
+	targets gate.LoadTargets
 	// places are those in Probes.
 	places map[series]int
 	// lastSkip holds why a round was last skipped, by place in Probes.
@@ -221,14 +224,12 @@ func (p *RecordedProbe) countRuns(round ledger.Round) {
 }
 
 func (r *recorder) offer(round ledger.Round, name string) error {
-	switch {
-	case isSweep(round):
-		return errSweep
-	case round.Incomplete != "":
+	if round.Incomplete != "" {
 		return fmt.Errorf("%w (%s)", baseline.ErrIncomplete, round.Incomplete)
-	default:
-		return r.Baseline.AddAs(round.Tag, name, round.Gate(name, ledger.ArmHead), r.policy.SameModel)
 	}
+	offered := round.Gate(name, ledger.ArmHead)
+	loadtest.AddCapacity(&offered, round, r.targets)
+	return r.Baseline.AddAs(round.Tag, name, offered, r.policy.SameModel)
 }
 
 func (r *recorder) refuse(name string, err error, withinLedger bool) {
@@ -248,6 +249,9 @@ func (r *recorder) finish() (Recording, error) {
 		probe := &r.Probes[place]
 		if probe.Added+probe.Known == 0 && errors.Is(r.lastSkip[place], baseline.ErrGeneratorLimited) {
 			return Recording{}, fmt.Errorf("nothing was recorded: %w; lower the load, or send it from a machine with idle cores", r.lastSkip[place])
+		}
+		if probe.Added+probe.Known == 0 && errors.Is(r.lastSkip[place], baseline.ErrNoCapacity) {
+			return Recording{}, fmt.Errorf("nothing was recorded: %w; lower rate in [load], or raise ttft_target", r.lastSkip[place])
 		}
 		if probe.Added+probe.Known == 0 {
 			return Recording{}, fmt.Errorf("nothing was recorded: for %s, %w; a baseline needs a whole round with %d good warm runs",

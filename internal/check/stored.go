@@ -35,6 +35,11 @@ func (j Job) storedRounds() ([]ledger.Round, error) {
 			return nil, fmt.Errorf("there is no load test in %s; `tokenlag load --out FILE` writes one", source)
 		}
 	}
+	if j.Settings.Choices.Sweep {
+		if rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return !r.IsSweep() }); len(rounds) == 0 {
+			return nil, fmt.Errorf("there is no sweep in %s; `tokenlag load --sweep --out FILE` writes one", source)
+		}
+	}
 	if j.RoundID != "" {
 		latest := rounds[len(rounds)-1].ID
 		if rounds = slices.DeleteFunc(rounds, func(r ledger.Round) bool { return r.ID != j.RoundID }); len(rounds) == 0 {
@@ -51,11 +56,4 @@ func tagsOf(rounds []ledger.Round) []string {
 	}
 	slices.Sort(tags)
 	return slices.Compact(tags)
-}
-
-// errSweep refuses the rows of a sweep, whose steps differ from one run to the next.
-var errSweep = errors.New("a sweep has no fixed load to compare; run `tokenlag load --rate R` for rows that can be recorded and checked")
-
-func isSweep(round ledger.Round) bool {
-	return round.UnderLoad() && round.Rows[len(round.Rows)-1].Load.Sweep != ""
 }

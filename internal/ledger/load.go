@@ -52,6 +52,9 @@ const ErrorGenerator ErrorKind = "generator"
 // Stated is false where another benchmark's file gives neither a rate nor a concurrency. Arrivals then names the load.
 func (l *Load) Stated() bool { return l.Rate > 0 || l.Concurrency > 0 || l.Arrivals == "" }
 
+// isLaterStep marks a sweep's steps after the first. Their rates differ from one sweep to the next, so they count only toward its capacity.
+func (l *Load) isLaterStep() bool { return l.Sweep != "" && l.Step > 1 }
+
 // offered names the load in a few characters: "20rps-poisson", "20rps-burst10", "8-concurrent".
 func (l *Load) offered() string {
 	if l.Concurrency > 0 {
@@ -66,6 +69,9 @@ func (l *Load) offered() string {
 	}
 	if l.Burst > 0 {
 		name += strconv.Itoa(l.Burst)
+	}
+	if l.Sweep != "" && !l.isLaterStep() {
+		name += "-sweep"
 	}
 	return name
 }

@@ -39,7 +39,7 @@ func offerOf(row *Row) offerKey { return offerKey{row.Load.Step, !row.inFirstAtt
 func offersOf(rows []Row) map[offerKey]offer {
 	members := map[offerKey][]*Row{}
 	for i := range rows {
-		if row := &rows[i]; !row.Cold && row.Error != ErrorResent {
+		if row := &rows[i]; !row.Cold && !row.Load.isLaterStep() && row.Error != ErrorResent {
 			members[offerOf(row)] = append(members[offerOf(row)], row)
 		}
 	}
@@ -97,3 +97,6 @@ func (r Round) confirmedUnderLoad() bool {
 
 // UnderLoad reports whether the round is a load test.
 func (r Round) UnderLoad() bool { return len(r.Rows) > 0 && r.Rows[0].Load != nil }
+
+// IsSweep reports whether the round is a search for the capacity.
+func (r Round) IsSweep() bool { return r.UnderLoad() && r.Rows[len(r.Rows)-1].Load.Sweep != "" }

@@ -93,8 +93,8 @@ func (r Round) Probes() []string {
 	seen := map[string]bool{}
 	for i := range r.Rows {
 		row := &r.Rows[i]
-		if row.Load != nil && row.Cold {
-			continue // it precedes every offered load
+		if row.Load != nil && (row.Cold || row.Load.isLaterStep()) {
+			continue // A cold run precedes every offered load.
 		}
 		if name := row.ProbeKey(); !seen[name] {
 			seen[name] = true

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/pause"
 )
 
 // A closedLoop hands requests to workers until its time or its purse runs out.
@@ -36,9 +38,22 @@ func (r *run) closedLoop(ctx context.Context) Limit {
 	return loop.limit
 }
 
+// mostOpening is the share of a test's duration over which its streams may open.
+const mostOpening = 0.2
+
+// opening is when one of the first requests is due. They are spread over the time of one answer, as users who are
+// already under way would be: all at once, they would make a queue that sets the tail, and go on in waves.
+func (c *closedLoop) opening(index int) time.Duration {
+	spread := min(float64(c.answerTime), mostOpening*float64(c.plan.Duration))
+	return time.Duration(spread * float64(index) / float64(c.plan.Concurrency))
+}
+
 func (c *closedLoop) work(ctx context.Context, index int) {
 	step := c.describe(0, "")
-	var due time.Duration
+	due := c.opening(index)
+	if pause.Until(ctx, c.start.Add(due)) != nil {
+		return
+	}
 	for more := true; more; {
 		row, load := c.send(ctx, index, step, c.start, due)
 		due = time.Since(c.start)

@@ -40,7 +40,10 @@ func NewPlan(settings suite.Settings) (*Plan, error) {
 	work, err := probe.PlanWork(settings)
 	plan := &Plan{
 		Load: settings.LoadSettings(), Probes: work.Probes, Tag: work.Tag, Labels: work.Labels, Versions: work.Versions,
-		Place: settings.Choices.Place,
+		Sweep: settings.Choices.Sweep, Place: settings.Choices.Place,
+	}
+	if plan.Sweep {
+		plan.Concurrency = 0
 	}
 	if err != nil {
 		return plan, err
@@ -73,7 +76,7 @@ func (p *Plan) checkShape() error {
 	case p.Sweep && p.Concurrency > 0:
 		return errors.New("a sweep varies the rate, so it cannot take --concurrency")
 	case p.Sweep && p.TTFTTarget == 0:
-		return errors.New("a sweep needs a target to cross: give one, such as --ttft-target 800ms")
+		return fmt.Errorf("a sweep needs a target to cross, such as 800ms: give %s", p.Place.Spell(setting.TTFTTarget))
 	case p.Sweep && shards > 1:
 		return errors.New("a sweep picks each rate from the last result, so it cannot be sharded: run the shards at a fixed --rate")
 	case !p.Sweep && p.Rate == 0 && p.Concurrency == 0:
@@ -98,18 +101,38 @@ func (p *Plan) checkShape() error {
 
 // ProbeKey is the name under which a probe's rows of this test are recorded.
 func (p *Plan) ProbeKey(name string) string {
-	row := ledger.Row{Probe: name, Load: new((&run{plan: p}).describe(p.Rate, ""))}
+	row := ledger.Row{Probe: name, Load: new((&run{plan: p}).describeOpening())}
 	return row.ProbeKey()
 }
 
-// Rarest returns the probe that the mix sends least often, and how often at the most.
+// Rarest returns the probe that the mix sends least often, and how often at the most. Of a sweep, it counts the first step.
 func (p *Plan) Rarest() (name string, requests int) {
 	counts, mix := make([]int, len(p.Probes)), newMix(p.Probes)
-	for index := range p.Spend().Requests - p.coldRequests() {
+	warm := p.requestsAt(p.firstRate())
+	if p.Concurrency > 0 {
+		warm = p.Spend().Requests - p.coldRequests()
+	}
+	for index := range warm {
 		counts[mix.pick(index)]++
 	}
 	least := slices.Min(counts)
 	return p.Probes[slices.Index(counts, least)].Name, least
+}
+
+// StartWithEnough has a sweep without a rate start where each probe gets so many requests, as far as the caps allow.
+func (p *Plan) StartWithEnough(each int) {
+	if !p.Sweep || p.Rate > 0 {
+		return
+	}
+	p.Rate = p.firstRate()
+	for {
+		higher := 2 * p.Rate
+		capped := p.requestsAt(higher) > p.MaxRequests || p.MaxRate > 0 && higher > p.MaxRate
+		if _, requests := p.Rarest(); requests >= each || capped {
+			return
+		}
+		p.Rate = higher
+	}
 }
 
 // firstRate is 0 at a fixed concurrency.

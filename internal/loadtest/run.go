@@ -36,6 +36,8 @@ type run struct {
 	// steps and scheduled count the steps begun, and their requests over all shards.
 	steps, scheduled int
 	open             atomic.Int64
+	// answerTime is how long the longest cold run took.
+	answerTime time.Duration
 
 	mu        sync.Mutex
 	collector Collector
@@ -107,10 +109,7 @@ func (r *run) warmUp(ctx context.Context) error {
 
 func (r *run) sendCold(ctx context.Context, one *probe.Prepared) error {
 	const maxAdaptations = 8
-	load := r.describe(r.plan.firstRate(), "")
-	if r.plan.Sweep {
-		load.Sweep = ledger.SweepSearch
-	}
+	load := r.describeOpening()
 	record := func(row *ledger.Row) {
 		row.Run, row.Cold = r.plan.Shard.first(), true
 		r.record(row, load)
@@ -118,11 +117,20 @@ func (r *run) sendCold(ctx context.Context, one *probe.Prepared) error {
 	for try := 0; ctx.Err() == nil; try++ {
 		row, err := r.Send.deliver(ctx, one, record)
 		record(row)
+		r.answerTime = max(r.answerTime, time.Duration(row.Total.Value*float64(time.Millisecond)))
 		if !errors.Is(err, errAdapted) || try == maxAdaptations {
 			return err
 		}
 	}
 	return nil
+}
+
+// describeOpening returns the load of the first step, which the cold runs before it share.
+func (r *run) describeOpening() ledger.Load {
+	if r.plan.Sweep {
+		return r.describe(r.plan.firstRate(), ledger.SweepSearch)
+	}
+	return r.describe(r.plan.Rate, "")
 }
 
 // describe returns what the rows of the current step have in common.

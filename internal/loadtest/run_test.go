@@ -92,7 +92,7 @@ func TestCheckSaysWhatToMend(t *testing.T) {
 		"would unload the model":                                       func(p *Plan) { p.Probes[0].Cache = suite.CacheCold },
 		"say what load":                                                func(p *Plan) { p.Rate = 0 },
 		"raise rate in [load] or duration":                             func(p *Plan) { p.Rate = 0.01 },
-		"such as --ttft-target":                                        func(p *Plan) { p.Sweep = true },
+		"a target to cross":                                        func(p *Plan) { p.Sweep = true },
 		"cannot take --concurrency":                                    func(p *Plan) { p.Sweep, p.Rate, p.Concurrency = true, 0, 2 },
 		"cannot be sharded":                                            func(p *Plan) { p.Sweep, p.TTFTTarget, p.Shard = true, time.Second, Shard{1, 2} },
 		"the same --start-at":                                          func(p *Plan) { p.Shard = Shard{1, 2} },

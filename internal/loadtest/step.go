@@ -22,6 +22,8 @@ type Step struct {
 	AchievedRate float64 `json:"achieved_rate"`
 	Goodput      float64 `json:"goodput"`
 	Window       float64 `json:"window_ms"`
+	// OutputRate is the output tokens a second of all the answers, until the last one ended.
+	OutputRate float64 `json:"output_tokens_per_second"`
 	// Drain is how long after the Window the last answer ended.
 	Drain float64 `json:"drain_ms"`
 
@@ -112,9 +114,13 @@ func (r *stepRows) count(step *Step) {
 
 func (r *stepRows) rates(step *Step) {
 	var lastSent, lastEnd, busy float64
+	tokens := 0
 	for _, s := range r.samples {
 		lastSent, lastEnd = max(lastSent, s.due+s.lag), max(lastEnd, s.due+s.lag+s.total)
 		busy += s.total
+		if s.answered() {
+			tokens += int(s.outputTokens)
+		}
 	}
 	window := r.load.Window(lastSent, lastEnd)
 	if r.load.Rate > 0 && !r.shards.AnyWhole() {
@@ -124,6 +130,7 @@ func (r *stepRows) rates(step *Step) {
 	step.Window, step.Drain = stats.Round(window, 4), stats.Round(max(0, lastEnd-window), 4)
 	step.AchievedRate = gate.PerSecond(step.Requests, window)
 	step.Goodput = gate.PerSecond(step.Good, window)
+	step.OutputRate = gate.PerSecond(tokens, max(window, lastEnd))
 	step.MeanOpen = stats.Round(busy/max(window, lastEnd), 4)
 }
 

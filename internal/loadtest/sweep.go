@@ -157,6 +157,16 @@ func (r *Result) conclude() {
 	r.Capacity, r.Recommended = &capacity, new(threeDigits(capacity*(1-r.Sheet.Headroom)))
 }
 
+// MissedWithinPlan returns a step that missed the target at the recommended rate or a lower one, or nil.
+func (r *Result) MissedWithinPlan() *Step {
+	for i, step := range r.Steps {
+		if step.Incomplete == "" && step.Met != nil && !*step.Met && r.Recommended != nil && step.Rate <= *r.Recommended {
+			return &r.Steps[i]
+		}
+	}
+	return nil
+}
+
 // Bounds returns the steps on either side of a sweep's capacity. Either may be nil.
 func (r *Result) Bounds() (met, missed *Step) {
 	b := bracketOf(r.Steps)

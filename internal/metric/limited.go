@@ -10,6 +10,7 @@ import (
 // The keys of figures that only a limit holds.
 const (
 	Goodput          Key = "goodput"
+	Capacity         Key = "capacity"
 	InputTokenCount  Key = "input_tokens"
 	OutputTokenCount Key = "output_tokens"
 )
@@ -22,6 +23,7 @@ var onlyLimited = []Metric{
 	{Key: InputTokenCount, Label: "Input tokens", Subject: "the count of input tokens", Figure: InputTokens, IsCount: true},
 	{Key: OutputTokenCount, Label: "Output tokens", Subject: "the count of output tokens", Figure: OutputTokens, IsCount: true},
 	{Key: Goodput, Label: "Goodput", Subject: "goodput", OfLoad: true, MoreIsBetter: true},
+	{Key: Capacity, Label: "Capacity", Subject: "the capacity", OfLoad: true, MoreIsBetter: true},
 }
 
 // Limited lists what a limit can name beside a stage. It leaves out the metrics that exist only beside a baseline.

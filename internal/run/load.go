@@ -22,6 +22,7 @@ func PlanLoad(settings suite.Settings) (*loadtest.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	plan.StartWithEnough(gate.MinRuns)
 	edited := slices.ContainsFunc(plan.Probes, func(p suite.Probe) bool { return p.Edit != nil })
 	switch deadline := settings.Gate.Deadline; {
 	case plan.Rate == 0 && plan.Concurrency == 0:
@@ -69,7 +70,7 @@ func (l Loop) openLoad() (*round, error) {
 func (s load) nameOf(probe string) string { return s.test.ProbeKey(probe) }
 
 func (s load) needsBaseline() bool {
-	return len(s.Settings.Limits) == 0 && s.test.TTFTTarget+s.test.GapTarget == 0
+	return len(s.Settings.Limits) == 0 && (s.test.Sweep || s.test.TTFTTarget+s.test.GapTarget == 0)
 }
 
 // errLoadOutOfTime is no ErrDeadline, since a part of a load test is not judged.

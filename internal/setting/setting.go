@@ -44,6 +44,7 @@ var (
 
 	Rate           = Name{key: "rate in [load]", loadFlag: "`--rate`"}
 	Duration       = Name{key: "duration in [load]", loadFlag: "`--duration`"}
+	TTFTTarget     = Name{key: "ttft_target in [load]", loadFlag: "`--ttft-target`"}
 	MaxRequests    = Name{key: "max_requests in [load]", loadFlag: "`--max-requests`"}
 	MaxTotalTokens = Name{key: "max_total_tokens in [load]", loadFlag: "`--max-total-tokens`"}
 )

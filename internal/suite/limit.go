@@ -119,6 +119,8 @@ func (l *Limit) validate() error {
 	switch least := l.entry().MoreIsBetter; {
 	case least && l.Max != nil:
 		return badKey("max", "does not apply to %s, where more is better: write min", l.Metric)
+	case l.Metric == string(metric.Capacity) && len(l.Probes) > 0:
+		return badKey("probes", "does not apply to capacity, which is that of the whole mix: remove it")
 	case !least && l.Min != nil:
 		return badKey("min", "does not apply to %s, where less is better: write max", l.Metric)
 	}

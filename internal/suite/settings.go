@@ -34,8 +34,8 @@ type Choices struct {
 	Probes  []string
 	Labels  map[string]string
 	Against Against
-	// Load makes the round the suite's [load].
-	Load bool
+	// Load makes the round the suite's [load], and Sweep a search for its capacity.
+	Load, Sweep bool
 	// Place is where they were given, and so how a message spells a setting.
 	Place setting.Place
 }
@@ -79,6 +79,7 @@ func ReadOrDefault(path string) (Suite, error) {
 // endpoint: only Plan needs one.
 func Resolve(file Suite, choices Choices, getenv func(string) string) (Settings, error) {
 	choices.Tag = strings.TrimSpace(choices.Tag)
+	choices.Load = choices.Load || choices.Sweep
 	file.Endpoint.URL = FirstGiven(choices.URL, file.Endpoint.URL, getenv("CHAT_URL"))
 	file.Endpoint.Model = FirstGiven(choices.Model, file.Endpoint.Model, getenv("MODEL_ID"))
 	file.Endpoint.Protocol = FirstGiven(strings.ToLower(choices.Protocol), file.Endpoint.Protocol)

@@ -70,6 +70,7 @@ func (c Check) layout(page bool) render.Document {
 		document.Add(render.List(open))
 	}
 	document.Add(c.goodputBlocks()...)
+	document.Add(c.capacityBlocks()...)
 	document.Add(c.budgetBlocks()...)
 	document.Add(c.nextStep()...)
 	if page && len(probes) > 0 {

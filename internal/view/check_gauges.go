@@ -27,6 +27,10 @@ func (c Check) Gauges() []render.Gauge {
 	}
 	for i, held := range c.Limits {
 		g.addLimit(held, with(with(tag, "limit", strconv.Itoa(i+1)), "metric", string(held.Metric)))
+		if held.Baseline != nil {
+			g.add("capacity", "", "The most requests a second at which the sweep met its target.", *held.Figure, tag...)
+			g.add("capacity.baseline", "", "The capacity in the baseline.", *held.Baseline, tag...)
+		}
 	}
 	for _, goodput := range c.Goodput {
 		labels := with(tag, "probes", strings.Join(goodput.Probes, ","))

@@ -15,6 +15,9 @@ import (
 func (c Check) Headline() string {
 	probes := c.ProbesWith(c.Verdict)
 	missed := c.LimitsWith(gate.LimitMissed)
+	if fell, found := c.capacityWith(gate.LimitMissed); found {
+		return "Regression: " + lowerFirst(capacitySentence(fell))
+	}
 	switch verdict, ofEdits := c.Verdict, c.editHeadline(); {
 	case verdict == gate.Skipped:
 		return "Skipped: " + c.Obstacle

@@ -22,12 +22,18 @@ var limitStatuses = map[gate.LimitStatus]struct {
 	gate.LimitUnmeasured: {render.Warning, "limit unmeasured"},
 }
 
+const underTheLimit = "under the limit, could be noise"
+
 func (c Check) limitRows() []render.Row {
 	rows := make([]render.Row, len(c.Limits))
 	for i, held := range c.Limits {
+		if held.Metric == metric.Capacity {
+			rows[i] = c.capacityRow(held)
+			continue
+		}
 		look, status := metric.Of(held.Metric), limitStatuses[held.Status]
 		if held.Min > 0 && held.Status == gate.LimitInDoubt {
-			status.words = "under the limit, could be noise"
+			status.words = underTheLimit
 		}
 		figure, over := words.Missing, words.Missing
 		if held.Figure != nil {
@@ -77,6 +83,8 @@ func limitName(held gate.LimitResult) string {
 func (c Check) limitSentence(held gate.LimitResult) string {
 	look, scope := metric.Of(held.Metric), c.scope(held.Probes)
 	switch {
+	case held.Metric == metric.Capacity:
+		return capacitySentence(held)
 	case held.Status == gate.LimitUnmeasured && held.Failed > 0:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since most requests failed.", look.Subject, scope)
 	case held.Status == gate.LimitUnmeasured && held.Metric == metric.Goodput:
@@ -98,6 +106,9 @@ func (c Check) limitSentence(held gate.LimitResult) string {
 }
 
 func (c Check) limitSteps() []Step {
+	if steps := c.capacitySteps(); len(steps) > 0 {
+		return steps
+	}
 	switch {
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitMissed), func(held gate.LimitResult) bool { return held.LoadTarget }):
 		return []Step{{Text: "Give the server room for this load, or change the load or its target in `[load]`. " +
@@ -107,7 +118,7 @@ func (c Check) limitSteps() []Step {
 			"A new baseline does not move a limit."}}
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Failed > 0 }):
 		return []Step{{Text: mendFailures}}
-	case len(c.LimitsWith(gate.LimitUnmeasured)) > 0:
+	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Figure == nil }):
 		return []Step{{Text: "Set `probes` in that `[[limit]]` to probes whose answers have the figure, or remove the limit."}}
 	}
 	return nil

@@ -110,6 +110,7 @@ func (g *gauges) addLoads(tests []loadtest.Result) {
 			if step.Sweep == "" {
 				g.add("load.achieved_rate", "", "The requests a second that were sent.", step.AchievedRate, labels...)
 				g.add("load.goodput", "", "The requests a second that were answered within the targets.", step.Goodput, labels...)
+				g.add("load.output_tokens_per_second", "", "The output tokens a second of all the answers.", step.OutputRate, labels...)
 			}
 		}
 	}

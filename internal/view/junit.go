@@ -18,7 +18,11 @@ func (c Check) Tests() (suite string, tests []render.Test) {
 		tests = append(tests, test)
 	}
 	for _, held := range c.Limits {
-		tests = append(tests, c.test("limit: "+limitName(held), held.Verdict(), c.limitSentence(held)))
+		name := "limit: " + limitName(held)
+		if held.AgainstBaseline {
+			name = string(held.Metric)
+		}
+		tests = append(tests, c.test(name, held.Verdict(), c.limitSentence(held)))
 	}
 	if c.Budget != nil || c.BudgetFails() {
 		tests = append(tests, c.test("budget", c.BudgetTarget.Verdict(), c.budgetHeadline()))

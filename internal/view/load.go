@@ -90,15 +90,20 @@ func sweepHeadline(result *loadtest.Result) (render.Tone, string) {
 	case loadtest.NeverCrossed:
 		return render.Warning, fmt.Sprintf("Capacity is at least %s: every rate tried kept %s, so the limit was not found.",
 			words.PerSecond(*result.Capacity), target)
-	default:
-		return render.Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
-			words.PerSecond(*result.Capacity), target, words.PerSecond(*result.Recommended), words.Percent(result.Sheet.Headroom))
 	}
+	if unsteady := result.MissedWithinPlan(); unsteady != nil {
+		return render.Warning, fmt.Sprintf("Capacity is not steady: %s kept %s, but %s missed it.",
+			words.PerSecond(*result.Capacity), target, offeredLoad(unsteady))
+	}
+	return render.Good, fmt.Sprintf("Capacity is %s with %s. Plan for %s, which leaves %s headroom.",
+		words.PerSecond(*result.Capacity), target, words.PerSecond(*result.Recommended), words.Percent(result.Sheet.Headroom))
 }
 
 func loadSteps(result *loadtest.Result) render.Table {
 	judged := result.Sheet.TTFT > 0
-	header := []string{"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "lag p95"}
+	header := []string{
+		"offered", "sent", "requests", "failed", "goodput", "TTFT p50", targetPercentile(result), "gap p50", "tokens out", "lag p95",
+	}
 	table := render.Table{Header: header}
 	if judged {
 		table.Header = append(table.Header, "target")
@@ -120,7 +125,7 @@ func loadSteps(result *loadtest.Result) render.Table {
 		}
 		row := render.Row{Cells: []string{
 			offeredLoad(&step), words.PerSecond(step.AchievedRate), words.Count(step.Requests), words.Count(step.Failed),
-			words.PerSecond(step.Goodput), ttft, tail, gap, words.Millis(step.Lag.P95)}}
+			words.PerSecond(step.Goodput), ttft, tail, gap, words.PerSecond(step.OutputRate), words.Millis(step.Lag.P95)}}
 		if judged {
 			row.Cells = append(row.Cells, stepVerdict(&step))
 		}

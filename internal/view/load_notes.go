@@ -115,10 +115,8 @@ func sweepNotes(result *loadtest.Result) []string {
 			"Read the goodput column.",
 			offeredLoad(met), goodShare(met)))
 	}
-	if last := &result.Steps[len(result.Steps)-1]; last.Sweep == ledger.SweepConfirm && stepVerdict(last) == "missed" {
-		notes = append(notes, fmt.Sprintf("The closing step at the recommended %s missed the target, so the endpoint is not steady. "+
-			"Repeat with a longer `--duration`.",
-			offeredLoad(last)))
+	if result.MissedWithinPlan() != nil {
+		notes = append(notes, "No rate is safe to plan for on these figures. Repeat the sweep with a longer `--duration`.")
 	}
 	return notes
 }

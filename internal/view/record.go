@@ -40,6 +40,9 @@ type RecordProbe struct {
 	Models []string `json:"models"`
 	TTFT   float64  `json:"ttft_ms"`
 	Gap    *float64 `json:"gap_ms,omitempty"`
+	// Capacity is that of the latest round, where the rounds are sweeps, and MissedAt the lowest rate that it missed.
+	Capacity float64 `json:"capacity,omitempty"`
+	MissedAt float64 `json:"missed_at,omitempty"`
 	// Runs counts the warm runs of the added rounds. Failed includes Empty.
 	Runs   int `json:"runs"`
 	Failed int `json:"failed"`
@@ -57,6 +60,8 @@ func NewRecord(recording check.Recording, path string) Record {
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
+		latest := probe.Rounds[len(probe.Rounds)-1].Load.Sweep
+		summary.Capacity, summary.MissedAt = latest.Capacity, latest.Missed
 		summary.TTFT = stats.Median(figuresOf(probe.Rounds, metric.Wait))
 		if gap := stats.Median(figuresOf(probe.Rounds, metric.MeanGap)); !math.IsNaN(gap) {
 			summary.Gap = &gap
@@ -103,6 +108,9 @@ func (r Record) Document() render.Document {
 		added, fewest = max(added, probe.Added), min(fewest, probe.Rounds)
 	}
 	document := render.Document{Tone: render.Good, Headline: r.headline(added), Blocks: []render.Block{r.Table()}}
+	if at := slices.IndexFunc(r.Probes, func(p RecordProbe) bool { return p.Capacity > 0 }); at >= 0 {
+		document.Add(render.Paragraph("The sweep found a capacity of " + capacityFigure(r.Probes[at].Capacity, r.Probes[at].MissedAt) + "."))
+	}
 	if failures := r.failures(); len(failures) > 0 {
 		document.Tone, document.Headline = render.Warning, document.Headline+" Some requests failed."
 		document.Add(failures, render.Paragraph("Checks will take that many failures for normal. "+

@@ -1,0 +1,44 @@
+package gate
+
+import (
+	"slices"
+	"testing"
+)
+
+func sweepRound(capacity, missed float64) Round {
+	return Round{Samples: runs(0, Sample{}), Load: Load{Window: 30_000, Sweep: Sweep{Capacity: capacity, Missed: missed, Terms: "t"}}}
+}
+
+func TestACapacityFailsWhenItFallsBeyondItsNoise(t *testing.T) {
+	one, calm, restless := []float64{100}, slices.Repeat([]float64{100}, 8), []float64{100, 50, 170, 100, 60, 150}
+	for name, c := range map[string]struct {
+		earlier []float64
+		now     Round
+		second  *Round
+		want    LimitStatus
+	}{
+		"the same":                       {one, sweepRound(97, 103), nil, LimitWithin},
+		"a fifth, after one sweep":       {one, sweepRound(78, 82), nil, LimitInDoubt},
+		"a fifth, after calm sweeps":     {calm, sweepRound(78, 82), nil, LimitMissed},
+		"a third":                        {one, sweepRound(64, 68), nil, LimitMissed},
+		"a third, after restless sweeps": {restless, sweepRound(64, 68), nil, LimitInDoubt},
+		"half, however restless":         {restless, sweepRound(47, 50), nil, LimitMissed},
+		"met at no rate":                 {one, sweepRound(0, 5), nil, LimitMissed},
+		"stopped below the baseline":     {one, sweepRound(40, 0), nil, LimitUnmeasured},
+		"stopped between two far rates":  {one, sweepRound(50, 100), nil, LimitUnmeasured},
+		"cleared by a second sweep":      {one, sweepRound(40, 42), new(sweepRound(97, 103)), LimitWithin},
+		"a second sweep stopped early":   {one, sweepRound(40, 42), new(sweepRound(20, 0)), LimitMissed},
+		"no baseline":                    {nil, sweepRound(40, 42), nil, LimitUnmeasured},
+	} {
+		probe := Probe{Name: "a", Current: c.now, Offer: &Offer{Step: 1}}
+		probe.Current.Second = c.second
+		for _, capacity := range c.earlier {
+			probe.Baseline = append(probe.Baseline, sweepRound(capacity, 1.05*capacity))
+		}
+		report := Compare([]Probe{probe}, DefaultOptions())
+		ordinary := c.want == LimitWithin && c.second == nil
+		if held := report.Limits[0]; held.Status != c.want || report.Verdict != held.Verdict() || report.Probes[0].Recordable != ordinary {
+			t.Errorf("%s: got %s and %+v, want %s", name, report.Verdict, held, c.want)
+		}
+	}
+}
