@@ -16,6 +16,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
@@ -59,8 +60,32 @@ func TestAFixedConcurrencyKeepsThatManyOpen(t *testing.T) {
 		plan.Concurrency = 4
 		result := newRig(upstream.Config{TTFT: 250 * ms}).run(t, plan)
 		step := result.Steps[0]
-		if step.Requests != 160 || step.Goodput != 16 || step.PeakOpen != 4 || step.MeanOpen != 4 || result.Incomplete != "" || result.Stopped != "" {
+		if step.Requests != 160 || step.Window != 10_187.5 || step.PeakOpen != 4 || step.MeanOpen < 3.9 || result.Incomplete != "" || result.Stopped != "" {
 			t.Errorf("got %+v", result)
+		}
+	})
+}
+
+func TestTheOpeningOfAFixedConcurrencyDoesNotSetItsTail(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		prefill := make(chan struct{}, 1)
+		send := func(_ context.Context, one *probe.Prepared) (*ledger.Row, error) {
+			row := &ledger.Row{Time: time.Now(), Probe: one.Name, OK: true, OutputTokens: ledger.Some(10)}
+			prefill <- struct{}{}
+			time.Sleep(40 * ms)
+			<-prefill
+			row.TTFT = ledger.Some(millis(time.Since(row.Time)))
+			time.Sleep(1460 * ms)
+			row.Total = ledger.Some(millis(time.Since(row.Time)))
+			return row, nil
+		}
+		plan := newPlan(0, 9*time.Second)
+		plan.Concurrency = 20
+		result, err := Runner{Send: send, Write: func(ledger.Row) error { return nil }}.Run(t.Context(), plan)
+		testkit.Must(t, err)
+		// 120 answers of 10 tokens, of which the last ends after 10.425 s.
+		if step := result.Steps[0]; step.TTFT.Max != 40 || step.PeakOpen != 20 || int(step.OutputRate) != 115 {
+			t.Errorf("got %+v with TTFT %+v", step, step.TTFT)
 		}
 	})
 }
@@ -92,7 +117,7 @@ func TestCheckSaysWhatToMend(t *testing.T) {
 		"would unload the model":                                       func(p *Plan) { p.Probes[0].Cache = suite.CacheCold },
 		"say what load":                                                func(p *Plan) { p.Rate = 0 },
 		"raise rate in [load] or duration":                             func(p *Plan) { p.Rate = 0.01 },
-		"a target to cross":                                        func(p *Plan) { p.Sweep = true },
+		"a target to cross":                                            func(p *Plan) { p.Sweep = true },
 		"cannot take --concurrency":                                    func(p *Plan) { p.Sweep, p.Rate, p.Concurrency = true, 0, 2 },
 		"cannot be sharded":                                            func(p *Plan) { p.Sweep, p.TTFTTarget, p.Shard = true, time.Second, Shard{1, 2} },
 		"the same --start-at":                                          func(p *Plan) { p.Shard = Shard{1, 2} },

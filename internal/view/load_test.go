@@ -54,6 +54,8 @@ func TestLoadSaysWhatHappened(t *testing.T) {
 		"slow gaps": {plain(func(r *ledger.Row) { r.GapMean.Value = 80 }), render.Warning, []string{"goodput is 0/s", "only 0% of requests also met the gap target"}},
 		"429s": {plain(func(r *ledger.Row) { r.OK, r.Error = r.Run%2 == 0, ledger.ErrorRateLimited }), render.Bad,
 			[]string{"goodput is 5/s", "with 50 requests failed", "your quota"}},
+		"the recommended rate missed": {loadDocument(met, missed, loadRows(3, ledger.SweepConfirm, 4, 900, nil)), render.Warning,
+			[]string{"Capacity is not steady", "but 4/s missed it"}},
 		"all failed":    {plain(func(r *ledger.Row) { r.OK = false }), render.Bad, []string{"No request was answered"}},
 		"late":          {plain(func(r *ledger.Row) { r.Load.Lag = 90 }), render.Warning, []string{"The sending machine, not the server", "90.0 ms late"}},
 		"queue":         {plain(func(r *ledger.Row) { r.TTFT.Value += r.Load.Due }), render.Bad, []string{"over the 200 ms target", "growing queue"}},
