@@ -58,8 +58,10 @@ func typicalText(t testing.TB) string {
 func TestFullRoundHasEveryField(t *testing.T) {
 	round, neverStored := fullRound(), []string{"Ending", "Requests", "Short", "Block"}
 	for _, each := range []any{round, round.Request, round.Samples[len(round.Samples)-1]} {
+		_, isSample := each.(gate.Sample)
 		for field, value := range reflect.ValueOf(each).Fields() {
-			if value.IsZero() && !slices.Contains(neverStored, field.Name) {
+			keptAsMedians := isSample && field.Name == "Stages"
+			if value.IsZero() && !keptAsMedians && !slices.Contains(neverStored, field.Name) {
 				t.Errorf("fullRound lacks %s", field.Name)
 			}
 		}

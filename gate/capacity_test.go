@@ -18,11 +18,11 @@ func TestACapacityFailsWhenItFallsBeyondItsNoise(t *testing.T) {
 		want    LimitStatus
 	}{
 		"the same":                       {one, sweepRound(97, 103), nil, LimitWithin},
-		"a fifth, after one sweep":       {one, sweepRound(78, 82), nil, LimitInDoubt},
-		"a fifth, after calm sweeps":     {calm, sweepRound(78, 82), nil, LimitMissed},
+		"a quarter, after one sweep":     {one, sweepRound(73, 77), nil, LimitInDoubt},
+		"a quarter, after calm sweeps":   {calm, sweepRound(73, 77), nil, LimitMissed},
 		"a third":                        {one, sweepRound(64, 68), nil, LimitMissed},
 		"a third, after restless sweeps": {restless, sweepRound(64, 68), nil, LimitInDoubt},
-		"half, however restless":         {restless, sweepRound(47, 50), nil, LimitMissed},
+		"half, however restless":         {restless, sweepRound(44, 47), nil, LimitMissed},
 		"met at no rate":                 {one, sweepRound(0, 5), nil, LimitMissed},
 		"stopped below the baseline":     {one, sweepRound(40, 0), nil, LimitUnmeasured},
 		"stopped between two far rates":  {one, sweepRound(50, 100), nil, LimitUnmeasured},

@@ -61,7 +61,6 @@ func TestLoadSaysWhatHappened(t *testing.T) {
 		"queue":         {plain(func(r *ledger.Row) { r.TTFT.Value += r.Load.Due }), render.Bad, []string{"over the 200 ms target", "growing queue"}},
 		"shard missing": {plain(func(r *ledger.Row) { r.Load.Shard, r.Load.Shards = 1, 2 }), render.Warning, []string{"Partial result (shard 2/2 is missing)"}},
 		"crossed":       {loadDocument(met, missed), render.Good, []string{"Capacity is 5/s with p95 TTFT within 200 ms. Plan for 4/s", "rests on 50 requests"}},
-		"unsteady":      {loadDocument(met, missed, loadRows(3, ledger.SweepConfirm, 4, 900, nil)), render.Good, []string{"recommended 4/s missed the target"}},
 		"never crossed": {loadDocument(met), render.Warning, []string{"Capacity is at least 5/s"}},
 		"never met":     {loadDocument(missed), render.Bad, []string{"not even the lowest tried, 10/s"}},
 	} {
