@@ -36,7 +36,7 @@ func (t trial) measure(second bool) *attempt {
 	if len(a.rerouted) > 0 {
 		// A timeout names no model, so it counts as a failure and not as that model's latency.
 		kept := filter(judged, func(s Sample) bool { return metric.Answered(s) && !t.known.Lacks(s) })
-		a.gated = a.gated && len(kept) >= leastValues && (!t.paired() || countPairs(reference[0], kept) >= leastValues)
+		a.gated = a.gated && len(kept) >= leastValues && (!t.paired() || countPairs(reference[0], kept) >= MinBlocks)
 		if a.gated {
 			judged = kept
 		}

@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -38,7 +36,7 @@ func (c comparison) centres(r reading, centreOf stats.Centre) (rounds []summary,
 // logShift compares a positive figure with the reference.
 func (c comparison) logShift(m metric.Metric, r reading) (shift, bool) {
 	if c.paired {
-		return pairedLogShift(r, c.reference[0], c.current)
+		return c.pairedShift(m, r)
 	}
 	return c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
 		rounds, current, measured := c.centres(r, centreOf)
@@ -70,49 +68,4 @@ func (c comparison) driftOf(m metric.Metric, rounds []summary, ownShare float64)
 		return drift
 	}
 	return max(drift, driftPerError*usualError(rounds))
-}
-
-// pairedLogShift compares the log of a positive figure pair by pair, so that
-// whatever both requests of a pair went through cancels.
-func pairedLogShift(r reading, base, head []Sample) (shift, bool) {
-	baseByRun, headByRun := logsBy(runOf, r.before, base), logsBy(runOf, r.now, head)
-	var baseValues, differences []float64
-	for _, run := range slices.Sorted(maps.Keys(baseByRun)) {
-		if headValue, ok := headByRun[run]; ok {
-			baseValues = append(baseValues, baseByRun[run])
-			differences = append(differences, headValue-baseByRun[run])
-		}
-	}
-	if len(differences) < leastValues {
-		return shift{}, false
-	}
-	from, difference := stats.MedianCentre(baseValues), stats.HodgesLehmann(differences)
-	noise := max(leastNoise, difference.Error)
-	s := shift{from: from.Value, to: from.Value + difference.Value, noise: noise, sampling: noise, freedom: stats.Assured}
-
-	// Ranks have no more to say once every pair is slower, and for few pairs they say too little
-	// to fail a large suite. The size of the shift is then a second test, and each gets half the chance.
-	s.p = stats.SignedRank(differences)
-	if slices.Min(differences) > 0 {
-		s.p = min(s.p, stats.Tail(s.size()/max(leastNoise, math.Sqrt2*from.Error), stats.Assured))
-	}
-	s.p = min(2*s.p, max(s.p, 0.5))
-	return s, true
-}
-
-func runOf(s Sample) int { return s.Run }
-
-// logsBy takes the median where several samples have one key.
-func logsBy(key func(Sample) int, f metric.Figure, samples []Sample) map[int]float64 {
-	all := map[int][]float64{}
-	for _, sample := range samples {
-		if value, ok := f(sample); ok {
-			all[key(sample)] = append(all[key(sample)], math.Log(value))
-		}
-	}
-	byKey := make(map[int]float64, len(all))
-	for key, values := range all {
-		byKey[key] = stats.Median(values)
-	}
-	return byKey
 }

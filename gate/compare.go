@@ -25,6 +25,7 @@ func Compare(probes []Probe, policy Policy) Report {
 	}
 	poolFailures(trials, func(t trial) *attempt { return t.first })
 	poolFailures(trials, func(t trial) *attempt { return t.second })
+	allowForLooks(trials)
 
 	report := Report{Policy: policy, Probes: make([]ProbeResult, len(probes))}
 	levels := levelsOf(trials, comparing.Alpha)
@@ -64,7 +65,7 @@ func (r *Report) conclude() {
 		probe := &r.Probes[i]
 		probe.Recordable = probe.Recordable && sound
 		probe.Lead, probe.Length = probe.leadMetric(), r.lengthEffect(*probe)
-		if probe.Outlook == Settled && r.exceedsAnObjective(probe.Name) {
+		if probe.Outlook == Settled && r.exceedsAnObjective(*probe) {
 			probe.Outlook = Open // A few requests over a target prove little, and it takes all the runs to tell.
 		}
 	}

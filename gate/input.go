@@ -119,6 +119,8 @@ type Probe struct {
 	Pooled bool
 	// Remaining is how many more runs the latest attempt could send. See ProbeResult.Outlook.
 	Remaining int
+	// MostRuns is how many runs the check was free to send. Side by side, the tests allow for a look after each of them.
+	MostRuns int
 }
 
 func (p Probe) nameInSuite() string { return cmp.Or(p.InSuite, p.Name) }

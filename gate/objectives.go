@@ -103,6 +103,10 @@ func (r *Report) holdLoad(test loadTest, alpha float64) {
 	}
 }
 
-func (r Report) exceedsAnObjective(probe string) bool {
-	return slices.ContainsFunc(r.objectives(), func(held LimitResult) bool { return slices.Contains(held.exceeding, probe) })
+// exceedsAnObjective reports whether a request of the probe is over one. Side by side, where
+// far more runs are on offer, that counts only while the objective's figure is over it too.
+func (r Report) exceedsAnObjective(probe ProbeResult) bool {
+	return slices.ContainsFunc(r.objectives(), func(held LimitResult) bool {
+		return slices.Contains(held.exceeding, probe.Name) && (probe.Input.Against == nil || held.Status != LimitWithin)
+	})
 }

@@ -86,23 +86,16 @@ func tooFewPairs(base, head []Sample) *obstacle {
 	if blocked := tooFewAnswers(base, "base"); blocked != nil {
 		return blocked
 	}
-	pairs := countPairs(base, head)
-	if pairs >= MinRuns {
+	cause := finding.TooFewPairs{Pairs: countPairs(base, head), Needed: MinRuns, OfBlocks: inBlocks(head)}
+	if cause.OfBlocks {
+		cause.Needed = MinBlocks
+	}
+	if cause.Pairs >= cause.Needed {
 		return nil
 	}
 	reason := ReasonTooFewRuns
 	if both := slices.Concat(base, head); count(both, metric.Excused) > count(both, failed) {
 		reason = ReasonRateLimited
 	}
-	return &obstacle{reason, finding.TooFewPairs{Pairs: pairs, Needed: MinRuns}}
-}
-
-func countPairs(base, head []Sample) int {
-	answeredByBase, pairs := logsBy(runOf, metric.Wait, base), 0
-	for run := range logsBy(runOf, metric.Wait, head) {
-		if _, ok := answeredByBase[run]; ok {
-			pairs++
-		}
-	}
-	return pairs
+	return &obstacle{reason, cause}
 }

@@ -14,7 +14,11 @@ func (a *attempt) outlook(judged judgement, levels levels) Outlook {
 		return Open
 	case a.failuresAtBest.status(level) == Regressed && count(a.sent, metric.Answered) > 0:
 		return Failing
-	case a.shortage != nil, len(a.rerouted) > 0 && len(a.rerouted) < count(a.sent, metric.Answered):
+	case a.shortage != nil:
+		return Open
+	case a.paired && a.gated:
+		return a.sideBySideOutlook(judged, levels)
+	case len(a.rerouted) > 0 && len(a.rerouted) < count(a.sent, metric.Answered):
 		return Open
 	}
 	sure, open := a.prospects(a.found, a.weights(), judged.metrics, levels)
@@ -38,17 +42,19 @@ func (a *attempt) prospects(
 			continue
 		}
 		regressed := results[key].Status == Regressed
+		level := weights[key] * levels.promised
 		if f.ratioOf == nil {
-			excess := (f.current - f.baseline) * float64(f.counts.now.requests)
-			sure = sure || regressed && excess >= sureExcess
-			open = open || excess >= openExcess
+			atBest, _ := f.counts.afterGood(a.remaining).test(metric.Of(key).Floor)
+			sure = sure || regressed && atBest.status(level) == Regressed
+			// One slow or failed request beyond the usual is enough, since a few runs say little.
+			open = open || math.Round((f.current-f.baseline)*float64(f.counts.now.requests)) >= 1
 			continue
 		}
-		wobble, level := f.sampling*math.Sqrt(unsent), weights[key]*levels.promised
+		wobble := f.sampling * math.Sqrt(unsent)
 		atEnd := f
 		atEnd.noise = math.Sqrt(max(0, f.noise*f.noise-wobble*wobble))
 		sure = sure || regressed && f.size()-wobbles*wobble >= f.failsFrom(level)
-		open = open || regressed || f.worse && f.p < suspicious || f.size()+wobbles*wobble >= atEnd.failsFrom(level)
+		open = open || regressed || f.worse && f.size() > f.noise || f.size()+wobbles*wobble >= atEnd.failsFrom(level)
 	}
 	return sure, open
 }

@@ -41,14 +41,21 @@ func (r Report) LimitsWith(status LimitStatus) []LimitResult {
 	return slices.DeleteFunc(slices.Clone(r.Limits), func(held LimitResult) bool { return held.Status != status })
 }
 
-// Suspects names the probes that make the check fail, which a second attempt measures again.
+// NeedsSecondAttempt reports whether the check fails for something that is measured again first.
+// Nothing side by side is: its boundary already allows for every look.
+func (r Report) NeedsSecondAttempt() bool {
+	sideBySide := slices.ContainsFunc(r.Probes, func(p ProbeResult) bool { return p.Input.Against != nil })
+	return r.Verdict == Regression && (!sideBySide || len(r.Suspects()) > 0)
+}
+
+// Suspects names the probes without a base that make the check fail, which a second attempt measures again.
 func (r Report) Suspects() []string {
 	var names []string
 	for _, probe := range r.Probes {
 		missesOne := slices.ContainsFunc(r.objectives(), func(held LimitResult) bool {
 			return held.Status == LimitMissed && slices.Contains(held.exceeding, probe.Name)
 		})
-		if probe.Verdict == Regression || missesOne {
+		if probe.Input.Against == nil && (probe.Verdict == Regression || missesOne) {
 			names = append(names, probe.Name)
 		}
 	}

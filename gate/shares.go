@@ -59,6 +59,10 @@ func (c comparison) countsOf(before, now event, current []Sample) counts {
 	if !c.paired {
 		return n
 	}
+	if inBlocks(current) {
+		n.onlyBase, n.onlyHead = byBlock(talliesByBlock(before, c.reference[0]), talliesByBlock(now, current))
+		return n
+	}
 	inBase := eventsByRun(before, c.reference[0])
 	for run, head := range eventsByRun(now, current) {
 		if base, sent := inBase[run]; sent && head && !base {

@@ -126,7 +126,7 @@ func TestSpecialCasesOfStoppingEarly(t *testing.T) {
 	}
 	open := withOutlook(gate.Open)
 	holds(t, "too few runs", soFar(alike(3), 6), open)
-	holds(t, "a few slow answers may be diluted", soFar(alike(3), 12, after(7, gapsTimes(10))), open)
+	holds(t, "a few slow answers may be diluted", soFar(alike(3), 12, after(8, gapsTimes(10))), open)
 	holds(t, "a suspect gets all its runs", soFar(alike(3), 12, waitTimes(1.2)), open)
 	scattered := slices.Repeat([]gate.Round{exact(fannedOut(0.05))}, 3)
 	holds(t, "scattered requests may yet move the centre", soFar(scattered, 12, waitTimes(1.5)), open)

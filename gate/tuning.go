@@ -113,16 +113,17 @@ const (
 	stallOverGap = 2
 )
 
-// Stopping early.
+// Stopping early, and side by side.
 const (
-	// wobbles is how many standard deviations the remaining runs are allowed to move a centre.
+	// wobbles is how many standard deviations the remaining runs are allowed to move a centre, against a baseline.
 	wobbles = 2
-	// suspicious is the p-value below which a suspect metric gets all its runs.
-	suspicious = 0.15
-	// openExcess is how many slow or failed requests beyond the usual keep a share open: about one, since a few runs say little.
-	openExcess = 0.75
-	// sureExcess is how many settle a share that fails, since the remaining runs dilute it.
-	sureExcess = 2 * leastEvents
+	// margin is the part of the tolerance by which a check side by side may be unsure of a change when it stops.
+	// With a tolerance of 10%, it passes once 15% is ruled out, and fails once 5% is.
+	margin = 0.5
+	// MinBlocks is the fewest pairs of blocks that are judged where the sides take turns. Fewer show nothing of how starts differ.
+	MinBlocks = 4
+	// BlockRuns is how many runs of a probe a block should hold: enough for a median that one stray request does not move.
+	BlockRuns = 4
 )
 
 // What may join a baseline unseen, and what is worth a note.

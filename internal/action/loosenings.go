@@ -25,6 +25,7 @@ func loosenings(before, after suite.Suite) []string {
 	note(now.Drift > was.Drift, "drift", was.Drift, now.Drift)
 	note(now.Alpha < was.Alpha, "alpha", was.Alpha, now.Alpha)
 	note(now.Runs < was.Runs, "runs", was.Runs, now.Runs)
+	note(now.Runs >= was.Runs && now.MostPairs() < was.MostPairs(), "runs", fmt.Sprintf("%d pairs", was.MostPairs()), now.Runs)
 	note(was.OnReroute == suite.RerouteFail && now.OnReroute != was.OnReroute, "on_reroute", was.OnReroute, now.OnReroute)
 	note(now.Advisory && !was.Advisory, "advisory", was.Advisory, now.Advisory)
 	note(was.RateLimits == suite.RateLimitsFail && now.RateLimits != was.RateLimits, "rate_limits", was.RateLimits, now.RateLimits)

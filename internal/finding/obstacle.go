@@ -72,10 +72,18 @@ func (f TooFewRuns) String() string {
 }
 
 // TooFewPairs is a paired round whose arms seldom both answered.
-type TooFewPairs struct{ Pairs, Needed int }
+type TooFewPairs struct {
+	Pairs, Needed int
+	// OfBlocks is set where the sides took turns.
+	OfBlocks bool
+}
 
 func (f TooFewPairs) String() string {
-	return fmt.Sprintf("Both arms answered in %s, and a verdict needs %d.", words.Plural(f.Pairs, "pair"), f.Needed)
+	pairs := words.Plural(f.Pairs, "pair")
+	if f.OfBlocks {
+		pairs += " of turns"
+	}
+	return fmt.Sprintf("Both arms answered in %s, and a verdict needs %d.", pairs, f.Needed)
 }
 
 // KeyRefused is a round in which the endpoint stopped taking the key.

@@ -15,7 +15,7 @@ func (r Round) Probe(key string) gate.Probe {
 	if first == nil {
 		return probe
 	}
-	probe.InSuite, probe.Endpoint = first.Probe, first.Endpoint
+	probe.InSuite, probe.Endpoint, probe.MostRuns = first.Probe, first.Endpoint, first.PlannedRuns
 	hasBase, hasStarts := false, false
 	for row := range r.RowsOf(key) {
 		hasBase = hasBase || row.Arm == ArmBase

@@ -17,6 +17,18 @@ type SuitePlan struct {
 	// Plan has every probe and no client: Head and Base are set only in the Parts.
 	Plan
 	Targets []Target
+	// Pairs, unless 0, replaces Runs for the probes that have a base.
+	Pairs int
+}
+
+// RunsOf returns the most warm runs that one of the plan's probes gets.
+func (p SuitePlan) RunsOf(probe suite.Probe) int { return p.runsTo(p.TargetOf(probe)) }
+
+func (p SuitePlan) runsTo(target Target) int {
+	if target.Base == nil {
+		return p.Runs
+	}
+	return cmp.Or(p.Pairs, p.Runs)
 }
 
 // A Target is one model on one endpoint, with the clients that ask it.
@@ -43,7 +55,7 @@ func (p SuitePlan) Parts() []Plan {
 	var parts []Plan
 	for _, target := range p.Targets {
 		part := p.Plan
-		part.Head, part.Base = target.Head, target.Base
+		part.Head, part.Base, part.Runs = target.Head, target.Base, p.runsTo(target)
 		part.Probes = slices.DeleteFunc(slices.Clone(p.Probes), func(probe suite.Probe) bool { return !target.takes(probe) })
 		if len(part.Probes) > 0 {
 			parts = append(parts, part)

@@ -37,7 +37,7 @@ func (s *runs) markDeadline() {
 		}
 		row := ledger.Row{
 			V: ledger.Version, Round: s.plan.RoundID, Tag: s.plan.Tag, Time: time.Now().UTC(),
-			Probe: p.Name, Endpoint: p.Endpoint, Cold: true, PlannedRuns: s.plan.Runs, PlannedProbes: len(s.plan.Probes),
+			Probe: p.Name, Endpoint: p.Endpoint, Cold: true, PlannedRuns: s.plan.RunsOf(p), PlannedProbes: len(s.plan.Probes),
 			Error: ledger.ErrorCanceled, Stopped: ledger.StoppedDeadline,
 		}
 		if sent.Paired() {

@@ -57,6 +57,8 @@ type Attempt struct {
 	Against string
 	// Requests is the most that it sends, retries aside. It is 0 under load, which has a watcher of its own.
 	Requests int
+	// UntilSure marks a check side by side, which seldom needs that many.
+	UntilSure bool
 }
 
 // A Watcher is told how a round is going, one call at a time.

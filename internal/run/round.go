@@ -37,7 +37,8 @@ func (l Loop) open(stopsEarly bool) (*round, error) {
 	}
 	sender := &runs{round: r}
 	if stopsEarly {
-		sender.stopper = newStopper(l.Judge, r.plan.Plan, l.Settings.Gate.MinRuns)
+		r.plan.Pairs = l.Settings.Gate.MostPairs()
+		sender.stopper = newStopper(l.Judge, r.plan, l.Settings.Gate.MinRuns)
 	}
 	r.sender = sender
 	return r, nil

@@ -99,7 +99,7 @@ func (r *round) check(ctx context.Context) error {
 		return err
 	}
 	r.judgeAll()
-	if r.report.Verdict != gate.Regression || r.events.Deadline > 0 || r.events.Death != nil {
+	if !r.report.NeedsSecondAttempt() || r.events.Deadline > 0 || r.events.Death != nil {
 		return r.events.GaveUp
 	}
 	r.events.SecondStopped = r.send(ctx, ledger.ConfirmationAttempt, r.report.Suspects())

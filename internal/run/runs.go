@@ -58,7 +58,11 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 }
 
 func (s *runs) announce(plan probe.SuitePlan, second bool) {
-	attempt := Attempt{Second: second, URLs: plan.URLs(), Requests: len(probe.Requests(plan.Probes, s.twoURLs())) * (plan.Runs + 1)}
+	attempt := Attempt{Second: second, URLs: plan.URLs()}
+	for i, p := range plan.Probes {
+		attempt.Requests += len(probe.Requests(plan.Probes[i:i+1], s.twoURLs())) * (plan.RunsOf(p) + 1)
+		attempt.UntilSure = attempt.UntilSure || s.stopper != nil && plan.TargetOf(p).Base != nil
+	}
 	if base := plan.Targets[0].Base; s.twoURLs() && base != nil {
 		attempt.Against = base.URL()
 	}
@@ -72,7 +76,7 @@ func (s *runs) take(ctx context.Context, row ledger.Row, fingerprintDue bool) er
 		row.Stopped = s.stopper.observe(row)
 	}
 	s.Watcher.Advance(row)
-	if mayBeLast := row.Run == s.plan.Runs || row.Stopped != ""; mayBeLast && fingerprintDue {
+	if mayBeLast := row.Run == row.PlannedRuns || row.Stopped != ""; mayBeLast && fingerprintDue {
 		// The last row carries the fingerprints, so the ledger must wait for it.
 		s.rows = append(s.rows, row)
 		return s.writeUpTo(len(s.rows) - 1)

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -19,7 +20,6 @@ const slowFailureMillis = 5000
 // A stopper follows the rows of a check, and ends a probe's attempt once the judge says that more runs would not change it.
 type stopper struct {
 	judge func(Question) gate.Report
-	runs  int
 
 	// mutex is for done, which the lanes of a round call at any time.
 	mutex  sync.Mutex
@@ -33,8 +33,8 @@ type stopper struct {
 type course struct {
 	// rows are those of both attempts.
 	rows []ledger.Row
-	// firstLook is the first run at which the probe may count as settled.
-	firstLook int
+	// runs is the most that it gets, and firstLook the first at which it may count as settled.
+	runs, firstLook int
 	// ran holds the last run that each arm has finished in this attempt.
 	ran           map[ledger.Arm]int
 	nextLook      int
@@ -42,14 +42,12 @@ type course struct {
 }
 
 // newStopper takes 0 for minRuns where only failures may end a probe.
-func newStopper(judge func(Question) gate.Report, plan probe.Plan, minRuns int) *stopper {
-	if minRuns == 0 {
-		minRuns = plan.Runs
-	}
-	s := &stopper{judge: judge, runs: plan.Runs, probes: map[string]*course{}}
+func newStopper(judge func(Question) gate.Report, plan probe.SuitePlan, minRuns int) *stopper {
+	s := &stopper{judge: judge, probes: map[string]*course{}}
 	for _, p := range plan.Probes {
+		runs := plan.RunsOf(p)
 		// The first prompts of a file say nothing of the others.
-		s.probes[p.Name] = &course{firstLook: max(minRuns, p.Prompts())}
+		s.probes[p.Name] = &course{runs: runs, firstLook: max(cmp.Or(minRuns, runs), p.Prompts())}
 	}
 	return s
 }
@@ -57,7 +55,7 @@ func newStopper(judge func(Question) gate.Report, plan probe.Plan, minRuns int) 
 func (s *stopper) begin(second bool) {
 	s.second, s.slowFailures, s.nextFailures = second, 0, 1
 	for _, p := range s.probes {
-		*p = course{rows: p.rows, firstLook: p.firstLook, nextLook: p.firstLook, ran: map[ledger.Arm]int{}}
+		*p = course{rows: p.rows, runs: p.runs, firstLook: p.firstLook, nextLook: p.firstLook, ran: map[ledger.Arm]int{}}
 	}
 }
 
@@ -83,7 +81,7 @@ func (s *stopper) observe(row ledger.Row) (stopped string) {
 		return ""
 	}
 	p.ran[row.Arm] = row.Run
-	if halfAPair := p.ran[ledger.ArmBase] != p.ran[ledger.ArmHead]; halfAPair || p.over || row.Run == s.runs {
+	if halfAPair := p.ran[ledger.ArmBase] != p.ran[ledger.ArmHead]; halfAPair || p.over || row.Run == p.runs {
 		return ""
 	}
 	if s.slowFailures >= s.nextFailures {
@@ -117,7 +115,7 @@ func (s *stopper) outlooks(names ...string) map[string]gate.Outlook {
 		p := s.probes[name]
 		rows = append(rows, p.rows...)
 		if !p.over {
-			remaining[name] = s.runs - max(p.ran[""], p.ran[ledger.ArmHead])
+			remaining[name] = p.runs - max(p.ran[""], p.ran[ledger.ArmHead])
 		}
 	}
 	soFar := ledger.SoFar(rows, remaining)

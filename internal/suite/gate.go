@@ -9,7 +9,9 @@ import (
 
 // Gate is the [gate] section.
 type Gate struct {
-	Runs      int     `toml:"runs"`
+	// GivenRuns is nil unless the user set runs. Runs is that, or else the default.
+	GivenRuns *int `toml:"runs"`
+	Runs      int
 	Tolerance float64 `toml:"tolerance"`
 	Drift     float64 `toml:"drift"`
 	Alpha     float64 `toml:"alpha"`
@@ -44,6 +46,23 @@ const (
 // MaxRuns is the most warm runs that a round may send of one probe.
 const MaxRuns = 10_000
 
+// defaultPairs is enough to see 15% through the noise of a large provider.
+const defaultPairs = 120
+
+// MostPairs is how many warm runs a check may send of a probe that is side by side.
+func (g Gate) MostPairs() int {
+	if g.GivenRuns == nil {
+		return defaultPairs
+	}
+	return g.Runs
+}
+
+func (g *Gate) setRuns(given *int) {
+	if given != nil {
+		g.GivenRuns, g.Runs = given, *given
+	}
+}
+
 func (g *Gate) setDefaults() {
 	options := gate.DefaultOptions()
 	*g = Gate{
@@ -59,6 +78,7 @@ func (g *Gate) setDefaults() {
 }
 
 func (g *Gate) validate() error {
+	g.setRuns(g.GivenRuns)
 	switch {
 	case g.Runs < 1 || g.Runs > MaxRuns:
 		return badKey("runs", "must be from 1 to %d, not %d", MaxRuns, g.Runs)

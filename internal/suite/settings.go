@@ -83,7 +83,9 @@ func Resolve(file Suite, choices Choices, getenv func(string) string) (Settings,
 	file.Endpoint.URL = FirstGiven(choices.URL, file.Endpoint.URL, getenv("CHAT_URL"))
 	file.Endpoint.Model = FirstGiven(choices.Model, file.Endpoint.Model, getenv("MODEL_ID"))
 	file.Endpoint.Protocol = FirstGiven(strings.ToLower(choices.Protocol), file.Endpoint.Protocol)
-	file.Gate.Runs = cmp.Or(choices.Runs, file.Gate.Runs)
+	if choices.Runs != 0 {
+		file.Gate.setRuns(&choices.Runs)
+	}
 	file.Gate.OnReroute = FirstGiven(strings.ToLower(choices.OnReroute), file.Gate.OnReroute)
 	if len(choices.Labels) > 0 {
 		labels := map[string]string{}

@@ -57,7 +57,11 @@ func (m *Meter) Start(attempt run.Attempt) {
 		m.Say(title)
 		return
 	}
-	m.Say(fmt.Sprintf("%s: %d requests", title, attempt.Requests))
+	count := words.Plural(attempt.Requests, "request")
+	if attempt.UntilSure {
+		count = "up to " + count
+	}
+	m.Say(title + ": " + count)
 	if m.terminal {
 		m.bar = progressbar.NewOptions(attempt.Requests,
 			progressbar.OptionSetWriter(m.out),
