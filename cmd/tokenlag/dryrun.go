@@ -10,7 +10,7 @@ import (
 )
 
 // printCost is --dry-run for a command that sends one round. It needs no key.
-func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
+func (a *app) printCost(o output, job check.Job, isCheck bool) error {
 	if len(job.Ledgers) > 0 {
 		return errors.New("--ledger sends no request, so there is nothing for --dry-run to count: leave out one of them")
 	}
@@ -22,14 +22,18 @@ func (a *app) printCost(o output, job check.Job, mayConfirm bool) error {
 		if err != nil {
 			return err
 		}
-		return a.print(o, view.LoadSpend(plan, mayConfirm))
+		return a.print(o, view.LoadSpend(plan, isCheck))
 	}
 	work, err := probe.PlanWork(job.Settings)
 	if err != nil {
 		return err
 	}
-	cost := view.NewCost(job.Settings.Suite, work.Probes, job.Settings.TwoServers())
-	document := cost.Document(mayConfirm)
-	document.Add(view.CostNotes(job.Settings.Suite, work.Probes, mayConfirm)...)
+	count := view.NewCost
+	if isCheck {
+		count = view.NewCheckCost
+	}
+	cost := count(job.Settings.Suite, work.Probes, job.Settings.TwoServers())
+	document := cost.Document(isCheck)
+	document.Add(cost.Notes(job.Settings.Suite, work.Probes, isCheck)...)
 	return a.print(o, render.Plain(cost, document))
 }

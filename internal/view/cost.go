@@ -23,12 +23,26 @@ type Cost struct {
 	// Fingerprints has an entry for each endpoint and model.
 	Fingerprints []Spending `json:"fingerprints,omitempty"`
 
+	// Usual is set for a check side by side, which seldom needs all its pairs. The figures above are then the greatest.
+	Usual *UsualCost `json:"usual,omitempty"`
+
+	// mayRepeat is set when a probe that looks slower gets a second attempt.
+	mayRepeat bool
 	// perMinute is the pace of the server that takes longest, and 0 without one.
 	perMinute float64
 	servers   int
 	// spread is set when a probe has its own endpoint or model.
 	spread bool
 }
+
+// A UsualCost is what a check side by side spends when nothing has changed.
+type UsualCost struct {
+	Spending
+	Minutes int `json:"minutes"`
+}
+
+// usualPairs is what an unchanged probe takes on average in the replays of real requests.
+const usualPairs = 20
 
 // Spending counts requests and tokens. The input is an estimate, and the output a ceiling.
 type Spending struct {
@@ -40,19 +54,52 @@ type Spending struct {
 	OutputTokens int    `json:"max_output_tokens"`
 }
 
-// NewCost counts a round of some of a suite's probes, with both arms if it is paired.
+func (s *Spending) add(more Spending) {
+	s.Requests += more.Requests
+	s.InputTokens += more.InputTokens
+	s.OutputTokens += more.OutputTokens
+}
+
+func (s Spending) phrase() string {
+	return fmt.Sprintf("%s, with about %s input tokens and at most %s output tokens",
+		words.Plural(s.Requests, "request"), words.Count(s.InputTokens), words.Count(s.OutputTokens))
+}
+
+// NewCost counts a round that sends every run of some of a suite's probes, on both sides if it has two servers.
 func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
-	runs := file.Gate.Runs
-	spending := func(name string, probes ...suite.Probe) Spending {
-		all := probe.Estimate(probe.Requests(probes, paired), runs)
-		return Spending{Name: name, Requests: all.Requests, InputTokens: all.InputTokens, OutputTokens: all.OutputTokens}
+	return costOf(file, probes, paired, func(suite.Probe) int { return file.Gate.Runs })
+}
+
+// NewCheckCost counts a check, in which a probe that is side by side takes as many pairs as it needs.
+func NewCheckCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
+	alone := func(p suite.Probe) bool { return !paired && p.Earlier() == nil }
+	most := func(p suite.Probe) int {
+		if alone(p) {
+			return file.Gate.Runs
+		}
+		return file.Gate.MostPairs()
 	}
-	cost := Cost{V: jsonVersion, Spending: spending("", probes...)}
+	cost := costOf(file, probes, paired, most)
+	cost.mayRepeat = slices.ContainsFunc(probes, alone)
+	usual := costOf(file, probes, paired, func(p suite.Probe) int {
+		if alone(p) || file.Gate.MinRuns == 0 {
+			return most(p)
+		}
+		return min(most(p), max(usualPairs, file.Gate.MinRuns, p.Prompts()))
+	})
+	if usual.Requests < cost.Requests {
+		cost.Usual = &UsualCost{usual.Spending, usual.Minutes}
+	}
+	return cost
+}
+
+func costOf(file suite.Suite, probes []suite.Probe, paired bool, runsOf func(suite.Probe) int) Cost {
+	cost := Cost{V: jsonVersion}
 	minutesOn := map[string]float64{}
 	for _, p := range probes {
-		endpoint, spent := file.EndpointOf(p), spending(p.Name, p)
-		arms := probe.Requests([]suite.Probe{p}, paired)
-		minutesOn[endpoint.Server()] += probe.Estimate(arms, runs).Duration(endpoint.RequestsPerMinute).Minutes()
+		endpoint := file.EndpointOf(p)
+		estimate := probe.Estimate(probe.Requests([]suite.Probe{p}, paired), runsOf(p))
+		minutesOn[endpoint.Server()] += estimate.Duration(endpoint.RequestsPerMinute).Minutes()
 		if file.Identity.Fingerprint {
 			minutesOn[endpoint.Server()] += cost.addFingerprint(p.Endpoint, endpoint, paired).Minutes()
 		}
@@ -62,8 +109,12 @@ func NewCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
 		if p.Endpoint != "" || p.Model != "" {
 			cost.spread = true
 		}
-		spent.Endpoint, spent.Model = p.Endpoint, endpoint.Model
+		spent := Spending{
+			Name: p.Name, Endpoint: p.Endpoint, Model: endpoint.Model,
+			Requests: estimate.Requests, InputTokens: estimate.InputTokens, OutputTokens: estimate.OutputTokens,
+		}
 		cost.Probes = append(cost.Probes, spent)
+		cost.add(spent)
 	}
 	cost.servers = len(minutesOn)
 	return cost
@@ -83,7 +134,7 @@ func (c *Cost) addFingerprint(name string, endpoint suite.Endpoint, twoURLs bool
 		return 0
 	}
 	c.Fingerprints = append(c.Fingerprints, spent)
-	c.Requests, c.InputTokens, c.OutputTokens = c.Requests+spent.Requests, c.InputTokens+spent.InputTokens, c.OutputTokens+spent.OutputTokens
+	c.add(spent)
 	return time.Duration(arms) * one.Duration(endpoint.RequestsPerMinute)
 }
 
@@ -101,7 +152,7 @@ func (c Cost) timeSentence() string {
 }
 
 // Document lays the cost out.
-func (c Cost) Document(mayConfirm bool) render.Document {
+func (c Cost) Document(isCheck bool) render.Document {
 	table := render.Table{Header: []string{"Probe", "Requests", "Input tokens (about)", "Output tokens (at most)"}}
 	if c.spread {
 		table.Header = slices.Insert(table.Header, 1, "Endpoint", "Model")
@@ -118,15 +169,33 @@ func (c Cost) Document(mayConfirm bool) render.Document {
 		table.AddRow(row...)
 	}
 	document := render.Document{
-		Headline: fmt.Sprintf("A round would send %s, with about %s input tokens and at most %s output tokens. Nothing was sent.",
-			words.Plural(c.Requests, "request"), words.Count(c.InputTokens), words.Count(c.OutputTokens)),
-		Blocks: []render.Block{table, render.Paragraph(c.timeSentence())},
+		Headline: "A round would send " + c.greatest() + ". Nothing was sent.",
+		Blocks:   []render.Block{table, render.Paragraph(c.timeSentence())},
 	}
-	if mayConfirm {
-		document.Add(render.Paragraph("A probe that looks slower is run once more before the check fails, which doubles its share."))
-		if len(c.Fingerprints) > 0 {
-			document.Add(render.Paragraph("A fingerprint that differs is taken once more too."))
-		}
+	for _, note := range c.checkSentences() {
+		document.Add(render.Paragraph(note))
+	}
+	if isCheck && len(c.Fingerprints) > 0 {
+		document.Add(render.Paragraph("A fingerprint that differs is taken once more."))
 	}
 	return document
+}
+
+func (c Cost) greatest() string {
+	if c.Usual != nil {
+		return "up to " + c.phrase()
+	}
+	return c.phrase()
+}
+
+// checkSentences say where a check sends less or more than was counted.
+func (c Cost) checkSentences() (sentences []string) {
+	if c.Usual != nil {
+		sentences = append(sentences, fmt.Sprintf("A check side by side stops once it knows. It usually sends %s, in about %s.",
+			c.Usual.phrase(), words.Plural(c.Usual.Minutes, "minute")))
+	}
+	if c.mayRepeat {
+		sentences = append(sentences, "A probe that looks slower is run once more before the check fails, which doubles its share.")
+	}
+	return sentences
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// CostNotes say what a round sends beside the requests that its Cost counts, and where a check may send fewer.
-func CostNotes(file suite.Suite, probes []suite.Probe, isCheck bool) (notes []render.Block) {
+// Notes say what a round sends beside the requests that are counted, and where a check may send fewer.
+func (c Cost) Notes(file suite.Suite, probes []suite.Probe, isCheck bool) (notes []render.Block) {
 	if slices.ContainsFunc(file.EndpointsOf(probes), suite.Endpoint.HasControl) {
 		notes = append(notes, render.Paragraph("Each run is followed by a control request, a GET that times the network. "+
 			"It reaches no model and spends no tokens."))
 	}
-	if least := file.Gate.MinRuns; isCheck && least > 0 && least < file.Gate.Runs {
+	if least := file.Gate.MinRuns; c.mayRepeat && least > 0 && least < file.Gate.Runs {
 		note := fmt.Sprintf("A probe stops after as few as %d of its %d runs, when further runs would not change its verdict.",
 			least, file.Gate.Runs)
 		notes = append(notes, render.Paragraph(note))

@@ -1,7 +1,7 @@
 package view
 
 import (
-	"fmt"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -46,9 +46,8 @@ func (i Init) Document() render.Document {
 		document.Tone, document.Headline = render.Neutral, "Wrote nothing: the files are there already."
 	}
 	if i.Cost != nil {
-		document.Add(render.Paragraph(fmt.Sprintf("A check sends %s, with about %s input tokens and at most %s output tokens. %s "+
-			"It measures a slow probe once more before it fails.",
-			words.Plural(i.Cost.Requests, "request"), words.Count(i.Cost.InputTokens), words.Count(i.Cost.OutputTokens), i.Cost.timeSentence())))
+		sentences := []string{"A check sends " + i.Cost.greatest() + ".", i.Cost.timeSentence()}
+		document.Add(render.Paragraph(strings.Join(append(sentences, i.Cost.checkSentences()...), " ")))
 	}
 	document.Add(stepBlocks(i.Next)...)
 	return document

@@ -15,7 +15,7 @@ func (s Setup) Summary() view.Init {
 		return view.NewInit(s.Files, nil, []view.Step{{Text: "Mend the suite: " + s.Unreadable.Error()}})
 	}
 	onlyPaired := s.has(PairedWorkflow) && !s.has(BaselineWorkflow)
-	cost := view.NewCost(s.Suite, s.Suite.ProbesToSend(), onlyPaired)
+	cost := view.NewCheckCost(s.Suite, s.Suite.ProbesToSend(), onlyPaired)
 	steps := slices.Concat(s.endpointSteps(), s.secretSteps(), s.lastSteps())
 	for i := range steps {
 		steps[i].Text = fmt.Sprintf("%d. %s", i+1, steps[i].Text)
