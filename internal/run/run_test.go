@@ -138,9 +138,22 @@ func TestOnlyTheSuspectsAreSentAgain(t *testing.T) {
 		if result.Report.Verdict != gate.Regression {
 			t.Errorf("got %s", result.Report.Verdict)
 		}
-		r.Settings.Choices.Against.URL = r.Settings.Endpoint.URL
-		wantRuns(t, r.check(t), map[string]int{"a": 60, "b": 60, "a again": 60})
 	})
+}
+
+func TestSideBySideOnlyWhatIsInDoubtGoesOnAndNothingIsSentAgain(t *testing.T) {
+	for gateTable, requests := range map[string]int{"": 240, "[gate]\nruns = 30\n": 60} {
+		withRig(t, twoProbes+gateTable, func(t *testing.T, r *rig) {
+			r.Settings.Choices.Against.URL = r.Settings.Endpoint.URL
+			r.opinion = func(result *gate.ProbeResult) {
+				result.Input.Against, result.Verdict = new(gate.Round), gate.Regression
+				if result.Name == "b" {
+					result.Outlook = gate.Settled
+				}
+			}
+			wantRuns(t, r.check(t), map[string]int{"a": requests, "b": 24})
+		})
+	}
 }
 
 const underLoad = twoProbes + "[load]\nrate = 10\nduration = '4s'\n"

@@ -76,7 +76,7 @@ func mustParseText(t *testing.T, text string) Suite {
 func TestReadFillsValuesAndDefaults(t *testing.T) {
 	suite := mustParseText(t, typicalSuite)
 	wantGate := Gate{
-		Runs: 20, MinRuns: 12, Tolerance: 0.25, Drift: 0.10, Alpha: 0.05,
+		GivenRuns: new(20), Runs: 20, MinRuns: 12, Tolerance: 0.25, Drift: 0.10, Alpha: 0.05,
 		OnReroute: RerouteWarn, RateLimits: RateLimitsIgnore, OnChange: ChangeCompare,
 	}
 	for name, pair := range map[string][2]any{
