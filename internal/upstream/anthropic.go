@@ -19,12 +19,16 @@ func readAnthropic(body gjson.Result, _ *http.Request) request {
 	format := either(body, "output_config.format", "output_format")
 	asked.want(format.Get("type").Str, format.Get("schema"))
 	asked.prompt.addContent(PartSystem, body.Get("system"))
+	previous := body.Get("thread.previous_message_id").Str
+	asked.inThread, asked.toolSet = body.Get("thread").IsObject(), numberAfter(previous, toolsLabel)
+	asked.prompt.inherits = previous != ""
+	asked.prompt.addHistory(previous)
 	for message := range items(body.Get("messages")) {
 		role, content := message.Get("role").Str, message.Get("content")
 		asked.prompt.addKey(PartMessages, role)
 		asked.prompt.addContent(PartMessages, content)
-		if content.Get(`#(type=="tool_result")`).Exists() {
-			asked.steps++
+		if result := content.Get(`#(type=="tool_result")`); result.Exists() {
+			asked.steps = max(asked.steps+1, numberAfter(result.Get("tool_use_id").Str, stepLabel))
 		} else if role == "user" {
 			asked.steps = 0
 		}
@@ -41,8 +45,9 @@ func writeAnthropic(r reply) response {
 			"cache_read_input_tokens": r.cacheRead, "cache_creation_input_tokens": r.cacheWritten,
 		}
 	}
+	id := fmt.Sprint("msg_", r.serial, toolsLabel, r.asked.toolSet, historyLabel, r.asked.prompt.size+len(r.text))
 	message := object{
-		"id": fmt.Sprint("msg_", r.serial), "type": "message", "role": "assistant", "model": r.model,
+		"id": id, "type": "message", "role": "assistant", "model": r.model,
 		"content": []object{}, "stop_reason": nil, "stop_sequence": nil, "usage": usage(1),
 	}
 	if !r.asked.stream {

@@ -207,6 +207,22 @@ func TestACallerThatHangsUpIsNotedAndPassedOn(t *testing.T) {
 	}
 }
 
+func TestTheExactAlarmIsNeverEarlyAndEndsWithTheCaller(t *testing.T) {
+	ctx, leave := context.WithCancel(t.Context())
+	wait, release := exactAlarm(ctx)
+	defer release()
+	for _, ahead := range []time.Duration{-ms, 0, ms / 4, 3 * ms} {
+		deadline := time.Now().Add(ahead)
+		if err := wait(deadline); err != nil || time.Now().Before(deadline) {
+			t.Errorf("%v ahead: woke %v early, with %v", ahead, time.Until(deadline), err)
+		}
+	}
+	time.AfterFunc(ms, leave)
+	if wait(time.Now().Add(time.Minute)) == nil {
+		t.Error("it waited on after the caller had left")
+	}
+}
+
 func TestCallsCanBeReadForAWindowAndWhileOpen(t *testing.T) {
 	scriptedAndRelayed(t, hosted, func(a app, _ *Model) {
 		a.ask(chatPath, question)

@@ -55,7 +55,7 @@ func (p *prefixes) see(route *route, asked request) sharing {
 	w.step(PartModel, route.name+" "+asked.model, 0)
 	for _, part := range partsInOrder {
 		if part == PartMessages {
-			w.addHistory(asked.prompt.history)
+			w.addHistory(asked.prompt)
 		}
 		for _, segment := range asked.prompt.segments[part] {
 			w.addSegment(part, segment)
@@ -73,8 +73,14 @@ func (p *prefixes) see(route *route, asked request) sharing {
 }
 
 // addHistory counts the turns that the server holds. It has seen them, so they are shared if all before them is.
-func (w *walk) addHistory(size int) {
-	w.size += size
+func (w *walk) addHistory(p prompt) {
+	if p.inherits && w.size == 0 {
+		w.broke = ""
+		if p.history >= leastCachedTokens*bytesPerToken {
+			w.marked, w.stored, w.lastStored = p.history, p.history, p.history
+		}
+	}
+	w.size += p.history
 	if w.broke == "" {
 		w.shared = w.size
 	}

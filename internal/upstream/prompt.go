@@ -34,7 +34,9 @@ type prompt struct {
 	// size is in bytes, and count in segments.
 	size, count int
 	// history is the size of the earlier turns that the request names and does not repeat.
-	history  int
+	history int
+	// inherits is set where the history has the tools and the system prompt too.
+	inherits bool
 	overfull bool
 }
 
@@ -59,6 +61,12 @@ func (p *prompt) put(part Part, next segment) {
 	p.segments[part] = append(p.segments[part], next)
 	p.size += next.size
 	p.count++
+}
+
+// addHistory adds the turns up to the answer of that ID.
+func (p *prompt) addHistory(id string) {
+	p.history = numberAfter(id, historyLabel)
+	p.size += p.history
 }
 
 func (p *prompt) addText(part Part, text string) {

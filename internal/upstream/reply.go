@@ -112,9 +112,6 @@ func (r reply) piece(i int) json.RawMessage {
 	return encode(r.text[cut(i):cut(i+1)])
 }
 
-// stepLabel comes before the number of a tool call's step, in its ID.
-const stepLabel = "_step"
-
 func (r reply) callID(prefix string) string {
 	return fmt.Sprint(prefix, "_", r.serial, stepLabel, r.asked.steps+1)
 }

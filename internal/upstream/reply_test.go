@@ -70,6 +70,33 @@ func TestAnthropicsCacheFollowsAMarkThatMoves(t *testing.T) {
 	testkit.WantIn(t, post(t.Context(), server, "/v1/messages", next).Body.String(), `"cache_read_input_tokens":2000`, `"cache_creation_input_tokens":50`)
 }
 
+func TestAConversationThatTheServerHoldsKeepsItsStepsAndItsSize(t *testing.T) {
+	long := ofTokens(2048, "a")
+	for _, test := range []struct{ path, first, next, callID, cached string }{
+		{
+			"/v1/messages", `{"thread":{"type":"create"},"tools":[` + vendors[2].tool + `],"messages":[{"role":"user","content":%q}]}`,
+			`{"thread":{"type":"continue","previous_message_id":%q},"messages":[{"role":"user","content":[{"type":"tool_result","tool_use_id":%q}]}]}`,
+			"content.0.id", "usage.cache_read_input_tokens",
+		},
+		{
+			"/v1/responses", `{"tools":[` + vendors[1].tool + `],"input":%q}`,
+			`{"previous_response_id":%q,"tools":[` + vendors[1].tool + `],"input":[{"type":"function_call_output","call_id":%q}]}`,
+			"output.0.call_id", "usage.input_tokens_details.cached_tokens",
+		},
+	} {
+		server := New(Config{Cache: true, ToolSteps: 3})
+		answer := gjson.Parse(post(t.Context(), server, test.path, fmt.Sprintf(test.first, long)).Body.String())
+		steps := 0
+		for ; answer.Get(test.callID).Exists() && steps < 10; steps++ {
+			next := fmt.Sprintf(test.next, answer.Get("id").Str, answer.Get(test.callID).Str)
+			answer = gjson.Parse(post(t.Context(), server, test.path, next).Body.String())
+		}
+		if steps != 3 || answer.Get(test.cached).Int() < 2048 {
+			t.Errorf("%s: %d steps, and then %s", test.path, steps, answer.Raw)
+		}
+	}
+}
+
 func TestAnImageCountsAsAPhotoAndNotAsItsBytes(t *testing.T) {
 	body := `{"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"` + strings.Repeat("A", 1<<20) + `"}}]}]}`
 	testkit.WantIn(t, post(t.Context(), New(Config{}), chatPath, body).Body.String(), `"prompt_tokens":1000,`)

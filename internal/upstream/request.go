@@ -32,7 +32,8 @@ type request struct {
 	wantsUsage, logprobs bool
 	topLogprobs          int
 	messages             string
-	asArray              bool
+	asArray, inThread    bool
+	toolSet              int
 	embedding            *embeddingRequest
 }
 
@@ -73,9 +74,10 @@ const maxCount = 1 << 30
 
 func count(number gjson.Result) int { return int(min(max(number.Num, 0), maxCount)) }
 
-// numberAfter reads a number that this server put at the end of an ID, to find it again without keeping any state.
+// numberAfter reads a number that this server put into an ID.
 func numberAfter(id, label string) int {
 	_, digits, _ := strings.Cut(id, label)
+	digits, _, _ = strings.Cut(digits, "_")
 	number, _ := strconv.Atoi(digits)
 	return min(max(number, 0), maxCount)
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// historyLabel comes before the size of the conversation so far, in a response's ID. A later request names that ID in place of the turns.
-const historyLabel = "_size"
-
 func readResponses(body gjson.Result, _ *http.Request) request {
 	asked := request{model: body.Get("model").Str, stream: body.Get("stream").Bool(), limit: count(body.Get("max_output_tokens"))}
 	for offered := range items(body.Get("tools")) {
@@ -21,8 +18,7 @@ func readResponses(body gjson.Result, _ *http.Request) request {
 	format := body.Get("text.format")
 	asked.want(format.Get("type").Str, format.Get("schema"))
 	asked.prompt.addContent(PartSystem, body.Get("instructions"))
-	asked.prompt.history = numberAfter(body.Get("previous_response_id").Str, historyLabel)
-	asked.prompt.size += asked.prompt.history
+	asked.prompt.addHistory(body.Get("previous_response_id").Str)
 	for item := range items(body.Get("input")) {
 		switch role := item.Get("role").Str; {
 		case item.Type == gjson.String:

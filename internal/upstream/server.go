@@ -16,6 +16,7 @@ type Server struct {
 	current  atomic.Pointer[setup]
 	requests atomic.Uint64
 	prefixes prefixes
+	tools    heldTools
 	// record is nil unless the server stands behind an app.
 	record *record
 	// newAlarm times one answer.
@@ -87,6 +88,7 @@ func (s *Server) prepare(p *playback, route *route) (status int, refusal string)
 	if err != nil {
 		return http.StatusBadRequest, err.Error()
 	}
+	s.tools.complete(&asked)
 	var seen sharing
 	if p.Cache {
 		seen = s.prefixes.see(route, asked)
