@@ -82,6 +82,8 @@ func geminiEvent(r reply, text any, last bool) []byte {
 	part := object{"text": text}
 	if r.tool != "" {
 		part = object{"functionCall": object{"name": r.tool, "args": json.RawMessage(r.text)}}
+		// SDKs expect a signature to send back. Any bytes will do.
+		part["thoughtSignature"] = []byte(word)
 	}
 	candidate := object{"index": 0, "content": object{"role": "model", "parts": []object{part}}}
 	usage := object{"promptTokenCount": r.input, "totalTokenCount": r.input}

@@ -9,8 +9,8 @@ import (
 
 // Anthropic's API takes few bounds, so its SDK and the AI SDK move them into the description, and still check the answer by them.
 // They write {minLength: 8, pattern: "^a"} and "min length: 8; pattern: ^a." respectively.
-var describedBound = regexp.MustCompile(`\b(minimum|maximum|(?:exclusive|min|max|multiple)(?: [a-z]+|[A-Z][a-z]+)): (-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)` +
-	`|\b(pattern|format): (?:("(?:[^"\\]|\\.)*")|(\S.*?)(?:; |\.$))`)
+var describedBound = regexp.MustCompile(`\b(minimum|maximum|(?:exclusive|min|max|multiple)(?: [a-z]+|[A-Z][a-z]+)): ` +
+	`(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)|\b(pattern|format): (?:("(?:[^"\\]|\\.)*")|(\S.*?)(?:; |\.$))`)
 
 // maxDescribedBytes is how much of a description's end is read.
 const maxDescribedBytes = 1024

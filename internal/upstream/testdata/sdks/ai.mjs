@@ -12,13 +12,15 @@ for (const model of [openai("gpt-test"), openai.chat("gpt-test"), anthropic("cla
   console.log(model.provider);
   const asked = { model, system, prompt: question, maxRetries: 0 };
   assert.equal(await joined(streamText(asked).textStream, (piece) => piece), text);
+  // Google's provider leaves patterns and most bounds out of the request, so no model could know them.
+  const isGoogle = model.provider.startsWith("google");
+  const inputSchema = isGoogle ? query.pick({ fields: true }) : query;
+  const schema = isGoogle ? ticket.omit({ tags: true }) : ticket;
   for (const send of [streamText, generateText]) {
     await toolLoop(async (lookUp) => {
-      const tools = { look_up: tool({ inputSchema: query, execute: lookUp }) };
+      const tools = { look_up: tool({ inputSchema, execute: lookUp }) };
       return (await send({ ...asked, tools, stopWhen: stepCountIs(10) })).text;
-    });
-    // Google's provider leaves an array's least length out of the request, so no model could know it.
-    const schema = model.provider.startsWith("google") ? ticket.omit({ tags: true }) : ticket;
+    }, inputSchema);
     schema.parse(await (await send({ ...asked, output: Output.object({ schema }) })).output);
   }
 }

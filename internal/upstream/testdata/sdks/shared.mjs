@@ -24,10 +24,10 @@ export const ticket = z.object({
 });
 
 // toolLoop hands run a tool that checks its arguments, and expects the text after the scripted steps.
-export async function toolLoop(run) {
+export async function toolLoop(run, schema = query) {
   let calls = 0;
   const lookUp = (input) => {
-    query.parse(input);
+    schema.parse(input);
     calls++;
     return "shipped";
   };
