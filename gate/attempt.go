@@ -14,6 +14,8 @@ type attempt struct {
 	creep *comparison
 	// rerouted are the answers from a model that the reference lacks.
 	rerouted []Sample
+	// slowerPrompts are the lines of the prompts that are over the ceiling.
+	slowerPrompts []int
 	// gated is false when too few answers came from the reference's model. Latency
 	// is then only shown, and failures alone can fail the probe.
 	gated bool
@@ -33,14 +35,16 @@ func (t trial) measure(second bool) *attempt {
 		a.rerouted = filter(sent, t.known.Lacks)
 	}
 	a.gated = a.shortage == nil
-	if len(a.rerouted) > 0 {
+	// Side by side, another model is the change's own doing, and sets nothing aside.
+	if len(a.rerouted) > 0 && !t.paired() {
 		// A timeout names no model, so it counts as a failure and not as that model's latency.
 		kept := filter(judged, func(s Sample) bool { return metric.Answered(s) && !t.known.Lacks(s) })
-		a.gated = a.gated && len(kept) >= leastValues && (!t.paired() || countPairs(reference[0], kept) >= MinBlocks)
+		a.gated = a.gated && len(kept) >= leastValues
 		if a.gated {
 			judged = kept
 		}
 	}
+	rawReference, rawCurrent := reference, judged
 	if a.gated && len(t.known) > 1 && !t.comparesTwoModels() {
 		reference, judged = alignModels(reference, judged)
 	}
@@ -49,7 +53,9 @@ func (t trial) measure(second bool) *attempt {
 	}
 
 	c := comparison{options: t.policy, reference: reference, sent: sent, current: judged, paired: t.paired(), queued: t.Current.UnderLoad()}
+	c.rawReference, c.rawCurrent = rawReference, rawCurrent
 	a.comparison = c.measure()
+	a.slowerPrompts = a.holdToCeiling()
 	if a.gated && len(reference) > FirstRounds {
 		c.reference, c.whole = reference[:FirstRounds], a.found
 		a.creep = new(c.measure())

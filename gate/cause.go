@@ -16,16 +16,15 @@ func (j judgement) regressed(keys ...metric.Key) bool {
 
 // regressionCause says what slowed. Failures lead, then the wait, then what comes after the first token.
 func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
-	phases := a.slowPhases(judged)
 	waitFailed := judged.regressed(waitMetrics...)
 	switch {
 	case judged.regressed(metric.Errors):
-		return ReasonErrors, append(finding.Slower{a.failing()}, phases[:min(1, len(phases))]...)
+		return ReasonErrors, finding.Slower{a.failing()}
 	case waitFailed && a.heldBack():
 		return ReasonBuffering, finding.Slower{a.buffering()}
 	case waitFailed:
 		reason, _ := a.waitCause(judged)
-		return reason, phases
+		return reason, a.slowPhases(judged)
 	default:
 		reason, clause := a.laterCause(judged)
 		return reason, finding.Slower{clause}
@@ -66,7 +65,7 @@ func (a *attempt) laterCause(judged judgement) (Reason, finding.Clause) {
 	case fails(metric.SlowAnswers) && (!fails(metric.Total) || slowAnswers.Share.Now < most):
 		return ReasonTail, slowAnswers
 	case fails(metric.Total):
-		return ReasonGeneration, a.totalCause()
+		return a.totalCause()
 	}
 	if other, ok := a.first(judged.metrics, Regressed); ok {
 		return Reason(metric.Of(other.Metric).Reason), other
@@ -75,8 +74,9 @@ func (a *attempt) laterCause(judged judgement) (Reason, finding.Clause) {
 	return ReasonCreep, creep
 }
 
-// fastestKeptTheirPace tells some very slow answers, which raise the typical gap too, from a stream that is slower in all.
+// fastestKeptTheirPace tells some very slow answers, which raise the typical gap too, from a stream that is slower in nearly all.
 func (c comparison) fastestKeptTheirPace() bool {
+	const fastest = 1 - finding.NearlyAll
 	gap := c.found[metric.Gap].reading
 	before, now := stats.Sorted(gap.before.Of(answers(c.reference...))), stats.Sorted(gap.now.Of(answers(c.current)))
 	return len(before) > 0 && len(now) > 0 && !grew(stats.Quantile(before, fastest), stats.Quantile(now, fastest))
@@ -86,14 +86,17 @@ func (c comparison) textless() finding.Textless {
 	return finding.Textless{Count: count(c.current, metric.Textless), Answers: count(c.current, metric.Answered)}
 }
 
-// totalCause tells an end that comes late from an answer that streams for longer.
-func (c comparison) totalCause() finding.Clause {
+// totalCause tells an end that comes late from an answer that is longer, or streams for longer.
+func (c comparison) totalCause() (Reason, finding.Clause) {
 	total := c.found[metric.Total].change()
 	lingering := finding.Change{Before: max(0, c.before.gen-c.before.streaming), Now: c.now.gen - c.now.streaming}
-	if lingering.Now-lingering.Before >= lingeringPart*(total.Now-total.Before) {
-		return finding.LateEnd{Total: total, Lingering: lingering}
+	if lingering.Now-lingering.Before >= most*(total.Now-total.Before) {
+		return ReasonGeneration, finding.LateEnd{Total: total, Lingering: lingering}
 	}
-	return finding.Whole(total)
+	if c.lengthRatio() >= markedly && c.found[metric.Total].size() < c.found[metric.Total].least {
+		return ReasonLonger, finding.LongerAnswer{Factor: c.lengthRatio(), Total: total}
+	}
+	return ReasonGeneration, finding.Whole(total)
 }
 
 func (c comparison) failing() finding.Failing {
@@ -115,7 +118,7 @@ func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
 	switch {
 	case judged.regressed(metric.NetTTFT) && !judged.regressed(metric.TTFT):
 		return ReasonWait, finding.Grew{Metric: metric.NetTTFT, Change: c.found[metric.NetTTFT].change()}
-	case tail.worse && !grew(wait.Before, wait.Now):
+	case tail.worse && !grew(c.found[metric.TTFT].baseline, c.found[metric.TTFT].current):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
 	case grew(prompt.Before, prompt.Now):
 		return ReasonLonger, finding.LongerPrompt{Tokens: prompt, Wait: wait}
@@ -127,14 +130,17 @@ func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
 }
 
 // StallOutgrewGap reports whether the longest pause grew by a factor that the mean gap's does not account for.
-func StallOutgrewGap(stall, gap float64) bool { return stall > stallOverGap*gap }
+func StallOutgrewGap(stall, gap float64) bool { return stall > doubled*gap }
 
 // streamCause tells a pause, which raises the mean gap too, from a stream that is slower throughout.
 func (c comparison) streamCause(judged judgement) (Reason, finding.Clause) {
 	gap, stall := c.found[metric.Gap], c.found[metric.Stall]
-	outgrewGap := StallOutgrewGap(exp(stall.size()), exp(gap.size()))
+	outgrewGap := StallOutgrewGap(stall.change().Now/stall.change().Before, exp(gap.size()))
 	if stall.worse && (outgrewGap || !judged.regressed(metric.Gap) && !gap.worse) {
 		return ReasonStall, finding.Stall(stall.change())
+	}
+	if c.chunkGrowth() != 1 {
+		return ReasonGeneration, finding.PerToken{Measured: gap.change(), Adjusted: gap.adjusted.Now}
 	}
 	return ReasonGeneration, finding.Generation(gap.change())
 }

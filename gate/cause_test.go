@@ -13,6 +13,7 @@ func TestWhatFailsAndWhy(t *testing.T) {
 	longerPrompt := func(s *gate.Sample) { s.InputTokens = 900 }
 	shortAnswer := func(s *gate.Sample) { s.Gen, s.Chunks, s.OutputTokens = scaled(s.Gen, 0.1), 5, 5 }
 	longAnswer := func(s *gate.Sample) { s.Gen, s.Chunks, s.OutputTokens = scaled(s.Gen, 3), 121, 121 }
+	longerAnswer := ofTokens(71)
 	slowStart := func(s *gate.Sample) { s.TTFT += 4000 }
 	smallerChunksWithJitter := func(s *gate.Sample) { s.Stall = new(*s.Stall + 30) }
 	instant := func(s *gate.Sample) { s.Gen = new(float64(s.Run % 2)) }
@@ -37,10 +38,10 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"twice the wait", nil, []change{waitTimes(2)}, gate.ReasonWait, metric.TTFT, "The wait before the first token grew"},
 		{"twice the gaps", nil, []change{gapsTimes(2)}, gate.ReasonGeneration, metric.Gap, "Generation slowed"},
 		{"twice both", nil, []change{allSlower(2)}, gate.ReasonWait, metric.Gap, ", and generation slowed"},
-		{"one in four five times slower", nil, []change{oneIn(4, waitTimes(5))}, gate.ReasonTail, metric.TTFTTail, "23% took over"},
-		{"two in five 2.5 times slower", nil, []change{after(18, waitTimes(2.5))}, gate.ReasonTail, metric.TTFTTail, "40% took over"},
+		{"one in four five times slower", nil, []change{oneIn(4, waitTimes(5))}, gate.ReasonTail, metric.TTFTTail, "23% took"},
+		{"two in five 2.5 times slower", nil, []change{after(18, waitTimes(2.5))}, gate.ReasonTail, metric.TTFTTail, "40% took"},
 		{"one in three fails", nil, []change{oneIn(3, fails(metric.Failed))}, gate.ReasonErrors, metric.Errors, "10 of 30 requests failed"},
-		{"one in three times out", nil, []change{oneIn(3, slowTimeout)}, gate.ReasonErrors, metric.TTFTTail, "10 of 30 requests timed out"},
+		{"one in three times out", nil, []change{oneIn(3, slowTimeout)}, gate.ReasonErrors, metric.Errors, "10 of 30 requests timed out"},
 		{"most time out, at no known time", nil, []change{after(10, fails(metric.TimedOut))}, gate.ReasonErrors, metric.Errors, "20 of 30"},
 		{"a pause at the same mean", nil, []change{pauseAtSameMean}, gate.ReasonStall, metric.Stall, "to 300 ms"},
 		{"a pause on top", nil, []change{pauseAdded}, gate.ReasonStall, metric.Stall, "The stream stalls"},
@@ -58,7 +59,8 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"generation ten times as fast", nil, []change{gapsTimes(0.1), waitTimes(1.1)}, "", "", ""},
 		{"3% slower", nil, []change{allSlower(1.03)}, "", "", ""},
 		{"a shorter answer", nil, []change{shortAnswer, waitTimes(1.1)}, "", "", "The answer got shorter: 5 tokens"},
-		{"a longer answer", nil, []change{longAnswer}, "", "", "The answer got longer: 121 tokens"},
+		{"a longer answer", nil, []change{longerAnswer}, "", "", "The answer got longer: 71 tokens"},
+		{"one that ends twice as late", nil, []change{longAnswer}, gate.ReasonLonger, metric.Total, "3.0 times as long"},
 		{"larger chunks", nil, []change{largerChunks}, "", "", "Chunking changed: a chunk holds 3.7 tokens, was 1.0"},
 		{"larger chunks without usage", []change{noUsage}, []change{largerChunks, noUsage}, "", "", "Chunking changed"},
 		{"smaller chunks", []change{largerChunks}, []change{smallerChunksWithJitter}, "", "", "Chunking changed"},
@@ -83,10 +85,10 @@ func TestWhatFailsAndWhy(t *testing.T) {
 		{"a late end", nil, []change{lateEnd}, gate.ReasonGeneration, metric.Total, "The stream ends late"},
 		{"a late end of a longer answer", nil, []change{longAnswer, lateEnd, lateEnd}, gate.ReasonGeneration, metric.Total, "The stream ends late"},
 		{"more steps for the same text", []change{withText}, []change{withText, longAnswer}, gate.ReasonGeneration, metric.Total, "its length does not explain"},
-		{"more text", []change{withText}, []change{longAnswer, withText}, "", "", "The answer got longer"},
-		{"a longer answer without usage", []change{noUsage}, []change{longAnswer, noUsage}, "", "", ""},
+		{"more text", []change{withText}, []change{longerAnswer, withText}, "", "", "The answer got longer"},
+		{"a longer answer without usage", []change{noUsage}, []change{longerAnswer, noUsage}, "", "", ""},
 		{"one token, then two batches", nil, []change{inBatches(3)}, "", "", "Chunking changed"},
-		{"one token, then the rest", []change{noUsage}, []change{inBatches(2), noUsage}, "", "", "Chunking changed"},
+		{"one token, then the rest", []change{gapsTimes(0.6), noUsage}, []change{gapsTimes(0.6), inBatches(2), noUsage}, "", "", "Chunking changed"},
 		{"chunks that arrive together", nil, []change{bunched}, "", "", "chunks arrive together"},
 		{"a pause among chunks that arrive together", nil, []change{bunched, func(s *gate.Sample) { s.Stall = new(3000.0) }}, gate.ReasonStall, metric.Stall, ""},
 		{"a buffer smaller than the answer", nil, []change{bunched, waitTimes(2)}, gate.ReasonBuffering, metric.TTFT, "buffering proxy"},

@@ -28,9 +28,10 @@ func ChunkGrowth(before, now float64) float64 {
 }
 
 // StallAtEarlierBatches is what a longest pause would have been before the batches grew by a factor.
-// A pause does not shrink with the batches, so scaling it up for smaller ones would invent a stall.
+// The largest batch may hold twice the mean. A pause does not shrink with the batches,
+// so scaling it up for smaller ones would invent a stall.
 func StallAtEarlierBatches(pause, usual, growth float64) float64 {
-	return max(pause/(largestBatch*max(growth, 1)-1), min(pause, usual))
+	return max(pause/(doubled*max(growth, 1)-1), min(pause, usual))
 }
 
 func (c comparison) countsTokens() bool {
@@ -40,7 +41,7 @@ func (c comparison) countsTokens() bool {
 // batchGrowth is how much more arrives at once than it used to, and at least 1.
 func (c comparison) batchGrowth() float64 {
 	growth := max(1, c.chunkGrowth())
-	if c.before.chunksPerBurst > 0 && c.now.chunksPerBurst >= bunching*c.before.chunksPerBurst {
+	if c.before.chunksPerBurst > 0 && c.now.chunksPerBurst >= severalfold*c.before.chunksPerBurst {
 		growth *= c.now.chunksPerBurst / c.before.chunksPerBurst
 	}
 	return growth
@@ -90,48 +91,39 @@ func (c comparison) stallReading() reading {
 
 func (c comparison) streamMeasurement(m metric.Metric, r reading) (measurement, bool) {
 	found, measured := c.durationMeasurement(m, r)
-	found.worse = found.worse && !c.startsSooner()
+	found.worse = found.worse && !c.soonerThroughout()
 	found.better = found.better && !c.heldBack()
 	return found, measured
 }
 
-// startsSooner reports whether an answer that came in batches streams for longer only
-// because its first one no longer waits for the rest.
-func (c comparison) startsSooner() bool {
-	batched := max(c.before.tokensPerChunk, c.before.chunksPerBurst) >= batch
-	sooner, longer := c.before.ttft-c.now.ttft, c.now.streaming-c.before.streaming
-	return c.unbuffered() || batched && sooner >= noticeable && longer <= markedly*sooner
+// soonerThroughout reports whether an answer starts sooner by as much as it then loses, in its stream and in its longest pause.
+// Every token of an answer of the earlier length then comes no later, although the gaps grew.
+func (c comparison) soonerThroughout() bool {
+	streaming := c.now.streaming / c.lengthRatio()
+	sooner, lost := c.before.ttft-c.now.ttft, max(streaming-c.before.streaming, c.now.stall-c.before.stall)
+	return c.found[metric.TTFT].better && sooner >= noticeable && lost <= markedly*sooner
 }
 
-// streamingBecameWaiting tells a buffered answer from a shorter or faster one:
-// the time that left the stream turns up before the first token.
-func (c comparison) streamingBecameWaiting() bool {
-	return c.before.streaming >= noticeable && c.now.streaming > 0 &&
-		c.now.streamingPerWait*collapse <= c.before.streamingPerWait &&
-		c.now.ttft-c.before.ttft >= burstWait*c.before.streaming &&
-		(c.now.outputTokens == 0 || c.now.outputTokens > burstTokens*c.before.outputTokens)
-}
-
-// burst reports whether an answer that used to stream now arrives at once.
+// burst tells a buffered answer from a shorter or faster one: the stream
+// has collapsed, and most of its time turns up before the first token.
 func (c comparison) burst() bool {
-	return c.streamingBecameWaiting() && c.now.streaming*collapse <= c.before.streaming
+	collapsed := c.before.streaming >= noticeable && c.now.streaming > 0 && c.now.streaming*severalfold <= c.before.streaming
+	asLong := c.now.outputTokens == 0 || c.now.outputTokens > most*c.before.outputTokens
+	return collapsed && asLong && c.now.ttft-c.before.ttft >= most*c.before.streaming
 }
 
-// unbuffered is the reverse of burst. Gaps appear where there were none, and
-// the answer starts sooner and ends no later.
+// unbuffered is the reverse of burst.
 func (c comparison) unbuffered() bool {
-	tolerated := 1 + c.options.Tolerance
-	return c.before.ttft-c.now.ttft >= max(noticeable, collapse*c.before.streaming) &&
-		c.now.ttft+c.now.streaming <= markedly*tolerated*(c.before.ttft+c.before.streaming)
+	return c.soonerThroughout() && c.now.streaming > severalfold*c.before.streaming
 }
 
 // heldBack is burst, or its like behind a buffer that is smaller than the answer: larger batches, and a first
 // token that is later by time that left the stream or, where chunks come together, by about one batch.
 func (c comparison) heldBack() bool {
 	later := c.now.ttft - c.before.ttft
-	batched := c.found[metric.TTFT].worse && c.batchGrowth() >= bunching
-	together := c.batchGrowth() >= bunching*c.chunkGrowth()
-	leftTheStream := c.before.streaming-c.now.streaming >= bufferedPart*later
-	byOneBatch := together && later <= bufferedPauses*c.now.stall
+	batched := c.found[metric.TTFT].worse && c.batchGrowth() >= severalfold
+	together := c.batchGrowth() >= severalfold*c.chunkGrowth()
+	leftTheStream := c.before.streaming-c.now.streaming >= most*later
+	byOneBatch := together && later <= doubled*c.now.stall
 	return c.burst() || batched && (leftTheStream || byOneBatch)
 }

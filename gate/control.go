@@ -85,7 +85,7 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 	}
 	ownShare := max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
 	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
-		all, current, _ := c.centres(c.timeoutsAsSlowest(both(m.Figure)), centreOf)
+		all, current, _ := c.centres(ttft.reading, centreOf)
 		var rounds []summary
 		for _, round := range all {
 			if control, has := c.path.rounds[round.round]; has {

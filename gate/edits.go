@@ -56,6 +56,9 @@ func (r *Report) weighEdits() {
 	for i := range r.Probes {
 		state := policy.stateOf(r.Probes[i])
 		r.Probes[i].Edit = state
+		if r.Probes[i].Input.edited() && r.Probes[i].Outlook == Settled && r.Probes[i].failedMore() {
+			r.Probes[i].Outlook = Open // A slowdown may yet be accepted, so it settles nothing about failures.
+		}
 		comparedSome = comparedSome || state == Unedited || state == EditCompared || state == EditAccepted
 	}
 	for i := range r.Probes {
@@ -80,7 +83,7 @@ func (p EditPolicy) stateOf(result ProbeResult) EditState {
 	switch {
 	case probe.Against != nil && (!probe.edited() || probe.has(Added) || probe.has(Removed)):
 		return Unedited // Two addresses were sent the same request.
-	case probe.Against != nil && p.Accepted && result.Verdict == Regression && result.Reason != ReasonErrors:
+	case probe.Against != nil && p.Accepted && result.Verdict == Regression && !result.mayFailMore():
 		return EditAccepted
 	case probe.Against != nil:
 		return EditCompared
@@ -93,6 +96,16 @@ func (p EditPolicy) stateOf(result ProbeResult) EditState {
 	default:
 		return EditFailing
 	}
+}
+
+func (r ProbeResult) failedMore() bool {
+	return r.Metrics[metric.Errors].Current > r.Metrics[metric.Errors].Baseline
+}
+
+// mayFailMore reports whether failures are suspect or worse, or rose at all in a round that lacked the time to tell.
+func (r ProbeResult) mayFailMore() bool {
+	status := r.Metrics[metric.Errors].Status
+	return status == Regressed || status == Suspect || r.Input.Current.Short && r.failedMore()
 }
 
 // hasNoMatch reports whether an edit left the probe without anything to compare it with.

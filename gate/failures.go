@@ -2,6 +2,11 @@ package gate
 
 import "github.com/tokenlag/tokenlag/internal/metric"
 
+func (c comparison) failuresMeasurement(m metric.Metric) (measurement, bool) {
+	found, measured := c.countsOf(failure, failure, c.sent).test(m.Floor)
+	return found.withoutFloor(), measured
+}
+
 // poolFailures tests the failures of all the probes of an endpoint together too, since
 // a share that chance explains in each may be beyond doubt in their sum.
 func poolFailures(trials []trial, attemptOf func(trial) *attempt) {
@@ -42,10 +47,12 @@ func (n counts) afterGood(requests int) counts {
 func withPool(own, pool counts, probes int) measurement {
 	floor := metric.Of(metric.Errors).Floor
 	found, _ := own.test(floor)
+	found = found.withoutFloor()
 	if probes == 1 {
 		return found
 	}
 	pooled, _ := pool.test(floor)
+	pooled = pooled.withoutFloor()
 	found.p = min(2*found.p, max(found.p, 0.5))
 	p := 2 * pooled.p / float64(probes)
 	if pooled.worse && found.current > found.baseline && (p < found.p || !found.worse) {

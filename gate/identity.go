@@ -28,7 +28,7 @@ func (t *trial) nameModels() {
 	// Two checkouts serve one file from two folders. Across rounds, another folder may well hold other weights.
 	namer := identity.Rule{Patterns: t.policy.SameModel, IgnoreFolders: t.paired()}.Namer()
 	t.rewrite(func(_ Round, samples []Sample) []Sample { return namer.Rename(samples) })
-	t.aliases = slices.DeleteFunc(namer.Aliases, func(alias identity.Alias) bool { return served[alias.ID] == nil })
+	t.aliases = append(t.aliases, slices.DeleteFunc(namer.Aliases, func(alias identity.Alias) bool { return served[alias.ID] == nil })...)
 }
 
 func (t trial) aliasNotes() []finding.Finding {
@@ -62,8 +62,11 @@ func (t trial) rerouteNotes(a *attempt, result ProbeResult) []finding.Finding {
 	if result.Verdict == Regression {
 		notes = append(notes, t.reroute(a))
 	}
+	if t.paired() {
+		return notes
+	}
 	if !a.gated {
-		return append(notes, finding.NotGated{Reference: a.against()})
+		return append(notes, finding.NotGated{})
 	}
 	wait := finding.Change{Before: a.before.ttft, Now: metric.Wait.Typical(a.rerouted)}
 	return append(notes, finding.PartlyJudged{Judged: len(a.current), Others: len(a.rerouted), Wait: wait, Reference: a.against()})

@@ -55,7 +55,7 @@ func TestPartialReroute(t *testing.T) {
 
 func TestBaselineOfSeveralModels(t *testing.T) {
 	e := quiet(22)
-	slowModel := []change{servedBy("m-2"), allSlower(3)}
+	slowModel := []change{servedBy("m-2"), allSlower(1.6)}
 	for _, baseline := range [][]gate.Round{
 		e.rounds(3, oneIn(3, slowModel...)),
 		append(e.rounds(3), e.round(slowModel...)),
@@ -64,6 +64,11 @@ func TestBaselineOfSeveralModels(t *testing.T) {
 		expect(t, gate.Probe{Baseline: baseline, Current: e.round(after(12, slowModel...))}, gate.Pass, "")
 		expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(2))}, gate.Regression, gate.ReasonWait)
 	}
+}
+
+func TestAMixOfModelsExcusesNoDoubledWait(t *testing.T) {
+	e, slowModel := quiet(22), all(servedBy("m-2"), allSlower(3))
+	expect(t, gate.Probe{Baseline: e.rounds(3, oneIn(5, slowModel)), Current: e.round(slowModel)}, gate.Regression, gate.ReasonWait)
 }
 
 func TestDigests(t *testing.T) {
@@ -103,7 +108,9 @@ func TestWeakSignsAreNotesAndExcuseNothing(t *testing.T) {
 
 func TestPairedIdentity(t *testing.T) {
 	probe := quiet(25).paired(servedBy("m-2"), waitTimes(2))
-	expect(t, probe, gate.Reroute, "", "where the base arm has `m-1`")
+	expect(t, quiet(25).paired(servedBy("m-2")), gate.Reroute, "", "where the base arm has `m-1`")
+	expect(t, quiet(25).paired(oneIn(3, servedBy("m-2"), waitTimes(5))), gate.Regression, gate.ReasonTail, "`m-2` answered 10 of 30")
+	expect(t, probe, gate.Regression, gate.ReasonWait, "`m-2` answered, where the base arm has `m-1`")
 	probe.Current.Model = "other"
 	expect(t, probe, gate.Regression, gate.ReasonWait, "asked for different models")
 }
@@ -147,7 +154,7 @@ func TestOneModelUnderTwoNames(t *testing.T) {
 		if c.same {
 			expect(t, probe, gate.Regression, gate.ReasonWait, "differ only in their folder")
 		} else {
-			expect(t, probe, gate.Reroute, "")
+			expect(t, probe, gate.Regression, gate.ReasonWait, "Another model is answering")
 		}
 		expect(t, gate.Probe{Baseline: []gate.Round{*probe.Against}, Current: probe.Current}, gate.Reroute, "")
 	}

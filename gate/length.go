@@ -39,6 +39,15 @@ func (c comparison) length() metric.Figure {
 	}
 }
 
+// lengthRatio is how many times as long the visible answer is now, or 1 where that is unknown.
+func (c comparison) lengthRatio() float64 {
+	length := c.length()
+	if length == nil {
+		return 1
+	}
+	return length.Typical(answers(c.current)) / length.Typical(answers(c.reference...))
+}
+
 // textKeptItsPace tells gaps that lie before the visible text, as those of tool steps do, from a slower stream.
 func (c comparison) textKeptItsPace() bool {
 	length := c.length()
@@ -70,7 +79,7 @@ func (c comparison) atUsualLength(f metric.Figure) reading {
 // totalMeasurement is worse only if the answer does end later, and not merely later than so short an answer should.
 func (c comparison) totalMeasurement(m metric.Metric) (measurement, bool) {
 	found, measured := c.durationMeasurement(m, c.atUsualLength(m.Figure))
-	found.worse = found.worse && c.now.end >= c.before.end*(1+laterEnd*c.options.Tolerance)
+	found.worse = found.worse && found.measured.Now-found.measured.Before >= m.Floor
 	found.repeats = max(c.before.gen, c.now.gen) < m.Floor
 	return found, measured
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
@@ -13,7 +14,10 @@ type comparison struct {
 	reference [][]Sample
 	// sent is the whole attempt, and current the part of it whose latency is judged.
 	sent, current []Sample
-	paired        bool
+	// rawReference and rawCurrent are the samples before models and prompts were put on one scale.
+	rawReference [][]Sample
+	rawCurrent   []Sample
+	paired       bool
 	// queued is set under load, where the samples are in order of arrival.
 	queued bool
 	// whole is, in a comparison with the first rounds, the one with all of them, which knows the spread better.
@@ -42,7 +46,7 @@ func (c comparison) measure() comparison {
 func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 	switch m.Key {
 	case metric.TTFT:
-		return c.durationMeasurement(m, c.timeoutsAsSlowest(both(m.Figure)))
+		return c.durationMeasurement(m, both(m.Figure))
 	case metric.NetTTFT:
 		return c.netMeasurement(m)
 	case metric.FirstText:
@@ -56,37 +60,48 @@ func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 	case metric.PathTax:
 		return c.pathTaxMeasurement(m)
 	case metric.TTFTTail:
-		return c.tailMeasurement(m)
+		return c.tailMeasurement()
 	case metric.SlowAnswers:
-		return c.slowAnswersMeasurement(m)
+		return c.slowAnswersMeasurement()
 	case metric.Errors:
-		return c.shareMeasurement(m, failure, failure, c.sent)
+		return c.failuresMeasurement(m)
 	default:
 		return c.durationMeasurement(m, both(m.Figure))
 	}
 }
 
-// timeoutsAsSlowest counts a timeout as the time waited, and at least as the slowest of the reference.
-func (c comparison) timeoutsAsSlowest(r reading) reading {
-	waits := r.before.Of(answers(c.reference...))
-	rank := metric.RankTimeouts(waits, 0)
-	counting := func(f metric.Figure) metric.Figure {
+// failuresAsSlowest counts a request that failed as the slowest so far.
+// Left out, failures would improve a median. Once most requests fail, the answers alone say more.
+func (c comparison) failuresAsSlowest(r reading) reading {
+	before := r.before.Of(answers(c.reference...))
+	if len(before) == 0 || tallyOf(failure, c.current).share() >= most {
+		return r
+	}
+	counting := func(f metric.Figure, slowest float64) metric.Figure {
 		return func(s Sample) (float64, bool) {
-			if timedOut(s) {
-				waited, _ := metric.Duration(&s.TTFT)
-				return rank(waited), len(waits) > 0
+			if failed(s) {
+				return slowest, true
 			}
 			return f(s)
 		}
 	}
-	return reading{counting(r.before), counting(r.now)}
+	return reading{counting(r.before, slices.Max(before)), counting(r.now, slices.Max(append(before, r.now.Of(c.current)...)))}
 }
 
 func (c comparison) durationMeasurement(m metric.Metric, r reading) (measurement, bool) {
+	return c.readAs(m, m.Figure, r)
+}
+
+// readAs tests a duration by a reading, and keeps beside it the figure as measured.
+func (c comparison) readAs(m metric.Metric, f metric.Figure, r reading) (measurement, bool) {
+	if len(r.now.Of(c.current)) < leastValues {
+		return measurement{}, false
+	}
+	r = c.failuresAsSlowest(r)
 	s, measured := c.logShift(m, r)
 	found := c.asDuration(m, s)
 	found.reading = r
-	return found, measured
+	return c.withMeasured(found, f), measured
 }
 
 func (c comparison) asDuration(m metric.Metric, s shift) measurement {
@@ -101,7 +116,7 @@ func (c comparison) firstTextMeasurement(m metric.Metric) (measurement, bool) {
 	if c.before.firstText == 0 {
 		return measurement{}, false
 	}
-	found, measured := c.durationMeasurement(m, both(metric.TextOrEnd))
+	found, measured := c.readAs(m, metric.TextOrEnd, both(metric.TextOrEnd))
 	found.repeats = found.baseline-c.before.ttft < m.Floor && metric.TextOrEnd.Typical(answers(c.current))-c.now.ttft < m.Floor
 	return found, measured
 }
@@ -114,18 +129,15 @@ func (c comparison) pathTaxMeasurement(m metric.Metric) (measurement, bool) {
 		return measurement{}, false
 	}
 	wait := c.found[metric.TTFT]
-	heldBack := c.streamingBecameWaiting()
-	steadier := !c.paired && s.significantFrom(intervalTail) < steadierTax*wait.significantFrom(intervalTail)
+	steadier := !c.paired && doubled*s.significantFrom(intervalTail) < wait.significantFrom(intervalTail)
 	found := c.asWaitsShare(s)
-	found.repeats = !heldBack && !steadier
+	found.repeats = !c.burst() && !steadier
 	if c.before.gen < noticeable {
 		return found, true // Of an answer that takes no time, the path tax says nothing that TTFT does not.
 	}
 
-	// A faster or shorter answer raises the path tax harmlessly, so the rise must be the wait's.
-	shorter := c.now.gen*(1+c.options.Tolerance) < c.before.gen
-	mostlyWait := steadier && wait.size() >= waitsPart*s.size()
-	fromWait := wait.worse && (!shorter || heldBack || mostlyWait)
+	// A faster or shorter answer raises the path tax harmlessly, so most of the rise must be the wait's.
+	fromWait := wait.worse && (c.burst() || wait.size() >= most*s.size())
 	found.worse = fromWait && s.size() >= found.least
 	found.better = wait.better && -s.size() >= found.least
 	return found, true

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
@@ -18,6 +20,8 @@ type measurement struct {
 	shift
 	// baseline and current are the metric in its own unit.
 	baseline, current float64
+	// measured is the metric without its allowances, where it has any, and adjusted is a duration's median with them.
+	measured, adjusted finding.Change
 	// worse and better mark a change that is large enough to matter.
 	worse, better bool
 	// repeats marks a metric that says nothing here beyond the one that it echoes.
@@ -36,8 +40,9 @@ type measurement struct {
 	pooled *tally
 }
 
+// change is the metric as measured.
 func (f measurement) change() finding.Change {
-	return finding.Change{Before: f.baseline, Now: f.current}
+	return cmp.Or(f.measured, finding.Change{Before: f.baseline, Now: f.current})
 }
 
 // measurements are those of one attempt against one reference. An unmeasured metric has none.
@@ -96,7 +101,7 @@ func (f measurement) echoing(leader metric.Key, status Status, promised float64)
 }
 
 func (f measurement) result(fails, promised float64) MetricResult {
-	result := MetricResult{Status: f.status(fails), Baseline: tidy(f.baseline), Current: tidy(f.current), P: tidy(f.p)}
+	result := MetricResult{Status: f.status(fails), Baseline: tidy(f.change().Before), Current: tidy(f.change().Now), P: tidy(f.p)}
 	if f.ratioOf == nil {
 		return result
 	}
@@ -106,7 +111,7 @@ func (f measurement) result(fails, promised float64) MetricResult {
 	if promised > 0 {
 		result.Detectable = tidy(f.ratioOf(f.failsFrom(promised) + f.significantFrom(missed)))
 	}
-	return result
+	return f.shown(result)
 }
 
 // failsFrom is the smallest shift that is both significant and large enough.

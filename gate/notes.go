@@ -98,7 +98,7 @@ func (c comparison) deliveryNote(result ProbeResult) finding.Finding {
 		return nil
 	case c.heldBack():
 		return c.buffering()
-	case c.unbuffered() && c.now.streaming > collapse*c.before.streaming:
+	case c.unbuffered():
 		return finding.Unbuffered{}
 	case c.chunkGrowth() != 1 && c.countsTokens():
 		return finding.ChunkSize{Before: c.before.tokensPerChunk, Now: c.now.tokensPerChunk}

@@ -26,9 +26,9 @@ func (r Report) lengthEffect(lead ProbeResult) finding.LengthEffect {
 	}
 	short, long := slices.MinFunc(peers, byLength), slices.MaxFunc(peers, byLength)
 	effect := finding.LengthEffect{Short: short.loss(), Long: long.loss()}
-	if effect.Long.Tokens >= promptsFarApart*effect.Short.Tokens {
-		effect.Fixed = short.waitsLonger() && effect.Long.Lost <= lossesAlike*effect.Short.Lost
-		effect.Grows = !effect.Fixed && long.waitsLonger() && effect.Long.Lost >= 2*lossesAlike*effect.Short.Lost
+	if effect.Long.Tokens >= severalfold*effect.Short.Tokens {
+		effect.Fixed = short.waitsLonger() && effect.Long.Lost < doubled*effect.Short.Lost
+		effect.Grows = !effect.Fixed && long.waitsLonger() && effect.Long.Lost >= doubled*effect.Short.Lost
 	}
 	return effect
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
@@ -91,4 +92,31 @@ func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
 		}
 	}
 	return factors
+}
+
+// namePrompts says which prompts got slower, unless all did.
+func (a *attempt) namePrompts(result *ProbeResult) {
+	result.SlowerPrompts = a.slowerPrompts
+	if prompts := len(logsBy(lineNumber, metric.Wait, a.rawCurrent)); len(a.slowerPrompts) > 0 && len(a.slowerPrompts) < prompts {
+		result.note(finding.SlowerPrompts{Lines: a.slowerPrompts, Prompts: prompts, Reference: a.against()})
+	}
+}
+
+// onSharedPrompts leaves out the answers to prompts that only one side answered, since another mix of prompts is no slowdown.
+func (c comparison) onSharedPrompts() comparison {
+	before, now := logsBy(lineNumber, metric.Wait, answers(c.reference...)), logsBy(lineNumber, metric.Wait, c.current)
+	shared := func(s Sample) bool {
+		_, inBefore := before[s.Line]
+		_, inNow := now[s.Line]
+		return inBefore && inNow || !metric.Answered(s)
+	}
+	if count(answers(c.current), shared) < leastValues {
+		return c
+	}
+	reference := make([][]Sample, len(c.reference))
+	for i, samples := range c.reference {
+		reference[i] = filter(samples, shared)
+	}
+	c.reference, c.current = reference, filter(c.current, shared)
+	return c
 }

@@ -111,6 +111,8 @@ type ProbeResult struct {
 	// Evidence says what shows that.
 	Evidence finding.Sentence   `json:"evidence,omitzero"`
 	Notes    []finding.Sentence `json:"notes,omitempty"`
+	// SlowerPrompts are the lines, from 1, of a probe's several prompts that take twice as long, in a regression.
+	SlowerPrompts []int `json:"slower_prompts,omitempty"`
 
 	// Runs counts the good warm runs of the attempt that Metrics describes.
 	Runs           int                         `json:"runs"`
@@ -227,12 +229,15 @@ const (
 
 // A MetricResult compares one metric. Figures that do not apply are zero.
 type MetricResult struct {
-	Status   Status  `json:"status"`
+	Status Status `json:"status"`
+	// Baseline and Current are always as measured.
 	Baseline float64 `json:"baseline"`
 	Current  float64 `json:"current"`
 	// Ratio is current over baseline, and CI its 95% interval. A share of the requests has none.
 	Ratio float64    `json:"ratio,omitzero"`
 	CI    [2]float64 `json:"ci,omitzero"`
+	// Adjusted is set where the figures that were tested differ from those.
+	Adjusted *Adjusted `json:"adjusted,omitempty"`
 	// P is the one-sided p-value, before alpha is shared out.
 	P float64 `json:"p"`
 	// Detectable is the least ratio that this check would catch four times in five.

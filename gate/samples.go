@@ -43,26 +43,24 @@ func answers(rounds ...[]Sample) []Sample {
 // A profile is the typical answer, as medians. It explains a verdict and rules
 // out harmless changes; it is not tested. What is unknown is 0.
 type profile struct {
-	ttft, firstText, gen, end, stall, streaming, streamingPerWait                float64
+	ttft, firstText, gen, stall, streaming                                       float64
 	chunks, tokensPerChunk, chunksPerBurst, inputTokens, outputTokens, textBytes float64
 }
 
 func profileOf(answers []Sample) profile {
 	median := func(f metric.Figure) float64 { return f.Typical(answers) }
 	return profile{
-		ttft:             median(metric.Wait),
-		gen:              median(metric.Gen),
-		streaming:        median(metric.Streaming),
-		streamingPerWait: median(metric.Quotient(metric.Streaming, metric.Wait)),
-		firstText:        median(metric.TextWait),
-		end:              median(metric.End),
-		stall:            median(metric.LongestGap),
-		chunksPerBurst:   median(metric.Quotient(metric.Chunks, metric.Bursts)),
-		textBytes:        median(metric.TextBytes),
-		chunks:           median(metric.Chunks),
-		tokensPerChunk:   median(metric.TokensPerChunk),
-		inputTokens:      median(metric.InputTokens),
-		outputTokens:     median(metric.OutputTokens),
+		ttft:           median(metric.Wait),
+		gen:            median(metric.Gen),
+		streaming:      median(metric.Streaming),
+		firstText:      median(metric.TextWait),
+		stall:          median(metric.LongestGap),
+		chunksPerBurst: median(metric.Quotient(metric.Chunks, metric.Bursts)),
+		textBytes:      median(metric.TextBytes),
+		chunks:         median(metric.Chunks),
+		tokensPerChunk: median(metric.TokensPerChunk),
+		inputTokens:    median(metric.InputTokens),
+		outputTokens:   median(metric.OutputTokens),
 	}
 }
 

@@ -34,7 +34,7 @@ func (t tally) plus(other tally) tally {
 
 func (t tally) share() float64 { return float64(t.events) / float64(max(t.requests, 1)) }
 
-// arcsine puts a share on the scale where its error depends on the requests alone.
+// arcsine puts a share on the scale where its error depends on the requests alone, if they are independent.
 func (t tally) arcsine() stats.Estimate {
 	return stats.Estimate{Value: math.Asin(math.Sqrt(t.share())), Error: 0.5 / math.Sqrt(float64(t.requests))}
 }
@@ -102,13 +102,13 @@ func (n counts) test(floor float64) (measurement, bool) {
 	var rounds []summary
 	for i, round := range n.rounds {
 		if round.requests > 0 {
-			rounds = append(rounds, summary{widened(round.arcsine(), n.swell), i, round.share()})
+			rounds = append(rounds, summary{n.estimate(round), i, round.share()})
 		}
 	}
 	if n.now.requests == 0 || len(rounds) == 0 {
 		return measurement{}, false
 	}
-	s := shiftFromRounds(rounds, widened(n.now.arcsine(), n.swell), shareDrift)
+	s := shiftFromRounds(rounds, n.estimate(n.now), 0)
 	if n.paired {
 		s.p = stats.Discordant(n.onlyBase, n.onlyHead)
 	}
@@ -126,6 +126,15 @@ func (n counts) test(floor float64) (measurement, bool) {
 	}, true
 }
 
-func (c comparison) shareMeasurement(m metric.Metric, before, now event, current []Sample) (measurement, bool) {
-	return c.countsOf(before, now, current).test(m.Floor)
+// estimate allows for events that come in spells.
+func (n counts) estimate(t tally) stats.Estimate {
+	e := t.arcsine()
+	e.Error *= math.Sqrt(clumping)
+	return widened(e, n.swell)
+}
+
+// withoutFloor is for a share of requests that people feel. More than a few matter, however many were sent, unless chance explains them.
+func (f measurement) withoutFloor() measurement {
+	f.worse = f.worse || f.current > f.baseline && f.counts.now.events > leastEvents && f.p <= intervalTail
+	return f
 }

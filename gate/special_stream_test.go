@@ -27,7 +27,7 @@ func TestSpecialCasesOfThePathTax(t *testing.T) {
 
 func TestSpecialCasesOfChunkSize(t *testing.T) {
 	holds(t, "slightly larger chunks", beside(exact(), exact(cutInto(35))), passing)
-	holds(t, "larger chunks of a longer answer", afterThree(exact(), exact(ofTokens(121), cutInto(31))), passing)
+	holds(t, "larger chunks of a longer answer", afterThree(exact(), exact(ofTokens(81), cutInto(21))), passing)
 
 	slow, unmoved := exact(gapsTimes(4)), withStatus(metric.Stall, gate.Same)
 	holds(t, "one batch is larger than the rest", beside(slow, changed(slow, cutInto(11), pauseOf(750))), unmoved)
@@ -52,8 +52,10 @@ func TestSpecialCasesOfABufferThatGoes(t *testing.T) {
 	inTwoBursts := exact(waitPlus(500), gapsTimes(0.5), pauseOf(500), func(s *gate.Sample) { s.Bursts = 2 })
 	holds(t, "the first batch no longer waits", afterThree(inTwoBursts, exact()), passing)
 	holds(t, "that excuses only the time that it saves", afterThree(inTwoBursts, exact(gapsTimes(1.5))), slower)
-	holds(t, "a sooner start excuses no even stream", afterThree(exact(waitPlus(1000)), exact(gapsTimes(2))), slower)
-	holds(t, "nor does a long wait", afterThree(exact(waitPlus(6000)), exact(waitPlus(6000), gapsTimes(2))), slower)
+	holds(t, "every token comes sooner", afterThree(exact(waitPlus(1000)), exact(gapsTimes(1.9))), passing)
+	holds(t, "not those of a shorter answer", afterThree(exact(waitPlus(1000)), exact(gapsTimes(3), ofTokens(21))), slower)
+	holds(t, "nor those after a long pause", afterThree(exact(waitPlus(200)), exact(pauseOf(800))), failingFor(gate.ReasonStall))
+	holds(t, "a long wait excuses no slower stream", afterThree(exact(waitPlus(6000)), exact(waitPlus(6000), gapsTimes(2))), slower)
 	holds(t, "a stream must end when the burst did", afterThree(exact(buffered), exact(gapsTimes(3))), withStatus(metric.Gap, gate.Regressed))
 }
 
@@ -66,12 +68,14 @@ func TestSpecialCasesOfLength(t *testing.T) {
 
 func TestSpecialCasesOfTheTails(t *testing.T) {
 	tail, twoSpeeds := failingFor(gate.ReasonTail), exact(after(18, waitTimes(2.5)))
-	holds(t, "a spell between the two lines", afterThree(exact(), exact(after(22, waitTimes(2.5)))), passing)
-	holds(t, "as many beyond the far line", afterThree(exact(), exact(after(22, waitTimes(3.5)))), tail)
+	holds(t, "a spell of a few", afterThree(exact(), exact(after(26, waitTimes(2.5)))), passing)
+	holds(t, "a spell of more", afterThree(exact(), exact(after(22, waitTimes(2.5)))), tail)
+	nearly := exact(after(27, waitTimes(2)))
+	holds(t, "unless the baseline's come near it", afterThree(nearly, exact(after(22, waitTimes(2.4)))), passing)
 	holds(t, "a long tail that grows", afterThree(exact(oneIn(3, waitTimes(4))), exact(oneIn(3, waitTimes(20)))), tail)
 	holds(t, "a long tail that drifts with the rest", afterThree(twoSpeeds, changed(twoSpeeds, waitTimes(1.15))), passing)
-	holds(t, "a timeout is beyond every line",
-		afterThree(exact(), exact(oneIn(3, fails(metric.TimedOut)))), withStatus(metric.TTFTTail, gate.Regressed))
+	holds(t, "a failure is beyond every line",
+		afterThree(exact(), exact(after(22, waitTimes(5)), after(27, fails(metric.Failed)))), tail)
 
 	brisk := exact(gapsTimes(0.1))
 	holds(t, "slow gaps in some short answers", afterThree(brisk, changed(brisk, oneIn(3, gapsTimes(2.5)))), tail)

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/identity"
@@ -16,12 +17,34 @@ func (t *trial) compareFingerprints() {
 	for _, round := range t.rounds {
 		reference = append(reference, round.Fingerprints...)
 	}
-	t.match = identity.Rule{IgnoreFolders: t.paired()}.Compare(reference, t.Current.Fingerprints)
+	rule := identity.Rule{IgnoreFolders: t.paired()}
+	if alias, renamed := rule.Renamed(reference, t.Current.Fingerprints); renamed {
+		t.takeOldName(alias)
+	}
+	t.match = rule.Compare(reference, t.Current.Fingerprints)
 	isDigest := func(c identity.Change[string]) bool { return c.Name == identity.FactDigest }
 	if swap := t.match.Swap; swap != nil && slices.ContainsFunc(swap.Listed, isDigest) {
 		// The swap reports the digest. Left on the samples, it would set their latency aside.
 		t.rewrite(func(_ Round, samples []Sample) []Sample { return withoutDigests(samples) })
 	}
+}
+
+// takeOldName gives the same weights the name that they had in the reference.
+func (t *trial) takeOldName(alias identity.Alias) {
+	t.aliases = append(t.aliases, alias)
+	t.Current.Fingerprints = slices.Clone(t.Current.Fingerprints)
+	for i := range t.Current.Fingerprints {
+		t.Current.Fingerprints[i].Model = alias.CountsAs
+	}
+	t.rewrite(func(round Round, samples []Sample) []Sample {
+		samples = identity.Side{Requested: round.Model, Samples: samples}.ByRequest()
+		for i := range samples {
+			if strings.EqualFold(samples[i].Model, alias.ID) {
+				samples[i].Model = alias.CountsAs
+			}
+		}
+		return samples
+	})
 }
 
 func withoutDigests(samples []Sample) []Sample {
@@ -37,6 +60,9 @@ func (t trial) weighFingerprint(result *ProbeResult, a *attempt) {
 	result.IdentityChecked, result.Swap = t.match.Checked, t.match.Swap
 	result.IdentityUnverified = result.IdentityUnverified && len(t.match.Checked) == 0
 	result.Recordable = result.Recordable && t.match.Swap == nil && !t.match.Cleared
+	if slices.ContainsFunc(t.aliases, func(alias identity.Alias) bool { return alias.SameWeights }) {
+		result.Recordable = false // A baseline starts anew under a new name, which a person should choose.
+	}
 	if t.match.Swap == nil {
 		return
 	}

@@ -51,3 +51,16 @@ func TestArmsAskedForTwoModelsAreNoSwap(t *testing.T) {
 	probe.Against.Model = "other"
 	expect(t, probe, gate.Pass, "", "asked for different models")
 }
+
+func TestTheSameWeightsUnderANewNameAreNoReroute(t *testing.T) {
+	e := quiet(44)
+	renamed := func(fact, now string, changes ...change) gate.Probe {
+		probe := listing(e.probe(3, servedBy("new"), all(changes...)), fact, "aa", now)
+		probe.Current.Fingerprints[0].Model = "new"
+		return probe
+	}
+	expect(t, renamed("digest", "aa"), gate.Pass, "", "`new` answered in place of `m-1`. The fingerprint shows the same weights")
+	expect(t, renamed("digest", "aa", waitTimes(3)), gate.Regression, gate.ReasonWait)
+	expect(t, renamed("digest", "bb", waitTimes(3)), gate.Reroute, "")
+	expect(t, renamed("parameters", "aa", waitTimes(3)), gate.Reroute, "")
+}

@@ -1,93 +1,118 @@
 package gate
 
 import (
+	"math"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// A line is where one figure of a request starts to be far worse than usual.
-type line struct {
-	reading
-	at float64
-}
-
-// A TailRule draws the line at a multiple of the usual figure, and at least some milliseconds above it.
+// A TailRule draws a line at a multiple of the usual figure, and at least some milliseconds above it.
 type TailRule struct{ factor, excess float64 }
 
-// TailRules has the rule for each duration whose tail is counted.
+// TailRules has the rule for each duration whose tail is counted with the allowances.
 var TailRules = map[metric.Key]TailRule{
-	metric.TTFT: {nearLine, noticeable}, metric.FirstText: {farLine, felt},
-	metric.Gap: {nearLine, gapFelt}, metric.Stall: {farLine, felt}, metric.Total: {nearLine, felt},
+	metric.TTFT: {doubled, noticeable}, metric.Stall: {doubled, noticedWait}, metric.Total: {doubled, noticedWait},
 }
 
 // Above returns the line for a usual figure.
 func (r TailRule) Above(usual float64) float64 { return max(usual*r.factor, usual+r.excess) }
 
-// lineOf draws it by the rule from the reference's centre, and beyond the reference's own slow requests.
-func (c comparison) lineOf(found measurement, rule TailRule) line {
-	return line{found.reading, max(rule.Above(found.baseline), found.baseline*c.usualReach(found))}
-}
-
-// usualReach is the multiple of the median within which the usual requests stay, also in a round that drifted upward.
-func (c comparison) usualReach(found measurement) float64 {
-	var reaches []float64
+// tail tests the slowest requests, however many they are. It looks for a share of which even the quickest
+// is over the line of that same share in every round of the reference, and asks whether chance explains so many.
+func (c comparison) tail(r reading, rule TailRule) (measurement, bool) {
+	var rounds [][]float64
 	for _, samples := range c.reference {
-		if sorted := stats.Sorted(found.reading.before.Of(answers(samples))); len(sorted) > 0 {
-			reaches = append(reaches, stats.Quantile(sorted, usualRequests)/stats.Quantile(sorted, 0.5))
+		if values := r.before.Of(samples); len(values) >= leastValues {
+			rounds = append(rounds, stats.Sorted(values))
 		}
 	}
-	if len(reaches) == 0 {
-		return 1
-	}
-	allowance := 1 + c.options.Tolerance
-	if !c.paired {
-		allowance = max(allowance, exp(found.significantFrom(rareDrift)))
-	}
-	return stats.Median(reaches) * allowance
-}
-
-// beyond counts the requests that cross any of the lines.
-func (c comparison) beyond(m metric.Metric, lines ...line) (measurement, bool) {
-	crossing := func(side func(line) metric.Figure) event {
-		return func(s Sample) (happened, counts bool) {
-			for _, l := range lines {
-				value, ok := side(l)(s)
-				happened, counts = happened || ok && (value > l.at || timedOut(s)), counts || ok
-			}
-			return happened, counts
-		}
-	}
-	return c.shareMeasurement(m,
-		crossing(func(l line) metric.Figure { return l.before }), crossing(func(l line) metric.Figure { return l.now }), c.current)
-}
-
-// tailMeasurement tests the share of first tokens that take twice the usual time. A healthy endpoint has
-// spells of those, so the rise must be twice the floor, unless it is in those that take three times as long.
-func (c comparison) tailMeasurement(m metric.Metric) (measurement, bool) {
-	ttft, measured := c.found[metric.TTFT]
-	if !measured {
+	now := stats.Sorted(r.now.Of(c.current))
+	if len(rounds) == 0 || len(now) == 0 {
 		return measurement{}, false
 	}
-	near, far := c.lineOf(ttft, TailRules[metric.TTFT]), c.lineOf(ttft, TailRule{farLine, noticeable})
-	found, measured := c.beyond(m, near)
-	farther, _ := c.beyond(m, far)
-	found.worse = found.worse && (farther.worse || found.current-found.baseline > spellFloors*m.Floor)
-	found.tailLine = near.at
+	line, crossed := clearestLine(rounds, now, count(c.current, failed), rule)
+	over := func(f metric.Figure, line float64) event {
+		reaches := func(s Sample) (happened, counts bool) {
+			value, timed := f(s)
+			return value >= line, timed
+		}
+		if crossed {
+			return orFailed(reaches)
+		}
+		return reaches
+	}
+	// A request of the reference that came near the line might have crossed it on another day.
+	found, measured := c.countsOf(over(r.before, line/markedly), over(r.now, line), c.current).test(metric.Of(metric.TTFTTail).Floor)
+	found.measured = finding.Change{Before: tallyOf(over(r.before, line), slices.Concat(c.reference...)).share(), Now: found.current}
+	found.tailLine = line
 	return found, measured
 }
 
-// slowAnswersMeasurement is the tail of all that comes after the first token.
-func (c comparison) slowAnswersMeasurement(m metric.Metric) (measurement, bool) {
-	var lines []line
-	for _, key := range []metric.Key{metric.Gap, metric.Stall, metric.FirstText} {
-		if found, measured := c.found[key]; measured && !found.repeats {
-			lines = append(lines, c.lineOf(found, TailRules[key]))
+// clearestLine returns the start of the share that stands out most. If none is over its line, it returns that of the slowest request.
+// All values are sorted.
+func clearestLine(rounds [][]float64, now []float64, failures int, rule TailRule) (line float64, crossed bool) {
+	requests := len(now) + failures
+	lineFor := func(slowest int) float64 {
+		usual, place := 0.0, 1-(float64(slowest)-0.5)/float64(requests)
+		for _, round := range rounds {
+			usual = max(usual, round[int(place*float64(len(round)))])
+		}
+		return rule.Above(usual)
+	}
+	before := stats.Sorted(slices.Concat(rounds...))
+	line, clearest := lineFor(1), math.Inf(-1)
+	for i, value := range now {
+		if value < lineFor(requests-i) {
+			continue
+		}
+		quicker, _ := slices.BinarySearch(before, value/markedly)
+		rise := tally{requests - i, requests}.arcsine().Value - tally{len(before) - quicker, len(before)}.arcsine().Value
+		if rise > clearest {
+			line, clearest, crossed = value, rise, true
 		}
 	}
-	if rest, measured := c.durationMeasurement(metric.Of(metric.Total), c.atUsualLength(metric.Gen)); measured {
-		lines = append(lines, c.lineOf(rest, TailRules[metric.Total]))
+	return line, crossed
+}
+
+// orFailed counts a request that failed as over any line, so that failing never looks better than being slow.
+func orFailed(over event) event {
+	return func(s Sample) (happened, counts bool) {
+		if failed(s) {
+			return true, true
+		}
+		return over(s)
 	}
-	found, measured := c.beyond(m, lines...)
-	found.worse = found.worse && !c.startsSooner()
-	return found, measured
+}
+
+// graverOf picks the share that says more against the round. One that was not measured says nothing.
+func graverOf(a, b measurement) measurement {
+	switch {
+	case a.counts.now.requests == 0, b.worse && !a.worse:
+		return b
+	case b.counts.now.requests > 0 && a.worse == b.worse && b.p < a.p:
+		return b
+	default:
+		return a
+	}
+}
+
+// tailOf is the tail of a duration that was measured with its allowances.
+func (c comparison) tailOf(key metric.Key, r reading) measurement {
+	found, _ := c.without(c.found[key].wild).tail(r, c.doubling(key, TailRules[key].excess))
+	return found
+}
+
+func (c comparison) tailMeasurement() (measurement, bool) {
+	found := c.tailOf(metric.TTFT, both(metric.Wait))
+	return found, found.counts.now.requests > 0
+}
+
+// slowAnswersMeasurement is the tail of what comes after the first token.
+func (c comparison) slowAnswersMeasurement() (measurement, bool) {
+	found := graverOf(c.tailOf(metric.Stall, c.stallReading()), c.tailOf(metric.Total, c.atUsualLength(metric.Gen)))
+	found.worse = found.worse && !c.soonerThroughout()
+	return found, found.counts.now.requests > 0
 }

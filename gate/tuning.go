@@ -33,30 +33,18 @@ const (
 	leastNoise = 1e-3
 )
 
-// Shares of the requests.
+// The ceiling on allowances, and shares of the requests.
 const (
-	// shareDrift is the assumed spread of a share between rounds, on the arcsine scale: a share of 5% moves by about 3 points.
-	shareDrift = 0.06
+	// doubled is the factor from which nothing explains a change. It also makes a request far slower than usual.
+	doubled = 2
+	// noticedWait is the delay, in milliseconds, from which an answer no longer feels as prompt.
+	noticedWait = 100
+	// noticedSilence is the same for a pause in the stream. A provider's own batches stay below it.
+	noticedSilence = 1000
+	// clumping is how many times more a share varies than it would if slow and failed requests did not come in spells.
+	clumping = 1.5
 	// leastEvents keeps a few requests from failing a round.
 	leastEvents = 4
-)
-
-// The lines beyond which a request is far slower than usual.
-const (
-	// nearLine is the multiple of the usual time from which a request is slow. A healthy endpoint has spells of those.
-	nearLine = 2
-	// farLine is the multiple that a healthy endpoint seldom reaches. Single pauses and first texts scatter more, and have only this line.
-	farLine = 3
-	// spellFloors is how many times the metric's floor a rise must be, if it lies between the two lines, to be more than a spell.
-	spellFloors = 2
-	// usualRequests is the share of the reference's requests that a line must clear, so that a long tail is not slow in itself.
-	usualRequests = 0.9
-	// rareDrift is how seldom a round drifts so far up that its usual requests cross a line.
-	rareDrift = 0.001
-	// felt is the delay, in milliseconds, that a reader feels once the answer has begun.
-	felt = 200
-	// gapFelt is the same for a delay in every gap.
-	gapFelt = 2
 )
 
 // The control: a request that reaches no model, and so times the path alone. The history of a probe allows for it by the same numbers.
@@ -71,46 +59,12 @@ const (
 	goodPart = 0.4
 )
 
-// The path tax, and the end of the answer.
-const (
-	// steadierTax is the share of TTFT's noise below which the path tax is worth a test of its own.
-	steadierTax = 0.6
-	// waitsPart is how much of a rise in the path tax must be the wait's, where the answer also took less time.
-	waitsPart = 0.75
-	// laterEnd is the part of the tolerance by which an answer must really end later, whatever its length.
-	laterEnd = 0.5
-)
-
-// Batches and buffers.
-const (
-	// batch is how many tokens or chunks must come at once for the first to have waited for another.
-	batch = 2
-	// bunching is the factor by which the chunks of a burst must multiply to count as a change. Timing alone can double them.
-	bunching = 3
-	// largestBatch is how many times the mean the largest of an answer's batches may hold.
-	largestBatch = 2
-	// collapse is the factor by which streaming must shrink to count as a burst. No faster model gains as much.
-	collapse = 5
-	// burstWait is how much of the stream's time must turn up in the wait, since a faster answer adds none to it.
-	burstWait = 0.5
-	// burstTokens is the share of its tokens that a buffered answer keeps. With fewer it is a short one.
-	burstTokens = 0.5
-	// bufferedPart is how much of a later start must have left the stream, behind a buffer that is smaller than the answer.
-	bufferedPart = 0.25
-	// bufferedPauses is how many of the pauses between batches such a buffer delays the start at most: one, and a margin.
-	bufferedPauses = 2
-)
-
 // Naming the cause.
 const (
-	// most is the share of the answers from which a slowdown is no longer a matter of some.
+	// severalfold is the factor from which streams, batches or prompts differ in kind. Timing alone can double them.
+	severalfold = 4
+	// most is the share from which a part stands for the whole, be it of the requests or of the time that was lost.
 	most = 0.5
-	// fastest is the share of the answers that must keep their pace for a slowdown to be that of the others.
-	fastest = 0.25
-	// lingeringPart is how much of a later end must come after the last token for the open stream to be named.
-	lingeringPart = 0.5
-	// stallOverGap is the factor by which the longest pause must outgrow the mean gap, which it raises too.
-	stallOverGap = 2
 )
 
 // Stopping early, and side by side.
@@ -148,11 +102,3 @@ const (
 
 // mostFailedUnmatched is the share of failures up to which a probe that nothing is compared with still plainly works.
 const mostFailedUnmatched = 0.1
-
-// Short and long prompts.
-const (
-	// promptsFarApart is the ratio of lengths at which two prompts take clearly different times to read.
-	promptsFarApart = 4
-	// lossesAlike is the ratio within which two prompts have lost the same time. From twice that, the loss follows the length.
-	lossesAlike = 1.5
-)

@@ -37,6 +37,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		reason, cause := counted.regressionCause(judged)
 		result.Verdict, result.Reason, result.Cause = Regression, reason, finding.Of(cause)
 		t.locate(&result, counted)
+		counted.namePrompts(&result)
 	case len(rerouting.rerouted) > 0:
 		result.Verdict, result.Cause = Reroute, finding.Of(t.reroute(rerouting))
 	default:

@@ -71,7 +71,7 @@ func (f Buffering) String() string {
 	return fmt.Sprintf("The %s; it used to stream for %s.", f.arrival(), words.Millis(f.Streamed))
 }
 
-// Tail is a growing Share of first tokens that take longer than Line.
+// Tail is a growing Share of first tokens that take longer than Line. That is 0 where each prompt has its own.
 type Tail struct {
 	Share     Change
 	Line      float64
@@ -79,7 +79,11 @@ type Tail struct {
 }
 
 func (f Tail) clause() string {
-	return fmt.Sprintf("some requests wait far longer for the first token: %s took over %s, against %s in %s",
+	if f.Line == 0 {
+		return fmt.Sprintf("some prompts wait far longer for the first token than they did in %s: %s of the requests",
+			f.Reference, words.Percent(f.Share.Now))
+	}
+	return fmt.Sprintf("some requests wait far longer for the first token: %s took %s or more, against %s in %s",
 		words.Percent(f.Share.Now), words.Millis(f.Line), words.Percent(f.Share.Before), f.Reference)
 }
 
@@ -194,7 +198,7 @@ func (f SlowAnswers) clause() string {
 	if f.Share.Now > NearlyAll {
 		some = "nearly all"
 	}
-	return fmt.Sprintf("%s answers stream far more slowly, or pause far longer, than usual: %s of them, against %s in %s",
+	return fmt.Sprintf("%s answers take far longer, or pause far longer, than usual: %s of them, against %s in %s",
 		some, words.Percent(f.Share.Now), words.Percent(f.Share.Before), f.Reference)
 }
 

@@ -39,12 +39,9 @@ func (f TwoModels) String() string {
 }
 
 // NotGated is latency that a reroute sets aside.
-type NotGated struct{ Reference Reference }
+type NotGated struct{}
 
-func (f NotGated) String() string {
-	if f.Reference == BaseArm {
-		return "Latency is shown but not gated while different models answer in the two arms."
-	}
+func (NotGated) String() string {
 	return "Latency is shown but not gated until a new baseline is recorded."
 }
 
@@ -103,6 +100,10 @@ func (f Version) String() string {
 type Alias identity.Alias
 
 func (f Alias) String() string {
+	if f.SameWeights {
+		return fmt.Sprintf("%s answered in place of %s. The fingerprint shows the same weights, so they count as one model "+
+			"and their latency is compared. Record a round to keep the new name.", safe.Code(f.ID), safe.Code(f.CountsAs))
+	}
 	if f.Pattern == "" {
 		return fmt.Sprintf("%s and %s differ only in their folder, so they count as one model and their latency is compared.",
 			safe.Code(f.ID), safe.Code(f.CountsAs))

@@ -32,8 +32,9 @@ type Namer struct {
 // An Alias is an ID that counts as another.
 type Alias struct {
 	ID, CountsAs string
-	// Pattern is empty for a path in another folder.
-	Pattern string
+	// Pattern is empty for a path in another folder, and where fingerprints show the SameWeights.
+	Pattern     string
+	SameWeights bool
 }
 
 // Namer returns a Namer that has met no ID yet.

@@ -78,8 +78,7 @@ var Table = []Metric{
 	},
 	{
 		Key: Total, Label: "Whole answer", Subject: "the time for the whole answer", Figure: End,
-		Meaning: "The time for the whole answer is given for an answer of the earlier length.",
-		Floor:   20, Drift: 1, Weight: 0.05, CreepWeight: 0.005, Echoes: TTFT, Reason: "generation",
+		Floor: 20, Drift: 1, Weight: 0.05, CreepWeight: 0.005, Echoes: TTFT, Reason: "generation",
 	},
 	{
 		// It is a ratio of two durations that each drift.
@@ -94,7 +93,7 @@ var Table = []Metric{
 	},
 	{
 		Key: SlowAnswers, Label: "Very slow answers", Subject: "the share of very slow answers", IsShare: true,
-		Meaning: "A very slow answer streams at less than half the usual pace, or pauses far longer than usual.",
+		Meaning: "A very slow answer takes twice the usual time to show its text, to go on after a pause, or to end.",
 		Floor:   0.15, Weight: 0.07, Reason: "tail",
 	},
 	{

@@ -62,6 +62,8 @@ func (p judged) advice() string {
 	// The whole answer can fail alone where its two phases are each only suspect.
 	phasesHeld := p.Metrics[metric.TTFT].Status != gate.Suspect && p.Metrics[metric.Gap].Status != gate.Suspect
 	switch own := adviceOfMetric[p.Lead]; {
+	case p.Reason == gate.ReasonLonger && p.Lead == metric.Total:
+		return "Look for what made the answers longer: the prompt, `max_tokens`, the reasoning effort or the model."
 	case own != "" && phasesHeld && p.Verdict == gate.Regression && p.Reason != gate.ReasonCreep:
 		return own
 	case p.Reason == gate.ReasonTail && p.Lead == metric.SlowAnswers && p.Metrics[metric.SlowAnswers].Current > finding.NearlyAll:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -45,9 +46,9 @@ func (c Check) causes(probes []judged) []string {
 	for _, shared := range causes[:min(len(causes), mostOpenCauses)] {
 		lead := shared[0]
 		inHeadline := len(causes) == 1 && lead.Verdict == c.Verdict
-		sentences := []string{lead.Cause.String(), lead.Evidence.String(), lead.Length.String(), lead.swapEvidence()}
+		sentences := []string{lead.Cause.String(), lead.Evidence.String(), lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence()}
 		switch {
-		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()):
+		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()) && lead.slowerPrompts() == "":
 			continue // The table of edits says it.
 		case inHeadline && (lead.Verdict == gate.Reroute || lead.onlyWaitsLonger()):
 			sentences[0] = ""
@@ -69,6 +70,16 @@ func (c Check) causes(probes []judged) []string {
 		paragraphs = append(paragraphs, text)
 	}
 	return paragraphs
+}
+
+// slowerPrompts is the note that names them, which belongs with the cause.
+func (p judged) slowerPrompts() string {
+	for _, note := range p.Notes {
+		if prompts, names := note.Finding.(finding.SlowerPrompts); names {
+			return prompts.String()
+		}
+	}
+	return ""
 }
 
 // onlyWaitsLonger reports whether the headline already holds all of the cause.

@@ -50,6 +50,9 @@ func glossary(probes []judged) render.List {
 			meanings = append(meanings, look.Meaning)
 		}
 	}
+	if slices.ContainsFunc(probes, judged.hasAdjusted) {
+		meanings = append(meanings, adjustedMeaning)
+	}
 	list := render.List{
 		"A probe is a fixed request that is sent many times, and a round is one such series of every probe. " +
 			"The baseline is the committed file of earlier rounds, and a tag names the place that they were measured from. " +
@@ -90,6 +93,9 @@ func (p judged) detailRows(suffix string, metrics map[metric.Key]gate.MetricResu
 		}
 		row.Cells = append(row.Cells, pValue, detectable)
 		rows = append(rows, row)
+		if suffix == "" {
+			rows = append(rows, adjustedRows(look, result, words.Missing, words.Missing)...)
+		}
 	}
 	return rows
 }

@@ -36,6 +36,9 @@ func (c Check) mainTable(probes []judged) render.Table {
 	if slices.ContainsFunc(probes, func(p judged) bool { return p.Verdict != gate.Inconclusive }) {
 		for _, probe := range open {
 			table.Rows = append(table.Rows, probe.mainRow())
+			if lead := probe.Shown()[probe.Lead]; changed(lead.Status) {
+				table.Rows = append(table.Rows, adjustedRows(metric.Of(probe.Lead), lead)...)
+			}
 		}
 		if rest := probes[len(open):]; len(rest) > 0 {
 			table.AddRow(words.Count(len(rest))+" more", "", "", "", "", verdictTally(rest))
@@ -80,11 +83,35 @@ func (p judged) metricRow(label string, look metric.Metric, result gate.MetricRe
 	}
 	change := fmt.Sprintf("%+.0f points", (result.Current-result.Baseline)*100)
 	if result.Ratio > 0 {
-		change = fmt.Sprintf("%s (%s to %s)", words.Change(result.Ratio), words.Change(result.CI[0]), words.Change(result.CI[1]))
+		change = changeWithInterval(result.Ratio, result.CI)
 	}
 	tone, status := toneOfStatus[result.Status], statusWords(result.Status)
 	if !p.Gated && look.Key != metric.Errors {
 		tone, status = render.Neutral, notJudged
 	}
 	return render.Row{Tone: tone, Cells: []string{name, label, look.Format(result.Baseline), look.Format(result.Current), change, status}}
+}
+
+func changeWithInterval(ratio float64, interval [2]float64) string {
+	return fmt.Sprintf("%s (%s to %s)", words.Change(ratio), words.Change(interval[0]), words.Change(interval[1]))
+}
+
+// adjustedRows has a row for a metric's figures with its allowances, where they differ from the measured ones above it.
+func adjustedRows(look metric.Metric, result gate.MetricResult, moreCells ...string) []render.Row {
+	adjusted := result.Adjusted
+	if adjusted == nil {
+		return nil
+	}
+	cells := []string{
+		"", look.Label + ", adjusted", look.Format(adjusted.Baseline), look.Format(adjusted.Current),
+		changeWithInterval(adjusted.Ratio, adjusted.CI), words.Missing,
+	}
+	return []render.Row{{Cells: append(cells, moreCells...)}}
+}
+
+const adjustedMeaning = "An adjusted figure allows for the length of the answer, the size of its chunks and the mix of prompts or models, " +
+	"and counts a failed request as the slowest. It excuses no wait that has doubled. All other figures are as measured."
+
+func (p judged) hasAdjusted() bool {
+	return slices.ContainsFunc(metric.Table, func(m metric.Metric) bool { return p.Metrics[m.Key].Adjusted != nil })
 }

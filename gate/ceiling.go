@@ -1,0 +1,91 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
+
+// Allowances have a ceiling. Whatever the chunks, the length, the token counts or the control say, a check fails
+// where a wait that people feel has doubled as measured, by enough to notice, in more requests than chance explains.
+
+// A feltWait is one of those waits.
+type feltWait struct {
+	// key is its metric, and tail the share in which the requests over its ceiling are counted.
+	key, tail metric.Key
+	figure    metric.Figure
+	noticed   float64
+}
+
+var feltWaits = []feltWait{
+	{metric.TTFT, metric.TTFTTail, metric.Wait, noticedWait},
+	{metric.FirstText, metric.SlowAnswers, metric.TextOrEnd, noticedWait},
+	{metric.Stall, metric.SlowAnswers, metric.LongestGap, noticedSilence},
+	{metric.Total, metric.SlowAnswers, metric.End, noticedWait},
+}
+
+// holdToCeiling overrules the measurements that an allowance made milder than the ceiling.
+// It returns the lines of a probe's several prompts that are over it.
+func (c comparison) holdToCeiling() (slowerPrompts []int) {
+	asMeasured := c.asMeasured().onSharedPrompts()
+	for _, wait := range feltWaits {
+		found, measured := c.found[wait.key]
+		if !measured {
+			continue
+		}
+		rule, raw := c.doubling(wait.key, wait.noticed), asMeasured.without(found.wild)
+		over, _ := raw.tail(both(wait.figure), rule)
+		byPrompt, lines := raw.promptsOver(wait.figure, rule)
+		over = graverOf(over.withoutFloor(), byPrompt.withoutFloor())
+		c.found[wait.tail] = graverOf(c.found[wait.tail], over)
+		if !over.worse {
+			continue
+		}
+		slowerPrompts = append(slowerPrompts, lines...)
+		if typical := found.change(); typical.Now >= rule.Above(typical.Before) && !found.repeats {
+			// The typical request is over it too. That is the same finding, so it fails when the share does.
+			weights := c.found.weights(tableWeights)
+			found.worse, found.better = true, false
+			found.p = min(found.p, over.p*weights[wait.key]/weights[wait.tail])
+			c.found[wait.key] = found
+		}
+	}
+	slices.Sort(slowerPrompts)
+	return slices.Compact(slowerPrompts)
+}
+
+// doubling is the rule for a metric. A tolerance beyond it is the team's own word, and no allowance of ours.
+func (c comparison) doubling(key metric.Key, noticed float64) TailRule {
+	return TailRule{max(doubled, 1+c.options.Tolerance), max(noticed, metric.Of(key).Floor)}
+}
+
+// promptsOver holds each request against its own prompt, since a quick prompt that doubles hides among the slow ones.
+// What chance does shows in the requests of the reference that are as far over the same prompt now.
+func (c comparison) promptsOver(f metric.Figure, rule TailRule) (found measurement, lines []int) {
+	now, before := logsBy(lineNumber, f, c.current), map[int]float64{}
+	for _, samples := range c.reference {
+		for line, usual := range logsBy(lineNumber, f, samples) {
+			if slowest, seen := before[line]; !seen || usual > slowest {
+				before[line] = usual
+			}
+		}
+	}
+	for _, line := range slices.Sorted(maps.Keys(now)) {
+		if usual, seen := before[line]; seen && line > 0 && exp(now[line]) >= rule.Above(exp(usual)) {
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) == 0 {
+		return measurement{}, nil
+	}
+	over := func(other map[int]float64) event {
+		return orFailed(func(s Sample) (happened, counts bool) {
+			value, timed := f(s)
+			usual, seen := other[s.Line]
+			return value >= rule.Above(exp(usual)), timed && seen
+		})
+	}
+	found, _ = c.countsOf(over(now), over(before), c.current).test(metric.Of(metric.SlowAnswers).Floor)
+	return found, lines
+}
