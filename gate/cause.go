@@ -112,13 +112,13 @@ func (c comparison) buffering() finding.Buffering {
 }
 
 func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
-	wait, tail := c.found[metric.TTFT].change(), c.found[metric.TTFTTail]
+	wait, typical, tail := c.found[metric.TTFT].change(), c.found[metric.TTFT].adjusted, c.found[metric.TTFTTail]
 	prompt := finding.Change{Before: c.before.inputTokens, Now: c.now.inputTokens}
 	answer := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
 	switch {
 	case judged.regressed(metric.NetTTFT) && !judged.regressed(metric.TTFT):
 		return ReasonWait, finding.Grew{Metric: metric.NetTTFT, Change: c.found[metric.NetTTFT].change()}
-	case tail.worse && !grew(c.found[metric.TTFT].baseline, c.found[metric.TTFT].current):
+	case tail.worse && tail.current <= finding.NearlyAll && !grew(typical.Before, typical.Now):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
 	case grew(prompt.Before, prompt.Now):
 		return ReasonLonger, finding.LongerPrompt{Tokens: prompt, Wait: wait}

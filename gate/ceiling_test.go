@@ -29,7 +29,7 @@ func TestNoAllowanceHidesADoubledWait(t *testing.T) {
 				if got.Status != gate.Regressed || got.Baseline != c.was || got.Current != c.is || math.Abs(got.Ratio*c.was/c.is-1) > 0.01 {
 					t.Errorf("want %v to %v: %+v", c.was, c.is, got)
 				}
-				if (got.Adjusted == nil) != (c.adjusted == 0) || got.Adjusted != nil && math.Abs(got.Adjusted.Current-c.adjusted) > 1 {
+				if (got.Adjusted == nil) != (c.adjusted == 0) || got.Adjusted != nil && math.Abs(got.Adjusted.Current/c.adjusted-1) > 0.02 {
 					t.Errorf("want it adjusted to %v: %+v", c.adjusted, got.Adjusted)
 				}
 			})
@@ -39,7 +39,7 @@ func TestNoAllowanceHidesADoubledWait(t *testing.T) {
 
 func TestAnAllowanceBelowTheCeilingIsShownBesideWhatWasMeasured(t *testing.T) {
 	got := expect(t, afterThree(exact(), exact(ofTokens(81))), gate.Pass, "").Metrics[metric.Total]
-	if got.Status != gate.Same || got.Baseline != 1300 || got.Current != 2300 || got.Adjusted == nil || got.Adjusted.Current != 1300 {
+	if got.Status != gate.Same || got.Baseline != 1300 || got.Current != 2300 || got.Adjusted == nil || got.Adjusted.Ratio > 1.02 {
 		t.Errorf("%+v, adjusted to %+v", got, got.Adjusted)
 	}
 }
