@@ -19,7 +19,7 @@ func (a *attempt) regressionCause(judged judgement) (Reason, finding.Slower) {
 	waitFailed := judged.regressed(waitMetrics...)
 	switch {
 	case judged.regressed(metric.Errors):
-		return ReasonErrors, finding.Slower{a.failing()}
+		return ReasonErrors, append(finding.Slower{a.failing()}, a.besideFailures(judged)...)
 	case waitFailed && a.heldBack():
 		return ReasonBuffering, finding.Slower{a.buffering()}
 	case waitFailed:
@@ -48,6 +48,15 @@ func (c comparison) slowPhases(judged judgement) (phases finding.Slower) {
 		phases = append(phases, stream)
 	}
 	return phases
+}
+
+// besideFailures is the first phase that slowed in the answers themselves, and not only by counting the failures as slow.
+func (c comparison) besideFailures(judged judgement) finding.Slower {
+	phases := c.slowPhases(judged)
+	if !grew(c.before.ttft, c.now.ttft) && !grew(c.before.streaming, c.now.streaming) {
+		return nil
+	}
+	return phases[:min(1, len(phases))]
 }
 
 // laterCause says what slowed, where the first token came on time.

@@ -15,6 +15,8 @@ type TailRule struct{ factor, excess float64 }
 // TailRules has the rule for each duration whose tail is counted with the allowances.
 var TailRules = map[metric.Key]TailRule{
 	metric.TTFT: {doubled, noticeable}, metric.Stall: {doubled, noticedWait}, metric.Total: {doubled, noticedWait},
+	// History knows no length of an answer to allow for, and counts its pace instead.
+	metric.Gap: {doubled, metric.Together},
 }
 
 // Above returns the line for a usual figure.

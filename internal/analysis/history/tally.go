@@ -189,7 +189,7 @@ func share(part, whole int) Figure {
 // gate has a baseline's. A rise of the median itself is a step of that duration.
 var tails = map[metric.Key][]metric.Key{
 	metric.TTFTTail:    {metric.TTFT},
-	metric.SlowAnswers: {metric.Stall, metric.Total},
+	metric.SlowAnswers: {metric.Gap, metric.Stall},
 }
 
 func (t *tally) sumTails(round *Round) {
