@@ -63,6 +63,9 @@ func (c comparison) doubling(key metric.Key, noticed float64) TailRule {
 // promptsOver holds each request against its own prompt, since a quick prompt that doubles hides among the slow ones.
 // What chance does shows in the requests of the reference that are as far over the same prompt now.
 func (c comparison) promptsOver(f metric.Figure, rule TailRule) (found measurement, lines []int) {
+	if !hasPrompts(c.current) {
+		return measurement{}, nil
+	}
 	now, before := logsBy(lineNumber, f, c.current), map[int]float64{}
 	for _, samples := range c.reference {
 		for line, usual := range logsBy(lineNumber, f, samples) {
@@ -72,7 +75,7 @@ func (c comparison) promptsOver(f metric.Figure, rule TailRule) (found measureme
 		}
 	}
 	for _, line := range slices.Sorted(maps.Keys(now)) {
-		if usual, seen := before[line]; seen && line > 0 && exp(now[line]) >= rule.Above(exp(usual)) {
+		if usual, seen := before[line]; seen && exp(now[line]) >= rule.Above(exp(usual)) {
 			lines = append(lines, line)
 		}
 	}

@@ -13,10 +13,14 @@ import (
 
 func lineNumber(s Sample) int { return s.Line }
 
+func hasPrompts(samples []Sample) bool {
+	return slices.ContainsFunc(samples, func(s Sample) bool { return s.Line > 0 })
+}
+
 // levelPrompts compares a probe of several prompts prompt by prompt. It scales each request by how slow
 // its prompt is in the other rounds, so that the mix of short and long prompts is no longer noise.
 func levelPrompts(reference [][]Sample, current []Sample) ([][]Sample, []Sample) {
-	if !slices.ContainsFunc(current, func(s Sample) bool { return s.Line > 0 }) {
+	if !hasPrompts(current) {
 		return reference, current
 	}
 	all := append(slices.Clone(reference), current)
@@ -104,6 +108,9 @@ func (a *attempt) namePrompts(result *ProbeResult) {
 
 // onSharedPrompts leaves out the answers to prompts that only one side answered, since another mix of prompts is no slowdown.
 func (c comparison) onSharedPrompts() comparison {
+	if !hasPrompts(c.current) {
+		return c
+	}
 	before, now := logsBy(lineNumber, metric.Wait, answers(c.reference...)), logsBy(lineNumber, metric.Wait, c.current)
 	shared := func(s Sample) bool {
 		_, inBefore := before[s.Line]

@@ -101,9 +101,9 @@ func graverOf(a, b measurement) measurement {
 	}
 }
 
-// tailOf is the tail of a duration that was measured with its allowances.
+// tailOf is the tail of a duration, read with its allowances for length and chunks.
 func (c comparison) tailOf(key metric.Key, r reading) measurement {
-	found, _ := c.without(c.found[key].wild).tail(r, c.doubling(key, TailRules[key].excess))
+	found, _ := c.asMeasured().onSharedPrompts().without(c.found[key].wild).tail(r, c.doubling(key, TailRules[key].excess))
 	return found
 }
 
