@@ -24,7 +24,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short:   "Compare a round with the baseline and exit with the verdict",
 		Long: `Run a round, or take the last one in --ledger, and compare it with the baseline.
 A live check measures a slower probe once more before it fails.
-To see what a new prompt, tool or model costs, use --against-ref or --against-suite.
+To see what a change costs, use --against-ref: with [serve] in the suite, it builds
+and starts that commit beside the working tree.
 
 Exit codes:
   0  pass, or a reroute with on_reroute = "warn"
@@ -44,6 +45,7 @@ Exit codes:
 	flags.addLoad(command)
 	flags.addAgainst(command)
 	earlier.add(command)
+	command.Flags().BoolVar(&a.bisecting, "bisect", false, "for git bisect run: exit 125 in place of 2, which skips the commit")
 	flags.addBaseline(command)
 	flags.addLedgers(command)
 	flags.addRound(command)
@@ -62,6 +64,9 @@ func (a *app) check(
 	ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output, collector export.OTLP,
 ) error {
 	job, err := a.job(flags)
+	if a.bisecting {
+		job.Settings.Gate.Advisory = false // Git would take a slower commit for a good one.
+	}
 	if err == nil {
 		job, err = earlier.pair(ctx, job, flags.suite)
 	}

@@ -29,7 +29,7 @@ func (e *earlierFlags) add(command *cobra.Command) {
 			return nil
 		})
 	}
-	flag(&e.ref, "against-ref", "pair each request with the suite's at this Git `ref`; no baseline is needed")
+	flag(&e.ref, "against-ref", "compare side by side with the requests, and the [serve] app, of this Git `ref`; no baseline is needed")
 	flag(&e.suite, "against-suite", "pair each request with that of this earlier suite `file`; no baseline is needed")
 }
 

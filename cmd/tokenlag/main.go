@@ -37,6 +37,8 @@ type app struct {
 	meter          *progress.Meter
 	// code is the exit code of a command that returns no error.
 	code exit.Code
+	// bisecting is set by check --bisect.
+	bisecting bool
 	// listen and clientOptions are the network. Tests on a fake clock put one in memory here.
 	listen        func(network, address string) (net.Listener, error)
 	clientOptions []probe.Option
@@ -58,7 +60,10 @@ func (a *app) run(ctx context.Context, args []string) exit.Code {
 			err = errors.New("interrupted")
 		}
 		fmt.Fprintln(a.stderr, safe.Lines("tokenlag: "+err.Error()))
-		return exit.Inconclusive
+		a.code = exit.Inconclusive
+	}
+	if a.bisecting && a.code == exit.Inconclusive {
+		return exit.Untestable
 	}
 	return a.code
 }

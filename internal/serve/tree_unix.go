@@ -28,9 +28,16 @@ func startTree(command *exec.Cmd) (tree, error) {
 		return tree{}, err
 	}
 	t.group = command.Process.Pid
-	t.guard = onOurEnd(`kill -s TERM -- "-$1" && sleep 2 && kill -s KILL -- "-$1"`, strconv.Itoa(t.group))
+	t.guard = onOurEnd(endTree, strconv.Itoa(t.group), t.mark)
 	return t, nil
 }
+
+// endTree is end as a script, which is given the group and the mark.
+const endTree = `for signal in TERM KILL; do
+	kill -s $signal -- "-$1"
+	for id in $(grep -lsF "$2" /proc/[0-9]*/environ | cut -d/ -f3); do kill -s $signal "$id"; done
+	[ $signal = KILL ] || sleep 2
+done`
 
 // end asks first, so that a wrapper such as `docker run` can pass that on.
 func (t tree) end() {

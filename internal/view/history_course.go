@@ -221,6 +221,9 @@ func (c course) circumstances(change history.Change) string {
 	for _, with := range change.With {
 		said = append(said, companionSentence(with))
 	}
+	if command := c.bisectCommand(change); command != "" {
+		said = append(said, "With `[serve]` in the suite, this finds the commit: "+safe.Code(command)+".")
+	}
 	return " " + strings.Join(said, " ")
 }
 

@@ -14,4 +14,6 @@ const (
 	Inconclusive Code = 2
 	// Rerouted is a reroute under on_reroute = "fail".
 	Rerouted Code = 3
+	// Untestable takes the place of Inconclusive under --bisect. It has `git bisect run` skip the commit.
+	Untestable Code = 125
 )

@@ -1,0 +1,237 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+)
+
+// A servedRepo is a repository whose app is the script app.sh.
+type servedRepo struct {
+	t *testing.T
+	// dir is the working tree, and temp takes the base's checkout.
+	dir, temp string
+}
+
+const servedSuite = `
+[endpoint]
+url = "http://127.0.0.1:{{port}}/v1"
+model = "m"
+[identity]
+fingerprint = false
+[[probe]]
+name = "chat"
+prompt = "Hello"
+[serve]
+start = "sh app.sh"
+`
+
+// simulated is an app with a child of its own, and one that leaves its session as a daemon does.
+func simulated(flags string) string {
+	return "sleep 300 &\nsetsid sleep 300 &\ntokenlag simulate --listen $PORT --gap 0s --chunks 2 " + flags + "\n"
+}
+
+func newServedRepo(t *testing.T, moreSuite, app string) servedRepo {
+	t.Helper()
+	for _, program := range []string{"git", "setsid"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip("needs " + program)
+		}
+	}
+	r := servedRepo{t, t.TempDir(), t.TempDir()}
+	r.git("init", "-q", "-b", "main")
+	r.write("tokenlag.toml", servedSuite+moreSuite)
+	r.write("app.sh", app)
+	r.commit()
+	return r
+}
+
+func (r servedRepo) write(name, text string) {
+	testkit.Must(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o644))
+}
+
+func (r servedRepo) command(name string, args ...string) *exec.Cmd {
+	command := exec.Command(name, args...)
+	command.Dir = r.dir
+	command.Env = append(os.Environ(), "TMPDIR="+r.temp, "GORACE=atexit_sleep_ms=0")
+	return command
+}
+
+func (r servedRepo) git(args ...string) string {
+	r.t.Helper()
+	output, err := r.command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@example.com"}, args...)...).CombinedOutput()
+	if err != nil {
+		r.t.Fatalf("git %v: %v\n%s", args, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (r servedRepo) commit() string {
+	r.git("add", "-A")
+	r.git("commit", "-q", "--allow-empty", "-m", "change")
+	return r.git("rev-parse", "HEAD")
+}
+
+// check returns the report of a check, whose rows are in rows.jsonl.
+func (r servedRepo) check(args ...string) (result checkJSON) {
+	r.t.Helper()
+	command := r.command("tokenlag", append([]string{"check", "--format", "json"}, args...)...)
+	var progress bytes.Buffer
+	command.Stderr = &progress
+	output, _ := command.Output()
+	if err := json.Unmarshal(output, &result); err != nil {
+		r.t.Fatalf("%v\n%s", err, &progress)
+	}
+	return result
+}
+
+// leftovers names the processes, worktrees and folders that a command has left. A process is known by the TMPDIR that it inherited.
+func (r servedRepo) leftovers() (left []string) {
+	environments, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range environments {
+		if environment, _ := os.ReadFile(path); bytes.Contains(environment, []byte("TMPDIR="+r.temp+"\x00")) {
+			line, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
+			left = append(left, string(line))
+		}
+	}
+	for _, pattern := range []string{r.temp + "/tokenlag-*", r.dir + "/.git/worktrees/*"} {
+		paths, _ := filepath.Glob(pattern)
+		left = append(left, paths...)
+	}
+	return left
+}
+
+func eventually(holds func() bool) bool {
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// dying is an app that ends once tokenlag has written that many rows.
+func dying(rows int) string {
+	return fmt.Sprintf("tokenlag simulate --listen $PORT --ttft 50ms --chunks 1 &\n"+
+		"until [ \"$(cat \"$TMPDIR/rows.jsonl\" | wc -l)\" -ge %d ]; do sleep 0.01; done\nkill -9 $!\nexit 4\n", rows)
+}
+
+func TestServeLeavesNothingAfterAVerdict(t *testing.T) {
+	quick := simulated("--ttft 30ms")
+	for name, c := range map[string]struct {
+		suite, base, head string
+		flags             []string
+		want              gate.Verdict
+		says              string
+	}{
+		"a pass":                    {base: simulated("--ttft 100ms"), head: quick, want: gate.Pass},
+		"a regression":              {base: quick, head: simulated("--ttft 150ms"), want: gate.Regression},
+		"a build that fails":        {suite: "build = 'sleep 300 & exit 1'", base: quick, head: quick, want: gate.Inconclusive, says: "the head did not build"},
+		"a base that cannot start":  {base: "setsid sleep 300 & exit 1", head: quick, want: gate.Inconclusive, says: "the base (`main`) did not start"},
+		"a head that dies":          {base: quick, head: dying(6), want: gate.Regression, says: "died"},
+		"a head that never answers": {base: quick, head: "tokenlag simulate --listen $PORT --ttft 1m &\nsleep 3\nkill -9 $!", want: gate.Regression, says: "died"},
+		"a base that dies":          {base: dying(6), head: quick, want: gate.Inconclusive, says: "base died"},
+		"the deadline in a build":   {suite: "build = 'sleep 300'", base: quick, head: quick, flags: []string{"--deadline", "1s"}, want: gate.Inconclusive, says: "deadline"},
+		"the deadline in the round": {base: quick, head: simulated("--ttft 1m"), flags: []string{"--deadline", "2s"}, want: gate.Inconclusive, says: "deadline"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newServedRepo(t, c.suite, c.base)
+			r.write("app.sh", c.head)
+			rows := filepath.Join(r.temp, "rows.jsonl")
+			result := r.check(append(c.flags, "--against-ref", "main", "--runs", "16", "--out", rows)...)
+			if result.Verdict != c.want || !strings.Contains(result.Headline, c.says) {
+				t.Errorf("got %s, want a %s that says %q", result.Headline, c.want, c.says)
+			}
+			if left := r.leftovers(); len(left) > 0 {
+				t.Errorf("left: %q", left)
+			}
+			if stored := r.check("--ledger", rows); stored.Verdict != c.want {
+				t.Errorf("its ledger gets %s", stored.Headline)
+			}
+		})
+	}
+}
+
+func TestServeLeavesNothingAfterASignal(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
+		for step, suite := range map[string]string{"build": `build = 'sleep 300 & touch "$TMPDIR/begun"; wait'`, "round": ""} {
+			t.Run(signal.String()+" in the "+step, func(t *testing.T) {
+				t.Parallel()
+				r := newServedRepo(t, suite, simulated("--ttft 1m"))
+				command := r.command("tokenlag", "check", "--against-ref", "main")
+				log, err := os.Create(filepath.Join(r.temp, "log"))
+				testkit.Must(t, err)
+				defer log.Close()
+				command.Stderr = log
+				testkit.Must(t, command.Start())
+				begun := eventually(func() bool {
+					_, err := os.Stat(filepath.Join(r.temp, "begun"))
+					return err == nil || strings.Contains(testkit.ReadFile(t, log.Name()), "Probing")
+				})
+				testkit.Must(t, command.Process.Signal(signal))
+				if err := command.Wait(); err == nil || !begun {
+					t.Errorf("it ended with %v:\n%s", err, testkit.ReadFile(t, log.Name()))
+				}
+				// A process that is killed leaves the work to its guards, which take a few seconds.
+				if !command.ProcessState.Exited() {
+					eventually(func() bool { return len(r.leftovers()) == 0 })
+				}
+				if left := r.leftovers(); len(left) > 0 {
+					t.Errorf("left: %q", left)
+				}
+			})
+		}
+	}
+}
+
+func TestEveryCommandThatSendsStartsTheHead(t *testing.T) {
+	t.Parallel()
+	r := newServedRepo(t, "[load]\nconcurrency = 2\nduration = '300ms'", simulated("--ttft 5ms"))
+	for _, line := range []string{"probe --runs 2", "record --runs 10", "load", "check --dry-run --against-ref main"} {
+		if output, err := r.command("tokenlag", strings.Fields(line)...).CombinedOutput(); err != nil || len(r.leftovers()) > 0 {
+			t.Errorf("%s: %v, and left %q\n%s", line, err, r.leftovers(), output)
+		}
+	}
+	r.write("app.sh", simulated("--ttft 150ms"))
+	if result := r.check("--runs", "10"); result.Verdict != gate.Regression {
+		t.Errorf("against the baseline: %s", result.Headline)
+	}
+}
+
+func TestBisectNamesTheSlowerCommit(t *testing.T) {
+	t.Parallel()
+	// Advisory must not hide the commit, and the tolerance keeps a busy machine from naming another.
+	r := newServedRepo(t, "[gate]\nadvisory = true\ntolerance = 1\nruns = 12", simulated("--ttft 30ms"))
+	good := r.git("rev-parse", "HEAD")
+	const broken, slower = 8, 11 // Git tries the eighth first.
+	var want string
+	for i := 1; i <= 16; i++ {
+		switch {
+		case i == broken:
+			r.write("app.sh", "exit 1")
+		case i < slower:
+			r.write("app.sh", simulated("--ttft 30ms")+fmt.Sprint("# ", i))
+		default:
+			r.write("app.sh", simulated("--ttft 150ms")+fmt.Sprint("# ", i))
+		}
+		if commit := r.commit(); i == slower {
+			want = commit
+		}
+	}
+	r.git("bisect", "start", "HEAD", good)
+	output := r.git("bisect", "run", "tokenlag", "check", "--against-ref", good, "--bisect")
+	if !strings.Contains(output, want+" is the first") || !strings.Contains(r.git("bisect", "log"), "git bisect skip") {
+		t.Errorf("want %s, after one commit was skipped:\n%s", want, output)
+	}
+}
