@@ -53,6 +53,10 @@ func (c Check) layout(page bool) render.Document {
 	for _, notice := range c.notices() {
 		document.Add(render.Paragraph(notice))
 	}
+	if c.deathHeadline() != "" {
+		document.Add(c.deathBlocks()...)
+		return document
+	}
 	probes := c.byGravity()
 	if table := c.mainTable(probes); len(table.Rows) > 0 {
 		document.Add(table)

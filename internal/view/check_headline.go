@@ -21,6 +21,8 @@ func (c Check) Headline() string {
 	switch verdict, ofEdits := c.Verdict, c.editHeadline(); {
 	case verdict == gate.Skipped:
 		return "Skipped: " + c.Obstacle
+	case c.deathHeadline() != "":
+		return c.deathHeadline()
 	case ofEdits != "":
 		return ofEdits
 	case verdict == gate.Regression && len(probes) == 0 && len(missed) > 0:
