@@ -32,7 +32,10 @@ func (s *runs) cutOff(row *ledger.Row) {
 func (s *runs) markDeadline() {
 	for _, p := range s.plan.Probes {
 		sent := s.sent()
-		if slices.Contains(sent.Probes(), p.Name) && (sent.Ending == ledger.AtDeadline || sent.Finished(p.Name)) {
+		paired := s.plan.TargetOf(p).Base != nil
+		onBase := func(row ledger.Row) bool { return row.Probe == p.Name && row.Arm == ledger.ArmBase }
+		lacksBase := paired && !slices.ContainsFunc(s.rows, onBase)
+		if !lacksBase && slices.Contains(sent.Probes(), p.Name) && (sent.Ending == ledger.AtDeadline || sent.Finished(p.Name)) {
 			continue
 		}
 		row := ledger.Row{
@@ -40,7 +43,10 @@ func (s *runs) markDeadline() {
 			Probe: p.Name, Endpoint: p.Endpoint, Cold: true, PlannedRuns: s.plan.RunsOf(p), PlannedProbes: len(s.plan.Probes),
 			Error: ledger.ErrorCanceled, Stopped: ledger.StoppedDeadline,
 		}
-		if sent.Paired() {
+		switch {
+		case lacksBase:
+			row.Arm = ledger.ArmBase // Without it, the probe would ask for a baseline.
+		case paired:
 			row.Arm = ledger.ArmHead
 		}
 		s.rows = append(s.rows, row)
