@@ -35,9 +35,8 @@ func (e *MissingError) Error() string {
 	return fmt.Sprintf("env in [serve] needs the environment variable %s, which is not set", e.Variable)
 }
 
-// setEnvironment works out the side's: ours, then what its companions add, then env in [serve], then the port.
-func (s *side) setEnvironment(withheld []string) error {
-	s.env = slices.Concat(inherited(withheld), s.companionEnv)
+// addOwnVariables adds env in [serve], which beats what was inherited and what a companion set, and the port.
+func (s *side) addOwnVariables() error {
 	given := map[string]string{}
 	for _, entry := range s.env {
 		name, value, _ := strings.Cut(entry, "=")

@@ -89,6 +89,7 @@ func sameFolder(a, b string) bool {
 func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endpoint) ([]suite.Endpoint, error) {
 	s.sides = append(s.sides, added)
 	added.placeholders = map[string]string{}
+	added.env = inherited(s.options.Withheld)
 	added.secrets = slices.Concat(settings.Secrets(), s.options.Withheld)
 	if err := added.reserve("0"); err != nil {
 		return nil, fmt.Errorf("there is no free port for %s: %w", added.name, err)
@@ -105,7 +106,7 @@ func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endp
 		return nil, fmt.Errorf("the url in %s must have {{port}} as its port, as in http://127.0.0.1:{{port}}/api/chat", filled[0].Section())
 	}
 	added.address = &url.URL{Scheme: address.Scheme, Host: address.Host}
-	return filled, added.setEnvironment(s.options.Withheld)
+	return filled, added.addOwnVariables()
 }
 
 // Start starts each side that is not running, and returns once all are ready.
@@ -196,7 +197,7 @@ func (s *Sides) Close() error {
 	for _, one := range s.sides {
 		one.release()
 		for _, closer := range one.closers {
-			err = errors.Join(err, closer())
+			closer()
 		}
 	}
 	if s.checkout != nil {

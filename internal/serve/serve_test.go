@@ -360,3 +360,32 @@ func TestAnInterruptEndsABuild(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachSideGetsItsOwnModelFromTheBasesScript(t *testing.T) {
+	p := newProject(t)
+	t.Setenv("OPENAI_API_KEY", "hush-the-real-key")
+	const serve = startApp + "env = { LLM = '{{upstream}}/v1' }\n"
+	p.write("tokenlag.toml", suiteWith(serve+"[upstream]\nttft = '1ms'\ntokens = 1"))
+	p.commit()
+	p.write("tokenlag.toml", suiteWith(serve+"[upstream]\nttft = '1m'"))
+	sides, err := p.start("tokenlag.toml", "main")
+	testkit.Must(t, err)
+	for arm, address := range map[ledger.Arm]string{ledger.ArmHead: sides.head, ledger.ArmBase: sides.base} {
+		model, env := sides.Upstream(arm), get(address+"/env")
+		if !strings.Contains(env, "LLM="+model.URL()+"/v1\n") || !strings.Contains(env, "OPENAI_BASE_URL="+model.URL()) || strings.Contains(env, "hush") {
+			t.Errorf("the %s lacks its model's address, or has the real key", arm)
+		}
+		client := http.Client{Timeout: 20 * time.Second}
+		response, err := client.Post(model.URL()+"/v1/chat/completions", "application/json", strings.NewReader(`{"model":"m","messages":[{"role":"user","content":"hi"}]}`))
+		testkit.Must(t, err)
+		response.Body.Close()
+		if calls := model.Calls(time.Time{}, time.Time{}); len(calls) != 1 {
+			t.Errorf("the model of the %s had %d calls", arm, len(calls))
+		}
+	}
+
+	p.write("tokenlag.toml", suiteWith(serve))
+	if _, err := p.open("tokenlag.toml", ""); err == nil || !strings.Contains(err.Error(), "needs an [upstream]") {
+		t.Errorf("got %v", err)
+	}
+}

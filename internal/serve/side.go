@@ -14,6 +14,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // A side is one version of the app. It keeps its port through all its starts.
@@ -27,10 +28,12 @@ type side struct {
 	// reserved holds the port while the app does not.
 	reserved net.Listener
 
-	placeholders      map[string]string
-	companionEnv, env []string
-	secrets           []string
-	closers           []func() error
+	placeholders map[string]string
+	env, secrets []string
+	// model is nil without [upstream].
+	model *upstream.Model
+	// closers end its companions.
+	closers []func()
 
 	// running is nil between starts.
 	running *process
