@@ -30,7 +30,7 @@ func (e *earlierFlags) add(command *cobra.Command) {
 		})
 	}
 	flag(&e.ref, "against-ref", "compare side by side with the requests, and the [serve] app, of this Git `ref`; no baseline is needed")
-	flag(&e.suite, "against-suite", "pair each request with that of this earlier suite `file`; no baseline is needed")
+	flag(&e.suite, "against-suite", "compare side by side with this suite `file`; no baseline is needed")
 }
 
 // pair gives the job's probes their earlier requests, if a flag asks for that.

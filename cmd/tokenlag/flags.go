@@ -91,7 +91,7 @@ func (f *sharedFlags) addLoad(command *cobra.Command) {
 
 func (f *sharedFlags) addAgainst(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.choices.Against.URL, "against", "", "probe this base `URL` too, in interleaved pairs; no baseline is needed")
+	flags.StringVar(&f.choices.Against.URL, "against", "", "send side by side to this base `URL` too; no baseline is needed")
 	flags.StringVar(&f.choices.Against.Model, "against-model", "", "the base's model `ID` (default: the same)")
 	flags.StringVar(&f.choices.Against.KeyEnv, "against-key-env", "", "the `variable` that holds the base's key (default: the same key)")
 }

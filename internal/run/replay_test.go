@@ -131,10 +131,13 @@ func rateOf(t *testing.T, name string, checks int, dealerOf func(check int) deal
 	return r
 }
 
-// meetsTargets holds each set to the targets for false alarms and 1.2x, and all together to those for cost and 1.15x.
+// meetsTargets holds each set to the targets for false alarms and 1.2x, and all together to those for cost, 1.05x and 1.15x.
 func meetsTargets(t *testing.T, sets map[string][][]timing) {
 	t.Helper()
-	var requests, caught float64
+	if testing.Short() {
+		t.Skip("thousands of checks take some seconds")
+	}
+	var requests, slight, caught float64
 	for _, name := range slices.Sorted(maps.Keys(sets)) {
 		at := func(label string, slowdown float64, checks int) rate {
 			random := rand.New(rand.NewPCG(1, 1))
@@ -146,15 +149,13 @@ func meetsTargets(t *testing.T, sets map[string][][]timing) {
 		if unchanged.failed > 1.5 || at(" x1.2", 1.2, *replays).failed < 90 {
 			t.Errorf("%s: want at most 1.5%% false alarms, and 90%% of 1.2x caught", name)
 		}
-		if at(" x1.05", 1.05, *replays).failed > 12 {
-			t.Errorf("%s: a change of half the tolerance fails too often", name)
-		}
+		slight += at(" x1.05", 1.05, *replays).failed / float64(len(sets))
 		requests += unchanged.requests / float64(len(sets))
 		caught += at(" x1.15", 1.15, *replays).failed / float64(len(sets))
 	}
-	t.Logf("pooled: %.0f requests when unchanged, and %.1f%% of 1.15x caught", requests, caught)
-	if requests > 60 || caught < 75 {
-		t.Error("want at most 60 requests, and 75% caught")
+	t.Logf("pooled: %.0f requests when unchanged, %.1f%% fail at 1.05x, and %.1f%% at 1.15x", requests, slight, caught)
+	if requests > 60 || slight > 10 || caught < 75 {
+		t.Error("want at most 60 requests, at most 10% failing at half the tolerance, and 75% at 1.15x")
 	}
 }
 
