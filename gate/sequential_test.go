@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -16,17 +17,17 @@ func TestWhenSideBySideStops(t *testing.T) {
 	t.Parallel()
 	e := quiet(3)
 	e.between, e.runs = 0, 12
-	scattered := e
-	scattered.within = 0.4
-	quick := func(s *gate.Sample) { s.TTFT /= 100 }
+	rising := func(s *gate.Sample) { s.TTFT *= math.Exp(0.08 * float64(s.Run)) }
+	falling := func(s *gate.Sample) { s.TTFT *= math.Exp(0.08 * float64(13-s.Run)) }
+	quick := func(s *gate.Sample) { s.TTFT /= 200 }
 	for name, c := range map[string]struct {
 		probe   gate.Probe
 		outlook gate.Outlook
 		verdict gate.Verdict
 	}{
 		"15% is ruled out":        {soFarBeside(exactRuns(12), exactRuns(12)), gate.Settled, gate.Pass},
-		"it is not yet":           {soFarBeside(scattered.round(waitAlone), scattered.round(waitAlone)), gate.Open, gate.Pass},
-		"the floor is ruled out":  {soFarBeside(scattered.round(waitAlone, quick), scattered.round(waitAlone, quick)), gate.Settled, gate.Pass},
+		"it is not yet":           {soFarBeside(exactRuns(12, rising), exactRuns(12, falling)), gate.Open, gate.Pass},
+		"the floor is ruled out":  {soFarBeside(exactRuns(12, rising, quick), exactRuns(12, falling, quick)), gate.Settled, gate.Pass},
 		"a slowdown is shown":     {soFarBeside(e.round(), e.round(waitTimes(1.6))), gate.Settled, gate.Regression},
 		"some requests are slow":  {soFarBeside(exactRuns(12), exactRuns(12, oneIn(4, waitTimes(5)))), gate.Open, gate.Pass},
 		"one request failed":      {soFarBeside(exactRuns(12), exactRuns(12, oneIn(12, fails(metric.Failed)))), gate.Open, gate.Pass},

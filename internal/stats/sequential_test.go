@@ -28,7 +28,7 @@ func TestOverLooksBoundsTheChanceOfAnyLook(t *testing.T) {
 }
 
 func TestLowRanksHoldsItsLevelAndIsSharpOnALongTail(t *testing.T) {
-	const draws, size, shift = 500, 30, 0.5
+	const draws, size, shift = 2000, 30, 0.5
 	random := rand.New(rand.NewPCG(1, 1))
 	draw := func(from float64) []float64 {
 		values := make([]float64, size)
