@@ -48,6 +48,7 @@ refuse GitHub Enterprise Server and Gitea.`,
 	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL` (default: $CHAT_URL, or an example)")
 	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
 	flags.StringVar(&options.Protocol, "protocol", "", protocolUsage)
+	flags.StringArrayVar(&options.Questions, "question", nil, "for an app: a `question` that its users ask; repeat it for the later turns")
 	flags.StringVar(&options.Suite, "suite", suite.DefaultFile, "the suite `file` to write")
 	flags.StringVar(&options.Baseline, "baseline", suite.DefaultBaseline, "the baseline `file` that the workflows use")
 	shown.add(command, view.Init{})

@@ -39,6 +39,10 @@ func (s Setup) endpointSteps() (steps []view.Step) {
 	if s.IsExample() {
 		steps = append(steps, view.Step{Text: fmt.Sprintf("Put your endpoint's `url` and `model` in %s.", safe.Code(s.SuitePath))})
 	}
+	if s.HasExampleQuestions() {
+		steps = append(steps, view.Step{Text: fmt.Sprintf("Put questions that your users ask in %s, in place of the examples. "+
+			"Only those reach your app's retrieval and tools.", safe.Code(s.SuitePath))})
+	}
 	if s.Suite.Endpoint.IsLocal() && s.has(BaselineWorkflow) {
 		steps = append(steps, view.Step{
 			Text: "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it " +

@@ -30,6 +30,8 @@ const (
 
 // Options say what to write. An empty field takes its default.
 type Options struct {
+	// Questions are what the users of an app ask, in the order of a conversation.
+	Questions []string
 	// Uses pick the workflows: pr, nightly, release or paired. None is the first three.
 	Uses []string
 	// Action is the workflows' "uses:", or only the part of it after the @.

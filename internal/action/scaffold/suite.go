@@ -24,11 +24,13 @@ type suiteData struct {
 	OnOpenRouter bool
 	// IsApp marks an application, which has its own tools and its own settings for the model.
 	IsApp bool
-}
-
-// Limit returns max_tokens for a built-in shape.
-func (d suiteData) Limit(shape string) int {
-	return suite.Probe{Shape: shape}.Work().MaxTokens + d.Room
+	// Schemas is false where tokenlag cannot ask for a structured answer.
+	Schemas bool
+	// Probes are those of a model, and Questions those for an app.
+	Probes    []shapedProbe
+	Questions []string
+	// Runs is 0 where the default will do.
+	Runs int
 }
 
 func newSuite(options Options) (file, error) {
@@ -40,6 +42,7 @@ func newSuite(options Options) (file, error) {
 	}
 	if endpoint.Protocol == protocol.Custom {
 		endpoint.Body, endpoint.ContentPath = `{"question": "{{prompt}}"}`, "text"
+		endpoint.Model = "" // That body sends none.
 	}
 	if err := endpoint.Check(); err != nil {
 		return file{}, err
@@ -56,7 +59,24 @@ func newSuite(options Options) (file, error) {
 	if !endpoint.IsLocal() && !api.Protocol.AWS {
 		endpoint.APIKeyEnv = "API_KEY"
 	}
-	return render("suite.toml", options.Suite, fitToModel(endpoint, api))
+	data := fitToModel(endpoint, api)
+	switch {
+	case data.IsApp:
+		data.Questions = appQuestions(options.Questions)
+	case len(options.Questions) > 0:
+		return file{}, errors.New("questions are for an app: add --protocol ai-sdk or --protocol custom, or leave them out, " +
+			"and the model gets built-in probes")
+	default:
+		data.Probes = shapedProbes(data)
+	}
+	if data.Room > 0 {
+		data.Runs = runsWithin(data.Room, data.Probes)
+	}
+	written, err := render("suite.toml", options.Suite, data)
+	if err == nil {
+		_, err = suite.Parse(options.Suite, written.content, nil) // There may be too many questions.
+	}
+	return written, err
 }
 
 const openAIHost = "api.openai.com"
@@ -87,6 +107,6 @@ func fitToModel(endpoint suite.Endpoint, api *wire.API) suiteData {
 	}
 	// A server of one's own takes tools only if both it and its model were set up for them.
 	ownServer := endpoint.IsLocal() || api.IsOllama(new(wire.Answer))
-	data.Tools = known || !ownServer
+	data.Tools, data.Schemas = known || !ownServer, !api.Protocol.AWS
 	return data
 }
