@@ -33,7 +33,7 @@ func fullRound() gate.Round {
 		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: metric.RateLimited}, gate.Sample{
 			Run: 12, Failure: metric.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
 			TTFT: 600.123, Gen: new(920.0), Gap: new(1.0 / 3), Stall: new(500.0), Chunks: 4, InputTokens: 50, OutputTokens: 5,
-			FirstText: new(700.0), Control: new(41.5), TextBytes: new(0.0), Bursts: 3, Line: 2,
+			FirstText: new(700.0), Control: new(41.5), TextBytes: new(0.0), CachedTokens: new(64.0), Bursts: 3, Line: 2,
 		})
 	})
 }

@@ -124,11 +124,14 @@ func (c comparison) waitCause(judged judgement) (Reason, finding.Clause) {
 	wait, typical, tail := c.found[metric.TTFT].change(), c.found[metric.TTFT].adjusted, c.found[metric.TTFTTail]
 	prompt := finding.Change{Before: c.before.inputTokens, Now: c.now.inputTokens}
 	answer := finding.Change{Before: c.before.outputTokens, Now: c.now.outputTokens}
+	cache, lostCache := c.lostCache()
 	switch {
 	case judged.regressed(metric.NetTTFT) && !judged.regressed(metric.TTFT):
 		return ReasonWait, finding.Grew{Metric: metric.NetTTFT, Change: c.found[metric.NetTTFT].change()}
 	case tail.worse && tail.current <= finding.NearlyAll && !grew(typical.Before, typical.Now):
 		return ReasonTail, finding.Tail{Share: tail.change(), Line: tail.tailLine, Reference: c.against()}
+	case lostCache:
+		return ReasonCache, cache
 	case grew(prompt.Before, prompt.Now):
 		return ReasonLonger, finding.LongerPrompt{Tokens: prompt, Wait: wait}
 	case grew(answer.Before, answer.Now) && c.now.streaming > 0 && c.now.streaming < noticeable:

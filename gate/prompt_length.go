@@ -16,7 +16,7 @@ func (r Report) lengthEffect(lead ProbeResult) finding.LengthEffect {
 	}
 	peers := slices.DeleteFunc(slices.Clone(r.Probes), func(p ProbeResult) bool {
 		sameModel := p.Input.Endpoint == lead.Input.Endpoint && slices.Equal(p.Models, lead.Models)
-		return !sameModel || !p.Gated || p.loss().Tokens == 0 || p.Reason == ReasonLonger || p.Edit != Unedited
+		return !sameModel || !p.Gated || p.loss().Tokens == 0 || p.Reason == ReasonLonger || p.Reason == ReasonCache || p.Edit != Unedited
 	})
 	if len(peers) < 2 {
 		return finding.LengthEffect{}

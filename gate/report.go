@@ -210,6 +210,7 @@ const (
 	ReasonStall      Reason = "stall"
 	ReasonBuffering  Reason = "buffering"
 	ReasonLonger     Reason = "longer"
+	ReasonCache      Reason = "cache"
 	ReasonErrors     Reason = "errors"
 	ReasonCreep      Reason = "creep"
 )

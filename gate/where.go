@@ -14,7 +14,7 @@ func (t trial) locate(result *ProbeResult, a *attempt) {
 	switch result.Reason {
 	case ReasonBuffering:
 		result.Where = OnPath
-	case ReasonWait, ReasonLonger, ReasonTail:
+	case ReasonWait, ReasonLonger, ReasonCache, ReasonTail:
 		result.Where, evidence = t.locateWait(a, result.Metrics)
 	case ReasonGeneration, ReasonStall:
 		lost := a.now.gen - a.before.gen

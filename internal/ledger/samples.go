@@ -105,6 +105,7 @@ func (r *Row) Sample() gate.Sample {
 		sample.TextBytes = pointer(Optional[float64]{Value: float64(r.TextBytes.Value), Known: r.TextBytes.Known})
 		if !r.TokensEstimated {
 			sample.InputTokens = r.InputTokens.Value
+			sample.CachedTokens = pointer(Optional[float64]{Value: float64(r.CachedTokens.Value), Known: r.CachedTokens.Known})
 			sample.OutputTokens = max(r.OutputTokens.Value-r.ReasoningTokens.Value, 0)
 		}
 	}

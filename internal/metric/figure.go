@@ -109,3 +109,11 @@ const Together = 1
 func Textless(s Sample) bool {
 	return Answered(s) && s.FirstText == nil && s.TextBytes != nil && *s.TextBytes == 0
 }
+
+// CachedTokens reads those of the prompt that the prompt cache held.
+var CachedTokens Figure = func(s Sample) (float64, bool) {
+	if s.CachedTokens == nil {
+		return 0, false
+	}
+	return *s.CachedTokens, true
+}

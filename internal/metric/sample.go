@@ -34,6 +34,8 @@ type Sample struct {
 	FirstText, Control *float64
 	// TextBytes is the length of the visible text. Nil is unknown, and 0 an answer without any.
 	TextBytes *float64
+	// CachedTokens are those of InputTokens that the prompt cache held. Nil is unknown.
+	CachedTokens *float64
 	// Bursts counts the arrivals, in which chunks that came together are one. It is 0 when unknown.
 	Bursts int
 	// Line says, from 1, which of a probe's several prompts was sent. It is 0 where there is one.

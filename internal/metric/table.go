@@ -121,6 +121,7 @@ var Columns = []Column{
 	{Key: "first_text_ms", Duration: func(s *Sample) **float64 { return &s.FirstText }},
 	{Key: "control_ms", Duration: func(s *Sample) **float64 { return &s.Control }},
 	{Key: "text_bytes", Duration: func(s *Sample) **float64 { return &s.TextBytes }},
+	{Key: "cached_tokens", Duration: func(s *Sample) **float64 { return &s.CachedTokens }},
 	{Key: "bursts", Count: func(s *Sample) *int { return &s.Bursts }},
 	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
 }

@@ -26,6 +26,7 @@ func OneRun(requests []Sample) Sample {
 	run.Gap = meanOf(requests, func(s Sample) *float64 { return s.Gap })
 	run.Control = meanOf(requests, func(s Sample) *float64 { return s.Control })
 	run.TextBytes = meanOf(requests, func(s Sample) *float64 { return s.TextBytes })
+	run.CachedTokens = meanOf(requests, func(s Sample) *float64 { return s.CachedTokens })
 	run.Chunks = meanCount(requests, func(s Sample) int { return s.Chunks })
 	run.Bursts = meanCount(requests, func(s Sample) int { return s.Bursts })
 	run.InputTokens = meanCount(requests, func(s Sample) int { return s.InputTokens })

@@ -20,6 +20,8 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonStall: "Look for what pauses a running stream: preemption on the server, or a guardrail or proxy that holds chunks back.",
 	gate.ReasonBuffering: "Turn off response buffering and compression for this route in each proxy and middleware " +
 		"(nginx: `proxy_buffering off` and `gzip off`).",
+	gate.ReasonCache: "See that the prompt cache is on, and look for what now changes early in the prompt: a time, an ID " +
+		"or the order of the tools. A balancer that moves a conversation between replicas does the same.",
 	gate.ReasonLonger: "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
 	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, " +
 		"has their status, time and trace ID.",
