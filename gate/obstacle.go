@@ -5,6 +5,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/turns"
 )
 
 // An obstacle is why a probe cannot be judged.
@@ -64,6 +65,11 @@ func (t trial) notTheModelsTimings() *obstacle {
 		}
 	}
 	return nil
+}
+
+// neverAnswered is false for the later turns of a conversation, which are sent only after an answer.
+func (t trial) neverAnswered() bool {
+	return !turns.IsLater(t.Name) && !turns.IsLater(t.Key) && count(metric.EachRequest(t.Current.Samples), metric.Answered) == 0
 }
 
 func isFresh(s Sample) bool { return !metric.Replayed(s) }

@@ -24,7 +24,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		counted, judged = t.confirm(&result, judged, levels)
 	}
 	// An endpoint that never answers may as well be misnamed, so it is no regression.
-	if count(t.Current.Samples, metric.Answered) == 0 || counted.shortage != nil && !judged.fails() {
+	if t.neverAnswered() || counted.shortage != nil && !judged.fails() {
 		return result.blockedBy(t.first.shortage)
 	}
 	t.describe(&result, counted == t.second)

@@ -60,7 +60,7 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 func (s *runs) announce(plan probe.SuitePlan, second bool) {
 	attempt := Attempt{Second: second, URLs: plan.URLs()}
 	for i, p := range plan.Probes {
-		attempt.Requests += len(probe.Requests(plan.Probes[i:i+1], s.twoURLs())) * (plan.RunsOf(p) + 1)
+		attempt.Requests += len(probe.Requests(plan.Probes[i:i+1], s.twoURLs())) * p.RequestsPerRun() * (plan.RunsOf(p) + 1)
 		attempt.UntilSure = attempt.UntilSure || s.stopper != nil && plan.TargetOf(p).Base != nil
 	}
 	if base := plan.Targets[0].Base; s.twoURLs() && base != nil {

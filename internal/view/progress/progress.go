@@ -37,9 +37,9 @@ type Meter struct {
 }
 
 type runKey struct {
-	probe  string
-	arm    ledger.Arm
-	number int
+	probe              string
+	arm                ledger.Arm
+	number, turn, user int
 }
 
 // New returns a Meter that writes to out.
@@ -75,7 +75,7 @@ func (m *Meter) Start(attempt run.Attempt) {
 
 // Advance counts a finished request. A run counts once, however often it is sent.
 func (m *Meter) Advance(row ledger.Row) {
-	switch this := (runKey{row.Probe, row.Arm, row.Run}); {
+	switch this := (runKey{row.Probe, row.Arm, row.Run, row.Turn, row.User}); {
 	case row.Error == ledger.ErrorResent && row.Status == http.StatusUnauthorized:
 		m.Say(fmt.Sprintf("  %s run %d: the key has expired, so the run is sent again with a new one", row.Probe, row.Run))
 	case row.Error == ledger.ErrorResent:
@@ -85,7 +85,7 @@ func (m *Meter) Advance(row ledger.Row) {
 		m.counted = this
 		m.bar.Describe(safe.Line(row.Probe))
 		_ = m.bar.Add(1) // A bar that cannot be drawn must not end the round.
-	case row.OK && row.Arm != ledger.ArmBase && (row.Run%runsPerLine == 0 || row.Run == row.PlannedRuns):
+	case row.OK && row.Arm != ledger.ArmBase && row.Turn <= 1 && row.User <= 1 && (row.Run%runsPerLine == 0 || row.Run == row.PlannedRuns):
 		m.Say(fmt.Sprintf("  %s run %d/%d: first token after %.0f ms", row.Probe, row.Run, row.PlannedRuns, row.TTFT.Value))
 	}
 	if why := whyStopped[row.Stopped]; why != "" {
@@ -100,7 +100,7 @@ var whyStopped = map[string]string{
 
 // Failed tells why a request failed.
 func (m *Meter) Failed(row ledger.Row, why string) {
-	m.Say(fmt.Sprintf("  %s run %d failed: %s", row.Probe, row.Run, why))
+	m.Say(fmt.Sprintf("  %s run %d failed: %s", row.ProbeKey(), row.Run, why))
 }
 
 // Remark passes on what a client says of the way that it measures.
