@@ -98,6 +98,9 @@ func (t loadTest) goodput() Goodput {
 	sum := 0.0
 	for _, probe := range t.probes {
 		var rates []float64
+		if probe.Against != nil {
+			rates = append(rates, t.rate(probe.Against.attempt(t.secondCounts())))
+		}
 		for _, round := range probe.Baseline {
 			if round.UnderLoad() && !round.Request.Differs(probe.Current.Request) {
 				rates = append(rates, t.rate(round))

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"slices"
+
 	"github.com/tokenlag/tokenlag/internal/finding"
 )
 
@@ -19,6 +21,8 @@ type WaitChange struct {
 	Net bool
 	// Stages are those of the WaitStages that the server reported both before and now.
 	Stages []finding.Stage
+	// UnderLoad marks requests that overlapped, and so may have waited for each other in the server.
+	UnderLoad bool
 }
 
 // Side says on which side of the server's door the change lies, and what shows it. Both are empty where nothing does.
@@ -28,12 +32,18 @@ func (w WaitChange) Side() (Where, finding.Finding) {
 	switch {
 	case !w.Net && changed(w.Control.Before, w.Control.Now) && controlled && Explains(controlMoved, w.By):
 		return OnPath, finding.Control{Change: w.Control, Explains: true}
-	case len(w.Stages) > 0:
+	case len(w.Stages) > 0 && !w.mayHideQueue():
 		return sideByStages(w.Stages, w.By)
 	case controlled:
 		return InServer, finding.Control{Change: w.Control}
 	}
 	return "", nil
+}
+
+// mayHideQueue reports whether the server's timings leave out the likeliest cause. llama.cpp's start when a request gets its slot.
+func (w WaitChange) mayHideQueue() bool {
+	side, _ := sideByStages(w.Stages, w.By)
+	return w.UnderLoad && side == OnPath && !slices.ContainsFunc(w.Stages, func(s finding.Stage) bool { return s.Name == "queue" })
 }
 
 // sideByStages takes a change for the server's if its own timings explain it.

@@ -33,7 +33,7 @@ func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Wher
 	if !rose && net.Status != Regressed {
 		return "", nil
 	}
-	change := WaitChange{By: wait.current - wait.baseline, Net: !rose, Stages: t.stages(a, WaitStages)}
+	change := WaitChange{By: wait.current - wait.baseline, Net: !rose, Stages: t.stages(a, WaitStages), UnderLoad: t.Current.UnderLoad()}
 	if change.Net {
 		change.By = max(change.By, net.Current-net.Baseline)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tidwall/gjson"
 )
 
 // A servedRepo is a repository whose app is the script app.sh.
@@ -43,7 +44,7 @@ func simulated(flags string) string {
 
 func newServedRepo(t *testing.T, moreSuite, app string) servedRepo {
 	t.Helper()
-	for _, program := range []string{"git", "setsid"} {
+	for _, program := range []string{"git", "setsid", "flock"} {
 		if _, err := exec.LookPath(program); err != nil {
 			t.Skip("needs " + program)
 		}
@@ -233,5 +234,70 @@ func TestBisectNamesTheSlowerCommit(t *testing.T) {
 	output := r.git("bisect", "run", "tokenlag", "check", "--against-ref", good, "--bisect")
 	if !strings.Contains(output, want+" is the first") || !strings.Contains(r.git("bisect", "log"), "git bisect skip") {
 		t.Errorf("want %s, after one commit was skipped:\n%s", want, output)
+	}
+}
+
+// alone makes an app fail to start while the other side runs.
+const alone = "exec 9>\"$TMPDIR/lock\"\nflock -n 9 || exit 1\n"
+
+// turnsIn returns the blocks of a ledger in the order in which they were sent, and fails unless each begins with a cold run.
+func turnsIn(t *testing.T, path string) string {
+	t.Helper()
+	var turns []string
+	for line := range strings.Lines(testkit.ReadFile(t, path)) {
+		turn := gjson.Get(line, "arm").String() + gjson.Get(line, "block").String()
+		if len(turns) > 0 && turns[len(turns)-1] == turn {
+			continue
+		}
+		turns = append(turns, turn)
+		if !gjson.Get(line, "cold").Bool() {
+			t.Errorf("%s begins with a warm run", turn)
+		}
+	}
+	return strings.Join(turns, " ")
+}
+
+func TestSidesTakeTurns(t *testing.T) {
+	const load = "[load]\nconcurrency = 4\nduration = '2400ms'\n[gate]\ntolerance = 1\n"
+	quick := alone + simulated("--ttft 40ms")
+	for name, c := range map[string]struct {
+		suite, base, head string
+		flags             []string
+		want              gate.Verdict
+	}{
+		"a quicker head":         {"one_at_a_time = true", alone + simulated("--ttft 120ms"), quick, []string{"--runs", "12"}, gate.Pass},
+		"a slower head":          {"one_at_a_time = true", quick, alone + simulated("--ttft 200ms"), []string{"--runs", "24"}, gate.Regression},
+		"more slots under load":  {load, alone + simulated("--ttft 40ms --slots 2"), quick, []string{"--load"}, gate.Pass},
+		"fewer slots under load": {load, quick, alone + simulated("--ttft 80ms --slots 1"), []string{"--load"}, gate.Regression},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newServedRepo(t, c.suite, c.base)
+			r.write("app.sh", c.head)
+			rows := filepath.Join(r.temp, "rows.jsonl")
+			live := r.check(append(c.flags, "--against-ref", "main", "--out", rows)...)
+			if len(live.Probes) > 0 && live.Probes[0].Reason == gate.ReasonGeneratorLimited {
+				t.Skip("this machine is too busy to offer the load")
+			}
+			if stored := r.check("--ledger", rows); live.Verdict != c.want || stored.Verdict != c.want {
+				t.Errorf("want a %s, got %s\nand from its ledger %s", c.want, live.Headline, stored.Headline)
+			}
+			if turns := turnsIn(t, rows); !strings.HasPrefix(turns, "base1 head1 head2 base2 base3 head3 head4 base4") {
+				t.Errorf("the turns were %s", turns)
+			}
+			if left := r.leftovers(); len(left) > 0 {
+				t.Errorf("left: %q", left)
+			}
+		})
+	}
+}
+
+func TestAHeadThatDiesInALaterTurn(t *testing.T) {
+	t.Parallel()
+	r := newServedRepo(t, "one_at_a_time = true", simulated("--ttft 20ms"))
+	r.write("app.sh", dying(13)) // Its second start sends rows 11 to 15.
+	result := r.check("--against-ref", "main", "--out", filepath.Join(r.temp, "rows.jsonl"))
+	if result.Verdict != gate.Regression || !strings.Contains(result.Headline, "died") {
+		t.Errorf("got %s", result.Headline)
 	}
 }

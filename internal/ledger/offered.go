@@ -31,9 +31,12 @@ type offer struct {
 type offerKey struct {
 	step    int
 	confirm bool
+	base    bool
 }
 
-func offerOf(row *Row) offerKey { return offerKey{row.Load.Step, !row.inFirstAttempt()} }
+func offerOf(row *Row) offerKey {
+	return offerKey{row.Load.Step, !row.inFirstAttempt(), row.Arm == ArmBase}
+}
 
 // offersOf leaves out a second attempt that is not whole or that the generator limited, so that the first one stands.
 func offersOf(rows []Row) map[offerKey]offer {
@@ -66,11 +69,11 @@ func offersOf(rows []Row) map[offerKey]offer {
 	return offers
 }
 
-// describeLoad tells the gate of the step that a row belongs to.
-func (r Round) describeLoad(row *Row, first, second *gate.Round) {
-	made := r.offers[offerKey{row.Load.Step, false}]
-	first.Load, second.Load = made.Load, r.offers[offerKey{row.Load.Step, true}].Load
-	if made.generatorLimited && r.Ending != HeadDied {
+// describeLoad tells the gate of the step that a row belongs to, on one arm.
+func (r Round) describeLoad(row *Row, arm Arm, first, second *gate.Round) {
+	made := r.offers[offerKey{row.Load.Step, false, arm == ArmBase}]
+	first.Load, second.Load = made.Load, r.offers[offerKey{row.Load.Step, true, arm == ArmBase}].Load
+	if r.GeneratorLimited() && r.Ending != HeadDied && r.Ending != BaseDied {
 		first.Ending = gate.GeneratorLimited
 	}
 }
@@ -88,7 +91,7 @@ func (r Round) GeneratorLimited() bool {
 // confirmedUnderLoad holds for all the probes or none, since they were offered together.
 func (r Round) confirmedUnderLoad() bool {
 	for key := range r.offers {
-		if key.confirm {
+		if key.confirm && !key.base {
 			return true
 		}
 	}

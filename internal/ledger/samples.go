@@ -24,7 +24,7 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 	var firstRows, secondRows []*Row
 	stages, confirmationStages := map[string][]float64{}, map[string][]float64{}
 	if first := r.FirstOf(probe); first != nil && first.Load != nil {
-		r.describeLoad(first, &round, &second)
+		r.describeLoad(first, arm, &round, &second)
 	}
 	for row := range r.RowsOf(probe) {
 		if (row.Arm == ArmBase) != (arm == ArmBase) {

@@ -66,17 +66,17 @@ func (c *ShardCount) Shortfall() string {
 // are not the whole test, and is empty when they are.
 func LoadShortfall(rows []Row) string {
 	var counts []*ShardCount
-	byStep := map[int]*ShardCount{}
+	byStep := map[offerKey]*ShardCount{}
 	for i := range rows {
 		row := &rows[i]
 		if row.Load == nil || row.Cold || !row.inFirstAttempt() {
 			continue
 		}
-		if byStep[row.Load.Step] == nil {
-			byStep[row.Load.Step] = &ShardCount{}
-			counts = append(counts, byStep[row.Load.Step])
+		if byStep[offerOf(row)] == nil {
+			byStep[offerOf(row)] = &ShardCount{}
+			counts = append(counts, byStep[offerOf(row)])
 		}
-		byStep[row.Load.Step].Add(row)
+		byStep[offerOf(row)].Add(row)
 	}
 	for _, count := range counts {
 		if shortfall := count.Shortfall(); shortfall != "" {

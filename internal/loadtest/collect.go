@@ -57,9 +57,9 @@ func (s sample) hasTTFT() bool { return s.answered() || s.failure == metric.Time
 func (s sample) failed() bool { return !s.answered() && s.failure != metric.NotTakenUp }
 
 // Add takes one row, and ignores it unless it is a warm row of a load test whose load is known.
-// A check's second attempt is no part of the test.
+// A check's second attempt and its base are no part of the test.
 func (c *Collector) Add(row *ledger.Row) {
-	if row.Load == nil || row.Cold || row.Attempt >= ledger.ConfirmationAttempt || !row.Load.Stated() {
+	if row.Load == nil || row.Cold || row.Attempt >= ledger.ConfirmationAttempt || row.Arm == ledger.ArmBase || !row.Load.Stated() {
 		return
 	}
 	key := testKey{row.Round, row.Tag}

@@ -18,6 +18,7 @@ type Plan struct {
 	// Attempt is ledger.ConfirmationAttempt on a re-run, else 0.
 	Attempt int
 	Probes  []suite.Probe
+	Block   Block
 	// Base is nil unless the round is paired.
 	Head, Base       *Client
 	Labels, Versions map[string]string
@@ -64,7 +65,7 @@ func RunRound(ctx context.Context, plan Plan, emit func(ledger.Row) error) error
 			}
 		}
 	}
-	for _, step := range r.steps() {
+	for _, step := range r.inBlock(r.steps()) {
 		if err := r.take(ctx, step); err != nil {
 			return err
 		}
@@ -77,6 +78,9 @@ func (r *round) end() error {
 		if err := r.abandoned[probe.Name]; err != nil {
 			return err
 		}
+	}
+	if r.Block.Number > 1 {
+		return nil // The side has answered before, so its failures are for the gate to judge.
 	}
 	for _, arm := range r.arms {
 		if err := arm.end(); err != nil {
@@ -139,5 +143,8 @@ func (r *round) place(row *ledger.Row, arm ledger.Arm, run int) {
 	row.Run, row.Cold, row.Arm, row.Attempt = run, run == 0, arm, r.Attempt
 	row.PlannedRuns, row.PlannedProbes = r.Runs, len(r.Probes)
 	row.Versions = r.Versions
+	if r.Base != nil {
+		row.Block = r.Block.Number
+	}
 	row.AddLabels(r.Labels)
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,11 +22,11 @@ func (s *runs) addFingerprints(ctx context.Context) error {
 			s.Watcher.Fingerprint(event)
 		}
 		tell(FingerprintBegun)
-		taken := takeFingerprints(ctx, model)
+		taken := s.takeFingerprints(ctx, model)
 		last.Fingerprints = append(last.Fingerprints, taken...)
 		if len(taken) > 0 && s.looksSwapped(taken[0].Probes) {
 			tell(FingerprintRepeated)
-			last.Fingerprints = append(last.Fingerprints, takeFingerprints(ctx, model)...)
+			last.Fingerprints = append(last.Fingerprints, s.takeFingerprints(ctx, model)...)
 		}
 		switch {
 		case pastDeadline(ctx):
@@ -65,12 +66,15 @@ func (s *runs) models() (models []probe.Plan) {
 	return models
 }
 
-func takeFingerprints(ctx context.Context, part probe.Plan) (taken []ledger.Fingerprint) {
+func (s *runs) takeFingerprints(ctx context.Context, part probe.Plan) (taken []ledger.Fingerprint) {
 	var names []string
 	for _, p := range part.Probes {
 		names = append(names, p.Name)
 	}
 	take := func(client *probe.Client, arm ledger.Arm) {
+		if s.Settings.TakesTurns() && s.turnTo(ctx, cmp.Or(arm, ledger.ArmHead)) != nil {
+			return
+		}
 		if fingerprint := client.Fingerprint(ctx); !fingerprint.Empty() {
 			taken = append(taken, ledger.Fingerprint{Probes: names, Arm: arm, Fingerprint: fingerprint})
 		}

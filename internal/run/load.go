@@ -28,9 +28,9 @@ func PlanLoad(settings suite.Settings) (*loadtest.Plan, error) {
 	case plan.Rate == 0 && plan.Concurrency == 0:
 		return nil, errors.New("the suite does not say what load to offer: " +
 			"give it a [load] section with rate (requests a second) or concurrency")
-	case settings.Choices.Against.URL != "" || edited:
-		return nil, errors.New("a load test cannot be paired, since each side needs a server to itself: " +
-			"run `tokenlag load` on each, and compare their ledgers with `tokenlag diff`")
+	case settings.Base == nil && (settings.TwoServers() || edited):
+		return nil, errors.New("a load test is side by side only with [serve] and --against-ref, since each side needs a server to itself; " +
+			"without them, run `tokenlag load` on each, and compare their ledgers with `tokenlag diff`")
 	case settings.Choices.Runs > 0:
 		return nil, errors.New("under load, the rate and the duration in [load] decide how many requests are sent: leave out runs")
 	case deadline > 0 && plan.Duration >= deadline:
@@ -43,6 +43,9 @@ func PlanLoad(settings suite.Settings) (*loadtest.Plan, error) {
 	if name, requests := plan.Rarest(); requests < gate.MinRuns {
 		return nil, fmt.Errorf("the load gives probe %s %s, and a verdict needs %d: raise duration in [load], or the probe's weight",
 			safe.Code(name), words.Plural(requests, "request"), gate.MinRuns)
+	}
+	if settings.TakesTurns() {
+		return plan, checkBlocks(plan)
 	}
 	return plan, nil
 }
@@ -84,7 +87,7 @@ func (s load) send(ctx context.Context, attempt int, _ []string) error {
 		s.Watcher.Start(Attempt{Second: true})
 	}
 	s.test.Attempt = attempt
-	_, err := loadtest.Offer(ctx, s.test, s.plan, s.keep, failureKeeper{s.LoadWatcher, s.round})
+	err := s.offer(ctx)
 	if pastDeadline(ctx) {
 		return errLoadOutOfTime
 	}

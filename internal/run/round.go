@@ -47,11 +47,12 @@ func (l Loop) open(stopsEarly bool) (*round, error) {
 // connect returns a round with its sides, its clients and its ledger. Nothing is started or sent yet.
 func (l Loop) connect(options ...probe.Option) (*round, error) {
 	r := &round{Loop: l}
+	r.ClientOptions = slices.Concat(l.ClientOptions, options)
 	var err error
 	if r.sides, r.Settings, err = serve.Open(l.Settings, l.Serving); err != nil {
 		return nil, err
 	}
-	r.plan, err = probe.NewPlan(r.Settings, slices.Concat(l.ClientOptions, options)...)
+	r.plan, err = probe.NewPlan(r.Settings, r.ClientOptions...)
 	if err == nil && l.Out != "" {
 		r.out, err = ledger.OpenWriter(l.Out)
 	}

@@ -44,7 +44,7 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 	fingerprintDue := s.Settings.Identity.Fingerprint && !second
 
 	s.announce(plan, second)
-	err := probe.Run(ctx, plan, func(row ledger.Row) error {
+	err := s.run(ctx, plan, func(row ledger.Row) error {
 		return cmp.Or(s.take(ctx, row, fingerprintDue), s.checkAlive(ctx, row))
 	})
 	s.Watcher.Finish()
