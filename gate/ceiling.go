@@ -57,7 +57,8 @@ func (c comparison) holdToCeiling() (slowerPrompts []int) {
 
 // doubling is the rule for a metric. A tolerance beyond it is the team's own word, and no allowance of ours.
 func (c comparison) doubling(key metric.Key, noticed float64) TailRule {
-	return TailRule{max(doubled, 1+c.options.Tolerance), max(noticed, metric.Of(key).Floor)}
+	own, m := c.options.forMetric(metric.Of(key))
+	return TailRule{max(doubled, 1+own.Tolerance), max(noticed, m.Floor)}
 }
 
 // promptsOver holds each request against its own prompt, since a quick prompt that doubles hides among the slow ones.

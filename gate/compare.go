@@ -26,6 +26,7 @@ func Compare(probes []Probe, policy Policy) Report {
 	poolFailures(trials, func(t trial) *attempt { return t.first })
 	poolFailures(trials, func(t trial) *attempt { return t.second })
 	allowForLooks(trials)
+	holdSharesToFloors(trials)
 
 	report := Report{Policy: policy, Probes: make([]ProbeResult, len(probes))}
 	levels := levelsOf(trials, comparing.Alpha)
@@ -34,6 +35,7 @@ func Compare(probes []Probe, policy Policy) Report {
 		report.Probes[i].Input = probes[i]
 	}
 	report.holdObjectives(probes, objectiveAlpha)
+	report.holdToRuleOut()
 	report.weighEdits()
 	report.conclude()
 	return report

@@ -34,7 +34,9 @@ func (c comparison) measure() comparison {
 	c.before, c.now = profileOf(answers(c.reference...)), profileOf(answers(c.current))
 	c.path, c.found = c.pathOf(), measurements{}
 	for _, m := range metric.Table {
-		if f, measured := c.measureOne(m); measured {
+		own := c
+		own.options, m = c.options.forMetric(m)
+		if f, measured := own.measureOne(m); measured {
 			c.found[m.Key] = f
 		}
 	}

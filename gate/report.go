@@ -122,6 +122,8 @@ type ProbeResult struct {
 	FirstAttempt map[metric.Key]MetricResult `json:"first_attempt,omitempty"`
 	// Creep compares the round with the baseline's first rounds alone, once it has later ones.
 	Creep map[metric.Key]MetricResult `json:"creep,omitempty"`
+	// RuledOut holds, where nothing failed, the ratio beyond which a slowdown of each duration is ruled out.
+	RuledOut map[metric.Key]float64 `json:"ruled_out,omitempty"`
 	// Recordable marks a pass that may join the baseline without a person looking at it.
 	Recordable bool `json:"recordable"`
 	// Oddities are those of the Notes that say why the round is unlike the baseline's, though no slower.

@@ -57,6 +57,7 @@ func (a *attempt) inDoubt(m metric.Metric, f measurement) bool {
 	case f.size() >= f.least:
 		return false // An allowance explains it.
 	}
-	ruleOut := (1 + margin) * a.options.Tolerance
+	own, m := a.options.forMetric(m)
+	ruleOut := (1 + margin) * own.Tolerance
 	return f.size()+f.significantFrom(intervalTail) > math.Log1p(max(ruleOut, m.Floor/f.baseline))
 }

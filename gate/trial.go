@@ -29,7 +29,7 @@ type trial struct {
 }
 
 func newTrial(probe Probe, policy Policy) trial {
-	policy.Tolerance = policy.ToleranceOf(probe.nameInSuite())
+	policy = policy.forProbe(probe.nameInSuite())
 	t := trial{Probe: probe, policy: policy}
 	var unusable *obstacle
 	if t.paired() {

@@ -76,7 +76,7 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 func (s *step) present(checked view.Check) result {
 	checked.Place, checked.Remedies = setting.Workflow, s.remedies()
 	if s.run.Change != nil {
-		checked.AcceptLabel = s.in.acceptLabel
+		checked.AcceptLabel, checked.OnPullRequest = s.in.acceptLabel, true
 	}
 	if commit := s.commit(); commit != "" {
 		checked.Facts = append(checked.Facts, "commit "+safe.Code(commit[:min(len(commit), 12)]))

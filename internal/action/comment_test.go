@@ -38,6 +38,13 @@ func TestOneCommentFollowsThePullRequest(t *testing.T) {
 	}
 }
 
+func TestABaselineDoesNotBlameThePullRequest(t *testing.T) {
+	w := gated(t)
+	w.onOwnPullRequest()
+	w.check(slow).want(exit.Failed, "regression")
+	testkit.WantIn(t, w.comment(), "The endpoint or its provider may be the cause", "Next step: To check the change itself")
+}
+
 func TestRerouteIsFlaggedWithBothIDs(t *testing.T) {
 	w := gated(t)
 	w.onOwnPullRequest()

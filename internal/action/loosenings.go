@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -30,10 +31,14 @@ func loosenings(before, after suite.Suite) []string {
 	note(now.Advisory && !was.Advisory, "advisory", was.Advisory, now.Advisory)
 	note(was.RateLimits == suite.RateLimitsFail && now.RateLimits != was.RateLimits, "rate_limits", was.RateLimits, now.RateLimits)
 	note(now.MinRuns > 0 && now.MinRuns < cmp.Or(was.MinRuns, was.Runs), "min_runs", cmp.Or(was.MinRuns, was.Runs), now.MinRuns)
+	note(was.RuleOut > 0 && (now.RuleOut == 0 || now.RuleOut > was.RuleOut), "rule_out", was.RuleOut, now.RuleOut)
 	if len(keys) > 0 {
 		sentences = append(sentences, "This pull request loosens `[gate]`: "+strings.Join(keys, ", ")+".")
 	}
 
+	if metrics := loosenedMetrics(before, after); len(metrics) > 0 {
+		sentences = append(sentences, "This pull request raises the `tolerance` or the `floor` of "+safe.CodeList(metrics)+".")
+	}
 	if names := loosenedProbes(before, after); len(names) > 0 {
 		sentences = append(sentences, "This pull request raises the `tolerance` of "+safe.CodeList(names)+".")
 	}
@@ -77,6 +82,25 @@ func loosensLoad(before, after suite.Suite) bool {
 		return old > 0 && (current == 0 || current > old || now.Percentile < was.Percentile)
 	}
 	return before.Load != nil && (looser(before.Load.TTFTTarget, now.TTFTTarget) || looser(was.GapTarget, now.GapTarget))
+}
+
+// loosenedMetrics names those that a new, changed or removed [gate.METRIC] lets rise further.
+func loosenedMetrics(before, after suite.Suite) (metrics []string) {
+	was, now := before.Policy(), after.Policy()
+	for _, m := range metric.Table {
+		old, hadOwn := was.Bounds[m.Key]
+		own, hasOwn := now.Bounds[m.Key]
+		oldTolerance, oldFloor := was.BoundsOf("", m.Key)
+		tolerance, floor := now.BoundsOf("", m.Key)
+		looser := tolerance > oldTolerance || floor > oldFloor
+		if m.Figure == nil { // A share of the requests has no fixed floor of its own.
+			looser = own.Floor != nil && (old.Floor == nil || *own.Floor > *old.Floor)
+		}
+		if looser && (hadOwn || hasOwn) {
+			metrics = append(metrics, string(m.Key))
+		}
+	}
+	return metrics
 }
 
 // loosenedProbes names those that the new suite gives more tolerance of their own.

@@ -32,7 +32,8 @@ func TestCommentTellsOfALooserSuite(t *testing.T) {
 		committed + "drift = 0.5\nalpha = 0.001\nruns = 12\n" + probe: "`drift` from 0.1 to 0.5, " +
 			"`alpha` from 0.05 to 0.001, `runs` from 30 to 12",
 		"[identity]\nsame_model = [\"m-*\"]\n" + committed + probe: "adds `m-*` to `same_model`",
-		probe:     "`on_reroute` from fail to warn",
+		probe: "`on_reroute` from fail to warn",
+		committed + "[gate.gap]\nfloor = \"5ms\"\n[gate.errors]\nfloor = 0.01\n" + probe: "the `floor` of `gap` and `errors`",
 		committed: "removes 1 probe: `chat`",
 		"[gate]\ntolerance = 0.1\non_reroute = \"fail\"\n" + probe: "",
 	} {

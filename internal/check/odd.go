@@ -11,13 +11,27 @@ type OddRound struct {
 	finding.Oddity
 }
 
-// oddRounds looks at the latest of a probe's rounds, so many of which were just added.
-func oddRounds(rounds []gate.Round, added int, policy gate.Policy) (odd []OddRound) {
-	for i := max(len(rounds)-added, 1); i < len(rounds); i++ {
-		result := gate.Compare([]gate.Probe{{Current: rounds[i], Baseline: rounds[:i]}}, policy)
-		for _, oddity := range result.Probes[0].Oddities {
-			odd = append(odd, OddRound{rounds[i].ID, oddity})
+// A SlowerRound is one that a check would have failed against the rounds before it.
+type SlowerRound struct {
+	ID    string
+	Cause finding.Sentence
+	// StillFails tells that a check fails it against the baseline that now holds it, too.
+	StillFails bool
+}
+
+// judgeAdded judges each round that was just added against those before it.
+func (p *RecordedProbe) judgeAdded(policy gate.Policy) {
+	judge := func(round gate.Round, baseline []gate.Round) gate.ProbeResult {
+		return gate.Compare([]gate.Probe{{InSuite: p.inSuite, Current: round, Baseline: baseline}}, policy).Probes[0]
+	}
+	for i := max(len(p.Rounds)-p.Added, 1); i < len(p.Rounds); i++ {
+		round := p.Rounds[i]
+		result := judge(round, p.Rounds[:i])
+		for _, oddity := range result.Oddities {
+			p.Odd = append(p.Odd, OddRound{round.ID, oddity})
+		}
+		if result.Verdict == gate.Regression {
+			p.Slower = append(p.Slower, SlowerRound{round.ID, result.Cause, judge(round, p.Rounds).Verdict == gate.Regression})
 		}
 	}
-	return odd
 }

@@ -43,6 +43,10 @@ type RecordedProbe struct {
 	Rounds []gate.Round
 	// Odd are those of the new rounds that a check would not have let join the others.
 	Odd []OddRound
+	// Slower are those that it would have failed.
+	Slower []SlowerRound
+	// inSuite is its name without a load or a turn.
+	inSuite string
 }
 
 // A ResetError refuses to mix a changed request or another model into a probe's old rounds.
@@ -213,6 +217,7 @@ func (p *RecordedProbe) countRuns(round ledger.Round) {
 		if sentAgain := row.RateLimited() && row.Load == nil; sentAgain || !row.TakenUp() || row.Cold || row.Arm == ledger.ArmBase {
 			continue
 		}
+		p.inSuite = row.Probe
 		p.Runs++
 		if !row.OK {
 			p.Failed++
@@ -258,7 +263,7 @@ func (r *recorder) finish() (Recording, error) {
 				safe.Code(probe.Name), r.lastSkip[place], gate.MinRuns)
 		}
 		probe.Rounds = r.Baseline.Rounds(probe.Tag, probe.Name)
-		probe.Odd = oddRounds(probe.Rounds, probe.Added, r.policy)
+		probe.judgeAdded(r.policy)
 	}
 	return r.Recording, nil
 }

@@ -118,22 +118,34 @@ func (d *decoder) unnamedTable(at place) error {
 func (d *decoder) decodeStruct(at place, table map[string]any, into reflect.Value) error {
 	given := map[string]place{}
 	for _, written := range d.keysInOrder(at, table) {
-		field, known := fieldFor(into.Type(), written)
+		key, target, known := targetFor(into, written)
 		if !known {
 			line := d.line(d.enter(at, written, ""))
 			return fmt.Errorf("%s:%d: %s", d.name, line, unknownKey(written, at.path, into.Type()))
 		}
-		key := field.Tag.Get("toml")
 		here := d.enter(at, written, key)
 		if first, twice := given[key]; twice {
 			return d.fault(here, fmt.Sprintf("is also given on line %d, in another spelling: keep to one", d.line(first)))
 		}
 		given[key] = here
-		if err := d.decode(here, table[written], into.FieldByIndex(field.Index)); err != nil {
+		if err := d.decode(here, table[written], target); err != nil {
 			return err
 		}
 	}
 	return d.blame(at, given, d.finish(into.Addr().Interface()))
+}
+
+// targetFor finds what a key of a struct's table fills, and how the manual spells it.
+func targetFor(table reflect.Value, written string) (key string, target reflect.Value, known bool) {
+	if field, known := fieldFor(table.Type(), written); known {
+		return field.Tag.Get("toml"), table.FieldByIndex(field.Index), true
+	}
+	if holder, ok := table.Addr().Interface().(tableHolder); ok {
+		if key, into, known := holder.namedTable(written); known {
+			return key, reflect.ValueOf(into).Elem(), true
+		}
+	}
+	return "", reflect.Value{}, false
 }
 
 func (d *decoder) finish(table any) error {

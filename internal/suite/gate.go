@@ -23,6 +23,10 @@ type Gate struct {
 	RateLimits string        `toml:"rate_limits"`
 	Advisory   bool          `toml:"advisory"`
 	OnChange   string        `toml:"on_change"`
+	// RuleOut is 0 where a pass need not rule anything out.
+	RuleOut float64 `toml:"rule_out"`
+	// Metrics are the [gate.METRIC] sections.
+	Metrics []*MetricGate `toml:"-"`
 }
 
 // The values of on_reroute.
@@ -88,6 +92,8 @@ func (g *Gate) validate() error {
 		return badKey("deadline", `must be a time such as "45m", not %v`, g.Deadline)
 	case g.Drift < 0 || g.Drift > 1:
 		return badKey("drift", "must be a share from 0 to 1, not %v; for 10%% write 0.10", g.Drift)
+	case g.RuleOut < 0 || g.RuleOut >= mostTolerance:
+		return badKey("rule_out", "must be a share from 0 to below %d, not %v; for 15%% write 0.15", mostTolerance, g.RuleOut)
 	case g.Alpha <= 0 || g.Alpha > 0.5:
 		return badKey("alpha", "must be above 0 and at most 0.5, not %v; for 5%% write 0.05", g.Alpha)
 	case g.OnReroute != RerouteWarn && g.OnReroute != RerouteFail:
@@ -100,10 +106,12 @@ func (g *Gate) validate() error {
 	)
 }
 
+// mostTolerance refuses a percentage, which read as a ratio would make a gate that cannot fail.
+const mostTolerance = 5
+
 func checkTolerance(tolerance *float64) error {
-	if tolerance != nil && (*tolerance < 0 || *tolerance >= 5) {
-		// Read as a ratio, a percentage would make a gate that cannot fail.
-		return badKey("tolerance", "must be a share from 0 to below 5, not %v; for 10%% write 0.10", *tolerance)
+	if tolerance != nil && (*tolerance < 0 || *tolerance >= mostTolerance) {
+		return badKey("tolerance", "must be a share from 0 to below %d, not %v; for 10%% write 0.10", mostTolerance, *tolerance)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 func (s Suite) Policy() gate.Policy {
 	policy := gate.Policy{
 		Tolerance: s.Gate.Tolerance, Tolerances: map[string]float64{}, Drift: s.Gate.Drift, Alpha: s.Gate.Alpha,
+		Bounds: s.Gate.bounds(), RuleOut: s.Gate.RuleOut,
 		RateLimitsFail: s.Gate.RateLimits == RateLimitsFail, SameModel: s.Identity.SameModel,
 		Advisory: s.Gate.Advisory, FailOnReroute: s.Gate.OnReroute == RerouteFail,
 	}

@@ -40,3 +40,10 @@ func badEntry(key, name, format string, args ...any) error {
 type fileUser interface {
 	readFiles(read func(name string) ([]byte, error)) error
 }
+
+// A tableHolder is a section that also holds tables whose names are not those of its fields.
+type tableHolder interface {
+	tableNames() []string
+	// namedTable adds the table, and returns a pointer to the struct that it fills.
+	namedTable(written string) (key string, into any, known bool)
+}

@@ -63,8 +63,7 @@ func endpointHeader(path string) string {
 // within an edit for every three letters, or the same but for some words, as url is to base_url.
 func nearestKey(written string, table reflect.Type) (nearest string) {
 	least, typed := math.MaxInt, textfile.FoldKey(written)
-	for _, field := range keyedFields(table) {
-		key := field.Tag.Get("toml")
+	for _, key := range keysOf(table) {
 		folded := textfile.FoldKey(key)
 		edits := levenshtein.ComputeDistance(typed, folded)
 		distance := math.MaxInt
@@ -81,6 +80,17 @@ func nearestKey(written string, table reflect.Type) (nearest string) {
 		}
 	}
 	return nearest
+}
+
+func keysOf(table reflect.Type) []string {
+	var keys []string
+	for _, field := range keyedFields(table) {
+		keys = append(keys, field.Tag.Get("toml"))
+	}
+	if holder, ok := reflect.New(table).Interface().(tableHolder); ok {
+		keys = append(keys, holder.tableNames()...)
+	}
+	return keys
 }
 
 // overlaps reports whether one key has all of the other, if that is long enough to be a word.
@@ -128,7 +138,10 @@ func header(path string) string {
 		if field.Type != nil && field.Type.Kind() == reflect.Map {
 			return "[" + path + "]"
 		}
-		field, _ = fieldFor(table, key)
+		var known bool
+		if field, known = fieldFor(table, key); !known {
+			return "[" + path + "]"
+		}
 		table = tableOf(field.Type)
 	}
 	if field.Type.Kind() == reflect.Slice {

@@ -28,6 +28,8 @@ type Check struct {
 	Place    setting.Place
 	// AcceptLabel is the label that accepts an edit's slowdown, where there is one.
 	AcceptLabel string
+	// OnPullRequest marks a check whose reader will take a regression for the doing of a change.
+	OnPullRequest bool
 }
 
 // mostOpenProbes is how many probes a reader sees before the rest fold away.
@@ -88,10 +90,11 @@ func (c Check) layout(page bool) render.Document {
 }
 
 func (c Check) notices() []string {
+	var notices []string
 	if c.Policy.Advisory && c.Verdict == gate.Regression {
-		return append([]string{"This does not fail the job, because the suite says `advisory = true`."}, c.Notices...)
+		notices = append(notices, "This does not fail the job, because the suite says `advisory = true`.")
 	}
-	return c.Notices
+	return slices.Concat(notices, c.attribution(), c.Notices)
 }
 
 func (c Check) tone() render.Tone {

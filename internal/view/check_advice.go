@@ -84,6 +84,9 @@ func (p judged) advice() string {
 
 // inconclusiveAdvice offers more runs only where no failure explains the lack of answers.
 func (p judged) inconclusiveAdvice() string {
+	if p.Reason == gate.ReasonNotRuledOut {
+		return p.ruleOutAdvice()
+	}
 	if cause, ok := p.Cause.Finding.(interface{ SomeFailed() bool }); ok && p.Reason == gate.ReasonTooFewRuns && cause.SomeFailed() {
 		return mendFailures
 	}

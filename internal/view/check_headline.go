@@ -120,18 +120,9 @@ func passHeadline(probes []gate.ProbeResult) string {
 	if len(probes) == 1 {
 		where = probeList(probes)
 	}
-	weakest, suspect := 0.0, false
-	for _, probe := range probes {
-		sharpest := probe.Metrics[metric.TTFT].Detectable
-		if net := probe.Metrics[metric.NetTTFT].Detectable; net > 0 {
-			sharpest = min(sharpest, net)
-		}
-		weakest = max(weakest, sharpest)
-		suspect = suspect || len(gate.OwnMetricsWith(probe.Metrics, gate.Suspect)) > 0
-	}
-	if suspect {
+	isSuspect := func(probe gate.ProbeResult) bool { return len(gate.OwnMetricsWith(probe.Metrics, gate.Suspect)) > 0 }
+	if slices.ContainsFunc(probes, isSuspect) {
 		where += " (the rise below could be noise)"
 	}
-	return fmt.Sprintf("Pass: no significant slowdown in %s; this check could detect a rise of %s or more in the time to first token.",
-		where, strings.TrimPrefix(words.Change(weakest), "+"))
+	return "Pass: no significant slowdown in " + where + ruledOutClause(probes) + "."
 }

@@ -41,7 +41,7 @@ func (c Check) JSON() CheckJSON {
 		V: jsonVersion, Verdict: c.Verdict, Headline: c.Headline(), Tag: c.Round.Tag, Round: c.Round.ID,
 		Probes: append([]gate.ProbeResult{}, c.Probes...),
 		Budget: c.Budget, Limits: c.Limits, Goodput: c.Goodput, Edits: c.Edits(), Advisory: c.Policy.Advisory,
-		Notes: slices.Concat(c.Notices, c.onsets(), c.Notes, finding.Words(c.Findings), c.roundNotes()),
+		Notes: slices.Concat(c.attribution(), c.Notices, c.onsets(), c.Notes, finding.Words(c.Findings), c.roundNotes()),
 		Next:  c.NextSteps(),
 	}
 	if c.Verdict == gate.Inconclusive {

@@ -28,7 +28,7 @@ type Remedies interface {
 
 // NextSteps says what to do about the verdict, the most pressing first. A pass has none.
 func (c Check) NextSteps() []Step {
-	var steps []Step
+	steps := c.attributionSteps()
 	probes := c.byGravity()
 	for _, shared := range causesOf(probes) {
 		steps = appendNew(steps, Step{Text: cmp.Or(c.editAdvice(shared[0]), shared[0].advice())})

@@ -49,6 +49,8 @@ type RecordProbe struct {
 	Empty  int `json:"empty"`
 	// Warnings name the added rounds that are unlike the earlier ones.
 	Warnings []string `json:"warnings,omitempty"`
+	// Slower names those that a check would have failed.
+	Slower []string `json:"slower,omitempty"`
 }
 
 // NewRecord sums up a recording into the baseline at path.
@@ -70,9 +72,21 @@ func NewRecord(recording check.Recording, path string) Record {
 			warning := fmt.Sprintf("Round %s of %s is unlike the earlier ones: ", safe.Code(odd.ID), safe.Code(probe.Name))
 			summary.Warnings = append(summary.Warnings, warning+lowerFirst(odd.Why()))
 		}
+		for _, slower := range probe.Slower {
+			summary.Slower = append(summary.Slower, slowerSentence(probe.Name, slower))
+		}
 		record.Probes = append(record.Probes, summary)
 	}
 	return record
+}
+
+func slowerSentence(probe string, round check.SlowerRound) string {
+	effect := "With this round in the baseline, a check that is as slow will pass."
+	if round.StillFails {
+		effect = "A check that is as slow will still fail."
+	}
+	return fmt.Sprintf("Round %s of %s is slower than the earlier ones: %s %s",
+		safe.Code(round.ID), safe.Code(probe), lowerFirst(round.Cause.String()), effect)
 }
 
 func modelsOf(rounds []gate.Round) []string {
@@ -116,9 +130,14 @@ func (r Record) Document() render.Document {
 		document.Add(failures, render.Paragraph("Checks will take that many failures for normal. "+
 			"If they are not, mend the cause and record again with "+r.place.Spell(setting.Reset)+"."))
 	}
-	var odd render.List
+	var odd, slower render.List
 	for _, probe := range r.Probes {
-		odd = append(odd, probe.Warnings...)
+		odd, slower = append(odd, probe.Warnings...), append(slower, probe.Slower...)
+	}
+	if len(slower) > 0 {
+		document.Tone = render.Warning
+		document.Add(slower, render.Paragraph("Find the cause before you commit the file. "+
+			"To accept the slower level, record with "+r.place.Spell(setting.Reset)+"."))
 	}
 	if len(odd) > 0 {
 		document.Tone = render.Warning

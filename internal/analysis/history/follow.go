@@ -20,7 +20,9 @@ func (s *Series) follow(policy gate.Policy) {
 	}
 	s.followModels(identity.Rule{Patterns: policy.SameModel})
 	for _, m := range Followed {
-		t := s.trackOf(m, policy.ToleranceOf(s.Probe), func(r Round) (float64, bool) {
+		var tolerance float64
+		tolerance, m.Floor = policy.BoundsOf(s.Probe, m.Key)
+		t := s.trackOf(m, tolerance, func(r Round) (float64, bool) {
 			figure, has := r.Metrics[m.Key]
 			return figure.Value, has
 		})
