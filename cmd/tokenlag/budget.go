@@ -46,7 +46,7 @@ Exit codes: 0 the target holds, 1 it is missed, 2 nothing to judge or an error.`
 	flags.addRecorded(command)
 	flags.shown.add(command, view.Budget{})
 	command.Flags().StringArrayVar(&metrics, "metrics", nil,
-		"vLLM's metrics: a `URL` to read before and after the round, or twice a file, the earlier first")
+		"the engine's metrics: a `URL` to read before and after the round, or twice a file, the earlier first")
 	return command
 }
 

@@ -49,6 +49,7 @@ Exit codes:
 	flags.addBaseline(command)
 	flags.addLedgers(command)
 	flags.addRound(command)
+	flags.addResults(command)
 	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "",
 		"`what` a reroute does: warn or fail (default: the suite's, or warn)")
 	command.Flags().StringVar(&flags.choices.Deadline, "deadline", "",
@@ -63,6 +64,14 @@ Exit codes:
 func (a *app) check(
 	ctx context.Context, flags *sharedFlags, earlier earlierFlags, past []string, shown output, collector export.OTLP,
 ) error {
+	folder, err := flags.openResults()
+	if err != nil {
+		return err
+	}
+	var outcome check.Outcome
+	defer func() {
+		a.keepResults(folder, flags, view.Check{Outcome: outcome, Remedies: shellRemedies{*flags, outcome}})
+	}()
 	job, err := a.job(flags)
 	if a.bisecting {
 		job.Settings.Gate.Advisory = false // Git would take a slower commit for a good one.
@@ -73,7 +82,6 @@ func (a *app) check(
 	if err == nil && flags.dryRun {
 		return a.printCost(shown, job, true)
 	}
-	var outcome check.Outcome
 	if err == nil {
 		outcome, err = judge(ctx, job, flags.baseline, earlier.given || flags.choices.Against.URL != "")
 	}

@@ -23,6 +23,7 @@ type sharedFlags struct {
 	ledgers  []string
 	round    string
 	out      string
+	results  string
 	dryRun   bool
 	choices  suite.Choices
 	// keys are those that a printed command must not show.

@@ -17,6 +17,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/results"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
@@ -28,7 +29,7 @@ type step struct {
 	getenv   func(string) string
 	secrets  *secrets
 	log      io.Writer
-	results  results
+	results  results.Folder
 	compared comparison
 	// target asks the API, so it is looked for only when a command is printed.
 	target func() target

@@ -139,7 +139,7 @@ func (s *step) refusedWithoutKey() bool {
 	if s.secrets.hasKey || !s.measures() || s.results == "" {
 		return false
 	}
-	rows, err := ingest.Read([]string{s.results.path(ledgerFile)}, func(string) {})
+	rows, err := ingest.Read([]string{s.results.Ledger()}, func(string) {})
 	return err == nil && len(rows) > 0 && !slices.ContainsFunc(rows, func(row ledger.Row) bool {
 		return row.Status != http.StatusUnauthorized && row.Status != http.StatusForbidden
 	})

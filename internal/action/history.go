@@ -135,7 +135,7 @@ func readHistory(ctx context.Context, branch *github.Branch) (*history.Log, erro
 
 // roundsToKeep sums up the step's own ledger, which also has the rows of a round that stopped.
 func (s *step) roundsToKeep(ctx context.Context, outcome check.Outcome, stopped error) ([]history.Kept, error) {
-	log, err := history.Read(ctx, []string{s.results.path(ledgerFile)}, func(string) {})
+	log, err := history.Read(ctx, []string{s.results.Ledger()}, func(string) {})
 	if err != nil {
 		return nil, err
 	}

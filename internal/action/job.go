@@ -36,7 +36,7 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 		if commit := s.commit(); commit != "" {
 			choices.Labels = map[string]string{"commit": commit} // by which history names a change
 		}
-		job.Out = s.results.path(ledgerFile)
+		job.Out = s.results.Ledger()
 		job.ClientOptions = append([]probe.Option{probe.WithKeyWatcher(func(key string) { s.secrets.add(key) })}, s.clientOptions...)
 		for _, variable := range file.KeyVariables() {
 			s.secrets.add(s.getenv(variable))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/results"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/fakegithub"
 	"github.com/tokenlag/tokenlag/internal/upstream"
@@ -38,7 +39,7 @@ func TestThreeJobsRecordTheFirstBaseline(t *testing.T) {
 	w.onMain("workflow_dispatch")
 	for job := range 3 {
 		measured := w.step(with{"mode": "probe", "api-key": apiKey}).want(exit.OK, "measured")
-		testkit.WriteFile(w, fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, ledgerFile),
+		testkit.WriteFile(w, fmt.Sprintf("tokenlag-ledgers/tokenlag-round-%d/%s", job, results.LedgerFile),
 			testkit.ReadFile(w, measured.outputs["ledger"]))
 	}
 	proposed := w.step(proposeDownloaded("")).want(exit.OK, "recorded")

@@ -21,15 +21,14 @@ func (s *step) publish(r result) {
 	if r.check != nil {
 		s.annotateCheck(*r.check)
 	}
-	reports, err := s.writeReports(r.Output)
-	s.warn("A report was not written", err)
+	reports := s.writeReports(r.Output)
 	s.warn("The job summary was not written", s.runner.AddSummary(s.markdown(r.Document(), runner.MaxSummaryBytes-summaryMargin)))
 	s.warn("The outputs were not set", errors.Join(
 		s.runner.SetOutput("verdict", r.verdict),
-		s.runner.SetOutput("ledger", s.results.path(ledgerFile)),
+		s.runner.SetOutput("ledger", s.results.Ledger()),
 		s.runner.SetOutput("report", reports["html"]),
 		s.runner.SetOutput("junit", reports["junit"]),
-		s.runner.SetOutput("results", s.results.path(".")),
+		s.runner.SetOutput("results", s.results.Path(".")),
 		s.runner.SetOutput("pull-request", r.proposal),
 	))
 }
@@ -55,23 +54,6 @@ func (s *step) annotateCheck(checked view.Check) {
 	if len(checked.Notices) > 0 {
 		s.annotate(runner.Notice, strings.Join(checked.Notices, "\n"))
 	}
-}
-
-// writeReports keeps the result in each of its formats, and returns their paths by the format's name.
-func (s *step) writeReports(output render.Output) (paths map[string]string, failures error) {
-	paths = map[string]string{}
-	for _, format := range render.FormatsOf(output.Result) {
-		if format.File == "" {
-			continue
-		}
-		var content strings.Builder
-		err := format.Write(&content, output)
-		if err == nil {
-			err = s.results.write(format.File, s.secrets.redact(content.String()))
-		}
-		paths[format.Name], failures = s.results.path(format.File), errors.Join(failures, err)
-	}
-	return paths, failures
 }
 
 func (s *step) markdown(document render.Document, maxBytes int) string {

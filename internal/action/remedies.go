@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/action/scaffold"
+	"github.com/tokenlag/tokenlag/internal/results"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -148,7 +149,7 @@ func (l ledgerRemedies) Replace(probes []string) view.Step {
 }
 
 func (l ledgerRemedies) command(probes []string) string {
-	command := "tokenlag record --ledger " + ledgerFile
+	command := "tokenlag record --ledger " + results.LedgerFile
 	if l.baseline != suite.DefaultBaseline {
 		command += " --baseline " + safe.ShellWord(l.baseline)
 	}

@@ -2,68 +2,47 @@ package action
 
 import (
 	"crypto/rand"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/results"
 )
 
 // resultsRoot is not hidden, because upload-artifact skips what is.
 const resultsRoot = "tokenlag-results"
 
-// ledgerFile lies beside the reports, whose names come from the table of formats.
-const ledgerFile = "ledger.jsonl"
-
-// results is one step's own folder. It is empty where none could be made, and then keeps nothing.
-type results string
-
-func newResults() (results, error) {
+// newResults makes the step's own folder.
+func newResults() (results.Folder, error) {
 	name := time.Now().UTC().Format("20060102T150405Z") + "-" + strings.ToLower(rand.Text()[:8])
-	folder := results(filepath.Join(resultsRoot, name))
-	if err := os.MkdirAll(string(folder), 0o777); err != nil {
-		return "", err
+	folder, err := results.Open(filepath.Join(resultsRoot, name))
+	if err != nil {
+		return folder, err
 	}
 	// A later step that commits or releases wants a clean checkout.
-	return folder, errors.Join(results(resultsRoot).write(".gitignore", "*\n"), folder.write(ledgerFile, ""))
+	ignore := filepath.Join(resultsRoot, ".gitignore")
+	err = os.WriteFile(ignore, []byte("*\n"), 0o666)
+	handOver(ignore)
+	handOver(folder.Ledger())
+	return folder, err
 }
 
-func (r results) path(file string) string {
-	if r == "" {
-		return ""
-	}
-	return filepath.ToSlash(filepath.Join(string(r), file))
-}
-
-func (r results) write(file, content string) error {
-	if r == "" {
-		return nil
-	}
-	defer handOver(r.path(file))
-	return os.WriteFile(r.path(file), []byte(content), 0o666)
-}
-
-// keepRows copies rounds that came from other ledgers to the step's own, so that
-// the ledger output always holds what was judged. Measured rows are there already.
+// keepRows copies rounds that came from other ledgers to the step's own. Measured rows are there already.
 func (s *step) keepRows(rounds ...ledger.Round) {
-	if !s.measures() && s.results != "" {
-		s.warn("The rows were not copied to the ledger output", appendRounds(s.results.path(ledgerFile), rounds))
+	if !s.measures() {
+		s.warn("The rows were not copied to the ledger output", s.results.Append(rounds...))
 	}
 }
 
-func appendRounds(path string, rounds []ledger.Round) error {
-	out, err := ledger.OpenWriter(path)
-	if err != nil {
-		return err
+// writeReports returns their paths by the format's name.
+func (s *step) writeReports(output render.Output) map[string]string {
+	paths, err := s.results.WriteReports(output, s.secrets.redact)
+	s.warn("A report was not written", err)
+	for _, path := range paths {
+		handOver(path)
 	}
-	for _, round := range rounds {
-		for _, row := range round.Rows {
-			if err := out.Append(row); err != nil {
-				return errors.Join(err, out.Close())
-			}
-		}
-	}
-	return out.Close()
+	return paths
 }

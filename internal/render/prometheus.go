@@ -36,6 +36,23 @@ type Point struct {
 	Value  float64
 }
 
+// AddLabel leaves out an empty value, which to Prometheus is the same as none.
+func (p *Point) AddLabel(name, value string) {
+	if value != "" {
+		p.Labels = append(p.Labels, Label{name, safe.Line(value)})
+	}
+}
+
+// Label returns the value of one of the point's labels, or "".
+func (p *Point) Label(name string) string {
+	for _, label := range p.Labels {
+		if label.Name == name {
+			return label.Value
+		}
+	}
+	return ""
+}
+
 // A Label has a name of lower-case letters, digits and underscores, and any text as its value.
 type Label struct{ Name, Value string }
 
@@ -54,9 +71,7 @@ func (g *Gauges) Add(gauge Gauge, value float64, labels ...Label) {
 	}
 	var point Point
 	for _, label := range labels {
-		if label.Value != "" { // to Prometheus it is the same as none
-			point.Labels = append(point.Labels, Label{label.Name, safe.Line(label.Value)})
-		}
+		point.AddLabel(label.Name, label.Value)
 	}
 	if g.places == nil {
 		g.places, g.taken = map[string]int{}, map[string]bool{}

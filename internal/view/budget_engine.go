@@ -17,6 +17,9 @@ func budgetEngine(result budget.Result) []render.Block {
 	if result.Engine == nil {
 		return nil
 	}
+	if len(result.Engine.Totals) > 0 {
+		return engineTotals(result)
+	}
 	heading := render.Heading("Engine cross-check (bucket estimates)")
 	if len(result.Engine.Metrics) == 0 {
 		return []render.Block{heading, render.Paragraph("The engine counted no request. It may not be the replica that served these.")}
@@ -39,6 +42,34 @@ func budgetEngine(result budget.Result) []render.Block {
 	}
 	return []render.Block{heading, table, engineNotes(result)}
 }
+
+// engineTotals shares an engine's sums out among the requests that the client sent, since the engine counts none.
+func engineTotals(result budget.Result) []render.Block {
+	sent := result.TTFT.N + result.Coverage.Cold
+	table := render.Table{Header: []string{"metric", "total", "for each request", "client p50"}}
+	for _, total := range result.Engine.Totals {
+		format, each, seen := words.Millis, words.Missing, words.Missing
+		if total.Name == engine.PromptTokens || total.Name == engine.OutputTokens {
+			format = wholeNumber
+		}
+		if !result.Engine.SinceStart {
+			each = format(total.Value / float64(sent))
+		}
+		if client := clientFigure(result, total.Name); client.N > 0 {
+			seen = format(client.P50.Value)
+		}
+		table.AddRow(strings.ReplaceAll(total.Name, "_", " "), format(total.Value), each, seen)
+	}
+	note := fmt.Sprintf("The engine keeps only totals, which are shared out among the client's %s. "+
+		"They include any other traffic, and leave out cached prompt tokens.", words.Plural(sent, "request"))
+	if result.Engine.SinceStart {
+		note = oneReading
+	}
+	return []render.Block{render.Heading("Engine cross-check"), table, render.Paragraph(note)}
+}
+
+const oneReading = "One reading covers all that the engine has served since it started. " +
+	"Give `--metrics` twice, before and after, to see only these requests."
 
 func clientFigure(result budget.Result, metric string) budget.Spread {
 	switch metric {
@@ -80,8 +111,7 @@ func engineNotes(result budget.Result) render.List {
 	first := result.Engine.Metrics[0]
 	switch {
 	case result.Engine.SinceStart:
-		notes = append(notes, "One reading covers all that the engine has served since it started. "+
-			"Give `--metrics` twice, before and after, to see only these requests.")
+		notes = append(notes, oneReading)
 	case first.Count < result.N || first.Count > sent+result.Coverage.Failed:
 		notes = append(notes, fmt.Sprintf("The engine counted %s and the client sent %s, so the two describe different traffic.",
 			words.Plural(first.Count, "request"), words.Count(sent+result.Coverage.Failed)))

@@ -43,7 +43,7 @@ func (c Check) Gauges() []render.Gauge {
 		g.add("budget.met", "", "0 when the budget's target was missed by more than chance explains.", oneIf(!c.BudgetFails()), tag...)
 	}
 	g.addRounds(c.Outcome)
-	return g.All
+	return g.labelled()
 }
 
 func (g *gauges) addProbe(result gate.ProbeResult, labels []render.Label) {

@@ -14,7 +14,11 @@ import (
 )
 
 // gauges names a result's figures for a monitoring system. The names are a public contract.
-type gauges struct{ render.Gauges }
+type gauges struct {
+	render.Gauges
+	// shared holds the labels that all the rows of a scope have.
+	shared map[labelScope]map[string]string
+}
 
 func (g *gauges) add(name string, unit render.Unit, help string, value float64, labels ...render.Label) {
 	if unit == render.Seconds {
@@ -40,12 +44,13 @@ func (r Report) Gauges() []render.Gauge {
 	var g gauges
 	g.addGroups(r.Summary.Summary)
 	g.addLoads(r.Loads)
-	return g.All
+	return g.labelled()
 }
 
 func (g *gauges) addGroups(figures summary.Summary) {
-	names := labelNames(figures.By)
+	names := labelNames("by_", figures.By)
 	for _, group := range figures.Groups {
+		g.noteLabels(group)
 		labels := []render.Label{{Name: "tag", Value: group.Tag}, {Name: "probe", Value: group.Probe}, {Name: "arm", Value: string(group.Arm)}}
 		for i, by := range figures.By {
 			labels = with(labels, names[i], group.By[by])
@@ -65,10 +70,10 @@ func (g *gauges) addGroups(figures summary.Summary) {
 var unfitInLabel = regexp.MustCompile(`[^a-z0-9]+`)
 
 // labelNames gives each of the user's own names a valid one that is none of ours, and no other's.
-func labelNames(by []string) []string {
+func labelNames(prefix string, by []string) []string {
 	names := make([]string, len(by))
 	for i, name := range by {
-		names[i] = "by_" + strings.Trim(unfitInLabel.ReplaceAllString(strings.ToLower(name), "_"), "_")
+		names[i] = prefix + strings.Trim(unfitInLabel.ReplaceAllString(strings.ToLower(name), "_"), "_")
 		for slices.Contains(names[:i], names[i]) {
 			names[i] += "_" + strconv.Itoa(i+1)
 		}

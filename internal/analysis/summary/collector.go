@@ -61,6 +61,8 @@ type group struct {
 	requests   map[gate.Request]bool
 	calls      *candidates
 	sweep      bool
+	// labels are those that all its rows have.
+	labels map[string]string
 }
 
 // NewCollector returns a Collector without rows.
@@ -95,6 +97,7 @@ func (c *Collector) Add(row *ledger.Row) bool {
 }
 
 func (g *group) add(row *ledger.Row) {
+	maps.DeleteFunc(g.labels, func(name, value string) bool { return row.Labels[name] != value })
 	if row.Cold {
 		if g.cold == nil {
 			g.cold = newTally()
@@ -124,6 +127,7 @@ func (c *Collector) groupOf(row *ledger.Row) *group {
 		return g
 	}
 	g := &group{condition: key.condition, values: values, warm: newTally(), models: map[string]bool{}, requests: map[gate.Request]bool{}}
+	g.labels = maps.Clone(row.Labels)
 	g.sweep = row.Load != nil && row.Load.Sweep != ""
 	if c.medianCalls > 0 && !g.sweep {
 		c.medianCalls--
@@ -182,7 +186,7 @@ func (g *group) result(by []string) Group {
 	delete(g.requests, gate.Request{})
 	result := Group{
 		Tag: g.tag, Probe: g.probe, Arm: g.arm, By: map[string]string{}, Runs: g.warm.runs(),
-		Models: slices.Sorted(maps.Keys(g.models)), Requests: len(g.requests), Sweep: g.sweep,
+		Models: slices.Sorted(maps.Keys(g.models)), Requests: len(g.requests), Sweep: g.sweep, Labels: g.labels,
 	}
 	for i, name := range by {
 		result.By[name] = g.values[i]

@@ -25,6 +25,8 @@ type Group struct {
 	Sweep bool `json:"sweep,omitempty"`
 	// By holds the group's value for each name in Summary.By.
 	By map[string]string `json:"by,omitempty"`
+	// Labels are those that all its rows have.
+	Labels map[string]string `json:"-"`
 
 	Runs
 	// Cold is nil when the group has no cold run.

@@ -30,10 +30,10 @@ func URL(address *url.URL, secrets ...string) string {
 	secrets = append(KeysIn(address), secrets...)
 	// The decoded form comes second, for a key with characters that a URL escapes.
 	plain := address.Scheme + "://" + address.Host + address.Path
-	if masked := mask(plain, secrets); masked != plain {
+	if masked := Mask(plain, secrets); masked != plain {
 		return Line(masked)
 	}
-	return mask(shown.String(), secrets)
+	return Mask(shown.String(), secrets)
 }
 
 // KeysIn returns the parts of a URL's host and path that may be keys.
@@ -53,11 +53,12 @@ func HoldsKey(address *url.URL, secrets ...string) bool {
 	}
 	query, _ := url.PathUnescape(address.RawQuery)
 	plain := address.Host + address.Path + "?" + query + "#" + address.Fragment
-	return address.User != nil || vendorKey.MatchString(plain) || mask(plain, secrets) != plain
+	return address.User != nil || vendorKey.MatchString(plain) || Mask(plain, secrets) != plain
 }
 
-// mask ignores letter case, which a host name loses. The longest secret goes first, since it may hold a shorter one.
-func mask(text string, secrets []string) string {
+// Mask removes the secrets from a text. It ignores letter case, which a host name loses.
+// The longest secret goes first, since it may hold a shorter one.
+func Mask(text string, secrets []string) string {
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
 		if secret = strings.ToValidUTF8(strings.TrimSpace(secret), ""); len(secret) >= ShortestSecret || shortKey.MatchString(secret) {
 			text = regexp.MustCompile(`(?i)`+regexp.QuoteMeta(secret)).ReplaceAllLiteralString(text, Removed)

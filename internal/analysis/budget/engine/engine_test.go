@@ -2,9 +2,11 @@ package engine
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -132,4 +134,38 @@ func FuzzSummarize(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestThePagesOfSGLangAndLlamaCppAreRead(t *testing.T) {
+	between := func(texts ...string) *Summary {
+		var readings []snapshot
+		for _, text := range texts {
+			reading, err := parse("page", text)
+			testkit.Must(t, err)
+			readings = append(readings, reading)
+		}
+		summary, err := summarize(readings, 95)
+		testkit.Must(t, err)
+		return summary
+	}
+	sglang := between("sglang:num_running_reqs 0\n", `sglang:prompt_tokens_total{model_name="m"} 900
+sglang:time_to_first_token_seconds_sum{model_name="m"} 0.6
+sglang:time_to_first_token_seconds_count{model_name="m"} 3
+sglang:queue_time_seconds_sum{model_name="m"} 0.03
+sglang:queue_time_seconds_count{model_name="m"} 3
+sglang:prompt_tokens_histogram_sum{model_name="m"} 900
+sglang:prompt_tokens_histogram_count{model_name="m"} 3`)
+	means := map[string]int{}
+	for _, metric := range sglang.Metrics {
+		means[metric.Name] = int(metric.Mean + 0.5)
+	}
+	if want := map[string]int{TTFT: 200, Queue: 10, PromptTokens: 300}; !maps.Equal(means, want) || len(sglang.Totals) > 0 {
+		t.Errorf("SGLang's page gave %+v, want the means %v", sglang, want)
+	}
+
+	llama := between("llamacpp:prompt_seconds_total 1\nllamacpp:prompt_tokens_total 50\n",
+		"llamacpp:prompt_seconds_total 1.25\nllamacpp:prompt_tokens_total 350\nllamacpp:prompt_tokens_seconds 1200\n")
+	if want := []Total{{Prefill, "ms", 250}, {PromptTokens, "tokens", 300}}; !slices.Equal(llama.Totals, want) {
+		t.Errorf("llama.cpp's page gave %+v, want %v", llama, want)
+	}
 }

@@ -1,4 +1,4 @@
-// Package engine reads vLLM's Prometheus histograms, to set the engine's own
+// Package engine reads the Prometheus page of vLLM, SGLang or llama.cpp, to set the engine's own
 // account of a round beside the client's.
 package engine
 

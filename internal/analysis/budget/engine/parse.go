@@ -16,11 +16,13 @@ const (
 	Prefill      = "prefill"
 	Inference    = "inference"
 	PromptTokens = "prompt_tokens"
+	Generation   = "generation"
+	OutputTokens = "output_tokens"
 )
 
 type metric struct {
 	name string
-	// families are vLLM's names for it, newest first. A release that has two counts each request in both.
+	// families are vLLM's names for it, newest first, and then SGLang's. A release that has two counts each request in both.
 	families []string
 	unit     string
 	scale    float64
@@ -28,24 +30,35 @@ type metric struct {
 
 var metrics = []metric{
 	{TTFT, []string{"time_to_first_token_seconds"}, "ms", 1000},
-	{Queue, []string{"request_queue_time_seconds", "time_in_queue_requests"}, "ms", 1000},
+	{Queue, []string{"request_queue_time_seconds", "time_in_queue_requests", "queue_time_seconds"}, "ms", 1000},
 	{Prefill, []string{"request_prefill_time_seconds"}, "ms", 1000},
 	{Inference, []string{"request_inference_time_seconds"}, "ms", 1000},
-	{PromptTokens, []string{"request_prompt_tokens"}, "tokens", 1},
+	{PromptTokens, []string{"request_prompt_tokens", "prompt_tokens_histogram"}, "tokens", 1},
+}
+
+// counters are all that llama.cpp keeps: sums over its requests, which it does not count.
+var counters = []metric{
+	{Prefill, []string{"prompt_seconds"}, "ms", 1000},
+	{Generation, []string{"tokens_predicted_seconds"}, "ms", 1000},
+	{PromptTokens, []string{"prompt_tokens"}, "tokens", 1},
+	{OutputTokens, []string{"tokens_predicted"}, "tokens", 1},
 }
 
 // A snapshot is one reading of a metrics page.
 type snapshot struct {
 	source string
-	// families holds each histogram's series by their labels.
+	// families holds each histogram's series by their labels. A counter is one that has only a count.
 	families map[string]map[string]*histogram
 }
 
-// Five histograms need only these two patterns. Prometheus's own parser would
+// So few figures need only these patterns. Prometheus's own parser would
 // bring protobuf into an image that is rebuilt for every job.
 var (
 	// Ray Serve and the OpenTelemetry Collector pass the names on with "ray_" or "vllm_".
-	sampleName = regexp.MustCompile(`(?i)^(?:ray_)?vllm[:_](\w+)_(bucket|sum|count)\b\s*`)
+	sampleName  = regexp.MustCompile(`(?i)^(?:(?:ray_)?vllm|sglang)[:_](\w+)_(bucket|sum|count)\b\s*`)
+	counterName = regexp.MustCompile(`(?i)^llamacpp[:_](\w+)_(total)\b\s*`)
+	// SGLang shows no histogram until its first request.
+	sglangName = regexp.MustCompile(`(?im)^(# \w+ )?sglang[:_]`)
 	labelPair  = regexp.MustCompile(`^\s*(\w+)\s*=\s*"((?:[^"\\]|\\.)*)"\s*,?`)
 )
 
@@ -70,9 +83,9 @@ func parse(source, text string) (snapshot, error) {
 			page.add(sample)
 		}
 	}
-	if len(page.families) == 0 {
-		return snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds; "+
-			"it should be the server's /metrics page", source)
+	if len(page.families) == 0 && !sglangName.MatchString(text) {
+		return snapshot{}, fmt.Errorf("%s holds none of vLLM's histograms, such as vllm:time_to_first_token_seconds, "+
+			"nor the figures of SGLang or llama.cpp; it should be the server's /metrics page", source)
 	}
 	return page, nil
 }
@@ -89,12 +102,15 @@ type sample struct {
 
 // parseSample reports false for a line that is about something else.
 func parseSample(line string) (sample, bool, error) {
-	name := sampleName.FindStringSubmatch(line)
+	name, wanted := sampleName.FindStringSubmatch(line), metrics
+	if name == nil {
+		name, wanted = counterName.FindStringSubmatch(line), counters
+	}
 	if name == nil {
 		return sample{}, false, nil
 	}
 	s := sample{sampleKey: sampleKey{family: strings.ToLower(name[1]), part: strings.ToLower(name[2])}}
-	if !slices.ContainsFunc(metrics, func(m metric) bool { return slices.Contains(m.families, s.family) }) {
+	if !slices.ContainsFunc(wanted, func(m metric) bool { return slices.Contains(m.families, s.family) }) {
 		return sample{}, false, nil
 	}
 	labels, bound, rest := splitLabels(line[len(name[0]):])

@@ -11,6 +11,15 @@ type Summary struct {
 	// SinceStart is set when there was one reading, which covers the engine's whole life.
 	SinceStart bool     `json:"since_start"`
 	Metrics    []Metric `json:"metrics"`
+	// Totals take their place for an engine that keeps no histograms.
+	Totals []Total `json:"totals,omitempty"`
+}
+
+// A Total is a sum over all the requests.
+type Total struct {
+	Name  string  `json:"name"`
+	Unit  string  `json:"unit"`
+	Value float64 `json:"value"`
 }
 
 // A Metric is one histogram, over all of the server's engines and models. Its
@@ -37,13 +46,9 @@ func summarize(readings []snapshot, percentile float64) (*Summary, error) {
 		before = readings[0]
 	}
 	for _, metric := range metrics {
-		at := slices.IndexFunc(metric.families, func(family string) bool { return after.families[family] != nil })
-		family := metric.families[max(at, 0)]
-		total, ok := difference(before.families[family], after.families[family])
-		if !ok {
-			return nil, fmt.Errorf("the counts in %s do not follow on from those in %s: "+
-				"give the earlier reading first, and take both from one server that did not restart in between",
-				after.source, before.source)
+		total, err := metric.between(before, after)
+		if err != nil {
+			return nil, err
 		}
 		if total.count >= 1 {
 			summary.Metrics = append(summary.Metrics, Metric{
@@ -52,7 +57,29 @@ func summarize(readings []snapshot, percentile float64) (*Summary, error) {
 			})
 		}
 	}
+	for _, counter := range counters {
+		total, err := counter.between(before, after)
+		if err != nil {
+			return nil, err
+		}
+		if total.count > 0 {
+			summary.Totals = append(summary.Totals, Total{Name: counter.name, Unit: counter.unit, Value: total.count * counter.scale})
+		}
+	}
 	return summary, nil
+}
+
+// between is what the metric gained from one reading to the other.
+func (m metric) between(before, after snapshot) (*histogram, error) {
+	at := slices.IndexFunc(m.families, func(family string) bool { return after.families[family] != nil })
+	family := m.families[max(at, 0)]
+	total, ok := difference(before.families[family], after.families[family])
+	if !ok {
+		return nil, fmt.Errorf("the counts in %s do not follow on from those in %s: "+
+			"give the earlier reading first, and take both from one server that did not restart in between",
+			after.source, before.source)
+	}
+	return total, nil
 }
 
 // difference adds up what each series gained. It reports false when one lost counts or went away.
