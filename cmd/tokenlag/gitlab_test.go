@@ -17,7 +17,7 @@ var gitLabRecipe = regexp.MustCompile("(?s)## GitLab\\s+```yaml(.*?)```")
 
 func TestTheGitLabRecipeGoesGreenAndRed(t *testing.T) {
 	if _, err := exec.LookPath("gitlab-ci-local"); err != nil || os.Getenv("TOKENLAG_E2E") == "" {
-		t.Skip("this needs TOKENLAG_E2E=1, rsync, and gitlab-ci-local from npm on the PATH")
+		t.Skip("this needs TOKENLAG_E2E=1, rsync, Node 22, and gitlab-ci-local from npm on the PATH")
 	}
 	recipe := gitLabRecipe.FindStringSubmatch(testkit.ReadFile(t, "../../docs/ci.md"))[1]
 	model := upstream.Config{TTFT: 150 * time.Millisecond, Gap: 20 * time.Millisecond, Chunks: 3}
