@@ -50,7 +50,9 @@ func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 	case metric.TTFT:
 		return c.durationMeasurement(m, both(m.Figure))
 	case metric.NetTTFT:
-		return c.netMeasurement(m)
+		found, measured := c.netMeasurement(m)
+		found.worse = found.worse && c.waitRose()
+		return found, measured
 	case metric.FirstText:
 		return c.firstTextMeasurement(m)
 	case metric.Gap:
@@ -70,6 +72,13 @@ func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 	default:
 		return c.durationMeasurement(m, both(m.Figure))
 	}
+}
+
+// waitRose reports whether the first token comes later as measured, by more than timers and the scatter of requests explain.
+// Nobody waits longer where only the control got quicker.
+func (c comparison) waitRose() bool {
+	ttft := c.found[metric.TTFT]
+	return ttft.current-ttft.baseline >= metric.Of(metric.TTFT).Floor && ttft.size() >= wobbles*ttft.sampling
 }
 
 // failuresAsSlowest counts a request that failed as the slowest so far.
