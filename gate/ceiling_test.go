@@ -111,3 +111,20 @@ func TestTheLabelAcceptsNoFailures(t *testing.T) {
 		}
 	}
 }
+
+func TestNobodyWaitsLonger(t *testing.T) {
+	holds(t, "only the control got quicker", afterThree(behind(300, 220), behind(300, 140)), passing)
+	hiddenReasoning := func(s *gate.Sample) { s.OutputTokens += 160 }
+	withText := func(s *gate.Sample) { s.TextBytes = new(160.0) }
+	holds(t, "the baseline counted hidden reasoning", afterThree(exact(hiddenReasoning), exact(withText)), passing)
+	holds(t, "that hides no slower stream",
+		afterThree(exact(hiddenReasoning), exact(withText, gapsTimes(1.8))), failingFor(gate.ReasonGeneration))
+	halfTheText := func(s *gate.Sample) { s.OutputTokens, s.TextBytes = 20, new(80.0) }
+	holds(t, "half the text in the same time is slower", afterThree(exact(withText), exact(halfTheText)), failingFor(gate.ReasonGeneration))
+}
+
+func TestSlowerPromptsAreNoNoiseOfASingleRound(t *testing.T) {
+	e := quiet(72)
+	lines := func(s *gate.Sample) { s.Line = s.Run }
+	expect(t, gate.Probe{Baseline: e.rounds(1, lines), Current: e.round(lines, after(10, waitTimes(1.8)))}, gate.Regression, gate.ReasonWait)
+}

@@ -1,6 +1,10 @@
 package gate
 
-import "github.com/tokenlag/tokenlag/internal/metric"
+import (
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
 
 // visibleTokens leaves out the tokens that streamed before the first visible text, by their share of the time.
 func visibleTokens(s Sample) (float64, bool) {
@@ -82,4 +86,21 @@ func (c comparison) totalMeasurement(m metric.Metric) (measurement, bool) {
 	found.worse = found.worse && found.measured.Now-found.measured.Before >= m.Floor
 	found.repeats = max(c.before.gen, c.now.gen) < m.Floor
 	return found, measured
+}
+
+// withoutRecounts drops the token counts of the rounds that counted markedly more for as many chunks and as much text as now.
+// Only the counting has changed then, as where earlier releases took in reasoning that was not streamed.
+func withoutRecounts(reference [][]Sample, current []Sample) [][]Sample {
+	reference, current = slices.Clone(reference), answers(current)
+	for i, samples := range reference {
+		fell := func(f metric.Figure) bool { return grew(f.Typical(current), f.Typical(answers(samples))) }
+		if !fell(metric.OutputTokens) || fell(metric.Chunks) || fell(metric.TextBytes) || metric.Chunks.Typical(current) == 0 {
+			continue
+		}
+		reference[i] = slices.Clone(samples)
+		for k := range samples {
+			reference[i][k].OutputTokens = 0
+		}
+	}
+	return reference
 }

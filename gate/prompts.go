@@ -55,7 +55,7 @@ func scaled(count int, factor float64) int {
 }
 
 // promptFactors returns, for each round and prompt, the factor that makes a typical prompt of it.
-// The last round is the current one. It informs the others only where there is a single one.
+// The last round is the current one. It informs no other, or its slower prompts would pass for the baseline's noise.
 func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
 	byRound := make([]map[int]float64, len(rounds))
 	for i, samples := range rounds {
@@ -79,14 +79,14 @@ func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
 			logs[line] -= level
 		}
 	}
-	witnesses := byRound[:max(len(rounds)-1, 2)]
+	witnesses := byRound[:len(rounds)-1]
 	factors := make([]map[int]float64, len(rounds))
 	for i := range rounds {
 		factors[i] = map[int]float64{}
 		for line := range byRound[i] {
 			var offsets []float64
 			for j, witness := range witnesses {
-				if offset, has := witness[line]; has && j != i {
+				if offset, has := witness[line]; has && (j != i || len(witnesses) == 1) {
 					offsets = append(offsets, offset)
 				}
 			}

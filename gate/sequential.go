@@ -53,7 +53,7 @@ func (a *attempt) inDoubt(m metric.Metric, f measurement) bool {
 	case f.worse:
 		return true
 	case f.ratioOf == nil:
-		return f.current-f.baseline > m.Floor
+		return f.current-f.baseline > metric.Of(metric.Errors).Floor // So one stray request holds the check until the twentieth pair.
 	case f.size() >= f.least:
 		return false // An allowance explains it.
 	}

@@ -110,8 +110,8 @@ func TestSpecialCasesOfTheControl(t *testing.T) {
 	holds(t, "nor one that scatters more than the wait", afterThree(scattered, scattered), idle)
 
 	longerPrompt := func(s *gate.Sample) { s.InputTokens *= 2 }
-	holds(t, "a prompt explains no wait that held",
-		afterThree(behind(300, 220), changed(behind(300, 140), longerPrompt)), failingFor(gate.ReasonWait))
+	holds(t, "a prompt explains no wait that hardly rose",
+		afterThree(behind(300, 220), changed(behind(320, 140), longerPrompt)), failingFor(gate.ReasonWait))
 }
 
 func TestSpecialCasesOfFailures(t *testing.T) {

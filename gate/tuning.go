@@ -42,7 +42,7 @@ const (
 	// noticedSilence is the same for a pause in the stream. A provider's own batches stay below it.
 	noticedSilence = 1000
 	// clumping is how many times more a share varies than it would if slow and failed requests did not come in spells.
-	clumping = 1.5
+	clumping = 1.4
 	// leastEvents keeps a few requests from failing a round.
 	leastEvents = 4
 )

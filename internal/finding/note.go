@@ -55,7 +55,7 @@ func (Unbuffered) String() string {
 type ChunkSize Change
 
 func (f ChunkSize) String() string {
-	return fmt.Sprintf("Chunking changed: a chunk holds %.1f tokens, was %.1f. Gaps and pauses are given at the old chunk size.",
+	return fmt.Sprintf("Chunking changed: a chunk holds %.1f tokens, was %.1f. Gaps and pauses are judged at the old chunk size.",
 		f.Now, f.Before)
 }
 
@@ -64,7 +64,7 @@ type ChunkCount Change
 
 func (f ChunkCount) String() string {
 	return fmt.Sprintf("Chunking changed, or the answer got shorter: it has %s chunks, was %s, and there are no token counts to tell. "+
-		"Gaps and pauses are given at the old number of chunks.",
+		"Gaps and pauses are judged at the old number of chunks.",
 		whole(f.Now), whole(f.Before))
 }
 

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -99,7 +100,7 @@ func changeWithInterval(ratio float64, interval [2]float64) string {
 // adjustedRows has a row for a metric's figures with its allowances, where they differ from the measured ones above it.
 func adjustedRows(look metric.Metric, result gate.MetricResult, moreCells ...string) []render.Row {
 	adjusted := result.Adjusted
-	if adjusted == nil {
+	if !allowanceShows(result) {
 		return nil
 	}
 	cells := []string{
@@ -113,5 +114,11 @@ const adjustedMeaning = "An adjusted figure allows for the length of the answer,
 	"and counts a failed request as the slowest. It excuses no wait that has doubled. All other figures are as measured."
 
 func (p judged) hasAdjusted() bool {
-	return slices.ContainsFunc(metric.Table, func(m metric.Metric) bool { return p.Metrics[m.Key].Adjusted != nil })
+	return slices.ContainsFunc(metric.Table, func(m metric.Metric) bool { return allowanceShows(p.Metrics[m.Key]) })
+}
+
+// allowanceShows leaves out the few percent by which answers always differ in length.
+func allowanceShows(result gate.MetricResult) bool {
+	const least = 0.05
+	return result.Adjusted != nil && math.Abs(result.Ratio/result.Adjusted.Ratio-1) >= least
 }
