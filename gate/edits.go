@@ -56,8 +56,8 @@ func (r *Report) weighEdits() {
 	for i := range r.Probes {
 		state := policy.stateOf(r.Probes[i])
 		r.Probes[i].Edit = state
-		if r.Probes[i].Input.edited() && r.Probes[i].Outlook == Settled && r.Probes[i].failedMore() {
-			r.Probes[i].Outlook = Open // A slowdown may yet be accepted, so it settles nothing about failures.
+		if probe := &r.Probes[i]; probe.Input.edited() && probe.Verdict == Regression && probe.Outlook == Settled && probe.failedMore() {
+			probe.Outlook = Open // A slowdown may yet be accepted, so it settles nothing about failures.
 		}
 		comparedSome = comparedSome || state == Unedited || state == EditCompared || state == EditAccepted
 	}
