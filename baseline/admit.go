@@ -105,6 +105,9 @@ func checkFingerprints(round gate.Round, accepted []gate.Round) error {
 
 // checkFigures holds for rounds that are added and for rounds that are read, so what is saved can be loaded.
 func checkFigures(round gate.Round) error {
+	if !isDuration(round.Cold) {
+		return fmt.Errorf("the cold run has %v for a duration", round.Cold)
+	}
 	for _, sample := range round.BothAttempts() {
 		if !slices.Contains([]metric.Failure{"", metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused}, sample.Failure) {
 			return fmt.Errorf("run %d has a failure other than %q, %q, %q and %q",

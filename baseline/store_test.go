@@ -29,6 +29,7 @@ func fullRound() gate.Round {
 		r.Versions, r.Stages = map[string]string{"Index": "v7"}, map[string]float64{"Queue": 12.5}
 		r.Fingerprints = []identity.Fingerprint{{Model: "m-1", Template: 7}}
 		r.Load = gate.Load{Window: 30012.5, Concurrency: 8}
+		r.Cold = 1500.5
 		r.Second = &gate.Round{Samples: []gate.Sample{{Run: 1, Model: "m-1", TTFT: 0.1, Gap: new(0.0)}}}
 		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: metric.RateLimited}, gate.Sample{
 			Run: 12, Failure: metric.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},

@@ -28,6 +28,8 @@ type Round struct {
 	// Stages are the medians of the durations that the server reported, by name.
 	// They are kept as evidence for reports, and never gated.
 	Stages map[string]float64
+	// Cold is the wait for the first token of the first cold run that was answered, or 0. It is named, and never gated.
+	Cold float64
 	// Fingerprints hold the model's fingerprint, if one was taken, and a second one if that was taken again.
 	Fingerprints []identity.Fingerprint
 	// Ending says how the invocation ended, and Short that this probe had runs left to send by then.

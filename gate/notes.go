@@ -11,7 +11,7 @@ import (
 // notes gathers what a reader should know beside the verdict, the weightiest first.
 func (t trial) notes(a *attempt, result ProbeResult) []finding.Finding {
 	notes := append(t.rerouteNotes(a, result), replayed(a.sent))
-	notes = slices.Concat(notes, t.aliasNotes(), t.versionChanges(), []finding.Finding{t.ageNote()})
+	notes = slices.Concat(notes, t.aliasNotes(), t.versionChanges(), []finding.Finding{t.coldNote(), t.ageNote()})
 	if a.gated {
 		notes = append(notes, a.creepNote(result), a.improvementNote(result), a.deliveryNote(result), t.wildNote(a))
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/finding"
 )
 
-// WaitStages are the stages that inference servers report of the time before the first token.
-var WaitStages = []string{"queue", "load", "prefill"}
+// WaitStages are the stages that inference servers, and benchmarks, report of the time before the first token.
+var WaitStages = []string{"client_queue", "queue", "load", "prefill"}
 
 // A WaitChange is a longer or a shorter wait for the first token, with what was timed beside it.
 type WaitChange struct {

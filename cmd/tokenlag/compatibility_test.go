@@ -113,7 +113,7 @@ func TestVersion1BaselineOpensWhole(t *testing.T) {
 	old, now := loadBaseline(t, frozen("tokenlag.baseline.json")), loadBaseline(t, path)
 	for _, probe := range []string{"short-question", "summary"} {
 		// That baseline has no column for these, and its ledger does.
-		later := cmpopts.IgnoreFields(gate.Sample{}, "FirstText", "Bursts")
+		later := cmp.Options{cmpopts.IgnoreFields(gate.Sample{}, "FirstText", "Bursts"), cmpopts.IgnoreFields(gate.Round{}, "Cold")}
 		if diff := cmp.Diff(old.Rounds("local", probe), now.Rounds("local", probe), later); diff != "" || len(old.Rounds("local", probe)) != 1 {
 			t.Errorf("%s differs from its own ledger: %s", probe, diff)
 		}

@@ -70,6 +70,32 @@ func TestBufferingByRealNginx(t *testing.T) {
 	}
 }
 
+func TestASlowReplicaBehindRealNginx(t *testing.T) {
+	testkit.RequireRig(t)
+	usual := upstream.Config{TTFT: 50 * time.Millisecond, Gap: 2 * time.Millisecond, Chunks: 8, Jitter: 0.05}
+	slow := usual
+	slow.TTFT, slow.Gap = 10*usual.TTFT, 10*usual.Gap
+	for _, count := range []int{2, 4} {
+		t.Run(fmt.Sprint(count, " replicas"), func(t *testing.T) {
+			replicas, servers := make([]*upstream.Server, count), ""
+			for i := range replicas {
+				replicas[i] = upstream.New(usual)
+				servers += "server " + strings.TrimPrefix(testkit.OnLoopback(t.Cleanup)(replicas[i]), "http://") + ";"
+			}
+			url := testkit.Nginx(t, passThrough+"location / { proxy_pass http://replicas; }", "upstream replicas {"+servers+"}") + "/v1"
+			t.Chdir(t.TempDir())
+			testkit.WriteFile(t, "tokenlag.toml", fmt.Sprintf("[endpoint]\nurl = %q\nmodel = 'simulated'\n[[probe]]\nname = 'chat'\nprompt = 'Hi'", url))
+			mustExit(t, exit.OK, "record")
+			mustExit(t, exit.OK, "check")
+			for _, replica := range replicas {
+				replica.Set(slow)
+				mustExit(t, exit.Failed, "check")
+				replica.Set(usual)
+			}
+		})
+	}
+}
+
 func TestWhereWithRealNginxBeforeLlamaCpp(t *testing.T) {
 	original := testkit.Serve(t, "llama", 4, "tiny")
 	slowAuth := testkit.OnLoopback(t.Cleanup)(upstream.New(upstream.Config{PathDelay: 150 * time.Millisecond}))

@@ -71,7 +71,7 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // One side has no suite, so there is nothing to pair.
 		return false
-	case err != nil && s.api == nil: // The workflow gives no token, so only the baseline can tell of an edit.
+	case err != nil && files.base.api == nil: // There is no token or no base to ask with, so only the baseline can tell of an edit.
 		s.compared.notices = append(s.compared.notices, "No request was compared with the base branch's: "+err.Error())
 		return false
 	case err != nil:

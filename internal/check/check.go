@@ -7,7 +7,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ingest"
 )
 
-// Check judges the last round of the job's ledgers, or else a new one, which it
+// Check judges the latest rounds of the job's ledgers, or else a new one, which it
 // measures a second time before it fails. The baseline may be empty, not nil.
 func (j Job) Check(ctx context.Context, accepted *baseline.File) (Outcome, error) {
 	if len(j.Ledgers) > 0 {
@@ -24,7 +24,7 @@ func (j Job) checkStored(accepted *baseline.File) (Outcome, error) {
 	if rounds, err = ingest.Rejoin(rounds); err != nil {
 		return Outcome{}, err
 	}
-	parts, leftOut, err := j.latestParts(rounds)
+	parts, leftOut, err := j.latestParts(rounds, accepted)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -38,9 +38,7 @@ func (j Job) toJudge(parts []Part, accepted *baseline.File) []gate.Probe {
 			if probe.Against == nil {
 				probe.Baseline = accepted.Rounds(probe.Tag, recordedName(accepted, probe))
 			}
-			if judgedElsewhere(parts, probe.Tag, key) {
-				probe.Name = fmt.Sprintf("%s (%s)", key, probe.Tag)
-			}
+			probe.Name = nameAmong(parts, part.Round, key)
 			probes = append(probes, probe)
 		}
 	}
@@ -89,10 +87,6 @@ func probesLike(round ledger.Round, accepted *baseline.File) []string {
 		return slices.ContainsFunc(rounds, gate.Round.UnderLoad) != round.UnderLoad() ||
 			slices.ContainsFunc(rounds, gate.Round.IsSweep) != round.IsSweep()
 	})
-}
-
-func judgedElsewhere(parts []Part, tag, probe string) bool {
-	return slices.ContainsFunc(parts, func(part Part) bool { return part.Round.Tag != tag && slices.Contains(part.Probes, probe) })
 }
 
 // unnamed matches the names that the ledger gives to rows without a probe.

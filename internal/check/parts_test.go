@@ -47,12 +47,25 @@ func TestEveryProbeOfEveryLedgerIsJudged(t *testing.T) {
 	}{
 		"the earlier ledger is slow": {[][]ledger.Row{storedRound(2, "eu", 2000, "a"), storedRound(3, "eu", 200, "b")}, exit.Failed, "a b", ""},
 		"the order of the flags":     {[][]ledger.Row{storedRound(3, "eu", 200, "b"), storedRound(2, "eu", 2000, "a")}, exit.Failed, "a b", ""},
-		"a probe's latest counts": {
-			[][]ledger.Row{storedRound(2, "eu", 2000, "a"), storedRound(3, "eu", 200, "a", "b")}, exit.OK, "a b", "Round `r2` of `a` was not judged",
+		"two ledgers of one probe": {
+			[][]ledger.Row{storedRound(2, "eu", 2000, "a"), storedRound(3, "eu", 200, "a", "b")}, exit.Failed, "a (r2) a (r3) b", "",
+		},
+		"a ledger that was recorded": {[][]ledger.Row{storedRound(1, "eu", 200, "a"), storedRound(3, "eu", 200, "a", "b")}, exit.OK, "a b", ""},
+		"the latest of one ledger": {
+			[][]ledger.Row{slices.Concat(storedRound(2, "eu", 2000, "a"), storedRound(3, "eu", 200, "a", "b"))}, exit.OK, "a b", "",
+		},
+		"two tags in one ledger": {
+			[][]ledger.Row{slices.Concat(storedRound(2, "us", 2000, "a"), storedRound(3, "eu", 200, "a"))}, exit.Failed, "a (us) a (eu)", "",
+		},
+		"a tag without a baseline": {
+			[][]ledger.Row{slices.Concat(storedRound(2, "asia", 200, "a"), storedRound(3, "eu", 200, "b"))}, exit.Inconclusive, "a b", "",
+		},
+		"a probe that was retired": {
+			[][]ledger.Row{slices.Concat(storedRound(2, "eu", 200, "old"), storedRound(3, "eu", 200, "b"))}, exit.OK, "b", "earlier rounds have `old`",
 		},
 		"two vantage points": {[][]ledger.Row{storedRound(2, "us", 2000, "a"), storedRound(3, "eu", 200, "a", "b")}, exit.Failed, "a (us) a (eu) b", ""},
 		"one joined ledger": {
-			[][]ledger.Row{slices.Concat(storedRound(2, "eu", 2000, "a"), storedRound(3, "eu", 200, "b"))}, exit.OK, "b", "which leaves out `a`",
+			[][]ledger.Row{slices.Concat(storedRound(2, "eu", 2000, "a"), storedRound(3, "eu", 200, "b"))}, exit.Failed, "a b", "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

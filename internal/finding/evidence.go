@@ -39,6 +39,7 @@ type ServerTimes struct {
 // stageWords explain the names that inference servers use.
 var stageWords = map[string]string{
 	"queue": "waiting in its queue", "load": "loading the model", "prefill": "reading the prompt (prefill)", "generation": "generating",
+	"client_queue": "waiting in the benchmark's queue for it to finish other requests",
 }
 
 func (f ServerTimes) String() string {

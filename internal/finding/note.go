@@ -25,6 +25,15 @@ func (Faster) String() string {
 	return "The endpoint is clearly faster than the baseline. If that lasts, start the baseline anew, or a return to the old speed will pass."
 }
 
+// ColdRun is the wait of a probe's first request, which is many times what it was.
+type ColdRun Change
+
+func (f ColdRun) String() string {
+	return fmt.Sprintf("The cold run, which is the first request, waited %s for its first token, against %s before. "+
+		"One request fails nothing, but look for new work after a start, such as loading or compiling.",
+		words.Millis(f.Now), words.Millis(f.Before))
+}
+
 // RateLimited counts the requests that met a rate limit.
 type RateLimited int
 

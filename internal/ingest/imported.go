@@ -69,6 +69,7 @@ func (s *scanner) foreignRound(row ledger.Row, steps []foreign.Step) error {
 		for _, request := range step.Requests {
 			row.Run++
 			row.Load = new(load)
+			request = request.FromItsTurn()
 			row.Load.Due, row.Load.Open = stats.Round(request.Start, 3), request.Open
 			if !step.Began.IsZero() {
 				row.Time = step.Began.Add(time.Duration(request.Start * float64(time.Millisecond))).Round(time.Microsecond)
@@ -101,6 +102,9 @@ func withRequest(row ledger.Row, request foreign.Request) ledger.Row {
 	row.TTFT, row.FirstText = millis(request.TTFT), millis(request.FirstText)
 	row.LastToken, row.GapMean = millis(request.LastToken), millis(request.Gap)
 	row.OutputTokens, row.Chunks = unlessZero(request.OutputTokens), request.Chunks
+	if request.Queue != nil {
+		row.Stages = map[string]float64{ledger.StageClientQueue: stats.Round(*request.Queue, 3)}
+	}
 	for i, arrival := range row.Chunks {
 		row.Chunks[i] = stats.Round(arrival, 3)
 	}

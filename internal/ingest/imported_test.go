@@ -97,6 +97,24 @@ func TestEachToolsFileIsOneWholeRoundWithoutItsTexts(t *testing.T) {
 	}
 }
 
+func TestOnlyAQueueAtACappedRateIsPartOfTheWait(t *testing.T) {
+	const vllm = `{"backend":"vllm","model_id":"m","num_prompts":2,"completed":2,"max_concurrency":1,"request_rate":%s,` +
+		`"ttfts":[0.1,0.1],"itls":[[0.9],[0.9]],"start_times":[7,8],"queue_times":[0,0.5]}`
+	const guidellm = `{"benchmarks":[{"config":{"strategy":{"type_":%q,"rate":2,"max_concurrency":1}},"requests":{"successful":[` +
+		`{"request_start_time":7,"time_to_first_token_ms":100,"request_latency":1,"info":{"timings":{"targeted_start":7}}},` +
+		`{"request_start_time":8,"time_to_first_token_ms":100,"request_latency":1,"info":{"timings":{"targeted_start":7.5}}}]}}]}`
+	const queued, plain = "500 600 1500 map[client_queue:500]", "1000 100 1000 map[]"
+	for text, want := range map[string]string{
+		fmt.Sprintf(vllm, "2"): queued, fmt.Sprintf(vllm, `"inf"`): plain,
+		fmt.Sprintf(guidellm, "constant"): queued, fmt.Sprintf(guidellm, "throughput"): plain,
+	} {
+		row := mustScan(t, text)[1]
+		if got := fmt.Sprint(row.Load.Due, row.TTFT.Value, row.Total.Value, row.Stages); got != want {
+			t.Errorf("%.120s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestTheFilesOfRealBenchmarks(t *testing.T) {
 	type reading struct {
 		Probe                    string

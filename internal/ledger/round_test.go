@@ -115,13 +115,14 @@ func TestGate(t *testing.T) {
 	round := Rounds(mustScan(t, start+strings.Join(lines, "}\n"+start)+"}"))[0]
 	want := gate.Round{
 		ID: "r", Model: "m", Request: gate.Request{PromptSHA: "p", MaxTokens: 8},
-		Versions: map[string]string{"index": "7"}, Stages: map[string]float64{"queue": 15},
+		Versions: map[string]string{"index": "7"}, Stages: map[string]float64{"queue": 15}, Cold: 900,
 		Samples: []gate.Sample{
 			{
 				Run: 1, Model: "m-1", Digest: "d", Signals: map[string]string{"provider": "p"},
 				TTFT: 100, Gen: new(50.0), Gap: new(20.0), Stall: new(30.0), Chunks: 3, Bursts: 3, InputTokens: 50, OutputTokens: 4,
+				Stages: map[string]float64{"queue": 10},
 			},
-			{Run: 2, TTFT: 101},
+			{Run: 2, TTFT: 101, Stages: map[string]float64{"queue": 20}},
 			{Run: 3, Failure: metric.TimedOut, TTFT: 3000},
 			{Run: 4, Failure: metric.RateLimited},
 			{Run: 4, Failure: metric.Failed},

@@ -160,6 +160,9 @@ const (
 	StageGeneration = "generation"
 )
 
+// StageClientQueue is an imported request's wait for its benchmark to have a free slot.
+const StageClientQueue = "client_queue"
+
 // SignalResponseCache is the entry of Row.Signals that names the header by which
 // an answer was said to be replayed from a response cache.
 const SignalResponseCache = "response_cache"

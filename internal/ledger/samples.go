@@ -37,6 +37,8 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 			round.Versions = row.Versions
 		}
 		switch {
+		case row.Cold && row.OK && row.inFirstAttempt():
+			round.Cold = cmp.Or(round.Cold, row.TTFT.Value)
 		case row.Cold, !row.TakenUp():
 		case row.Attempt >= ConfirmationAttempt:
 			secondRows = append(secondRows, row)

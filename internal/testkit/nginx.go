@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -16,12 +17,14 @@ events {}
 http {
   access_log off;
   client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
+  %s
   server { listen %s; %s }
 }
 `
 
 // Nginx starts a real nginx on loopback, with those directives in its server block, and returns its URL.
-func Nginx(t testing.TB, directives string) string {
+// The blocks, such as an upstream, stand beside the server.
+func Nginx(t testing.TB, directives string, blocks ...string) string {
 	t.Helper()
 	RequireRig(t)
 	if _, err := exec.LookPath("nginx"); err != nil {
@@ -29,7 +32,7 @@ func Nginx(t testing.TB, directives string) string {
 	}
 	folder, address := t.TempDir(), "127.0.0.1:"+freePort(t)
 	config := filepath.Join(folder, "nginx.conf")
-	WriteFile(t, config, fmt.Sprintf(nginxConfig, address, directives))
+	WriteFile(t, config, fmt.Sprintf(nginxConfig, strings.Join(blocks, " "), address, directives))
 	command := exec.Command("nginx", "-p", folder, "-c", config)
 	command.Stderr = os.Stderr
 	Must(t, command.Start())

@@ -55,8 +55,16 @@ type guidellmRequest struct {
 	Total        float64 `json:"request_latency"`
 	InputTokens  int     `json:"prompt_tokens"`
 	OutputTokens int     `json:"output_tokens"`
-	Info         struct{ Error string }
-	OldError     string `json:"error"`
+	Info         struct {
+		Error   string
+		Timings struct {
+			Due float64 `json:"targeted_start"`
+		}
+	}
+	OldError string `json:"error"`
+	OldInfo  struct {
+		Due float64 `json:"targeted_start_time"`
+	} `json:"scheduler_info"`
 }
 
 func guidellmRun(object *gjson.Result) (Run, error) {
@@ -73,10 +81,15 @@ func guidellmRun(object *gjson.Result) (Run, error) {
 			return Run{}, err
 		}
 		run.Model = cmp.Or(run.Model, benchmark.Config.Backend.Model, benchmark.Worker.Model)
-		run.Steps = append(run.Steps, newStep(cmp.Or(benchmark.Config.Strategy, benchmark.Args.Strategy).load(), requests, wallClock))
-		for _, request := range requests {
-			if request.Outcome == Unfinished {
+		strategy := cmp.Or(benchmark.Config.Strategy, benchmark.Args.Strategy)
+		load := strategy.load()
+		run.Steps = append(run.Steps, newStep(load, requests, wallClock))
+		for i := range requests {
+			if requests[i].Outcome == Unfinished {
 				unfinished++
+			}
+			if load.Rate == 0 || strategy.Concurrency == 0 {
+				requests[i].Queue = nil
 			}
 		}
 	}
@@ -152,6 +165,9 @@ func (r guidellmRequest) request() Request {
 		Start: cmp.Or(r.Start, r.OldStart) * millisPerSecond,
 		TTFT:  r.TTFT, FirstText: r.FirstText, Gap: r.Gap, Total: r.Total * millisPerSecond,
 		InputTokens: r.InputTokens, OutputTokens: r.OutputTokens,
+	}
+	if due := cmp.Or(r.Info.Timings.Due, r.OldInfo.Due); due > 0 && request.Start > 0 {
+		request.Queue = new(max(request.Start-due*millisPerSecond, 0))
 	}
 	if r.Gap > 0 && r.OutputTokens > 1 {
 		request.LastToken = r.TTFT + r.Gap*float64(r.OutputTokens-1)

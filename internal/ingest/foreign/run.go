@@ -3,6 +3,7 @@ package foreign
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,10 +43,29 @@ type Request struct {
 	Chunks                                 []float64
 	InputTokens, OutputTokens              int
 	Outcome                                Outcome
+	// Queue is how long it waited before Start for the tool to have a free slot. It is known only at a capped rate.
+	Queue *float64
 	// Open counts the requests that were open when this one left, itself included.
 	Open int
 	// Status is the HTTP status of a failure, if the file tells it.
 	Status int
+}
+
+// FromItsTurn counts the request's times from when it was due, since a user would have waited in the Queue too.
+func (r Request) FromItsTurn() Request {
+	if r.Queue == nil {
+		return r
+	}
+	r.Start, r.Chunks = max(r.Start-*r.Queue, 0), slices.Clone(r.Chunks)
+	for _, figure := range []*float64{&r.TTFT, &r.FirstText, &r.LastToken, &r.Total} {
+		if *figure != 0 {
+			*figure += *r.Queue
+		}
+	}
+	for i := range r.Chunks {
+		r.Chunks[i] += *r.Queue
+	}
+	return r
 }
 
 // An Outcome is how a request ended.
@@ -106,7 +126,7 @@ func arrivals(first float64, gaps []float64, millisPerUnit float64) []float64 {
 
 const millisPerSecond = 1000
 
-// capped names the most requests that were let open at a rate, since a queue in the client hides part of the wait.
+// capped names the most requests that were let open at a rate, since that decides how long they queue in the client.
 func (l Load) capped(most int) Load {
 	if most > 0 {
 		l.Arrivals += "-max" + strconv.Itoa(most)

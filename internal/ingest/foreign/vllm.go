@@ -27,6 +27,7 @@ type vllmResult struct {
 	ITLs         [][]float64
 	Errors       []string
 	Starts       []float64 `json:"start_times"`
+	Queues       []float64 `json:"queue_times"`
 	InputTokens  []int     `json:"input_lens"`
 	OutputTokens []int     `json:"output_lens"`
 }
@@ -46,6 +47,10 @@ func (v *vllmResult) run(load Load) (Run, error) {
 	requests := make([]Request, len(v.TTFTs))
 	for i := range requests {
 		requests[i] = v.request(i)
+		// Without a rate all are due at once, and their queue is only their place in line.
+		if load.Rate > 0 && v.Concurrency > 0 && len(v.Queues) > 0 {
+			requests[i].Queue = new(v.Queues[i] * millisPerSecond)
+		}
 	}
 	if len(v.Starts) == 0 {
 		estimateStarts(requests, load)
@@ -68,7 +73,7 @@ func (v *vllmResult) checkLists() error {
 		key    string
 		length int
 	}{
-		{"itls", len(v.ITLs)}, {"errors", len(v.Errors)}, {"start_times", len(v.Starts)},
+		{"itls", len(v.ITLs)}, {"errors", len(v.Errors)}, {"start_times", len(v.Starts)}, {"queue_times", len(v.Queues)},
 		{"input_lens", len(v.InputTokens)}, {"output_lens", len(v.OutputTokens)},
 	} {
 		if list.length != 0 && list.length != len(v.TTFTs) {
