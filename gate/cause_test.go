@@ -208,3 +208,19 @@ func TestChangedVersionsAskForRevalidation(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestFewerSlotsAreNotBlamedOnThePath(t *testing.T) {
+	queued := func(s *gate.Sample) { s.TTFT += 0.8 * *s.Gen }
+	e := quiet(8)
+	underLoad := func(changes ...change) gate.Probe {
+		probe := e.paired(changes...)
+		for _, round := range []*gate.Round{&probe.Current, probe.Against} {
+			round.Load, round.Stages = gate.Load{Window: 10_000, Concurrency: 4}, map[string]float64{"prefill": 50}
+		}
+		return probe
+	}
+	if got := expect(t, underLoad(queued, gapsTimes(0.2)), gate.Regression, gate.ReasonWait); got.Where == gate.OnPath {
+		t.Errorf("blamed on the path: %s", got.Evidence)
+	}
+	expect(t, underLoad(inOneChunk), gate.Regression, gate.ReasonBuffering)
+}

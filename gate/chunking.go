@@ -109,7 +109,9 @@ func (c comparison) soonerThroughout() bool {
 func (c comparison) burst() bool {
 	collapsed := c.before.streaming >= noticeable && c.now.streaming > 0 && c.now.streaming*severalfold <= c.before.streaming
 	asLong := c.now.outputTokens == 0 || c.now.outputTokens > most*c.before.outputTokens
-	return collapsed && asLong && c.now.ttft-c.before.ttft >= most*c.before.streaming
+	// Under load, fewer slots also move time from the stream to the wait, but their chunks still come one by one.
+	atOnce := !c.queued || c.batchGrowth() >= severalfold
+	return collapsed && asLong && atOnce && c.now.ttft-c.before.ttft >= most*c.before.streaming
 }
 
 // unbuffered is the reverse of burst.

@@ -22,7 +22,7 @@ func (a *app) printCost(o output, job check.Job, isCheck bool) error {
 		if err != nil {
 			return err
 		}
-		return a.print(o, view.LoadSpend(plan, isCheck))
+		return a.print(o, view.LoadSpend(plan, isCheck, job.Settings.Base != nil))
 	}
 	work, err := probe.PlanWork(job.Settings)
 	if err != nil {
@@ -35,5 +35,6 @@ func (a *app) printCost(o output, job check.Job, isCheck bool) error {
 	cost := count(job.Settings.Suite, work.Probes, job.Settings.TwoServers())
 	document := cost.Document(isCheck)
 	document.Add(cost.Notes(job.Settings.Suite, work.Probes, isCheck)...)
+	document.Add(view.ServeNotes(job.Settings)...)
 	return a.print(o, render.Plain(cost, document))
 }

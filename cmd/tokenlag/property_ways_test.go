@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
@@ -40,7 +41,8 @@ var (
 var ways = []way{
 	{name: "stored", draws: 36, size: storedSize, prepare: storedWay(func(*ledger.Row) {})},
 	{name: "stored prompts", draws: 10, size: storedSize, prepare: storedWay(func(row *ledger.Row) { row.PromptLine = 1 + row.Run%30 })},
-	{name: "stored side by side", draws: 22, size: harm.Size{Rounds: 1, Requests: storedSize.Requests}, prepare: storedSideBySide},
+	{name: "stored side by side", draws: 22, size: harm.Size{Rounds: 1, Requests: storedSize.Requests}, prepare: storedSideBySide(0)},
+	{name: "stored in turns", draws: 10, size: harm.Size{Rounds: 1, Requests: []int{48, 120}}, prepare: storedSideBySide(gate.BlockRuns)},
 	{name: "imported", draws: 20, size: harm.Size{Rounds: 2, Requests: []int{30, 100, 300}}, sees: harm.Benchmarked, prepare: importedWay},
 	{name: "live", draws: 3, size: liveSize, prepare: liveWay("")},
 	{name: "under load", draws: 3, size: liveSize, prepare: liveWay("[load]\nrate = 1\nduration = '60s'\n", "--load")},
@@ -76,12 +78,19 @@ func storedWay(edit func(*ledger.Row)) func(*stage, [][]harm.Request) checker {
 	}
 }
 
-func storedSideBySide(s *stage, before [][]harm.Request) checker {
-	return func(now []harm.Request) exit.Code {
-		base := s.nextRound()
-		head := base
-		base.Arm, head.Arm = ledger.ArmBase, ledger.ArmHead
-		return s.run("check", "--ledger", s.ledger(append(harm.Rows(before[0], base), harm.Rows(now, head)...)))
+// storedSideBySide has the sides take turns in blocks of so many runs, unless that is 0.
+func storedSideBySide(blockRuns int) func(*stage, [][]harm.Request) checker {
+	return func(s *stage, before [][]harm.Request) checker {
+		return func(now []harm.Request) exit.Code {
+			base := s.nextRound()
+			head := base
+			base.Arm, head.Arm = ledger.ArmBase, ledger.ArmHead
+			rows := append(harm.Rows(before[0], base), harm.Rows(now, head)...)
+			for i := 0; blockRuns > 0 && i < len(rows); i++ {
+				rows[i].Block = 1 + max(rows[i].Run-1, 0)/blockRuns
+			}
+			return s.run("check", "--ledger", s.ledger(rows))
+		}
 	}
 }
 

@@ -54,6 +54,9 @@ func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, e
 		outcome = j.outcomeOf(sent.Report, []Part{{Round: sent.Round, Probes: sent.Round.Probes()}}, accepted)
 	}
 	outcome.Events, outcome.Endpoint = sent.Events, strings.Join(sent.URLs, ", ")
+	if j.Settings.Base != nil {
+		outcome.Base = j.Settings.Base.Ref
+	}
 	outcome.Past.Options = j.Settings.Policy()
 	outcome.Notes = append(outcome.Notes, j.blindSpots(outcome, accepted)...)
 	return outcome, err

@@ -19,6 +19,8 @@ type Outcome struct {
 	Parts []Part
 	// Endpoint is the URL without its secrets. It is empty for a round from a ledger.
 	Endpoint string
+	// Base names the version of the app that was started beside the head, if one was.
+	Base string
 	// BaselineTags are the vantage points that the baseline has rounds for.
 	BaselineTags []string
 	// Budget shares the wait out among the stages. It is nil when the suite has none.

@@ -44,7 +44,7 @@ func atSomePort(s suite.Settings) (suite.Settings, error) {
 		if s.Base == nil {
 			continue
 		}
-		if base, has := s.Base.Suite.OnBase(endpoint); has {
+		if base, has := s.OnBase(endpoint); has {
 			s.Base.Endpoints[endpoint.Name] = withoutSecretFiles(base.Filled(port))
 		}
 	}

@@ -63,12 +63,12 @@ func (s *Sides) open(settings suite.Settings, served []suite.Endpoint) (suite.Se
 	}
 	var own []suite.Endpoint
 	for _, endpoint := range served {
-		if theirs, has := s.base.Suite.OnBase(endpoint); has {
+		if theirs, has := settings.OnBase(endpoint); has {
 			own = append(own, theirs)
 		}
 	}
 	if len(own) == 0 {
-		return settings, fmt.Errorf("%s serves none of the probes' endpoints: keep the name or the url of one", base.name)
+		return settings, fmt.Errorf("%s serves none of the probes' endpoints: keep the name of one probe", base.name)
 	}
 	onBase, err := s.add(base, settings, own)
 	settings.Base = new(*s.base)

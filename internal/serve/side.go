@@ -130,14 +130,18 @@ func (s *side) awaitReady(ctx context.Context, p *process) (why string) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	var last error
-	for ctx.Err() == nil {
+	// It asks ever less often, or the app's log of the questions would push its own words out of the output.
+	for wait := poll; ctx.Err() == nil; wait = min(wait+wait/8, slowestPoll) {
 		err := s.ask(ctx)
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		switch ended := p.endsWithin(poll); {
+		if err == nil {
+			wait = poll
+		}
+		switch ended := p.endsWithin(wait); {
 		case ended && p.state.Success():
-			return "its command ended at once, and must stay in the foreground for as long as the app runs"
+			return "its command ended, but must stay in the foreground for as long as the app runs"
 		case ended:
 			return "its command ended with " + p.state.String()
 		case err == nil:
@@ -147,8 +151,11 @@ func (s *side) awaitReady(ctx context.Context, p *process) (why string) {
 	return fmt.Sprintf("after %s, which is timeout in [serve], %v", s.Timeout, last)
 }
 
-// askTimeout bounds one question, since a server that is starting may leave one hanging.
-const askTimeout = 10 * time.Second
+const (
+	// askTimeout bounds one question, since a server that is starting may leave one hanging.
+	askTimeout  = 10 * time.Second
+	slowestPoll = time.Second
+)
 
 // ask is nil if the app is ready.
 func (s *side) ask(ctx context.Context) error {

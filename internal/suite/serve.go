@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -57,6 +58,9 @@ func (s *Serve) validate() error {
 }
 
 func (s *Suite) checkServe() error {
+	if s.Upstream != nil && s.Serve == nil {
+		return badKey("upstream", `stands behind an app that tokenlag starts: add [serve] with start = "…"`)
+	}
 	if s.Serve != nil && !slices.ContainsFunc(s.allEndpoints(), Endpoint.IsServed) {
 		return badKey("serve", `no url leads to the app, which gets a free port: write url = "http://127.0.0.1:{{port}}/…" in [endpoint]`)
 	}
@@ -116,17 +120,20 @@ func (s Settings) WithEndpoints(endpoints ...Endpoint) Settings {
 
 // OnBase returns where the base's own suite reaches what the head serves at an endpoint, with the head's credentials.
 // It is false for an endpoint that the base lacks.
-func (s Suite) OnBase(head Endpoint) (Endpoint, bool) {
-	base := s.EndpointOf(Probe{Endpoint: head.Name})
-	if !base.IsServed() {
-		// The section may have been renamed.
-		all := s.allEndpoints()
-		i := slices.IndexFunc(all, func(e Endpoint) bool { return e.URL == head.URL })
-		if i < 0 {
-			return Endpoint{}, false
+func (s Settings) OnBase(head Endpoint) (Endpoint, bool) {
+	// The section may have been renamed, so its probes say best which it was.
+	var candidates []Endpoint
+	for _, probe := range s.Probes {
+		if old, existed := s.Base.Suite.probeNamed(probe.Name); existed && cmp.Or(probe.Earlier(), &probe).Endpoint == head.Name {
+			candidates = append(candidates, s.Base.Suite.EndpointOf(old))
 		}
-		base = all[i]
 	}
+	candidates = append(candidates, s.Base.Suite.EndpointOf(Probe{Endpoint: head.Name}))
+	i := slices.IndexFunc(candidates, Endpoint.IsServed)
+	if i < 0 {
+		return Endpoint{}, false
+	}
+	base := candidates[i]
 	base.Name, base.CAFile, base.CA = head.Name, head.CAFile, head.CA
 	base.APIKeyEnv, base.APIKeyFile, base.OAuth = head.APIKeyEnv, head.APIKeyFile, head.OAuth
 	base.ClientCert, base.ClientKey = head.ClientCert, head.ClientKey

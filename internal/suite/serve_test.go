@@ -27,3 +27,18 @@ func TestFillLeavesOtherTemplates(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestTheBaseIsAskedAtItsOwnRoute(t *testing.T) {
+	suiteWith := func(name, path string) Suite {
+		return mustParseText(t, "[serve]\nstart = 'x'\n[endpoints."+name+"]\nurl = 'http://127.0.0.1:{{port}}"+path+"'\n"+
+			"[[probe]]\nname = 'p'\nprompt = 'Hello'\nendpoint = '"+name+"'")
+	}
+	settings, err := Resolve(suiteWith("renamed", "/v2/chat"), Choices{}, func(string) string { return "" })
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings = settings.Beside(Base{Suite: suiteWith("chat", "/chat"), Commit: "c"})
+	if base, _ := settings.OnBase(settings.Endpoints["renamed"]); base.URL != "http://127.0.0.1:{{port}}/chat" || base.Name != "renamed" {
+		t.Errorf("got %q, named %q", base.URL, base.Name)
+	}
+}

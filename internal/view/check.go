@@ -196,6 +196,9 @@ func (c Check) closingLine() string {
 	if baselineRounds > 0 {
 		facts = append(facts, words.Plural(baselineRounds, "baseline round"))
 	}
+	if c.Base != "" {
+		facts = append(facts, "against "+safe.Code(c.Base))
+	}
 	if c.Endpoint != "" {
 		facts = append(facts, safe.CodeList(strings.Split(c.Endpoint, ", ")))
 	}

@@ -16,7 +16,8 @@ import (
 
 // editBlocks shows what each edited request costs, before and after.
 func (c Check) editBlocks() []render.Block {
-	if len(c.Edits()) == 0 {
+	onlyCodeChanged := c.Base != "" && !slices.ContainsFunc(c.Edits(), func(edit check.Edit) bool { return !edit.Is(gate.Unchanged) })
+	if len(c.Edits()) == 0 || onlyCodeChanged {
 		return nil
 	}
 	table := render.Table{Header: []string{"Probe", "What changed", "Input tokens", "Output tokens", "First token", "Whole answer"}}
@@ -46,7 +47,8 @@ func (c Check) editBlocks() []render.Block {
 
 var nameOfChange = map[string]string{
 	"system": "system prompt", "tools": "tools", "messages": "messages", "endpoint": "endpoint", "url": "address",
-	gate.Unchanged: "nothing", gate.Added: "probe added", gate.Removed: "probe removed", check.Unrecorded: "awaits its baseline",
+	gate.Unchanged: "nothing in the request",
+	gate.Added:     "probe added", gate.Removed: "probe removed", check.Unrecorded: "awaits its baseline",
 }
 
 func whatChanged(edit check.Edit) string {
@@ -142,6 +144,9 @@ func (c Check) editHeadline() string {
 	var names []string
 	for _, probe := range probes {
 		names = append(names, probe.Name)
+	}
+	if probes[0].edit.Is(gate.Unchanged) {
+		return fmt.Sprintf("%s in %s: %s.", lead, safe.CodeList(names), probes[0].rise())
 	}
 	whose := "the new request"
 	if len(probes) > 1 {

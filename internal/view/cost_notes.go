@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -25,4 +26,20 @@ func (c Cost) Notes(file suite.Suite, probes []suite.Probe, isCheck bool) (notes
 		notes = append(notes, render.Paragraph(note))
 	}
 	return notes
+}
+
+// ServeNotes say what would be built and started.
+func ServeNotes(settings suite.Settings) []render.Block {
+	served, _ := settings.ServedEndpoints() // The plan has been vetted.
+	switch {
+	case len(served) == 0:
+		return nil
+	case settings.TakesTurns():
+		return []render.Block{render.Paragraph(fmt.Sprintf("The head and the base would be built, and take turns. "+
+			"Each is started anew, with one more cold run, after at most %d runs.", gate.BlockRuns))}
+	case settings.Base != nil:
+		return []render.Block{render.Paragraph("The head and the base would be built and started first.")}
+	default:
+		return []render.Block{render.Paragraph("The app would be built and started first.")}
+	}
 }

@@ -13,9 +13,6 @@ import (
 // commitID keeps a label that is no commit out of a command.
 var commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
-// underLoad matches the end of a probe's name in a load test, such as @8-concurrent.
-var underLoad = regexp.MustCompile(`@[\d.]+(rps[-\w]*|-concurrent)$`)
-
 // bisectCommand finds the commit behind a slowdown that still stands. It is empty unless the code may have caused it.
 func (c course) bisectCommand(change history.Change) string {
 	good, bad := c.Rounds[change.At-1].Commit, change.Commit
@@ -27,7 +24,7 @@ func (c course) bisectCommand(change history.Change) string {
 	if c.Suite != "" {
 		check = append(check, "--suite", safe.ShellWord(c.Suite))
 	}
-	if underLoad.MatchString(c.Probe) {
+	if c.Rounds[change.At].UnderLoad {
 		check = append(check, "--load")
 	}
 	return fmt.Sprintf("git bisect start %.12s %.12s && git bisect run %s", bad, good, strings.Join(check, " "))

@@ -16,7 +16,7 @@ func TestBisectCommand(t *testing.T) {
 	}{
 		"a step":        {func(*course, *history.Change) {}, command},
 		"another suite": {func(c *course, _ *history.Change) { c.Suite = "my app/t.toml" }, command + " --suite 'my app/t.toml'"},
-		"under load":    {func(c *course, _ *history.Change) { c.Probe = "chat@2.5rps-poisson" }, command + " --load"},
+		"under load":    {func(c *course, _ *history.Change) { c.Rounds[1].UnderLoad = true }, command + " --load"},
 		"one commit":    {func(c *course, step *history.Change) { step.Commit = c.Rounds[0].Commit }, ""},
 		"no commit":     {func(_ *course, step *history.Change) { step.Commit = "bbbbbbb; ls" }, ""},
 		"the network":   {func(_ *course, step *history.Change) { step.Where = gate.OnPath }, ""},

@@ -32,15 +32,20 @@ func loadPlan(plan *loadtest.Plan) string {
 }
 
 // LoadSpend is the result of a load test's dry run.
-func LoadSpend(plan *loadtest.Plan, mayConfirm bool) render.Result {
+func LoadSpend(plan *loadtest.Plan, mayConfirm, sideBySide bool) render.Result {
 	spend := plan.Spend()
+	if sideBySide {
+		spend.Requests, spend.Tokens = 2*spend.Requests, 2*spend.Tokens
+	}
 	requests := words.Plural(spend.Requests, "request")
 	note := "That includes one cold run of each probe. Tokens are the estimated prompts plus `max_tokens` for each answer."
 	if spend.AtMost {
 		requests = "at most " + requests
 		note += " The server's speed decides how many are sent, so these are what `--max-requests` and `--max-total-tokens` allow."
 	}
-	if mayConfirm {
+	if sideBySide {
+		note += " Each side gets the load, in blocks, and each later block adds a start and its cold runs."
+	} else if mayConfirm {
 		note += " Before it fails, a check offers the whole load once more."
 	}
 	return render.Plain(spend, render.Document{

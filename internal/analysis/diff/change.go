@@ -8,6 +8,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -106,7 +107,7 @@ func movement(status gate.Status, a, b *summary.Spread) Movement {
 
 // Side asks the gate for the side of a change in the wait. Its verdict names one only for a regression.
 func (p Probe) Side() gate.Where {
-	change := gate.WaitChange{By: p.B.TTFT.P50 - p.A.TTFT.P50, Stages: p.SharedStages()}
+	change := gate.WaitChange{By: p.B.TTFT.P50 - p.A.TTFT.P50, Stages: p.SharedStages(), UnderLoad: p.Input.Current.UnderLoad()}
 	if p.A.Control != nil && p.B.Control != nil {
 		change.Control = finding.Change{Before: p.A.Control.P50, Now: p.B.Control.P50}
 	}
@@ -116,9 +117,14 @@ func (p Probe) Side() gate.Where {
 
 // SharedStages are the server's own timings before the first token that both sides have.
 func (p Probe) SharedStages() (stages []finding.Stage) {
-	for _, stage := range [][2]*summary.Spread{{p.A.Queue, p.B.Queue}, {p.A.Load, p.B.Load}, {p.A.Prefill, p.B.Prefill}} {
-		if stage[0] != nil && stage[1] != nil {
-			stages = append(stages, finding.Stage{Change: finding.Change{Before: stage[0].P50, Now: stage[1].P50}})
+	for _, stage := range []struct {
+		name string
+		a, b *summary.Spread
+	}{
+		{ledger.StageQueue, p.A.Queue, p.B.Queue}, {ledger.StageLoad, p.A.Load, p.B.Load}, {ledger.StagePrefill, p.A.Prefill, p.B.Prefill},
+	} {
+		if stage.a != nil && stage.b != nil {
+			stages = append(stages, finding.Stage{Name: stage.name, Change: finding.Change{Before: stage.a.P50, Now: stage.b.P50}})
 		}
 	}
 	return stages

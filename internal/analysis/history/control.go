@@ -41,6 +41,7 @@ func (s *Series) allowForControl(wait track, steps []step, drift float64) []step
 // locate has the gate name the side of a step.
 func (s *Series) locate(st *step, trips float64) {
 	change := gate.WaitChange{By: st.moved(), Control: s.around(*st, controlOf), Trips: trips, Net: st.Metric == metric.NetTTFT}
+	change.UnderLoad = s.Rounds[st.after.Start].UnderLoad
 	for _, name := range gate.WaitStages {
 		before, now := s.stageTimes(st.before, name), s.stageTimes(st.after, name)
 		if len(before) > 0 && len(now) > 0 {

@@ -74,7 +74,7 @@ func newTally(round string, first *ledger.Row) *tally {
 		ID: round, Model: strings.Clone(first.Model), MaxTokens: first.MaxTokens,
 		PromptSHA: strings.Clone(first.PromptSHA), RequestSHA: strings.Clone(first.RequestSHA),
 	}}
-	t.underLoad = first.Load != nil
+	t.UnderLoad = first.Load != nil
 	t.describe(first.Labels, first.Versions)
 	t.requests, t.figures = make([]request, 0, usualRuns), make([]float32, 0, usualRuns*figuresPerRequest)
 	return t
@@ -97,7 +97,7 @@ func (l *Log) AddAccepted(tag, probe string, rounds []gate.Round) {
 			ID: round.ID, Model: round.Model, MaxTokens: round.Request.MaxTokens,
 			PromptSHA: round.Request.PromptSHA, RequestSHA: round.Request.RequestSHA,
 		}}
-		t.underLoad = round.UnderLoad()
+		t.UnderLoad = round.UnderLoad()
 		t.began(round.Time)
 		t.describe(nil, round.Versions)
 		for _, sample := range round.BothAttempts() {

@@ -40,9 +40,10 @@ type Series struct {
 
 // A Round is one probe's warm runs of one round, summed up.
 type Round struct {
-	ID     string    `json:"round"`
-	Time   time.Time `json:"time,omitzero"`
-	Commit string    `json:"commit,omitempty"`
+	ID        string    `json:"round"`
+	Time      time.Time `json:"time,omitzero"`
+	Commit    string    `json:"commit,omitempty"`
+	UnderLoad bool      `json:"-"`
 	// Verdict is that of the check, where one was kept with the round.
 	Verdict gate.Verdict `json:"verdict,omitempty"`
 	// Runs counts the requests. Those that were neither Answered, Failed nor RateLimited had their key refused.

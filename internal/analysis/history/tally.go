@@ -37,8 +37,7 @@ var sizes = []struct {
 // anywhere in the ledgers and none can be summed up before the last file is read.
 type tally struct {
 	Round
-	underLoad bool
-	requests  []request
+	requests []request
 	// failures are kept by place in requests, since most rounds have none.
 	failures map[int]metric.Failure
 	// figures holds the durations, the sizes and the server's stages of each request, with NaN for what it lacks.
@@ -137,7 +136,7 @@ func (t *tally) sum() Round {
 	}
 	round.Answered = round.Runs - len(t.failures)
 	for _, failure := range t.failures {
-		if failure.Counts(metric.Terms{UnderLoad: t.underLoad}) {
+		if failure.Counts(metric.Terms{UnderLoad: t.UnderLoad}) {
 			round.Failed++
 		} else if failure == metric.RateLimited {
 			round.RateLimited++
