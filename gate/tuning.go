@@ -62,7 +62,7 @@ const (
 // Naming the cause.
 const (
 	// severalfold is the factor from which streams, batches or prompts differ in kind. Timing alone can double them.
-	severalfold = 4
+	severalfold = 3
 	// most is the share from which a part stands for the whole, be it of the requests or of the time that was lost.
 	most = 0.5
 )
