@@ -1,13 +1,13 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/words"
@@ -101,17 +101,8 @@ func (p judged) detailRows(suffix string, metrics map[metric.Key]gate.MetricResu
 }
 
 func (p judged) coldRows() []render.Row {
-	base, head := math.NaN(), math.NaN()
-	for row := range p.round.RowsOf(p.Input.Key) {
-		switch {
-		case !row.Cold || !row.OK || row.Attempt >= ledger.ConfirmationAttempt:
-		case row.Arm == ledger.ArmBase:
-			base = row.TTFT.Value
-		default:
-			head = row.TTFT.Value
-		}
-	}
-	if math.IsNaN(head) {
+	base, head := cmp.Or(gate.UsualCold(p.Reference), math.NaN()), p.Input.Current.Cold
+	if head == 0 {
 		return nil
 	}
 	return []render.Row{{Cells: []string{"", "First token of the cold run",

@@ -26,6 +26,8 @@ func Rows(round []Request, like ledger.Row) []ledger.Row {
 			request.fill(&row)
 		case request.Failure.Status == http.StatusOK:
 			row.Error = ledger.ErrorTruncated
+		case request.Failure.Status == 0:
+			row.Status, row.Error = 0, ledger.ErrorConnect
 		default:
 			row.Status, row.Error = request.Failure.Status, ledger.ErrorHTTP
 		}
@@ -116,6 +118,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !isRun:
 		until(request.Control)
 		fmt.Fprint(w, `{"data":[]}`)
+	case request.Failure != nil && request.Failure.Status == 0:
+		panic(http.ErrAbortHandler)
 	case request.Failure != nil && request.Failure.Status != http.StatusOK:
 		http.Error(w, `{"error":{"message":"no answer"}}`, request.Failure.Status)
 	default:

@@ -29,6 +29,8 @@ var harms = []change{
 	}},
 	{"a server error", fail(http.StatusInternalServerError)},
 	{"a bad gateway", fail(http.StatusBadGateway)},
+	{"an overload", fail(529)},
+	{"a dropped connection", fail(0)},
 	{"a stream that breaks off", fail(http.StatusOK)},
 }
 

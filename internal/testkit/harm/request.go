@@ -26,7 +26,7 @@ type Request struct {
 
 // A Failure is a way in which a request gets no whole answer.
 type Failure struct {
-	// Status is the HTTP status. With 200, the stream breaks off.
+	// Status is the HTTP status. With 200, the stream breaks off, and with 0 the connection closes unanswered.
 	Status int
 }
 
