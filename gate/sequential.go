@@ -59,5 +59,8 @@ func (a *attempt) inDoubt(m metric.Metric, f measurement) bool {
 	}
 	own, m := a.options.forMetric(m)
 	ruleOut := (1 + margin) * own.Tolerance
-	return f.size()+f.significantFrom(intervalTail) > math.Log1p(max(ruleOut, m.Floor/f.baseline))
+	if own.RuleOut > own.Tolerance {
+		ruleOut = own.RuleOut // One within the tolerance is left to holdToRuleOut.
+	}
+	return f.size()+f.significantFrom(intervalTail) > math.Log1p(max(ruleOut*m.Drift, m.Floor/f.baseline))
 }

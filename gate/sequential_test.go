@@ -80,3 +80,20 @@ func TestAStartIsOneUnitOfNoise(t *testing.T) {
 	e.runs = (gate.MinBlocks - 1) * size
 	expect(t, turns(), gate.Inconclusive, gate.ReasonTooFewRuns, "3 pairs of turns")
 }
+
+func TestRuleOutSaysHowLongToSample(t *testing.T) {
+	t.Parallel()
+	outlook := func(scatter, ruleOut float64) gate.Outlook {
+		rising := func(s *gate.Sample) { s.TTFT *= math.Exp(scatter * float64(s.Run)) }
+		falling := func(s *gate.Sample) { s.TTFT *= math.Exp(scatter * float64(13-s.Run)) }
+		policy := gate.DefaultOptions()
+		policy.RuleOut = ruleOut
+		return gate.Compare([]gate.Probe{soFarBeside(exactRuns(12, rising), exactRuns(12, falling))}, policy).Probes[0].Outlook
+	}
+	if outlook(0.08, 0) != gate.Open || outlook(0.08, 0.5) != gate.Settled {
+		t.Error("want a scattered probe to go on, unless 50% is all that it has to rule out")
+	}
+	if outlook(0.02, 0) != gate.Settled || outlook(0.02, 0.03) != gate.Open {
+		t.Error("want a calm probe to stop, unless it has to rule out 3%")
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"flag"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/testkit/lifelike"
 )
 
 var replays = flag.Int("replays", 100, "how many checks of each slowdown to replay side by side; four times as many are unchanged")
@@ -173,30 +173,23 @@ func TestSideBySideOnRealRequests(t *testing.T) {
 	})
 }
 
-// madeUp has the noise of hosted models: a firm least time, a queue with a long tail, a level that wanders, and slow spells.
-func madeUp(queue, spellShare float64) [][]timing {
-	const spellLength = 20
-	random := rand.New(rand.NewPCG(2, 2))
-	series := make([]timing, 20_000)
-	level, spell := 0.0, 1.0
-	for i := range series {
-		level = 0.99*level + 0.02*random.NormFloat64()
-		if i%spellLength == 0 {
-			spell = 1
-			if random.Float64() < spellShare {
-				spell = 8
-			}
+// madeUp strings the rounds of a made-up endpoint together.
+func madeUp(endpoint lifelike.Endpoint) [][]timing {
+	var series []timing
+	for _, round := range endpoint.Rounds(1, 200, 100) {
+		for _, sample := range round.Samples {
+			series = append(series, timing{TTFT: sample.TTFT, Gen: sample.Gen, Tokens: sample.OutputTokens})
 		}
-		work := 400 * math.Exp(level+0.04*random.NormFloat64())
-		series[i].TTFT = math.Round(work * (1 + spell*queue*math.Exp(1.2*random.NormFloat64())))
-		series[i].Gen, series[i].Tokens = new(1000*math.Exp(level+0.08*random.NormFloat64())), 64
 	}
 	return [][]timing{series}
 }
 
 func TestSideBySideOnNoiseOfOurOwn(t *testing.T) {
 	t.Parallel()
-	meetsTargets(t, map[string][][]timing{"calm": madeUp(0.04, 0), "spells": madeUp(0.05, 0.2), "long tail": madeUp(0.2, 0.05)})
+	meetsTargets(t, map[string][][]timing{
+		"far away": madeUp(lifelike.FarAway), "long answers": madeUp(lifelike.LongAnswers),
+		"large provider": madeUp(lifelike.LargeProvider), "unsteady": madeUp(lifelike.Unsteady),
+	})
 }
 
 // inTurns deals the blocks of two series that took turns, from some block on. A series that runs out begins again.

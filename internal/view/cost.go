@@ -41,7 +41,7 @@ type UsualCost struct {
 	Minutes int `json:"minutes"`
 }
 
-// usualPairs is what an unchanged probe takes on average in the replays of real requests.
+// usualPairs is about what an unchanged probe takes on average in the replays of real requests.
 const usualPairs = 20
 
 // Spending counts requests and tokens. The input is an estimate, and the output a ceiling.
