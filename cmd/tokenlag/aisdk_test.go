@@ -16,10 +16,10 @@ import (
 	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
-// startChatApp runs the app in the working directory until the test ends, and returns its URL.
-func startChatApp(t *testing.T, modelURL, toolSteps string) string {
+// startApp runs an app of the working directory until the test ends, and returns its URL.
+func startApp(t *testing.T, args ...string) string {
 	t.Helper()
-	app := exec.CommandContext(t.Context(), "node", "app.mjs", modelURL, toolSteps)
+	app := exec.CommandContext(t.Context(), "node", args...)
 	app.Stderr = os.Stderr
 	output, err := app.StdoutPipe()
 	testkit.Must(t, err)
@@ -30,13 +30,19 @@ func startChatApp(t *testing.T, modelURL, toolSteps string) string {
 	return strings.TrimSpace(url)
 }
 
-func TestMoreToolStepsFailAnAppOnTheRealAISDK(t *testing.T) {
+// installChatApps moves the test to a folder that has the apps, and the packages that they need.
+func installChatApps(t *testing.T) {
+	t.Helper()
 	testkit.RequireRig(t)
 	t.Chdir(t.TempDir())
 	testkit.Must(t, os.CopyFS(".", os.DirFS(testkit.InRepository("cmd/tokenlag/testdata/aisdk"))))
 	if log, err := exec.CommandContext(t.Context(), "npm", "install", "--ignore-scripts").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, log)
 	}
+}
+
+func TestMoreToolStepsFailAnAppOnTheRealAISDK(t *testing.T) {
+	installChatApps(t)
 	script := upstream.Config{TTFT: 150 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 10}
 	model := upstream.New(script)
 	modelURL := testkit.OnLoopback(t.Cleanup)(model) + "/v1"
@@ -53,11 +59,11 @@ func TestMoreToolStepsFailAnAppOnTheRealAISDK(t *testing.T) {
 		return stdout.String()
 	}
 
-	oneStep := startChatApp(t, modelURL, "1")
+	oneStep := startApp(t, "app.mjs", modelURL, "1")
 	tokenlag(exit.OK, oneStep, "", "record", "--runs", "12")
 	tokenlag(exit.OK, oneStep, "", "check", "--runs", "12")
 	var result checkJSON
-	output := tokenlag(exit.Failed, startChatApp(t, modelURL, "4"), "", "check", "--runs", "12", "--format", "json")
+	output := tokenlag(exit.Failed, startApp(t, "app.mjs", modelURL, "4"), "", "check", "--runs", "12", "--format", "json")
 	testkit.Must(t, json.Unmarshal([]byte(output), &result))
 	metrics := result.Probes[0].Metrics
 	t.Logf("%s\nttft %+v\ntotal %+v", result.Headline, metrics[metric.TTFT], metrics[metric.Total])

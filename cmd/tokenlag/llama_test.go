@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tidwall/gjson"
 )
 
 func TestGateOnRealLlamaCpp(t *testing.T) {
@@ -77,5 +79,30 @@ func TestTheFirstCommandsOnRealServers(t *testing.T) {
 			// Ollama's digest shows the other weights, which may make the verdict a reroute.
 			expect(false, "check", "--runs", "10", "--url", doubled.URL, "--on-reroute", "fail")
 		})
+	}
+}
+
+func TestTheSuiteOfInitNamesALostCacheOnRealLlamaCpp(t *testing.T) {
+	cached := testkit.Serve(t, "llama", 1, "tiny")
+	t.Setenv("LLAMA_ARG_CACHE_PROMPT", "0")
+	uncached := testkit.Serve(t, "llama", 1, "tiny")
+	t.Chdir(t.TempDir())
+	tokenlag := func(want exit.Code, args ...string) string {
+		t.Helper()
+		var stdout, stderr strings.Builder
+		if code := run(t.Context(), args, testkit.Env(nil), &stdout, &stderr); code != want {
+			t.Fatalf("%v: exit code %d, want %d:\n%s%s", args, code, want, &stdout, &stderr)
+		}
+		return stdout.String()
+	}
+	tokenlag(exit.OK, "init", "--url", cached.URL, "--model", "tiny")
+	tokenlag(exit.OK, "record", "--runs", "10")
+	for _, sideBySide := range [][]string{nil, {"--against", cached.URL}} {
+		result := tokenlag(exit.Failed, append([]string{"check", "--url", uncached.URL, "--runs", "10", "--format", "json"}, sideBySide...)...)
+		blamed := blamedIn(t, result)
+		t.Logf("%q\n%s", blamed, gjson.Get(result, "[headline,probes.#.cause]"))
+		if !slices.Contains(blamed, "conversation@later-turns: cache") {
+			t.Errorf("the cache is not named:\n%s", result)
+		}
 	}
 }

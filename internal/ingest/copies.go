@@ -11,6 +11,7 @@ import (
 type requestID struct {
 	round, tag, model, traceID string
 	series                     ledger.Series
+	turn, user                 int
 	run, shard                 int
 	dispatch                   int64
 	ttft, total                float64
@@ -18,7 +19,9 @@ type requestID struct {
 
 // idOf reports false for a row with neither a time nor a trace: two equal ones may well be two requests.
 func idOf(r *ledger.Row) (requestID, bool) {
-	id := requestID{r.Round, r.Tag, r.Model, r.TraceID, ledger.SeriesOf(r), r.Run, 0, r.Time.UnixNano(), r.TTFT.Value, r.Total.Value}
+	id := requestID{
+		r.Round, r.Tag, r.Model, r.TraceID, ledger.SeriesOf(r), r.Turn, r.User, r.Run, 0, r.Time.UnixNano(), r.TTFT.Value, r.Total.Value,
+	}
 	if r.Load != nil {
 		id.shard = r.Load.Shard
 	}

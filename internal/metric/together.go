@@ -2,13 +2,33 @@ package metric
 
 import (
 	"cmp"
-	"math"
 	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// OneRun makes one sample of the requests of a run: the later turns of a conversation, or those of several
-// users at once. They meet the same moment, so each is no evidence of its own. The run has failed
-// if any of them has. Otherwise it has their mean figures, and their longest silence.
+// The requests of a run meet the same moment, so each is no evidence of its own, and they make one sample.
+
+// AtOnce makes one sample of what several users sent at once. Each wait is that of the user who had it worst.
+func AtOnce(requests []Sample) Sample {
+	run := OneRun(requests)
+	if len(requests) == 1 || run.Failure != NoFailure {
+		return run
+	}
+	run.TTFT = *mostOf(requests, func(s Sample) *float64 { return &s.TTFT })
+	run.FirstText = mostOf(requests, func(s Sample) *float64 { return s.FirstText })
+	run.Gap = mostOf(requests, func(s Sample) *float64 { return s.Gap })
+	run.Gen = mostOf(requests, func(s Sample) *float64 {
+		if s.Gen == nil {
+			return nil
+		}
+		return new(stats.Round(max(s.TTFT+*s.Gen-run.TTFT, 0), 6)) // The run then ends when its last answer does.
+	})
+	return run
+}
+
+// OneRun makes one sample of the later turns of a conversation. It has failed if
+// any of them has. Otherwise it has their mean figures, and their longest silence.
 func OneRun(requests []Sample) Sample {
 	if len(requests) == 1 {
 		return requests[0]
@@ -16,7 +36,7 @@ func OneRun(requests []Sample) Sample {
 	run := slices.MaxFunc(requests, func(a, b Sample) int {
 		return cmp.Or(cmp.Compare(gravity(a), gravity(b)), cmp.Compare(a.TTFT, b.TTFT))
 	})
-	run.Requests = requests
+	run.Requests = EachRequest(requests)
 	if run.Failure != NoFailure {
 		return run
 	}
@@ -31,11 +51,7 @@ func OneRun(requests []Sample) Sample {
 	run.Bursts = meanCount(requests, func(s Sample) int { return s.Bursts })
 	run.InputTokens = meanCount(requests, func(s Sample) int { return s.InputTokens })
 	run.OutputTokens = meanCount(requests, func(s Sample) int { return s.OutputTokens })
-	for _, request := range requests {
-		if request.Stall != nil && (run.Stall == nil || *request.Stall > *run.Stall) {
-			run.Stall = request.Stall
-		}
-	}
+	run.Stall = mostOf(requests, func(s Sample) *float64 { return s.Stall })
 	return run
 }
 
@@ -62,6 +78,16 @@ func gravity(s Sample) int {
 	return 2
 }
 
+// mostOf is nil where no request has the figure.
+func mostOf(requests []Sample, figure func(Sample) *float64) (most *float64) {
+	for _, request := range requests {
+		if value := figure(request); value != nil && (most == nil || *value > *most) {
+			most = value
+		}
+	}
+	return most
+}
+
 // meanOf is nil where no request has the figure.
 func meanOf(requests []Sample, figure func(Sample) *float64) *float64 {
 	sum, known := 0.0, 0.0
@@ -74,7 +100,7 @@ func meanOf(requests []Sample, figure func(Sample) *float64) *float64 {
 	if known == 0 {
 		return nil
 	}
-	return new(math.Round(sum/known*1e6) / 1e6)
+	return new(stats.Round(sum/known, 6))
 }
 
 // meanCount is 0, which means unknown, unless every request has the count.

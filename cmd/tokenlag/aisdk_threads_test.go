@@ -1,0 +1,73 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/testkit"
+	"github.com/tokenlag/tokenlag/internal/upstream"
+)
+
+const threadsSuite = `[endpoint]
+protocol = "ai-sdk"
+history = "server"
+extra_body = { id = "{{thread}}" }
+
+[[endpoint.setup]]
+url = "/api/login"
+body = '{"password": "${APP_PASSWORD}"}'
+once = true
+
+[[endpoint.setup]]
+url = "/api/threads"
+body = '{"title": "{{uuid}}"}'
+keep = { thread = "id" }
+
+[gate]
+runs = 12
+
+[[probe]]
+name = "support"
+turns = ["Where is order 1042?", "Can I change the address?", "Thank you."]
+`
+
+func TestAnAppOnTheRealAISDKWithALoginAndThreads(t *testing.T) {
+	installChatApps(t)
+	testkit.WriteFile(t, suite.DefaultFile, threadsSuite)
+	modelURL := testkit.OnLoopback(t.Cleanup)(upstream.New(upstream.Config{TTFT: 200 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 10})) + "/v1"
+	tokenlag := func(want exit.Code, args ...string) string {
+		t.Helper()
+		var stdout, stderr strings.Builder
+		env := testkit.Env(map[string]string{"APP_PASSWORD": "the password of the test"})
+		if code := run(t.Context(), append(args, "--format", "json"), env, &stdout, &stderr); code != want {
+			t.Fatalf("%v: exit code %d, want %d:\n%s%s", args, code, want, &stdout, &stderr)
+		}
+		return stdout.String()
+	}
+	base := startApp(t, "threads.mjs", modelURL, "{}")
+	tokenlag(exit.OK, "record", "--url", base)
+
+	for _, change := range []struct {
+		settings string
+		want     exit.Code
+		blamed   []string
+	}{
+		{`{}`, exit.OK, nil},
+		{`{"historyMillis": 200}`, exit.Failed, []string{"support@later-turns: wait"}},
+	} {
+		head := startApp(t, "threads.mjs", modelURL, change.settings)
+		for _, sideBySide := range [][]string{nil, {"--against", base}} {
+			result := tokenlag(change.want, append([]string{"check", "--url", head}, sideBySide...)...)
+			t.Logf("%s %v: %s", change.settings, sideBySide, gjson.Get(result, "headline"))
+			if blamed := blamedIn(t, result); !slices.Equal(blamed, change.blamed) {
+				t.Errorf("%s: got %q, want %q", change.settings, blamed, change.blamed)
+			}
+		}
+	}
+}
