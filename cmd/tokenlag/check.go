@@ -80,6 +80,11 @@ func (a *app) check(
 		job, err = earlier.pair(ctx, job, flags.suite)
 	}
 	if err == nil && flags.dryRun {
+		if !earlier.given && flags.choices.Against.URL == "" {
+			if _, err := check.LoadBaseline(flags.baseline); err != nil {
+				return err
+			}
+		}
 		return a.printCost(shown, job, true)
 	}
 	if err == nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -188,5 +189,25 @@ func TestTheSuiteOfInitCoversEachKindOfTraffic(t *testing.T) {
 		testkit.WantIn(d.T, log, "since a load sends no conversation")
 		_, log = d.run(exit.Inconclusive, "load", "--rate", "5", "--probe", "conversation", "--dry-run")
 		testkit.WantIn(d.T, log, "a load test sends no conversation")
+	})
+}
+
+func TestAServerWithoutSchemasIsAskedForJSONAndAHeadThatLosesThemDoesNotPass(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.serveModel("[gate]\nruns = 10\n[[probe]]\nshape = 'structured-answer'\n")
+		model := newChatModel()
+		without := d.network.Serve(d, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			raw, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(raw))
+			if bytes.Contains(raw, []byte("json_schema")) {
+				http.Error(w, "Failed to initialize samplers: std::exception", http.StatusBadRequest)
+				return
+			}
+			model.ServeHTTP(w, r)
+		})) + "/v1"
+		d.run(exit.OK, "record")
+		result, _ := d.run(exit.OK, "check", "--url", without)
+		testkit.WantIn(d.T, result, "json_object")
+		d.run(exit.Inconclusive, "check", "--url", without, "--against", d.network.Serve(d, newChatModel())+"/v1")
 	})
 }

@@ -51,12 +51,17 @@ func (x *exchange) goOnIn(dialect wire.Dialect) {
 	x.reroute(x.sent, next)
 }
 
-// lostRoute is an error where only the head refuses Chat Completions, for the same request and model. No other client would move.
+// lostRoute is an error where only the head refuses Chat Completions or a schema, for the same request and model.
+// No other client would give way.
 func (r *round) lostRoute(probe suite.Probe) error {
 	base, head := r.arms[0], r.arms[1]
 	work := probe.Work()
 	moved := func(a *arm) bool { return a.client.currentRoute().dialect.OnResponses(work) }
 	alike := base.client.api.Model == head.client.api.Model && base.request(probe).Work().RequestSHA() == work.RequestSHA()
+	drops := func(a *arm) bool { return a.client.currentRoute().dialect.DropsSchema(work) }
+	if alike && drops(head) && !drops(base) {
+		return head.stop(&Failure{what: "the endpoint refused a JSON schema"}, "is refused its JSON schema, where the base takes it")
+	}
 	if !alike || !moved(head) || moved(base) || base.client.api.Protocol.Name != protocol.OpenAI {
 		return nil
 	}

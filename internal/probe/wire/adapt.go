@@ -94,6 +94,10 @@ func (d *Dialect) adaptFields(message string, work suite.Work) (settings []strin
 		d.temperature, d.temperatureSettled = false, true
 		settings = append(settings, "send_temperature = false")
 	}
+	if d.mayDropSchema(work) && namesSchema.MatchString(message) {
+		d.jsonMode = true
+		settings = append(settings, `response_format = { type = "json_object" } in extra_body`)
+	}
 	if !d.cacheMarkerSettled && d.marksCache(work) && strings.Contains(message, "cach") {
 		d.cacheMarker, d.cacheMarkerSettled = false, true
 		settings = append(settings, "cache_marker = false")
@@ -170,6 +174,7 @@ func (m *manner) moveToResponses() []string {
 func (d Dialect) Answered(work suite.Work) Dialect {
 	m := d.mannerFor(work)
 	m.routeSettled = true
+	d.schemaSettled = d.schemaSettled || work.Schema != nil
 	if m.level != "" && !m.levelSettled {
 		m.levelSettled = !d.StopsReasoning(work) && !d.suiteSetsEffort(work)
 	}

@@ -136,7 +136,7 @@ func (a *API) Body(work suite.Work, user User, dialect Dialect) ([]byte, error) 
 	if a.whole {
 		a.askForWhole(body)
 	}
-	body = merged(body, a.schemaFields(work))
+	body = merged(body, a.schemaFields(work, dialect))
 	extra := merged(a.ExtraBody, work.ExtraBody)
 	if len(user.Values) > 0 {
 		extra = user.filled(extra).(object)

@@ -16,6 +16,8 @@ type Dialect struct {
 	temperature     bool
 	// cacheMarker asks for caching on the APIs that cache nothing unasked.
 	cacheMarker bool
+	// jsonMode asks for any JSON object, where the server has refused a schema. schemaSettled is set once it has taken one.
+	jsonMode, schemaSettled bool
 	// toolReasoning is false where a request with tools must turn reasoning off.
 	toolReasoning bool
 	// triedWithoutReasoning is set while that is so because of a refusal, and not by the suite.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"regexp"
 
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -15,16 +16,36 @@ func (a *API) checkSchema(work suite.Work) error {
 }
 
 // schemaFields returns what a request adds to have its answer held to the work's schema.
-func (a *API) schemaFields(work suite.Work) object {
-	if work.Schema == nil {
+func (a *API) schemaFields(work suite.Work, dialect Dialect) object {
+	if work.Schema == nil || merged(a.ExtraBody, work.ExtraBody)[responseFormat] != nil {
 		return nil
+	}
+	if dialect.DropsSchema(work) {
+		return object{responseFormat: object{"type": "json_object"}}
 	}
 	named := object{"name": "answer", "schema": work.Schema, "strict": true}
 	return map[string]object{
-		protocol.OpenAI:    {"response_format": object{"type": "json_schema", "json_schema": named}},
+		protocol.OpenAI:    {responseFormat: object{"type": "json_schema", "json_schema": named}},
 		protocol.Responses: {"text": object{"format": merged(named, object{"type": "json_schema"})}},
 		protocol.Anthropic: {"output_config": object{"format": object{"type": "json_schema", "schema": work.Schema}}},
 		protocol.Gemini:    {"generationConfig": object{"responseMimeType": "application/json", "responseJsonSchema": work.Schema}},
 		protocol.Ollama:    {"format": work.Schema},
 	}[a.Protocol.Name]
 }
+
+const responseFormat = "response_format"
+
+// namesSchema matches a refusal of one. llama.cpp blames its samplers, for a model whose tokenizer its grammars do not fit.
+var namesSchema = regexp.MustCompile(`response.format|json.schema|structured.output|grammar|initialize samplers`)
+
+func (d Dialect) mayDropSchema(work suite.Work) bool {
+	return work.Schema != nil && !d.jsonMode && !d.schemaSettled && d.API(work).Protocol.Name == protocol.OpenAI
+}
+
+// DropsSchema reports whether the request for this work asks for any JSON, since the server takes no schema.
+func (d Dialect) DropsSchema(work suite.Work) bool {
+	return work.Schema != nil && d.jsonMode && !d.OnResponses(work)
+}
+
+// NoteDroppedSchema gives the answer a signal, so that a check says when a server has begun to refuse schemas.
+func (a *Answer) NoteDroppedSchema() { a.setSignal(responseFormat, "json_object") }
