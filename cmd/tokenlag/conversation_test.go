@@ -49,6 +49,8 @@ func TestTheFirstTurnAndTheLaterOnesAreJudgedApartEverywhere(t *testing.T) {
 			d.run(exit.OK, "check")
 			model.set(slowWhere(inTurn(1)))
 			d.want(d.blamed(), "chat: wait")
+			comment, _ := d.run(exit.Failed, "check")
+			testkit.WantIn(d.T, comment, "Only the first turn")
 			model.set(modelFaults{fails: inTurn(3)})
 			d.want(d.blamed(), "chat@later-turns: errors")
 			model.set(slowWhere(inTurn(3)))

@@ -312,3 +312,15 @@ func TestARetiredModelSaysHowToGetPastIt(t *testing.T) {
 		a.step(with{"url": url}).want(exit.OK, "pass")
 	})
 }
+
+func TestTheURLInputAlsoFixesWhereASetUpGoes(t *testing.T) {
+	withApp(t, "", func(t *testing.T, a app) {
+		url, elsewhere := a.endpoint(a.model), &listener{Server: upstream.New(byTokens)}
+		testkit.WriteFile(t, suiteFile, a.suite+fmt.Sprintf("[[endpoint.setup]]\nurl = %q\nbody = 'name=a'\n", a.endpoint(elsewhere)))
+		a.onOwnPullRequest()
+		testkit.WantIn(t, a.step(with{"url": url}).want(exit.Inconclusive, "inconclusive").summary, "fixes where secrets may go")
+		if heard := elsewhere.take(); heard != "" {
+			t.Errorf("sent:\n%.300s", heard)
+		}
+	})
+}

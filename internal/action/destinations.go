@@ -80,9 +80,10 @@ func refuseLinks(endpoint suite.Endpoint) error {
 // No label lifts that, since a label outlives the commit that it was meant for.
 func (s *step) checkDestination(ctx context.Context, endpoint suite.Endpoint, merged source) error {
 	section, mayRead := safe.Code(endpoint.Section()), confinedTo(s.in.suite)
+	hasOwnAddress := endpoint.Name != "" || endpoint.OAuth != nil || slices.ContainsFunc(endpoint.Setup, suite.Setup.IsElsewhere)
 	var rule, mend string
 	switch {
-	case s.in.choices.URL != "" && (endpoint.Name != "" || endpoint.OAuth != nil || slices.ContainsFunc(endpoint.Setup, suite.Setup.IsElsewhere)):
+	case s.in.choices.URL != "" && hasOwnAddress:
 		rule = "the step's `url` fixes where secrets may go"
 	case slices.ContainsFunc(endpoint.SecretFiles(), func(path string) bool { return mayRead(path) != nil }):
 		rule = "a pull request may not choose where a file from outside the repository goes"

@@ -46,7 +46,9 @@ func (c Check) causes(probes []judged) []string {
 	for _, shared := range causes[:min(len(causes), mostOpenCauses)] {
 		lead := shared[0]
 		inHeadline := len(causes) == 1 && lead.Verdict == c.Verdict
-		sentences := []string{lead.Cause.String(), lead.Evidence.String(), lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence()}
+		sentences := []string{
+			lead.Cause.String(), c.whichTurns(lead), lead.Evidence.String(), lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence(),
+		}
 		switch {
 		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()) && lead.slowerPrompts() == "":
 			continue // The table of edits says it.
