@@ -164,12 +164,13 @@ func TestSideBySideOnRealRequests(t *testing.T) {
 	steady := func(name string) bool {
 		return slices.Contains([]string{"ais3/llama-3.3-70b", "ais3/llama-guard-3-8b", "ais3/nemotron-cascade-2-30b"}, name)
 	}
+	fixedPrompt := func(name string) bool { return name == "deepseek/fixed-prompt" }
 	ais3 := testkit.Path(t, "latency/ais3.jsonl")
 	meetsTargets(t, map[string][][]timing{
 		"ais3, steady":   seriesIn(t, ais3, steady),
 		"ais3, unsteady": seriesIn(t, ais3, func(name string) bool { return !steady(name) }),
 		"computesdk":     seriesIn(t, testkit.Path(t, "latency/computesdk.jsonl"), everySeries),
-		"deepseek":       seriesIn(t, testkit.Path(t, "latency/deepseek.jsonl"), func(name string) bool { return name == "deepseek/fixed-prompt" }),
+		"deepseek":       seriesIn(t, testkit.Path(t, "latency/deepseek.jsonl"), fixedPrompt),
 	})
 }
 
