@@ -33,6 +33,7 @@ fingerprint = false
 [[probe]]
 name = "chat"
 prompt = "Hello"
+max_tokens = 12
 [serve]
 start = "sh app.sh"
 `
@@ -299,5 +300,19 @@ func TestAHeadThatDiesInALaterTurn(t *testing.T) {
 	result := r.check("--against-ref", "main", "--out", filepath.Join(r.temp, "rows.jsonl"))
 	if result.Verdict != gate.Regression || !strings.Contains(result.Headline, "died") {
 		t.Errorf("got %s", result.Headline)
+	}
+}
+
+func TestTurnsOnRealLlamaCpp(t *testing.T) {
+	testkit.RequireRig(t)
+	llama := func(layers int) string {
+		return fmt.Sprintf("exec bash '%s' llama $PORT %d m", testkit.Path(t, "rig/serve.sh"), layers)
+	}
+	r := newServedRepo(t, "ready = '/health'\none_at_a_time = true", llama(4))
+	for layers, want := range map[int]gate.Verdict{4: gate.Pass, 5: gate.Regression} {
+		r.write("app.sh", llama(layers))
+		if result := r.check("--against-ref", "main"); result.Verdict != want || len(r.leftovers()) > 0 {
+			t.Errorf("%d layers against 4: %s; left %q", layers, result.Headline, r.leftovers())
+		}
 	}
 }

@@ -70,6 +70,9 @@ func (s *runs) run(ctx context.Context, plan probe.SuitePlan, emit func(ledger.R
 }
 
 func (r *round) startBlock(ctx context.Context, number int, side ledger.Arm) error {
+	if err := r.sides.Build(ctx); err != nil {
+		return notStarted(err)
+	}
 	r.Serving.Say(fmt.Sprintf("  block %d: starting the %s", number, side))
 	return r.turnTo(ctx, side)
 }

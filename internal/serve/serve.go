@@ -111,7 +111,7 @@ func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endp
 
 // Start starts each side that is not running, and returns once all are ready.
 func (s *Sides) Start(ctx context.Context) error {
-	if err := s.build(ctx); err != nil {
+	if err := s.Build(ctx); err != nil {
 		return err
 	}
 	for _, one := range s.sides {
@@ -128,14 +128,14 @@ func (s *Sides) Start(ctx context.Context) error {
 
 // StartOnly stops whatever runs, and then starts one side anew.
 func (s *Sides) StartOnly(ctx context.Context, arm ledger.Arm) error {
-	if err := errors.Join(s.stop(), s.build(ctx)); err != nil {
+	if err := errors.Join(s.stop(), s.Build(ctx)); err != nil {
 		return err
 	}
 	return s.sides[slices.IndexFunc(s.sides, func(one *side) bool { return one.arm == arm })].start(ctx)
 }
 
-// build builds all the sides before any starts, so that no build runs beside a measurement.
-func (s *Sides) build(ctx context.Context) error {
+// Build builds all the sides once, before any starts, so that no build runs beside a measurement.
+func (s *Sides) Build(ctx context.Context) error {
 	if s.built {
 		return nil
 	}
