@@ -35,6 +35,8 @@ inputs:
   load:
     description: With `true`, the round is the suite's `[load]`, and a `ledger` gives only its load tests.
     default: "false"
+  traces:
+    description: Files of traces, one a line, that give the times of the suite's stages. An app that tokenlag starts needs none.
   sweep:
     description: With `true`, the round is a sweep of the suite's `[load]`, and its capacity is gated.
     default: "false"

@@ -20,6 +20,9 @@ type Policy struct {
 	// SameModel holds patterns, such as "gpt-x-*". Served IDs that match one are one model.
 	SameModel []string
 
+	// Stages are the parts of the wait that the suite names.
+	Stages []NamedStage
+
 	Objectives
 	Edits EditPolicy
 

@@ -143,7 +143,7 @@ type ProbeResult struct {
 	// Lead is the metric that says most about the probe, among Shown.
 	Lead metric.Key `json:"-"`
 	// Stages are the server's own timings, the one that grew most first.
-	Stages []Stage `json:"-"`
+	Stages []Stage `json:"stages,omitempty"`
 	// Length is what the check's short and long prompts show together of a later first token.
 	Length finding.LengthEffect `json:"-"`
 	// SwapFinding words the Swap, if there is one.

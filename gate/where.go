@@ -37,6 +37,9 @@ func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Wher
 	if change.Net {
 		change.By = max(change.By, net.Current-net.Baseline)
 	}
+	if where, grown := t.grownStage(a, wait.current, change.By); grown != nil {
+		return where, grown
+	}
 	if a.path != nil {
 		change.Control, change.Trips = finding.Change{Before: a.path.before, Now: a.path.now.Value}, a.path.trips
 	}

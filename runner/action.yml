@@ -32,6 +32,8 @@ inputs:
   load:
     description: With `true`, the round is the suite's `[load]`, and a `ledger` gives only its load tests.
     default: "false"
+  traces:
+    description: Files of traces, one a line, that give the times of the suite's stages. An app that tokenlag starts needs none.
   sweep:
     description: With `true`, the round is a sweep of the suite's `[load]`, and its capacity is gated.
     default: "false"
@@ -148,6 +150,7 @@ runs:
         INPUT_DEADLINE: ${{ inputs.deadline }}
         INPUT_PROBES: ${{ inputs.probes }}
         INPUT_LOAD: ${{ inputs.load }}
+        INPUT_TRACES: ${{ inputs.traces }}
         INPUT_SWEEP: ${{ inputs.sweep }}
         INPUT_RESET: ${{ inputs.reset }}
         INPUT_AGAINST: ${{ inputs.against }}

@@ -48,6 +48,7 @@ Exit codes:
 	command.Flags().BoolVar(&a.bisecting, "bisect", false, "for git bisect run: exit 125 in place of 2, which skips the commit")
 	flags.addBaseline(command)
 	flags.addLedgers(command)
+	flags.addTraces(command)
 	flags.addRound(command)
 	flags.addResults(command)
 	command.Flags().StringVar(&flags.choices.OnReroute, "on-reroute", "",

@@ -21,6 +21,7 @@ type sharedFlags struct {
 	suite    string
 	baseline string
 	ledgers  []string
+	traces   []string
 	round    string
 	out      string
 	results  string
@@ -47,6 +48,10 @@ func (f *sharedFlags) addBaseline(command *cobra.Command) {
 
 func (f *sharedFlags) addLedgers(command *cobra.Command) {
 	command.Flags().StringArrayVar(&f.ledgers, "ledger", nil, "read rows from this ledger `file` (repeatable)")
+}
+
+func (f *sharedFlags) addTraces(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.traces, "traces", nil, "take the times of the suite's stages from this `file` of traces (repeatable)")
 }
 
 // noBareLedger refuses arguments, which are most likely a ledger without its flag.
@@ -120,7 +125,8 @@ func (a *app) job(f *sharedFlags) (check.Job, error) {
 	}
 	resolved, err := a.resolve(f)
 	return check.Job{
-		Settings: resolved, Ledgers: f.ledgers, RoundID: f.round, Out: f.out, Meter: a.meter, ClientOptions: a.clientOptions,
+		Settings: resolved, Ledgers: f.ledgers, Traces: f.traces,
+		RoundID: f.round, Out: f.out, Meter: a.meter, ClientOptions: a.clientOptions,
 		LoadWatcher: view.LoadProgress(a.meter.Say),
 	}, err
 }

@@ -39,6 +39,7 @@ A changed request or another served model is never mixed into old rounds;
 	flags.addLoad(command)
 	flags.addBaseline(command)
 	flags.addLedgers(command)
+	flags.addTraces(command)
 	flags.addRound(command)
 	command.Flags().BoolVar(&reset, "reset", false, "first drop this tag's rounds, or only those of --probe")
 	shown.add(command, view.Record{})

@@ -37,7 +37,7 @@ func (r shellRemedies) For(round ledger.Round) view.Remedies {
 func (r shellRemedies) step(probes []string, reset bool) view.Step {
 	flags := r.flags
 	if len(flags.ledgers) == 0 && flags.out != "" {
-		flags.ledgers = []string{flags.out}
+		flags.ledgers, flags.traces = []string{flags.out}, nil // Its rows have their stages.
 	}
 	if len(flags.ledgers) > 0 {
 		flags.round = r.outcome.Round.ID
@@ -70,7 +70,11 @@ func (f *sharedFlags) recordLine(probes []string, reset bool) string {
 	}
 	add("tag", f.choices.Tag)
 	add("ledger", f.ledgers...)
+	add("traces", f.traces...)
 	add("round", f.round)
+	if len(f.ledgers) > 0 && len(f.traces) > 0 {
+		add("suite", f.suite)
+	}
 	if len(f.ledgers) == 0 {
 		if f.underLoad() {
 			words = append(words, "--load")

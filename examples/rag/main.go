@@ -1,5 +1,5 @@
 // Command rag is a small retrieval-augmented service to try TTFT budgets on. It
-// searches a few built-in notes, asks llama.cpp and streams the answer, and the
+// searches a few built-in notes, asks a model and streams the answer, and the
 // OpenTelemetry SDK traces each step. Its delay flags slow one step at a time.
 package main
 
@@ -20,8 +20,8 @@ import (
 func main() {
 	var s service
 	listen := flag.String("listen", "127.0.0.1:8090", "address to serve on")
-	traces := flag.String("traces", "traces.jsonl", "file to append OTLP JSON to")
-	flag.StringVar(&s.llamaURL, "llama", "http://127.0.0.1:8080", "base URL of llama-server")
+	traces := flag.String("traces", "", "file to append OTLP JSON to, in place of an export over OTLP/HTTP")
+	flag.StringVar(&s.llamaURL, "llama", "http://127.0.0.1:8080", "base URL of llama-server, or another with OpenAI's API")
 	flag.DurationVar(&s.retrievalDelay, "delay-retrieval", 0, "delay to add to the search")
 	flag.DurationVar(&s.rerankDelay, "delay-rerank", 0, "delay to add to the rerank")
 	flag.DurationVar(&s.untracedDelay, "delay-untraced", 0, "delay to add outside any span")

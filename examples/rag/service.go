@@ -98,5 +98,6 @@ func (s service) rerank(ctx context.Context, text string, found []string) []stri
 func (s service) assemble(ctx context.Context, text string, evidence []string) string {
 	_, span := s.tracer.Start(ctx, "prompt assembly")
 	defer span.End()
-	return "Answer from these notes.\n" + strings.Join(evidence, "\n") + "\nQuestion: " + text
+	// tokenlag busts the model's cache with a fresh start of the question, which only works if the prompt starts with it too.
+	return text + "\nAnswer that from these notes.\n" + strings.Join(evidence, "\n")
 }

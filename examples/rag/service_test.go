@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -11,7 +12,10 @@ import (
 )
 
 func TestAskStreamsAnAnswerInTheCallersTrace(t *testing.T) {
-	llama := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	llama := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); !strings.Contains(string(body), `"content":"When does`) {
+			t.Errorf("the prompt does not start with the question, so its start would be cached: %s", body)
+		}
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"Five days."}}]}`, "\n\n", `data: {"timings":{"prompt_n":9,"prompt_ms":0}}`, "\n\ndata: [DONE]\n\n")
 	}))
 	defer llama.Close()

@@ -6,23 +6,29 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/protojson"
 )
 
-// newTracerProvider exports each span as it ends, so that the file is whole as
-// soon as a round is over. A real service would batch them to a Collector.
+// newTracerProvider exports in batches to where the OTEL_ variables point, as tokenlag sets them for an app that it starts.
+// Given a path, it appends each span to that file as it ends.
 func newTracerProvider(ctx context.Context, path string) (*sdktrace.TracerProvider, error) {
-	exporter, err := otlptrace.New(ctx, &fileClient{path: path})
+	client := otlptracehttp.NewClient()
+	if path != "" {
+		client = &fileClient{path: path}
+	}
+	exporter, err := otlptrace.New(ctx, client)
 	if err != nil {
 		return nil, err
 	}
-	return sdktrace.NewTracerProvider(
-		sdktrace.WithSyncer(exporter),
-		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "rag"))),
-	), nil
+	export := sdktrace.WithSyncer(exporter)
+	if path == "" {
+		export = sdktrace.WithBatcher(exporter)
+	}
+	return sdktrace.NewTracerProvider(export, sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "rag")))), nil
 }
 
 // A fileClient gives the OTLP exporter a file in place of a Collector. It writes

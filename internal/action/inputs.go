@@ -53,7 +53,7 @@ var defaults = map[string]string{
 type inputs struct {
 	mode            string
 	suite, baseline string
-	ledgers         []string
+	ledgers, traces []string
 
 	choices suite.Choices
 	reset   bool
@@ -77,6 +77,7 @@ func readInputs(input func(name string) string) (inputs, error) {
 		suite:    r.text("suite"),
 		baseline: r.text("baseline"),
 		ledgers:  r.lines("ledger"),
+		traces:   r.lines("traces"),
 		choices: suite.Choices{
 			Place:     setting.Workflow,
 			URL:       r.text("url"),

@@ -24,7 +24,7 @@ var errNoEndpoint = errors.New("there is no endpoint to probe")
 // job applies the inputs to a suite.
 func (s *step) job(file suite.Suite) (check.Job, error) {
 	choices := s.in.choices
-	job := check.Job{Meter: progress.New(s.log)}
+	job := check.Job{Traces: s.in.traces, Meter: progress.New(s.log)}
 	job.LoadWatcher = view.LoadProgress(job.Meter.Say)
 	if choices.OnReroute == "" && beforeRelease(s.run) {
 		choices.OnReroute = suite.RerouteFail

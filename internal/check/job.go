@@ -13,6 +13,8 @@ type Job struct {
 	Settings suite.Settings
 	// Ledgers, when given, supply the rounds, and nothing is sent.
 	Ledgers []string
+	// Traces are files of spans, which give the rows the times of the suite's stages.
+	Traces []string
 	// RoundID picks one round of the Ledgers.
 	RoundID string
 	Edits   gate.EditPolicy

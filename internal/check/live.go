@@ -36,7 +36,11 @@ func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
 
 // probe takes the baseline that the round is to join, if any.
 func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, error) {
-	sent, err := j.loop(cmp.Or(joining, new(baseline.File))).Measure(ctx, joining != nil)
+	loop, err := j.stagedLoop(cmp.Or(joining, new(baseline.File)))
+	if err != nil {
+		return ledger.Round{}, err
+	}
+	sent, err := loop.Measure(ctx, joining != nil)
 	answered := slices.ContainsFunc(sent.Round.Rows, func(row ledger.Row) bool { return row.OK && !row.Cold })
 	if err == nil && !answered && !j.Settings.Choices.Load {
 		err = errors.New("every warm request failed, so nothing was measured: " + strings.Join(sent.Events.Failures, "; "))
@@ -45,7 +49,11 @@ func (j Job) probe(ctx context.Context, joining *baseline.File) (ledger.Round, e
 }
 
 func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, error) {
-	sent, err := j.loop(accepted).Check(ctx)
+	loop, err := j.stagedLoop(accepted)
+	if err != nil {
+		return Outcome{}, err
+	}
+	sent, err := loop.Check(ctx)
 	if err != nil && sent.Events.GaveUp == nil {
 		return Outcome{}, err
 	}

@@ -46,7 +46,7 @@ func (j Job) storedRounds() ([]ledger.Round, error) {
 			return nil, fmt.Errorf("there is no round %s in %s; the latest is %s", safe.Code(j.RoundID), source, safe.Code(latest))
 		}
 	}
-	return rounds, nil
+	return rounds, j.addStages(rounds)
 }
 
 func tagsOf(rounds []ledger.Round) []string {

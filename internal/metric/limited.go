@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // The keys of figures that only a limit holds.
@@ -40,12 +41,15 @@ func (k Key) Stage() (name string, isStage bool) {
 	return name, isStage && name != ""
 }
 
-// OfStage returns the metric of a stage's duration. The case of its name does not matter.
+// FoldStage drops what differs between spellings of one name, so that the stage
+// "prompt assembly" finds the Server-Timing entry "Prompt_Assembly".
+func FoldStage(name string) string { return strings.ReplaceAll(textfile.FoldKey(name), ".", "") }
+
+// OfStage returns the metric of a stage's duration, in any spelling of its name.
 func OfStage(name string) Metric {
-	figure := func(s Sample) (float64, bool) {
-		ms, reported := s.Stages[name]
+	figure := func(s Sample) (ms float64, reported bool) {
 		for other, otherMs := range s.Stages {
-			if strings.EqualFold(other, name) {
+			if FoldStage(other) == FoldStage(name) {
 				ms, reported = max(ms, otherMs), true
 			}
 		}

@@ -21,6 +21,8 @@ type round struct {
 	report gate.Report
 
 	rows []ledger.Row
+	// staged counts the rows that have been given their stages.
+	staged int
 	// out is nil without a ledger. It has been given the first written rows, and takes no more after writeErr.
 	out      *ledger.Writer
 	written  int
@@ -81,6 +83,9 @@ func (r *round) keep(row ledger.Row) error {
 
 // writeUpTo appends to the ledger those of the first count rows that it lacks.
 func (r *round) writeUpTo(count int) error {
+	if r.AwaitsTraces {
+		count = min(count, r.staged)
+	}
 	for ; r.out != nil && r.writeErr == nil && r.written < count; r.written++ {
 		r.writeErr = r.out.Append(r.rows[r.written])
 	}

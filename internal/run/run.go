@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,10 @@ type Loop struct {
 	// Judge gives the gate's report. It is asked one question at a time.
 	Judge func(Question) gate.Report
 	// Out, when given, is the ledger that each request is appended to as it completes.
-	Out           string
+	Out string
+	// AddStages, unless nil, completes the rows of each attempt before they are judged. With AwaitsTraces, the ledger waits for that too.
+	AddStages     func(context.Context, []ledger.Row) error
+	AwaitsTraces  bool
 	ClientOptions []probe.Option
 	Watcher       Watcher
 	LoadWatcher   loadtest.Watcher
@@ -108,7 +112,9 @@ func (r *round) check(ctx context.Context) error {
 }
 
 func (r *round) send(ctx context.Context, attempt int, suspects []string) error {
+	first := len(r.rows)
 	err := r.sendServed(ctx, attempt, suspects)
+	err = cmp.Or(err, r.addStages(ctx, first))
 	switch {
 	case err == nil || ctx.Err() == nil || pastDeadline(ctx):
 		return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -13,7 +14,10 @@ import (
 
 // accompany starts the servers that tokenlag runs for one side, which outlast its starts. The settings are
 // the check's, so both sides get the same. Each companion adds to the side's env, placeholders and closers.
-func (s *side) accompany(settings suite.Settings) error {
+func (s *side) accompany(settings suite.Settings, traces http.Handler) error {
+	if err := s.addReceiver(traces); err != nil {
+		return err
+	}
 	return s.addUpstream(upstreamOf(settings))
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,8 @@ type Options struct {
 	Withheld []string
 	// Say is told of each step.
 	Say func(line string)
+	// Traces, unless nil, takes what the sides export over OTLP.
+	Traces http.Handler
 }
 
 // Sides are the versions of the app that one command measures. They are not safe for concurrent use.
@@ -94,7 +97,7 @@ func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endp
 	if err := added.reserve("0"); err != nil {
 		return nil, fmt.Errorf("there is no free port for %s: %w", added.name, err)
 	}
-	if err := added.accompany(settings); err != nil {
+	if err := added.accompany(settings, s.options.Traces); err != nil {
 		return nil, err
 	}
 	var filled []suite.Endpoint

@@ -38,6 +38,7 @@ var (
 	Round   = Name{flag: "`--round`", input: "a `ledger` input that holds no other"}
 	Reset   = Name{flag: "`--reset`", input: "`reset: true`"}
 	History = Name{flag: "`--history`", input: "the `history-branch` input"}
+	Traces  = Name{flag: "`--traces`", input: "the `traces` input"}
 	OTLP    = Name{flag: "`--otlp`", input: "the `otlp-endpoint` input"}
 
 	ProbeMode = Name{flag: "`tokenlag probe --out FILE`", input: "a step with `mode: probe`"}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // Budget is the [budget] section: a target for the client's TTFT, shared out among stages.
@@ -55,6 +57,13 @@ var ttftUnits = map[string]time.Duration{"s": time.Second, "ms": time.Millisecon
 // TTFTAttributeUnit returns the unit of the number in TTFTAttribute.
 func (b *Budget) TTFTAttributeUnit() time.Duration { return ttftUnits[b.TTFTUnit] }
 
+// DefaultBudget has no target and no stages, and says how traces are read.
+func DefaultBudget() Budget {
+	var budget Budget
+	budget.setDefaults()
+	return budget
+}
+
 func (b *Budget) setDefaults() {
 	b.Percentile = 95
 	b.TTFTUnit = "ms"
@@ -92,18 +101,18 @@ func (b *Budget) validateStages() error {
 	names := map[string]bool{}
 	claimedBy := map[string]string{}
 	for i, stage := range b.Stages {
-		if names[FoldName(stage.Name)] {
+		if names[metric.FoldStage(stage.Name)] {
 			return badItem("stage", i, "two stages are named %q; rename one", stage.Name)
 		}
-		if other := stage.ParallelWith; other != "" && !names[FoldName(other)] {
+		if other := stage.ParallelWith; other != "" && !names[metric.FoldStage(other)] {
 			return badItem("stage", i, "%q has parallel_with = %q, but no stage above it has that name", stage.Name, other)
 		}
-		names[FoldName(stage.Name)] = true
+		names[metric.FoldStage(stage.Name)] = true
 		for _, span := range stage.SpanNames() {
-			if other, claimed := claimedBy[FoldName(span)]; claimed && other != stage.Name {
+			if other, claimed := claimedBy[metric.FoldStage(span)]; claimed && other != stage.Name {
 				return badItem("stage", i, "%q and %q both count the span %q; give it to one of them", other, stage.Name, span)
 			}
-			claimedBy[FoldName(span)] = stage.Name
+			claimedBy[metric.FoldStage(span)] = stage.Name
 		}
 	}
 	return nil

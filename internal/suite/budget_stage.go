@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tokenlag/tokenlag/internal/text/textfile"
+	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 // A Stage is one [[budget.stage]]: a part of the wait with someone to answer for it.
@@ -66,16 +66,12 @@ var kindHints = []struct {
 	{KindNetwork, []string{"network", "transit"}},
 }
 
-// FoldName drops what differs between spellings of one name, so that the stage
-// "prompt assembly" finds the Server-Timing entry "Prompt_Assembly".
-func FoldName(name string) string { return strings.ReplaceAll(textfile.FoldKey(name), ".", "") }
-
 // ResolvedKind returns Kind, or else the kind that the stage's name suggests.
 func (s Stage) ResolvedKind() string {
 	if s.Kind != "" {
 		return s.Kind
 	}
-	name := FoldName(s.Name)
+	name := metric.FoldStage(s.Name)
 	for _, hint := range kindHints {
 		if slices.ContainsFunc(hint.words, func(word string) bool { return strings.Contains(name, word) }) {
 			return hint.kind
@@ -101,9 +97,9 @@ func (s *Stage) setDefaults() {}
 
 func (s *Stage) validate() error {
 	switch {
-	case FoldName(s.Name) == "":
+	case metric.FoldStage(s.Name) == "":
 		return badKey("name", `is needed, such as name = "retrieval"`)
-	case FoldName(s.Name) == ResidualName:
+	case metric.FoldStage(s.Name) == ResidualName:
 		return badKey("name", "%q is what reports call the time outside every stage; its allowance is [budget]'s contingency", s.Name)
 	case s.Allowance <= 0:
 		return badKey("allowance", `is needed for the stage %q, such as allowance = "180ms"`, s.Name)
@@ -116,14 +112,14 @@ func (s *Stage) validate() error {
 func (s *Substage) setDefaults() {}
 
 func (s *Substage) validate() error {
-	if FoldName(s.Name) == "" {
+	if metric.FoldStage(s.Name) == "" {
 		return badKey("name", `is needed, such as name = "embedding"`)
 	}
 	return cmp.Or(validateSpanNames(s.Spans), validateEventPair(s.FromEvent, s.ToEvent))
 }
 
 func validateSpanNames(spans []string) error {
-	if slices.ContainsFunc(spans, func(span string) bool { return FoldName(span) == "" }) {
+	if slices.ContainsFunc(spans, func(span string) bool { return metric.FoldStage(span) == "" }) {
 		return badKey("spans", "holds an empty name")
 	}
 	return nil

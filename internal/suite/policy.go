@@ -26,6 +26,9 @@ func (s Suite) Policy() gate.Policy {
 	}
 	if budget := s.Budget; budget != nil {
 		policy.Budget = &gate.Limit{Metric: metric.TTFT, Max: millis(budget.Target), Percentile: budget.Percentile, Probes: budget.Probes}
+		for _, stage := range budget.Stages {
+			policy.Stages = append(policy.Stages, stage.forGate()...)
+		}
 	}
 	if s.Load != nil {
 		policy.LoadTargets = s.LoadSettings().Targets()
@@ -48,6 +51,19 @@ func (l Limit) forGate() gate.Limit {
 		limit.Max = l.Bound()
 	}
 	return limit
+}
+
+// forGate gives the sub-stages their stage's owner.
+func (s Stage) forGate() []gate.NamedStage {
+	kind := s.ResolvedKind()
+	whole := gate.NamedStage{Name: s.Name, Owner: s.Owner, Action: s.Action, OnPath: kind == KindNetwork || kind == KindBuffering}
+	named := []gate.NamedStage{whole}
+	for _, sub := range s.Substages {
+		part := whole
+		part.Name, part.Within = sub.Name, s.Name
+		named = append(named, part)
+	}
+	return named
 }
 
 // Targets returns what the load is judged by.

@@ -55,7 +55,7 @@ const promptReadingAdvice = "Look at what makes the prompt slower to read: a col
 
 // advice offers only the suspects that the evidence leaves standing.
 func (p judged) advice() string {
-	if advice := p.loadAdvice(); advice != "" {
+	if advice := cmp.Or(p.stageAdvice(), p.loadAdvice()); advice != "" {
 		return advice
 	}
 	if advice := p.swapAdvice(); advice != "" {

@@ -96,7 +96,7 @@ func TestAnAdvisoryRegressionSaysThatItDoesNotFail(t *testing.T) {
 func TestTheServersTimingsAreThoseOfTheAttemptShown(t *testing.T) {
 	c := threeProbes(func(p *phases) { p.queue += 150 }, false, true)
 	c.rejudge(func(p *gate.Probe) { p.Current.Second.Stages = map[string]float64{"queue": 333} })
-	if comment := render.Markdown(c.Document(), 0); !strings.Contains(comment, "→ 333 ms") {
+	if comment := render.Markdown(c.Document(), 0); !strings.Contains(comment, "| 333 ms |") {
 		t.Error(comment)
 	}
 }

@@ -32,7 +32,7 @@ func (c Check) details(probes []judged, notes []string) []render.Block {
 		blocks = append(blocks, render.List(notes))
 	}
 	if len(table.Rows) > 0 {
-		blocks = append(blocks, table, glossary(probes))
+		blocks = slices.Concat(blocks, []render.Block{table}, stagesBeside(probes), []render.Block{glossary(probes)})
 	}
 	if c.Budget != nil && !c.BudgetFails() {
 		blocks = append(blocks, BudgetBlocks(*c.Budget)...)

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -11,23 +10,6 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
-
-const mostStages = 4
-
-// serverTimings are a probe's stages, as a remark.
-type serverTimings []gate.Stage
-
-func (stages serverTimings) String() string {
-	var parts []string
-	for _, stage := range stages[:min(len(stages), mostStages)] {
-		was := ""
-		if stage.Compared {
-			was = words.Millis(stage.Before) + " → "
-		}
-		parts = append(parts, safe.Code(stage.Name)+" "+was+words.Millis(stage.Now))
-	}
-	return fmt.Sprintf("The server's own timings (medians): %s.", strings.Join(parts, ", "))
-}
 
 // drawnAs names the figure that shows a metric which has none of its own to draw.
 var drawnAs = map[metric.Key]metric.Key{

@@ -101,7 +101,7 @@ func (c Check) limitSentence(held gate.LimitResult) string {
 	default:
 		return fmt.Sprintf("In %s, %s was %s %s on %s of %s, and the limit allows %g%%.",
 			scope, look.Subject, overWord(held), look.Format(max(held.Max, held.Min)),
-			words.Count(held.Over), words.Plural(held.N, "request"), stats.Round(100-held.Percentile, 6))
+			words.Count(held.Over), words.Plural(held.N, "request"), stats.Round(100-held.Percentile, 6)) + c.ownerOf(held)
 	}
 }
 
@@ -118,6 +118,8 @@ func (c Check) limitSteps() []Step {
 			"A new baseline does not move a limit."}}
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Failed > 0 }):
 		return []Step{{Text: mendFailures}}
+	case slices.ContainsFunc(c.Limits, lacksItsStage):
+		return []Step{{Text: reportTheStage}}
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Figure == nil }):
 		return []Step{{Text: "Set `probes` in that `[[limit]]` to probes whose answers have the figure, or remove the limit."}}
 	}

@@ -37,9 +37,6 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 		if probe.Verdict == gate.Regression {
 			background.add(probe.Name, probe.Cause)
 			background.add(probe.Name, probe.Evidence)
-			if len(probe.Stages) > 0 {
-				background.add(probe.Name, finding.Of(serverTimings(probe.Stages)))
-			}
 		}
 	}
 	open = slices.Concat(pressing.sentences(len(probes)), c.Notes, finding.Words(c.Findings), c.roundNotes())

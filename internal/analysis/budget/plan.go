@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
@@ -46,7 +47,7 @@ func newPlan(budget suite.Budget) *plan {
 	for i, stage := range budget.Stages {
 		next := newPart(stage.Name, stage.SpanNames(), stage.FromEvent, stage.ToEvent)
 		next.kind, next.lane = stage.ResolvedKind(), i
-		other := slices.IndexFunc(p.parts, func(other part) bool { return other.foldedName == suite.FoldName(stage.ParallelWith) })
+		other := slices.IndexFunc(p.parts, func(other part) bool { return other.foldedName == metric.FoldStage(stage.ParallelWith) })
 		if other >= 0 {
 			next.lane = p.parts[other].lane
 		}
@@ -62,7 +63,7 @@ func newPlan(budget suite.Budget) *plan {
 }
 
 func newPart(name string, spans []string, from, to string) part {
-	return part{name: name, foldedName: suite.FoldName(name), spans: newPattern(spans...), from: newPattern(from), to: newPattern(to)}
+	return part{name: name, foldedName: metric.FoldStage(name), spans: newPattern(spans...), from: newPattern(from), to: newPattern(to)}
 }
 
 func (p *plan) stages() []part { return p.parts[:len(p.Stages)] }
@@ -75,11 +76,11 @@ func (p *plan) stageOf(name string) int {
 // maxNames bounds what is remembered by name, since some spans have an ID in theirs.
 const maxNames = 10_000
 
-// fold is suite.FoldName, remembered: a million rows repeat a few names.
+// fold is metric.FoldStage, remembered: a million rows repeat a few names.
 func (p *plan) fold(name string) string {
 	folded, ok := p.folded[name]
 	if !ok {
-		folded = suite.FoldName(name)
+		folded = metric.FoldStage(name)
 		if len(p.folded) < maxNames {
 			p.folded[name] = folded
 		}
@@ -113,7 +114,7 @@ type pattern struct {
 func newPattern(names ...string) pattern {
 	var p pattern
 	for _, name := range names {
-		switch name = suite.FoldName(name); {
+		switch name = metric.FoldStage(name); {
 		case strings.Contains(name, "*"):
 			p.globs = append(p.globs, regexp.MustCompile("^"+strings.ReplaceAll(regexp.QuoteMeta(name), `\*`, ".*")+"$"))
 		case name != "":

@@ -26,6 +26,10 @@ type decoder struct {
 	spans, unfinished int
 }
 
+func (s *Set) newDecoder() *decoder {
+	return &decoder{set: s, node: readerOf[node](), pair: readerOf[pair]()}
+}
+
 // An origin is what the wrappers around a span say of its source.
 type origin struct {
 	process *Process

@@ -35,7 +35,7 @@ func (s *Set) ReadFile(path string, warn func(string)) error {
 // Read adds the spans in a stream of JSON values. The name is for messages.
 func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
 	values := bufio.NewReader(text)
-	spans := decoder{set: s, node: readerOf[node](), pair: readerOf[pair]()}
+	spans := s.newDecoder()
 	for line := 1; ; {
 		value, err := loosejson.Cut(values, s.maxValue, maxNesting)
 		if err == nil && strings.TrimSpace(value) == "" {
