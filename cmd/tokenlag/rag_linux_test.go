@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
@@ -21,17 +21,20 @@ func TestRAGExampleNamesTheStageThatAChangeSlowed(t *testing.T) {
 		r.write(file.Name(), testkit.ReadFile(t, filepath.Join("../../examples/rag", file.Name())))
 	}
 	r.commit()
-	if unchanged := r.check("--against-ref", "HEAD"); unchanged.Verdict != gate.Pass {
-		t.Errorf("the unchanged example got: %s", unchanged.Headline)
+	comment := func(want exit.Code) string {
+		command := r.command("tokenlag", "check", "--against-ref", "HEAD", "--results", "results")
+		if output, err := command.CombinedOutput(); command.ProcessState.ExitCode() != int(want) {
+			t.Fatalf("%v, want exit code %d:\n%s", err, want, output)
+		}
+		return testkit.ReadFile(t, filepath.Join(r.dir, "results", "report.md"))
 	}
+	comment(exit.OK)
+	testkit.WantIn(t, testkit.ReadFile(t, filepath.Join(r.dir, "results", "ledger.jsonl")), `"cache":"bust"`, `"rerank":`)
 
 	service := testkit.ReadFile(t, filepath.Join(r.dir, "service.go"))
 	r.write("service.go", strings.Replace(service, "time.Sleep(s.rerankDelay)", "time.Sleep(300 * time.Millisecond)", 1))
-	if slowed := r.check("--against-ref", "HEAD", "--results", "results"); slowed.Verdict != gate.Regression {
-		t.Errorf("the slower rerank got: %s", slowed.Headline)
-	}
-	comment := testkit.ReadFile(t, filepath.Join(r.dir, "results", "report.md"))
-	t.Log(comment)
-	beforeTheFold, _, _ := strings.Cut(comment, "<details>")
+	slowed := comment(exit.Failed)
+	t.Log(slowed)
+	beforeTheFold, _, _ := strings.Cut(slowed, "<details>")
 	testkit.WantIn(t, beforeTheFold, "in the stage `rerank`, owned by `relevance`", "Rerank fewer candidates")
 }
