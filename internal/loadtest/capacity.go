@@ -45,9 +45,17 @@ func sweepOf(rows []ledger.Row, second bool, targets gate.LoadTargets) gate.Swee
 	if result.Capacity != nil {
 		sweep.Capacity = *result.Capacity
 	}
-	// Requests that left in a heap may have missed the target for that reason.
-	if _, missed := result.Bounds(); missed != nil && !missed.GeneratorLimited {
+	if _, missed := result.Bounds(); missed != nil && !missed.mayBeOurFault(result.Sheet.TTFT) {
 		sweep.Missed = missed.Rate
 	}
 	return sweep
+}
+
+// mayBeOurFault reports whether the sending machine can explain a miss. Requests that leave late arrive
+// in a heap, which adds no more to a wait than they were late by.
+func (s *Step) mayBeOurFault(target float64) bool {
+	if !s.GeneratorLimited {
+		return false
+	}
+	return s.Failed > 0 || s.Judged == nil || *s.Judged-target <= s.Lag.Max
 }
