@@ -51,6 +51,8 @@ var ways = []way{
 	{name: "imported", draws: 20, size: harm.Size{Rounds: 2, Requests: []int{30, 100, 300}}, sees: harm.Benchmarked, prepare: importedWay},
 	{name: "live", draws: 3, size: liveSize, prepare: liveWay("")},
 	{name: "under load", draws: 3, size: liveSize, prepare: liveWay("[load]\nrate = 1\nduration = '60s'\n", "--load")},
+	{name: "in a sweep", draws: 2, size: liveSize,
+		prepare: liveWay("[load]\nrate = 1\nmax_rate = 2\nduration = '60s'\nttft_target = '10s'\n", "--sweep")},
 	{name: "side by side", draws: 3, size: liveSize, prepare: liveSideBySide},
 	{name: "in the Action", draws: 3, size: liveSize, prepare: actionWay},
 }

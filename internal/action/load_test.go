@@ -33,6 +33,25 @@ func TestHalfTheSlotsUnderEightStreamsFailWithTheGoodput(t *testing.T) {
 		w.step(with{"load": "true"}).want(exit.Failed, "regression")
 		// One request at a time is as fast as ever, and that pass resolves nothing.
 		w.step(with{}).want(exit.OK, "pass")
-		testkit.WantIn(t, w.comment(), "Regression", "Goodput | 40/s | 0.952/s", "limit missed")
+		testkit.WantIn(t, w.comment(), "Regression", "Goodput | 38.3/s | 0.936/s", "limit missed")
+	})
+}
+
+func TestAFallenCapacityFailsAPullRequest(t *testing.T) {
+	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
+		w, script := timedWorkflow(t, network), upstream.Config{Key: apiKey, Chunks: 2, TTFT: usual, Gap: 300 * time.Millisecond, Slots: 6}
+		endpoint := upstream.New(script)
+		url := w.endpoint(endpoint)
+		w.writeSuite(url)
+		testkit.WriteFile(w, suiteFile, keyedSuite(url)+"[load]\nduration = '4s'\nttft_target = '400ms'\n")
+		w.env["API_KEY"] = apiKey
+		w.step(with{"mode": "record", "sweep": "true"}).want(exit.OK, "recorded")
+
+		w.commit(suiteFile, "prompt.txt", baselineFile)
+		w.onOwnPullRequest()
+		script.Slots = 2
+		endpoint.Set(script)
+		w.step(with{"sweep": "true"}).want(exit.Failed, "regression")
+		testkit.WantIn(t, w.comment(), "the capacity fell", "chat@3rps-poisson-sweep")
 	})
 }
