@@ -73,7 +73,7 @@ func (p Policy) compareCapacity(test loadTest, alpha float64) LimitResult {
 	}
 	unchanged := p.fallOfCapacity(earlier, earlier[0])
 	before := stats.Significant(exp(-unchanged.from), 3)
-	half, tolerated := before/2, before/(1+p.Tolerance)
+	half, tolerated := before/doubled, before/(1+p.Tolerance)
 	least := max(half, min(tolerated, before*exp(-unchanged.significantFrom(alpha))))
 	result := test.holdCapacity(stats.Significant(least, 3), alpha, func(missed float64) float64 {
 		switch {

@@ -39,7 +39,7 @@ func (c comparison) pathOf() *path {
 		controls = append(controls, exp(round.Value))
 		waits = append(waits, metric.Wait.Typical(answers(c.reference[round.round])))
 	}
-	if !c.paired && p.now.Value < OtherRoute*slices.Min(controls) {
+	if !c.paired && OtherRoute(slices.Min(controls), p.now.Value) {
 		return nil
 	}
 	p.before = stat.Mean(controls, nil)
@@ -47,6 +47,12 @@ func (c comparison) pathOf() *path {
 	p.trips = min(RoundTrips(controls, waits, c.options.Drift*c.before.ttft), max(1, c.before.ttft/p.before))
 	return p
 }
+
+// OtherRoute reports whether a control is so much quicker than another that it cannot take the same route.
+func OtherRoute(slower, quicker float64) bool { return doubled*quicker < slower }
+
+// Sharpens reports whether allowing for the control leaves so much less of the wait's noise that it is worth a second test.
+func Sharpens(noise, left float64) bool { return markedly*left <= noise }
 
 // RoundTrips is how many milliseconds of the wait come with one of the control, given their medians in steady rounds and
 // the wait's assumed drift. It is 1 unless the rounds clearly show another slope, as where each request opens a connection.
@@ -102,7 +108,7 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 		return measurement{}, false
 	}
 	found := c.asDuration(m, s)
-	found.repeats = found.significantFrom(intervalTail) > Sharper*ttft.significantFrom(intervalTail)
+	found.repeats = !Sharpens(ttft.significantFrom(intervalTail), found.significantFrom(intervalTail))
 	return found, true
 }
 

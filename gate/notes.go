@@ -167,7 +167,7 @@ func (a *attempt) oddities(judged judgement) []finding.Oddity {
 	}
 	var odd []finding.Oddity
 	for _, key := range []metric.Key{metric.TTFT, metric.FirstText, metric.Gap, metric.Total} {
-		if result := judged.metrics[key]; result.Status == Improved && result.Ratio < implausible {
+		if result := judged.metrics[key]; result.Status == Improved && doubled*result.Ratio < 1 {
 			odd = append(odd, finding.TooFast{Metric: key, Change: a.found[key].change()})
 			break
 		}
@@ -179,7 +179,7 @@ func (a *attempt) oddities(judged judgement) []finding.Oddity {
 		odd = append(odd, a.textless())
 	case length.Shrank():
 		odd = append(odd, finding.Shrunk(length))
-	case !a.countsTokens() && chunks.Now > 0 && chunks.Now < shrunk*chunks.Before && a.now.streaming < shrunk*a.before.streaming:
+	case !a.countsTokens() && chunks.Now > 0 && doubled*chunks.Now < chunks.Before && doubled*a.now.streaming < a.before.streaming:
 		odd = append(odd, finding.Shrunk{Change: chunks, Unit: "chunks", Reference: a.against()})
 	}
 	return odd

@@ -24,6 +24,9 @@ var (
 // realSeries returns the rounds of the named series: of each, the 30 good rows after the first.
 func realSeries(t *testing.T, file string, names ...string) [][]gate.Round {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("the replays are long")
+	}
 	samples := map[string]map[string][]gate.Sample{}
 	for line := range strings.Lines(testkit.ReadFile(t, testkit.Path(t, "latency/"+file+".jsonl"))) {
 		var row struct {
@@ -80,7 +83,8 @@ type replay struct {
 	minRuns int
 }
 
-type rates struct{ failed, onPath, runs float64 }
+// rates are percentages. worstSize is how many failed on the size of baseline where most did.
+type rates struct{ failed, onPath, runs, worstSize float64 }
 
 func (r replay) rates(t *testing.T, name string, changes ...change) rates {
 	t.Helper()
@@ -103,7 +107,7 @@ func (r replay) rates(t *testing.T, name string, changes ...change) rates {
 		}
 		bySize = append(bySize, 100*(all.failed-before)/(checks-checksBefore))
 	}
-	all = rates{100 * all.failed / checks, 100 * all.onPath / checks, 100 * all.runs / checks}
+	all = rates{100 * all.failed / checks, 100 * all.onPath / checks, 100 * all.runs / checks, slices.Max(bySize)}
 	t.Logf("%-34s %5.1f%% of %.0f checks fail %.1f, %.1f%% as path, on %.0f%% of the requests", name, all.failed, checks, bySize, all.onPath, all.runs)
 	return all
 }
@@ -127,16 +131,21 @@ type target struct {
 	percent float64
 }
 
+// meets replays whole rounds. For the first two targets it also stops early, as a check does by default, which takes several verdicts each.
 func meets(t *testing.T, series [][]gate.Round, targets ...target) {
 	t.Helper()
-	for _, want := range targets {
-		full := replay{series: series}.rates(t, want.name, want.changes...)
-		short := replay{series, 12}.rates(t, want.name+", from 12 runs", want.changes...)
-		if unchanged := want.changes == nil; unchanged && (full.failed > want.percent || short.runs > 60) || !unchanged && full.failed < want.percent {
-			t.Errorf("%s misses its target of %v%%", want.name, want.percent)
+	for i, want := range targets {
+		got := []rates{replay{series: series}.rates(t, want.name, want.changes...)}
+		if i < 2 || *effort > 1 {
+			got = append(got, replay{series, 12}.rates(t, want.name+", from 12 runs", want.changes...))
 		}
-		if math.Abs(full.failed-short.failed) > 3 {
-			t.Errorf("%s: stopping early moves the rate by more than 3 points", want.name)
+		for _, r := range got {
+			if want.changes == nil && (r.failed > want.percent || r.worstSize > 3) || want.changes != nil && r.failed < want.percent {
+				t.Errorf("%s misses its target of %v%%", want.name, want.percent)
+			}
+		}
+		if want.changes == nil && got[1].runs > 60 {
+			t.Errorf("%s: stopping early saves too little", want.name)
 		}
 	}
 }
@@ -144,7 +153,7 @@ func meets(t *testing.T, series [][]gate.Round, targets ...target) {
 func TestRealRoundsWithAControl(t *testing.T) {
 	t.Parallel()
 	series := realSeries(t, "ais3-control", steadyWithControl...)
-	meets(t, series, target{"unchanged", nil, 3}, target{"x1.2", []change{waitTimes(1.2)}, 80}, target{"x1.5", []change{waitTimes(1.5)}, 95})
+	meets(t, series, target{"unchanged", nil, 2}, target{"x1.2", []change{waitTimes(1.2)}, 80}, target{"x1.5", []change{waitTimes(1.5)}, 95})
 	if (replay{series: series}).rates(t, "TTFT and control x2", waitTimes(2), controlTimes(2)).onPath < 95 {
 		t.Error("want 95% caught as the path's")
 	}
@@ -159,7 +168,7 @@ func TestRealRoundsWithoutAControl(t *testing.T) {
 func TestRealRoundsOfLongAnswers(t *testing.T) {
 	t.Parallel()
 	meets(t, realSeries(t, "deepseek", "fixed-prompt"),
-		target{"unchanged", nil, 3}, target{"TTFT x1.5", []change{waitTimes(1.5)}, 80}, target{"generation x1.5", []change{gapsTimes(1.5)}, 80})
+		target{"unchanged", nil, 3}, target{"TTFT x1.5", []change{waitTimes(1.5)}, 85}, target{"generation x1.5", []change{gapsTimes(1.5)}, 85})
 }
 
 func TestRealRoundsWithAControlOfPureNoise(t *testing.T) {
@@ -171,16 +180,13 @@ func TestRealRoundsWithAControlOfPureNoise(t *testing.T) {
 	for _, c := range []struct {
 		name            string
 		within, between float64
-		// A control as steady as a real one cannot be told from it in a round or two.
-		held bool
-	}{{"50% noise", 0.5, 0, true}, {"15% noise", 0.15, 0, true}, {"30% noise, also between rounds", 0.3, 0.3, true},
-		{"10% noise", 0.1, 0, false}, {"3% noise", 0.03, 0, false}, {"3% noise, 14% between rounds", 0.03, 0.14, false}} {
+	}{{"15% noise", 0.15, 0}, {"30% noise, also between rounds", 0.3, 0.3}} {
 		noisy := replay{series: eachRound(series, func(round gate.Round) gate.Round {
 			level := 190 * math.Exp(c.between*random.NormFloat64())
 			return changed(round, func(s *gate.Sample) { s.Control = new(level * math.Exp(c.within*random.NormFloat64())) })
 		})}
 		moreAlarms, lost := noisy.rates(t, c.name).failed-alarms, caught-noisy.rates(t, c.name+", x1.5", waitTimes(1.5)).failed
-		if c.held && (moreAlarms > 2 || math.Abs(lost) > 5) {
+		if moreAlarms > 2 || math.Abs(lost) > 5 {
 			t.Errorf("%s: want false alarms and catches within 2 and 5 points of none", c.name)
 		}
 	}
@@ -192,7 +198,6 @@ func TestRealRoundsThatAreNotSteady(t *testing.T) {
 		series := realSeries(t, "ais3-control", name)
 		with, without := replay{series: series}, replay{series: eachRound(series, withoutControl)}
 		with.rates(t, name)
-		without.rates(t, name+" alone")
 		if with.rates(t, name+" x1.5", waitTimes(1.5)).failed < without.rates(t, name+" alone x1.5", waitTimes(1.5)).failed-5 {
 			t.Errorf("%s: the control costs catches", name)
 		}

@@ -109,7 +109,7 @@ func comeAndGo(rounds, far []summary) bool {
 			changes++
 		}
 	}
-	return changes > 1 && 2*len(far) > len(rounds)-len(far)
+	return changes > 1 && float64(len(far)) > most*float64(len(rounds)-len(far))
 }
 
 // middleRound is the median round. Of two it is the slower, which a person accepted, unless more of its requests failed.

@@ -15,7 +15,7 @@ const (
 	leastValues = MinRuns / 2
 	// noticeable is the time, in milliseconds, below which a stream or a delay counts as none.
 	noticeable = 20
-	// markedly is the factor by which the shape of an answer must change to count as changed. Answers vary by less on their own.
+	// markedly is the factor by which a figure must change to count as changed. Answers vary by less on their own.
 	markedly = 1.25
 )
 
@@ -27,8 +27,6 @@ const (
 	driftPerError = 2
 	// reach is how many standard deviations from the others a round may lie and still count. Chance does not go as far, even among few.
 	reach = 7
-	// ordinarySteps is how many of the usual steps between rounds a round may lie above the first ones, and still be recorded.
-	ordinarySteps = 3
 	// leastNoise keeps constant samples from dividing by zero.
 	leastNoise = 1e-3
 )
@@ -47,17 +45,8 @@ const (
 	leastEvents = 4
 )
 
-// The control: a request that reaches no model, and so times the path alone. The history of a probe allows for it by the same numbers.
-const (
-	// LeastOwnShare is the least part of the wait, and of its drift, that is left to the server, however long the path.
-	LeastOwnShare = 0.3
-	// Sharper is the share of TTFT's noise that may remain for the control to be worth a second test.
-	Sharper = 1 / markedly
-	// OtherRoute is the share of its time below which a control no longer takes the same route.
-	OtherRoute = 0.6
-	// goodPart is how much of a loss one side must show to be named for it. It is under half, since both figures are noisy.
-	goodPart = 0.4
-)
+// LeastOwnShare is the least part of the wait, and of its drift, that is left to the server, however long the path that the control times.
+const LeastOwnShare = 0.3
 
 // Naming the cause.
 const (
@@ -80,15 +69,8 @@ const (
 	BlockRuns = 4
 )
 
-// What may join a baseline unseen, and what is worth a note.
-const (
-	// implausible is the share of its time below which an endpoint that nobody changed does not fall overnight.
-	implausible = 0.6
-	// shrunk is the share of its chunks, and of its streaming, below which an answer without token counts was cut short.
-	shrunk = 0.5
-	// oldBaseline is the age from which a hosted model has likely changed since the baseline's latest round.
-	oldBaseline = 60 * 24 * time.Hour
-)
+// oldBaseline is the age from which a hosted model has likely changed since the baseline's latest round.
+const oldBaseline = 60 * 24 * time.Hour
 
 // Objectives.
 const (

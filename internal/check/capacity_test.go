@@ -44,6 +44,19 @@ func TestAThirdOfTheSlotsFailsTheCapacity(t *testing.T) {
 	})
 }
 
+func TestRecordSaysThatTheCapacityFell(t *testing.T) {
+	withSweep(t, swept, func(t *testing.T, tm *team) {
+		tm.script(withSlots(2, 1))
+		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
+		testkit.Must(t, err)
+		recording, err := Record(tm.accepted, rounds, nil, false, tm.job.Settings.Policy())
+		testkit.Must(t, err)
+		if slower := recording.Probes[0].Slower; len(slower) != 1 || slower[0].Capacity == nil {
+			t.Errorf("the slower rounds are %+v", slower)
+		}
+	})
+}
+
 func TestUnchangedSweepsPass(t *testing.T) {
 	withSweep(t, swept, func(t *testing.T, tm *team) {
 		var failed []uint64

@@ -15,23 +15,35 @@ type OddRound struct {
 type SlowerRound struct {
 	ID    string
 	Cause finding.Sentence
+	// Capacity takes the place of the Cause where only the capacity of a sweep fell.
+	Capacity *gate.LimitResult
 	// StillFails tells that a check fails it against the baseline that now holds it, too.
 	StillFails bool
 }
 
 // judgeAdded judges each round that was just added against those before it.
 func (p *RecordedProbe) judgeAdded(policy gate.Policy) {
-	judge := func(round gate.Round, baseline []gate.Round) gate.ProbeResult {
-		return gate.Compare([]gate.Probe{{InSuite: p.inSuite, Current: round, Baseline: baseline}}, policy).Probes[0]
+	judge := func(round gate.Round, baseline []gate.Round) gate.Report {
+		probe := gate.Probe{InSuite: p.inSuite, Current: round, Baseline: baseline}
+		if round.IsSweep() {
+			probe.Offer = new(gate.Offer)
+		}
+		return gate.Compare([]gate.Probe{probe}, policy)
 	}
 	for i := max(len(p.Rounds)-p.Added, 1); i < len(p.Rounds); i++ {
 		round := p.Rounds[i]
-		result := judge(round, p.Rounds[:i])
+		report := judge(round, p.Rounds[:i])
+		result := report.Probes[0]
 		for _, oddity := range result.Oddities {
 			p.Odd = append(p.Odd, OddRound{round.ID, oddity})
 		}
-		if result.Verdict == gate.Regression {
-			p.Slower = append(p.Slower, SlowerRound{round.ID, result.Cause, judge(round, p.Rounds).Verdict == gate.Regression})
+		if report.Verdict != gate.Regression {
+			continue
 		}
+		slower := SlowerRound{ID: round.ID, Cause: result.Cause, StillFails: judge(round, p.Rounds).Verdict == gate.Regression}
+		if missed := report.LimitsWith(gate.LimitMissed); len(missed) > 0 && result.Verdict != gate.Regression {
+			slower.Capacity = &missed[0]
+		}
+		p.Slower = append(p.Slower, slower)
 	}
 }

@@ -85,8 +85,11 @@ func slowerSentence(probe string, round check.SlowerRound) string {
 	if round.StillFails {
 		effect = "A check that is as slow will still fail."
 	}
-	return fmt.Sprintf("Round %s of %s is slower than the earlier ones: %s %s",
-		safe.Code(round.ID), safe.Code(probe), lowerFirst(round.Cause.String()), effect)
+	cause := round.Cause.String()
+	if round.Capacity != nil {
+		cause = capacitySentence(*round.Capacity)
+	}
+	return fmt.Sprintf("Round %s of %s is slower than the earlier ones: %s %s", safe.Code(round.ID), safe.Code(probe), lowerFirst(cause), effect)
 }
 
 func modelsOf(rounds []gate.Round) []string {

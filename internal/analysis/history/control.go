@@ -28,7 +28,7 @@ func (s *Series) allowForControl(wait track, steps []step, drift float64) []step
 		ttft, has := r.Metrics[metric.TTFT]
 		return max(ttft.Value-trips*(r.Control-usual), gate.LeastOwnShare*ttft.Value), has && r.Control > 0
 	})
-	if len(net.values) == 0 || stats.Jitter(net.scaled()) > gate.Sharper*stats.Jitter(wait.scaled()) {
+	if len(net.values) == 0 || !gate.Sharpens(stats.Jitter(wait.scaled()), stats.Jitter(net.scaled())) {
 		return steps
 	}
 	for _, sharp := range s.stepsOf(net) {
@@ -78,7 +78,7 @@ func (s *Series) merge(steps []step, sharp step) []step {
 	}
 	// A control that takes another route moves by itself, and the wait does not.
 	wait, control := s.around(sharp, valueOf(metric.TTFT)), s.across(sharp, controlOf)
-	if (wait.Now-wait.Before)/sharp.moved() <= 0 || min(control, 1/control) < gate.OtherRoute {
+	if (wait.Now-wait.Before)/sharp.moved() <= 0 || gate.OtherRoute(max(control, 1), min(control, 1)) {
 		return steps
 	}
 	return append(steps, sharp)
