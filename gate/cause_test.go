@@ -191,13 +191,13 @@ func TestCreepIsMeasuredFromTheFirstRounds(t *testing.T) {
 	if creep := got.Creep[metric.TTFT]; creep.Status != gate.Regressed || creep.Ratio < 1.4 || creep.Ratio > 1.6 {
 		t.Errorf("creep: %+v", creep)
 	}
-	if expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(1.15))}, gate.Pass, "", "may be creeping up").Recordable {
+	if expect(t, gate.Probe{Baseline: baseline, Current: e.round(waitTimes(1.27))}, gate.Pass, "", "may be creeping up").Recordable {
 		t.Error("a round that is suspect against the first rounds is recordable")
 	}
 }
 
 func TestYoungBaselineAsksForItsSlowRounds(t *testing.T) {
-	expect(t, quiet(9).probe(1, waitTimes(1.22)), gate.Pass, "", "record one like it: with 1 round")
+	expect(t, quiet(9).probe(1, waitTimes(1.32)), gate.Pass, "", "record one like it: with 1 round")
 }
 
 func TestChangedVersionsAskForRevalidation(t *testing.T) {

@@ -38,25 +38,26 @@ func (c comparison) logShift(m metric.Metric, r reading) (shift, bool) {
 	if c.paired {
 		return c.pairedShift(m, r)
 	}
-	return c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
+	shiftOf := func(centreOf stats.Centre) (shift, bool) {
 		rounds, current, measured := c.centres(r, centreOf)
 		if !measured {
 			return shift{}, false
 		}
 		return shiftFromRounds(rounds, current, c.driftOf(m, rounds, 1)), true
-	})
-}
-
-// byBothCentres has a slowdown show in two kinds of centre, since a median leaps where two speeds are about equally common.
-// The median has beaten the odds of the whole check by then, so the second is tested alone, at the full alpha.
-func (c comparison) byBothCentres(shiftOf func(stats.Centre) (shift, bool)) (shift, bool) {
-	s, measured := shiftOf(stats.MedianCentre)
-	if measured && s.p <= c.options.Alpha {
-		if second, _ := shiftOf(stats.HodgesLehmann); second.p > c.options.Alpha {
-			s.p = second.p
-		}
 	}
-	return s, measured
+	s, measured := shiftOf(stats.MedianCentre)
+	if !measured || s.p > c.options.Alpha {
+		return s, measured
+	}
+	// A median leaps where two speeds are about equally common, so one more centre has to show the slowdown, if only at the full alpha.
+	other, _ := shiftOf(stats.LowerQuartile)
+	if other.p > c.options.Alpha {
+		other, _ = shiftOf(stats.HodgesLehmann)
+	}
+	if other.p > c.options.Alpha {
+		s.p = other.p
+	}
+	return s, true
 }
 
 // driftOf is how far a duration is assumed to move between rounds, where so much of it is the server's. It is the suite's drift,

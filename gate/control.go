@@ -77,6 +77,7 @@ func RoundTrips(controls, waits []float64, driftMillis float64) float64 {
 
 // netMeasurement holds each round's TTFT against what its path alone would make of the baseline's.
 // Only the server's part of TTFT is then assumed to drift.
+// So sharp a test would fail on a slow spell, and therefore takes the lower quartile.
 func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 	ttft, measured := c.found[metric.TTFT]
 	if !measured || c.path == nil || c.paired {
@@ -89,24 +90,20 @@ func (c comparison) netMeasurement(m metric.Metric) (measurement, bool) {
 			Error: math.Hypot(wait.Error, c.path.trips*control.Error/ttft.baseline),
 		}
 	}
-	ownShare := max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
-	s, measured := c.byBothCentres(func(centreOf stats.Centre) (shift, bool) {
-		all, current, _ := c.centres(ttft.reading, centreOf)
-		var rounds []summary
-		for _, round := range all {
-			if control, has := c.path.rounds[round.round]; has {
-				round.Estimate = allowing(round.Estimate, control)
-				rounds = append(rounds, round)
-			}
+	all, current, _ := c.centres(ttft.reading, stats.LowerQuartile)
+	var rounds []summary
+	for _, round := range all {
+		if control, has := c.path.rounds[round.round]; has {
+			round.Estimate = allowing(round.Estimate, control)
+			rounds = append(rounds, round)
 		}
-		if len(rounds) == 0 {
-			return shift{}, false
-		}
-		return shiftFromRounds(rounds, allowing(current, c.path.now), c.driftOf(m, rounds, ownShare)), true
-	})
-	if !measured {
+	}
+	if len(rounds) == 0 {
 		return measurement{}, false
 	}
+	ownShare := max(LeastOwnShare, 1-c.pathShare(ttft.baseline))
+	s := shiftFromRounds(rounds, allowing(current, c.path.now), c.driftOf(m, rounds, ownShare))
+	s.from, s.to = ttft.from, ttft.from+s.size() // It is shown at the median's scale, as TTFT is.
 	found := c.asDuration(m, s)
 	found.repeats = !Sharpens(ttft.significantFrom(intervalTail), found.significantFrom(intervalTail))
 	return found, true

@@ -24,6 +24,14 @@ func MedianCentre(values []float64) Estimate {
 	return middleOf(func(q float64) float64 { return Quantile(sorted, q) }, 0.5/math.Sqrt(float64(len(values))))
 }
 
+// LowerQuartile is the value that the quickest quarter stays within. A slow spell hardly moves it.
+func LowerQuartile(values []float64) Estimate {
+	const quarter = 0.25
+	sorted := Sorted(values)
+	shifted := func(q float64) float64 { return Quantile(sorted, max(0, q-quarter)) }
+	return middleOf(shifted, math.Sqrt(quarter*(1-quarter)/float64(len(values))))
+}
+
 // HodgesLehmann is the median of the means of all pairs of values. It is nearly
 // as precise as a mean, but follows a slow minority of more than a quarter or so.
 func HodgesLehmann(values []float64) Estimate {
