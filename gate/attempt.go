@@ -134,11 +134,11 @@ func (a *attempt) canTest(earlier judgement) bool {
 }
 
 // withinFirstRounds reports whether nothing is suspect against the first rounds.
-// A duration that would pass even as the only test is not: a baseline
+// A duration within the ordinary ups and downs is not: a baseline
 // that refused its slower nights would come to fail them.
 func (a *attempt) withinFirstRounds() bool {
 	for _, f := range cmp.Or(a.creep, &a.comparison).found {
-		ordinary := f.ratioOf != nil && f.p > a.options.Alpha
+		ordinary := f.ratioOf != nil && f.p > lenientLevel
 		if f.worse && !ordinary && !f.repeats {
 			return false
 		}

@@ -197,7 +197,7 @@ func TestCreepIsMeasuredFromTheFirstRounds(t *testing.T) {
 }
 
 func TestYoungBaselineAsksForItsSlowRounds(t *testing.T) {
-	expect(t, quiet(9).probe(1, waitTimes(1.32)), gate.Pass, "", "record one like it: with 1 round")
+	expect(t, quiet(9).probe(1, waitTimes(1.27)), gate.Pass, "", "record one like it: with 1 round")
 }
 
 func TestChangedVersionsAskForRevalidation(t *testing.T) {

@@ -168,7 +168,7 @@ func (r *LimitResult) decide(first, counted, level float64, beyond bool) {
 	r.P, r.Level = stats.Significant(counted, 3), level
 	alarmed := first < level
 	if alarmed && len(r.SecondCounted) > 0 {
-		r.Level = confirmingLevel
+		r.Level = lenientLevel
 	}
 	switch {
 	case alarmed && counted < r.Level:

@@ -58,5 +58,5 @@ func sideByStages(stages []finding.Stage, by float64) (Where, finding.Finding) {
 	return OnPath, finding.ServerTimes{Stages: stages}
 }
 
-// Explains reports whether one change is half or more of another, in the same direction.
-func Explains(part, whole float64) bool { return part/whole >= most }
+// Explains reports whether one change is a good part of another, in the same direction.
+func Explains(part, whole float64) bool { return part/whole >= goodPart }

@@ -3,7 +3,7 @@ package gate
 import "time"
 
 // These are the verdict's tuned numbers. The share of alpha and the floor of each metric are in the table of metrics.
-// docs/verdict.md gives the error rates that they lead to, and the tests that measure those.
+// docs/accuracy.md gives the error rates that they lead to, and the tests that measure those.
 
 // Enough to judge.
 const (
@@ -17,6 +17,8 @@ const (
 	noticeable = 20
 	// markedly is the factor by which a figure must change to count as changed. Answers vary by less on their own.
 	markedly = 1.25
+	// lenientLevel is the p-value that is enough where no new alarm is raised: to confirm a missed objective, or to leave a round unrecorded.
+	lenientLevel = 0.1
 )
 
 // The model of a baseline's rounds.
@@ -54,6 +56,8 @@ const (
 	severalfold = 3
 	// most is the share from which a part stands for the whole, be it of the requests or of the time that was lost.
 	most = 0.5
+	// goodPart is how much of a loss one side must show to be named for it. It is under half, since both figures are noisy.
+	goodPart = 0.4
 )
 
 // Stopping early, and side by side.
@@ -76,8 +80,6 @@ const oldBaseline = 60 * 24 * time.Hour
 const (
 	// objectivesPart is how much of alpha goes to the limits, the budget and a load's targets, where there are any.
 	objectivesPart = 0.25
-	// confirmingLevel is all that an objective's second attempt has to reach, since the first has paid for the alarm.
-	confirmingLevel = 0.1
 	// windowSlack allows for a load's window that a late last request made longer, and for a count that was rounded.
 	windowSlack = 1.01
 )
