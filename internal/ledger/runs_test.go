@@ -38,3 +38,14 @@ func TestAScriptsTurnMayMeanAnything(t *testing.T) {
 		}
 	}
 }
+
+func TestOneSlowTurnShowsInALongConversation(t *testing.T) {
+	var rows []Row
+	for turn := 2; turn <= 20; turn++ {
+		rows = append(rows, Row{Round: "r", Probe: "chat", Run: 1, Turn: turn, OK: true, TTFT: Some(300.0)})
+	}
+	rows[7].TTFT = Some(600.0)
+	if got := Rounds(rows)[0].Gate("chat@later-turns", ArmHead).Samples[0].TTFT; got != 400 {
+		t.Errorf("the run waits %v ms", got)
+	}
+}

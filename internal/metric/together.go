@@ -4,32 +4,25 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // The requests of a run meet the same moment, so each is no evidence of its own, and they make one sample.
 
 // AtOnce makes one sample of what several users sent at once. Each wait is that of the user who had it worst.
-func AtOnce(requests []Sample) Sample {
-	run := OneRun(requests)
-	if len(requests) == 1 || run.Failure != NoFailure {
-		return run
-	}
-	run.TTFT = *mostOf(requests, func(s Sample) *float64 { return &s.TTFT })
-	run.FirstText = mostOf(requests, func(s Sample) *float64 { return s.FirstText })
-	run.Gap = mostOf(requests, func(s Sample) *float64 { return s.Gap })
-	run.Gen = mostOf(requests, func(s Sample) *float64 {
-		if s.Gen == nil {
-			return nil
-		}
-		return new(stats.Round(max(s.TTFT+*s.Gen-run.TTFT, 0), 6)) // The run then ends when its last answer does.
-	})
-	return run
-}
+func AtOnce(requests []Sample) Sample { return sumUp(requests, 1) }
 
-// OneRun makes one sample of the later turns of a conversation. It has failed if
-// any of them has. Otherwise it has their mean figures, and their longest silence.
-func OneRun(requests []Sample) Sample {
+// slowestTurns are enough that a slow turn hides no other, and few enough that one turn which doubles moves their mean by a third.
+const slowestTurns = 3
+
+// OneRun makes one sample of the later turns of a conversation. Each wait is the mean of its slowest turns.
+func OneRun(requests []Sample) Sample { return sumUp(requests, slowestTurns) }
+
+// sumUp has failed if any request has. Otherwise each of its waits is the mean
+// of so many of the longest, its silence is the longest, and its counts are means.
+func sumUp(requests []Sample, longest int) Sample {
 	if len(requests) == 1 {
 		return requests[0]
 	}
@@ -40,10 +33,18 @@ func OneRun(requests []Sample) Sample {
 	if run.Failure != NoFailure {
 		return run
 	}
-	run.TTFT = *meanOf(requests, func(s Sample) *float64 { return &s.TTFT })
-	run.FirstText = meanOf(requests, func(s Sample) *float64 { return s.FirstText })
-	run.Gen = meanOf(requests, func(s Sample) *float64 { return s.Gen })
-	run.Gap = meanOf(requests, func(s Sample) *float64 { return s.Gap })
+	run.TTFT = *meanOfLargest(longest, requests, func(s Sample) *float64 { return &s.TTFT })
+	run.FirstText = meanOfLargest(longest, requests, func(s Sample) *float64 { return s.FirstText })
+	run.Gen = meanOfLargest(longest, requests, func(s Sample) *float64 {
+		if s.Gen == nil {
+			return nil
+		}
+		return new(s.TTFT + *s.Gen)
+	})
+	if run.Gen != nil {
+		run.Gen = new(stats.Round(max(*run.Gen-run.TTFT, 0), 6)) // The run then ends when its last answers do.
+	}
+	run.Gap = meanOfLargest(longest, requests, func(s Sample) *float64 { return s.Gap })
 	run.Control = meanOf(requests, func(s Sample) *float64 { return s.Control })
 	run.TextBytes = meanOf(requests, func(s Sample) *float64 { return s.TextBytes })
 	run.CachedTokens = meanOf(requests, func(s Sample) *float64 { return s.CachedTokens })
@@ -51,7 +52,7 @@ func OneRun(requests []Sample) Sample {
 	run.Bursts = meanCount(requests, func(s Sample) int { return s.Bursts })
 	run.InputTokens = meanCount(requests, func(s Sample) int { return s.InputTokens })
 	run.OutputTokens = meanCount(requests, func(s Sample) int { return s.OutputTokens })
-	run.Stall = mostOf(requests, func(s Sample) *float64 { return s.Stall })
+	run.Stall = meanOfLargest(1, requests, func(s Sample) *float64 { return s.Stall })
 	return run
 }
 
@@ -78,29 +79,23 @@ func gravity(s Sample) int {
 	return 2
 }
 
-// mostOf is nil where no request has the figure.
-func mostOf(requests []Sample, figure func(Sample) *float64) (most *float64) {
-	for _, request := range requests {
-		if value := figure(request); value != nil && (most == nil || *value > *most) {
-			most = value
-		}
-	}
-	return most
+func meanOf(requests []Sample, figure func(Sample) *float64) *float64 {
+	return meanOfLargest(len(requests), requests, figure)
 }
 
-// meanOf is nil where no request has the figure.
-func meanOf(requests []Sample, figure func(Sample) *float64) *float64 {
-	sum, known := 0.0, 0.0
+// meanOfLargest is nil where no request has the figure.
+func meanOfLargest(count int, requests []Sample, figure func(Sample) *float64) *float64 {
+	var values []float64
 	for _, request := range requests {
 		if value := figure(request); value != nil {
-			sum += *value
-			known++
+			values = append(values, *value)
 		}
 	}
-	if known == 0 {
+	if len(values) == 0 {
 		return nil
 	}
-	return new(stats.Round(sum/known, 6))
+	slices.Sort(values)
+	return new(stats.Round(stat.Mean(values[max(0, len(values)-count):], nil), 6))
 }
 
 // meanCount is 0, which means unknown, unless every request has the count.

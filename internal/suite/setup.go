@@ -116,7 +116,8 @@ func (e *Endpoint) checkSetup() error {
 		name  string
 		texts []string
 	}{{"url", []string{e.URL}}, {"headers", slices.Sorted(maps.Values(e.Headers))}} {
-		if name := unknownPlaceholder(known, Fill(strings.Join(key.texts, "\n"), map[string]string{PortPlaceholder: "", "upstream": ""})); name != "" {
+		served := Fill(strings.Join(key.texts, "\n"), map[string]string{PortPlaceholder: "", "upstream": ""})
+		if name := unknownPlaceholder(known, served); name != "" {
 			return badKey(key.name, `no set-up keeps {{%s}}: add one, with keep = { %[1]s = "PATH" }, or use {{uuid}}`, name)
 		}
 	}
@@ -145,9 +146,9 @@ func (e Endpoint) SessionNames() []string {
 func (e Endpoint) HasSession() bool {
 	extra, _ := json.Marshal(e.ExtraBody) // validate has refused what JSON cannot hold.
 	texts := append(slices.Collect(maps.Values(e.Headers)), e.URL, e.Body, string(extra))
-	return len(e.Setup) > 0 || slices.ContainsFunc(Placeholder.FindAllStringSubmatch(strings.Join(texts, "\n"), -1), func(match []string) bool {
-		return match[1] == PlaceUUID || match[1] == PlaceRequestUUID
-	})
+	matches := Placeholder.FindAllStringSubmatch(strings.Join(texts, "\n"), -1)
+	isID := func(match []string) bool { return match[1] == PlaceUUID || match[1] == PlaceRequestUUID }
+	return len(e.Setup) > 0 || slices.ContainsFunc(matches, isID)
 }
 
 // SetsUpEachRun reports whether some set-up is not sent just once.
