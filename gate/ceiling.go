@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
 // Allowances have a ceiling. Whatever the chunks, the length, the token counts or the control say, a check fails
@@ -35,19 +36,21 @@ func (c comparison) holdToCeiling() (slowerPrompts []int) {
 			continue
 		}
 		rule, raw := c.doubling(wait.key, wait.noticed), asMeasured.without(found.wild)
-		over, _ := raw.tail(both(wait.figure), rule)
+		over, counted := raw.tail(both(wait.figure), rule)
+		if !counted {
+			continue
+		}
 		byPrompt, lines := raw.promptsOver(wait.figure, rule)
 		over = graverOf(over.withoutFloor(), byPrompt.withoutFloor())
 		c.found[wait.tail] = graverOf(c.found[wait.tail], over)
-		if !over.worse {
-			continue
+		if over.worse {
+			slowerPrompts = append(slowerPrompts, lines...)
 		}
-		slowerPrompts = append(slowerPrompts, lines...)
-		if typical := found.change(); typical.Now >= rule.Above(typical.Before) && !found.repeats {
-			// The typical request is over it too. That is the same finding, so it fails when the share does.
+		if p, isOver := raw.medianOver(wait.figure, rule); isOver && !found.repeats {
+			// It is one finding with the share, and so is held to the share's part of alpha.
 			weights := c.found.weights(tableWeights)
 			found.worse, found.better = true, false
-			found.p = min(found.p, over.p*weights[wait.key]/weights[wait.tail])
+			found.p = min(found.p, min(p, over.p)*weights[wait.key]/weights[wait.tail])
 			c.found[wait.key] = found
 		}
 	}
@@ -59,6 +62,24 @@ func (c comparison) holdToCeiling() (slowerPrompts []int) {
 func (c comparison) doubling(key metric.Key, noticed float64) TailRule {
 	own, m := c.options.forMetric(metric.Of(key))
 	return TailRule{max(doubled, 1+own.Tolerance), max(noticed, m.Floor)}
+}
+
+// medianOver reports whether the typical request is over the line of every round, and the chance that
+// the requests alone differ so much. No drift between rounds is allowed for.
+func (c comparison) medianOver(f metric.Figure, rule TailRule) (p float64, isOver bool) {
+	r := c.failuresAsSlowest(both(f))
+	var before []float64
+	usual := 0.0
+	for _, samples := range c.reference {
+		if values := r.before.Of(samples); len(values) >= leastValues {
+			before, usual = append(before, values...), max(usual, stats.Median(values))
+		}
+	}
+	now := r.now.Of(c.current)
+	if len(before) == 0 || len(now) < leastValues || stats.Median(now) < rule.Above(usual) {
+		return 1, false
+	}
+	return stats.MannWhitney(before, now), true
 }
 
 // promptsOver holds each request against its own prompt, since a quick prompt that doubles hides among the slow ones.

@@ -128,3 +128,9 @@ func TestSlowerPromptsAreNoNoiseOfASingleRound(t *testing.T) {
 	lines := func(s *gate.Sample) { s.Line = s.Run }
 	expect(t, gate.Probe{Baseline: e.rounds(1, lines), Current: e.round(lines, after(10, waitTimes(1.8)))}, gate.Regression, gate.ReasonWait)
 }
+
+func TestADoubledMedianAmongScatteredRequests(t *testing.T) {
+	scattered := func(s *gate.Sample) { ofTokens(int(100 * math.Exp(0.06*(float64(s.Run*7%30)-14.5))))(s) }
+	longer := func(s *gate.Sample) { ofTokens(s.Chunks * 23 / 10)(s) }
+	expect(t, gate.Probe{Baseline: []gate.Round{exact(scattered)}, Current: exact(scattered, longer)}, gate.Regression, gate.ReasonLonger)
+}
