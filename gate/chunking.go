@@ -90,10 +90,32 @@ func (c comparison) stallReading() reading {
 }
 
 func (c comparison) streamMeasurement(m metric.Metric, r reading) (measurement, bool) {
+	if float64(count(c.current, c.cameAtOnce)) < most*float64(len(c.current)) {
+		r = reading{c.unlessAtOnce(r.before), c.unlessAtOnce(r.now)}
+	}
 	found, measured := c.durationMeasurement(m, r)
 	found.worse = found.worse && !c.soonerThroughout()
 	found.better = found.better && !c.heldBack()
 	return found, measured
+}
+
+// unlessAtOnce leaves out the answers that were held back, which would pass for the quickest streams.
+func (c comparison) unlessAtOnce(f metric.Figure) metric.Figure {
+	return func(s Sample) (float64, bool) {
+		value, timed := f(s)
+		return value, timed && !c.cameAtOnce(s)
+	}
+}
+
+func (c comparison) cameAtOnce(s Sample) bool {
+	streaming, timed := metric.Streaming(s)
+	return timed && c.streamBecameWait(s.TTFT, streaming)
+}
+
+// streamBecameWait reports whether the stream has collapsed, and most of its time turns up before the first token.
+func (c comparison) streamBecameWait(wait, streaming float64) bool {
+	collapsed := c.before.streaming >= noticeable && streaming > 0 && streaming*severalfold <= c.before.streaming
+	return collapsed && wait-c.before.ttft >= most*c.before.streaming
 }
 
 // soonerThroughout reports whether an answer starts sooner by as much as it then loses, in its stream and in its longest pause.
@@ -104,14 +126,10 @@ func (c comparison) soonerThroughout() bool {
 	return c.found[metric.TTFT].better && sooner >= noticeable && lost <= markedly*sooner
 }
 
-// burst tells a buffered answer from a shorter or faster one: the stream
-// has collapsed, and most of its time turns up before the first token.
+// burst tells a buffered answer from a shorter or faster one.
 func (c comparison) burst() bool {
-	collapsed := c.before.streaming >= noticeable && c.now.streaming > 0 && c.now.streaming*severalfold <= c.before.streaming
 	asLong := c.now.outputTokens == 0 || c.now.outputTokens > most*c.before.outputTokens
-	// Under load, fewer slots also move time from the stream to the wait, but their chunks still come one by one.
-	atOnce := !c.queued || c.batchGrowth() >= severalfold
-	return collapsed && asLong && atOnce && c.now.ttft-c.before.ttft >= most*c.before.streaming
+	return asLong && c.streamBecameWait(c.now.ttft, c.now.streaming)
 }
 
 // unbuffered is the reverse of burst.

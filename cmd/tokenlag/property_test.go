@@ -14,7 +14,7 @@ import (
 // Both properties hold for every entry of ways, and for every harm and disguise in package harm.
 
 var (
-	effort   = flag.Int("effort", 1, "multiply the draws of the property tests; 200 makes 20,000 of each")
+	effort   = flag.Int("effort", 1, "multiply the draws of the property tests; 50 makes 20,000 of each")
 	drawSeed = flag.Uint64("seed", 1, "the seed of the property tests")
 )
 
@@ -33,12 +33,12 @@ func TestNoHarmExitsZero(t *testing.T) {
 func TestNothingWorseTurnsARegressionIntoAPass(t *testing.T) {
 	forEachDraw(t, func(t *testing.T, s *stage, w way, random *rand.Rand) {
 		scene := harm.Draw(random, w.size)
-		check := w.prepare(s, scene.Before)
-		if check(scene.Now) != exit.Failed {
+		judge := w.prepare(s, scene.Before)
+		if judge(scene.Now) != exit.Failed {
 			return
 		}
 		scene = scene.Worse(random)
-		if check(scene.Now) == exit.OK {
+		if judge(scene.Now) == exit.OK {
 			t.Errorf("exit 0 only after the last change of %s\n%s", scene.Story, &s.output)
 		}
 	})
@@ -51,11 +51,11 @@ func TestEveryWayPassesAQuietRoundAndFailsASlowOne(t *testing.T) {
 			testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 				s := newStage(t, network)
 				quiet := harm.Draw(rand.New(rand.NewPCG(1, 1)), w.size).Before
-				check := w.prepare(s, quiet)
-				if code := check(quiet[0]); code != exit.OK {
+				judge := w.prepare(s, quiet)
+				if code := judge(quiet[0]); code != exit.OK {
 					t.Errorf("a quiet round exits %d\n%s", code, &s.output)
 				}
-				if code := check(harm.Later(quiet[0], 5000)); code != exit.Failed {
+				if code := judge(harm.Later(quiet[0], 5000)); code != exit.Failed {
 					t.Errorf("a slow round exits %d\n%s", code, &s.output)
 				}
 			})

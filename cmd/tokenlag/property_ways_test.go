@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
@@ -39,6 +40,8 @@ var (
 )
 
 var ways = []way{
+	{name: "by the gate alone", draws: 200, size: storedSize, prepare: gateWay(false)},
+	{name: "by the gate alone, side by side", draws: 90, size: harm.Size{Rounds: 1, Requests: storedSize.Requests}, prepare: gateWay(true)},
 	{name: "stored", draws: 36, size: storedSize, prepare: storedWay(func(*ledger.Row) {})},
 	{name: "stored prompts", draws: 10, size: storedSize, prepare: storedWay(func(row *ledger.Row) { row.PromptLine = 1 + row.Run%30 })},
 	{name: "stored side by side", draws: 22, size: harm.Size{Rounds: 1, Requests: storedSize.Requests}, prepare: storedSideBySide(0)},
@@ -67,6 +70,29 @@ func (w way) shows(scene harm.Scene) bool {
 		before = append(before, w.sees(round))
 	}
 	return harm.Felt(before, w.sees(scene.Now))
+}
+
+// gateWay calls the gate as a Go program does. It touches no file, and so affords many draws.
+func gateWay(sideBySide bool) func(*stage, [][]harm.Request) checker {
+	roundOf := func(requests []harm.Request) (round gate.Round) {
+		for _, row := range harm.Rows(requests, ledger.Row{})[1:] {
+			round.Samples = append(round.Samples, row.Sample())
+		}
+		return round
+	}
+	return func(_ *stage, before [][]harm.Request) checker {
+		var probe gate.Probe
+		for _, round := range before {
+			probe.Baseline = append(probe.Baseline, roundOf(round))
+		}
+		if sideBySide {
+			probe.Against = &probe.Baseline[0]
+		}
+		return func(now []harm.Request) exit.Code {
+			probe.Current = roundOf(now)
+			return check.Outcome{Report: gate.Compare([]gate.Probe{probe}, gate.DefaultOptions())}.ExitCode()
+		}
+	}
 }
 
 func storedWay(edit func(*ledger.Row)) func(*stage, [][]harm.Request) checker {
