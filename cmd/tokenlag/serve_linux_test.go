@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -166,10 +167,13 @@ func TestServeLeavesNothingAfterAVerdict(t *testing.T) {
 }
 
 func TestServeLeavesNothingAfterASignal(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
 		for step, suite := range map[string]string{"build": `build = 'sleep 300 & touch "$TMPDIR/begun"; wait'`, "round": ""} {
-			t.Run(signal.String()+" in the "+step, func(t *testing.T) {
+			t.Run(sent.String()+" in the "+step, func(t *testing.T) {
 				t.Parallel()
+				if sent == syscall.SIGHUP && signal.Ignored(sent) {
+					t.Skip("the tests run under nohup")
+				}
 				r := newServedRepo(t, suite, simulated("--ttft 1m"))
 				command := r.command("tokenlag", "check", "--against-ref", "main")
 				log, err := os.Create(filepath.Join(r.temp, "log"))
@@ -181,7 +185,7 @@ func TestServeLeavesNothingAfterASignal(t *testing.T) {
 					_, err := os.Stat(filepath.Join(r.temp, "begun"))
 					return err == nil || strings.Contains(testkit.ReadFile(t, log.Name()), "Probing")
 				})
-				testkit.Must(t, command.Process.Signal(signal))
+				testkit.Must(t, command.Process.Signal(sent))
 				if err := command.Wait(); err == nil || !begun {
 					t.Errorf("it ended with %v:\n%s", err, testkit.ReadFile(t, log.Name()))
 				}
