@@ -16,7 +16,7 @@ const (
 
 // An EditPolicy says what becomes of probes whose request was edited.
 type EditPolicy struct {
-	// Accepted lets a new request be slower than the old one, though not fail more often.
+	// Accepted lets the head be slower than the base that it is paired with, though not fail more often.
 	Accepted bool
 	// AwaitBaseline only measures a probe whose baseline is missing or for another request, if others can be compared.
 	AwaitBaseline bool
@@ -35,7 +35,7 @@ type EditState int
 // The states.
 const (
 	Unedited EditState = iota
-	// EditCompared is a new request that was sent beside the old one. EditAccepted is one that is slower, and allowed to be.
+	// EditCompared is a new request that was sent beside the old one. EditAccepted is any head that is slower, and allowed to be.
 	EditCompared
 	EditAccepted
 	// EditAwaiting is a probe that works, and lacks only a baseline for what it now asks. EditFailing is one that does not work.
@@ -56,7 +56,9 @@ func (r *Report) weighEdits() {
 	for i := range r.Probes {
 		state := policy.stateOf(r.Probes[i])
 		r.Probes[i].Edit = state
-		if probe := &r.Probes[i]; probe.Input.edited() && probe.Verdict == Regression && probe.Outlook == Settled && probe.failedMore() {
+		probe := &r.Probes[i]
+		mayBeAccepted := probe.Input.edited() || policy.Accepted && probe.Input.Against != nil
+		if mayBeAccepted && probe.Verdict == Regression && probe.Outlook == Settled && probe.failedMore() {
 			probe.Outlook = Open // A slowdown may yet be accepted, so it settles nothing about failures.
 		}
 		comparedSome = comparedSome || state == Unedited || state == EditCompared || state == EditAccepted
@@ -81,10 +83,10 @@ func (r *Report) weighEdits() {
 func (p EditPolicy) stateOf(result ProbeResult) EditState {
 	probe := result.Input
 	switch {
-	case probe.Against != nil && (!probe.edited() || probe.has(Added) || probe.has(Removed)):
-		return Unedited // Two addresses were sent the same request.
 	case probe.Against != nil && p.Accepted && result.Verdict == Regression && !result.mayFailMore():
 		return EditAccepted
+	case probe.Against != nil && (!probe.edited() || probe.has(Added) || probe.has(Removed)):
+		return Unedited // Two addresses were sent the same request.
 	case probe.Against != nil:
 		return EditCompared
 	case !p.hasNoMatch(result) || probe.Current.Ending != Whole || len(probe.Current.Samples) == 0:

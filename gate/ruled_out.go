@@ -40,7 +40,7 @@ func (r *Report) holdToRuleOut() {
 			continue
 		}
 		probe.RuledOut = ruledOut(probe.Metrics)
-		if r.Policy.RuleOut == 0 || r.Policy.Edits.Accepted && probe.Input.edited() {
+		if r.Policy.RuleOut == 0 || r.Policy.Edits.Accepted && probe.Input.Against != nil {
 			continue
 		}
 		if open, found := r.Policy.notRuledOut(*probe); found {

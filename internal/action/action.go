@@ -31,6 +31,8 @@ type step struct {
 	log      io.Writer
 	results  results.Folder
 	compared comparison
+	// unclaimed marks a preview that belongs to no open pull request.
+	unclaimed bool
 	// target asks the API, so it is looked for only when a command is printed.
 	target func() target
 	// checked is the job of a check, once it has one.
@@ -50,7 +52,7 @@ type result struct {
 	code    exit.Code
 	// check is nil after recording or probing, unless that failed.
 	check *view.Check
-	// needsReview marks a pull request that alters its own gate.
+	// needsReview marks a pull request that alters its own gate, or whose slowdown was accepted.
 	needsReview bool
 	// proposal is the address of the pull request that was opened or updated.
 	proposal string
@@ -67,7 +69,7 @@ func Run(ctx context.Context, getenv func(string) string, log io.Writer, options
 	s.target = sync.OnceValue(func() target { return s.findTarget(ctx) })
 
 	var outcome result
-	switch err := s.prepare(); {
+	switch err := s.prepare(ctx); {
 	case err != nil:
 		outcome = s.failure(err)
 	case s.in.mode == modeRecord:
@@ -87,7 +89,7 @@ func Run(ctx context.Context, getenv func(string) string, log io.Writer, options
 }
 
 // prepare reads the step's surroundings. It goes on after an error, which has to be reported with them.
-func (s *step) prepare() error {
+func (s *step) prepare(ctx context.Context) error {
 	var inputErr, eventErr error
 	s.in, inputErr = readInputs(s.runner.Input)
 	s.secrets.add(s.in.choices.Key, s.in.choices.Against.Key)
@@ -104,7 +106,10 @@ func (s *step) prepare() error {
 	if s.results, err = newResults(); err != nil {
 		s.warn("The ledger and the reports cannot be written", err)
 	}
-	return cmp.Or(inputErr, eventErr)
+	if err := cmp.Or(inputErr, eventErr); err != nil || !s.isPreview() {
+		return err
+	}
+	return s.followPreview(ctx)
 }
 
 // warn reports a fault that changes neither the verdict nor the exit code.

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"time"
 
+	"github.com/tokenlag/tokenlag/baseline"
+	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
-	"github.com/tokenlag/tokenlag/internal/ingest"
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/serve"
 	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/view"
@@ -23,8 +23,8 @@ import (
 func (s *step) check(ctx context.Context) result {
 	files := s.chooseFiles(ctx)
 	outcome, err := s.judge(ctx, files)
-	if s.reasonToSkip(err) != "" {
-		return s.failure(err)
+	if why := s.reasonToSkip(err); why != "" {
+		return s.skipped(why, err)
 	}
 	renewal := s.renewBaseline(ctx, &outcome, err)
 	s.recall(ctx, &outcome, err)
@@ -33,8 +33,9 @@ func (s *step) check(ctx context.Context) result {
 	}
 	edits := s.describeEdits(ctx, files)
 	notices := slices.Concat(s.mends(err), s.comparisonNotices(err), edits)
-	checked := s.present(view.Check{Outcome: outcome, Notices: notices, Facts: files.facts()})
-	checked.needsReview, checked.After, checked.proposal = len(edits) > 0 || s.compared.changed, renewal.After, renewal.proposal
+	checked := s.present(view.Check{Outcome: outcome, Notices: notices, Facts: files.facts()}, err)
+	checked.needsReview = len(edits) > 0 || s.compared.changed || outcome.AcceptsSlowdown()
+	checked.After, checked.proposal = renewal.After, renewal.proposal
 	if beforeRelease(s.run) {
 		checked.Before = s.releaseChecklist(outcome, time.Now())
 	}
@@ -49,18 +50,21 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	if err != nil {
 		return check.Outcome{}, err
 	}
-	job, err := s.job(file)
+	job, err := s.job(ctx, file)
 	if errors.Is(err, errNoEndpoint) && files.suite.ref != "" {
 		err = fmt.Errorf("%s has no %s that names an endpoint", files.suite.name, safe.Code(s.in.suite))
 	}
 	if err != nil {
 		return check.Outcome{}, err
 	}
-	accepted, err := files.baseline.baseline(ctx, s.in.baseline)
-	if err != nil {
-		return check.Outcome{}, err
+	job.Edits.Accepted = files.accepted || s.hasAcceptLabel(ctx)
+	accepted := new(baseline.File)
+	if s.startsBase(job) {
+		job, err = s.besideBase(ctx, files, job)
+	} else if accepted, err = files.baseline.baseline(ctx, s.in.baseline); err == nil {
+		err = s.followEdits(ctx, files, &job, accepted)
 	}
-	if err := s.followEdits(ctx, files, &job, accepted); err != nil {
+	if err != nil {
 		return check.Outcome{}, err
 	}
 	s.checked = job
@@ -72,8 +76,14 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	return outcome, err
 }
 
-// present lays out a check, or an error, for the readers of a workflow.
-func (s *step) present(checked view.Check) result {
+// present lays out a check, which may have ended with err, for the readers of a workflow.
+func (s *step) present(checked view.Check, err error) result {
+	if failed, ok := errors.AsType[*serve.Error](err); ok {
+		checked.Output = failed.Output
+		if checked.Verdict != gate.Skipped {
+			checked.Obstacle = failed.What + "."
+		}
+	}
 	checked.Place, checked.Remedies = setting.Workflow, s.remedies()
 	if s.run.Change != nil {
 		checked.AcceptLabel, checked.OnPullRequest = s.in.acceptLabel, true
@@ -95,16 +105,27 @@ func (s *step) commit() string {
 // failure is the result of a step that came to nothing.
 func (s *step) failure(err error) result {
 	if why := s.reasonToSkip(err); why != "" {
-		return s.present(view.Check{Outcome: check.Skip(why)})
+		return s.skipped(why, err)
 	}
-	return s.present(view.Check{Outcome: check.Unable(err), Notices: s.mends(err)})
+	return s.present(view.Check{Outcome: check.Unable(err), Notices: s.mends(err)}, err)
+}
+
+func (s *step) skipped(why string, err error) result {
+	return s.present(view.Check{Outcome: check.Skip(why)}, err)
+}
+
+func passSecret(variable string) []string {
+	return []string{fmt.Sprintf("In a workflow, store it as a secret and pass it in the step's `env`, as `%s: ${{ secrets.%[1]s }}`. "+
+		"A secret that does not exist arrives empty.", variable)}
 }
 
 // mends says what to change in the workflow, for errors whose own words do not.
 func (s *step) mends(err error) []string {
+	if missing, ok := errors.AsType[*serve.MissingError](err); ok {
+		return passSecret(missing.Variable)
+	}
 	if missing, ok := errors.AsType[*probe.MissingSecretError](err); ok && missing.Variable != "" {
-		return []string{fmt.Sprintf("In a workflow, store it as a secret and pass it in the step's `env`, as `%s: ${{ secrets.%[1]s }}`. "+
-			"A secret that does not exist arrives empty.", missing.Variable)}
+		return passSecret(missing.Variable)
 	} else if ok {
 		return []string{"In a workflow, have an earlier step write the file from a secret. " +
 			"The container action sees only the files of the workspace."}
@@ -116,31 +137,10 @@ func (s *step) mends(err error) []string {
 	if _, refused := errors.AsType[*check.ResetError](err); refused {
 		return []string{"To start those probes' baseline anew, set `reset: true` and name them in `probes`."}
 	}
-	// The composite entry point sets the variable.
-	if stop, ok := errors.AsType[*probe.StopError](err); ok && stop.Loopback() && s.getenv("TOKENLAG_ON_RUNNER") == "" {
+	if stop, ok := errors.AsType[*probe.StopError](err); ok && stop.Loopback() && !s.onRunner() {
 		return []string{"Inside a container action, `localhost` is the action's own container, not the runner. " +
 			"Reach a service container by its name. For a server that a step started, use the entry point that runs on the runner: " +
 			"add `/runner` to the action's name in `uses`."}
 	}
 	return nil
-}
-
-// reasonToSkip explains an error that only means that GitHub withheld the key, and is "" for any other.
-func (s *step) reasonToSkip(err error) string {
-	kind := secretsWithheld(s.run)
-	if kind == "" || err == nil || !errors.Is(err, probe.ErrNoKey) && !s.refusedWithoutKey() {
-		return ""
-	}
-	return fmt.Sprintf("GitHub gives no secrets to a pull request %s, so there is no API key and nothing was measured.", kind)
-}
-
-// refusedWithoutKey reports whether the endpoint asked for a key, although no suite said that it would.
-func (s *step) refusedWithoutKey() bool {
-	if s.secrets.hasKey || !s.measures() || s.results == "" {
-		return false
-	}
-	rows, err := ingest.Read([]string{s.results.Ledger()}, func(string) {})
-	return err == nil && len(rows) > 0 && !slices.ContainsFunc(rows, func(row ledger.Row) bool {
-		return row.Status != http.StatusUnauthorized && row.Status != http.StatusForbidden
-	})
 }

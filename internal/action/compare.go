@@ -28,7 +28,7 @@ type comparison struct {
 
 // followEdits carries out on_change = "compare": on a pull request it pairs the changed
 // probes, and on a branch it lets them wait for the fresh baseline that the step proposes.
-// A load test cannot be paired.
+// Under load, only an app that is started twice is paired.
 func (s *step) followEdits(ctx context.Context, files fileChoice, job *check.Job, accepted *baseline.File) error {
 	if job.Settings.Gate.OnChange != suite.ChangeCompare || job.Settings.Choices.Load {
 		return nil
@@ -49,10 +49,15 @@ func (s *step) followEdits(ctx context.Context, files fileChoice, job *check.Job
 	if job.Edits.AwaitBaseline && s.measures() && files.baseline.ref == "" {
 		s.borrowProposed(ctx, branch, *job)
 	}
+	return s.vetOldRequests(ctx, files, job.Settings)
+}
+
+// vetOldRequests holds the base's side of each pair to the rules for where a secret may go.
+func (s *step) vetOldRequests(ctx context.Context, files fileChoice, settings suite.Settings) error {
 	if !s.compared.changed {
 		return nil
 	}
-	for _, p := range job.Settings.Probes {
+	for _, p := range settings.Probes {
 		if p.Edit != nil && p.Edit.Origin != nil {
 			if err := refuseLinks(p.Edit.Origin.EndpointOf(*p.Edit.Before)); err != nil {
 				return err
@@ -60,7 +65,7 @@ func (s *step) followEdits(ctx context.Context, files fileChoice, job *check.Job
 		}
 	}
 	// An old request may go to an endpoint that none of the pull request's own probes names.
-	sent := job.Settings.Suite
+	sent := settings.Suite
 	sent.Probes = probe.Requests(sent.Probes, false)
 	return s.checkDestinations(ctx, sent, files)
 }
@@ -75,7 +80,7 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 		s.compared.notices = append(s.compared.notices, "No request was compared with the base branch's: "+err.Error())
 		return false
 	case err != nil:
-		job.Edits.Uncompared, job.Edits.Accepted = err, s.accepts(ctx, files)
+		job.Edits.Uncompared = err
 		return false
 	}
 	edited := job.Settings.WithEdits(before, after)
@@ -87,23 +92,21 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 	}
 	switch s.compared.changed = len(names) > 0; {
 	case len(names) == 0:
-		if job.Edits.Uncompared = edited.Uncompared(); job.Edits.Uncompared != nil {
-			job.Edits.Accepted = s.accepts(ctx, files)
-		}
+		job.Edits.Uncompared = edited.Uncompared()
 		return true
 	case targetsBase(s.run):
 		// A request can spend without limit, and with extra_body it can steer a gateway that holds keys.
 		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
 			"This pull request changes the request of %s, and that was not measured. "+
-				"On `pull_request_target` only the base branch's requests are sent.", safe.CodeList(names)))
-		job.Edits.Uncompared, job.Edits.Accepted = errNotSent, s.accepts(ctx, files)
+				"Only the base branch's requests are sent %s.", safe.CodeList(names), whereBaseRules(s.run)))
+		job.Edits.Uncompared = errors.New("the pull request's new requests are never sent " + whereBaseRules(s.run))
 		return true
 	case files.suite.ref != "":
 		s.compared.notices = append(s.compared.notices, fmt.Sprintf(
 			"The new request of %s is the pull request's own. Its endpoint is that of %s.",
 			safe.CodeList(names), files.suite.name))
 	}
-	job.Settings, job.Edits.Accepted = edited, s.accepts(ctx, files)
+	job.Settings = edited
 	for i, p := range edited.Probes {
 		// The way past an old request that no longer works, as when its model was retired.
 		if job.Edits.Accepted && job.Fits(accepted.Rounds(s.tag(ledger.Round{}), p.Name), p) {
@@ -112,12 +115,6 @@ func (s *step) pairEdits(ctx context.Context, files fileChoice, job *check.Job, 
 		s.compared.paired = s.compared.paired || edited.Probes[i].Earlier() != nil
 	}
 	return true
-}
-
-var errNotSent = errors.New("the pull request's new requests are never sent on `pull_request_target`")
-
-func (s *step) accepts(ctx context.Context, files fileChoice) bool {
-	return files.accepted || s.hasAcceptLabel(ctx)
 }
 
 // bothSuites reads what the base branch and the pull request ask.

@@ -38,7 +38,7 @@ func (s *step) describeEdits(ctx context.Context, files fileChoice) []string {
 		return append(edits, fmt.Sprintf("The check used the files of %s instead. To accept the pull request's own, "+
 			"a maintainer adds the label %s and runs the job again.", files.baseline.name, label))
 	case files.suite.ref != "":
-		return append(edits, "The check used the pull request's baseline. On `pull_request_target` the suite is always the base branch's.")
+		return append(edits, "The check used the pull request's baseline. The suite is always the base branch's "+whereBaseRules(s.run)+".")
 	case files.accepted:
 		accepted := fmt.Sprintf("A maintainer has accepted that with the label %s, so the check used the pull request's own files.", label)
 		return append(edits, accepted)

@@ -2,6 +2,7 @@ package action
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -22,9 +23,9 @@ const defaultDeadline = 45 * time.Minute
 var errNoEndpoint = errors.New("there is no endpoint to probe")
 
 // job applies the inputs to a suite.
-func (s *step) job(file suite.Suite) (check.Job, error) {
+func (s *step) job(ctx context.Context, file suite.Suite) (check.Job, error) {
 	choices := s.in.choices
-	job := check.Job{Traces: s.in.traces, Meter: progress.New(s.log)}
+	job := check.Job{Traces: s.in.traces, Meter: progress.New(s.log), Withheld: []string{s.in.token, s.in.webhook}}
 	job.LoadWatcher = view.LoadProgress(job.Meter.Say)
 	if choices.OnReroute == "" && beforeRelease(s.run) {
 		choices.OnReroute = suite.RerouteFail
@@ -51,6 +52,9 @@ func (s *step) job(file suite.Suite) (check.Job, error) {
 		return job, fmt.Errorf("%w: set the `url` and `model` inputs, "+
 			"or check out the repository first and have %s name one (`tokenlag init` writes it)",
 			errNoEndpoint, safe.Code(s.in.suite))
+	}
+	if s.startsApp(job) {
+		return job, s.mayStartApp(ctx)
 	}
 	return job, nil
 }

@@ -50,6 +50,9 @@ func loosenings(before, after suite.Suite) []string {
 		sentences = append(sentences, "This pull request loosens or removes a target of `[load]`.")
 	}
 
+	if before.Serve != nil && after.Serve == nil {
+		sentences = append(sentences, "This pull request removes `[serve]`, so its own code is not run.")
+	}
 	if before.Identity.Fingerprint && !after.Identity.Fingerprint {
 		sentences = append(sentences, "This pull request turns `fingerprint` off.")
 	}

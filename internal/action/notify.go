@@ -8,7 +8,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/action/github"
-	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -59,7 +58,7 @@ func (s *step) comment(ctx context.Context, r result, chat *chat) bool {
 		case verdict != gate.Pass:
 			return s.post(document) + troubleLine(verdict) + hadTrouble + owed
 		case strings.Contains(earlier, hadTrouble):
-			if !slices.ContainsFunc(r.check.Edits(), func(edit check.Edit) bool { return edit.Accepted }) {
+			if !r.check.AcceptsSlowdown() {
 				document.Headline = "Resolved. " + document.Headline
 			}
 			return s.post(document) + hadTrouble + owed

@@ -35,7 +35,18 @@ func beforeRelease(run runner.Context) bool {
 }
 
 // targetsBase reports whether the run has the base repository's secrets whoever opened the pull request.
-func targetsBase(run runner.Context) bool { return run.EventName == "pull_request_target" }
+func targetsBase(run runner.Context) bool { return whereBaseRules(run) != "" }
+
+// whereBaseRules names such a run, to end a sentence. It is "" for any other.
+func whereBaseRules(run runner.Context) string {
+	switch {
+	case run.EventName == "pull_request_target":
+		return "on `pull_request_target`"
+	case run.Deployment != nil && run.Change != nil && run.Change.Fork:
+		return "for the preview of a fork"
+	}
+	return ""
+}
 
 // secretsWithheld names the kind of pull request if GitHub gives its runs no secrets, else "".
 func secretsWithheld(run runner.Context) string {

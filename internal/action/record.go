@@ -66,5 +66,5 @@ func (s *step) chosenJob(ctx context.Context) (check.Job, error) {
 	if err != nil {
 		return check.Job{}, err
 	}
-	return s.job(file)
+	return s.job(ctx, file)
 }

@@ -35,6 +35,9 @@ func (s *step) distinctions() []string {
 	choices := s.in.choices
 	parts := []string{s.run.Workflow, s.run.Job, s.run.Step, s.in.matrix}
 	parts = append(parts, slices.Sorted(slices.Values(choices.Probes))...)
+	if s.isPreview() && s.run.Change != nil {
+		return append(parts, s.run.Deployment.Environment)
+	}
 	if s.run.Change != nil {
 		return parts
 	}

@@ -38,6 +38,9 @@ func (s *step) chooseFiles(ctx context.Context) fileChoice {
 	if targetsBase(s.run) && files.suite.ref == "" {
 		files.suite = files.base
 	}
+	if s.unclaimed && files.suite.ref == "" {
+		files.suite = s.sourceAt(cmp.Or(s.run.DefaultBranch, "HEAD"), "the default branch")
+	}
 	return files
 }
 

@@ -55,6 +55,11 @@ func (o Outcome) Edits() []Edit {
 	return edits
 }
 
+// AcceptsSlowdown reports whether a probe would have failed if it had not been accepted.
+func (o Outcome) AcceptsSlowdown() bool {
+	return slices.ContainsFunc(o.Probes, func(probe gate.ProbeResult) bool { return probe.Edit == gate.EditAccepted })
+}
+
 // EditOf is nil unless the probe's request was edited.
 func (o Outcome) EditOf(probe gate.ProbeResult) *Edit {
 	if probe.Edit == gate.Unedited {
@@ -66,6 +71,9 @@ func (o Outcome) EditOf(probe gate.ProbeResult) *Edit {
 	switch {
 	case probe.Input.Against != nil:
 		edit.Before = sideOf(probe.Reference[0], rows, true)
+		if edit.Changes == nil {
+			edit.Changes = []string{gate.Unchanged}
+		}
 	case probe.Edit == gate.EditRemoved:
 		edit.Before, edit.After = edit.After, nil
 	case edit.Changes == nil:

@@ -53,6 +53,19 @@ func (f Folder) Commit(ctx context.Context, ref string) (string, error) {
 	return f.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 }
 
+// Parents returns those of a commit, which a shallow clone knows of even where it lacks them.
+func (f Folder) Parents(ctx context.Context, ref string) ([]string, error) {
+	commit, err := f.Run(ctx, "", "cat-file", "commit", ref)
+	header, _, _ := strings.Cut(string(commit), "\n\n")
+	var parents []string
+	for line := range strings.SplitSeq(header, "\n") {
+		if parent, found := strings.CutPrefix(line, "parent "); found {
+			parents = append(parents, parent)
+		}
+	}
+	return parents, err
+}
+
 // Have fetches the commit of a full ID from origin, unless the clone has it. A shallow clone gets that commit alone.
 func (f Folder) Have(ctx context.Context, id string) error {
 	if _, err := f.Commit(ctx, id); err == nil {

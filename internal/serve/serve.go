@@ -113,11 +113,12 @@ func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endp
 }
 
 // Start starts each side that is not running, and returns once all are ready.
+// The base is built and started first, so that the head is not blamed for what neither can do here.
 func (s *Sides) Start(ctx context.Context) error {
 	if err := s.Build(ctx); err != nil {
 		return err
 	}
-	for _, one := range s.sides {
+	for _, one := range slices.Backward(s.sides) {
 		if one.running != nil {
 			continue
 		}
@@ -148,10 +149,10 @@ func (s *Sides) Build(ctx context.Context) error {
 		s.checkout = new(checkout)
 		var err error
 		if base.Folder, err = s.checkout.make(ctx, head.Folder, s.base.Commit); err != nil {
-			return &Error{Arm: base.arm, What: fmt.Sprintf("%s could not be checked out: %v", base.name, err)}
+			return fmt.Errorf("%s could not be checked out: %w", base.name, err)
 		}
 	}
-	for _, one := range s.sides {
+	for _, one := range slices.Backward(s.sides) {
 		if one.Build == "" {
 			continue
 		}

@@ -26,7 +26,8 @@ var baseURLs = []struct{ variable, protocol, path string }{
 var neededKeys = []string{"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"}
 
 // modelKey matches the other variables that hold a hosted model's key. They are replaced where they are set,
-// so that a call that goes past the scripted model is refused, and not paid for.
+// so that a call that goes past the scripted model is refused, and not paid for. An empty one counts,
+// since that is how a secret reaches the pull request of a fork.
 var modelKey = regexp.MustCompile(`(?i)(^|_)(OPENAI|ANTHROPIC|CLAUDE|GEMINI|OPENROUTER|GROQ|MISTRAL|DEEPSEEK|XAI|TOGETHER|FIREWORKS|` +
 	`CEREBRAS|PERPLEXITY|AI_GATEWAY)_(\w*_)?(KEY|TOKEN)$|^(GOOGLE_API_KEY|AWS_BEARER_TOKEN_BEDROCK)$`)
 
@@ -43,7 +44,7 @@ func (m *Model) Env(environ []string) []string {
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		had[name] = value
-		if m.Scripted() && value != "" && modelKey.MatchString(name) {
+		if m.Scripted() && modelKey.MatchString(name) {
 			set[name] = MadeUpKey
 		}
 	}

@@ -22,11 +22,13 @@ type Check struct {
 	check.Outcome
 	// Notices stand right under the verdict, such as that a pull request edits the baseline.
 	Notices []string
+	// Output is the end of what a build or a start wrote before it failed.
+	Output []string
 	// Facts join the closing line, such as the commit that was checked.
 	Facts    []string
 	Remedies Remedies
 	Place    setting.Place
-	// AcceptLabel is the label that accepts an edit's slowdown, where there is one.
+	// AcceptLabel is the label that accepts a slowdown against a base, where there is one.
 	AcceptLabel string
 	// OnPullRequest marks a check whose reader will take a regression for the doing of a change.
 	OnPullRequest bool
@@ -54,6 +56,9 @@ func (c Check) layout(page bool) render.Document {
 	document := render.Document{Tone: c.tone(), Headline: c.Headline()}
 	for _, notice := range c.notices() {
 		document.Add(render.Paragraph(notice))
+	}
+	if len(c.Output) > 0 {
+		document.Add(render.Paragraph("The app's output ends with:"), render.Preformatted(strings.Join(c.Output, "\n")))
 	}
 	if c.deathHeadline() != "" {
 		document.Add(c.deathBlocks()...)

@@ -16,7 +16,9 @@ import (
 
 // editBlocks shows what each edited request costs, before and after.
 func (c Check) editBlocks() []render.Block {
-	onlyCodeChanged := c.Base != "" && !slices.ContainsFunc(c.Edits(), func(edit check.Edit) bool { return !edit.Is(gate.Unchanged) })
+	twoAddresses := slices.ContainsFunc(c.Probes, func(p gate.ProbeResult) bool { return p.Input.Against != nil && p.Input.Changes == nil })
+	onlyCodeChanged := (c.Base != "" || twoAddresses) &&
+		!slices.ContainsFunc(c.Edits(), func(edit check.Edit) bool { return !edit.Is(gate.Unchanged) })
 	if len(c.Edits()) == 0 || onlyCodeChanged {
 		return nil
 	}
@@ -145,7 +147,7 @@ func (c Check) editHeadline() string {
 	for _, probe := range probes {
 		names = append(names, probe.Name)
 	}
-	if probes[0].edit.Is(gate.Unchanged) {
+	if edit := probes[0].edit; edit.Is(gate.Unchanged) || edit.Is(gate.Added) || edit.Is(gate.Removed) {
 		return fmt.Sprintf("%s in %s: %s.", lead, safe.CodeList(names), probes[0].rise())
 	}
 	whose := "the new request"
@@ -172,7 +174,17 @@ func (c Check) editAdvice(probe judged) string {
 	if c.AcceptLabel == "" {
 		return mend + " If it is worth the wait, merge it and record the probe's baseline anew."
 	}
-	return fmt.Sprintf("%s If it is worth the wait, a maintainer adds the label %s and runs the job again.", mend, safe.Code(c.AcceptLabel))
+	return mend
+}
+
+// withAcceptance adds to the advice on a probe that is slower than its base how to let it be.
+func (c Check) withAcceptance(advice string, probe judged) string {
+	acceptable := probe.Verdict == gate.Regression && probe.Input.Against != nil && probe.Reason != gate.ReasonErrors
+	if !acceptable || c.AcceptLabel == "" || c.Policy.Edits.Accepted {
+		return advice
+	}
+	how := fmt.Sprintf("If the change is worth the wait, a maintainer adds the label %s and runs the job again.", safe.Code(c.AcceptLabel))
+	return strings.TrimSpace(advice + " " + how)
 }
 
 func summaryOf(edit check.Edit) string {

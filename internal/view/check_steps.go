@@ -31,7 +31,8 @@ func (c Check) NextSteps() []Step {
 	steps := c.attributionSteps()
 	probes := c.byGravity()
 	for _, shared := range causesOf(probes) {
-		steps = appendNew(steps, Step{Text: cmp.Or(c.editAdvice(shared[0]), shared[0].advice())})
+		advice := cmp.Or(c.editAdvice(shared[0]), shared[0].advice())
+		steps = appendNew(steps, Step{Text: c.withAcceptance(advice, shared[0])})
 	}
 	steps = append(steps, c.limitSteps()...)
 	for _, probe := range probes {

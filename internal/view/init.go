@@ -13,7 +13,9 @@ type Init struct {
 	V     int        `json:"v"`
 	Files []InitFile `json:"files"`
 	// Cost is nil when the suite cannot be read.
-	Cost *Cost  `json:"cost,omitempty"`
+	Cost *Cost `json:"cost,omitempty"`
+	// Note says what the check will not see, if anything.
+	Note string `json:"note,omitempty"`
 	Next []Step `json:"next_steps"`
 }
 
@@ -48,6 +50,9 @@ func (i Init) Document() render.Document {
 	if i.Cost != nil {
 		sentences := []string{"A check sends " + i.Cost.greatest() + ".", i.Cost.timeSentence()}
 		document.Add(render.Paragraph(strings.Join(append(sentences, i.Cost.checkSentences()...), " ")))
+	}
+	if i.Note != "" {
+		document.Add(render.Paragraph(i.Note))
 	}
 	document.Add(stepBlocks(i.Next)...)
 	return document

@@ -13,11 +13,13 @@ import (
 
 type object = map[string]any
 
+// inside is set for the run that isolated starts.
+const inside = "TOKENLAG_ISOLATED"
+
 // isolated runs the test again in namespaces of its own and reports whether this is that
 // run. There act and Gitea have only loopback, and what they start ends with the test.
 func isolated(t *testing.T, programs ...string) bool {
 	t.Helper()
-	const inside = "TOKENLAG_ISOLATED"
 	if os.Getenv(inside) != "" {
 		shell(t, "", "ip link set lo up")
 		return true
@@ -41,12 +43,18 @@ type project struct {
 }
 
 func newProject(t *testing.T, server string) *project {
+	p := newEmptyProject(t)
+	testkit.WriteFile(t, filepath.Join(p.folder, "tokenlag.toml"), p.endpoint.suite())
+	p.shell("tokenlag init --for pr,nightly --action-ref acme/tokenlag/runner@v1 --server " + server)
+	return p
+}
+
+func newEmptyProject(t *testing.T) *project {
 	p := &project{T: t, folder: t.TempDir(), binary: filepath.Join(t.TempDir(), "tokenlag"), endpoint: newEndpoint(t)}
 	binary := buildTokenlag(t)
 	p.release = newRelease(t, binary)
 	testkit.Must(t, os.WriteFile(p.binary, []byte(binary), 0o755))
-	testkit.WriteFile(t, filepath.Join(p.folder, "tokenlag.toml"), p.endpoint.suite())
-	p.shell("git init -qb main; tokenlag init --for pr,nightly,paired --action-ref acme/tokenlag/runner@v1 --server " + server)
+	p.shell("git init -qb main")
 	return p
 }
 
@@ -75,10 +83,12 @@ type trigger struct {
 	origin string
 }
 
-// standIns replace the actions that cannot be had offline. Checkout takes one commit, as the real one does.
+// standIns replace the actions that cannot be had offline. Checkout takes fetch-depth commits,
+// as the real one does, and without its credentials no more can be fetched.
 var standIns = map[string]string{
 	"checkout": `git init -q && git remote add origin "$ORIGIN" && ` +
-		`git fetch -q --depth=1 origin "$COMMIT" && git checkout -q FETCH_HEAD`,
+		`git fetch -q --depth="${{ inputs.fetch-depth || 1 }}" origin "$COMMIT" && git checkout -q FETCH_HEAD && ` +
+		`if [ "${{ inputs.persist-credentials }}" = false ]; then git remote remove origin; fi`,
 	"setup-go":        "exit 1",
 	"upload-artifact": "exit 0",
 }
@@ -113,7 +123,8 @@ func (p *project) act(run trigger) (string, error) {
 		}
 		folder := filepath.Join(work, use[2])
 		testkit.WriteFile(p, filepath.Join(folder, "action.yml"),
-			fmt.Sprintf("{name: stand-in, description: stand-in, runs: {using: composite, steps: [{shell: bash, run: %q}]}}", script))
+			fmt.Sprintf("{name: stand-in, description: stand-in, inputs: {fetch-depth: {}, persist-credentials: {}}, "+
+				"runs: {using: composite, steps: [{shell: bash, run: %q}]}}", script))
 		args = append(args, "--local-repository", use[1]+"="+folder)
 	}
 	return try(p.T, p.folder, []string{"ACT_DISABLE_VERSION_CHECK=1", "XDG_CONFIG_HOME=" + work, "XDG_CACHE_HOME=" + work}, args...)

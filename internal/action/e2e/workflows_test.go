@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -89,23 +88,6 @@ func TestALastCommitOfDocsHidesNoEarlierOneUnderAct(t *testing.T) {
 	if len(api.Comments) != 1 {
 		t.Errorf("%d comments", len(api.Comments))
 	}
-}
-
-func TestThePairedWorkflowStartsTheEventsBaseUnderAct(t *testing.T) {
-	if !isolated(t, "act") {
-		return
-	}
-	p := newProject(t, "github")
-	serveAt := func(ttft string) string {
-		testkit.WriteFile(t, filepath.Join(p.folder, "scripts/serve"),
-			"#!/bin/sh\nexec "+p.binary+" simulate --listen 127.0.0.1:$PORT --chunks 1 --ttft "+ttft+"\n")
-		p.shell("chmod +x scripts/serve; sed -i 's|READY_PATH: .*|READY_PATH: /v1/models|' .github/workflows/tokenlag-paired.yml")
-		return p.commit("main.go")
-	}
-	base := serveAt("50ms")
-	serveAt("400ms")
-	p.commit("docs/a.md")
-	p.want(p.pullRequest(fakegithub.New(t.Cleanup), "tokenlag-paired.yml", base), fails, "verdict=regression")
 }
 
 func TestEnterpriseServerRecordsABaselineWithoutArtifactsUnderAct(t *testing.T) {

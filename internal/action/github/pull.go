@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/tokenlag/tokenlag/internal/action/runner"
 )
 
 // SetComment keeps the one comment that a pull request gets on a topic. write is given
@@ -43,4 +45,26 @@ func (c *Client) HasLabel(ctx context.Context, pullRequest int, name string) (bo
 		return err
 	})
 	return label != nil, err
+}
+
+// OpenPullAt returns the open pull request whose head is the commit, or nil.
+func (c *Client) OpenPullAt(ctx context.Context, sha string) (*runner.Change, error) {
+	var pull *gh.PullRequest
+	err := c.retry(ctx, func() (err error) {
+		pull, err = find(func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
+			latestFirst := gh.PullRequestListOptions{State: "open", Sort: "updated", Direction: "desc", ListOptions: page}
+			return c.api.PullRequests.List(ctx, c.owner, c.name, &latestFirst)
+		}, func(found *gh.PullRequest) bool { return found.GetHead().GetSHA() == sha })
+		return err
+	})
+	if pull == nil {
+		return nil, err
+	}
+	head, base := pull.GetHead(), pull.GetBase()
+	return &runner.Change{
+		Number: pull.GetNumber(), Base: cmp.Or(base.GetSHA(), base.GetRef()), BaseBranch: base.GetRef(),
+		HeadBranch: head.GetRef(), HeadSHA: sha,
+		Fork:       !strings.EqualFold(head.GetRepo().GetFullName(), base.GetRepo().GetFullName()),
+		Dependabot: pull.GetUser().GetLogin() == runner.Dependabot,
+	}, nil
 }

@@ -27,6 +27,18 @@ type Context struct {
 	SelfHosted           bool
 	// Change is nil unless a pull request or a merge queue started the run.
 	Change *Change
+	// Deployment is nil unless the status of one started the run.
+	Deployment    *Deployment
+	DefaultBranch string
+}
+
+// A Deployment is a commit that is, or is being, put into an environment.
+type Deployment struct {
+	SHA, Environment string
+	// State is such as "pending", "success" or "failure".
+	State string
+	// URL is where it can be reached, if the status says so.
+	URL string
 }
 
 // A Change is a pull request, or its entry in a merge queue.
@@ -68,7 +80,13 @@ func (r *Runner) Context() (Context, error) {
 	}
 	run.Repository = cmp.Or(run.Repository, event.Repository.FullName)
 	run.Ref = cmp.Or(run.Ref, event.Ref)
+	run.DefaultBranch = event.Repository.DefaultBranch
 	switch {
+	case event.DeploymentStatus != nil:
+		run.Deployment = &Deployment{
+			SHA: cmp.Or(event.Deployment.SHA, run.SHA), Environment: event.Deployment.Environment,
+			State: event.DeploymentStatus.State, URL: event.DeploymentStatus.EnvironmentURL,
+		}
 	case event.MergeGroup != nil:
 		run.Change = event.queueEntry()
 	case event.PullRequest != nil:
@@ -102,6 +120,11 @@ type event struct {
 		HeadSHA string `json:"head_sha"`
 		HeadRef string `json:"head_ref"`
 	} `json:"merge_group"`
+	Deployment       struct{ SHA, Environment string }
+	DeploymentStatus *struct {
+		State          string
+		EnvironmentURL string `json:"environment_url"`
+	} `json:"deployment_status"`
 }
 
 type branch struct {
@@ -110,7 +133,8 @@ type branch struct {
 }
 
 type repository struct {
-	FullName string `json:"full_name"`
+	FullName      string `json:"full_name"`
+	DefaultBranch string `json:"default_branch"`
 }
 
 func readEvent(path string) (event, error) {
@@ -126,7 +150,8 @@ func readEvent(path string) (event, error) {
 	return e, err
 }
 
-const dependabot = "dependabot[bot]"
+// Dependabot is the login of that bot.
+const Dependabot = "dependabot[bot]"
 
 func (e event) pullRequest(repository, actor string) *Change {
 	pull := e.PullRequest
@@ -138,7 +163,7 @@ func (e event) pullRequest(repository, actor string) *Change {
 		HeadBranch: pull.Head.Ref,
 		HeadSHA:    pull.Head.SHA,
 		Fork:       from != "" && !strings.EqualFold(from, into),
-		Dependabot: actor == dependabot || pull.User.Login == dependabot,
+		Dependabot: actor == Dependabot || pull.User.Login == Dependabot,
 	}
 	for _, label := range pull.Labels {
 		change.Labels = append(change.Labels, label.Name)

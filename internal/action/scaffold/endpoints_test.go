@@ -27,9 +27,12 @@ endpoint = "hosted"
 func TestEachStepThatMeasuresGetsEveryKeyForItsOwnEndpoint(t *testing.T) {
 	given, err := suite.Parse("suite", []byte(twoEndpoints), os.ReadFile)
 	must(t, err)
-	files, err := newWorkflows(Options{Uses: []string{"pr", "nightly", "release", "paired"}}, GitHub, given)
+	uses := []string{"pr", "nightly", "release"}
+	files, err := newWorkflows(Options{Uses: uses}, GitHub, given)
 	must(t, err)
-	for _, f := range files {
+	served, err := newWorkflows(Options{Uses: uses, App: App{Start: "npm start"}}, Enterprise, given)
+	must(t, err)
+	for _, f := range append(files, served...) {
 		var parsed struct {
 			Jobs map[string]struct {
 				Steps []struct {
@@ -48,9 +51,6 @@ func TestEachStepThatMeasuresGetsEveryKeyForItsOwnEndpoint(t *testing.T) {
 				measuring++
 				if !maps.Equal(step.Env, map[string]string{"API_KEY": "${{ secrets.API_KEY }}"}) || step.With["api-key"] != "" {
 					t.Errorf("%s passes %v, and %q to [endpoint]", f.path, step.Env, step.With["api-key"])
-				}
-				if step.With["against"] != "" && step.With["probes"] != "long-answer" {
-					t.Errorf("%s pairs the probes %q", f.path, step.With["probes"])
 				}
 			}
 		}

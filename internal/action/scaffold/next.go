@@ -14,13 +14,47 @@ func (s Setup) Summary() view.Init {
 	if s.Unreadable != nil {
 		return view.NewInit(s.Files, nil, []view.Step{{Text: "Mend the suite: " + s.Unreadable.Error()}})
 	}
-	onlyPaired := s.has(PairedWorkflow) && !s.has(BaselineWorkflow)
-	cost := view.NewCheckCost(s.Suite, s.Suite.ProbesToSend(), onlyPaired)
-	steps := slices.Concat(s.endpointSteps(), s.secretSteps(), s.lastSteps())
+	served := s.Suite.Serve != nil
+	cost := view.NewCheckCost(s.Suite, s.Suite.ProbesToSend(), served && s.has(PullWorkflow))
+	steps := slices.Concat(s.appSteps(), s.endpointSteps(), s.secretSteps(), s.lastSteps())
 	for i := range steps {
 		steps[i].Text = fmt.Sprintf("%d. %s", i+1, steps[i].Text)
 	}
-	return view.NewInit(s.Files, &cost, steps)
+	summary := view.NewInit(s.Files, &cost, steps)
+	if !served {
+		summary.Note = "The check will time whatever answers at the suite's address, and not the code of a pull request. " +
+			"To judge that code, the suite needs `[serve]`, which `tokenlag init --start COMMAND` writes."
+	}
+	return summary
+}
+
+// appSteps say what still keeps the app from being started.
+func (s Setup) appSteps() (steps []view.Step) {
+	path, serve := safe.Code(s.SuitePath), s.Suite.Serve
+	switch {
+	case serve == nil && s.App.Start == "":
+		return nil
+	case serve == nil:
+		steps = append(steps, view.Step{
+			Text:    fmt.Sprintf("Add this to %s, which was kept, and begin its `url` with `%s`:", path, servedOrigin),
+			Command: s.App.tables(),
+		})
+	case serve.Start == exampleStart:
+		steps = append(steps, view.Step{Text: fmt.Sprintf("Say how your app starts, in `[serve]` of %s.", path)})
+	}
+	if s.App.Start != "" && slices.ContainsFunc(s.Files, func(file view.InitFile) bool { return file.Kept && file.Path != s.Files[0].Path }) {
+		steps = append(steps, view.Step{Text: "A workflow that was written without `--start` cannot start the app. " +
+			"Delete any such, and run this command again."})
+	}
+	if serve != nil && serve.Build == "" {
+		steps = append(steps, view.Step{Text: "If the app needs packages installed or code built, set `build` in `[serve]`. " +
+			"Each side starts from a fresh checkout."})
+	}
+	if serve != nil && s.Suite.Upstream == nil {
+		steps = append(steps, view.Step{Text: "Pass the app its secrets, such as its model's key, in the workflow's `env`. " +
+			"With `[upstream]` in the suite, it needs no such key."})
+	}
+	return steps
 }
 
 func (s Setup) has(workflow string) bool {
@@ -36,7 +70,10 @@ func (s Setup) step(text, command, byHand string) view.Step {
 }
 
 func (s Setup) endpointSteps() (steps []view.Step) {
-	if s.IsExample() {
+	if s.IsExample() && s.Suite.Serve != nil {
+		steps = append(steps, view.Step{Text: fmt.Sprintf("See that `[endpoint]` in %s has your app's route, `protocol` and `model`. "+
+			"For an app on the AI SDK, delete the suite and run this command again with `--protocol ai-sdk`.", safe.Code(s.SuitePath))})
+	} else if s.IsExample() {
 		steps = append(steps, view.Step{Text: fmt.Sprintf("Put your endpoint's `url` and `model` in %s.", safe.Code(s.SuitePath))})
 	}
 	if s.HasExampleQuestions() {
@@ -47,11 +84,8 @@ func (s Setup) endpointSteps() (steps []view.Step) {
 		steps = append(steps, view.Step{
 			Text: "The endpoint is on this machine, where `tokenlag record` and `tokenlag check` can reach it " +
 				"and GitHub's runners cannot. " +
-				"Give the workflows one that they can reach, or have the job start it: `tokenlag init --for paired`.",
+				"Give the workflows one that they can reach, or have the job start it with `[serve]`.",
 		})
-	}
-	if s.has(PairedWorkflow) {
-		steps = append(steps, view.Step{Text: fmt.Sprintf("Say how your application starts, at the top of %s.", safe.Code(PairedWorkflow))})
 	}
 	return steps
 }

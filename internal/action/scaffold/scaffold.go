@@ -19,7 +19,7 @@ const DefaultAction = "tokenlag/tokenlag@v1"
 const (
 	BaselineWorkflow = "tokenlag-baseline.yml"
 	NightlyWorkflow  = "tokenlag-nightly.yml"
-	PairedWorkflow   = "tokenlag-paired.yml"
+	PullWorkflow     = "tokenlag-pr.yml"
 )
 
 // The stand-ins for an endpoint that was not given.
@@ -32,7 +32,9 @@ const (
 type Options struct {
 	// Questions are what the users of an app ask, in the order of a conversation.
 	Questions []string
-	// Uses pick the workflows: pr, nightly, release or paired. None is the first three.
+	App       App
+	// Uses pick the workflows: pr, nightly or release. None is all three, or pr alone for an app that is started.
+	// The use paired is pr for such an app.
 	Uses []string
 	// Action is the workflows' "uses:", or only the part of it after the @.
 	Action string
@@ -51,6 +53,8 @@ type Setup struct {
 	// Suite is the new suite, or the one that was there.
 	Suite     suite.Suite
 	SuitePath string
+	// App is the one that was asked for, which a suite that was there may lack.
+	App App
 	// Unreadable says why the suite that was there is no use.
 	Unreadable error
 }
@@ -63,6 +67,10 @@ func Write(options Options) (Setup, error) {
 	if setup.Server, err = serverNamed(options.Server); err != nil {
 		return setup, err
 	}
+	if options.App, err = chosenApp(options); err != nil {
+		return setup, err
+	}
+	setup.App = options.App
 	fresh, err := newSuite(options)
 	if err != nil {
 		return setup, err
@@ -92,15 +100,15 @@ func (s Setup) IsExample() bool {
 
 // workflowData is what the workflows' templates are given.
 type workflowData struct {
-	Action, RunnerAction string
-	Server               Server
+	Action string
+	// Served marks a suite with [serve].
+	Served bool
+	Server Server
 	// KeyVariable is the suite's api_key_env, which also names the secret.
 	KeyVariable     string
 	TakesDefaultKey bool
 	// OtherKeys are the variables that reach the step through its environment, each from the secret of that name.
 	OtherKeys []string
-	// PairedProbes is empty unless some probes are on another endpoint than the one that is paired.
-	PairedProbes string
 	// Suite and Baseline are empty where the Action's default will do.
 	Suite, Baseline string
 }
@@ -120,44 +128,37 @@ func (d workflowData) Checkout() string {
 }
 
 func newWorkflows(options Options, server Server, given suite.Suite) ([]file, error) {
-	names, err := workflowsFor(options.Uses)
+	served := options.App.Start != "" || given.Serve != nil
+	names, err := workflowsFor(options.Uses, served)
 	if err != nil {
 		return nil, err
 	}
 	data := workflowData{
-		Server:      server,
+		Server: server, Served: served,
 		KeyVariable: given.Endpoint.APIKeyEnv, TakesDefaultKey: given.TakesDefaultKey(), OtherKeys: given.OtherKeyVariables(),
-		PairedProbes: pairedProbes(given),
-		Suite:        unlessDefault(options.Suite, suite.DefaultFile),
-		Baseline:     unlessDefault(options.Baseline, suite.DefaultBaseline),
+		Suite:    unlessDefault(options.Suite, suite.DefaultFile),
+		Baseline: unlessDefault(options.Baseline, suite.DefaultBaseline),
 	}
-	if data.Action, data.RunnerAction, err = entryPoints(options.Action); err != nil {
+	var onRunner string
+	if data.Action, onRunner, err = entryPoints(options.Action); err != nil {
 		return nil, err
+	}
+	if served { // The container cannot run an app.
+		data.Action = onRunner
 	}
 	files := make([]file, len(names))
 	for i, name := range names {
 		template := name
 		if name == "baseline" && !server.HasArtifacts() {
 			template = "baseline-one-job"
+		} else if name == "pr" && served {
+			template = "pr-served"
 		}
 		if files[i], err = render(template+".yml", filepath.Join(server.WorkflowFolder(), "tokenlag-"+name+".yml"), data); err != nil {
 			return nil, err
 		}
 	}
 	return files, nil
-}
-
-func pairedProbes(given suite.Suite) string {
-	var names []string
-	for _, probe := range given.Probes {
-		if probe.Endpoint == "" {
-			names = append(names, probe.Name)
-		}
-	}
-	if len(names) == len(given.Probes) {
-		return ""
-	}
-	return suite.JoinNames(names...)
 }
 
 // unlessDefault writes a path as a workflow needs it, or "" for the default one.

@@ -13,10 +13,12 @@ func TestUsesPickWorkflows(t *testing.T) {
 	for uses, want := range map[string][]string{
 		"":                 {"tokenlag-pr.yml", NightlyWorkflow, "tokenlag-release.yml", BaselineWorkflow},
 		"Pull-Request pr":  {"tokenlag-pr.yml", BaselineWorkflow},
-		"paired":           {PairedWorkflow},
-		"paired   nightly": {PairedWorkflow, NightlyWorkflow, BaselineWorkflow},
+		"Paired pr":        {PullWorkflow},
+		"paired   nightly": {PullWorkflow, NightlyWorkflow, BaselineWorkflow},
 	} {
-		files, err := newWorkflows(Options{Uses: strings.Fields(uses)}, GitHub, suite.Default())
+		options := Options{Uses: strings.Fields(uses)}
+		options.App, _ = chosenApp(options)
+		files, err := newWorkflows(options, GitHub, suite.Default())
 		must(t, err)
 		var got []string
 		for _, f := range files {

@@ -34,6 +34,9 @@ func (s Server) HasArtifacts() bool { return s == GitHub }
 // TakesProposals reports whether the server's API can make commits.
 func (s Server) TakesProposals() bool { return s != Gitea }
 
+// ChecksOutMerge reports whether a pull request's job gets its merge with the base branch, and not its head.
+func (s Server) ChecksOutMerge() bool { return s != Gitea }
+
 // HasCLI reports whether the gh command works with the server.
 func (s Server) HasCLI() bool { return s != Gitea }
 

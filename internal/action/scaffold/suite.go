@@ -16,6 +16,7 @@ import (
 // suiteData is what the suite's template is given.
 type suiteData struct {
 	suite.Endpoint
+	App           App
 	NoTemperature bool
 	// Room is what each probe's limit leaves for reasoning.
 	Room int
@@ -37,6 +38,13 @@ func newSuite(options Options) (file, error) {
 	endpoint := suite.Default().Endpoint
 	endpoint.URL, endpoint.Model = cmp.Or(options.URL, exampleURL), cmp.Or(options.Model, exampleModel)
 	endpoint.Protocol = strings.ToLower(strings.TrimSpace(options.Protocol))
+	if options.App.Start != "" {
+		route, err := routeOf(options.URL, endpoint.Protocol)
+		if err != nil {
+			return file{}, err
+		}
+		endpoint.URL = vettedOrigin + route
+	}
 	if named := protocol.Named(endpoint.Protocol); named != nil && named.App {
 		endpoint.Model = options.Model
 	}
@@ -60,6 +68,9 @@ func newSuite(options Options) (file, error) {
 		endpoint.APIKeyEnv = "API_KEY"
 	}
 	data := fitToModel(endpoint, api)
+	if options.App.Start != "" {
+		data.App, data.URL = options.App, servedOrigin+strings.TrimPrefix(endpoint.URL, vettedOrigin)
+	}
 	switch {
 	case data.IsApp:
 		data.Questions = appQuestions(options.Questions)

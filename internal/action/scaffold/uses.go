@@ -8,17 +8,21 @@ import (
 	"strings"
 )
 
+// paired is the use that checks pull requests by starting their app.
+const paired = "paired"
+
 var workflowOfUse = map[string]string{
-	"pr": "pr", "pull-request": "pr", "pull-requests": "pr", "pull_request": "pr",
+	"pr": "pr", "pull-request": "pr", "pull-requests": "pr", "pull_request": "pr", paired: "pr",
 	"nightly": "nightly", "night": "nightly", "nights": "nightly",
 	"release": "release", "releases": "release",
-	"paired": "paired",
 }
 
 // workflowsFor names the templates for some uses, with the one that records the
 // baseline where a use needs it.
-func workflowsFor(uses []string) ([]string, error) {
-	if len(uses) == 0 {
+func workflowsFor(uses []string, served bool) ([]string, error) {
+	if len(uses) == 0 && served {
+		uses = []string{"pr"}
+	} else if len(uses) == 0 {
 		uses = []string{"pr", "nightly", "release"}
 	}
 	var workflows []string
@@ -31,10 +35,14 @@ func workflowsFor(uses []string) ([]string, error) {
 			workflows = append(workflows, name)
 		}
 	}
-	if !slices.Equal(workflows, []string{"paired"}) {
+	if !served || !slices.Equal(workflows, []string{"pr"}) {
 		workflows = append(workflows, "baseline")
 	}
 	return workflows, nil
+}
+
+func asksForPaired(uses []string) bool {
+	return slices.ContainsFunc(uses, func(use string) bool { return strings.EqualFold(strings.TrimSpace(use), paired) })
 }
 
 var (

@@ -35,7 +35,7 @@ func must(t *testing.T, err error) {
 
 func everyWorkflow(t *testing.T, options Options) []file {
 	t.Helper()
-	options.Uses = []string{"pr", "nightly", "release", "paired"}
+	options.Uses = []string{"pr", "nightly", "release"}
 	server, err := serverNamed(options.Server)
 	must(t, err)
 	files, err := newWorkflows(options, server, suite.Suite{Endpoint: suite.Endpoint{APIKeyEnv: "API_KEY"}})
@@ -75,6 +75,8 @@ func TestActionlint(t *testing.T) {
 		"init":                       everyWorkflow(t, Options{}),
 		"init for Enterprise Server": everyWorkflow(t, Options{Action: "./", Server: "enterprise"}),
 		"init for Gitea":             everyWorkflow(t, Options{Action: "./runner", Server: "gitea", Baseline: "my base.json"}),
+		"init for an app":            everyWorkflow(t, Options{Action: "./", App: App{Start: "npm start"}}),
+		"init for an app on Gitea":   everyWorkflow(t, Options{Action: "./", Server: "gitea", App: App{Start: "npm start"}}),
 		"init with flags":            everyWorkflow(t, Options{Action: "./", Suite: "my: suite #1.toml", Baseline: "ci/base.json"}),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -92,7 +94,7 @@ func TestActionlint(t *testing.T) {
 
 func TestWorkflowsAreSafeByDefault(t *testing.T) {
 	for _, f := range slices.Concat(everyWorkflow(t, Options{}), everyWorkflow(t, Options{Server: "gitea"}),
-		fromRepository(t, ".github/workflows/*.yml")) {
+		everyWorkflow(t, Options{App: App{Start: "npm start"}}), fromRepository(t, ".github/workflows/*.yml")) {
 		var parsed workflow
 		must(t, yaml.Unmarshal(f.content, &parsed))
 		if parsed.Concurrency.Group == "" || parsed.Permissions == nil {
