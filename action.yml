@@ -44,7 +44,7 @@ inputs:
     description: When recording, `true` starts the tag's baseline anew, or only that of the named probes.
     default: "false"
   against:
-    description: The address of a base endpoint to probe in pairs with `url`. No baseline is needed then.
+    description: The address of a base endpoint to probe in pairs with `url`, or with the preview on `deployment_status`. No baseline is needed then.
   against-model:
     description: The base endpoint's model, if it differs.
   against-api-key:
@@ -55,7 +55,7 @@ inputs:
     description: Where the check of a pull request takes its suite and baseline from. `head` is the pull request itself and `base` its base branch. A branch, tag or commit works too.
     default: head
   accept-label:
-    description: A pull request with this label is checked with its own suite and baseline, whatever `baseline-ref` says, and a request that it changes may be slower than before.
+    description: A pull request with this label is checked with its own suite and baseline, whatever `baseline-ref` says, and may be slower than a base that it is compared with side by side.
     default: tokenlag-accept
   comment:
     description: When a pull request gets a comment. `auto` is when there is something to act on; also `always` and `never`.

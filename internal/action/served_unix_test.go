@@ -178,7 +178,7 @@ func TestAForkIsSkippedOnlyWhereTheAppLacksItsSecrets(t *testing.T) {
 		"one that the suite names":  {fork, named, quickApp, quickApp, exit.OK, "skipped", "`GROQ_API_KEY`"},
 		"neither side starts":       {fork, "", complains, complains, exit.OK, "skipped", "no key"},
 		"neither side answers":      {fork, "", failingApp, failingApp, exit.OK, "skipped", "no secrets"},
-		"only the head fails":       {fork, "", quickApp, failingApp, exit.Failed, "regression", "Regression"},
+		"only the head fails":       {fork, "", quickApp, failingApp, exit.Inconclusive, "inconclusive", "on the head"},
 		"only the head is broken":   {fork, "", quickApp, complains, exit.Inconclusive, "inconclusive", "```text\nno key\n```"},
 		"behind the scripted model": {fork, named + "[upstream]\n", quickApp, slowApp, exit.Failed, "regression", "Regression"},
 		"no fork":                   {"", named, quickApp, quickApp, exit.Inconclusive, "inconclusive", "secrets.GROQ_API_KEY"},
