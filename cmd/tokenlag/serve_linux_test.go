@@ -139,7 +139,7 @@ func TestServeLeavesNothingAfterAVerdict(t *testing.T) {
 	}{
 		"a pass":                    {base: simulated("--ttft 100ms"), head: quick, want: gate.Pass},
 		"a regression":              {base: quick, head: simulated("--ttft 150ms"), want: gate.Regression},
-		"a build that fails":        {suite: "build = 'sleep 300 & exit 1'", base: quick, head: quick, want: gate.Inconclusive, says: "the head did not build"},
+		"a build that fails":        {suite: "build = 'sleep 300 & ! grep -q broken app.sh'", base: quick, head: "# broken", want: gate.Inconclusive, says: "the head did not build"},
 		"a base that cannot start":  {base: "setsid sleep 300 & exit 1", head: quick, want: gate.Inconclusive, says: "the base (`main`) did not start"},
 		"a head that dies":          {base: quick, head: dying(6), want: gate.Regression, says: "died"},
 		"a head that never answers": {base: quick, head: "tokenlag simulate --listen $PORT --ttft 1m &\nsleep 3\nkill -9 $!", want: gate.Regression, says: "died"},

@@ -79,7 +79,7 @@ func TestContextReadsTheChange(t *testing.T) {
 			want:  &Change{Number: 7, Base: "main", BaseBranch: "main"},
 		},
 		"missing fields":       {event: `{"pull_request":{"number":7,"head":{"repo":null}}}`, want: &Change{Number: 7}},
-		"run by Dependabot":    {event: `{"pull_request":{}}`, actor: dependabot, want: &Change{Dependabot: true}},
+		"run by Dependabot":    {event: `{"pull_request":{}}`, actor: Dependabot, want: &Change{Dependabot: true}},
 		"opened by Dependabot": {event: `{"pull_request":{"user":{"login":"dependabot[bot]"}}}`, want: &Change{Dependabot: true}},
 		"merge queue": {
 			event: `{"merge_group":{"base_sha":"b","base_ref":"refs/heads/main","head_sha":"h",
