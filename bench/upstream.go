@@ -22,23 +22,41 @@ func (b *bench) behindAnApp(ctx context.Context) error {
 		if err := b.throughRelay(ctx, s, &result, "one stream", onePath, "-count", strconv.Itoa(relayRequests)); err != nil {
 			return err
 		}
-		return b.throughRelay(ctx, s, &result, fmt.Sprint(b.appStreams, " streams"), manyPath, b.appLoad()...)
+		for _, load := range b.appLoads() {
+			if err := b.throughRelay(ctx, s, &result, load.name, manyPath, load.args...); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	if err := b.scriptedModel(ctx, plain, &result); err != nil {
-		return err
+	for _, load := range b.appLoads() {
+		if err := b.scriptedModel(ctx, plain, &result, load); err != nil {
+			return err
+		}
 	}
 	result.print("Behind an app")
 	return nil
 }
 
-// appLoad returns the bare reader's arguments that keep the app's streams open. The rate is a little higher than they need,
-// which spreads their chunks over the gap. Otherwise every chunk of every stream is due at the same instant.
-func (b *bench) appLoad() []string {
-	rate := rateFor(b.appStreams + 1)
-	return []string{"-count", strconv.Itoa(int(rate * b.duration.Seconds())), "-rate", fmt.Sprint(rate)}
+// An appLoad is a way to keep the app's streams open, with the bare reader's arguments for it.
+type appLoad struct {
+	name string
+	args []string
+}
+
+// appLoads returns the worst case and the best. At the rate that the streams need, every chunk of every stream is due
+// at the same instant. A little more spreads the chunks evenly over the gap.
+func (b *bench) appLoads() []appLoad {
+	at := func(rate float64) []string {
+		return []string{"-count", strconv.Itoa(int(rate * b.duration.Seconds())), "-rate", fmt.Sprint(rate)}
+	}
+	return []appLoad{
+		{fmt.Sprint(b.appStreams, " streams, chunks due at one instant"), at(rateFor(b.appStreams))},
+		{fmt.Sprint(b.appStreams, " streams, chunks spread evenly"), at(rateFor(b.appStreams + 1))},
+	}
 }
 
 func (b *bench) throughRelay(ctx context.Context, s setting, result *table, name, path string, load ...string) error {
@@ -60,7 +78,7 @@ func (b *bench) throughRelay(ctx context.Context, s setting, result *table, name
 	return nil
 }
 
-func (b *bench) scriptedModel(ctx context.Context, s setting, result *table) error {
+func (b *bench) scriptedModel(ctx context.Context, s setting, result *table, load appLoad) error {
 	script := suite.Upstream{TTFT: manyScript.TTFT, Gap: manyScript.Gap, Tokens: manyScript.Chunks}
 	model, err := upstream.Start(script, upstream.Network{})
 	if err != nil {
@@ -69,7 +87,7 @@ func (b *bench) scriptedModel(ctx context.Context, s setting, result *table) err
 	defer model.Close()
 	s.url = model.URL()
 	for range b.passes {
-		if err := b.bareReading(s, "/v1", b.appLoad()...).execute(ctx); err != nil {
+		if err := b.bareReading(s, "/v1", load.args...).execute(ctx); err != nil {
 			return err
 		}
 	}
@@ -82,6 +100,6 @@ func (b *bench) scriptedModel(ctx context.Context, s setting, result *table) err
 	late = sizes(late)
 	median, p99 := stats.Quantile(late, 0.5), stats.Quantile(late, 0.99)
 	const aim = "the scripted model keeps its first tokens and ends to 1 ms: %.2f ms at the median and %.2f ms at p99, of %d"
-	result.judge(p99 <= 1, fmt.Sprint(b.appStreams, " streams"), aim, median, p99, len(late))
+	result.judge(p99 <= 1, load.name, aim, median, p99, len(late))
 	return nil
 }
