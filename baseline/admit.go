@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
+
+var errBypassed = errors.New("the app answered without asking [upstream] for an answer: give it {{upstream}} as its model's base URL")
 
 // admit says why a round may not join the accepted ones, if it may not.
 func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
@@ -32,6 +35,9 @@ func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
 	}
 	if slices.ContainsFunc(answers(round), metric.Replayed) {
 		return ErrReplayed
+	}
+	if metric.Bypassed(round.Samples) {
+		return errBypassed
 	}
 	for _, old := range accepted {
 		if sameRound(old, round) {

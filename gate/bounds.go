@@ -38,6 +38,8 @@ func (p Policy) forMetric(m metric.Metric) (Policy, metric.Metric) {
 	}
 	if own.Tolerance != nil {
 		p = p.tolerating(*own.Tolerance)
+	} else if m.LeastTolerance > p.Tolerance {
+		p = p.tolerating(m.LeastTolerance)
 	}
 	if own.Floor != nil {
 		m.Floor = *own.Floor

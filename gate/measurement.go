@@ -76,7 +76,7 @@ func (found measurements) results(table weighing, fails, promised bar) map[metri
 	for _, m := range metric.Table {
 		f, measured := found[m.Key]
 		switch {
-		case table(m) == 0:
+		case table(m) == 0, m.OfApp && !measured:
 		case !measured:
 			results[m.Key] = MetricResult{Status: Unmeasured, P: 1}
 		case f.repeats:

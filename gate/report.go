@@ -118,6 +118,10 @@ type ProbeResult struct {
 	Runs           int                         `json:"runs"`
 	BaselineRounds int                         `json:"baseline_rounds"`
 	Metrics        map[metric.Key]MetricResult `json:"metrics"`
+	// Counts say what a request is made of, as far as both sides tell.
+	Counts map[metric.Key]Count `json:"counts,omitempty"`
+	// PrefixBreak is the part of a served app's prompts at which they stop being alike, such as "system".
+	PrefixBreak string `json:"prefix_break,omitempty"`
 	// FirstAttempt is set when there was a confirmation, which Metrics then describes.
 	FirstAttempt map[metric.Key]MetricResult `json:"first_attempt,omitempty"`
 	// Creep compares the round with the baseline's first rounds alone, once it has later ones.

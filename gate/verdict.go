@@ -14,6 +14,9 @@ func (t trial) judge(levels levels) ProbeResult {
 		result.BaselineRounds = len(t.rounds)
 	}
 	if t.blocked != nil {
+		if t.blocked.reason == ReasonBypassed {
+			result.Outlook = Settled // Each further run may spend real tokens.
+		}
 		return result.blockedBy(t.blocked)
 	}
 
@@ -30,6 +33,7 @@ func (t trial) judge(levels levels) ProbeResult {
 	t.describe(&result, counted == t.second)
 	result.Runs, result.Gated = count(counted.current, metric.Answered), counted.gated
 	result.Metrics, result.Creep = judged.metrics, judged.creep
+	result.Counts, result.PrefixBreak = counted.typicalCounts(), counted.prefixBreak()
 
 	rerouting := t.weighIDs(&result, counted, judged)
 	switch {
@@ -37,6 +41,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		reason, cause := counted.regressionCause(judged)
 		result.Verdict, result.Reason, result.Cause = Regression, reason, finding.Of(cause)
 		t.locate(&result, counted)
+		counted.blameApp(&result, judged)
 		counted.namePrompts(&result)
 	case len(rerouting.rerouted) > 0:
 		result.Verdict, result.Cause = Reroute, finding.Of(t.reroute(rerouting))

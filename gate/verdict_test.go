@@ -36,8 +36,11 @@ func TestInconclusive(t *testing.T) {
 		{edited(e.paired(), func(p *gate.Probe) { p.Against.Request.PromptSHA = "q" }), gate.ReasonRequestChanged, "different requests"},
 		{e.paired(func(s *gate.Sample) { s.Run += 25 }), gate.ReasonTooFewRuns, "Both arms answered in 5 pairs"},
 	} {
-		if got := expect(t, c.probe, gate.Inconclusive, c.reason, c.phrase); len(got.Metrics) != len(metric.Table) {
-			t.Errorf("want every metric listed: %v", got.Metrics)
+		got := expect(t, c.probe, gate.Inconclusive, c.reason, c.phrase)
+		for _, m := range metric.Table {
+			if _, listed := got.Metrics[m.Key]; listed == m.OfApp {
+				t.Errorf("%s is listed: %v", m.Key, listed)
+			}
 		}
 	}
 }

@@ -39,8 +39,9 @@ type app struct {
 	code exit.Code
 	// bisecting is set by check --bisect.
 	bisecting bool
-	// listen and clientOptions are the network. Tests on a fake clock put one in memory here.
+	// listen, dial and clientOptions are the network. Tests on a fake clock put one in memory here.
 	listen        func(network, address string) (net.Listener, error)
+	dial          func(ctx context.Context, network, address string) (net.Conn, error)
 	clientOptions []probe.Option
 }
 

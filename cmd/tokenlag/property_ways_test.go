@@ -57,6 +57,8 @@ var ways = []way{
 	{name: "in a sweep", draws: 2, size: liveSize,
 		prepare: liveWay("[load]\nrate = 1\nmax_rate = 2\nduration = '60s'\nttft_target = '10s'\n", "--sweep")},
 	{name: "side by side", draws: 3, size: liveSize, prepare: liveSideBySide},
+	{name: "behind an app", draws: 3, size: liveSize, prepare: behindAnApp},
+	{name: "stored with calls", draws: 10, size: storedSize, prepare: storedWay(inTheApp)},
 	{name: "in the Action", draws: 3, size: liveSize, prepare: actionWay},
 }
 
@@ -200,6 +202,8 @@ type stage struct {
 	// output is that of the last command.
 	output strings.Builder
 	rounds int
+	// options are those of every client, beside the network.
+	options []probe.Option
 }
 
 func newStage(t *testing.T, network *testkit.Network) *stage {
@@ -210,8 +214,8 @@ func newStage(t *testing.T, network *testkit.Network) *stage {
 
 func (s *stage) run(args ...string) exit.Code {
 	s.output.Reset()
-	a := newApp(testkit.Env(s.env), &s.output, &s.output)
-	a.listen, a.clientOptions = s.network.Listen, []probe.Option{probe.WithDialer(s.network.Dial)}
+	a := appOn(s.network, testkit.Env(s.env), &s.output, &s.output)
+	a.clientOptions = append(a.clientOptions, s.options...)
 	return a.run(s.Context(), args)
 }
 

@@ -58,7 +58,7 @@ func (*timedScript) Verbose() bool { return testing.Verbose() }
 // appOn is the command with a network in memory.
 func appOn(network *testkit.Network, getenv func(string) string, stdout, stderr io.Writer) *app {
 	a := newApp(getenv, stdout, stderr)
-	a.listen, a.clientOptions = network.Listen, []probe.Option{probe.WithDialer(network.Dial)}
+	a.listen, a.dial, a.clientOptions = network.Listen, network.Dial, []probe.Option{probe.WithDialer(network.Dial)}
 	return a
 }
 

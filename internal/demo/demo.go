@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"time"
 
 	"github.com/tokenlag/tokenlag/baseline"
@@ -18,11 +17,12 @@ import (
 	"github.com/tokenlag/tokenlag/internal/view"
 )
 
-// A Demo records a baseline and checks it once for each scene.
+// A Demo records a baseline and checks it once for each scene. It then checks a change to an app.
 type Demo struct {
 	// Job needs no settings. The demo has its own, so that the user's endpoint and key stay out of it.
-	Job      check.Job
-	Listen   func(network, address string) (net.Listener, error)
+	Job check.Job
+	// Network must have its Listen set.
+	Network  upstream.Network
 	Out      io.Writer
 	Style    render.TextStyle
 	Remedies func(check.Outcome) view.Remedies
@@ -67,7 +67,7 @@ func (s scene) script(seed int) upstream.Config {
 // Run plays the demo.
 func (d Demo) Run(ctx context.Context) error {
 	endpoint := upstream.New(scenes[0].script(0))
-	listener, err := d.Listen("tcp", "127.0.0.1:0")
+	listener, err := d.Network.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return fmt.Errorf("the demo cannot listen on loopback: %w", err)
 	}
@@ -76,7 +76,7 @@ func (d Demo) Run(ctx context.Context) error {
 	go func() { _ = endpoint.Serve(serving, listener) }() // If it fails, so does the first request.
 
 	choices := suite.Choices{URL: upstream.URL(listener), Model: "example-large", Tag: "demo", Runs: runs}
-	if d.Job.Settings, err = suite.Resolve(suite.Default(), choices, func(string) string { return "" }); err != nil {
+	if err := d.choose(choices); err != nil {
 		return err
 	}
 	fmt.Fprintln(d.Out, "This endpoint is simulated: no model is behind it. The requests, timings and verdicts are real.")
@@ -91,7 +91,17 @@ func (d Demo) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err = fmt.Fprintln(d.Out, "\nTo gate your own endpoint: tokenlag init --url URL --model MODEL")
+	fmt.Fprintf(d.Out, "\n%d. %s (tokenlag check --against-ref main)\n\n", len(scenes)+2, appScene.title)
+	if err := d.checkApp(ctx); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(d.Out, "\nTo gate your own endpoint: tokenlag init --url URL --model MODEL\n"+
+		"To gate your own app: tokenlag init --start COMMAND --upstream")
+	return err
+}
+
+func (d *Demo) choose(choices suite.Choices) (err error) {
+	d.Job.Settings, err = suite.Resolve(suite.Default(), choices, func(string) string { return "" })
 	return err
 }
 

@@ -103,6 +103,9 @@ const (
 // A Change is a figure in the reference and now.
 type Change struct{ Before, Now float64 }
 
+// Rise is how much the figure grew.
+func (c Change) Rise() float64 { return c.Now - c.Before }
+
 // millis words a change in a duration.
 func (c Change) millis() string {
 	return fmt.Sprintf("from %s to %s", words.Millis(c.Before), words.Millis(c.Now))

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -32,7 +33,7 @@ func (d *draft) finish(durations []namedFigure) error {
 	}
 	d.Run, d.OK = d.run.Value, d.ok.Value
 	d.Cold = d.cold.Value || !d.cold.Known && d.Run == 0 && d.Load == nil
-	if err := d.checkDurations(durations); err != nil {
+	if err := cmp.Or(d.checkDurations(durations), d.checkCalls()); err != nil {
 		return err
 	}
 	for _, fingerprint := range d.Fingerprints {

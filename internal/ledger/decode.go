@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -52,23 +53,33 @@ func membersOf(members []loosejson.Member, object string) []loosejson.Member {
 	return members
 }
 
+// onlyOurs are the keys that may mean anything in a script's row, and so are read only in ours.
+var onlyOurs = []string{"turn", "upstream", "calls"}
+
+// topKey returns the first key of a path, such as calls.start_ms.
+func topKey(path string) string {
+	key, _, _ := strings.Cut(path, ".")
+	return key
+}
+
 // decode returns a row that is good until the next call.
 func (d *decoder) decode(members []loosejson.Member) (*Row, error) {
 	d.draft = draft{}
-	var first, badTurn error
+	var first, inOurKey error
 	for i := range members {
 		// Decoding goes on after a fault, because a newer version would explain it.
 		err := d.object.Set(i, members[i].Key, &members[i].Value)
-		if fault, ok := errors.AsType[*loosejson.Fault](err); ok && fault.Key == "turn" {
-			badTurn = err
+		if fault, ok := errors.AsType[*loosejson.Fault](err); ok && slices.Contains(onlyOurs, topKey(fault.Key)) {
+			inOurKey = err
 		} else if first == nil {
 			first = err
 		}
 	}
 	if d.draft.V == 0 {
-		d.draft.Turn, badTurn = 0, nil // A script's "turn" may mean anything.
+		d.draft.Turn, d.draft.Upstream, d.draft.Calls = 0, "", nil
+		inOurKey = nil
 	}
-	first = cmp.Or(first, badTurn)
+	first = cmp.Or(first, inOurKey)
 	if d.draft.V > Version {
 		return nil, fmt.Errorf("the row is of ledger version %d, and this tokenlag reads version %d: upgrade tokenlag", d.draft.V, Version)
 	}

@@ -28,6 +28,10 @@ func fullRow() Row {
 		InputTokens: Some(50), CachedTokens: Some(0), OutputTokens: Some(9), ReasoningTokens: Some(5), TokensEstimated: true,
 		DNS: Some(1.5), Connect: Some(2.0), TLS: Some(3.0), FirstByte: Some(90.0), ConnReused: Some(false),
 		Endpoint: "other", Stopped: StoppedSettled, PromptLine: 3, Edit: "system,tools", Control: Some(40.0), TextBytes: Some(120),
+		Upstream: UpstreamScripted, CallsUnmatched: true, Own: Some(7.5), HangUp: Some(2.0), Calls: []Call{{
+			Start: 5, First: 700, End: 1500, Waited: 792.5, Route: "openai", Model: "m", Streamed: true,
+			InputTokens: 90, CachedTokens: 8, OutputTokens: 9, Shared: 0.5, Break: "system",
+		}},
 		TraceID: "4bf92f35", Stages: map[string]float64{StageQueue: 12.5},
 		Labels: map[string]string{"Region": "eu"}, Versions: map[string]string{"index": "v7"}, Load: &Load{Step: 1, Rate: 2},
 	}

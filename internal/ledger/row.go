@@ -97,6 +97,16 @@ type Row struct {
 	FirstByte  Optional[float64] `json:"first_byte_ms,omitzero"`
 	ConnReused Optional[bool]    `json:"conn_reused,omitzero"`
 
+	// Upstream is set where tokenlag stood behind the app as its model, and Calls are those that the app made of it.
+	// CallsUnmatched marks a request whose calls could not be told from those of others.
+	Upstream       string `json:"upstream,omitempty"`
+	Calls          []Call `json:"calls,omitempty"`
+	CallsUnmatched bool   `json:"calls_unmatched,omitempty"`
+	// Own is the wait for the first text, less the time that it spent waiting for the calls.
+	Own Optional[float64] `json:"own_ms,omitzero"`
+	// HangUp is how long the model went on after the client of a like request, sent next, had left.
+	HangUp Optional[float64] `json:"hang_up_ms,omitzero"`
+
 	TraceID string `json:"trace_id,omitempty"`
 	// Stages are durations that the server reported, by name.
 	Stages   map[string]float64 `json:"stages_ms,omitempty"`

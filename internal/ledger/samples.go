@@ -104,6 +104,7 @@ func (r *Row) Sample() gate.Sample {
 		sample.TTFT, sample.Chunks, sample.Stages = r.TTFT.Value, r.chunkCount(), r.Stages
 		sample.Gen, sample.Gap, sample.Stall = pointer(r.Gen), pointer(r.GapMean), pointer(r.GapMax)
 		sample.FirstText, sample.Control, sample.Bursts = pointer(r.FirstText), pointer(r.Control), bursts(r.Chunks)
+		sample.App = r.app()
 		sample.TextBytes = pointer(Optional[float64]{Value: float64(r.TextBytes.Value), Known: r.TextBytes.Known})
 		if !r.TokensEstimated {
 			sample.InputTokens = r.InputTokens.Value

@@ -10,22 +10,18 @@ import (
 
 // The keys of figures that only a limit holds.
 const (
-	Goodput          Key = "goodput"
-	Capacity         Key = "capacity"
-	InputTokenCount  Key = "input_tokens"
-	OutputTokenCount Key = "output_tokens"
+	Goodput  Key = "goodput"
+	Capacity Key = "capacity"
 )
 
 // StagePrefix starts the key of a stage's duration, as in stage.rerank.
 const StagePrefix = "stage."
 
 // onlyLimited lists the figures that a limit can name beside those of the Table. They have no part in a probe's alpha.
-var onlyLimited = []Metric{
-	{Key: InputTokenCount, Label: "Input tokens", Subject: "the count of input tokens", Figure: InputTokens, IsCount: true},
-	{Key: OutputTokenCount, Label: "Output tokens", Subject: "the count of output tokens", Figure: OutputTokens, IsCount: true},
+var onlyLimited = slices.Concat(Counts, []Metric{
 	{Key: Goodput, Label: "Goodput", Subject: "goodput", OfLoad: true, MoreIsBetter: true},
 	{Key: Capacity, Label: "Capacity", Subject: "the capacity", OfLoad: true, MoreIsBetter: true},
-}
+})
 
 // Limited lists what a limit can name beside a stage. It leaves out the metrics that exist only beside a baseline.
 func Limited() []Metric {

@@ -42,6 +42,8 @@ type Sample struct {
 	Line int
 	// Stages are the durations of the parts of the request, by name. A baseline keeps only their medians.
 	Stages map[string]float64
+	// App is what the model behind a served app saw.
+	App App
 	// Requests are those of a run that has several, which the sample sums up. A baseline does not keep them.
 	Requests []Sample
 }

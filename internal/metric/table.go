@@ -22,6 +22,8 @@ const (
 	FirstText   Key = "first_text"
 	Total       Key = "total"
 	SlowAnswers Key = "slow_answers"
+	OwnTime     Key = "own_time"
+	HangUp      Key = "hang_up"
 )
 
 // A Metric is one entry of the table.
@@ -36,11 +38,15 @@ type Metric struct {
 	// IsShare marks a metric from 0 to 1, IsCount a number of things, and OfLoad the requests a second
 	// of a whole load test. The others are milliseconds.
 	IsShare, IsCount, OfLoad bool
+	// OfApp marks what only the model behind a served app can measure. A report leaves it out where none did.
+	OfApp bool
 	// MoreIsBetter marks a figure whose limit is a min.
 	MoreIsBetter bool
 	// Floor is the least change that matters, in the metric's own unit.
 	// Timers and schedulers cause a smaller one alone.
 	Floor float64
+	// LeastTolerance holds where that of the suite is lower, unless the suite gives this metric its own.
+	LeastTolerance float64
 	// Drift is how many times the suite's drift the metric is assumed to move between rounds.
 	Drift float64
 	// Weight is the metric's part of a probe's alpha, and CreepWeight that of its test against the first rounds.
@@ -56,7 +62,7 @@ type Metric struct {
 var Table = []Metric{
 	{
 		Key: TTFT, Label: "Time to first token", Subject: "the time to first token", Figure: Wait,
-		Floor: 5, Drift: 1, Weight: 0.12, CreepWeight: 0.02, Reason: "wait",
+		Floor: 5, Drift: 1, Weight: 0.06, CreepWeight: 0.01, Reason: "wait",
 	},
 	{
 		Key: NetTTFT, Label: "First token, network allowed for", Subject: "the time to first token, with the network allowed for,", Figure: Wait,
@@ -66,6 +72,11 @@ var Table = []Metric{
 	{
 		Key: FirstText, Label: "First visible text", Subject: "the wait for the first visible text", Figure: TextWait,
 		Floor: 5, Drift: 1, Weight: 0.07, CreepWeight: 0.01, Echoes: TTFT, Reason: "wait",
+	},
+	{
+		Key: OwnTime, Label: "The app's own time", Subject: "the app's own time", Figure: Own, OfApp: true,
+		Meaning: "The app's own time is the wait for the first text, less the time spent waiting for the model.",
+		Floor:   10, Drift: 1, Weight: 0.05, CreepWeight: 0.01, Echoes: TTFT, Reason: "own_time",
 	},
 	{
 		Key: Gap, Label: "Gap between chunks", Subject: "the gap between chunks", Figure: MeanGap,
@@ -79,6 +90,12 @@ var Table = []Metric{
 	{
 		Key: Total, Label: "Whole answer", Subject: "the time for the whole answer", Figure: End,
 		Floor: 20, Drift: 1, Weight: 0.05, CreepWeight: 0.005, Echoes: TTFT, Reason: "generation",
+	},
+	{
+		// Where a hang-up was never passed on, this is the rest of the answer, which may well get somewhat longer.
+		Key: HangUp, Label: "Model time after a hang-up", Subject: "the model's time after a hang-up", Figure: RunsOn, OfApp: true,
+		Meaning: "A hang-up is a client that leaves at the first text, after which the app should stop the model.",
+		Floor:   100, LeastTolerance: 1, Drift: 1, Weight: 0.01, Echoes: TTFT, Reason: "hang_up",
 	},
 	{
 		// It is a ratio of two durations that each drift.
@@ -111,7 +128,7 @@ type Column struct {
 }
 
 // Columns are those that a round may have beside ttft_ms, in the order of the file.
-var Columns = []Column{
+var Columns = append([]Column{
 	{Key: "gen_ms", Duration: func(s *Sample) **float64 { return &s.Gen }},
 	{Key: "gap_ms", Duration: func(s *Sample) **float64 { return &s.Gap }},
 	{Key: "stall_ms", Duration: func(s *Sample) **float64 { return &s.Stall }},
@@ -124,7 +141,7 @@ var Columns = []Column{
 	{Key: "cached_tokens", Duration: func(s *Sample) **float64 { return &s.CachedTokens }},
 	{Key: "bursts", Count: func(s *Sample) *int { return &s.Bursts }},
 	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
-}
+}, appColumns...)
 
 // Format writes a value of the metric.
 func (m Metric) Format(value float64) string {

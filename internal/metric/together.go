@@ -48,6 +48,7 @@ func sumUp(requests []Sample, longest int) Sample {
 	run.Control = meanOf(requests, func(s Sample) *float64 { return s.Control })
 	run.TextBytes = meanOf(requests, func(s Sample) *float64 { return s.TextBytes })
 	run.CachedTokens = meanOf(requests, func(s Sample) *float64 { return s.CachedTokens })
+	run.takeMeansOfApp(requests)
 	run.Chunks = meanCount(requests, func(s Sample) int { return s.Chunks })
 	run.Bursts = meanCount(requests, func(s Sample) int { return s.Bursts })
 	run.InputTokens = meanCount(requests, func(s Sample) int { return s.InputTokens })

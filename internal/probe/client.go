@@ -18,6 +18,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/setting"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
+	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
 // minDefaultIdle leaves a reasoning model time to think in silence.
@@ -48,6 +49,8 @@ type Client struct {
 	origin        origin
 	// section is the endpoint's header in the suite, and keySource where its key comes from.
 	section, keySource string
+	// upstream is nil unless tokenlag stands behind the server as its model.
+	upstream *upstream.Model
 	// lanes is nil except under load.
 	lanes       *lanes
 	pacer       *pacer

@@ -3,12 +3,13 @@ package probe
 import (
 	"math/rand/v2"
 	"sync/atomic"
+
+	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
 const (
-	// Tokenizers cut digits into ones or threes, so twelve always make the same number of tokens.
-	prefixDigits = 12
-	prefixNote   = " (ignore this number)\n"
+	prefixDigits = suite.PrefixDigits
+	prefixNote   = suite.PrefixNote + "\n"
 )
 
 // A prefixSource gives each request a start that no prefix cache has seen.

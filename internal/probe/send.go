@@ -16,6 +16,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
+	"github.com/tokenlag/tokenlag/internal/witness"
 )
 
 var (
@@ -60,7 +61,11 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	if row, failure := c.setUp(ctx, probe, u); failure != nil {
 		return row, failure
 	}
-	return c.sendAs(ctx, probe, u)
+	row, failure := c.sendAs(ctx, probe, u)
+	if c.upstream != nil {
+		witness.Match(c.upstream, witness.Request{Row: row, Prefix: u.CachePrefix})
+	}
+	return row, failure
 }
 
 // setUp begins a user's run. If that fails, it returns the row of the request that could not be sent.

@@ -79,6 +79,7 @@ func (t *turn) send(ctx context.Context, waiting []*user) (err error) {
 		reconnects := t.run > 0 && client.control.lostConnection
 		client.control.lostConnection = false
 		tries := client.sendAtOnce(ctx, prepared, waiting)
+		t.witness(ctx, prepared, tries)
 		if note := client.sendControl(ctx, tries[0].row); note != "" && t.Note != nil {
 			t.Note(note)
 		}

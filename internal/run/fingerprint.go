@@ -56,7 +56,7 @@ func (s *runs) models() (models []probe.Plan) {
 			return known.Probes[0].Endpoint == part.Probes[0].Endpoint && known.Head.Model() == part.Head.Model()
 		})
 		switch {
-		case !part.Head.CanFingerprint():
+		case !part.Head.CanFingerprint(), part.Head.Scripted():
 		case i >= 0:
 			models[i].Probes = append(models[i].Probes, part.Probes...)
 		default:

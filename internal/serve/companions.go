@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/upstream"
 )
@@ -52,10 +51,10 @@ func (s *side) addUpstream(table *suite.Upstream) (err error) {
 	return nil
 }
 
-// Upstream returns the model behind an arm's app, or nil. Rows without an arm are the head's. Its record outlasts Close.
-func (s *Sides) Upstream(arm ledger.Arm) *upstream.Model {
+// Upstream returns the model behind the side that answers at a server's host and port, or nil. Its record outlasts Close.
+func (s *Sides) Upstream(server string) *upstream.Model {
 	for _, one := range s.sides {
-		if (one.arm == ledger.ArmBase) == (arm == ledger.ArmBase) {
+		if (suite.Endpoint{URL: one.address.String()}).Server() == server {
 			return one.model
 		}
 	}

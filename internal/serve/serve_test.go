@@ -371,7 +371,7 @@ func TestEachSideGetsItsOwnModelFromTheBasesScript(t *testing.T) {
 	sides, err := p.start("tokenlag.toml", "main")
 	testkit.Must(t, err)
 	for arm, address := range map[ledger.Arm]string{ledger.ArmHead: sides.head, ledger.ArmBase: sides.base} {
-		model, env := sides.Upstream(arm), get(address+"/env")
+		model, env := sides.Upstream(strings.TrimPrefix(address, "http://")), get(address+"/env")
 		if !strings.Contains(env, "LLM="+model.URL()+"/v1\n") || !strings.Contains(env, "OPENAI_BASE_URL="+model.URL()) || strings.Contains(env, "hush") {
 			t.Errorf("the %s lacks its model's address, or has the real key", arm)
 		}

@@ -7,8 +7,10 @@ import (
 
 // Upstream is the [upstream] table: the model that tokenlag plays, or relays, behind a served app.
 type Upstream struct {
-	// URL is a real model's base URL. With it, calls are relayed and the other keys have no use.
+	// URL is a real model's base URL. With it, calls are relayed and the script has no use.
 	URL string `toml:"url"`
+	// HangUp sends further requests that leave early, to see whether the app stops the model.
+	HangUp bool `toml:"hang_up"`
 
 	TTFT time.Duration `toml:"ttft"`
 	Gap  time.Duration `toml:"gap"`
@@ -32,7 +34,9 @@ const (
 
 // DefaultUpstream returns what an empty [upstream] table means: the pace of a quick hosted model.
 func DefaultUpstream() Upstream {
-	return Upstream{TTFT: 300 * time.Millisecond, Gap: 10 * time.Millisecond, PerToken: 100 * time.Microsecond, Tokens: 30, ToolSteps: 1}
+	return Upstream{
+		TTFT: 300 * time.Millisecond, Gap: 10 * time.Millisecond, PerToken: 100 * time.Microsecond, Tokens: 30, ToolSteps: 1, HangUp: true,
+	}
 }
 
 // Scripted reports whether tokenlag answers the app's calls itself.
@@ -62,7 +66,7 @@ func (u *Upstream) validate() error {
 func (u *Upstream) checkRelay() error {
 	address, err := url.Parse(u.URL)
 	script := *u
-	script.URL = ""
+	script.URL, script.HangUp = "", true
 	switch {
 	case err != nil, address.Scheme != "http" && address.Scheme != "https", address.Hostname() == "":
 		return badKey("url", `must be the model's base URL, such as "https://api.openai.com/v1"`)
@@ -73,3 +77,10 @@ func (u *Upstream) checkRelay() error {
 	}
 	return nil
 }
+
+// A prompt that no cache may have seen starts with so many digits and this note. The model behind an app knows a request by them.
+const (
+	// PrefixDigits is twelve because tokenizers cut digits into ones or threes, so that these always make the same number of tokens.
+	PrefixDigits = 12
+	PrefixNote   = " (ignore this number)"
+)

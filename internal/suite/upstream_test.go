@@ -14,7 +14,7 @@ func TestUpstreamTakesDefaultsAndValues(t *testing.T) {
 		t.Errorf("an empty table gives %+v", got)
 	}
 	want := Upstream{TTFT: time.Second, PerToken: 50 * time.Microsecond, Tokens: 8, Tool: "search"}
-	got := mustParseText(t, "[upstream]\nTTFT = '1 s'\ngap = 0\nper-token = '0.05ms'\ntokens = '8'\ntool_steps = 0\ntool = 'search'"+servedApp).Upstream
+	got := mustParseText(t, "[upstream]\nTTFT = '1 s'\ngap = 0\nper-token = '0.05ms'\ntokens = '8'\ntool_steps = 0\ntool = 'search'\nhang_up = false"+servedApp).Upstream
 	if *got != want {
 		t.Errorf("got %+v, want %+v", *got, want)
 	}

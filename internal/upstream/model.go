@@ -72,6 +72,9 @@ func (m *Model) URL() string { return m.url }
 // Scripted reports whether the model answers by itself, and relays nothing.
 func (m *Model) Scripted() bool { return m.table.Scripted() }
 
+// TriesHangUps reports whether the table has the check test that the app passes a hang-up on.
+func (m *Model) TriesHangUps() bool { return m.table.HangUp }
+
 // Calls returns the calls that started at from or later, and before to, in order. A zero time sets no bound.
 func (m *Model) Calls(from, to time.Time) []Call { return m.record.between(from, to) }
 

@@ -129,7 +129,9 @@ func TestCallsAreRecordedWithTheirTimes(t *testing.T) {
 							Start: now, First: now.Add(wait), End: now.Add(wait + 40*ms), Route: v.route, Model: "m", Streamed: stream,
 							Status: http.StatusOK, TraceID: traceID, InputTokens: 2560, OutputTokens: 5,
 						}
-						if !stream {
+						if stream {
+							call.FirstText = call.First
+						} else {
 							call.First = call.End
 						}
 						return call

@@ -98,7 +98,12 @@ func (p *playback) writeContent(start time.Time) (whole bool) {
 func (p *playback) stamp() {
 	now := time.Now()
 	if len(p.writes) == 0 {
-		p.entry.note(func(call *Call) { call.First = now })
+		p.entry.note(func(call *Call) {
+			call.First = now
+			if call.Streamed && !call.CalledTool {
+				call.FirstText = now
+			}
+		})
 	}
 	p.writes = append(p.writes, now.Sub(p.arrived))
 }

@@ -16,6 +16,8 @@ type Call struct {
 	// Start is the request's arrival. First is when its first content left, be it text or a tool call, which for an answer
 	// that is not streamed is its End. First is zero if no content left, and End while the call is open.
 	Start, First, End time.Time
+	// FirstText is when the first visible text of a stream left. Reasoning comes before it, and a tool call has none.
+	FirstText time.Time
 	// HungUp is set when the caller left before the answer was whole. End is then the moment at which it left.
 	HungUp bool
 
@@ -41,6 +43,8 @@ type Call struct {
 	Shared float64
 	// Break is the part in which that shared start ends. It is empty for the first call, and for a prompt that is shared whole.
 	Break Part
+	// Prefix is the digits by which the prompt shows whose request it serves, if it does.
+	Prefix string
 }
 
 // Open reports whether the call is still being answered.
@@ -105,7 +109,12 @@ func (e entry) note(change func(*Call)) {
 
 // notePrompt counts by size. A relay replaces that with the vendor's counts.
 func (e entry) notePrompt(asked request, seen sharing) {
+	if e.record == nil {
+		return
+	}
+	prefix := prefixIn(asked.prompt)
 	e.note(func(call *Call) {
+		call.Prefix = prefix
 		call.Model, call.Streamed = shortened(asked.model), asked.stream
 		call.InputTokens, call.CachedTokens = asked.prompt.tokens(), seen.cacheRead
 		call.Shared = float64(seen.shared) / float64(max(asked.prompt.size, 1))
@@ -130,19 +139,21 @@ func (e entry) end(at time.Time, hungUp bool) {
 func (r *record) between(from, to time.Time) []Call {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	place := func(at time.Time) int {
-		i, _ := slices.BinarySearchFunc(r.calls, at, func(call *Call, at time.Time) int { return call.Start.Compare(at) })
-		return i
-	}
-	first, last := place(from), len(r.calls)
+	first, last := r.place(from), len(r.calls)
 	if !to.IsZero() {
-		last = max(first, place(to))
+		last = max(first, r.place(to))
 	}
 	calls := make([]Call, 0, last-first)
 	for _, call := range r.calls[first:last] {
 		calls = append(calls, *call)
 	}
 	return calls
+}
+
+// place is that of the first call to start at the moment or later. The mutex must be held.
+func (r *record) place(at time.Time) int {
+	i, _ := slices.BinarySearchFunc(r.calls, at, func(call *Call, at time.Time) int { return call.Start.Compare(at) })
+	return i
 }
 
 func (r *record) settle(ctx context.Context) error {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // RouteEmbeddings is the Route of a call for embeddings, in any vendor's API.
-const RouteEmbeddings = "embeddings"
+const RouteEmbeddings = ledger.RouteEmbeddings
 
 // A route is one API that takes a POST.
 type route struct {

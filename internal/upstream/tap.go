@@ -63,7 +63,11 @@ func (t *tap) Write(data []byte) (int, error) {
 		}
 	case !t.decoder.Done():
 		t.last = now
+		hadText := t.decoder.TextBytes > 0
 		t.decoder.Feed(data, now.Sub(t.began))
+		if !hadText && t.decoder.TextBytes > 0 {
+			t.entry.note(func(call *Call) { call.FirstText = now })
+		}
 		if t.first.IsZero() && len(t.decoder.Arrivals) > 0 {
 			t.first = now
 			t.entry.note(func(call *Call) { call.First = now })

@@ -31,6 +31,8 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonRateLimited: "Check again when the rate limit has cleared, or give the gate a key with a quota of its own.",
 	gate.ReasonGeneratorLimited: "Lower the load in `[load]`, or send it from a machine with idle cores and a higher `ulimit -n`, " +
 		"and check again.",
+	gate.ReasonBypassed: "Have the app read its model's base URL from the environment, or hand it `{{upstream}}` in the variable that it " +
+		"does read: `env = { LLM_URL = \"{{upstream}}/v1\" }` in `[serve]`. A probe must ask for something that takes a model to answer.",
 	gate.ReasonKeyRefused: "Check again with a key that lasts for the whole round.",
 	gate.ReasonResponseCache: "Turn the gateway's response cache off for the gate's key, " +
 		"or send its bypass header through `headers` in `[endpoint]`.",
@@ -55,7 +57,7 @@ const promptReadingAdvice = "Look at what makes the prompt slower to read: a col
 
 // advice offers only the suspects that the evidence leaves standing.
 func (p judged) advice() string {
-	if advice := cmp.Or(p.stageAdvice(), p.loadAdvice()); advice != "" {
+	if advice := cmp.Or(p.stageAdvice(), p.appAdvice(), p.loadAdvice()); advice != "" {
 		return advice
 	}
 	if advice := p.swapAdvice(); advice != "" {

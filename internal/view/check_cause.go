@@ -52,7 +52,7 @@ func (c Check) causes(probes []judged) []string {
 		switch {
 		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()) && lead.slowerPrompts() == "":
 			continue // The table of edits says it.
-		case inHeadline && (lead.Verdict == gate.Reroute || lead.onlyWaitsLonger()):
+		case inHeadline && (lead.Verdict == gate.Reroute || lead.onlyWaitsLonger() || lead.blamesApp()):
 			sentences[0] = ""
 		case lead.Verdict == gate.Reroute && onlySwapped(lead.ProbeResult):
 			sentences[0] = "Reroute."

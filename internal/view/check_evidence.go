@@ -22,6 +22,9 @@ func (c Check) picture(probes []judged) string {
 		return ""
 	}
 	probe := probes[0]
+	if waterfall := probe.waterfall(); waterfall != "" && probe.Lead != metric.HangUp {
+		return waterfall
+	}
 	lead := metric.Of(probe.Lead)
 	look := metric.Of(cmp.Or(drawnAs[lead.Key], lead.Key))
 	if !changed(probe.Shown()[lead.Key].Status) || look.Figure == nil || !probe.Gated {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -105,9 +106,11 @@ func (p judged) rise() string {
 // worstChange words what failed in the first of the probes.
 func worstChange(probes []gate.ProbeResult) string {
 	probe := judged{ProbeResult: probes[0]}
-	switch change := probe.rise(); {
+	switch change := cmp.Or(probe.appChange(), probe.rise()); {
 	case len(probes) > 1:
 		return change + " in " + safe.Code(probe.Name)
+	case probe.blamesApp():
+		return change
 	case probe.Swap == nil && len(probe.Models) > 0 && slices.Equal(probe.Models, probe.BaselineModels):
 		return change + " on the same model ID"
 	default:

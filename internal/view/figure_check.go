@@ -43,6 +43,7 @@ func checkPanel(outcome check.Outcome, result gate.ProbeResult, place setting.Pl
 	}
 
 	return render.Panel{Name: safe.Code(result.Name), Blocks: slices.Concat(
+		waterfallFigures(rows),
 		distributions(result.Metrics,
 			shapesOfSamples(before.name, chart.Muted, reference),
 			shapesOfSamples(now.name, chart.Main, result.Counted.Samples)),

@@ -3,6 +3,7 @@ package view
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/probe"
@@ -29,7 +30,7 @@ func (c Check) roundNotes() (notes []string) {
 	if events.SecondLagged {
 		notes = append(notes, "The sending machine could not keep up in the second attempt, so the first one stands.")
 	}
-	notes = append(notes, events.Remarks...)
+	notes = slices.Concat(notes, c.upstreamNotes(), events.Remarks)
 	for _, missing := range events.NoFingerprints {
 		notes = append(notes, progress.FingerprintSentence(missing))
 	}

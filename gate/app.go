@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/metric"
+)
+
+// InApp is a served app's own time, or the calls that it makes.
+const InApp Where = "app"
+
+// The reasons that only the model behind a served app can show. The last makes a verdict inconclusive.
+const (
+	ReasonOwnTime   Reason = "own_time"
+	ReasonModelCall Reason = "model_call"
+	ReasonHangUp    Reason = "hang_up"
+	ReasonBypassed  Reason = "upstream_bypassed"
+)
+
+// bypass finds a side that did not call the model that stood behind it.
+func (t trial) bypass() *obstacle {
+	switch {
+	case metric.Bypassed(t.Current.Samples):
+		return &obstacle{ReasonBypassed, finding.Bypassed{}}
+	case t.paired() && metric.Bypassed(t.Against.Samples):
+		return &obstacle{ReasonBypassed, finding.Bypassed{Base: true}}
+	}
+	return nil
+}
+
+// blameApp says what a change did to the app, where the model behind it saw that. Failures keep the lead.
+func (a *attempt) blameApp(result *ProbeResult, judged judgement) {
+	if result.Reason == ReasonErrors {
+		return
+	}
+	reason, cause := a.appCause(judged)
+	if len(cause) > 0 {
+		result.Reason, result.Cause = reason, finding.Of(cause)
+	}
+	// The scripted model is the same on both sides, so whatever else differs is the app's doing too.
+	scripted := slices.ContainsFunc(a.current, func(s Sample) bool { return s.App.Scripted })
+	if len(cause) == 0 && !scripted {
+		return
+	}
+	result.Where = InApp
+	if _, namesStage := result.Evidence.Finding.(finding.StageGrew); !namesStage {
+		result.Evidence = finding.Sentence{}
+	}
+}
+
+// appCause has a clause for the calls, the app's own time, the stream and the hang-up, where each is at fault.
+// The first gives the reason. It has none where the app is not seen to be.
+func (a *attempt) appCause(judged judgement) (reason Reason, cause finding.Slower) {
+	add := func(why Reason, clause finding.Clause) {
+		if clause != nil {
+			reason, cause = cmp.Or(reason, why), append(cause, clause)
+		}
+	}
+	late := judged.regressed(waitMetrics...) || judged.regressed(metric.FirstText, metric.Total, metric.SlowAnswers)
+	if late {
+		add(a.callsCause())
+	}
+	own, _ := a.typical(metric.Own)
+	text, _ := a.typical(metric.TextOrEnd)
+	ownGrew := judged.regressed(metric.OwnTime) || late && a.found[metric.OwnTime].worse && Explains(own.Rise(), text.Rise())
+	switch {
+	case (late || ownGrew) && a.heldByApp(own.Rise()):
+		add(ReasonBuffering, finding.HeldBack{Cost: max(own.Rise(), min(text.Rise(), a.before.streaming))})
+	case ownGrew:
+		add(ReasonOwnTime, finding.OwnTime(own))
+	}
+	if len(cause) > 0 && judged.regressed(streamMetrics...) {
+		add(a.streamCause(judged))
+	}
+	if judged.regressed(metric.HangUp) {
+		if len(cause) == 0 && (late || judged.regressed(streamMetrics...)) {
+			reason, cause = a.regressionCause(judged)
+		}
+		add(ReasonHangUp, finding.RunsOn(a.found[metric.HangUp].change()))
+	}
+	return reason, cause
+}
+
+// heldByApp reports whether the stream has collapsed at the client although the model still streams, or is no longer asked to.
+func (c comparison) heldByApp(ownRise float64) bool {
+	collapsed := c.before.streaming >= noticeable && c.now.streaming*severalfold <= c.before.streaming
+	unstreamed := count(c.current, func(s Sample) bool { return s.App.Unstreamed })
+	return collapsed && (ownRise >= most*c.before.streaming || 2*unstreamed > len(c.current))
+}
+
+// callsCause says what in the app's calls makes the first text wait longer for the model, if anything does.
+func (c comparison) callsCause() (Reason, finding.Clause) {
+	counted := func(key metric.Key) finding.Change {
+		change, _ := c.typical(metric.Of(key).Figure)
+		return change
+	}
+	waited, known := c.typical(metric.ModelWait)
+	if !known || waited.Rise() < noticeable {
+		return "", nil
+	}
+	if awaited := counted(metric.CallsBeforeText); awaited.Rise() >= 1 {
+		return ReasonModelCall, finding.SerialCall{Calls: awaited, Cost: waited.Rise()}
+	}
+	input := counted(metric.InputTokenCount)
+	cached, _ := c.typical(metric.AllCached)
+	added, lost := input.Rise(), -cached.Rise()
+	switch {
+	case added+lost <= c.options.Tolerance*(input.Before-cached.Before):
+		return "", nil
+	case lost > added:
+		broken := finding.BrokenPrefix{Share: counted(metric.CachedShare), Cost: waited.Rise()}
+		if part := c.prefixBreak(); part != usualBreak {
+			broken.Part = part
+		}
+		return ReasonCache, broken
+	case counted(metric.ModelCalls).Rise() == 0: // Otherwise the tokens may be those of a call that nobody waits for.
+		return ReasonLonger, finding.MorePrompt{Tokens: input, Cost: waited.Rise()}
+	}
+	return "", nil
+}
+
+// usualBreak is where the prompts of a healthy app stop being alike.
+const usualBreak = "messages"
+
+// prefixBreak is the part at which the app's prompts most often stop being like earlier ones.
+func (c comparison) prefixBreak() (commonest string) {
+	seen := map[string]int{}
+	for _, s := range answers(c.current) {
+		part := s.App.Break
+		seen[part]++
+		if cmp.Or(seen[part]-seen[commonest], cmp.Compare(part, commonest)) > 0 {
+			commonest = part
+		}
+	}
+	return commonest
+}
