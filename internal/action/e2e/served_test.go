@@ -17,7 +17,8 @@ func installChatApp(t *testing.T) {
 	testkit.RequirePrograms(t, "act", "node", "npm")
 	folder := t.TempDir()
 	testkit.Must(t, os.CopyFS(folder, os.DirFS("testdata/chat")))
-	shell(t, folder, "npm install --ignore-scripts --no-audit; rm -r node_modules")
+	// The cache has to hold what npm ci asks for, which is not all that npm install does.
+	shell(t, folder, "npm install --package-lock-only --no-audit; npm ci --ignore-scripts --no-audit; rm -r node_modules")
 	t.Setenv(chatApp, folder)
 	t.Setenv("npm_config_offline", "true")
 }
