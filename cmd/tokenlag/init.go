@@ -52,7 +52,8 @@ refuse GitHub Enterprise Server and Gitea.`,
 		"the `action` that the workflows use: OWNER/REPO@REF, OWNER/REPO/runner@REF, ./PATH or a version")
 	flags.StringVar(&options.Server, "server", string(scaffold.GitHub),
 		"the `kind` of server that runs the workflows: github, enterprise or gitea")
-	flags.StringVar(&options.URL, "url", "", "the endpoint, or its base `URL`; with --start, its route will do (default: $CHAT_URL, or an example)")
+	flags.StringVar(&options.URL, "url", "",
+		"the endpoint, or its base `URL`; with --start, its route will do (default: $CHAT_URL, or an example)")
 	flags.StringVar(&options.Model, "model", "", "the model `ID` to ask for (default: $MODEL_ID, or an example)")
 	flags.StringVar(&options.Protocol, "protocol", "", protocolUsage)
 	flags.StringArrayVar(&options.Questions, "question", nil, "for an app: a `question` that its users ask; repeat it for the later turns")
