@@ -142,6 +142,11 @@ func checkFigures(round gate.Round) error {
 	if !isDuration(round.Load.Sweep.Capacity) {
 		return fmt.Errorf("its sweep has %v for a capacity", round.Load.Sweep.Capacity)
 	}
+	for name, tool := range round.Tools {
+		if !isDuration(tool.Millis) || tool.Failed < 0 || tool.Failed > tool.Calls {
+			return fmt.Errorf("the tool %s has a time or a count that cannot be", safe.Code(name))
+		}
+	}
 	for name, duration := range round.Stages {
 		if !isDuration(duration) {
 			return fmt.Errorf("stage %s has %v for a duration", safe.Code(name), duration)

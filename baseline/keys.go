@@ -24,6 +24,7 @@ func keysOf(round *gate.Round) []loosejson.Field {
 		{Key: "load", Into: &round.Load},
 		{Key: "versions", Into: &round.Versions},
 		{Key: "stages_ms", Into: &round.Stages},
+		{Key: "tools", Into: &round.Tools},
 		{Key: "cold_ms", Into: &round.Cold},
 		{Key: "fingerprints", Into: &round.Fingerprints},
 	}

@@ -98,7 +98,7 @@ func (c comparison) textless() finding.Textless {
 // totalCause tells an end that comes late from an answer that is longer, or streams for longer.
 func (c comparison) totalCause() (Reason, finding.Clause) {
 	total := c.found[metric.Total].change()
-	lingering := finding.Change{Before: max(0, c.before.gen-c.before.streaming), Now: c.now.gen - c.now.streaming}
+	lingering := finding.Change{Before: c.before.lingering(), Now: c.now.lingering()}
 	if lingering.Now-lingering.Before >= most*(total.Now-total.Before) {
 		return ReasonGeneration, finding.LateEnd{Total: total, Lingering: lingering}
 	}

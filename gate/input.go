@@ -28,6 +28,8 @@ type Round struct {
 	// Stages are the medians of the durations that the server reported, by name.
 	// They are kept as evidence for reports, and never gated.
 	Stages map[string]float64
+	// Tools are those that an agent called, by name. They too are only evidence.
+	Tools map[string]Tool
 	// Cold is the wait for the first token of the first cold run that was answered, or 0. It is named, and never gated.
 	Cold float64
 	// Fingerprints hold the model's fingerprint, if one was taken, and a second one if that was taken again.
@@ -38,7 +40,7 @@ type Round struct {
 	// Load is set for a load test.
 	Load    Load
 	Samples []Sample
-	// Second holds the Samples, Stages and Load of a second attempt, if one was sent whole.
+	// Second holds the Samples, Stages, Tools and Load of a second attempt, if one was sent whole.
 	// In a baseline, both attempts count as one round.
 	Second *Round
 }
@@ -67,7 +69,7 @@ func (r Round) BothAttempts() []Sample { return slices.Concat(r.Samples, r.attem
 func (r Round) attempt(second bool) Round {
 	if second {
 		sent := cmp.Or(r.Second, new(Round))
-		r.Samples, r.Stages, r.Load = sent.Samples, sent.Stages, sent.Load
+		r.Samples, r.Stages, r.Tools, r.Load = sent.Samples, sent.Stages, sent.Tools, sent.Load
 	}
 	r.Second = nil
 	return r

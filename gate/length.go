@@ -22,7 +22,8 @@ func textStreaming(s Sample) (float64, bool) {
 	streaming, timed := metric.Streaming(s)
 	if firstText, shown := metric.TextWait(s); shown {
 		wait, _ := metric.Wait(s)
-		streaming = max(streaming-max(0, firstText-wait), metric.Resolution)
+		paused, _ := metric.PausedBeforeText(s)
+		streaming = max(streaming-max(0, firstText-wait-paused), metric.Resolution)
 	}
 	return streaming, timed
 }

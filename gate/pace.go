@@ -66,7 +66,8 @@ func paceBetween(from, to []Sample) pace {
 func (p pace) apply(s Sample) Sample {
 	s.TTFT = min(s.TTFT, metric.Longest) * p.ttft
 	s.Gen, s.Gap, s.Stall = times(s.Gen, p.gen), times(s.Gap, p.gap), times(s.Stall, p.stall)
-	s.FirstText = times(s.FirstText, p.firstText)
+	s.FirstText, s.Agent.PausedBeforeText = times(s.FirstText, p.firstText), times(s.Agent.PausedBeforeText, p.firstText)
+	s.Agent.Paused = times(s.Agent.Paused, p.gen)
 	return s
 }
 

@@ -22,7 +22,7 @@ func (a *app) printCost(o output, job check.Job, isCheck bool) error {
 		if err != nil {
 			return err
 		}
-		return a.print(o, view.LoadSpend(plan, isCheck, job.Settings.Base != nil))
+		return a.print(o, view.LoadSpend(job.Settings.Suite, plan, isCheck, job.Settings.Base != nil))
 	}
 	work, err := probe.PlanWork(job.Settings)
 	if err != nil {

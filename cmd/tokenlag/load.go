@@ -52,7 +52,7 @@ func (a *app) load(ctx context.Context, flags *loadFlags) error {
 		if err := probe.Vet(job.Settings); err != nil {
 			return err
 		}
-		return a.print(flags.shown, view.LoadSpend(plan, false, false))
+		return a.print(flags.shown, view.LoadSpend(job.Settings.Suite, plan, false, false))
 	}
 	result, err := job.Load(ctx, plan)
 	if err != nil {

@@ -51,6 +51,8 @@ var ways = []way{
 	{name: "one of several users", draws: 8, size: storedSize, prepare: amongQuietWay(place{user: 2}, place{user: 1}, place{user: 3})},
 	{name: "several users", draws: 8, size: storedSize, prepare: allAlikeWay(place{user: 1}, place{user: 2}, place{user: 3})},
 	{name: "later turns of several users", draws: 5, size: storedSize, prepare: allAlikeWay(place{2, 1}, place{2, 2}, place{3, 1}, place{3, 2})},
+	{name: "an agent", draws: 14, size: storedSize, prepare: storedWay(withSteps)},
+	{name: "an agent side by side", draws: 8, size: harm.Size{Rounds: 1, Requests: storedSize.Requests}, prepare: agentSideBySide},
 	{name: "imported", draws: 20, size: harm.Size{Rounds: 2, Requests: []int{30, 100, 300}}, sees: harm.Benchmarked, prepare: importedWay},
 	{name: "live", draws: 3, size: liveSize, prepare: liveWay("")},
 	{name: "under load", draws: 3, size: liveSize, prepare: liveWay("[load]\nrate = 1\nduration = '60s'\n", "--load")},

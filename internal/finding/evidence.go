@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -19,9 +20,12 @@ func (f Control) String() string {
 	if f.Explains {
 		return fmt.Sprintf("The time is lost on the path to the model: a request that reaches no model also slowed, %s.", f.millis())
 	}
-	return fmt.Sprintf("The time is lost in the server, and not in the network: "+
-		"a request that reaches no model takes %s, against %s before. "+
-		"With a gateway or a CDN, the server is all that lies behind it.", words.Millis(f.Now), words.Millis(f.Before))
+	const side = "The time is lost in the server, or in a gateway in front of it"
+	if max(f.Before, f.Now) < metric.Of(metric.TTFT).Floor {
+		return side + "." // So near a server, there is no network to clear.
+	}
+	return fmt.Sprintf("%s, and not in the network: a request that reaches no model takes %s, against %s before.",
+		side, words.Millis(f.Now), words.Millis(f.Before))
 }
 
 // A Stage is a duration that the server reports.

@@ -45,6 +45,8 @@ func subjectOf(found Finding) []string {
 	switch f := found.(type) {
 	case Signal:
 		return append([]string{f.Name}, f.Fresh...)
+	case FailingTool:
+		return []string{f.Name}
 	case Version:
 		return []string{f.Part, f.Before, f.Now}
 	case Alias:

@@ -36,6 +36,9 @@ func (d *draft) finish(durations []namedFigure) error {
 	if err := cmp.Or(d.checkDurations(durations), d.checkCalls()); err != nil {
 		return err
 	}
+	if err := d.checkSteps(); err != nil {
+		return err
+	}
 	for _, fingerprint := range d.Fingerprints {
 		if err := fingerprint.Check(); err != nil {
 			return fmt.Errorf("%w: delete the row's fingerprints", err)

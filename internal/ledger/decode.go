@@ -54,7 +54,7 @@ func membersOf(members []loosejson.Member, object string) []loosejson.Member {
 }
 
 // onlyOurs are the keys that may mean anything in a script's row, and so are read only in ours.
-var onlyOurs = []string{"turn", "upstream", "calls"}
+var onlyOurs = []string{"steps", "turn", "upstream", "calls"}
 
 // topKey returns the first key of a path, such as calls.start_ms.
 func topKey(path string) string {
@@ -76,7 +76,7 @@ func (d *decoder) decode(members []loosejson.Member) (*Row, error) {
 		}
 	}
 	if d.draft.V == 0 {
-		d.draft.Turn, d.draft.Upstream, d.draft.Calls = 0, "", nil
+		d.draft.Turn, d.draft.Upstream, d.draft.Calls, d.draft.Steps = 0, "", nil, nil
 		inOurKey = nil
 	}
 	first = cmp.Or(first, inOurKey)

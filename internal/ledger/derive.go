@@ -37,7 +37,9 @@ func (r *Row) deriveFromChunks() {
 	for i := 1; i < n; i++ {
 		longest = max(longest, r.Chunks[i]-r.Chunks[i-1])
 	}
-	fill(&r.GapMean, (r.Chunks[n-1]-r.Chunks[0])/float64(n-1))
+	if gaps := n - 1 - len(r.Resumptions()); gaps > 0 {
+		fill(&r.GapMean, (r.Chunks[n-1]-r.Chunks[0]-r.pausedUntil(maxDuration))/float64(gaps))
+	}
 	fill(&r.GapMax, longest)
 }
 

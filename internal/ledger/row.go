@@ -77,6 +77,8 @@ type Row struct {
 	GapMean Optional[float64] `json:"gap_mean_ms,omitzero"`
 	GapMax  Optional[float64] `json:"gap_max_ms,omitzero"`
 	Chunks  []float64         `json:"chunks_ms,omitempty"`
+	// Steps are an agent's, where its stream or its upstream shows them. GapMean leaves out the pauses between them.
+	Steps []Step `json:"steps,omitempty"`
 	// Control is the time of the request beside this one that reached no model.
 	Control Optional[float64] `json:"control_ms,omitzero"`
 	// TextBytes is the length of the answer's visible text.

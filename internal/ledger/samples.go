@@ -50,11 +50,11 @@ func (r Round) Gate(probe string, arm Arm) gate.Round {
 	}
 	round.Samples, second.Samples = samplesOf(firstRows), samplesOf(secondRows)
 	if len(second.Samples) > 0 && r.Confirmed(probe) {
-		second.Stages = medians(confirmationStages)
+		second.Stages, second.Tools = medians(confirmationStages), toolsOf(secondRows)
 		round.Second = &second
 	}
 	round.Request.PromptSHA, round.Request.RequestSHA = commonHash(prompts), commonHash(requests)
-	round.Stages = medians(stages)
+	round.Stages, round.Tools = medians(stages), toolsOf(firstRows)
 	return round
 }
 
@@ -106,6 +106,7 @@ func (r *Row) Sample() gate.Sample {
 		sample.FirstText, sample.Control, sample.Bursts = pointer(r.FirstText), pointer(r.Control), bursts(r.Chunks)
 		sample.App = r.app()
 		sample.TextBytes = pointer(Optional[float64]{Value: float64(r.TextBytes.Value), Known: r.TextBytes.Known})
+		sample.Agent = r.agent()
 		if !r.TokensEstimated {
 			sample.InputTokens = r.InputTokens.Value
 			sample.CachedTokens = pointer(Optional[float64]{Value: float64(r.CachedTokens.Value), Known: r.CachedTokens.Known})

@@ -80,7 +80,7 @@ var (
 		longest, _ := LongestGap(s)
 		return float64(s.Chunks), s.Chunks == 1 || s.Chunks > 1 && timed && gap >= Together && longest <= even*gap
 	}
-	// Streaming is the time over which the content arrived.
+	// Streaming is the time over which the content arrived, without the pauses between an agent's steps.
 	Streaming Figure = func(s Sample) (float64, bool) {
 		if s.Chunks == 1 {
 			return Resolution, Answered(s)
@@ -88,7 +88,8 @@ var (
 		if gap, ok := MeanGap(s); ok && s.Chunks > 1 {
 			return gap * float64(s.Chunks-1), true
 		}
-		return Gen(s)
+		gen, ok := Gen(s)
+		return max(gen-orZero(s.Agent.Paused), Resolution), ok
 	}
 	TokensPerChunk = Quotient(OutputTokens, Chunks)
 )

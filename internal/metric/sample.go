@@ -40,6 +40,8 @@ type Sample struct {
 	Bursts int
 	// Line says, from 1, which of a probe's several prompts was sent. It is 0 where there is one.
 	Line int
+	// Agent is what the steps of the answer show.
+	Agent Agent
 	// Stages are the durations of the parts of the request, by name. A baseline keeps only their medians.
 	Stages map[string]float64
 	// App is what the model behind a served app saw.

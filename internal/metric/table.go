@@ -128,7 +128,7 @@ type Column struct {
 }
 
 // Columns are those that a round may have beside ttft_ms, in the order of the file.
-var Columns = append([]Column{
+var Columns = slices.Concat([]Column{
 	{Key: "gen_ms", Duration: func(s *Sample) **float64 { return &s.Gen }},
 	{Key: "gap_ms", Duration: func(s *Sample) **float64 { return &s.Gap }},
 	{Key: "stall_ms", Duration: func(s *Sample) **float64 { return &s.Stall }},
@@ -141,7 +141,7 @@ var Columns = append([]Column{
 	{Key: "cached_tokens", Duration: func(s *Sample) **float64 { return &s.CachedTokens }},
 	{Key: "bursts", Count: func(s *Sample) *int { return &s.Bursts }},
 	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
-}, appColumns...)
+}, appColumns, agentColumns)
 
 // Format writes a value of the metric.
 func (m Metric) Format(value float64) string {

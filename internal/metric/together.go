@@ -53,6 +53,7 @@ func sumUp(requests []Sample, longest int) Sample {
 	run.Bursts = meanCount(requests, func(s Sample) int { return s.Bursts })
 	run.InputTokens = meanCount(requests, func(s Sample) int { return s.InputTokens })
 	run.OutputTokens = meanCount(requests, func(s Sample) int { return s.OutputTokens })
+	run.Agent = meanAgent(requests)
 	run.Stall = meanOfLargest(1, requests, func(s Sample) *float64 { return s.Stall })
 	return run
 }

@@ -104,7 +104,7 @@ func (x *exchange) recordContent() {
 	for i, at := range answer.Arrivals {
 		row.Chunks[i] = millis(at).Value
 	}
-	row.TextBytes = ledger.Some(answer.TextBytes)
+	row.Steps, row.TextBytes = x.steps(), ledger.Some(answer.TextBytes)
 	if answer.TextBytes > 0 {
 		row.FirstText = millis(answer.FirstText)
 	}

@@ -3,8 +3,6 @@ package suite
 import (
 	"net/url"
 	"strings"
-
-	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 )
 
 // The values of control that are no address.
@@ -15,8 +13,7 @@ const (
 
 // HasControl reports whether rounds send a control request. No route of a custom endpoint is known to be harmless.
 func (e Endpoint) HasControl() bool {
-	custom := e.Protocol == protocol.Custom || e.Protocol == "" && e.Body != ""
-	return e.Control != ControlOff && (e.Control != "" || !custom)
+	return e.Control != ControlOff && (e.Control != "" || !e.isCustom())
 }
 
 // checkControl also turns a URL on the endpoint's own server into a path, which then follows --url and --against.

@@ -179,12 +179,22 @@ func (e Endpoint) IsLocal() bool {
 	return strings.HasSuffix("."+host, ".localhost") || ip.IsLoopback() || ip.IsUnspecified()
 }
 
+func (e Endpoint) isCustom() bool {
+	return e.Protocol == protocol.Custom || e.Protocol == "" && e.Body != ""
+}
+
+// IsApp reports whether the endpoint is an application, which makes its own requests of a model.
+func (e Endpoint) IsApp() bool {
+	named := protocol.Named(e.Protocol)
+	return e.isCustom() || named != nil && named.App
+}
+
 // Check validates an endpoint that flags built or changed.
 func (e Endpoint) Check() error { return e.validate() }
 
 // checkCustomKeys refuses a key that would otherwise be ignored.
 func (e *Endpoint) checkCustomKeys() error {
-	custom := e.Protocol == protocol.Custom || e.Protocol == "" && e.Body != ""
+	custom := e.isCustom()
 	if custom && strings.TrimSpace(e.Body) == "" {
 		return badKey("protocol", `"custom" needs a body template, such as body = '{"question": "{{prompt}}"}'`)
 	}

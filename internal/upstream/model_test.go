@@ -147,7 +147,7 @@ func TestCallsAreRecordedWithTheirTimes(t *testing.T) {
 					if diff := cmp.Diff(warm, got); diff != "" {
 						a.Errorf("the second call (-want +got):\n%s", diff)
 					}
-					if answer, got := a.ask(v.request(stream, v.tool, "", "hi")); !got.CalledTool || !strings.Contains(answer, "look_up") {
+					if answer, got := a.ask(v.request(stream, v.tool, "", "hi")); got.CalledTool != "look_up" || !strings.Contains(answer, "look_up") {
 						a.Errorf("no tool was called: %+v\n%s", got, answer)
 					}
 				})

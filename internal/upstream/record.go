@@ -28,8 +28,10 @@ type Call struct {
 	// Model is the one that was asked for.
 	Model    string
 	Streamed bool
-	// CalledTool marks an answer that calls a tool.
-	CalledTool bool
+	// CalledTool names the first tool that the answer calls, if it calls any.
+	CalledTool string
+	// ToolResults counts the results of tools that the request brings since the user last spoke.
+	ToolResults int
 	// Status is that of the response, or 0 before there is one.
 	Status int
 	// TraceID is from the request's traceparent header, if the app sent one.
@@ -118,7 +120,7 @@ func (e entry) notePrompt(asked request, seen sharing) {
 		call.Model, call.Streamed = shortened(asked.model), asked.stream
 		call.InputTokens, call.CachedTokens = asked.prompt.tokens(), seen.cacheRead
 		call.Shared = float64(seen.shared) / float64(max(asked.prompt.size, 1))
-		call.Break = seen.broke
+		call.Break, call.ToolResults = seen.broke, asked.steps
 	})
 }
 

@@ -106,7 +106,7 @@ func (s *Server) prepare(p *playback, route *route) (status int, refusal string)
 	reply.logprobs = p.script.logprobs
 	p.response = route.write(reply)
 	p.entry.note(func(call *Call) {
-		call.Status, call.CalledTool, call.OutputTokens = http.StatusOK, reply.tool != "", reply.output
+		call.Status, call.CalledTool, call.OutputTokens = http.StatusOK, shortened(reply.tool), reply.output
 	})
 	return http.StatusOK, ""
 }

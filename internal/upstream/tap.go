@@ -96,7 +96,7 @@ func (t *tap) noteAnswer() (whole bool) {
 		t.decoder.Finish(t.last.Sub(t.began), true)
 		answer := &t.decoder.Answer
 		output := cmp.Or(answer.OutputTokens.Value, suite.EstimateTokens(answer.ContentBytes()))
-		t.noteUsage(answer.InputTokens.Value, answer.CachedTokens.Value, output, answer.ToolBytes > 0)
+		t.noteUsage(answer.InputTokens.Value, answer.CachedTokens.Value, output, answer.CalledTool)
 		return answer.Failure == nil
 	case json.Valid(t.kept):
 		t.noteBody(gjson.ParseBytes(t.kept))
@@ -119,11 +119,11 @@ func (t *tap) noteBody(body gjson.Result) {
 	output := count(either(usage, "completion_tokens", "output_tokens", "candidatesTokenCount")) + count(usage.Get("thoughtsTokenCount"))
 	call := either(body, "choices.0.message.tool_calls.0", `output.#(type=="function_call")`, `content.#(type=="tool_use")`,
 		"candidates.0.content.parts.#(functionCall)")
-	t.noteUsage(input, max(cached, read), output, call.Exists())
+	t.noteUsage(input, max(cached, read), output, shortened(either(call, "function.name", "name", "functionCall.name").Str))
 }
 
 // noteUsage leaves the prompt as it was counted by size, where the model gave no count.
-func (t *tap) noteUsage(input, cached, output int, calledTool bool) {
+func (t *tap) noteUsage(input, cached, output int, calledTool string) {
 	t.entry.note(func(call *Call) {
 		call.OutputTokens, call.CalledTool, call.Estimated = output, calledTool, input == 0
 		if input > 0 {

@@ -87,7 +87,7 @@ func (c Check) layout(page bool) render.Document {
 	if page && len(probes) > 0 {
 		document.Add(CheckFigures(c.Outcome, c.Place)...)
 	}
-	document.Add(c.details(probes, folded)...)
+	document.Add(c.details(probes, folded, page)...)
 	if closing := c.closingLine(); closing != "" {
 		document.Add(render.Paragraph(closing))
 	}

@@ -3,25 +3,32 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // adviceOfReason says where to look when there is no more evidence than the phase that slowed.
 var adviceOfReason = map[gate.Reason]string{
-	gate.ReasonWait: "Look for what changed before the first token: a longer prompt, a new hop or retrieval step, " +
-		"a colder cache, a fuller queue, or a heavier model behind the same name.",
-	gate.ReasonTail: "Look for what hits only some requests: one slow replica, a retry, a cache miss or a cold start.",
-	gate.ReasonGeneration: "Look at the server that generates: its weights, quantisation, batch size and hardware, " +
-		"and at any work done on each chunk on the way.",
-	gate.ReasonStall: "Look for what pauses a running stream: preemption on the server, or a guardrail or proxy that holds chunks back.",
+	gate.ReasonWait: "Look for what changed before the first token: a gateway or another hop, a retrieval step, " +
+		"a fuller queue, or a heavier model behind the same name.",
+	gate.ReasonTail:       "Look for what hits only some requests: one slow replica, a retry, a cache miss or a cold start.",
+	gate.ReasonGeneration: "Look at " + modelsServer + ", and at any work that a gateway or a guardrail does on each chunk.",
+	gate.ReasonStall:      "Look for what pauses a running stream: preemption on the server, or a guardrail or proxy that holds chunks back.",
 	gate.ReasonBuffering: "Turn off response buffering and compression for this route in each proxy and middleware " +
 		"(nginx: `proxy_buffering off` and `gzip off`).",
 	gate.ReasonCache: "See that the prompt cache is on, and look for what now changes early in the prompt: a time, an ID " +
 		"or the order of the tools. A balancer that moves a conversation between replicas does the same.",
+	gate.ReasonSteps: "Look at what makes the model call more tools: the system prompt, the tools' descriptions, " +
+		"a result that it cannot use, or the limit on steps.",
+	gate.ReasonTool: "Look at what that tool waits for, such as a query or another service. The ledger has its time in each request.",
+	gate.ReasonBetweenSteps: "Look at what happens between a tool's call and the next step's first token: a tool that is slow " +
+		"only at times, the app's own work, or a larger result for the model to read.",
 	gate.ReasonLonger: "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
 	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, " +
 		"has their status, time and trace ID.",
@@ -53,14 +60,17 @@ var adviceOfStage = map[string]string{
 
 const mendFailures = "Mend what makes the requests fail, and check again."
 
-const promptReadingAdvice = "Look at what makes the prompt slower to read: a colder prefix cache, heavier weights or other hardware."
+const promptReadingAdvice = "Look at what makes the prompt slower to read: a colder prompt cache, a heavier model or a busier server."
+
+// modelsServer suits a reader who rents the model as well as one who runs it.
+const modelsServer = "the model's server or provider (its load, and any change to the model or to how it is served)"
 
 // advice offers only the suspects that the evidence leaves standing.
 func (p judged) advice() string {
 	if advice := cmp.Or(p.stageAdvice(), p.appAdvice(), p.loadAdvice()); advice != "" {
 		return advice
 	}
-	if advice := p.swapAdvice(); advice != "" {
+	if advice := cmp.Or(p.swapAdvice(), p.versionAdvice()); advice != "" {
 		return advice
 	}
 	// The whole answer can fail alone where its two phases are each only suspect.
@@ -79,7 +89,7 @@ func (p judged) advice() string {
 	case p.Where == gate.OnPath:
 		return "Look for work done on each chunk between the server and the client, such as a guardrail, a logger or a proxy."
 	case p.Where == gate.InServer:
-		return "Look at the server that generates: its weights, quantisation, batch size and hardware."
+		return "Look at " + modelsServer + "."
 	}
 	return adviceOfReason[p.Reason]
 }
@@ -100,22 +110,45 @@ func (p judged) waitAdvice() string {
 	case p.Where == gate.OnPath:
 		return "Look at what stands between the client and the model's server: a new hop, an auth step, a gateway or a proxy."
 	case p.Metrics[metric.Gap].Status == gate.Regressed:
-		return "The first token and the stream both slowed, so look at what they share: a heavier model behind the same name, " +
-			"its quantisation, the hardware, or other load on it."
+		return "The first token and the stream both slowed, so look at what they share: " + modelsServer + p.orGateway() + "."
 	case p.Where == gate.InServer && stage != "":
 		return adviceOfStage[stage]
 	case p.Length.Grows:
 		return promptReadingAdvice
 	case p.Length.Fixed && p.Where == gate.InServer:
 		return "Look for a step that only model calls pass, and that takes the same time for any prompt: a queue, a quota check, " +
-			"retrieval or a guardrail."
+			"retrieval, a guardrail, or a gateway's own connection to the model."
 	case p.Length.Fixed:
 		return "Look for a step that takes the same time for any prompt: a new hop, an auth step, a queue or retrieval."
 	case p.Where == gate.InServer:
-		return "Look at what the server does before the first token: its queue, retrieval or a guardrail, a colder cache, " +
-			"or a heavier model behind the same name."
+		return "Look at what only a model call waits for: a gateway's own connection to the model, a queue, retrieval, " +
+			"a guardrail, or a heavier model behind the same name."
 	}
 	return ""
+}
+
+// orGateway keeps a gateway among the suspects, unless the server's own timings clear it.
+func (p judged) orGateway() string {
+	if _, timed := p.Evidence.Finding.(finding.ServerTimes); timed {
+		return ""
+	}
+	return ", or a gateway in front of it"
+}
+
+// versionAdvice takes the place of a list of guesses, but not of a cause that a count or a step shows.
+func (p judged) versionAdvice() string {
+	guessed := []gate.Reason{gate.ReasonWait, gate.ReasonTail, gate.ReasonGeneration, gate.ReasonStall}
+	var changes []string
+	for _, note := range p.Notes {
+		if version, changed := note.Finding.(finding.Version); changed && slices.Contains(guessed, p.Reason) {
+			before, now := safe.Code(version.Before), safe.Code(version.Now)
+			changes = append(changes, fmt.Sprintf("%s went from %s to %s", safe.Code(version.Part), before, now))
+		}
+	}
+	if len(changes) == 0 {
+		return ""
+	}
+	return "Start with what is known to have changed: " + strings.Join(changes, ", and ") + "."
 }
 
 // slowedStage is the stage before the first token that grew most by the server's own timings.

@@ -25,8 +25,7 @@ func (p judged) appChange() string {
 	return strings.TrimSuffix(lowerFirst(p.Cause.String()), ".")
 }
 
-// appRows go under a probe's row of the main table: what the model behind the app saw, before and now.
-// A pass has only the app's own time, and what changed.
+// appRows go under a probe's row of the main table: the app's own time, and what else of it changed.
 func (p judged) appRows() (rows []render.Row) {
 	if !measured(p.Metrics[metric.OwnTime]) {
 		return nil
@@ -39,30 +38,7 @@ func (p judged) appRows() (rows []render.Row) {
 			rows = append(rows, row)
 		}
 	}
-	for _, look := range metric.Counts {
-		count, known := p.Counts[look.Key]
-		if change := countChange(look, count); known && (change != sameCount || p.Verdict == gate.Regression) {
-			rows = append(rows, render.Row{Cells: []string{"", look.Label, look.Format(count.Baseline), look.Format(count.Current), change, ""}})
-		}
-	}
 	return rows
-}
-
-const sameCount = "same"
-
-// countChange calls a count the same where it moved by less than the table would show.
-func countChange(look metric.Metric, count gate.Count) string {
-	const least = 0.01
-	switch rise := count.Current - count.Baseline; {
-	case look.IsShare && math.Abs(rise) >= least:
-		return fmt.Sprintf("%+.0f points", 100*rise)
-	case look.IsShare, math.Abs(rise) <= least*count.Baseline:
-		return sameCount
-	case rise < 0:
-		return "-" + look.Format(-rise)
-	default:
-		return "+" + look.Format(rise)
-	}
 }
 
 // waterfall draws where the gravest probe's time went, if the app is at fault for a wait.

@@ -47,7 +47,7 @@ func (c Check) causes(probes []judged) []string {
 		lead := shared[0]
 		inHeadline := len(causes) == 1 && lead.Verdict == c.Verdict
 		sentences := []string{
-			lead.Cause.String(), c.whichTurns(lead), lead.Evidence.String(), lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence(),
+			lead.Cause.String(), c.whichTurns(lead), lead.sideEvidence(), lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence(),
 		}
 		switch {
 		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()) && lead.slowerPrompts() == "":
@@ -72,6 +72,19 @@ func (c Check) causes(probes []judged) []string {
 		paragraphs = append(paragraphs, text)
 	}
 	return paragraphs
+}
+
+// sideEvidence names the side on which the time was lost, also where the evidence is only a stage or the cause itself.
+func (p judged) sideEvidence() string {
+	_, namesStage := p.Evidence.Finding.(finding.StageGrew)
+	side := map[gate.Where]string{gate.OnPath: "on the path to the server", gate.InServer: "in the server"}[p.Where]
+	switch {
+	case side != "" && namesStage:
+		return p.Evidence.String() + " That is " + side + "."
+	case side != "" && p.Evidence.IsZero():
+		return "The time is lost " + side + "."
+	}
+	return p.Evidence.String()
 }
 
 // slowerPrompts is the note that names them, which belongs with the cause.

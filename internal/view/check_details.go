@@ -13,15 +13,15 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// details folds away every metric of every probe, the remaining notes, and what our words mean.
-func (c Check) details(probes []judged, notes []string) []render.Block {
+// details folds away every metric of every probe, and the remaining notes. A page has room to say what our words mean.
+func (c Check) details(probes []judged, notes []string, page bool) []render.Block {
 	table := render.Table{Header: append(metricHeader(probes), "p", "Detectable")}
 	for _, probe := range probes {
 		if probe.Verdict == gate.Inconclusive {
 			continue
 		}
-		rows := slices.Concat(probe.detailRows("", probe.Metrics), probe.detailRows(sinceFirstRounds, probe.Creep),
-			probe.detailRows(", first attempt", probe.FirstAttempt), probe.coldRows())
+		rows := slices.Concat(probe.detailRows("", probe.Metrics), probe.countRows(anyCount, words.Missing, words.Missing),
+			probe.detailRows(sinceFirstRounds, probe.Creep), probe.detailRows(", first attempt", probe.FirstAttempt), probe.coldRows())
 		for i := 1; i < len(rows); i++ {
 			rows[i].Cells[0] = ""
 		}
@@ -32,7 +32,10 @@ func (c Check) details(probes []judged, notes []string) []render.Block {
 		blocks = append(blocks, render.List(notes))
 	}
 	if len(table.Rows) > 0 {
-		blocks = slices.Concat(blocks, []render.Block{table}, stagesBeside(probes), []render.Block{glossary(probes)})
+		blocks = slices.Concat(blocks, []render.Block{table}, stagesBeside(probes))
+		if meanings := glossary(probes, page); len(meanings) > 0 {
+			blocks = append(blocks, meanings)
+		}
 	}
 	if c.Budget != nil && !c.BudgetFails() {
 		blocks = append(blocks, BudgetBlocks(*c.Budget)...)
@@ -40,18 +43,23 @@ func (c Check) details(probes []judged, notes []string) []render.Block {
 	if len(blocks) == 0 {
 		return nil
 	}
-	return []render.Block{render.Details{Summary: "All figures and notes, and what the words mean", Blocks: blocks}}
+	return []render.Block{render.Details{Summary: "All figures and notes", Blocks: blocks}}
 }
 
-func glossary(probes []judged) render.List {
+// glossary explains only the words that a verdict rests on, unless all are wanted.
+func glossary(probes []judged, all bool) render.List {
 	var meanings []string
 	for _, look := range metric.Table {
-		if look.Meaning != "" && slices.ContainsFunc(probes, func(p judged) bool { return measured(p.Metrics[look.Key]) }) {
+		used := func(p judged) bool { return p.Lead == look.Key || all && measured(p.Metrics[look.Key]) }
+		if look.Meaning != "" && slices.ContainsFunc(probes, used) {
 			meanings = append(meanings, look.Meaning)
 		}
 	}
 	if slices.ContainsFunc(probes, judged.hasAdjusted) {
 		meanings = append(meanings, adjustedMeaning)
+	}
+	if !all {
+		return meanings
 	}
 	list := render.List{
 		"A probe is a fixed request that is sent many times, and a round is one such series of every probe. " +
@@ -77,7 +85,8 @@ func (p judged) detailRows(suffix string, metrics map[metric.Key]gate.MetricResu
 	var rows []render.Row
 	for _, look := range metric.Table {
 		result, present := metrics[look.Key]
-		if !present || suffix != "" && (!measured(result) || result.Repeats != "") {
+		// The allowance for the network says nothing where it changes nothing, as on one machine.
+		if !present || (suffix != "" || look.Key == metric.NetTTFT) && (!measured(result) || result.Repeats != "") {
 			continue
 		}
 		pValue, detectable := words.Missing, words.Missing

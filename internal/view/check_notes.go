@@ -13,7 +13,7 @@ import (
 const mostOpenNotes = 5
 
 // notes sorts the remarks into those that a reader must see and those for the fold.
-// Beside a regression, only what was left unjudged and a change of model stay open.
+// Beside a regression, only what was left unjudged, a change of model and a failing tool stay open.
 func (c Check) notes(probes []judged) (open, folded []string) {
 	var pressing, remarks, background grouped
 	for _, probe := range probes {
@@ -32,7 +32,11 @@ func (c Check) notes(probes []judged) (open, folded []string) {
 			pressing.add(probe.Name, finding.Of(line))
 		}
 		for _, note := range probe.Notes {
-			remarks.add(probe.Name, note)
+			if _, fails := note.Finding.(finding.FailingTool); fails {
+				pressing.add(probe.Name, note)
+			} else {
+				remarks.add(probe.Name, note)
+			}
 		}
 		if probe.Verdict == gate.Regression {
 			background.add(probe.Name, probe.Cause)

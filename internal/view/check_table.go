@@ -40,7 +40,7 @@ func (c Check) mainTable(probes []judged) render.Table {
 			if lead := probe.Shown()[probe.Lead]; changed(lead.Status) {
 				table.Rows = append(table.Rows, adjustedRows(metric.Of(probe.Lead), lead)...)
 			}
-			table.Rows = append(table.Rows, probe.appRows()...)
+			table.Rows = slices.Concat(table.Rows, probe.appRows(), probe.countRows(probe.showsCount))
 		}
 		if rest := probes[len(open):]; len(rest) > 0 {
 			table.AddRow(words.Count(len(rest))+" more", "", "", "", "", verdictTally(rest))

@@ -52,15 +52,22 @@ type Spending struct {
 	Requests     int    `json:"requests"`
 	InputTokens  int    `json:"input_tokens"`
 	OutputTokens int    `json:"max_output_tokens"`
+	// AppAdds marks requests to an app, which sends its model what it likes. The tokens are then no ceiling.
+	AppAdds bool `json:"app_adds_tokens,omitempty"`
 }
 
 func (s *Spending) add(more Spending) {
 	s.Requests += more.Requests
 	s.InputTokens += more.InputTokens
 	s.OutputTokens += more.OutputTokens
+	s.AppAdds = s.AppAdds || more.AppAdds
 }
 
 func (s Spending) phrase() string {
+	if s.AppAdds {
+		return fmt.Sprintf("%s, with about %s input tokens and whatever the app adds",
+			words.Plural(s.Requests, "request"), words.Count(s.InputTokens))
+	}
 	return fmt.Sprintf("%s, with about %s input tokens and at most %s output tokens",
 		words.Plural(s.Requests, "request"), words.Count(s.InputTokens), words.Count(s.OutputTokens))
 }
@@ -112,6 +119,7 @@ func costOf(file suite.Suite, probes []suite.Probe, paired bool, runsOf func(sui
 		spent := Spending{
 			Name: p.Name, Endpoint: p.Endpoint, Model: endpoint.Model,
 			Requests: estimate.Requests, InputTokens: estimate.InputTokens, OutputTokens: estimate.OutputTokens,
+			AppAdds: goesToApp(file, p),
 		}
 		cost.Probes = append(cost.Probes, spent)
 		cost.add(spent)
@@ -163,6 +171,9 @@ func (c Cost) Document(isCheck bool) render.Document {
 			name = safe.Code(p.Name)
 		}
 		row := []string{name, words.Count(p.Requests), words.Count(p.InputTokens), words.Count(p.OutputTokens)}
+		if p.AppAdds {
+			row[2], row[3] = row[2]+" or more", "unknown"
+		}
 		if c.spread {
 			row = slices.Insert(row, 1, safe.Code(suite.Endpoint{Name: p.Endpoint}.Section()), safe.Code(p.Model))
 		}
@@ -188,8 +199,21 @@ func (c Cost) greatest() string {
 	return c.phrase()
 }
 
+// goesToApp reports whether any of the probes does. With [upstream], what is served is an app in any protocol.
+func goesToApp(file suite.Suite, probes ...suite.Probe) bool {
+	return slices.ContainsFunc(file.EndpointsOf(probes), func(e suite.Endpoint) bool {
+		return e.IsApp() || file.Upstream != nil && e.IsServed()
+	})
+}
+
+const appAddsTokens = "This estimate cannot know what the app adds. Its own prompt, retrieved context, tools and steps " +
+	"often cost many times the tokens and the time, and it need not keep to `max_tokens`."
+
 // checkSentences say where a check sends less or more than was counted.
 func (c Cost) checkSentences() (sentences []string) {
+	if c.AppAdds {
+		sentences = append(sentences, appAddsTokens)
+	}
 	if c.Usual != nil {
 		sentences = append(sentences, fmt.Sprintf("A check side by side stops once it knows. It usually sends %s, in about %s.",
 			c.Usual.phrase(), words.Plural(c.Usual.Minutes, "minute")))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/loadtest"
 	"github.com/tokenlag/tokenlag/internal/render"
+	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
@@ -32,7 +33,7 @@ func loadPlan(plan *loadtest.Plan) string {
 }
 
 // LoadSpend is the result of a load test's dry run.
-func LoadSpend(plan *loadtest.Plan, mayConfirm, sideBySide bool) render.Result {
+func LoadSpend(file suite.Suite, plan *loadtest.Plan, mayConfirm, sideBySide bool) render.Result {
 	spend := plan.Spend()
 	if sideBySide {
 		spend.Requests, spend.Tokens = 2*spend.Requests, 2*spend.Tokens
@@ -48,8 +49,12 @@ func LoadSpend(plan *loadtest.Plan, mayConfirm, sideBySide bool) render.Result {
 	} else if mayConfirm {
 		note += " Before it fails, a check offers the whole load once more."
 	}
+	tokens := "up to " + words.Plural(spend.Tokens, "token")
+	if goesToApp(file, file.ProbesToSend()...) {
+		tokens, note = words.Plural(spend.Tokens, "token")+" and whatever the app adds", note+" "+appAddsTokens
+	}
 	return render.Plain(spend, render.Document{
-		Headline: fmt.Sprintf("Dry run: %s would send %s and spend up to %s.", loadPlan(plan), requests, words.Plural(spend.Tokens, "token")),
+		Headline: fmt.Sprintf("Dry run: %s would send %s and spend %s.", loadPlan(plan), requests, tokens),
 		Blocks:   []render.Block{render.Paragraph(note)},
 	})
 }

@@ -21,6 +21,16 @@ type gaps struct {
 	counts []int
 }
 
+// addWithinSteps leaves out the pauses between an agent's steps.
+func (g *gaps) addWithinSteps(row *ledger.Row) {
+	from := 0
+	for _, place := range row.Resumptions() {
+		g.add(row.Chunks[from:place])
+		from = place
+	}
+	g.add(row.Chunks[from:])
+}
+
 func (g *gaps) add(arrivals []float64) {
 	for i := 1; i < len(arrivals); i++ {
 		g.keep(math.RoundToEven(max(arrivals[i]-arrivals[i-1], 0) * 1000))

@@ -38,7 +38,7 @@ func (t *tally) add(row *ledger.Row) {
 	t.load.addIf(stage(row, ledger.StageLoad))
 	t.prefill.addIf(stage(row, ledger.StagePrefill))
 	t.control.addIf(row.Control.Value, row.Control.Known)
-	t.gaps.add(row.Chunks)
+	t.gaps.addWithinSteps(row)
 }
 
 func stage(row *ledger.Row, name string) (float64, bool) {

@@ -58,7 +58,9 @@ func (aiSDK) decode(e event, answer *Answer) {
 		return
 	}
 	answer.readMessageMetadata(payload.Get("messageMetadata"))
-	switch kind := payload.Get("type").Str; kind {
+	kind := payload.Get("type").Str
+	answer.readToolPart(kind, payload)
+	switch kind {
 	case "text-delta":
 		answer.addText(payload.Get("delta").Str)
 	case "reasoning-delta":
@@ -70,6 +72,7 @@ func (aiSDK) decode(e event, answer *Answer) {
 	case "start":
 		answer.finished = false
 	case "start-step":
+		answer.beginStep()
 		answer.finished, answer.beforeStep = false, nil
 		answer.beforeStep = new(*answer)
 	case "reset-step":
@@ -96,7 +99,7 @@ func (aiSDK) decode(e event, answer *Answer) {
 func (a *Answer) withdrawStep() {
 	kept := *cmp.Or(a.beforeStep, new(Answer))
 	kept.beforeStep, kept.received = a.beforeStep, a.received
-	kept.Model, kept.InputTokens, kept.OutputTokens = a.Model, a.InputTokens, a.OutputTokens
+	kept.Model, kept.InputTokens, kept.CachedTokens, kept.OutputTokens = a.Model, a.InputTokens, a.CachedTokens, a.OutputTokens
 	*a = kept
 }
 
@@ -107,5 +110,7 @@ func (a *Answer) readMessageMetadata(metadata gjson.Result) {
 	}
 	a.setModel(cmp.Or(metadata.Get("modelId").Str, metadata.Get("model").Str))
 	setCount(&a.InputTokens, metadata.Get("totalUsage.inputTokens"))
+	setCount(&a.CachedTokens, metadata.Get("totalUsage.cachedInputTokens")) // Version 5's name.
+	setCount(&a.CachedTokens, metadata.Get("totalUsage.inputTokenDetails.cacheReadTokens"))
 	setCount(&a.OutputTokens, metadata.Get("totalUsage.outputTokens"))
 }

@@ -32,6 +32,12 @@ type Answer struct {
 	// Stages are the server's own timings, in milliseconds.
 	Stages map[string]float64
 
+	// Steps and Tools are an agent's, where the stream shows them.
+	Steps []Step
+	Tools []ToolRun
+	// CalledTool names the first tool that the answer asks its client to run.
+	CalledTool string
+
 	// InputTokens includes CachedTokens, and OutputTokens includes ReasoningTokens.
 	InputTokens, CachedTokens, OutputTokens, ReasoningTokens Count
 
@@ -51,6 +57,7 @@ type Answer struct {
 	mould     mould
 
 	received received
+	agent
 
 	phase            textPhase
 	opening, closing tagMatch

@@ -61,6 +61,7 @@ func (anthropic) decode(e event, answer *Answer) {
 		answer.setModel(payload.Get("message.model").Str)
 		answer.readMessageUsage(payload.Get("message.usage"))
 	case "content_block_start":
+		answer.readToolBlock(payload.Get("content_block"))
 		answer.readBlock(payload.Get("content_block"))
 	case "content_block_delta":
 		answer.readBlock(payload.Get("delta"))

@@ -90,6 +90,7 @@ func (d *Decoder) Feed(input []byte, at time.Duration) {
 
 func (d *Decoder) decode(e event, at time.Duration) {
 	d.events++
+	d.now = at
 	content, reasoning, finished := d.ContentBytes(), d.ReasoningBytes, d.finished
 	if d.api.whole {
 		d.api.decodeWhole(e, &d.Answer)
@@ -97,6 +98,7 @@ func (d *Decoder) decode(e event, at time.Duration) {
 		d.api.codec.decode(e, &d.Answer)
 	}
 	if d.ContentBytes() > content {
+		d.beginDueStep()
 		d.Arrivals = append(d.Arrivals, at)
 	} else if !d.Done() {
 		d.received.addAside(e)

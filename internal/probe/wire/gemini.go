@@ -82,6 +82,7 @@ func (a *Answer) readCandidate(candidate gjson.Result) {
 			a.addText(text)
 		}
 		if call := part.Get("functionCall"); isSet(call) {
+			a.noteCalled(call.Get("name").Str)
 			a.addTool(call.Raw)
 		}
 	})

@@ -111,6 +111,7 @@ func (a *Answer) readMessage(choice, message gjson.Result) {
 			a.mould.noteList(value)
 		case "tool_calls":
 			each(value, func(call gjson.Result) {
+				a.noteCalled(call.Get("function.name").Str)
 				a.addTool(call.Get("function.name").Str)
 				a.addTool(call.Get("function.arguments").Str)
 			})

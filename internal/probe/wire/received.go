@@ -40,6 +40,12 @@ func (a *Answer) addTool(text string) {
 	a.ToolBytes += len(text)
 }
 
+func (a *Answer) noteCalled(tool string) {
+	if a.CalledTool == "" {
+		a.CalledTool = keep(tool, maxNameBytes)
+	}
+}
+
 // Received returns the content so far and the events that had none, and whether that is all of them.
 func (a *Answer) Received() (content string, asides []string, whole bool) {
 	return string(a.received.content), a.received.asides, a.received.size <= maxReceivedBytes

@@ -96,12 +96,16 @@ func (responses) decode(e event, answer *Answer) {
 	case "response.function_call_arguments.delta":
 		answer.addTool(payload.Get("delta").Str)
 	case "response.output_item.added":
+		answer.beginHostedItem(payload.Get("item"))
 		switch payload.Get("item.type").Str {
 		case "function_call":
+			answer.noteCalled(payload.Get("item.name").Str)
 			answer.addTool(payload.Get("item.name").Str)
 		case "reasoning":
 			answer.sealed = true
 		}
+	case "response.output_item.done":
+		answer.endHostedItem(payload.Get("item"))
 	case "response.created", "response.in_progress":
 		answer.setModel(payload.Get("response.model").Str)
 	case "response.completed", "response.incomplete", "response.cancelled": //nolint:misspell // OpenAI's spelling.

@@ -16,6 +16,12 @@ var harms = []change{
 	{"a later start", func(r *Request, factor float64) { r.delay(0, r.Chunks[0]*(factor-1)) }},
 	{"later text", func(r *Request, factor float64) { r.delay(r.Thoughts, r.firstText()*(factor-1)) }},
 	{"a silence", func(r *Request, factor float64) { r.delay(len(r.Chunks)/2, 600*(factor-1)) }},
+	{"more steps", func(r *Request, factor float64) {
+		pause := r.End() * (factor - 1) / 3
+		for step := 1; step <= 3; step++ {
+			r.delay(step*len(r.Chunks)/4, pause)
+		}
+	}},
 	{"a stream that stays open", func(r *Request, factor float64) { r.Linger += r.End() * (factor - 1) }},
 	{"a slower stream", func(r *Request, factor float64) {
 		r.retime(func(at float64) float64 { return at + (at-r.Chunks[0])*(factor-1) })

@@ -1,5 +1,6 @@
 // A chat app on the AI SDK with a login, which keeps its threads itself: node threads.mjs MODEL_URL SETTINGS.
-// SETTINGS is JSON. Its historyMillis is how long it takes to load a thread's earlier turns. The app prints its own URL.
+// SETTINGS is JSON. Its historyMillis is how long it takes to load a thread's earlier turns, and orderMillis how long the tool
+// getOrder takes. The app prints its own URL.
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -7,10 +8,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import * as ai from "ai";
 
-const { historyMillis = 0 } = JSON.parse(process.argv[3]);
+const { historyMillis = 0, orderMillis = 80 } = JSON.parse(process.argv[3]);
 const model = createOpenAICompatible({ name: "simulated", baseURL: process.argv[2], includeUsage: true })("sim-1");
 const sessions = new Set();
 const threads = new Map();
+
+const takes = (millis) => ai.tool({ inputSchema: ai.jsonSchema({ type: "object", properties: {} }), execute: () => sleep(millis, "done") });
+const tools = { getOrder: takes(orderMillis) };
 
 function logIn({ password }, response) {
   if (password !== "the password of the test") return response.writeHead(401).end();
@@ -30,7 +34,8 @@ async function chat({ id, message }, response) {
   if (!earlier) return response.writeHead(404).end("no such thread");
   if (earlier.length > 0) await sleep(historyMillis);
   const messages = await ai.validateUIMessages({ messages: [...earlier, message] });
-  ai.streamText({ model, messages: await ai.convertToModelMessages(messages), maxRetries: 0 }).pipeUIMessageStreamToResponse(response, {
+  const prompt = await ai.convertToModelMessages(messages);
+  ai.streamText({ model, messages: prompt, tools, stopWhen: ai.stepCountIs(10), maxRetries: 0 }).pipeUIMessageStreamToResponse(response, {
     originalMessages: messages,
     generateMessageId: randomUUID,
     onFinish: (finished) => threads.set(id, finished.messages),
