@@ -108,7 +108,9 @@ const mostToolsNamed = 3
 func (t trial) slowerTools(a *attempt) (slower finding.SlowerTools, cost float64) {
 	before, round := t.earlierTools(a), t.Current.attempt(a == t.second)
 	requests := float64(count(metric.EachRequest(round.Samples), metric.Answered))
-	costOf := func(tool finding.ToolTime) float64 { return tool.Rise() * float64(round.Tools[tool.Name].Calls) / requests }
+	costOf := func(tool finding.ToolTime) float64 {
+		return tool.Rise() * float64(round.Tools[tool.Name].Calls) / requests
+	}
 	for _, name := range slices.Sorted(maps.Keys(round.Tools)) {
 		earlier, known := before[name]
 		tool := finding.ToolTime{Name: name, Change: finding.Change{Before: earlier.Millis, Now: round.Tools[name].Millis}, New: !known}

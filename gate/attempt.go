@@ -44,7 +44,7 @@ func (t trial) measure(second bool) *attempt {
 			judged = kept
 		}
 	}
-	reference = withoutRecounts(reference, judged)
+	reference = withoutPausedGaps(withoutRecounts(reference, judged), judged)
 	rawReference, rawCurrent := reference, judged
 	if a.gated && len(t.known) > 1 && !t.comparesTwoModels() {
 		reference, judged = alignModels(reference, judged)

@@ -26,10 +26,15 @@ func (t trial) notes(a *attempt, result ProbeResult) []finding.Finding {
 		notes = append(notes, finding.RateLimited(limited))
 	}
 	notes = append(notes, t.fingerprintNotes(a)...)
-	if result.IdentityUnverified {
+	if result.IdentityUnverified && result.mayBeTheModel() {
 		notes = append(notes, finding.Unverified{})
 	}
 	return notes
+}
+
+// mayBeTheModel reports whether another model could explain a regression, for all that the evidence says.
+func (r ProbeResult) mayBeTheModel() bool {
+	return (r.Reason == ReasonWait || r.Reason == ReasonGeneration) && r.Where != OnPath && r.Where != InApp
 }
 
 func (c comparison) against() finding.Reference {

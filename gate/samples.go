@@ -43,7 +43,7 @@ func answers(rounds ...[]Sample) []Sample {
 // A profile is the typical answer, as medians. It explains a verdict and rules
 // out harmless changes; it is not tested. What is unknown is 0.
 type profile struct {
-	ttft, firstText, gen, stall, streaming, paused                                       float64
+	ttft, firstText, gen, stall, streaming, paused                               float64
 	chunks, tokensPerChunk, chunksPerBurst, inputTokens, outputTokens, textBytes float64
 }
 
@@ -53,7 +53,7 @@ func profileOf(answers []Sample) profile {
 		ttft:           median(metric.Wait),
 		gen:            median(metric.Gen),
 		streaming:      median(metric.Streaming),
-		paused: median(metric.Paused),
+		paused:         median(metric.Paused),
 		firstText:      median(metric.TextWait),
 		stall:          median(metric.LongestGap),
 		chunksPerBurst: median(metric.Quotient(metric.Chunks, metric.Bursts)),

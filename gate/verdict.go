@@ -42,6 +42,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		result.Verdict, result.Reason, result.Cause = Regression, reason, finding.Of(cause)
 		t.locate(&result, counted)
 		counted.blameApp(&result, judged)
+		t.blameAgent(&result, counted, judged)
 		counted.namePrompts(&result)
 	case len(rerouting.rerouted) > 0:
 		result.Verdict, result.Cause = Reroute, finding.Of(t.reroute(rerouting))
@@ -49,6 +50,7 @@ func (t trial) judge(levels levels) ProbeResult {
 		result.Verdict, result.Oddities = Pass, counted.oddities(judged)
 		result.Recordable = !alarmed && len(result.Oddities) == 0 && t.isOrdinary(counted)
 	}
+	t.nameFailingTools(&result, counted)
 	t.weighFingerprint(&result, counted)
 	for _, oddity := range result.Oddities {
 		result.note(oddity)

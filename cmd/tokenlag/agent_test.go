@@ -158,12 +158,12 @@ func TestABaselineWhoseGapsHoldThePausesMakesNoAgentLookFaster(t *testing.T) {
 
 func TestLimitsBoundTheCountsAndAnUnknownOneIsNotZero(t *testing.T) {
 	for limit, want := range map[string]exit.Code{
-		"metric = 'steps'\nmax = 2":              exit.OK,
-		"metric = 'steps'\nmax = 1":              exit.Failed,
-		"metric = 'input_tokens'\nmax = 999":     exit.Failed,
-		"metric = 'output_tokens'\nmax = 31":     exit.OK,
-		"metric = 'cached_share'\nmin = 0.5":     exit.Inconclusive,
-		"metric = 'model_calls'\nmax = 1_000":    exit.Inconclusive,
+		"metric = 'steps'\nmax = 2":           exit.OK,
+		"metric = 'steps'\nmax = 1":           exit.Failed,
+		"metric = 'input_tokens'\nmax = 999":  exit.Failed,
+		"metric = 'output_tokens'\nmax = 31":  exit.OK,
+		"metric = 'cached_share'\nmin = 0.5":  exit.Inconclusive,
+		"metric = 'model_calls'\nmax = 1_000": exit.Inconclusive,
 	} {
 		atDesk(t, func(d desk) {
 			d.serveAgent(usualAgent, "[[limit]]\n"+limit)

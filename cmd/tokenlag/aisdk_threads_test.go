@@ -57,11 +57,11 @@ func TestAnAppOnTheRealAISDKWithALoginAndThreads(t *testing.T) {
 	tokenlag(exit.OK, "record", "--url", base)
 
 	for _, change := range []struct {
-		settings string
+		settings  string
 		toolSteps int
-		want     exit.Code
-		blamed   []string
-		says string
+		want      exit.Code
+		blamed    []string
+		says      string
 	}{
 		{`{}`, 1, exit.OK, nil, "Pass"},
 		{`{"historyMillis": 200}`, 1, exit.Failed, []string{"support@later-turns: wait"}, "first token"},

@@ -39,7 +39,9 @@ func (t ToolTime) String() string {
 	return fmt.Sprintf("%s %s → %s", safe.Code(t.Name), before, now)
 }
 
-func wholeMillis(ms float64) string { return strings.Replace(words.Millis(math.Round(ms)), ".0 ms", " ms", 1) }
+func wholeMillis(ms float64) string {
+	return strings.Replace(words.Millis(math.Round(ms)), ".0 ms", " ms", 1)
+}
 
 // SlowerTools are the tools that took the time, the costliest first.
 type SlowerTools []ToolTime

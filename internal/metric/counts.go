@@ -7,6 +7,7 @@ const (
 	InputTokenCount  Key = "input_tokens"
 	OutputTokenCount Key = "output_tokens"
 	CachedShare      Key = "cached_share"
+	Steps            Key = "steps"
 )
 
 // Counts lists what a request is made of, in reading order. They explain a verdict, and fail a check only by a limit.
@@ -23,6 +24,7 @@ var Counts = []Metric{
 		Key: CachedShare, Label: "Cached share of the input", Subject: "the cached share of the input",
 		Figure: Quotient(AllCached, allInput), IsShare: true, MoreIsBetter: true,
 	},
+	{Key: Steps, Label: "Steps", Subject: "the count of steps", Figure: StepCount, IsCount: true},
 }
 
 var (

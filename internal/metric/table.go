@@ -3,6 +3,7 @@ package metric
 
 import (
 	"math"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )

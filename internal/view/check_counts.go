@@ -1,12 +1,12 @@
 package view
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
-	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // countRows has a row for each count that both sides know and that is wanted.
@@ -51,4 +51,3 @@ func countChange(look metric.Metric, count gate.Count) string {
 		return "+" + look.Format(rise)
 	}
 }
-

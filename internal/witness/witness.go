@@ -87,6 +87,7 @@ func tell(row *ledger.Row, model *upstream.Model, calls []upstream.Call, sure bo
 	if !row.OK {
 		return
 	}
+	tellSteps(row, calls)
 	own := row.FirstShown()
 	shown := row.Time.Add(time.Duration(own * float64(time.Millisecond)))
 	for i, wait := range waits(calls, shown, row.FirstText.Known) {

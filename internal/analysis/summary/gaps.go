@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
 const (
