@@ -110,7 +110,6 @@ func TestAnAgentIsJudgedByItsSteps(t *testing.T) {
 						}
 						comment, _ := d.run(want, append([]string{"check"}, flags...)...)
 						testkit.WantIn(d.T, comment, c.says)
-						d.Log(comment)
 					}
 				})
 			})

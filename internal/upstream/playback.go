@@ -100,7 +100,7 @@ func (p *playback) stamp() {
 	if len(p.writes) == 0 {
 		p.entry.note(func(call *Call) {
 			call.First = now
-			if call.Streamed && !call.CalledTool {
+			if call.Streamed && call.CalledTool == "" {
 				call.FirstText = now
 			}
 		})
