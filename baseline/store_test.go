@@ -29,12 +29,13 @@ func fullRound() gate.Round {
 		r.Versions, r.Stages = map[string]string{"Index": "v7"}, map[string]float64{"Queue": 12.5}
 		r.Fingerprints = []identity.Fingerprint{{Model: "m-1", Template: 7}}
 		r.Load = gate.Load{Window: 30012.5, Concurrency: 8}
-		r.Cold = 1500.5
+		r.Cold, r.Tools = 1500.5, map[string]gate.Tool{"getOrder": {Millis: 80.5, Calls: 3, Failed: 1}, "Open": {Calls: 1}}
 		r.Second = &gate.Round{Samples: []gate.Sample{{Run: 1, Model: "m-1", TTFT: 0.1, Gap: new(0.0)}}}
 		r.Samples = append(r.Samples, gate.Sample{Run: 10, Failure: metric.RateLimited}, gate.Sample{
 			Run: 12, Failure: metric.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
 			TTFT: 600.123, Gen: new(920.0), Gap: new(1.0 / 3), Stall: new(500.0), Chunks: 4, InputTokens: 50, OutputTokens: 5,
 			FirstText: new(700.0), Control: new(41.5), TextBytes: new(0.0), CachedTokens: new(64.0), Bursts: 3, Line: 2,
+			Agent: metric.Agent{Steps: new(2.0), Paused: new(300.5), PausedBeforeText: new(0.0)},
 			App: metric.App{
 				Own: new(9.5), Waited: new(690.5), HangUp: new(0.0), Calls: new(3.0), Awaited: new(2.0),
 				InputTokens: new(900.0), CachedTokens: new(0.0), OutputTokens: new(40.0),

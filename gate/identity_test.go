@@ -32,7 +32,7 @@ func TestAServerThatNamesNoModel(t *testing.T) {
 		"before": {Baseline: e.rounds(3, nameless), Current: e.round(waitTimes(3))},
 		"ever":   {Baseline: e.rounds(3, nameless), Current: e.round(nameless, waitTimes(3))},
 	} {
-		if got := expect(t, probe, gate.Regression, gate.ReasonWait); !got.IdentityUnverified {
+		if got := expect(t, probe, gate.Regression, gate.ReasonWait, "cannot be verified"); !got.IdentityUnverified {
 			t.Errorf("no name %s: the identity counts as verified", name)
 		}
 		probe.Current.Model = "other"
@@ -88,7 +88,7 @@ func TestDigests(t *testing.T) {
 		{e.probe(2), false},
 	} {
 		got := expect(t, c.probe, gate.Pass, "")
-		if said := strings.Contains(strings.Join(finding.Words(got.Notes), ""), "cannot be verified"); got.IdentityUnverified != c.unverified || said != c.unverified {
+		if said := strings.Contains(strings.Join(finding.Words(got.Notes), ""), "cannot be verified"); got.IdentityUnverified != c.unverified || said {
 			t.Errorf("want unverified %v: %+v", c.unverified, got)
 		}
 	}

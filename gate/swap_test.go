@@ -37,7 +37,9 @@ func TestWithAFingerprintAnotherDigestExcusesNoSlowdown(t *testing.T) {
 func TestCheckedSignsTakeThePlaceOfUnverified(t *testing.T) {
 	probe := quiet(42).probe(3)
 	probe.Current.Model = "m-1"
-	expect(t, probe, gate.Pass, "", "cannot be verified")
+	if !expect(t, probe, gate.Pass, "").IdentityUnverified {
+		t.Error("an echo of the requested model counts as verified")
+	}
 	got := expect(t, listing(probe, "bytes", "9", "9"), gate.Pass, "", "Checked: the weights that the server lists.")
 	if got.IdentityUnverified || !got.Recordable || strings.Contains(strings.Join(finding.Words(got.Notes), ""), "cannot be verified") {
 		t.Errorf("%+v", got)

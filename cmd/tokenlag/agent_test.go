@@ -79,6 +79,7 @@ func (d desk) serveAgent(script agentScript, more string) *agentApp {
 }
 
 func TestAnAgentIsJudgedByItsSteps(t *testing.T) {
+	adviceOn := map[string]string{"tool": "that tool", "steps": "call more tools", "between_steps": "the next step", "generation": "provider"}
 	for name, c := range map[string]struct {
 		change       func(*agentScript)
 		reason, says string
@@ -110,6 +111,7 @@ func TestAnAgentIsJudgedByItsSteps(t *testing.T) {
 						}
 						comment, _ := d.run(want, append([]string{"check"}, flags...)...)
 						testkit.WantIn(d.T, comment, c.says)
+						testkit.WantIn(d.T, nextStepOf(comment), adviceOn[c.reason])
 					}
 				})
 			})

@@ -14,6 +14,7 @@ import (
 func TestUsualRowsTakeTheShortcut(t *testing.T) {
 	row := fullRow()
 	row.ServedModel = "m-1"
+	row.Calls, row.Steps = nil, nil
 	for _, line := range []string{jsonLines(t, row), `{"run": 1, "ok": true, "chunks_ms": [1.5, 2], "gen_ms": null}`} {
 		if _, ok := quickMembers(nil, strings.TrimSpace(line)); !ok {
 			t.Errorf("declined %s", line)

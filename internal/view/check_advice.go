@@ -24,11 +24,6 @@ var adviceOfReason = map[gate.Reason]string{
 		"(nginx: `proxy_buffering off` and `gzip off`).",
 	gate.ReasonCache: "See that the prompt cache is on, and look for what now changes early in the prompt: a time, an ID " +
 		"or the order of the tools. A balancer that moves a conversation between replicas does the same.",
-	gate.ReasonSteps: "Look at what makes the model call more tools: the system prompt, the tools' descriptions, " +
-		"a result that it cannot use, or the limit on steps.",
-	gate.ReasonTool: "Look at what that tool waits for, such as a query or another service. The ledger has its time in each request.",
-	gate.ReasonBetweenSteps: "Look at what happens between a tool's call and the next step's first token: a tool that is slow " +
-		"only at times, the app's own work, or a larger result for the model to read.",
 	gate.ReasonLonger: "Look for what added the tokens: a system prompt, a template, retrieved context or tool definitions.",
 	gate.ReasonErrors: "Look up the failed requests in the server's log. The ledger, a file with a row for each request, " +
 		"has their status, time and trace ID.",
@@ -44,6 +39,14 @@ var adviceOfReason = map[gate.Reason]string{
 	gate.ReasonResponseCache: "Turn the gateway's response cache off for the gate's key, " +
 		"or send its bypass header through `headers` in `[endpoint]`.",
 	gate.ReasonInvalidOptions: "Mend the `[gate]` section of the suite.",
+}
+
+var adviceOfAgent = map[gate.Reason]string{
+	gate.ReasonSteps: "Look at what makes the model call more tools: the system prompt, the tools' descriptions, " +
+		"a result that it cannot use, or the limit on steps.",
+	gate.ReasonTool: "Look at what that tool waits for, such as a query or another service. The ledger has its time in each request.",
+	gate.ReasonBetweenSteps: "Look at what happens between a tool's call and the next step's first token: a tool that is slow " +
+		"only at times, the app's own work, or a larger result for the model to read.",
 }
 
 var adviceOfMetric = map[metric.Key]string{
@@ -67,7 +70,7 @@ const modelsServer = "the model's server or provider (its load, and any change t
 
 // advice offers only the suspects that the evidence leaves standing.
 func (p judged) advice() string {
-	if advice := cmp.Or(p.stageAdvice(), p.appAdvice(), p.loadAdvice()); advice != "" {
+	if advice := cmp.Or(adviceOfAgent[p.Reason], p.stageAdvice(), p.appAdvice(), p.loadAdvice()); advice != "" {
 		return advice
 	}
 	if advice := cmp.Or(p.swapAdvice(), p.versionAdvice()); advice != "" {

@@ -44,7 +44,7 @@ func TestEveryProtocolDecodes(t *testing.T) {
 			case "openai":
 				want.Signals = map[string]string{"fingerprint": "fp_1", "provider": "Acme"}
 			}
-			if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Answer{}), cmpopts.IgnoreFields(Answer{}, "ToolBytes")); diff != "" {
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Answer{}), cmpopts.IgnoreFields(Answer{}, "ToolBytes", "CalledTool")); diff != "" {
 				t.Error(diff)
 			}
 			for _, size := range []int{1, 7, 1 << 20} {
