@@ -80,7 +80,7 @@ func TestAnUnmeasuredLimitBlamesFailuresOnlyWhereThereAreSome(t *testing.T) {
 func TestATagWithoutABaselineIsNamedWhicheverLedgerIsLatest(t *testing.T) {
 	c := altered(func(p *gate.Probe) {
 		if p.Name == "short" {
-			p.Baseline, p.Tag = nil, "eu"
+			p.Baseline, p.Tag, p.Current.ID = nil, "eu", "r1"
 		}
 	})
 	c.Round, c.BaselineTags = ledger.Round{ID: "r2", Tag: "us"}, []string{"us"}
