@@ -37,7 +37,7 @@ func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Wher
 	if change.Net {
 		change.By = max(change.By, net.Current-net.Baseline)
 	}
-	if where, grown := t.grownStage(a, wait.current, change.By); grown != nil {
+	if where, grown := t.grownStage(a, wait.change().Now, change.By); grown != nil {
 		return where, grown
 	}
 	if a.path != nil {
