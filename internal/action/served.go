@@ -31,7 +31,8 @@ func (s *step) startsApp(job check.Job) bool {
 // mayStartApp refuses where a stranger's code would run with the repository's secrets.
 // That the suite is the base branch's is no help, since its commands run whatever was checked out.
 func (s *step) mayStartApp(ctx context.Context) error {
-	unreviewed := targetsBase(s.run) || s.isPreview()
+	// What was deployed may be any pull request's commit, and is what the event checks out.
+	unreviewed := targetsBase(s.run) || strings.HasPrefix(s.run.EventName, "deployment")
 	if mayCheckOutAPullRequest(s.run) {
 		head, _ := s.checkout().Commit(ctx, "HEAD") // Without Git, the files may be anyone's.
 		unreviewed = head == "" || head != s.run.SHA

@@ -146,7 +146,7 @@ func TestAPinnedSuiteKeepsItsGateAndTheHeadStartsItsOwnWay(t *testing.T) {
 }
 
 func TestNoCommandRunsWithSecretsForAStrangerOrInTheContainer(t *testing.T) {
-	for _, event := range []string{"pull_request_target", "workflow_run", "pull_request"} {
+	for _, event := range []string{"pull_request_target", "workflow_run", "deployment", "deployment_status", "pull_request"} {
 		t.Run(event, func(t *testing.T) {
 			w := servedWorkflow(t, files{suiteFile: servedSuite + "build = 'sh app.sh'\n", "app.sh": "exit 1"})
 			ran := t.TempDir() + "/ran"
@@ -155,6 +155,8 @@ func TestNoCommandRunsWithSecretsForAStrangerOrInTheContainer(t *testing.T) {
 			switch event {
 			case "workflow_run":
 				w.on(event, "refs/heads/main", object{})
+			case "deployment", "deployment_status":
+				w.on(event, "", object{"deployment": object{}, event: object{"state": "success"}})
 			case "pull_request":
 				w.env["TOKENLAG_ON_RUNNER"], want = "", "`/runner`"
 			}
