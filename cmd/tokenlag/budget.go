@@ -97,7 +97,7 @@ func (a *app) budget(ctx context.Context, flags *budgetFlags, metrics []string) 
 	case flags.recorded():
 		result, err = flags.source().Evaluate(ctx, *job.Settings.Budget, metrics, a.meter.Warn)
 	default:
-		result, err = budget.EvaluateLive(ctx, job.Probe, *job.Settings.Budget, metrics, a.meter.Warn)
+		result, err = budget.EvaluateLive(ctx, job.ProbeWithin, *job.Settings.Budget, metrics, a.meter.Warn)
 	}
 	if err != nil {
 		return err

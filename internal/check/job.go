@@ -26,6 +26,8 @@ type Job struct {
 	Withheld []string
 	// LoadWatcher is told how a load test is going.
 	LoadWatcher loadtest.Watcher
+
+	around run.Around
 }
 
 // A Meter shows how a job is going.

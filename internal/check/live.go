@@ -23,7 +23,7 @@ func (j Job) loop(accepted *baseline.File) run.Loop {
 			safe.CodeList(unused), unused[0]))
 	}
 	return run.Loop{
-		Settings: j.Settings, Judge: j.judge(accepted), Out: j.Out, ClientOptions: j.ClientOptions,
+		Settings: j.Settings, Judge: j.judge(accepted), Out: j.Out, ClientOptions: j.ClientOptions, Around: j.around,
 		Watcher: j.Meter, LoadWatcher: j.LoadWatcher, Serving: serve.Options{Withheld: j.Withheld, Say: j.Meter.Say},
 	}
 }
@@ -32,6 +32,12 @@ func (j Job) loop(accepted *baseline.File) run.Loop {
 func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
 	j, _ = j.impliedLoad()
 	return j.probe(ctx, nil)
+}
+
+// ProbeWithin is Probe that calls around before and after it sends.
+func (j Job) ProbeWithin(ctx context.Context, around run.Around) (ledger.Round, error) {
+	j.around = around
+	return j.Probe(ctx)
 }
 
 // probe takes the baseline that the round is to join, if any.

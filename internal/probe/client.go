@@ -37,6 +37,7 @@ type Client struct {
 	renewable     *renewableKey
 	session       *session
 	watchKey      func(string)
+	mask          func(string) string
 	endpointName  string
 	server        string
 	local         bool

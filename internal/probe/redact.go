@@ -32,7 +32,17 @@ func (x *exchange) quote(text string) string {
 	if !known {
 		return safe.Removed
 	}
-	return redact(withoutData(text), x.allSecrets(), private)
+	return redact(withoutData(x.masked(text)), x.allSecrets(), private)
+}
+
+// WithMask has mask take the server's own secrets out of whatever the client quotes from it.
+func WithMask(mask func(string) string) Option { return func(c *Client) { c.mask = mask } }
+
+func (c *Client) masked(text string) string {
+	if c.mask == nil {
+		return text
+	}
+	return c.mask(text)
 }
 
 var (

@@ -220,7 +220,7 @@ func (s setupCall) quote(text string) string {
 	if form, err := url.ParseQuery(s.step.Body); err == nil && !s.step.HasJSON() {
 		sent = slices.Concat(append(slices.Collect(maps.Values(form)), sent)...)
 	}
-	return redact(withoutData(text), slices.Concat(s.allSecrets(), s.user.secrets), sent)
+	return redact(withoutData(s.masked(text)), slices.Concat(s.allSecrets(), s.user.secrets), sent)
 }
 
 var loginPage = regexp.MustCompile(`(?i)(^|[/._-])(log[_-]?[io]n|sign[_-]?in|sso|authorize|auth/error)($|[/._-])`)

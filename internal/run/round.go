@@ -54,7 +54,7 @@ func (l Loop) connect(options ...probe.Option) (*round, error) {
 	if r.sides, r.Settings, err = serve.Open(l.Settings, l.Serving); err != nil {
 		return nil, err
 	}
-	r.ClientOptions = append(r.ClientOptions, probe.WithUpstreams(r.sides.Upstream))
+	r.ClientOptions = append(r.ClientOptions, probe.WithUpstreams(r.sides.Upstream), probe.WithMask(r.sides.Mask))
 	r.plan, err = probe.NewPlan(r.Settings, r.ClientOptions...)
 	if err == nil && l.Out != "" {
 		r.out, err = ledger.OpenWriter(l.Out)

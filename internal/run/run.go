@@ -31,7 +31,12 @@ type Loop struct {
 	Watcher       Watcher
 	LoadWatcher   loadtest.Watcher
 	Serving       serve.Options
+	Around        Around
 }
+
+// Around, unless nil, is called before each attempt, and what it returns after it. A served app runs at both
+// times, and onHead fills in its {{port}}.
+type Around = func(ctx context.Context, onHead func(string) string) (after func(), err error)
 
 // A Question is what the judge is asked about.
 type Question struct {

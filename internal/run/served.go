@@ -17,7 +17,17 @@ func (r *round) sendServed(ctx context.Context, attempt int, suspects []string) 
 			return notStarted(err)
 		}
 	}
+	if r.Around != nil {
+		after, err := r.Around(ctx, r.sides.OnHead)
+		if err != nil {
+			return err
+		}
+		defer after()
+	}
 	err := r.sender.send(ctx, attempt, suspects)
+	if clash := r.sides.Clash(); clash != nil {
+		return clash
+	}
 	death, died := errors.AsType[*serve.Death](err)
 	if !died {
 		death = r.sides.Died(ctx)

@@ -17,8 +17,9 @@ import (
 // A checkout is a commit's files in a temporary folder. It is a Git worktree, as is each submodule in it,
 // so it costs no download and leaves the head's files, index and branch alone.
 type checkout struct {
-	root      string
-	worktrees []worktree
+	// root is its folder, and headRoot that of the working tree.
+	root, headRoot string
+	worktrees      []worktree
 }
 
 type worktree struct {
@@ -37,6 +38,7 @@ func (c *checkout) make(ctx context.Context, folder, commit string) (string, err
 	if err != nil {
 		return "", err
 	}
+	c.headRoot = filepath.FromSlash(top)
 	// Only the user may enter this folder, which will hold the .env files.
 	if c.root, err = os.MkdirTemp("", "tokenlag-base-"); err != nil {
 		return "", err

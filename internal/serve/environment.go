@@ -4,14 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/git"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
-	"github.com/tokenlag/tokenlag/internal/text/textfile"
 )
 
 // runnerFiles are those through which a step sets the outputs of the Action, and the environment of later steps.
@@ -35,8 +33,9 @@ func (e *MissingError) Error() string {
 	return fmt.Sprintf("env in [serve] needs the environment variable %s, which is not set", e.Variable)
 }
 
-// addOwnVariables adds env in [serve], which beats what was inherited and what a companion set, and the port.
+// addOwnVariables adds the port, and env in [serve], which beats what was inherited and what a companion set.
 func (s *side) addOwnVariables() error {
+	s.env = append(s.env, "PORT="+s.placeholders[suite.PortPlaceholder])
 	given := map[string]string{}
 	for _, entry := range s.env {
 		name, value, _ := strings.Cut(entry, "=")
@@ -53,37 +52,5 @@ func (s *side) addOwnVariables() error {
 		})
 		s.env = append(s.env, name+"="+value)
 	}
-	s.env = append(s.env, "PORT="+s.placeholders[suite.PortPlaceholder])
 	return missing
 }
-
-// maxDotEnv is far more than a file of settings holds.
-const maxDotEnv = 1 << 20
-
-// secretsToMask returns the known secrets, and the value of each variable whose name says that it is one,
-// whether the app has it from its environment or from a .env file.
-func (s *side) secretsToMask() (secrets []string) {
-	entries := slices.Concat(os.Environ(), s.env)
-	files, _ := os.ReadDir(s.Folder)
-	for _, file := range files {
-		if isDotEnv(file.Name()) {
-			text, _ := textfile.Read(filepath.Join(s.Folder, file.Name()), maxDotEnv) // The app cannot print what cannot be read.
-			entries = slices.AppendSeq(entries, strings.Lines(string(text)))
-		}
-	}
-	values := slices.Clone(s.secrets)
-	for _, entry := range entries {
-		if name, value, _ := strings.Cut(entry, "="); suite.IsSecretName(name) {
-			value, _, _ = strings.Cut(value, " #")
-			values = append(values, value)
-		}
-	}
-	for line := range strings.Lines(strings.Join(values, "\n")) {
-		if line = strings.Trim(line, "\"' \t\r\n"); len(line) >= safe.ShortestSecret {
-			secrets = append(secrets, line)
-		}
-	}
-	return secrets
-}
-
-func isDotEnv(name string) bool { return name == ".env" || strings.HasPrefix(name, ".env.") }

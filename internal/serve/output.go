@@ -1,11 +1,12 @@
 package serve
 
 import (
-	"cmp"
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -22,11 +23,19 @@ type tail struct {
 	mutex sync.Mutex
 	text  []byte
 	cut   bool
+	// portTaken is set once the output has said that a port could not be had.
+	portTaken atomic.Bool
 }
+
+// portTakenSigns are the system's own words, as Node, Python, Go, Java and Rust pass them on.
+var portTakenSigns = []string{"EADDRINUSE", "Address already in use", ": address already in use"}
 
 func (t *tail) Write(text []byte) (int, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	if slices.ContainsFunc(portTakenSigns, func(sign string) bool { return bytes.Contains(text, []byte(sign)) }) {
+		t.portTaken.Store(true)
+	}
 	t.text = append(t.text, text...)
 	if len(t.text) > 2*keptBytes {
 		t.text = slices.Delete(t.text, 0, len(t.text)-keptBytes)
@@ -35,10 +44,7 @@ func (t *tail) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-var (
-	terminalCode  = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	passwordInURL = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
-)
+var terminalCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // lines returns the last few, fit to show and without the secrets.
 func (t *tail) lines(secrets []string) []string {
@@ -48,13 +54,7 @@ func (t *tail) lines(secrets []string) []string {
 	if t.cut {
 		_, text, _ = strings.Cut(text, "\n") // It may start within a secret.
 	}
-	// The longest goes first, or one that holds another would be left in part.
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		text = strings.ReplaceAll(text, secret, safe.Removed)
-	}
-	text = passwordInURL.ReplaceAllString(text, "${1}"+safe.Removed+"@")
-
-	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFunc(mask(text, secrets), func(r rune) bool { return r == '\n' || r == '\r' })
 	lines = lines[max(0, len(lines)-shownLines):]
 	for i, line := range lines {
 		if len(line) > shownLineBytes {

@@ -34,7 +34,6 @@ type Sides struct {
 	base  *suite.Base
 	// checkout is nil until the base has one.
 	checkout *checkout
-	built    bool
 }
 
 // Open gives each side its port, and returns the settings with their addresses. Nothing is built or started yet.
@@ -92,6 +91,7 @@ func sameFolder(a, b string) bool {
 func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endpoint) ([]suite.Endpoint, error) {
 	s.sides = append(s.sides, added)
 	added.placeholders = map[string]string{}
+	added.say = s.options.Say
 	added.env = inherited(s.options.Withheld)
 	added.secrets = slices.Concat(settings.Secrets(), s.options.Withheld)
 	if err := added.reserve("0"); err != nil {
@@ -113,21 +113,29 @@ func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endp
 }
 
 // Start starts each side that is not running, and returns once all are ready.
-// The base is built and started first, so that the head is not blamed for what neither can do here.
+// The base goes first, so that the head is not blamed for what neither can do here. It runs before the
+// head is built, since both builds may write to one place, such as an image's tag.
 func (s *Sides) Start(ctx context.Context) error {
-	if err := s.Build(ctx); err != nil {
+	prepare := s.checkOut
+	if s.base != nil && s.base.Commit == "" && sameFolder(s.sides[0].Folder, s.sides[1].Folder) {
+		prepare = s.Build // No build may change the files of an app that runs.
+	}
+	if err := prepare(ctx); err != nil {
 		return err
 	}
 	for _, one := range slices.Backward(s.sides) {
 		if one.running != nil {
 			continue
 		}
+		if err := one.build(ctx); err != nil {
+			return err
+		}
 		s.options.Say("Starting " + one.name)
 		if err := one.start(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.Clash()
 }
 
 // StartOnly stops whatever runs, and then starts one side anew.
@@ -138,31 +146,40 @@ func (s *Sides) StartOnly(ctx context.Context, arm ledger.Arm) error {
 	return s.sides[slices.IndexFunc(s.sides, func(one *side) bool { return one.arm == arm })].start(ctx)
 }
 
-// Build builds all the sides once, before any starts, so that no build runs beside a measurement.
+// Build builds each side that has not been built.
 func (s *Sides) Build(ctx context.Context) error {
-	if s.built {
-		return nil
-	}
-	if s.base != nil && s.base.Commit != "" {
-		head, base := s.sides[0], s.sides[1]
-		s.options.Say("Checking out " + base.name)
-		s.checkout = new(checkout)
-		var err error
-		if base.Folder, err = s.checkout.make(ctx, head.Folder, s.base.Commit); err != nil {
-			return fmt.Errorf("%s could not be checked out: %w", base.name, err)
-		}
+	if err := s.checkOut(ctx); err != nil {
+		return err
 	}
 	for _, one := range slices.Backward(s.sides) {
-		if one.Build == "" {
-			continue
-		}
-		s.options.Say("Building " + one.name)
 		if err := one.build(ctx); err != nil {
 			return err
 		}
 	}
-	s.built = true
 	return nil
+}
+
+// checkOut gives a base that is a commit its folder, once.
+func (s *Sides) checkOut(ctx context.Context) (err error) {
+	if s.base == nil || s.base.Commit == "" || s.checkout != nil {
+		return nil
+	}
+	head, base := s.sides[0], s.sides[1]
+	s.options.Say("Checking out " + base.name)
+	s.checkout = new(checkout)
+	base.checkout = s.checkout
+	if base.Folder, err = s.checkout.make(ctx, head.Folder, s.base.Commit); err != nil {
+		return fmt.Errorf("%s could not be checked out: %w", base.name, err)
+	}
+	return nil
+}
+
+// OnHead fills in the placeholders of the head, such as {{port}}, if there is one.
+func (s *Sides) OnHead(text string) string {
+	if len(s.sides) == 0 {
+		return text
+	}
+	return suite.Fill(text, s.sides[0].placeholders)
 }
 
 // A Death is the end of a side that was meant to be running.

@@ -30,6 +30,12 @@ type side struct {
 
 	placeholders map[string]string
 	env, secrets []string
+	// masked are all the secrets that it may know. They are read at its first start, since a build may fetch some.
+	masked []string
+	// checkout is nil for a side that runs in the user's own folder.
+	checkout *checkout
+	built    bool
+	say      func(line string)
 	// model is nil without [upstream].
 	model *upstream.Model
 	// closers end its companions.
@@ -71,7 +77,11 @@ func (s *side) release() {
 }
 
 func (s *side) launch(line, step string) (*process, error) {
-	p, err := launch(suite.Fill(line, s.placeholders), s.Folder, s.env)
+	var env []string
+	for _, entry := range s.env {
+		env = append(env, s.checkout.repoint(entry))
+	}
+	p, err := launch(s.checkout.repoint(suite.Fill(line, s.placeholders)), s.Folder, env)
 	if err != nil {
 		return nil, &Error{Arm: s.arm, What: fmt.Sprintf("%s did not %s: %v", s.name, step, err)}
 	}
@@ -83,8 +93,13 @@ func (s *side) failed(p *process, step, why string) error {
 	return &Error{Arm: s.arm, What: fmt.Sprintf("%s did not %s: %s", s.name, step, why), Output: p.output.lines(s.secretsToMask())}
 }
 
-// build also ends whatever the command leaves behind, which would run while a side is measured.
+// build runs once. It also ends whatever the command leaves behind, which would run while a side is measured.
 func (s *side) build(ctx context.Context) error {
+	if s.built || s.Build == "" {
+		return nil
+	}
+	s.built = true
+	s.say("Building " + s.name)
 	p, err := s.launch(s.Build, "build")
 	if err != nil {
 		return err
@@ -108,6 +123,9 @@ func (s *side) build(ctx context.Context) error {
 
 // start returns once the app is ready.
 func (s *side) start(ctx context.Context) error {
+	if s.masked == nil {
+		s.masked = s.secretsToMask()
+	}
 	s.release()
 	p, err := s.launch(s.Start, "start")
 	if err != nil {
@@ -122,6 +140,12 @@ func (s *side) start(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
+	switch {
+	case p.output.portTaken.Load():
+		why += ". It found a port taken: the app must listen on PORT, and with any fixed port [serve] needs one_at_a_time = true"
+	case s.checkout != nil && s.Build == "":
+		why += `. It lacks what Git ignores, such as node_modules, and its own [serve] has no build, such as "npm ci"`
+	}
 	return s.failed(p, "start", why)
 }
 
@@ -130,6 +154,7 @@ func (s *side) awaitReady(ctx context.Context, p *process) (why string) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	var last error
+	nextReport := time.Now().Add(firstReport)
 	// It asks ever less often, or the app's log of the questions would push its own words out of the output.
 	for wait := poll; ctx.Err() == nil; wait = min(wait+wait/8, slowestPoll) {
 		err := s.ask(ctx)
@@ -146,6 +171,11 @@ func (s *side) awaitReady(ctx context.Context, p *process) (why string) {
 			return "its command ended with " + p.state.String()
 		case err == nil:
 			return ""
+		case s.listensOnlyOnIPv6(ctx):
+			return "it listens on ::1 and not on 127.0.0.1: write localhost in the url, or have the app listen on 127.0.0.1"
+		case time.Now().After(nextReport):
+			s.say(fmt.Sprintf("  still waiting for %s: so far, %v", s.name, last))
+			nextReport = time.Now().Add(time.Minute)
 		}
 	}
 	return fmt.Sprintf("after %s, which is timeout in [serve], %v", s.Timeout, last)
@@ -155,7 +185,18 @@ const (
 	// askTimeout bounds one question, since a server that is starting may leave one hanging.
 	askTimeout  = 10 * time.Second
 	slowestPoll = time.Second
+	// firstReport is when a wait is first explained, so that a wrong port or path does not look like a hang.
+	firstReport = 10 * time.Second
 )
+
+// listensOnlyOnIPv6 finds an app that was told "localhost" on a machine where that is ::1, as Node takes it.
+func (s *side) listensOnlyOnIPv6(ctx context.Context) bool {
+	if s.address.Hostname() != "127.0.0.1" || dial(ctx, net.JoinHostPort("::1", s.address.Port())) != nil {
+		return false
+	}
+	// One that opens both may be between the two.
+	return !within(time.Second, func() bool { return s.connect(ctx) == nil })
+}
 
 // ask is nil if the app is ready.
 func (s *side) ask(ctx context.Context) error {
@@ -186,8 +227,10 @@ func (s *side) ask(ctx context.Context) error {
 	return nil
 }
 
-func (s *side) connect(ctx context.Context) error {
-	connection, err := (&net.Dialer{Timeout: askTimeout}).DialContext(ctx, "tcp", s.address.Host)
+func (s *side) connect(ctx context.Context) error { return dial(ctx, s.address.Host) }
+
+func dial(ctx context.Context, host string) error {
+	connection, err := (&net.Dialer{Timeout: askTimeout}).DialContext(ctx, "tcp", host)
 	if err == nil {
 		connection.Close()
 	}

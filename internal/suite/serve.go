@@ -88,11 +88,21 @@ func (e Endpoint) IsServed() bool { return HasPlaceholder(e.URL, PortPlaceholder
 // Filled returns the endpoint at the address of a side, whose placeholders have these values.
 func (e Endpoint) Filled(values map[string]string) Endpoint {
 	e.URL = Fill(e.URL, values)
-	e.Headers = maps.Clone(e.Headers)
-	for name, value := range e.Headers {
-		e.Headers[name] = Fill(value, values)
+	e.Headers = fillEach(e.Headers, values)
+	e.Setup = slices.Clone(e.Setup)
+	for i := range e.Setup {
+		step := &e.Setup[i]
+		step.URL, step.Body, step.Headers = Fill(step.URL, values), Fill(step.Body, values), fillEach(step.Headers, values)
 	}
 	return e
+}
+
+func fillEach(texts, values map[string]string) map[string]string {
+	texts = maps.Clone(texts)
+	for name, text := range texts {
+		texts[name] = Fill(text, values)
+	}
+	return texts
 }
 
 // ServedEndpoints returns those that lead to the app and that a chosen probe is sent to. Without one, nothing is started.

@@ -42,3 +42,21 @@ func TestTheBaseIsAskedAtItsOwnRoute(t *testing.T) {
 		t.Errorf("got %q, named %q", base.URL, base.Name)
 	}
 }
+
+func TestSetUpTakesThePortOfItsSide(t *testing.T) {
+	endpoint := mustParseText(t, `[serve]
+start = "x"
+[endpoint]
+url = "http://127.0.0.1:{{port}}/chat"
+[[endpoint.setup]]
+url = "http://127.0.0.1:{{port}}/login"
+headers = { Origin = "http://127.0.0.1:{{port}}" }
+body = '{"back": "http://127.0.0.1:{{port}}/{{uuid}}"}'
+`).Endpoint
+	for _, port := range []string{"81", "82"} {
+		step, own := endpoint.Filled(map[string]string{PortPlaceholder: port}).Setup[0], "http://127.0.0.1:"+port
+		if step.URL != "/login" || step.Headers["Origin"] != own || step.Body != `{"back": "`+own+`/{{uuid}}"}` {
+			t.Errorf("at %s: %+v", port, step)
+		}
+	}
+}

@@ -60,7 +60,7 @@ func (s *Setup) setDefaults() { s.Method = http.MethodPost }
 // validate quotes no URL and no body, since they may hold a password.
 func (s *Setup) validate() error {
 	s.Method = strings.ToUpper(s.Method)
-	address, err := url.Parse(s.URL)
+	address, err := parseServed(s.URL)
 	switch {
 	case err != nil, !isPath(address) && (address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == ""):
 		return badKey("url", `must be a path on the endpoint's server, such as "/api/threads", or the URL of another server`)
@@ -80,6 +80,11 @@ func (s *Setup) validate() error {
 		return err
 	}
 	return checkChoice("method", s.Method, http.MethodPost, http.MethodGet, http.MethodPut)
+}
+
+// parseServed takes a URL that may have {{port}}, which becomes a port that no server has.
+func parseServed(text string) (*url.URL, error) {
+	return url.Parse(Fill(strings.TrimSpace(text), map[string]string{PortPlaceholder: "0"}))
 }
 
 // HasJSON tells a body of JSON from a form.
@@ -102,12 +107,12 @@ func (e *Endpoint) checkSetup() error {
 		if step.Once && i > 0 && !e.Setup[i-1].Once {
 			return badItem("setup", i, "one with once = true must come before those that each run sends")
 		}
-		if name := unknownPlaceholder(known, step.texts()...); name != "" {
+		if name := unknownPlaceholder(known, e.asServed(step.texts())); name != "" {
 			return badItem("setup", i, "no earlier set-up keeps {{%s}}; there are {{%s}}", name, strings.Join(known, "}}, {{"))
 		}
 		known = append(known, slices.Sorted(maps.Keys(step.Keep))...)
-		address, _ := url.Parse(step.URL) // validate has refused the others.
-		if own, err := url.Parse(strings.TrimSpace(e.URL)); err == nil && step.IsElsewhere() && SameServer(own, address) {
+		address, _ := parseServed(step.URL) // validate has refused the others.
+		if own, err := parseServed(e.URL); err == nil && step.IsElsewhere() && SameServer(own, address) {
 			_, path, _ := strings.Cut(strings.SplitN(step.URL, "//", 2)[1], "/")
 			e.Setup[i].URL = "/" + path
 		}
@@ -116,16 +121,24 @@ func (e *Endpoint) checkSetup() error {
 		name  string
 		texts []string
 	}{{"url", []string{e.URL}}, {"headers", slices.Sorted(maps.Values(e.Headers))}} {
-		served := Fill(strings.Join(key.texts, "\n"), map[string]string{PortPlaceholder: "", "upstream": ""})
-		if name := unknownPlaceholder(known, served); name != "" {
+		if name := unknownPlaceholder(known, e.asServed(key.texts)); name != "" {
 			return badKey(key.name, `no set-up keeps {{%s}}: add one, with keep = { %[1]s = "PATH" }, or use {{uuid}}`, name)
 		}
 	}
 	return nil
 }
 
-func unknownPlaceholder(known []string, texts ...string) string {
-	for _, match := range Placeholder.FindAllStringSubmatch(strings.Join(texts, "\n"), -1) {
+// asServed joins the texts, without the placeholders that a side fills in for its own endpoints.
+func (e Endpoint) asServed(texts []string) string {
+	text := strings.Join(texts, "\n")
+	if e.URL != "" && !e.IsServed() {
+		return text
+	}
+	return Fill(text, map[string]string{PortPlaceholder: "", "upstream": ""})
+}
+
+func unknownPlaceholder(known []string, text string) string {
+	for _, match := range Placeholder.FindAllStringSubmatch(text, -1) {
 		if !slices.Contains(known, match[1]) {
 			return match[1]
 		}

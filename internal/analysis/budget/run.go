@@ -44,19 +44,27 @@ func (s Source) Alert(budget suite.Budget, rule suite.Alert, since time.Time, wa
 	return requests.Alert(since)
 }
 
+// around is called before a round, and what it returns after it. onHead fills in the {{port}} of a served app.
+type around = func(ctx context.Context, onHead func(string) string) (after func(), err error)
+
 // EvaluateLive holds the round that send measures against the budget. It reads
 // the engine's metrics, if their URL is given, before the round and after it.
-func EvaluateLive(ctx context.Context, send func(context.Context) (ledger.Round, error),
+func EvaluateLive(ctx context.Context, send func(context.Context, around) (ledger.Round, error),
 	budget suite.Budget, metrics []string, warn func(string)) (Result, error) {
 	if len(metrics) > 1 || len(metrics) == 1 && !engine.IsURL(metrics[0]) {
 		return Result{}, errors.New("for a fresh round --metrics takes one URL, such as http://localhost:8000/metrics; " +
 			"saved readings go with --ledger or --traces")
 	}
-	finish, err := engine.Watch(ctx, metrics, budget.Percentile)
-	if err != nil {
-		return Result{}, err
-	}
-	round, err := send(ctx)
+	var summary *engine.Summary
+	var unread error
+	round, err := send(ctx, func(ctx context.Context, onHead func(string) string) (func(), error) {
+		var sources []string
+		for _, source := range metrics {
+			sources = append(sources, onHead(source))
+		}
+		finish, err := engine.Watch(ctx, sources, budget.Percentile)
+		return func() { summary, unread = finish() }, err
+	})
 	if err != nil {
 		return Result{}, err
 	}
@@ -65,8 +73,9 @@ func EvaluateLive(ctx context.Context, send func(context.Context) (ledger.Round,
 		return result, err
 	}
 	// The round is paid for, so its result is shown whatever became of the metrics.
-	if result.Engine, err = finish(); err != nil {
-		warn("the engine's metrics are left out: " + err.Error())
+	result.Engine = summary
+	if unread != nil {
+		warn("the engine's metrics are left out: " + unread.Error())
 	}
 	return result, nil
 }
