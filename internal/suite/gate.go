@@ -10,8 +10,8 @@ import (
 // Gate is the [gate] section.
 type Gate struct {
 	// GivenRuns is nil unless the user set runs. Runs is that, or else the default.
-	GivenRuns *int `toml:"runs"`
-	Runs      int
+	GivenRuns *int    `toml:"runs"`
+	Runs      int     `toml:"-"`
 	Tolerance float64 `toml:"tolerance"`
 	Drift     float64 `toml:"drift"`
 	Alpha     float64 `toml:"alpha"`
