@@ -51,10 +51,10 @@ func (t loadTest) holdCapacity(least, alpha float64, chance func(missed float64)
 	return result
 }
 
-// holdLeastCapacity misses a limit where the sweep saw the target missed at that rate or a lower one.
-func (t loadTest) holdLeastCapacity(limit Limit, alpha float64) LimitResult {
-	return t.holdCapacity(limit.Min, alpha, func(missed float64) float64 {
-		if missed <= limit.Min {
+// holdLeastCapacity misses a limit where the sweep saw the target missed at a rate that is lower by the drift.
+func (p Policy) holdLeastCapacity(test loadTest, limit Limit, alpha float64) LimitResult {
+	return test.holdCapacity(limit.Min, alpha, func(missed float64) float64 {
+		if missed <= limit.Min/(1+p.Drift) {
 			return 0
 		}
 		return 1
@@ -132,6 +132,6 @@ func (r *Report) holdSweep(test loadTest, alpha float64) {
 		}
 	}
 	for _, limit := range r.Policy.loadLimits(test) {
-		r.Limits = append(r.Limits, test.holdLeastCapacity(limit, alpha))
+		r.Limits = append(r.Limits, r.Policy.holdLeastCapacity(test, limit, alpha))
 	}
 }

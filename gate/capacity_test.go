@@ -42,3 +42,23 @@ func TestACapacityFailsWhenItFallsBeyondItsNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitOnTheCapacityAllowsForTheDrift(t *testing.T) {
+	for _, c := range []struct {
+		drift, capacity, missed float64
+		want                    LimitStatus
+	}{
+		{0.1, 100, 105, LimitWithin},
+		{0.1, 92, 97, LimitInDoubt},
+		{0.1, 85, 90, LimitMissed},
+		{0, 92, 97, LimitMissed},
+		{0.1, 50, 0, LimitUnmeasured},
+	} {
+		policy := DefaultOptions()
+		policy.Drift, policy.Limits = c.drift, []Limit{{Metric: "capacity", Min: 100}}
+		report := Compare([]Probe{{Name: "a", Current: sweepRound(c.capacity, c.missed), Offer: &Offer{Step: 1}}}, policy)
+		if held := report.Limits[1]; held.Status != c.want {
+			t.Errorf("%+v: got %+v", c, held)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/tokenlag/tokenlag/baseline"
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
+	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/upstream"
 )
@@ -88,6 +89,22 @@ func TestWhatASweepIsHeldTo(t *testing.T) {
 			tm.edit(swept + more)
 			tm.script(withSlots(6, 100))
 			tm.expect(tm.job, want)
+		}
+	})
+}
+
+func TestRequestsThatLeaveALittleLateSpoilNoSweep(t *testing.T) {
+	withSweep(t, swept, func(t *testing.T, tm *team) {
+		tm.script(withSlots(6, 1))
+		rows := tm.expect(tm.job, exit.OK).Round.Rows
+		for lag, want := range map[float64]exit.Code{60: exit.OK, 400: exit.Inconclusive} {
+			for i := range rows {
+				rows[i].Load.Lag = lag
+			}
+			late := ledger.Rounds(rows)[0]
+			if outcome := tm.job.judgeParts([]Part{{Round: late, Probes: late.Probes()}}, tm.accepted); outcome.ExitCode() != want {
+				t.Errorf("%v ms late: got %+v", lag, outcome.Report)
+			}
 		}
 	})
 }

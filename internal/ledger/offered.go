@@ -14,6 +14,15 @@ func GeneratorLimited(sortedLags []float64, unsent int) bool {
 	return stats.Quantile(sortedLags, 0.95) > maxLag || unsent > 0
 }
 
+// limitsRound is GeneratorLimited for a step that the gate judges. A sweep's first step is short and leaves the server room,
+// so there a request is late only once the next would be due.
+func (l *Load) limitsRound(sortedLags []float64, unsent int) bool {
+	if l.Sweep != "" && unsent == 0 && stats.Quantile(sortedLags, 0.95) <= 1000/l.Rate {
+		return false
+	}
+	return GeneratorLimited(sortedLags, unsent)
+}
+
 // Window is the time that a whole step's rates are taken over.
 func (l *Load) Window(lastSent, lastEnd float64) float64 {
 	if l.Rate == 0 {
@@ -61,7 +70,7 @@ func offersOf(rows []Row) map[offerKey]offer {
 		}
 		load := rows[0].Load
 		window := stats.Round(load.Window(lastSent, lastEnd), 3)
-		made := offer{gate.Load{Window: window, Concurrency: load.Concurrency}, GeneratorLimited(stats.Sorted(lags), unsent)}
+		made := offer{gate.Load{Window: window, Concurrency: load.Concurrency}, load.limitsRound(stats.Sorted(lags), unsent)}
 		if !key.confirm || count.Shortfall() == "" && !made.generatorLimited {
 			offers[key] = made
 		}

@@ -3,6 +3,7 @@ package loadtest
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/ledger"
@@ -45,16 +46,16 @@ func sweepOf(rows []ledger.Row, second bool, targets gate.LoadTargets) gate.Swee
 	if result.Capacity != nil {
 		sweep.Capacity = *result.Capacity
 	}
-	if _, missed := result.Bounds(); missed != nil && !missed.mayBeOurFault(result.Sheet.TTFT) {
-		sweep.Missed = missed.Rate
-	}
+	// The miss next to the capacity is a narrow one, so on a busy machine it is a higher rate that sets the bound.
+	sure := slices.DeleteFunc(slices.Clone(result.Steps), func(s Step) bool { return s.mayBeOurFault(result.Sheet.TTFT) })
+	sweep.Missed = bracketOf(sure).missed
 	return sweep
 }
 
 // mayBeOurFault reports whether the sending machine can explain a miss. Requests that leave late arrive
 // in a heap, which adds no more to a wait than they were late by.
 func (s *Step) mayBeOurFault(target float64) bool {
-	if !s.GeneratorLimited {
+	if !s.GeneratorLimited || s.Met == nil || *s.Met {
 		return false
 	}
 	return s.Failed > 0 || s.Judged == nil || *s.Judged-target <= s.Lag.Max
