@@ -45,7 +45,7 @@ const (
 	// LimitInDoubt is a figure beyond the limit, on so few requests that chance explains it.
 	LimitInDoubt LimitStatus = "in_doubt"
 	LimitMissed  LimitStatus = "missed"
-	// LimitUnmeasured is a limit that no request has the figure for, or where most requests failed.
+	// LimitUnmeasured is a limit that too few requests have the figure for, or where most requests failed.
 	LimitUnmeasured LimitStatus = "unmeasured"
 )
 
@@ -74,6 +74,8 @@ type LimitResult struct {
 	Over   int `json:"over"`
 	N      int `json:"n"`
 	Failed int `json:"failed"`
+	// Untimed more were answered, and the time of the limit's stage is not known for them.
+	Untimed int `json:"untimed,omitempty"`
 	// P is the chance of so many from an endpoint that just meets the limit.
 	P float64 `json:"p"`
 	// Level is the P below which the limit is missed, and FailsAt the fewest requests over it that give such a P.
@@ -97,6 +99,9 @@ func (r LimitResult) Verdict() Verdict {
 		return Pass
 	}
 }
+
+// lacksTimes reports whether the limit is on a stage whose time too many answers lack.
+func (r LimitResult) lacksTimes() bool { return r.Status == LimitUnmeasured && r.Untimed > 0 }
 
 // MarshalJSON leaves max out of a limit that has a min.
 func (r LimitResult) MarshalJSON() ([]byte, error) {
@@ -126,7 +131,7 @@ func (p Policy) hold(limit Limit, probes []Probe, alpha float64) (result LimitRe
 	for i := range probes {
 		alone := p.holdTogether(limit, probes[i:i+1], alpha/2/float64(len(probes)))
 		missesWorse := alone.Status == LimitMissed && (result.Status != LimitMissed || alone.P < result.P)
-		if missesWorse || alone.Status == LimitInDoubt && result.Status == LimitWithin {
+		if missesWorse || alone.lacksTimes() && result.Met || alone.Status == LimitInDoubt && result.Status == LimitWithin {
 			result = alone
 		}
 	}
@@ -150,11 +155,11 @@ func (p Policy) holdTogether(limit Limit, probes []Probe, level float64) LimitRe
 		first.add(probe.Current, terms)
 		counted.add(probe.Current.attempt(second), terms)
 	}
-	result.Over, result.N, result.Failed = counted.over, counted.n, counted.failed
+	result.Over, result.N, result.Failed, result.Untimed = counted.over, counted.n, counted.failed, counted.untimed
 	figure := counted.figure()
 	result.decide(first.chance(), counted.chance(), level, limit.isBeyond(figure))
 	result.FailsAt = counted.fewestBeyondChance(result.Level)
-	if result.Status != LimitMissed && (counted.n == 0 || counted.failed > counted.n) {
+	if result.Status != LimitMissed && (counted.n == 0 || counted.failed > counted.n || counted.untimedCouldMiss(level)) {
 		result.Status, result.Met = LimitUnmeasured, false
 	} else {
 		result.Figure = &figure

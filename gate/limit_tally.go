@@ -19,6 +19,9 @@ type limitTally struct {
 	timed bool
 	// queued is set under load and for runs of several requests, where the requests that exceed a limit come in clumps.
 	queued bool
+	// ofStage is set for a stage, whose time can be lost on the way. untimed counts the answers that lack it.
+	ofStage bool
+	untimed int
 
 	values          []float64
 	marks           []mark
@@ -33,6 +36,7 @@ type mark struct {
 func newLimitTally(limit Limit) *limitTally {
 	m := metric.Of(limit.Metric)
 	t := &limitTally{Limit: limit, read: m.Figure, allowed: 1 - limit.Percentile/100, timed: !m.IsCount && !m.MoreIsBetter}
+	_, t.ofStage = limit.Metric.Stage()
 	if t.read == nil {
 		t.allowed = t.Max
 	}
@@ -56,6 +60,8 @@ func (t *limitTally) add(attempt Round, terms metric.Terms) *limitTally {
 			if value, known := t.read(sample); known {
 				t.values = append(t.values, value)
 				t.count(sample.Run, t.isBeyond(value))
+			} else if t.ofStage {
+				t.untimed++
 			}
 		}
 	}
@@ -80,6 +86,12 @@ func (t *limitTally) chance() float64 {
 		over[i] = mark.over
 	}
 	return stats.ClumpedTail(over, t.allowed)
+}
+
+// untimedCouldMiss reports whether the answers without a time would miss the limit if they were over it.
+// It is the slow requests whose spans come too late.
+func (t *limitTally) untimedCouldMiss(level float64) bool {
+	return t.untimed > 0 && stats.BinomialTail(t.over+t.untimed, t.n+t.untimed, t.allowed) < level
 }
 
 func (t *limitTally) fewestBeyondChance(level float64) int {

@@ -12,6 +12,7 @@ var (
 	oneSecond  = Limit{Metric: "ttft", Max: 1000, Percentile: 95}
 	fivePoints = Limit{Metric: "errors", Max: 0.05}
 	rerank     = Limit{Metric: "stage.rerank", Max: 80, Percentile: 95}
+	reranked   = Sample{TTFT: 200, Stages: map[string]float64{"rerank": 20}}
 	tokens     = Limit{Metric: "input_tokens", Max: 6000, Percentile: 95}
 )
 
@@ -41,6 +42,10 @@ func TestALimitIsMissedBeyondChance(t *testing.T) {
 		"errors":                   {fivePoints, runs(8, failed), LimitMissed},
 		"one error":                {fivePoints, runs(1, failed), LimitWithin},
 		"a stage":                  {rerank, slices.Repeat([]Sample{{TTFT: 400, Stages: map[string]float64{"Rerank": 300}}}, 30), LimitMissed},
+		"one trace was lost":       {rerank, runs(29, reranked), LimitWithin},
+		"a third of them":          {rerank, runs(20, reranked), LimitUnmeasured},
+		"all but one":              {rerank, runs(1, reranked), LimitUnmeasured},
+		"the rest are over":        {rerank, runs(10, Sample{TTFT: 400, Stages: map[string]float64{"rerank": 300}}), LimitMissed},
 		"no request has the stage": {rerank, runs(0, slow), LimitUnmeasured},
 		"a count":                  {tokens, slices.Repeat([]Sample{{TTFT: 200, InputTokens: 6001}}, 30), LimitMissed},
 		"a timeout has no count":   {tokens, runs(8, Sample{Failure: metric.TimedOut}), LimitUnmeasured},
@@ -52,6 +57,14 @@ func TestALimitIsMissedBeyondChance(t *testing.T) {
 		if got.Status != c.want || got.Met != (c.want == LimitWithin || c.want == LimitInDoubt) || (got.Figure == nil) != (c.want == LimitUnmeasured) {
 			t.Errorf("%s: got %+v, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestProbesWithAStageHideNoneWithoutIt(t *testing.T) {
+	probes := slices.Repeat([]Probe{probeOf("traced", runs(30, reranked))}, 30)
+	got, _ := Policy{}.hold(rerank, append(probes, probeOf("lost", runs(0, Sample{}))), 0.0125)
+	if got.Status != LimitUnmeasured || !slices.Equal(got.Probes, []string{"lost"}) || got.Untimed != 30 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -105,8 +105,12 @@ func (r *Report) holdLoad(test loadTest, alpha float64) {
 
 // exceedsAnObjective reports whether a request of the probe is over one. Side by side, where
 // far more runs are on offer, that counts only while the objective's figure is over it too.
+// A request may well be over a limit on a stage whose time has yet to arrive.
 func (r Report) exceedsAnObjective(probe ProbeResult) bool {
 	return slices.ContainsFunc(r.objectives(), func(held LimitResult) bool {
+		if held.lacksTimes() && slices.Contains(held.Probes, probe.Name) {
+			return true
+		}
 		return slices.Contains(held.exceeding, probe.Name) && (probe.Input.Against == nil || held.Status != LimitWithin)
 	})
 }

@@ -69,16 +69,14 @@ func (j Job) stagedLoop(accepted *baseline.File) (run.Loop, error) {
 }
 
 // view lends out the spans that there are by now.
-func (t tracer) view(warn func(string), look func(*trace.Set)) error {
+func (t tracer) view(look func(*trace.Set)) error {
 	if t.receiver != nil {
 		t.receiver.View(look)
 		return nil
 	}
 	set := trace.NewSet(nil)
-	for _, path := range t.files {
-		if err := set.ReadFile(path, warn); err != nil {
-			return err
-		}
+	if err := set.ReadFiles(t.files, t.warn); err != nil {
+		return err
 	}
 	look(set)
 	return nil
@@ -86,19 +84,26 @@ func (t tracer) view(warn func(string), look func(*trace.Set)) error {
 
 // await joins rows that were just sent, once their spans have arrived or are overdue.
 func (t tracer) await(ctx context.Context, rows []ledger.Row) error {
-	began := slices.IndexFunc(rows, isTraceable)
-	if began < 0 || t.receiver == nil && len(t.files) == 0 {
-		return t.join(ledger.Round{Rows: rows})
+	switch began := slices.IndexFunc(rows, isTraceable); {
+	case began < 0:
+	case t.receiver != nil:
+		t.awaitExports(ctx, rows, rows[began].Time)
+	case len(t.files) > 0:
+		// Each service sends its spans in its own time, so a trace that is there may not be whole.
+		_ = pause.Until(ctx, time.Now().Add(traceDelay)) // What has come by an interrupt is still joined.
 	}
+	return t.join(ledger.Round{Rows: rows})
+}
+
+func (t tracer) awaitExports(ctx context.Context, rows []ledger.Row, began time.Time) {
 	ended := time.Now()
 	for before := -1; ; {
 		var found tally
-		// A file that is being written may be absent or cut short. join reports what is wrong with it in the end.
-		_ = t.view(func(string) {}, func(set *trace.Set) { found = tallyTraces(rows, set) })
-		overdue := time.Since(ended) > traceDelay || found.traced == 0 && t.receiver != nil && time.Since(rows[began].Time) > traceDelay
-		settled := found.untraced == 0 && found.traced > 0 && found.spans == before
+		t.receiver.View(func(set *trace.Set) { found = tallyTraces(rows, set) })
+		overdue := time.Since(ended) > traceDelay || found.traced == 0 && time.Since(began) > traceDelay
+		settled := found.untraced == 0 && found.spans == before
 		if settled || overdue || pause.Until(ctx, time.Now().Add(tracePoll)) != nil {
-			return t.join(ledger.Round{Rows: rows})
+			return
 		}
 		before = found.spans
 	}
@@ -130,16 +135,13 @@ var errNoTrace = errors.New("no request has its trace there; the app must contin
 func (t tracer) join(rounds ...ledger.Round) error {
 	var found tally
 	staged := false
-	err := t.view(t.warn, func(set *trace.Set) {
+	err := t.view(func(set *trace.Set) {
 		for _, round := range rounds {
 			if own := tallyTraces(round.Rows, set); own.traced > 0 || found.traced == 0 {
 				found = own
 			}
-			for i := range round.Rows {
-				row := &round.Rows[i]
-				t.Split(row, set.Find(row.TraceID))
-				staged = staged || len(row.Stages) > 0
-			}
+			t.Split(round.Rows, set)
+			staged = staged || slices.ContainsFunc(round.Rows, func(row ledger.Row) bool { return len(row.Stages) > 0 })
 		}
 	})
 	switch {

@@ -23,27 +23,40 @@ const (
 	limitOnRerank = "[[limit]]\nmetric = 'stage.rerank'\nmax = '60ms'\n"
 )
 
-// reranks has each request first spend so long in a span, which reaches the job's file of traces 5 s later, as from an SDK.
-func (tm *team) reranks(span string, delay time.Duration) {
+// A span is a part of a request. It takes so long, and reaches the job's file of traces so much later.
+type span struct {
+	name       string
+	took, late time.Duration
+}
+
+// traces has each request first spend its time in the spans that its number gives.
+func (tm *team) traces(spansOf func(request int) []span) {
 	path := filepath.Join(tm.t.TempDir(), "traces.jsonl")
 	tm.job.Traces = []string{path}
 	var mutex sync.Mutex
 	var exported []byte
-	tm.before = func(_ int, _ http.ResponseWriter, r *http.Request) bool {
-		start := time.Now()
-		time.Sleep(delay)
-		line := fmt.Sprintf(`{"traceId":%q,"spanId":"1","name":%q,"startTimeUnixNano":%d,"endTimeUnixNano":%d}`+"\n",
-			strings.Split(r.Header.Get("Traceparent"), "-")[1], span, start.UnixNano(), time.Now().UnixNano())
-		time.AfterFunc(5*time.Second, func() {
-			mutex.Lock()
-			defer mutex.Unlock()
-			exported = append(exported, line...)
-			if err := os.WriteFile(path, exported, 0o600); err != nil {
-				tm.t.Error(err)
-			}
-		})
+	tm.before = func(request int, _ http.ResponseWriter, r *http.Request) bool {
+		for i, span := range spansOf(request) {
+			start := time.Now()
+			time.Sleep(span.took)
+			line := fmt.Sprintf(`{"traceId":%q,"spanId":"%d","name":%q,"startTimeUnixNano":%d,"endTimeUnixNano":%d}`+"\n",
+				strings.Split(r.Header.Get("Traceparent"), "-")[1], i+1, span.name, start.UnixNano(), time.Now().UnixNano())
+			time.AfterFunc(span.late, func() {
+				mutex.Lock()
+				defer mutex.Unlock()
+				exported = append(exported, line...)
+				if err := os.WriteFile(path, exported, 0o600); err != nil {
+					tm.t.Error(err)
+				}
+			})
+		}
 		return false
 	}
+}
+
+// reranks gives each request one span, which comes 5 s later, as from an SDK.
+func (tm *team) reranks(name string, took time.Duration) {
+	tm.traces(func(int) []span { return []span{{name, took, 5 * time.Second}} })
 }
 
 func TestAStageFromTracesIsRecordedAndNamedWithItsOwner(t *testing.T) {
@@ -81,6 +94,38 @@ func TestALimitOnAStageFailsWhereTheWaitAloneWouldPass(t *testing.T) {
 		tm.reranks("another", time.Millisecond)
 		tm.expect(tm.job, exit.Inconclusive)
 	})
+}
+
+func TestALimitOnAStageAccountsForEveryRequest(t *testing.T) {
+	gateway := span{name: "gateway", took: time.Millisecond}
+	quick, slow := span{name: "rerank", took: 10 * time.Millisecond}, span{name: "rerank", took: 70 * time.Millisecond}
+	for name, c := range map[string]struct {
+		usual, everyFourth []span
+		want               exit.Code
+	}{
+		"too few to show in the first runs": {[]span{quick}, []span{slow}, exit.Failed},
+		"some traces never come":            {[]span{quick}, nil, exit.Inconclusive},
+		"some requests skip the stage":      {[]span{gateway, quick}, []span{gateway}, exit.OK},
+		"one service exports later":         {[]span{gateway, quick}, []span{gateway, {"rerank", slow.took, 7 * time.Second}}, exit.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withTeam(t, "[gate]\ntolerance = 0.9\n"+oneProbe+limitOnRerank, func(t *testing.T, tm *team) {
+				tm.traces(func(request int) []span {
+					if request%4 == 0 {
+						return c.everyFourth
+					}
+					return c.usual
+				})
+				live, stored := tm.keeping()
+				stored.Traces = nil // The ledger has the stages.
+				for _, job := range []Job{live, stored} {
+					if held := tm.expect(job, c.want).Limits[0]; held.N+held.Untimed != 30 || c.want == exit.Failed && held.Over < 7 {
+						t.Errorf("got %+v", held)
+					}
+				}
+			})
+		})
+	}
 }
 
 func TestTracesThatGiveNothingAreRefused(t *testing.T) {

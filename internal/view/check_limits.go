@@ -85,7 +85,10 @@ func (c Check) limitSentence(held gate.LimitResult) string {
 	switch {
 	case held.Metric == metric.Capacity:
 		return capacitySentence(held)
-	case held.Status == gate.LimitUnmeasured && held.Failed > 0:
+	case held.Status == gate.LimitUnmeasured && held.N > 0 && held.Untimed > held.Failed:
+		return fmt.Sprintf("The limit on %s could not be checked in %s, since %s of %s have no time for it, and may be the slow ones.",
+			look.Subject, scope, words.Count(held.Untimed), words.Plural(held.N+held.Untimed, "request"))
+	case held.Status == gate.LimitUnmeasured && held.Failed > held.Untimed:
 		return fmt.Sprintf("The limit on %s could not be checked in %s, since most requests failed.", look.Subject, scope)
 	case held.Status == gate.LimitUnmeasured && held.Metric == metric.Goodput:
 		return fmt.Sprintf("The limit on goodput could not be checked in %s, since its file does not say when the requests left.", scope)
@@ -116,7 +119,7 @@ func (c Check) limitSteps() []Step {
 	case len(c.LimitsWith(gate.LimitMissed)) > 0:
 		return []Step{{Text: "Bring the figure back under the limit, or change that `[[limit]]` in the suite. " +
 			"A new baseline does not move a limit."}}
-	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Failed > 0 }):
+	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Failed > held.Untimed }):
 		return []Step{{Text: mendFailures}}
 	case slices.ContainsFunc(c.Limits, lacksItsStage):
 		return []Step{{Text: reportTheStage}}

@@ -61,5 +61,5 @@ func lacksItsStage(held gate.LimitResult) bool {
 	return isStage && held.Status == gate.LimitUnmeasured
 }
 
-const reportTheStage = "Have the server report that stage in a `Server-Timing` header, " +
-	"or as a span of that name in the traces that the check gets."
+const reportTheStage = "Have the server report that stage for every request: in a `Server-Timing` header, " +
+	"or as a span of that name that starts before the first token. If only some probes have it, name them in that `[[limit]]`."

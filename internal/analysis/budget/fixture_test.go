@@ -130,7 +130,7 @@ func traceFile(t testing.TB, traces ...[]span) string {
 func withTraces(t testing.TB, budget suite.Budget, path string) *Requests {
 	t.Helper()
 	set := trace.NewSet(usedAttributes(budget))
-	if err := set.ReadFile(path, func(warning string) { t.Error(warning) }); err != nil {
+	if err := set.ReadFiles([]string{path}, func(warning string) { t.Error(warning) }); err != nil {
 		t.Fatal(err)
 	}
 	return NewRequests(budget, set)

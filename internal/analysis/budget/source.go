@@ -26,9 +26,7 @@ func (s Source) Read(budget suite.Budget, warn func(string)) (*Requests, error) 
 	var traces *trace.Set
 	if len(s.Traces) > 0 {
 		traces = trace.NewSet(usedAttributes(budget))
-	}
-	for _, path := range s.Traces {
-		if err := traces.ReadFile(path, warn); err != nil {
+		if err := traces.ReadFiles(s.Traces, warn); err != nil {
 			return nil, err
 		}
 	}

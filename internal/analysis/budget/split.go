@@ -13,7 +13,11 @@ import (
 
 // A Splitter gives rows the times of the stages that a suite names, so that the gate, the ledger and the baseline have them.
 // A span's own name is never kept, since it may hold what a user typed.
-type Splitter struct{ plans []*plan }
+type Splitter struct {
+	plans []*plan
+	// limited are the folded names of the stages that have a limit.
+	limited []string
+}
 
 // NewSplitter takes the stages of the budget, and those that only a limit names.
 func NewSplitter(file suite.Suite) Splitter {
@@ -26,8 +30,13 @@ func NewSplitter(file suite.Suite) Splitter {
 		s.plans = append(s.plans, newPlan(budget))
 	}
 	for _, limit := range file.Limits {
+		name, isStage := metric.Key(limit.Metric).Stage()
+		if !isStage {
+			continue
+		}
+		s.limited = append(s.limited, metric.FoldStage(name))
 		// Each has a plan of its own, or it would take its time out of a stage that it lies in.
-		if name, isStage := metric.Key(limit.Metric).Stage(); isStage && !s.names(name) {
+		if !s.names(name) {
 			budget.Stages = []suite.Stage{{Name: name}}
 			s.plans = append(s.plans, newPlan(budget))
 		}
@@ -44,8 +53,39 @@ func (s Splitter) names(stage string) bool {
 // IsEmpty reports whether the suite names no stage.
 func (s Splitter) IsEmpty() bool { return len(s.plans) == 0 }
 
-// Split adds the stages to an answered row: from its trace, which may be nil, or else from the durations that the server reported.
-func (s Splitter) Split(row *ledger.Row, t *trace.Trace) {
+// Split adds the stages to the answered rows of a round.
+func (s Splitter) Split(rows []ledger.Row, traces *trace.Set) {
+	type series struct {
+		probe string
+		arm   ledger.Arm
+	}
+	seen := map[series]map[string]bool{}
+	for i := range rows {
+		row := &rows[i]
+		s.splitRow(row, traces.Find(row.TraceID))
+		own := series{row.Probe, row.Arm}
+		if seen[own] == nil {
+			seen[own] = map[string]bool{}
+		}
+		for name := range row.Stages {
+			seen[own][name] = slices.Contains(s.limited, metric.FoldStage(name))
+		}
+	}
+	// A limit must tell a request that skipped its stage, as after a cache hit, from one whose trace was lost.
+	for _, row := range rows {
+		if !row.OK || traces.Find(row.TraceID) == nil {
+			continue
+		}
+		for name, limited := range seen[series{row.Probe, row.Arm}] {
+			if _, timed := row.Stages[name]; limited && !timed {
+				row.Stages[name] = 0
+			}
+		}
+	}
+}
+
+// splitRow takes a row's stages from its trace, which may be nil, or else from the durations that the server reported.
+func (s Splitter) splitRow(row *ledger.Row, t *trace.Trace) {
 	if s.IsEmpty() || !row.OK || t == nil && len(row.Stages) == 0 {
 		return
 	}

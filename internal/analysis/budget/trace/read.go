@@ -22,8 +22,27 @@ const (
 	maxNesting = 10_000
 )
 
-// ReadFile adds the spans of a file, whose format it tells from the content.
-func (s *Set) ReadFile(path string, warn func(string)) error {
+var errEmpty = errors.New("holds no spans, since it is empty")
+
+// ReadFiles adds the spans of files, whose formats it tells from their content.
+// Some may be empty, as a Collector's is just after it has been rotated.
+func (s *Set) ReadFiles(paths []string, warn func(string)) error {
+	var empty error
+	for _, path := range paths {
+		switch err := s.readFile(path, warn); {
+		case errors.Is(err, errEmpty):
+			empty = err
+		case err != nil:
+			return err
+		}
+	}
+	if s.spans == 0 {
+		return empty
+	}
+	return nil
+}
+
+func (s *Set) readFile(path string, warn func(string)) error {
 	file, err := textfile.Open(path, maxFileBytes)
 	if err != nil {
 		return err
@@ -36,8 +55,10 @@ func (s *Set) ReadFile(path string, warn func(string)) error {
 func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
 	values := bufio.NewReader(text)
 	spans := s.newDecoder()
-	for line := 1; ; {
+	for line, empty := 1, true; ; empty = false {
 		value, err := loosejson.Cut(values, s.maxValue, maxNesting)
+		// A file that was emptied under its writer starts with NULs, and files that were joined keep their marks.
+		value = strings.TrimLeft(value, "\x00"+textfile.ByteOrderMark)
 		if err == nil && strings.TrimSpace(value) == "" {
 			line += strings.Count(value, "\n")
 			continue
@@ -46,6 +67,8 @@ func (s *Set) Read(name string, text io.Reader, warn func(string)) error {
 		faultLine, fault := loosejson.Check(value)
 		faultLine += line - 1
 		switch {
+		case errors.Is(err, io.EOF) && empty:
+			return fmt.Errorf("%s %w", name, errEmpty)
 		case errors.Is(err, io.EOF):
 			return spans.finish(name, warn)
 		case value != "" && fault != nil && !errors.Is(fault, io.ErrUnexpectedEOF):

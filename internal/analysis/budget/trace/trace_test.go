@@ -19,10 +19,8 @@ const fixtureID = "00F067AA0BA902B74BF92F3577B34DA6"
 func readFiles(t *testing.T, paths ...string) *Set {
 	t.Helper()
 	set := NewSet([]string{"documents.retrieved", "cloud.region"})
-	for _, path := range paths {
-		if err := set.ReadFile(path, func(warning string) { t.Error(warning) }); err != nil {
-			t.Fatal(err)
-		}
+	if err := set.ReadFiles(paths, func(warning string) { t.Error(warning) }); err != nil {
+		t.Fatal(err)
 	}
 	return set
 }
@@ -127,6 +125,20 @@ func TestWhatIsSkippedIsSaid(t *testing.T) {
 			t.Errorf("warned %q, want %q", warnings, want)
 		}
 	}
+}
+
+func TestFilesThatWereRotatedEmptiedOrJoined(t *testing.T) {
+	good := readFixture(t, "testdata/collector.jsonl")
+	saved := func(text string) string {
+		path := filepath.Join(t.TempDir(), "traces.jsonl")
+		testkit.WriteFile(t, path, text)
+		return path
+	}
+	checkFixture(t, readFiles(t, saved(""), saved(good)))
+	checkFixture(t, readFiles(t, saved(strings.Repeat("\x00", 5000)+good)))
+	checkFixture(t, readFiles(t, saved("\ufeff"+good+"\ufeff"+good)))
+	testkit.WantError(t, NewSet(nil).ReadFiles([]string{saved(""), saved("")}, nil), "it is empty")
+	testkit.WantError(t, NewSet(nil).ReadFiles([]string{saved(good), saved(`{"run":1}`)}, nil), "holds no spans")
 }
 
 func TestBadFilesAreRefusedWithTheLine(t *testing.T) {
