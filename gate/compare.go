@@ -31,7 +31,7 @@ func Compare(probes []Probe, policy Policy) Report {
 	report := Report{Policy: policy, Probes: make([]ProbeResult, len(probes))}
 	levels := levelsOf(trials, comparing.Alpha)
 	for i, t := range trials {
-		report.Probes[i] = t.allowForDeath(t.allowForDeadline(t.judge(levels)))
+		report.Probes[i] = t.allowForDeath(t.allowForDeadline(t.allowForLateness(t.judge(levels))))
 		report.Probes[i].Input = probes[i]
 	}
 	report.holdObjectives(probes, objectiveAlpha)

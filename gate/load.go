@@ -18,6 +18,8 @@ type Load struct {
 	Concurrency int `json:"concurrency,omitempty"`
 	// Sweep is set where the attempt opens a search for the capacity.
 	Sweep Sweep `json:"sweep,omitzero"`
+	// Late marks a sweep's first step whose load was offered in full, by a machine too busy to be on time.
+	Late bool `json:"-"`
 }
 
 // UnderLoad reports whether the round is a load test.
@@ -28,6 +30,15 @@ func (t trial) generatorLimit() *obstacle {
 		return nil
 	}
 	return &obstacle{ReasonGeneratorLimited, finding.GeneratorLimited{}}
+}
+
+// allowForLateness doubts a regression that a busy machine timed. Such a machine makes nothing look quicker, so a pass stands.
+func (t trial) allowForLateness(result ProbeResult) ProbeResult {
+	if result.Verdict != Regression || !t.Current.Load.Late && !result.Counted.Load.Late {
+		return result
+	}
+	t.blocked = &obstacle{ReasonGeneratorLimited, finding.GeneratorLimited{}}
+	return t.judge(levels{})
 }
 
 func inOrderOfArrival(_ Round, samples []Sample) []Sample {

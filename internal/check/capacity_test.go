@@ -93,17 +93,28 @@ func TestWhatASweepIsHeldTo(t *testing.T) {
 	})
 }
 
-func TestRequestsThatLeaveALittleLateSpoilNoSweep(t *testing.T) {
+func TestASweepFromABusyMachine(t *testing.T) {
 	withSweep(t, swept, func(t *testing.T, tm *team) {
-		tm.script(withSlots(6, 1))
-		rows := tm.expect(tm.job, exit.OK).Round.Rows
-		for lag, want := range map[float64]exit.Code{60: exit.OK, 400: exit.Inconclusive} {
+		same, fewer := withSlots(6, 1), withSlots(2, 1)
+		slowerStream := changed(withSlots(18, 1), func(c *upstream.Config) { c.Gap *= 3 })
+		for name, c := range map[string]struct {
+			server       upstream.Config
+			lag          float64
+			onTime, late exit.Code
+		}{
+			"unchanged":         {same, 60, exit.OK, exit.OK},
+			"far too late":      {same, 400, exit.OK, exit.Inconclusive},
+			"a fallen capacity": {fewer, 60, exit.Failed, exit.Failed},
+			"a slower probe":    {slowerStream, 60, exit.Failed, exit.Inconclusive},
+		} {
+			tm.script(c.server)
+			rows := tm.expect(tm.job, c.onTime).Round.Rows
 			for i := range rows {
-				rows[i].Load.Lag = lag
+				rows[i].Load.Lag = c.lag
 			}
 			late := ledger.Rounds(rows)[0]
-			if outcome := tm.job.judgeParts([]Part{{Round: late, Probes: late.Probes()}}, tm.accepted); outcome.ExitCode() != want {
-				t.Errorf("%v ms late: got %+v", lag, outcome.Report)
+			if outcome := tm.job.judgeParts([]Part{{Round: late, Probes: late.Probes()}}, tm.accepted); outcome.ExitCode() != c.late {
+				t.Errorf("%s: got %s and %+v", name, outcome.Verdict, outcome.Limits)
 			}
 		}
 	})

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
@@ -14,13 +16,10 @@ func GeneratorLimited(sortedLags []float64, unsent int) bool {
 	return stats.Quantile(sortedLags, 0.95) > maxLag || unsent > 0
 }
 
-// limitsRound is GeneratorLimited for a step that the gate judges. A sweep's first step is short and leaves the server room,
-// so there a request is late only once the next would be due.
-func (l *Load) limitsRound(sortedLags []float64, unsent int) bool {
-	if l.Sweep != "" && unsent == 0 && stats.Quantile(sortedLags, 0.95) <= 1000/l.Rate {
-		return false
-	}
-	return GeneratorLimited(sortedLags, unsent)
+// keptUp reports whether a sweep's first step, which is short and leaves the server room, was offered in full:
+// its requests left before the next ones were due.
+func (l *Load) keptUp(sortedLags []float64, unsent int) bool {
+	return l.Sweep != "" && unsent == 0 && stats.Quantile(sortedLags, 0.95) <= 1000/l.Rate
 }
 
 // Window is the time that a whole step's rates are taken over.
@@ -68,9 +67,13 @@ func offersOf(rows []Row) map[offerKey]offer {
 				unsent++
 			}
 		}
+		slices.Sort(lags)
 		load := rows[0].Load
 		window := stats.Round(load.Window(lastSent, lastEnd), 3)
-		made := offer{gate.Load{Window: window, Concurrency: load.Concurrency}, load.limitsRound(stats.Sorted(lags), unsent)}
+		made := offer{gate.Load{Window: window, Concurrency: load.Concurrency}, GeneratorLimited(lags, unsent)}
+		if made.generatorLimited && load.keptUp(lags, unsent) {
+			made.generatorLimited, made.Late = false, true
+		}
 		if !key.confirm || count.Shortfall() == "" && !made.generatorLimited {
 			offers[key] = made
 		}
