@@ -42,9 +42,12 @@ func (t loadTest) holdCapacity(least, alpha float64, chance func(missed float64)
 		}
 		return chance(sweep.Missed)
 	}
-	counted := round.attempt(second).Load.Sweep
+	first, counted := round.Load.Sweep, round.attempt(second).Load.Sweep
+	if !first.canTell(least) {
+		first = counted // A sweep that could not tell clears nothing.
+	}
 	result.Figure, result.MissedAt = &counted.Capacity, counted.Missed
-	result.decide(chanceOf(round.Load.Sweep), chanceOf(counted), alpha, counted.Capacity < least)
+	result.decide(chanceOf(first), chanceOf(counted), alpha, counted.Capacity < least)
 	if result.Status != LimitMissed && !counted.canTell(least) {
 		result.Status, result.Met = LimitUnmeasured, false
 	}

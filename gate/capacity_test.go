@@ -28,6 +28,7 @@ func TestACapacityFailsWhenItFallsBeyondItsNoise(t *testing.T) {
 		"stopped between two far rates":  {one, sweepRound(50, 100), nil, LimitUnmeasured},
 		"cleared by a second sweep":      {one, sweepRound(40, 42), new(sweepRound(97, 103)), LimitWithin},
 		"a second sweep stopped early":   {one, sweepRound(40, 42), new(sweepRound(20, 0)), LimitMissed},
+		"only the second could tell":     {one, sweepRound(20, 0), new(sweepRound(20, 21)), LimitMissed},
 		"no baseline":                    {nil, sweepRound(40, 42), nil, LimitUnmeasured},
 	} {
 		probe := Probe{Name: "a", Current: c.now, Offer: &Offer{Step: 1}}
