@@ -1,11 +1,14 @@
 package serve
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // This file keeps the sides apart. Sides that share code or a server are equally fast, so any slowdown would pass.
@@ -28,6 +31,23 @@ func (c *checkout) repoint(text string) string {
 		}
 		return before + c.root + rest
 	})
+}
+
+// fixedTag matches the tag of an image that is the same for each side: one with no placeholder and no variable.
+var fixedTag = regexp.MustCompile(`\b(?:docker|podman) [^&;|\n]*\bbuild [^&;|\n]*?(?:-t|--tag)[ =]+["']?([\w./:-]+)["']?(?:[\s;&]|$)`)
+
+// checkBuilds refuses two builds of which one would overwrite the other before that side has started.
+func checkBuilds(base, head *side, inOneFolder, takeTurns bool) error {
+	if inOneFolder && base.Build != head.Build {
+		return errors.New("the two suites have different builds in one folder, so one would overwrite the other: " +
+			"put the earlier suite in a copy of the project, or commit it and use --against-ref")
+	}
+	theirs, ours := fixedTag.FindStringSubmatch(base.Build), fixedTag.FindStringSubmatch(head.Build)
+	if !inOneFolder && takeTurns && theirs != nil && ours != nil && theirs[1] == ours[1] {
+		return fmt.Errorf("both sides build the image %s, so in their turns they would run the same code: "+
+			"in build and start of [serve], give it a tag with {{port}}, as in app:{{port}}", safe.Code(ours[1]))
+	}
+	return nil
 }
 
 // Clash returns an error if one of two running sides has found a port taken. Its app may then be using the other's server.

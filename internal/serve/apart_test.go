@@ -46,6 +46,20 @@ func TestBuildsThatWriteToOnePlace(t *testing.T) {
 	wantPage(t, sides.head+"/running", "new")
 }
 
+func TestSidesThatTakeTurnsNeedAnImageEach(t *testing.T) {
+	for build, refused := range map[string]bool{
+		"docker build -t app .": true, `make && docker buildx build --load . --tag="org/app:ci"`: true,
+		"docker build -t app:{{port}} .": false, "docker build -t app:$PORT .": false, "docker build . && tool -t app": false,
+	} {
+		p := newProject(t)
+		p.write("tokenlag.toml", suiteWith(startApp+"one_at_a_time = true\nbuild = '"+build+"'"))
+		p.commit()
+		if _, err := p.open("tokenlag.toml", "main"); (err != nil) != refused {
+			t.Errorf("%s: got %v", build, err)
+		}
+	}
+}
+
 func TestSidesThatShareAFixedPortAreNotCompared(t *testing.T) {
 	for second, clashes := range map[string]bool{`mkdir "$FIXED" || echo EADDRINUSE`: true, "echo EADDRINUSE": false} {
 		p := newProject(t)

@@ -34,6 +34,8 @@ type Sides struct {
 	base  *suite.Base
 	// checkout is nil until the base has one.
 	checkout *checkout
+	// inOneFolder marks two suites that start the same files.
+	inOneFolder bool
 }
 
 // Open gives each side its port, and returns the settings with their addresses. Nothing is built or started yet.
@@ -59,9 +61,9 @@ func (s *Sides) open(settings suite.Settings, served []suite.Endpoint) (suite.Se
 
 	base := &side{Serve: *s.base.Suite.Serve, arm: ledger.ArmBase, name: "the base (" + safe.Code(s.base.Ref) + ")"}
 	head.name = "the head"
-	if s.base.Commit == "" && base.Build != head.Build && sameFolder(base.Folder, head.Folder) {
-		return settings, errors.New("the two suites have different builds in one folder, so one would overwrite the other: " +
-			"put the earlier suite in a copy of the project, or commit it and use --against-ref")
+	s.inOneFolder = s.base.Commit == "" && sameFolder(base.Folder, head.Folder)
+	if err := checkBuilds(base, head, s.inOneFolder, settings.TakesTurns()); err != nil {
+		return settings, err
 	}
 	var own []suite.Endpoint
 	for _, endpoint := range served {
@@ -117,7 +119,7 @@ func (s *Sides) add(added *side, settings suite.Settings, endpoints []suite.Endp
 // head is built, since both builds may write to one place, such as an image's tag.
 func (s *Sides) Start(ctx context.Context) error {
 	prepare := s.checkOut
-	if s.base != nil && s.base.Commit == "" && sameFolder(s.sides[0].Folder, s.sides[1].Folder) {
+	if s.inOneFolder {
 		prepare = s.Build // No build may change the files of an app that runs.
 	}
 	if err := prepare(ctx); err != nil {
