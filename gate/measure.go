@@ -55,6 +55,8 @@ func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 		return found, measured
 	case metric.FirstText:
 		return c.firstTextMeasurement(m)
+	case metric.OwnTime:
+		return c.ownTimeMeasurement(m)
 	case metric.Gap:
 		return c.streamMeasurement(m, c.gapReading())
 	case metric.Stall:

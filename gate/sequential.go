@@ -54,8 +54,8 @@ func (a *attempt) inDoubt(m metric.Metric, f measurement) bool {
 		return true
 	case f.ratioOf == nil:
 		return f.current-f.baseline > metric.Of(metric.Errors).Floor // So one stray request holds the check until the twentieth pair.
-	case f.size() >= f.least:
-		return false // An allowance explains it.
+	case f.size() >= f.least && !m.OfApp:
+		return false // An allowance explains it. The app's metrics have none.
 	}
 	own, m := a.options.forMetric(m)
 	ruleOut := (1 + margin) * own.Tolerance

@@ -35,7 +35,9 @@ type edit struct {
 
 const (
 	retrieval = "  const reviews = await searchReviews(20);\n"
-	title     = `(await import("ai")).generateText({ model, prompt: "Give this chat a title." });` + "\n"
+	title     = `generateText({ model, prompt: "Give this chat a title." });` + "\n"
+	imports   = "import { convertToModelMessages"
+	andTitles = imports + ", generateText"
 )
 
 var slowerRetrieval = edit{
@@ -47,8 +49,8 @@ func TestChangesToARealAISDKApp(t *testing.T) {
 	for _, e := range []edit{
 		{"unchanged", nil, ""},
 		slowerRetrieval,
-		{"title before", []string{retrieval, retrieval + "await " + title}, gate.ReasonModelCall},
-		{"title beside", []string{retrieval, retrieval + title}, ""},
+		{"title before", []string{retrieval, retrieval + "await " + title, imports, andTitles}, gate.ReasonModelCall},
+		{"title beside", []string{retrieval, retrieval + title, imports, andTitles}, ""},
 		{"prompt twice as long", []string{"searchReviews(20)", "searchReviews(100)"}, gate.ReasonLonger},
 		{"clock", []string{"system: instructions", "system: new Date().toISOString() + instructions"}, gate.ReasonCache},
 		{"awaited stream", []string{"  answer.pipe", "  await answer.text;\n  answer.pipe"}, gate.ReasonBuffering},

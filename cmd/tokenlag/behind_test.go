@@ -18,6 +18,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/testkit/harm"
@@ -196,4 +197,21 @@ func TestTheCommentAndThePageDrawTheCalls(t *testing.T) {
 		s.run("check", "--ledger", "rows.jsonl", "--format", "html")
 		testkit.WantIn(s, s.output.String(), "The app and its model calls", "call 2")
 	})
+}
+
+// Quick requests that take 8 ms more have tripled, which is no reason to fail for less than the floor.
+func TestOwnTimeThatScattersFailsOnlyFromItsFloor(t *testing.T) {
+	for added, want := range map[float64]gate.Verdict{8: gate.Pass, 12: gate.Regression} {
+		side := func(added float64) (round gate.Round) {
+			for run := range 60 {
+				own := []float64{4, 4, 30, 35, 40}[run%5] + added
+				round.Samples = append(round.Samples, gate.Sample{Run: run + 1, TTFT: 400 + own, App: metric.App{Own: &own}})
+			}
+			return round
+		}
+		report := gate.Compare([]gate.Probe{{Name: "chat", Current: side(added), Against: new(side(0))}}, gate.DefaultOptions())
+		if report.Verdict != want {
+			t.Errorf("%v ms more: %s, with %+v", added, report.Verdict, report.Probes[0].Metrics[metric.OwnTime])
+		}
+	}
 }

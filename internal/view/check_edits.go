@@ -148,7 +148,7 @@ func (c Check) editHeadline() string {
 		names = append(names, probe.Name)
 	}
 	if edit := probes[0].edit; edit.Is(gate.Unchanged) || edit.Is(gate.Added) || edit.Is(gate.Removed) {
-		return fmt.Sprintf("%s in %s: %s.", lead, safe.CodeList(names), probes[0].rise())
+		return fmt.Sprintf("%s in %s: %s.", lead, safe.CodeList(names), cmp.Or(probes[0].appChange(), probes[0].rise()))
 	}
 	whose := "the new request"
 	if len(probes) > 1 {

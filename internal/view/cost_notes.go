@@ -16,6 +16,10 @@ func (c Cost) Notes(file suite.Suite, probes []suite.Probe, isCheck bool) (notes
 		notes = append(notes, render.Paragraph("Each run is followed by a control request, a GET that times the network. "+
 			"It reaches no model and spends no tokens."))
 	}
+	if behind := file.Upstream; behind != nil && behind.HangUp && !behind.Scripted() {
+		notes = append(notes, render.Paragraph("Up to ten of a probe's runs, and then every fourth, are followed by a request that hangs up. "+
+			"Those spend tokens too, unless `[upstream]` says `hang_up = false`."))
+	}
 	if least := file.Gate.MinRuns; c.mayRepeat && least > 0 && least < file.Gate.Runs {
 		note := fmt.Sprintf("A probe stops after as few as %d of its %d runs, when further runs would not change its verdict.",
 			least, file.Gate.Runs)
