@@ -19,7 +19,7 @@ const (
 	ReasonBypassed  Reason = "upstream_bypassed"
 )
 
-// bypass finds a side that did not call the model that stood behind it.
+// bypass finds a side that did not call the model that stood behind it, or a baseline that had none.
 func (t trial) bypass() *obstacle {
 	switch {
 	case metric.Bypassed(t.Current.Samples):
@@ -27,7 +27,7 @@ func (t trial) bypass() *obstacle {
 	case t.paired() && metric.Bypassed(t.Against.Samples):
 		return &obstacle{ReasonBypassed, finding.Bypassed{Base: true}}
 	}
-	return nil
+	return t.scriptedAgainstReal()
 }
 
 // blameApp says what a change did to the app, where the model behind it saw that. Failures keep the lead.

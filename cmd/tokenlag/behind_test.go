@@ -125,6 +125,14 @@ func TestAnAppThatBypassesItsModelNeitherPassesNorIsRecorded(t *testing.T) {
 	})
 }
 
+func TestAScriptedRoundDoesNotPassAgainstARealModelsBaseline(t *testing.T) {
+	onStage(t, "baseline", func(s *stage) {
+		s.serveApp(new(chatApp), suite.DefaultUpstream(), "")
+		s.must("record", "--url", s.network.Serve(s, upstream.New(upstream.Config{TTFT: time.Second, Chunks: 5}))+"/v1")
+		s.want(s.report(), "verdict", gate.Inconclusive, "probes.0.reason", gate.ReasonRequestChanged)
+	})
+}
+
 func TestLimitsHoldOwnTimeAndCalls(t *testing.T) {
 	for limit, want := range map[string]gate.Verdict{
 		"'own_time'\nmax = '4ms'": gate.Regression, "'own_time'\nmax = '6ms'": gate.Pass,
