@@ -44,7 +44,7 @@ func TestAnAppOnTheRealAISDKWithALoginAndThreads(t *testing.T) {
 		script := upstream.Config{TTFT: 100 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 5, ToolSteps: toolSteps}
 		return testkit.OnLoopback(t.Cleanup)(upstream.New(script)) + "/v1"
 	}
-	tokenlag := func(want exit.Code, args ...string) string {
+	tokenlag := func(t *testing.T, want exit.Code, args ...string) string {
 		t.Helper()
 		var stdout, stderr strings.Builder
 		env := testkit.Env(map[string]string{"APP_PASSWORD": "the password of the test"})
@@ -54,28 +54,30 @@ func TestAnAppOnTheRealAISDKWithALoginAndThreads(t *testing.T) {
 		return stdout.String()
 	}
 	base := startApp(t, "threads.mjs", modelWith(1), "{}")
-	tokenlag(exit.OK, "record", "--url", base)
+	tokenlag(t, exit.OK, "record", "--url", base)
 
 	for _, change := range []struct {
-		settings  string
-		toolSteps int
-		want      exit.Code
-		blamed    []string
-		says      string
+		name, settings string
+		toolSteps      int
+		want           exit.Code
+		blamed         []string
+		says           string
 	}{
-		{`{}`, 1, exit.OK, nil, "Pass"},
-		{`{"historyMillis": 200}`, 1, exit.Failed, []string{"support@later-turns: wait"}, "first token"},
-		{`{"orderMillis": 500}`, 1, exit.Failed, []string{"support: tool", "support@later-turns: tool"}, "`getOrder`"},
-		{`{}`, 4, exit.Failed, []string{"support: steps", "support@later-turns: steps"}, "steps 2 → 5"},
+		{"nothing", `{}`, 1, exit.OK, nil, "Pass"},
+		{"turns", `{"historyMillis": 200}`, 1, exit.Failed, []string{"support@later-turns: wait"}, "first token"},
+		{"tool", `{"orderMillis": 500}`, 1, exit.Failed, []string{"support: tool", "support@later-turns: tool"}, "`getOrder`"},
+		{"steps", `{}`, 4, exit.Failed, []string{"support: steps", "support@later-turns: steps"}, "steps 2 → 5"},
 	} {
-		head := startApp(t, "threads.mjs", modelWith(change.toolSteps), change.settings)
-		for _, sideBySide := range [][]string{nil, {"--against", base}} {
-			result := tokenlag(change.want, append([]string{"check", "--url", head}, sideBySide...)...)
-			t.Logf("%s %v: %s", change.settings, sideBySide, gjson.Get(result, "headline"))
-			testkit.WantIn(t, gjson.Get(result, "headline").Str, change.says)
-			if blamed := blamedIn(t, result); !slices.Equal(blamed, change.blamed) {
-				t.Errorf("%s: got %q, want %q", change.settings, blamed, change.blamed)
+		t.Run(change.name, func(t *testing.T) {
+			head := startApp(t, "threads.mjs", modelWith(change.toolSteps), change.settings)
+			for _, sideBySide := range [][]string{nil, {"--against", base}} {
+				result := tokenlag(t, change.want, append([]string{"check", "--url", head}, sideBySide...)...)
+				t.Logf("%s %v: %s", change.settings, sideBySide, gjson.Get(result, "headline"))
+				testkit.WantIn(t, gjson.Get(result, "headline").Str, change.says)
+				if blamed := blamedIn(t, result); !slices.Equal(blamed, change.blamed) {
+					t.Errorf("%s: got %q, want %q", change.settings, blamed, change.blamed)
+				}
 			}
-		}
+		})
 	}
 }
