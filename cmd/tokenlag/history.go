@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/check"
+	"github.com/tokenlag/tokenlag/internal/git"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/view"
 )
@@ -33,7 +34,7 @@ It takes tolerance, rate_limits and same_model from the suite.`,
 			if err != nil {
 				return err
 			}
-			return a.print(shown, view.History{Result: result})
+			return a.print(shown, view.History{Result: result, Repository: git.Folder(".").WebAddress(command.Context())})
 		},
 	}
 	flags.addSuite(command)

@@ -205,7 +205,8 @@ func (s *step) historyFiles(
 		return files, nil
 	}
 	var page strings.Builder
-	err = render.WriteHTML(&page, view.History{Result: log.Analyse(options)}.Page())
+	shown := view.History{Result: log.Analyse(options), Repository: s.run.ServerURL + "/" + s.run.Repository}
+	err = render.WriteHTML(&page, shown.Page())
 	files[historyPage], files[".nojekyll"] = s.secrets.redact(page.String()), "GitHub Pages serves these files as they are.\n"
 	return files, err
 }

@@ -100,6 +100,8 @@ type Reference string
 const (
 	Baseline Reference = "the baseline"
 	BaseArm  Reference = "the base arm"
+	// EarlierRounds are those of a history.
+	EarlierRounds Reference = "earlier rounds"
 )
 
 // A Change is a figure in the reference and now.

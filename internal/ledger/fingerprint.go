@@ -13,12 +13,17 @@ type Fingerprint struct {
 	identity.Fingerprint
 }
 
+// IsOf reports whether it was taken for a probe in one arm.
+func (f Fingerprint) IsOf(probe string, arm Arm) bool {
+	return (f.Arm == ArmBase) == (arm == ArmBase) && turns.Among(f.Probes, probe)
+}
+
 // Fingerprints returns those that were taken for a probe in one arm, in order.
 func (r Round) Fingerprints(probe string, arm Arm) []identity.Fingerprint {
 	var taken []identity.Fingerprint
 	for _, i := range r.indexed().fingerprinted {
 		for _, each := range r.Rows[i].Fingerprints {
-			if (each.Arm == ArmBase) == (arm == ArmBase) && turns.Among(each.Probes, probe) {
+			if each.IsOf(probe, arm) {
 				taken = append(taken, each.Fingerprint)
 			}
 		}

@@ -12,6 +12,8 @@ type Document struct {
 	// Headline is the result in one sentence.
 	Headline string
 	Blocks   []Block
+	// Links gives names in backticks their addresses, in HTML only. Each must be one that tokenlag built.
+	Links map[string]string
 }
 
 // Add appends blocks.
@@ -77,7 +79,9 @@ type Details struct {
 // A Figure is a picture that only the HTML writer shows.
 type Figure struct {
 	Caption string
-	HTML    template.HTML
+	// Note stands under the picture.
+	Note string
+	HTML template.HTML
 }
 
 func (Heading) block()      {}

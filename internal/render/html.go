@@ -28,7 +28,7 @@ var (
 var pageTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"kind":     htmlKind,
-		"sentence": htmlSentence,
+		"sentence": Document{}.htmlSentence,
 		"lines":    func(text Preformatted) string { return safe.Lines(string(text)) },
 		"tone":     Tone.Class,
 		"columns":  htmlColumns,
@@ -40,7 +40,11 @@ var pageTemplates = sync.OnceValue(func() *template.Template {
 // lets only the page's own style and script run.
 func WriteHTML(w io.Writer, document Document) error {
 	css, js := asBrowsersRead(pageCSS+chart.CSS), asBrowsersRead(pageJS)
-	return pageTemplates().ExecuteTemplate(w, "page", map[string]any{
+	page, err := pageTemplates().Clone()
+	if err != nil {
+		return err
+	}
+	return page.Funcs(template.FuncMap{"sentence": document.htmlSentence}).ExecuteTemplate(w, "page", map[string]any{
 		"Document": document,
 		"Title":    strings.ReplaceAll(safe.Line(document.Headline), "`", ""),
 		"Policy": fmt.Sprintf("default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src %s; script-src %s",
@@ -64,8 +68,16 @@ func htmlKind(block Block) string {
 	return strings.TrimPrefix(fmt.Sprintf("%T", block), "render.")
 }
 
-func htmlSentence(text any) template.HTML {
-	return template.HTML(htmlSpans(splitSpans(safe.Line(fmt.Sprint(text)))))
+func (d Document) htmlSentence(text any) template.HTML {
+	var out strings.Builder
+	for _, s := range splitSpans(safe.Line(fmt.Sprint(text))) {
+		written := htmlSpans([]span{s})
+		if address := d.Links[s.text]; s.code && address != "" {
+			written = `<a href="` + html.EscapeString(address) + `" rel="noreferrer">` + written + "</a>"
+		}
+		out.WriteString(written)
+	}
+	return template.HTML(out.String())
 }
 
 func htmlSpans(spans []span) string {

@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -20,17 +21,26 @@ const (
 	cutCost = 6
 	// mostMemory bounds the correlation between neighbouring values that is allowed for.
 	mostMemory = 0.8
+	// byChance is how often shuffled values may pass for ordered ones.
+	byChance = 0.01
+	// bunchedByChance is how often spikes may pass for a level in a series that is not ordered.
+	bunchedByChance = 0.005
 	// madToDeviation turns the median distance from the centre into a normal's standard deviation.
 	madToDeviation = 1.4826
 )
 
 // A StepSearch finds the places where a series moves to another level and stays there. Like Apache
 // Otava, it proposes too many cuts and then drops the weakest until each passes a t-test.
+//
+// That test takes the noise for normal. Under wild noise it misses large steps, and takes spikes that
+// fall side by side for a level. So the order of the whole series is tested too. See stands.
 type StepSearch struct {
 	// Alpha is the chance of a false step in a steady series. It is shared over all places.
 	Alpha float64
 	// LeastNoise is the least standard deviation of a value. It must be above 0.
 	LeastNoise float64
+	// Plain, unless 0, is a difference, between levels or at their border, that needs no t-test in an ordered series.
+	Plain float64
 	// Matters reports whether two levels differ by enough to tell.
 	Matters func(before, after float64) bool
 	// Brief, unless nil, reports whether a level from one index up to another ended too soon to count.
@@ -38,6 +48,9 @@ type StepSearch struct {
 
 	// bar is one place's share of Alpha.
 	bar float64
+	// measured are the values with their spikes, and ordered says whether their order is beyond chance.
+	measured []float64
+	ordered  func() bool
 }
 
 // A Level is the values from Start up to End.
@@ -70,10 +83,11 @@ func Jitter(values []float64) float64 {
 // Levels splits finite values into levels, in order. There must be at least one value.
 func (s StepSearch) Levels(values []float64) []Level {
 	s.LeastNoise = max(s.LeastNoise, Jitter(values))
+	s.measured, s.ordered = values, sync.OnceValue(func() bool { return isOrdered(values) })
 	calm := withoutSpikes(values, far*s.LeastNoise)
 	var levels []Level
 	start := 0
-	for _, end := range proposeEnds(calm, cutCost*s.LeastNoise*s.LeastNoise) {
+	for _, end := range s.proposeEnds(calm) {
 		levels, start = append(levels, s.level(calm, start, end)), end
 	}
 	s.bar = s.Alpha / float64(max(len(values)-2*Lasting+1, 1))
@@ -106,13 +120,16 @@ func withoutSpikes(values []float64, reach float64) []float64 {
 	return calm
 }
 
-// proposeEnds returns the ends of the levels that fit the values best by least squares, at a cost for each.
-func proposeEnds(values []float64, cost float64) []int {
+// proposeEnds returns the ends of the levels that fit the values best by least squares, at a cost for each that does not end plainly.
+func (s StepSearch) proposeEnds(values []float64) []int {
 	n := len(values)
 	gains, starts := make([]float64, n+1), make([]int, n+1)
 	for end := 1; end <= n; end++ {
 		gains[end] = math.Inf(-1)
-		sum := 0.0
+		sum, cost := 0.0, cutCost*s.LeastNoise*s.LeastNoise
+		if s.plainAt(end) {
+			cost = 0
+		}
 		for start := end - 1; start >= max(0, end-window); start-- {
 			sum += values[start] - values[0]
 			if gain := gains[start] + sum*sum/float64(end-start) - cost; end-start >= Lasting && gain > gains[end] {
@@ -159,7 +176,7 @@ func (s StepSearch) prune(values []float64, levels []Level) []Level {
 	for {
 		weakest := 0
 		for i := 1; i < len(levels); i++ {
-			if (weakest == 0 || chances[i] > chances[weakest]) && (chances[i] > s.bar || !s.tells(levels, i)) {
+			if (weakest == 0 || chances[i] > chances[weakest]) && (!s.tells(levels, i) || !s.stands(levels[i-1], levels[i], chances[i])) {
 				weakest = i
 			}
 		}
@@ -176,6 +193,15 @@ func (s StepSearch) prune(values []float64, levels []Level) []Level {
 			chances[i] = stepChance(levels[i-1], levels[i])
 		}
 	}
+}
+
+// stands reports whether chance does not explain a step, given its t-test's p-value.
+func (s StepSearch) stands(before, after Level, chance float64) bool {
+	if chance <= s.bar {
+		return bunchChance(s.measured, before, after) <= bunchedByChance || s.ordered()
+	}
+	plain := s.Plain > 0 && math.Abs(after.Centre-before.Centre) >= s.Plain || s.plainAt(after.Start)
+	return plain && s.ordered()
 }
 
 // tells reports whether the step into a level is large enough, and between levels that lasted.

@@ -102,16 +102,16 @@ func (c course) onset(onset history.Onset, verdict gate.Verdict) string {
 }
 
 // roundByRound plots the rounds that lead up to a checked one: the baseline's, and any others that are known.
-func roundByRound(outcome check.Outcome, result gate.ProbeResult, place setting.Place) []render.Block {
+func roundByRound(outcome check.Outcome, result gate.ProbeResult, place setting.Place) section {
+	all := section{title: "Over time"}
 	line := courseUpTo(outcome, result).timeline()
 	last := len(line.Rounds) - 1
 	if last == 0 || result.Input.Against != nil {
-		return nil
+		return all
 	}
 	if flagged := line.frame.Flagged; len(flagged) == 1 && flagged[0].From == line.places[last] {
 		line.frame.Flagged = nil // this round has its own dot
 	}
-	var figures render.Grid
 	for _, m := range history.Followed {
 		regressed := result.Metrics[m.Key].Status == gate.Regressed
 		leads := regressed && result.Metrics[m.Key].Repeats == "" && (m.Figure != nil || m.Key == metric.Errors)
@@ -125,16 +125,12 @@ func roundByRound(outcome check.Outcome, result gate.ProbeResult, place setting.
 		}
 		// Two kinds of dot in one colour could not be told apart.
 		trend.Picked = []chart.Series{latest}
-		figures = append(figures, render.Figure{Caption: m.Label, HTML: trend.HTML()})
+		all.add(m.Key, render.Figure{Caption: m.Label + ", round by round", HTML: trend.HTML()})
 	}
-	if len(figures) == 0 {
-		return nil
-	}
-	blocks := []render.Block{render.Subheading("Round by round"), figures}
 	if outcome.Past.Log == nil && line.pauseBefore(last) > 0 {
-		blocks = append(blocks, render.Paragraph(fmt.Sprintf("The baseline holds only accepted rounds, and none since %s. "+
+		all.note = fmt.Sprintf("The baseline holds only accepted rounds, and none since %s. "+
 			"Rounds that failed since then are missing here, so a change may be older than it looks. "+
-			"Add them with %s.", line.date(last-1), place.Spell(setting.History))))
+			"Add them with %s.", line.date(last-1), place.Spell(setting.History))
 	}
-	return blocks
+	return all
 }

@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -258,8 +257,7 @@ func describeCold(group summary.Group) string {
 
 func diffPanel(result diff.Result, p diff.Probe) render.Panel {
 	a, b := fmt.Sprintf("A, %.60s", result.A), fmt.Sprintf("B, %.60s", result.B)
-	return render.Panel{Name: safe.Code(p.Name), Blocks: slices.Concat(
-		distributions(p.Metrics, shapesOfRuns(a, chart.Muted, p.A.Runs), shapesOfRuns(b, chart.Main, p.B.Runs)),
-		callFigures(medianCall{a, p.A.MedianCall}, medianCall{b, p.B.MedianCall}),
-	)}
+	spread := distributions(p.Metrics, shapesOfRuns(a, chart.Muted, p.A.Runs), shapesOfRuns(b, chart.Main, p.B.Runs))
+	calls := callFigures(medianCall{a, p.A.MedianCall}, medianCall{b, p.B.MedianCall})
+	return render.Panel{Name: safe.Code(p.Name), Blocks: leadFirst(p.ProbeResult, []section{spread}, calls)}
 }

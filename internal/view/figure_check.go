@@ -42,14 +42,13 @@ func checkPanel(outcome check.Outcome, result gate.ProbeResult, place setting.Pl
 		before.row = medianSample(reference)
 	}
 
-	return render.Panel{Name: safe.Code(result.Name), Blocks: slices.Concat(
-		waterfallFigures(rows),
+	sections := []section{
 		distributions(result.Metrics,
 			shapesOfSamples(before.name, chart.Muted, reference),
 			shapesOfSamples(now.name, chart.Main, result.Counted.Samples)),
 		roundByRound(outcome, result, place),
-		callFigures(before, now),
-	)}
+	}
+	return render.Panel{Name: safe.Code(result.Name), Blocks: leadFirst(result, sections, callFigures(before, now))}
 }
 
 // medianSample returns as much of the median call as a baseline keeps, or nil.

@@ -1,11 +1,14 @@
 package view
 
 import (
+	"fmt"
+
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/summary"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
+	"github.com/tokenlag/tokenlag/internal/stats"
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
@@ -72,8 +75,8 @@ func shapesOfRuns(name string, ink chart.Ink, runs summary.Runs) shapes {
 
 // distributions overlays the sides for each metric that one of them has. The
 // last side is the one that results judge.
-func distributions(results map[metric.Key]gate.MetricResult, sides ...shapes) []render.Block {
-	var figures render.Grid
+func distributions(results map[metric.Key]gate.MetricResult, sides ...shapes) section {
+	all := section{title: "Distributions"}
 	for _, drawn := range drawnMetrics {
 		picture := chart.Distribution{Description: drawn.title + ": how the values are spread", Format: drawn.format}
 		result := results[drawn.metric]
@@ -85,23 +88,51 @@ func distributions(results map[metric.Key]gate.MetricResult, sides ...shapes) []
 				picture.Samples = append(picture.Samples, chart.Sample{Name: side.name, Ink: side.ink, Values: values})
 			}
 		}
-		if len(picture.Samples) > 0 {
-			figures = append(figures, render.Figure{Caption: drawn.title + captionOfChange(result), HTML: picture.HTML()})
+		if len(picture.Samples) == 0 {
+			continue
 		}
+		figure := render.Figure{Caption: drawn.title + captionOfChange(result), HTML: picture.HTML()}
+		if result.Status == gate.Same && result.Ratio > 0 && lieApart(picture.Samples) {
+			figure.Caption = drawn.title + ": " + words.Change(result.Ratio) + withinAllowance
+			figure.Note = "The curves lie apart. " + whyItDoesNotCount(result)
+		}
+		all.add(drawn.metric, figure)
 	}
-	if len(figures) == 0 {
-		return nil
-	}
-	return []render.Block{render.Subheading("Distributions"), figures}
+	return all
 }
+
+// lieApart reports whether the middle halves of two samples do not overlap.
+func lieApart(samples []chart.Sample) bool {
+	if len(samples) != 2 {
+		return false
+	}
+	a, b := stats.Sorted(samples[0].Values), stats.Sorted(samples[1].Values)
+	return stats.Quantile(a, 0.75) < stats.Quantile(b, 0.25) || stats.Quantile(b, 0.75) < stats.Quantile(a, 0.25)
+}
+
+// whyItDoesNotCount explains a metric that the gate calls the same, although its values moved.
+func whyItDoesNotCount(result gate.MetricResult) string {
+	switch {
+	case result.Repeats != "":
+		return fmt.Sprintf("This only follows %s, which is judged by itself.", metric.Of(result.Repeats).Subject)
+	case allowanceShows(result):
+		return fmt.Sprintf("With the length of the answers, the size of their chunks and the mix of prompts allowed for, the change is %s.",
+			changeWithInterval(result.Adjusted.Ratio, result.Adjusted.CI))
+	case result.CI[0] <= 1 && 1 <= result.CI[1]:
+		return fmt.Sprintf("But all requests of a round can move together by chance, so the lasting change may be anything from %s to %s.",
+			words.Change(result.CI[0]), words.Change(result.CI[1]))
+	}
+	return "But the difference is too small to count: a change must reach both the `tolerance` and the measure's `floor`."
+}
+
+const withinAllowance = ", within what the gate allows"
 
 func captionOfChange(result gate.MetricResult) string {
 	switch {
 	case result.Ratio == 0:
 		return ""
 	case result.Status == gate.Same && result.CI[0] > 1:
-		// The curves are plainly apart, as when a stall doubles and stays under timer noise.
-		return ": " + words.Change(result.Ratio) + ", within what the gate allows"
+		return ": " + words.Change(result.Ratio) + withinAllowance
 	case result.Status == gate.Same:
 		return ": no clear change"
 	default:

@@ -57,7 +57,7 @@ func (c course) timeline() roundLine {
 			l.frame.Blanks[i].Label = "no rounds"
 		}
 	}
-	l.frame.Ticks, l.frame.Marks = l.ticks(), l.modelMarks()
+	l.frame.Ticks, l.frame.Marks, l.frame.Pins = l.ticks(), l.modelMarks(), l.versionMarks()
 	return l
 }
 
@@ -104,11 +104,11 @@ func (l roundLine) modelMarks() []chart.Mark {
 	var marks []chart.Mark
 	for _, change := range l.Changes {
 		if change.Metric == history.Model {
-			marks = append(marks, chart.Mark{Value: float64(l.places[change.At]) - 0.5, Label: "model changed to " + modelList(change.To)})
+			marks = append(marks, chart.Mark{Value: float64(l.places[change.At]) - 0.5, Label: modelLabel(change.Departure)})
 		}
 	}
 	for _, incident := range l.Incidents {
-		mark := chart.Mark{Value: float64(l.places[incident.At]) - 0.5, Label: "model changed to " + modelList(incident.To)}
+		mark := chart.Mark{Value: float64(l.places[incident.At]) - 0.5, Label: modelLabel(incident.Departure)}
 		if !incident.Ongoing {
 			mark.Label += " for " + words.Plural(incident.Rounds, "round")
 		}
@@ -123,6 +123,29 @@ func (l roundLine) modelMarks() []chart.Mark {
 	return marks
 }
 
+func modelLabel(d history.Departure) string {
+	if d.Swap != nil {
+		return "another model under the ID " + modelList(d.To)
+	}
+	return "model changed to " + modelList(d.To)
+}
+
+// versionMarks has a mark before each round that ran another version of something than the round before it.
+func (l roundLine) versionMarks() []chart.Mark {
+	var marks []chart.Mark
+	for at := 1; at < len(l.Rounds); at++ {
+		var changes []string
+		for _, version := range l.Rounds[at].VersionsSince(l.Rounds[at-1]) {
+			changes = append(changes, fmt.Sprintf("%.40s %.20s → %.20s", version.Name, version.Before, version.After))
+		}
+		if len(changes) > 0 {
+			label := fmt.Sprintf("%s: %.200s", plainly(l.shortDate(at)), strings.Join(changes, ", "))
+			marks = append(marks, chart.Mark{Value: float64(l.places[at]) - 0.5, Label: label})
+		}
+	}
+	return marks[max(len(marks)-mostDetailed, 0):]
+}
+
 func modelList(names []string) string { return fmt.Sprintf("%.200s", strings.Join(names, ", ")) }
 
 // trend draws one metric, with its steps and its incidents.
@@ -132,7 +155,7 @@ func (l roundLine) trend(m metric.Metric) chart.Trend {
 	t.LevelNames = map[chart.Ink]string{chart.Auto: "usual", chart.Alert: "usual since it got worse"}
 	t.Name = "each round"
 	if !m.IsShare {
-		t.Name, t.Band = "median", "middle half"
+		t.Name, t.Band, t.Tail = "median", "middle half", "p95"
 	}
 	incidents := chart.Series{Name: "incident", Ink: chart.Alert}
 	for at := range l.Rounds {
@@ -157,10 +180,13 @@ const mostDetailed = 60
 func (l roundLine) point(at int, m metric.Metric, detailed bool) (chart.Point, bool) {
 	round := l.Rounds[at]
 	figure, has := round.Metrics[m.Key]
-	point := chart.Point{X: float64(l.places[at]), Y: figure.Value, Low: figure.Low, High: figure.High}
+	point := chart.Point{X: float64(l.places[at]), Y: figure.Value, Low: figure.Low, High: figure.High, Tail: figure.P95}
 	if detailed && has {
-		point.Detail = fmt.Sprintf("%s: %s, with %d of %d answered",
-			plainly(l.shortDate(at)), m.Format(figure.Value), round.Answered, round.Runs)
+		value := m.Format(figure.Value)
+		if figure.P95 > 0 {
+			value += " (p95 " + m.Format(figure.P95) + ")"
+		}
+		point.Detail = fmt.Sprintf("%s: %s, with %d of %d answered", plainly(l.shortDate(at)), value, round.Answered, round.Runs)
 		if len(round.Served) > 0 {
 			point.Detail += " by " + modelList(servedNames(round))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/ledger"
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
 	"github.com/tokenlag/tokenlag/internal/render/chart"
 	"github.com/tokenlag/tokenlag/internal/setting"
@@ -116,6 +117,33 @@ func TestACaptionDoesNotDenyAChangeThatThePictureShows(t *testing.T) {
 	} {
 		if got := captionOfChange(gate.MetricResult{Status: gate.Same, Ratio: 1.9, CI: interval}); got != want {
 			t.Errorf("interval %v: got %q, want %q", interval, got, want)
+		}
+	}
+}
+
+func TestARegressionShowsWhatFailedAndFoldsTheRest(t *testing.T) {
+	_, panel, _ := strings.Cut(renderHTML(t, drawnCheck("steady", "slowed")), "<section ")
+	open, _, _ := strings.Cut(panel, "<details>")
+	label := "<figcaption>" + metric.Of(metric.TTFT).Label
+	if strings.Count(open, "<figure>") != 2 || strings.Count(open, label) != 2 || !strings.Contains(open, "<code>slowed</code>") {
+		t.Errorf("%d figures are open, %d of them of the wait", strings.Count(open, "<figure>"), strings.Count(open, label))
+	}
+}
+
+func TestCurvesThatLieApartSayWhyTheyPass(t *testing.T) {
+	side := func(values ...float64) shapes { return shapes{values: map[metric.Key][]float64{metric.Gap: values}} }
+	for want, result := range map[string]gate.MetricResult{
+		"by chance": {CI: [2]float64{0.9, 4}},
+		"`floor`":   {CI: [2]float64{1.8, 2.2}},
+		"follows":   {CI: [2]float64{1.8, 2.2}, Repeats: metric.TTFT},
+		"chunks":    {CI: [2]float64{1.8, 2.2}, Adjusted: &gate.Adjusted{Ratio: 1, CI: [2]float64{0.9, 1.1}}},
+	} {
+		result.Status, result.Ratio = gate.Same, 2
+		results := map[metric.Key]gate.MetricResult{metric.Gap: result}
+		apart := distributions(results, side(1, 1.1, 1.2), side(2, 2.2, 2.4)).figures[0]
+		alike := distributions(results, side(1, 2, 3), side(1, 2.2, 3)).figures[0]
+		if !strings.Contains(apart.Note, want) || strings.Contains(apart.Caption, "no clear change") || alike.Note != "" {
+			t.Errorf("want %q under %q, and got %q; curves that overlap have %q", want, apart.Caption, apart.Note, alike.Note)
 		}
 	}
 }

@@ -17,7 +17,11 @@ import (
 )
 
 // A History is every probe over time, with its changes dated.
-type History struct{ history.Result }
+type History struct {
+	history.Result
+	// Repository is the web address under which the page links commits. It may be empty.
+	Repository string `json:"-"`
+}
 
 // mostOpenChanges is how many changes a reader sees before the rest fold away.
 const mostOpenChanges = 10
@@ -44,6 +48,7 @@ func (h History) courses() []course {
 	slices.SortStableFunc(courses, func(a, b course) int {
 		return cmp.Or(cmp.Compare(b.state.Gravity, a.state.Gravity), b.state.Departure().Time.Compare(a.state.Departure().Time))
 	})
+	shareEvents(courses)
 	return courses
 }
 
@@ -68,8 +73,8 @@ func pastIncidents(courses []course) []render.Block {
 	var incidents []dated
 	for _, c := range courses {
 		for _, incident := range c.Incidents {
-			if !incident.Ongoing || c.state.Ended {
-				incidents = append(incidents, dated{incident.Time, c.incidentSentence(incident)})
+			if (!incident.Ongoing || c.state.Ended) && !c.toldElsewhere(incident.Departure) {
+				incidents = append(incidents, dated{incident.Time, c.incidentSentence(incident) + c.inOthers(incident.Departure)})
 			}
 		}
 	}
@@ -111,19 +116,27 @@ func historyOpening(courses []course) (document render.Document, others []render
 	document = render.Document{Tone: courses[0].tone(), Headline: headline}
 	if headline == "" {
 		document = calmOpening(courses, len(over))
-	} else if change := courses[0].state.Change; change != nil {
-		document.Add(render.Paragraph(strings.TrimSpace(courses[0].circumstances(*change))))
+	} else if more := courses[0].underHeadline(); more != "" {
+		document.Add(render.Paragraph(more))
 	}
 	return document, slices.Concat(foldedList("Still the case:", standing), foldedList("Over, or for the better:", latestFirst(over)))
+}
+
+func (c course) underHeadline() string {
+	var said string
+	if c.state.Change != nil {
+		said = c.circumstances(*c.state.Change)
+	}
+	return strings.TrimSpace(said + c.inOthers(c.state.Departure()))
 }
 
 // told puts a course's changes into words: what stands, the latest first, and what is over.
 // Where the course's state is the headline, that is not said twice.
 func (c course) told(inHeadline bool) (standing render.List, over []dated) {
 	for i, change := range c.Changes {
-		sentence := c.changeSentence(change) + c.circumstances(change)
+		sentence := c.changeSentence(change) + c.circumstances(change) + c.inOthers(change.Departure)
 		switch {
-		case inHeadline && c.state.Change == &c.Changes[i]:
+		case inHeadline && c.state.Change == &c.Changes[i], c.toldElsewhere(change.Departure):
 		case change.Standing && !c.state.Ended:
 			standing = append(standing, sentence)
 		default:
@@ -131,9 +144,9 @@ func (c course) told(inHeadline bool) (standing render.List, over []dated) {
 		}
 	}
 	for i, incident := range c.Incidents {
-		said := inHeadline && c.state.Incident == &c.Incidents[i]
+		said := inHeadline && c.state.Incident == &c.Incidents[i] || c.toldElsewhere(incident.Departure)
 		if incident.Ongoing && !c.state.Ended && !said {
-			standing = append(standing, c.incidentSentence(incident))
+			standing = append(standing, c.incidentSentence(incident)+c.inOthers(incident.Departure))
 		}
 	}
 	slices.Reverse(standing)
@@ -210,7 +223,13 @@ func (h History) Sheet() [][]render.Cell {
 			header = append(header, key+"_p25_ms", key+"_p50_ms", key+"_p75_ms")
 		}
 	}
-	lines := [][]render.Cell{render.Texts(append(header, "control_p50_ms")...)}
+	header = append(header, "control_p50_ms")
+	for _, m := range history.Followed {
+		if !m.IsShare {
+			header = append(header, string(m.Key)+"_p95_ms")
+		}
+	}
+	lines := [][]render.Cell{render.Texts(header...)}
 	for _, s := range h.Series {
 		changes, incidents := map[int][]string{}, map[int][]string{}
 		for _, change := range s.Changes {
@@ -245,5 +264,11 @@ func roundCells(round history.Round) []render.Cell {
 			numbers = append(numbers, f.Low, f.Value, f.High)
 		}
 	}
-	return render.Numbers(append(numbers, cmp.Or(round.Control, none))...)
+	numbers = append(numbers, cmp.Or(round.Control, none))
+	for _, m := range history.Followed {
+		if !m.IsShare {
+			numbers = append(numbers, cmp.Or(round.Metrics[m.Key].P95, none))
+		}
+	}
+	return render.Numbers(numbers...)
 }

@@ -27,12 +27,14 @@ type course struct {
 	// spacing is the usual time from one round to the next.
 	spacing time.Duration
 	state   history.State
+	// events are by their numbers, and nil where a probe is told by itself.
+	events map[int]event
 }
 
 func (c course) tone() render.Tone {
 	return [...]render.Tone{
-		history.Unknown: render.Neutral, history.Steady: render.Good, history.OtherModel: render.Warning,
-		history.TroubledLately: render.Warning, history.SlowerForGood: render.Bad,
+		history.Unknown: render.Neutral, history.Steady: render.Good, history.Unsteady: render.Warning,
+		history.OtherModel: render.Warning, history.TroubledLately: render.Warning, history.SlowerForGood: render.Bad,
 	}[c.state.Gravity]
 }
 
@@ -56,6 +58,10 @@ func (c course) status() (brief, headline string) {
 		return "no answer in the latest round", fmt.Sprintf("%s had no answer in its latest round, %s.", c.name, c.on(last))
 	case state.FailedCheck:
 		return "failed its latest check", fmt.Sprintf("%s failed its latest check, %s.", c.name, c.on(last))
+	case state.Gravity == history.Unsteady:
+		troubled, of := c.Troubled()
+		return fmt.Sprintf("unsteady: %d bad rounds in the latest %d", troubled, of),
+			fmt.Sprintf("%s is unsteady: %d of its latest %d rounds had an incident.", c.name, troubled, of)
 	case state.Incident != nil:
 		return briefly(state.Departure()) + " in the " + latestRounds(state.Incident.Rounds), c.incidentSentence(*state.Incident)
 	case state.Change != nil && state.Change.Standing:
@@ -159,9 +165,9 @@ func (c course) changeSentence(change history.Change) string {
 	latest := !c.state.Ended && !followed
 	if change.Metric == history.Model {
 		if latest {
-			return fmt.Sprintf("%s has been answered by %s since %s.", c.name, safe.CodeList(change.To), c.date(change.At))
+			return fmt.Sprintf("%s has been answered by %s since %s.", c.name, answerer(change.Departure), c.date(change.At))
 		}
-		return fmt.Sprintf("%s began to be answered by %s %s.", c.name, safe.CodeList(change.To), c.on(change.At))
+		return fmt.Sprintf("%s began to be answered by %s %s.", c.name, answerer(change.Departure), c.on(change.At))
 	}
 	m, rose := metric.Of(change.Metric), change.After > change.Before
 	direction, verb := "lower", "fell"
@@ -180,6 +186,22 @@ func (c course) changeSentence(change history.Change) string {
 	}
 }
 
+// answerer names the model of a departure.
+func answerer(d history.Departure) string {
+	if d.Swap != nil {
+		return "another model under the ID " + safe.Code(d.Swap.Model)
+	}
+	return safe.CodeList(d.To)
+}
+
+// formerModel says what answered before a departure or, where the ID is the same, what shows the change.
+func formerModel(d history.Departure) string {
+	if d.Swap != nil {
+		return "Its fingerprint changed: " + finding.Swap{Swap: *d.Swap, Reference: finding.EarlierRounds}.Evidence() + "."
+	}
+	return "Before, it was " + safe.CodeList(d.From) + "."
+}
+
 func unsigned(d history.Departure) string {
 	return words.Count(int(math.Round(100*math.Abs(*d.Ratio-1)))) + "%"
 }
@@ -188,7 +210,7 @@ func unsigned(d history.Departure) string {
 func (c course) circumstances(change history.Change) string {
 	var said []string
 	if change.Metric == history.Model {
-		said = append(said, "Before, it was "+safe.CodeList(change.From)+".")
+		said = append(said, formerModel(change.Departure))
 		if change.Ratio != nil && change.After > 0 {
 			said = append(said, fmt.Sprintf("The first token took %s before and %s after.",
 				words.Millis(change.Before), words.Millis(change.After)))
@@ -263,6 +285,9 @@ func (c course) incidentSentence(incident history.Incident) string {
 		when = fmt.Sprintf("in the %s, from %s on", latestRounds(incident.Rounds), c.date(incident.At))
 	case incident.Rounds > 1:
 		when = fmt.Sprintf("for %d rounds from %s on", incident.Rounds, c.date(incident.At))
+	}
+	if incident.Swap != nil {
+		return fmt.Sprintf("%s was answered by %s %s. %s", c.name, answerer(incident.Departure), when, formerModel(incident.Departure))
 	}
 	if incident.Metric == history.Model {
 		return fmt.Sprintf("%s was answered by %s %s, where %s is usual.",

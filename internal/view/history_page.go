@@ -23,6 +23,7 @@ const (
 func (h History) Page() render.Document {
 	courses := h.courses()
 	document, changes := historyOpening(courses)
+	document.Links = h.commitLinks()
 	glances := make([]chart.Glance, len(courses))
 	var panels render.Panels
 	for i, c := range courses {
@@ -50,6 +51,22 @@ func (h History) Page() render.Document {
 	return document
 }
 
+// commitLinks leads from each commit, as shortCommit writes it, to its page.
+func (h History) commitLinks() map[string]string {
+	if h.Repository == "" {
+		return nil
+	}
+	links := map[string]string{}
+	for _, s := range h.Series {
+		for _, round := range s.Rounds {
+			if commitID.MatchString(round.Commit) {
+				links[plainly(shortCommit(round.Commit))] = h.Repository + "/commit/" + round.Commit
+			}
+		}
+	}
+	return links
+}
+
 func plainly(sentence string) string { return strings.ReplaceAll(sentence, "`", "") }
 
 func (l roundLine) glance() chart.Glance {
@@ -72,6 +89,7 @@ func (l roundLine) glance() chart.Glance {
 // Where it is one of several, it opens with what stands.
 func (l roundLine) panel(oneOfSeveral bool) []render.Block {
 	var blocks []render.Block
+	l.events = nil // A probe's own panel tells all that stands of it.
 	standing, _ := l.told(false)
 	if oneOfSeveral {
 		for _, sentence := range standing {

@@ -24,7 +24,7 @@ func historyOf(nights fakeround.Nights) History {
 	for _, row := range nights.Rows() {
 		log.AddRow(&row)
 	}
-	return History{log.Analyse(gate.DefaultOptions())}
+	return History{Result: log.Analyse(gate.DefaultOptions())}
 }
 
 func written(t *testing.T, result render.Result, format string) string {
@@ -143,6 +143,32 @@ func TestAPictureMarksStepsModelsAndPauses(t *testing.T) {
 	if diff := cmp.Diff(want, chart.Trend{Levels: trend.Levels, Marks: trend.Marks, Blanks: trend.Blanks}); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestOneEventIsToldOnce(t *testing.T) {
+	text := written(t, historyOf(fakeround.Nights{Probes: []string{"a", "b", "c"}, Script: func(night int, r *fakeround.Round) {
+		r.TTFT += float64(night / 17 * 100)
+	}}), "text")
+	testkit.WantIn(t, text, "The same happened in `b` (+")
+	if told := strings.Count(text, "17 November"); told != 1 {
+		t.Errorf("it is told %d times:\n%s", told, text)
+	}
+}
+
+func TestThePageDrawsTheTailMarksVersionsAndLinksCommits(t *testing.T) {
+	h := historyOf(fakeround.Nights{Script: func(night int, r *fakeround.Round) {
+		r.TTFT += float64(night / 17 * 100)
+		r.Like.Versions = map[string]string{"vllm": fmt.Sprint("0.", night/20), "commit": fmt.Sprintf("abcdef%02d12345678", night)}
+		if night == 30 {
+			r.Like.Versions["commit"] = "../../elsewhere"
+		}
+	}})
+	testkit.WantNotIn(t, written(t, h, "html"), "<a ")
+	h.Repository = "https://example.com/team/app"
+	page := written(t, h, "html")
+	testkit.WantIn(t, page, `<path class="tail"`, "20 Nov: vllm 0.0 → 0.1",
+		`commit <a href="https://example.com/team/app/commit/abcdef1712345678" rel="noreferrer"><code>abcdef171234</code></a>`)
+	testkit.WantNotIn(t, page, "/commit/..")
 }
 
 var eventfulProbes = []string{"calm", markupName, "chat", "=cmd"}

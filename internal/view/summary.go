@@ -81,7 +81,7 @@ func (s Summary) Page() render.Document {
 			continue
 		}
 		pictured = append(pictured, render.Panel{Name: s.groupName(group), Blocks: slices.Concat(blocks,
-			distributions(nil, shapesOfRuns("warm runs", chart.Main, group.Runs)),
+			distributions(nil, shapesOfRuns("warm runs", chart.Main, group.Runs)).blocks(),
 			callFigures(medianCall{"run " + words.Count(group.MedianCall.Run), group.MedianCall}),
 		)})
 	}

@@ -122,6 +122,9 @@ func Run(rounds []ledger.Round, settings Settings) (Result, error) {
 	for _, s := range all {
 		outcomes, incomparable := replay(s, settings)
 		left.incomparable += incomparable
+		if incomparable > 0 && left.swap == "" {
+			left.swap = s.firstSwap(settings)
+		}
 		if len(outcomes) == 0 {
 			left.short = append(left.short, s.name())
 			continue

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 )
 
@@ -164,5 +165,19 @@ func TestTheControlsGainAndBenchersTestAreScored(t *testing.T) {
 	result := mustRun(t, rows, defaults())
 	if with, without := result.WithControl.Caught[0].Share, result.WithoutControl.Caught[0].Share; with < without+0.3 {
 		t.Errorf("it catches %v of the smallest slowdown with the control, and %v without", with, without)
+	}
+}
+
+func TestASwapUnderOneIDIsLeftOutAndNamed(t *testing.T) {
+	rows := rowsAt("chat", 0.05, 200, 200, 200, 400, 400, 400)
+	for round, size := range []string{"8", "8", "8", "70", "70", "70"} {
+		taken := identity.Fingerprint{Model: "m", Listed: map[string]string{identity.FactParameters: size}}
+		rows[31*round+30].Fingerprints = []ledger.Fingerprint{{Probes: []string{"chat"}, Fingerprint: taken}}
+	}
+	settings := defaults()
+	settings.BaselineSizes = []int{1}
+	result := mustRun(t, rows, settings)
+	if result.Checks != 4 || result.Gate.FalseAlarms != 0 || !strings.Contains(strings.Join(result.Notes, " "), "`r3`") {
+		t.Errorf("%d checks with %v false alarms, and the notes %q", result.Checks, result.Gate.FalseAlarms, result.Notes)
 	}
 }

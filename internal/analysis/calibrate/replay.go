@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/stats"
+	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
 
 // factors multiply every TTFT of the round under check. The first leaves it as recorded.
@@ -50,6 +52,17 @@ func replay(s series, settings Settings) (outcomes []outcome, incomparable int) 
 		}
 	}
 	return outcomes, incomparable
+}
+
+// firstSwap says in which round the gate first finds other weights under the same ID. It is empty if it finds none.
+func (s series) firstSwap(settings Settings) string {
+	for _, check := range s.checks(settings.BaselineSizes[0]) {
+		if swap := gate.Compare([]gate.Probe{check}, settings.Policy).Probes[0].Swap; swap != nil {
+			return fmt.Sprintf("In round %s, %s showed another model under the same ID, %s. `tokenlag history` follows such changes.",
+				safe.Code(check.Current.ID), s.name(), safe.Code(swap.Model))
+		}
+	}
+	return ""
 }
 
 func judge(check gate.Probe, options gate.Policy) (outcome, bool) {
@@ -108,7 +121,7 @@ func bencherFailures(check gate.Probe) (failed failures) {
 
 func comparedLikeWithLike(result gate.Report) bool {
 	return !slices.ContainsFunc(result.Probes, func(p gate.ProbeResult) bool {
-		return p.Verdict == gate.Inconclusive || p.ReroutedShare > 0
+		return p.Verdict == gate.Inconclusive || p.ReroutedShare > 0 || p.Swap != nil
 	})
 }
 

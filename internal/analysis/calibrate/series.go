@@ -32,6 +32,8 @@ type leftOut struct {
 	unfit, mixed, small, old, incomparable int
 	// short names the series without a single check.
 	short []string
+	// swap tells of one change of model that no name shows.
+	swap string
 }
 
 func collect(rounds []ledger.Round, settings Settings) ([]series, leftOut) {
@@ -155,6 +157,9 @@ func (l leftOut) notes() []string {
 		if kind.count > 0 {
 			notes = append(notes, fmt.Sprintf("%s: %d.", kind.what, kind.count))
 		}
+	}
+	if l.swap != "" {
+		notes = append(notes, l.swap)
 	}
 	if len(l.short) > 0 {
 		const shown = 5

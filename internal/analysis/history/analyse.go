@@ -84,6 +84,7 @@ func (l *Log) Analyse(policy gate.Policy) Result {
 		result.Series = append(result.Series, s)
 	}
 	sideBySide(len(result.Series), func(i int) { result.Series[i].follow(policy) })
+	result.numberEvents()
 	if len(untimed) > 0 {
 		result.Notes = append(result.Notes,
 			"Some rounds of "+safe.CodeList(untimed)+" have no time, so all stand in the order in which they were read.")

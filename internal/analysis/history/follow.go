@@ -124,11 +124,7 @@ func (s *Series) companions(st step) []Companion {
 	if last.request().Differs(first.request()) {
 		with = append(with, Companion{What: WithRequest})
 	}
-	for _, name := range slices.Sorted(maps.Keys(first.Versions)) {
-		if before := last.Versions[name]; before != "" && before != first.Versions[name] {
-			with = append(with, Companion{What: WithVersion, Name: name, Before: before, After: first.Versions[name]})
-		}
-	}
+	with = append(with, first.VersionsSince(last)...)
 	if st.Metric == metric.Total {
 		length := s.across(st, func(r Round) float64 { return r.OutputTokens })
 		if gate.Explains(math.Log(length), math.Log(*st.Ratio)) {
@@ -136,4 +132,15 @@ func (s *Series) companions(st step) []Companion {
 		}
 	}
 	return with
+}
+
+// VersionsSince lists the versions that an earlier round had too, with another value.
+func (r Round) VersionsSince(earlier Round) []Companion {
+	var changed []Companion
+	for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
+		if before := earlier.Versions[name]; before != "" && before != r.Versions[name] {
+			changed = append(changed, Companion{What: WithVersion, Name: name, Before: before, After: r.Versions[name]})
+		}
+	}
+	return changed
 }

@@ -302,3 +302,19 @@ func TestADailyCycleIsNoStep(t *testing.T) {
 		t.Errorf("found %q without a step, and %q with one", steady, stepped)
 	}
 }
+
+func TestOneEventInSeveralProbesHasOneNumber(t *testing.T) {
+	from := map[string]int{"a": 17, "b": 17, "c": 18, "d": 8}
+	result := logOf(fakeround.Nights{Probes: []string{"a", "b", "c", "d"}, Script: func(night int, r *fakeround.Round) {
+		between(from[r.Probes[0]], 30, slower(1.5))(night, r)
+	}}.Rows()).Analyse(defaults)
+	var events []int
+	for _, s := range result.Series {
+		for _, change := range s.Changes {
+			events = append(events, change.Event)
+		}
+	}
+	if !slices.Equal(events, []int{1, 1, 1, 0}) {
+		t.Errorf("the events are %v", events)
+	}
+}

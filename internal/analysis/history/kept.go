@@ -82,6 +82,11 @@ func parseKept(line []byte) (round Kept, err error) {
 	case len(round.Served) > mostServed:
 		return round, fmt.Errorf("there are more than the limit of %d models", mostServed)
 	}
+	for _, fingerprint := range round.Fingerprints {
+		if err := fingerprint.Check(); err != nil {
+			return round, err
+		}
+	}
 	for _, m := range Followed {
 		least, most := metric.Resolution, metric.Longest
 		if m.IsShare {

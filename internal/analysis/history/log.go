@@ -3,6 +3,8 @@ package history
 import (
 	"cmp"
 	"hash/maphash"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/baseline"
@@ -16,6 +18,8 @@ import (
 type Log struct {
 	entries []*entry
 	byKey   map[entryKey]*entry
+	// fingerprints are by tag and round, since one row has those of all probes.
+	fingerprints map[entryKey][]ledger.Fingerprint
 	// sweeps counts the rows that were left out for having no fixed load.
 	sweeps int
 	notes  []string
@@ -55,6 +59,7 @@ func (l *Log) AddRow(row *ledger.Row) {
 		l.sweeps++
 		return
 	}
+	l.addFingerprints(entryKey{tag: row.Tag, round: row.Round}, row.Fingerprints)
 	if !row.TakenUp() || row.Arm == ledger.ArmBase || row.Cold && (row.OK || row.Load != nil) {
 		return
 	}
@@ -67,6 +72,20 @@ func (l *Log) AddRow(row *ledger.Row) {
 		*into = newTally(e.round, row)
 	}
 	(*into).addRow(row)
+}
+
+// addFingerprints takes each once, although a round may stand in several files.
+func (l *Log) addFingerprints(round entryKey, taken []ledger.Fingerprint) {
+	known := l.fingerprints[round]
+	for _, each := range taken {
+		if slices.ContainsFunc(known, func(other ledger.Fingerprint) bool { return reflect.DeepEqual(each, other) }) {
+			continue
+		}
+		if l.fingerprints == nil {
+			l.fingerprints = map[entryKey][]ledger.Fingerprint{}
+		}
+		l.fingerprints[round] = append(l.fingerprints[round], each)
+	}
 }
 
 func newTally(round string, first *ledger.Row) *tally {
@@ -97,7 +116,7 @@ func (l *Log) AddAccepted(tag, probe string, rounds []gate.Round) {
 			ID: round.ID, Model: round.Model, MaxTokens: round.Request.MaxTokens,
 			PromptSHA: round.Request.PromptSHA, RequestSHA: round.Request.RequestSHA,
 		}}
-		t.UnderLoad = round.UnderLoad()
+		t.UnderLoad, t.Fingerprints = round.UnderLoad(), round.Fingerprints
 		t.began(round.Time)
 		t.describe(nil, round.Versions)
 		for _, sample := range round.BothAttempts() {
@@ -125,15 +144,25 @@ func (l *Log) join(other *Log) {
 		ours.rows, ours.failedStart = cmp.Or(ours.rows, theirs.rows), cmp.Or(ours.failedStart, theirs.failedStart)
 		ours.accepted, ours.kept = cmp.Or(ours.accepted, theirs.accepted), cmp.Or(theirs.kept, ours.kept)
 	}
+	for round, taken := range other.fingerprints {
+		l.addFingerprints(round, taken)
+	}
 	l.sweeps, l.notes = l.sweeps+other.sweeps, append(l.notes, other.notes...)
 }
 
 // sum prefers the branch's line, which alone has the verdict, and then the rows, which have the labels.
-func (e *entry) sum() Kept {
+func (l *Log) sum(e *entry) Kept {
 	if e.kept != nil {
 		return *e.kept
 	}
 	round := cmp.Or(e.rows, e.accepted, e.failedStart).sum()
+	if e.rows != nil {
+		for _, each := range l.fingerprints[entryKey{tag: e.tag, round: e.round}] {
+			if each.IsOf(e.probe, ledger.ArmHead) {
+				round.Fingerprints = append(round.Fingerprints, each.Fingerprint)
+			}
+		}
+	}
 	if named, isTime := textfile.ParseTime(round.ID); isTime && round.Time.IsZero() {
 		round.Time = named
 	}
@@ -143,6 +172,6 @@ func (e *entry) sum() Kept {
 // Rounds sums up the log's rounds, in the order in which they came.
 func (l *Log) Rounds() []Kept {
 	rounds := make([]Kept, len(l.entries))
-	sideBySide(len(rounds), func(i int) { rounds[i] = l.entries[i].sum() })
+	sideBySide(len(rounds), func(i int) { rounds[i] = l.sum(l.entries[i]) })
 	return rounds
 }

@@ -53,29 +53,33 @@ func (s *Series) followModels(rule identity.Rule) {
 	rosters := s.rosters()
 	// usual holds one roster of each kind since the latest change, which began at start.
 	var usual []roster
-	starts := []int{0}
+	start := 0
 	for i := 0; i < len(rosters); i++ {
 		now, ahead := rosters[i], rosters[i:min(i+stats.Lasting, len(rosters))]
-		switch start := starts[len(starts)-1]; {
+		switch {
 		case len(usual) == 0:
 			usual = []roster{now}
 		case len(usual) == 1 && usual[0].equal(now):
 		case len(ahead) == stats.Lasting && (arrived(ahead, usual, rule) || s.left(ahead, rosters[start:i], rule)):
 			s.Changes = append(s.Changes, Change{Departure: s.modelDeparture(now, usual, rule)})
-			usual, starts = []roster{now}, append(starts, i)
+			usual, start = []roster{now}, i
 		case len(strangers(ahead[:1], usual, rule)) > 0:
-			s.addModelIncident(now, usual, rule)
+			s.addModelIncident(s.modelDeparture(now, usual, rule))
 		case len(usual) < mostServed && !slices.ContainsFunc(usual, now.equal):
 			usual = append(usual, now)
 		}
 	}
+	s.followSwaps()
+	slices.SortStableFunc(s.Changes, func(a, b Change) int { return a.At - b.At })
+	previous := 0
 	for i := range s.Changes {
 		change, end := &s.Changes[i], len(s.Rounds)
 		change.Standing = i == len(s.Changes)-1
 		if !change.Standing {
 			end = s.Changes[i+1].At
 		}
-		s.compareWaits(&change.Departure, rosters[starts[i]].at, end)
+		s.compareWaits(&change.Departure, previous, end)
+		previous = change.At
 	}
 }
 
@@ -120,16 +124,16 @@ func (s *Series) modelDeparture(now roster, usual []roster, rule identity.Rule) 
 	return d
 }
 
-func (s *Series) addModelIncident(now roster, usual []roster, rule identity.Rule) {
-	ongoing := now.at == len(s.Rounds)-1
-	if n := len(s.Incidents); n > 0 && s.Incidents[n-1].At+s.Incidents[n-1].Rounds == now.at {
+// addModelIncident adds one round in which another model answered.
+func (s *Series) addModelIncident(d Departure) {
+	ongoing := d.At == len(s.Rounds)-1
+	if n := len(s.Incidents); n > 0 && s.Incidents[n-1].At+s.Incidents[n-1].Rounds == d.At {
 		s.Incidents[n-1].Rounds++
 		s.Incidents[n-1].Ongoing = ongoing
 		return
 	}
-	incident := Incident{s.modelDeparture(now, usual, rule), 1, ongoing}
-	s.compareWaits(&incident.Departure, max(now.at-stats.Lasting, 0), now.at+1)
-	s.Incidents = append(s.Incidents, incident)
+	s.compareWaits(&d, max(d.At-stats.Lasting, 0), d.At+1)
+	s.Incidents = append(s.Incidents, Incident{d, 1, ongoing})
 }
 
 // compareWaits gives a departure of the model the times to first token of the rounds on both sides of it.

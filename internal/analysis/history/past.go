@@ -44,9 +44,10 @@ func (p Past) Of(tag string, probe gate.Probe, verdict gate.Verdict) Series {
 	var log Log
 	log.AddAccepted(tag, probe.Name, probe.Baseline)
 	log.AddAccepted(tag, probe.Name, []gate.Round{probe.Current})
-	current := log.entry(entryKey{tag, probe.Name, probe.Current.ID}).sum().Round
+	current := log.sum(log.entry(entryKey{tag, probe.Name, probe.Current.ID})).Round
 	current.Verdict = verdict
 	if p.Log != nil {
+		log.fingerprints = p.Log.fingerprints
 		for _, e := range p.Log.entries {
 			if e.tag == tag && e.probe == probe.Name && (e.kept == nil || e.kept.Suite == p.Suite) {
 				*log.entry(e.entryKey) = *e
@@ -95,7 +96,7 @@ func (s Series) OnsetOf(result gate.ProbeResult) Onset {
 		return onset
 	}
 	for _, change := range s.Changes {
-		if change.Standing && explains(change.Departure, result) {
+		if change.Standing && s.leadsTo(change.Departure, result) {
 			if result.Where != "" {
 				change.Where, change.Evidence = "", nil // The check names the side, and knows more than a kept round may.
 			}
@@ -103,7 +104,7 @@ func (s Series) OnsetOf(result gate.ProbeResult) Onset {
 		}
 	}
 	for _, incident := range s.Incidents {
-		if incident.Ongoing && incident.At <= previous && explains(incident.Departure, result) {
+		if incident.Ongoing && incident.At <= previous && s.leadsTo(incident.Departure, result) {
 			onset.Incidents = append(onset.Incidents, incident)
 		}
 	}
@@ -136,6 +137,14 @@ func regressed(result gate.ProbeResult, key metric.Key) (gate.MetricResult, bool
 		}
 	}
 	return gate.MetricResult{}, false
+}
+
+// leadsTo is explains for any departure of the series. A swap explains a check that found the same weights.
+func (s Series) leadsTo(d Departure, result gate.ProbeResult) bool {
+	if d.Swap == nil {
+		return explains(d, result)
+	}
+	return result.Swap != nil && swapIn(s.Rounds[len(s.Rounds)-1], s.Rounds[d.At].Fingerprints) == nil
 }
 
 // explains reports whether a departure led to the model that now answers, or a good part of the way from

@@ -107,8 +107,11 @@ func realRows(t *testing.T, file string) []ledger.Row {
 		if source.Control != nil {
 			row.Control = ledger.Some(*source.Control)
 		}
+		if source.Gen != nil {
+			row.Gen = ledger.Some(*source.Gen)
+		}
 		if source.Tokens > 1 && source.Gen != nil {
-			row.Gen, row.GapMean = ledger.Some(*source.Gen), ledger.Some(*source.Gen/float64(source.Tokens-1))
+			row.GapMean = ledger.Some(*source.Gen / float64(source.Tokens-1))
 		}
 		rows = append(rows, row)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/finding"
+	"github.com/tokenlag/tokenlag/internal/identity"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -54,6 +55,8 @@ type Round struct {
 	// Model was asked for, and Served answered.
 	Model  string   `json:"model,omitempty"`
 	Served []Served `json:"served,omitempty"`
+	// Fingerprints are the one that the round took, and the second if it asked again.
+	Fingerprints []identity.Fingerprint `json:"fingerprints,omitempty"`
 
 	PromptSHA  string            `json:"prompt_sha,omitempty"`
 	RequestSHA string            `json:"request_sha,omitempty"`
@@ -80,11 +83,12 @@ type Served struct {
 	Answers int    `json:"answers"`
 }
 
-// A Figure is a metric in one round: a share, or a median with the quartiles around it.
+// A Figure is a metric in one round: a share, or a median with the quartiles around it and the 95th percentile.
 type Figure struct {
 	Value float64 `json:"value"`
 	Low   float64 `json:"p25,omitempty"`
 	High  float64 `json:"p75,omitempty"`
+	P95   float64 `json:"p95,omitempty"`
 }
 
 // A Level is the usual value of a metric in Series.Rounds[Start:End].
@@ -112,6 +116,10 @@ type Departure struct {
 	// From and To name the models.
 	From []string `json:"from,omitempty"`
 	To   []string `json:"to,omitempty"`
+	// Swap is the evidence where the fingerprint changed, and the ID did not.
+	Swap *identity.Swap `json:"swap,omitempty"`
+	// Event is a number from 1, which the departures of several probes share where they are one event.
+	Event int `json:"event,omitempty"`
 }
 
 // A Change is a departure that lasted.
@@ -147,7 +155,7 @@ const (
 	WithLength  = "length"
 )
 
-// An Incident is a departure for the worse, or to another model, that was too short for a change.
+// An Incident is a departure for the worse, or to another model, that did not last long enough to be told from chance.
 type Incident struct {
 	Departure
 	Rounds int `json:"rounds"`

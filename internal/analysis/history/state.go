@@ -18,6 +18,7 @@ type Gravity int
 const (
 	Unknown Gravity = iota
 	Steady
+	Unsteady
 	OtherModel
 	TroubledLately
 	SlowerForGood
@@ -65,6 +66,10 @@ func (s Series) State(latest time.Time) State {
 			consider(State{Gravity: TroubledLately, Incident: &s.Incidents[i]})
 		}
 	}
+	// A few bad nights happen anywhere.
+	if troubled, of := s.Troubled(); troubled >= stats.Lasting && 10*troubled > of {
+		consider(State{Gravity: Unsteady})
+	}
 	last := s.Rounds[len(s.Rounds)-1]
 	switch {
 	case last.Answered == 0:
@@ -77,6 +82,19 @@ func (s Series) State(latest time.Time) State {
 		state.Gravity, state.Ended = Unknown, true
 	}
 	return state
+}
+
+// Troubled counts the rounds with an incident among the latest, of which it looks at a month's worth.
+func (s Series) Troubled() (troubled, of int) {
+	const lately = 30
+	of = min(len(s.Rounds), lately)
+	bad := map[int]bool{}
+	for _, incident := range s.Incidents {
+		for at := max(incident.At, len(s.Rounds)-of); at < incident.At+incident.Rounds; at++ {
+			bad[at] = true
+		}
+	}
+	return len(bad), of
 }
 
 func (c Change) gravity() Gravity {

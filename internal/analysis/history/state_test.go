@@ -16,6 +16,9 @@ func TestTheStateIsTheGravestThingThatStillHolds(t *testing.T) {
 		"mended":         {fakeround.Nights{Script: between(10, 19, slower(1.5))}, Steady, "night-20"},
 		"another model":  {fakeround.Nights{Script: between(21, 30, servedBy("model-b"))}, OtherModel, "night-21"},
 		"a bad night":    {fakeround.Nights{Script: between(30, 30, slower(3))}, TroubledLately, "night-30"},
+		"a bad night each week": {fakeround.Nights{Script: func(night int, r *fakeround.Round) {
+			between(0, 0, slower(3))(night%7, r)
+		}}, Unsteady, ""},
 		"a step, and then another model": {fakeround.Nights{Script: func(night int, r *fakeround.Round) {
 			between(10, 30, slower(1.5))(night, r)
 			between(21, 30, servedBy("model-b"))(night, r)

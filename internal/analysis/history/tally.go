@@ -145,7 +145,7 @@ func (t *tally) sum() Round {
 	sorted := make([]float64, 0, len(t.requests))
 	for i, m := range durations {
 		if sorted = t.column(sorted, i); 2*len(sorted) > round.Answered {
-			round.Metrics[m.Key] = Figure{quantile(sorted, 0.5), quantile(sorted, 0.25), quantile(sorted, 0.75)}
+			round.Metrics[m.Key] = Figure{quantile(sorted, 0.5), quantile(sorted, 0.25), quantile(sorted, 0.75), quantile(sorted, 0.95)}
 		}
 	}
 	for i, size := range sizes {

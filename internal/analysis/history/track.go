@@ -15,7 +15,9 @@ const (
 	alpha = 0.001
 	// leastNoise keeps a series that hardly moves from proving every small change.
 	leastNoise = 0.005
-	day        = 24 * time.Hour
+	// plain is a factor by which a duration plainly differs, however wild its noise.
+	plain = 3
+	day   = 24 * time.Hour
 )
 
 // A track is one metric of a series, in the rounds that have it.
@@ -44,6 +46,8 @@ func (s *Series) trackOf(m metric.Metric, tolerance float64, valueOf func(Round)
 	}}
 	if m.IsShare {
 		search.LeastNoise = 0.5 / math.Sqrt(stats.Median(runs)) // what counting alone gives on this scale
+	} else {
+		search.Plain = math.Log(plain)
 	}
 	// Where rounds come several times a day, a level that ends within a day is the daily cycle or a spell.
 	if timeOf := func(i int) time.Time { return s.Rounds[t.at[i]].Time }; s.Timed() && timeOf(len(t.at)-1).Sub(timeOf(0)) > 2*day {
@@ -135,7 +139,7 @@ func (s *Series) incidentsOf(t track) []Incident {
 		}
 		usual := t.usual(level)
 		bad := func(i int) bool {
-			return i < level.End && level.Outlier(t.scale(t.values[i])) && t.worse(usual, t.values[i])
+			return i < level.End && t.standsOut(level, usual, t.values[i])
 		}
 		for i := level.Start; i < level.End; i++ {
 			start, worst := i, 0.0
@@ -150,6 +154,12 @@ func (s *Series) incidentsOf(t track) []Incident {
 		}
 	}
 	return incidents
+}
+
+// standsOut reports whether a value is far worse than the usual one of its level.
+func (t track) standsOut(level stats.Level, usual, value float64) bool {
+	far := level.Outlier(t.scale(value)) || !t.IsShare && value >= plain*usual
+	return far && t.worse(usual, value)
 }
 
 func (s *Series) departure(at int, key metric.Key, before, after float64) Departure {

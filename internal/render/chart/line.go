@@ -34,6 +34,8 @@ type Point struct {
 	Low, High float64
 	// Detail is shown on hover, in place of the coordinates.
 	Detail string
+	// Tail is a high percentile, which only a Trend draws. It is 0 where unknown.
+	Tail float64
 }
 
 const (

@@ -17,14 +17,15 @@ type Trend struct {
 	Y      Axis
 	// Points rise in X. The line breaks where a place has none.
 	Points []Point
-	// Name and Band say what the line is, and the band from each point's Low to its High.
-	Name, Band string
+	// Name, Band and Tail say what the line is, the band from each point's Low to its High, and the line through their Tails.
+	Name, Band, Tail string
 	// Levels are drawn as one stair, and named by their ink.
 	Levels     []Stretch
 	LevelNames map[Ink]string
 	// Picked are points that stand out.
 	Picked []Series
-	Marks  []Mark
+	// Marks are lines from top to bottom, and Pins small signs on the axis.
+	Marks, Pins []Mark
 	// Blanks are shaded from top to bottom, and Flagged along the axis.
 	Blanks, Flagged []Stretch
 }
@@ -63,6 +64,8 @@ func (t Trend) HTML() template.HTML {
 	}
 	c.bottomAxis(x, lineHeight)
 	t.drawPaths(&c, y, lineHeight, true)
+	keys = append(keys, t.drawTail(&c, y)...)
+	keys = append(keys, t.drawPins(&c, x)...)
 	for _, level := range t.Levels {
 		keys = append(keys, key{"level " + string(level.Ink), t.LevelNames[level.Ink]})
 	}
@@ -95,6 +98,9 @@ func (t Trend) HTML() template.HTML {
 
 func (t Trend) fitY(banded bool) scale {
 	var values []float64
+	if banded {
+		values = t.tailsToFit()
+	}
 	for _, point := range t.Points {
 		values = append(values, point.Y)
 		if banded && point.Low < point.High {
@@ -118,13 +124,7 @@ func (t Trend) fitY(banded bool) scale {
 
 // drawPaths draws the band, the line and the levels.
 func (t Trend) drawPaths(c *canvas, y scale, height float64, banded bool) {
-	pixel := func(value float64) float64 { return math.Round(10*height*(1-y.share(value))) / 10 }
-	var runs [][]Point
-	for i, start := 1, 0; i <= len(t.Points); i++ {
-		if i == len(t.Points) || t.Points[i].X > t.Points[i-1].X+1 {
-			runs, start = append(runs, t.Points[start:i]), i
-		}
-	}
+	pixel, runs := tenths(y, height), unbroken(t.Points)
 	c.add(`<svg viewBox="-0.5 0 %v %v" height="%v" preserveAspectRatio="none" class="ink0">`, t.Places, height, height)
 	if banded && t.Band != "" {
 		c.add(`<path class="band" d="`)
@@ -156,6 +156,21 @@ func (t Trend) drawPaths(c *canvas, y scale, height float64, banded bool) {
 		c.add(`<path class="level %v" d="M%v %vV%vH%v"/>`, level.Ink, left, pixel(from), pixel(level.Value), right)
 	}
 	c.add(`</svg>`)
+}
+
+// tenths places a value to a tenth of a pixel.
+func tenths(y scale, height float64) func(float64) float64 {
+	return func(value float64) float64 { return math.Round(10*height*(1-y.share(value))) / 10 }
+}
+
+// unbroken splits points where a place has none.
+func unbroken(points []Point) (runs [][]Point) {
+	for i, start := 1, 0; i <= len(points); i++ {
+		if i == len(points) || points[i].X > points[i-1].X+1 {
+			runs, start = append(runs, points[start:i]), i
+		}
+	}
+	return runs
 }
 
 // labelSteps writes the latest first, and leaves out a label that would touch another.
