@@ -31,9 +31,9 @@ func budgetFigures(result budget.Result) []render.Block {
 	}
 	add("client TTFT", result.Target, result.TTFT)
 	return []render.Block{render.Figure{
-		Caption: "The budget against what was spent. " +
-			"Each bar is the " + at + " of its own requests, so the stages do not add up to the client's TTFT.",
-		HTML: bars.HTML(),
+		Caption: "The budget against what was spent",
+		Note:    "Each bar is the " + at + " of its own requests, so the stages do not add up to the client's TTFT.",
+		HTML:    bars.HTML(),
 	}}
 }
 

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -27,39 +28,70 @@ func NewDiff(result diff.Result) Diff {
 }
 
 // Document lays the comparison out.
-func (d Diff) Document() render.Document { return diffLayout(diff.Result(d), false) }
-
-// Page is the Document with pictures in place of those made of text.
-func (d Diff) Page() render.Document { return diffLayout(diff.Result(d), true) }
-
-func diffLayout(result diff.Result, pictures bool) render.Document {
-	document := render.Document{Headline: diffHeadline(result)}
-	document.Add(render.Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds. "+
-		"The path tax is the share of a call that passes before its first token.",
-		safe.Code(result.A), safe.Code(result.B))))
-	if len(result.Notes) > 0 {
-		document.Add(render.List(result.Notes))
-	}
-	document.Add(diffLoadBlocks(result.Load)...)
-	for _, probe := range result.Probes {
-		document.Add(render.Heading(safe.Code(probe.Name)), render.Paragraph(probe.Summary))
-		if overall(probe) == worse && !probe.Cause.IsZero() {
-			document.Add(render.Paragraph(probe.Cause.String()))
-		}
-		if table := diffTable(probe); len(table.Rows) > 0 {
-			document.Add(table)
-		}
-		if picture := diffSketches(probe); picture != "" && !pictures {
-			document.Add(render.Preformatted(picture))
-		}
-		document.Add(diffNotes(probe))
-	}
-	if pictures {
-		document.Add(gravestPanels(len(result.Probes),
-			func(i int) render.Tone { return toneOfMovement[overall(result.Probes[i])] },
-			func(i int) render.Panel { return diffPanel(result, result.Probes[i]) })...)
+func (d Diff) Document() render.Document {
+	document := d.opening()
+	for _, probe := range d.Probes {
+		document.Add(diffSummary(probe)...)
+		document.Add(diffFigures(probe, diffSketches(probe))...)
 	}
 	return document
+}
+
+// Page has pictures in place of those made of text. Where a probe got worse, it leads with that and folds the tables.
+func (d Diff) Page() render.Document {
+	tone := func(i int) render.Tone { return toneOfMovement[overall(d.Probes[i])] }
+	document := d.opening()
+	var worsened, all []render.Block
+	for i, probe := range d.Probes {
+		if tone(i) == render.Warning {
+			document.Tone = render.Warning
+			worsened = append(worsened, diffSummary(probe)...)
+			if notes := diffModelNotes(probe); len(notes) > 0 {
+				worsened = append(worsened, notes)
+			}
+		}
+		all = append(all, diffSummary(probe)...)
+		all = append(all, diffFigures(probe, "")...)
+	}
+	panels := gravestPanels(len(d.Probes), tone, func(i int) render.Panel { return diffPanel(diff.Result(d), d.Probes[i]) })
+	if len(worsened) == 0 {
+		document.Add(slices.Concat(all, panels)...)
+		return document
+	}
+	document.Add(slices.Concat(worsened, panels)...)
+	document.Add(render.Details{Summary: "All figures and notes of each probe", Blocks: all})
+	return document
+}
+
+func (d Diff) opening() render.Document {
+	document := render.Document{Headline: diffHeadline(diff.Result(d))}
+	document.Add(render.Paragraph(fmt.Sprintf("A is %s and B is %s. Each change is from A to B, over the good warm runs of all rounds. "+
+		"The path tax is the share of a call that passes before its first token.",
+		safe.Code(d.A), safe.Code(d.B))))
+	if len(d.Notes) > 0 {
+		document.Add(render.List(d.Notes))
+	}
+	document.Add(diffLoadBlocks(d.Load)...)
+	return document
+}
+
+func diffSummary(probe diff.Probe) []render.Block {
+	blocks := []render.Block{render.Heading(safe.Code(probe.Name)), render.Paragraph(probe.Summary)}
+	if overall(probe) == worse && !probe.Cause.IsZero() {
+		blocks = append(blocks, render.Paragraph(probe.Cause.String()))
+	}
+	return blocks
+}
+
+func diffFigures(probe diff.Probe, sketch string) []render.Block {
+	var blocks []render.Block
+	if table := diffTable(probe); len(table.Rows) > 0 {
+		blocks = append(blocks, table)
+	}
+	if sketch != "" {
+		blocks = append(blocks, render.Preformatted(sketch))
+	}
+	return append(blocks, diffNotes(probe))
 }
 
 var toneOfMovement = map[diff.Movement]render.Tone{
@@ -230,8 +262,8 @@ func changeCell(a, b float64) string {
 	return words.Change(b / a)
 }
 
-func diffNotes(p diff.Probe) render.List {
-	notes := render.List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
+func diffModelNotes(p diff.Probe) render.List {
+	var notes render.List
 	if p.ReroutedShare > 0 {
 		notes = append(notes, fmt.Sprintf("Different models answered (%s → %s), so the gate calls no slowdown a regression.",
 			safe.CodeList(p.BaselineModels), safe.CodeList(p.Models)))
@@ -239,6 +271,12 @@ func diffNotes(p diff.Probe) render.List {
 	if p.Swap != nil {
 		notes = append(notes, p.SwapFinding.String())
 	}
+	return notes
+}
+
+func diffNotes(p diff.Probe) render.List {
+	notes := render.List{"A: " + describeRuns(p.A) + describeCold(p.A), "B: " + describeRuns(p.B) + describeCold(p.B)}
+	notes = append(notes, diffModelNotes(p)...)
 	if fewest := min(p.A.N, p.B.N); fewest > 0 && fewest < gate.MinRuns {
 		notes = append(notes, fmt.Sprintf("With fewer than %d good warm runs on a side, no change is tested against noise.", gate.MinRuns))
 	}

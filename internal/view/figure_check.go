@@ -48,7 +48,10 @@ func checkPanel(outcome check.Outcome, result gate.ProbeResult, place setting.Pl
 			shapesOfSamples(now.name, chart.Main, result.Counted.Samples)),
 		roundByRound(outcome, result, place),
 	}
-	return render.Panel{Name: safe.Code(result.Name), Blocks: leadFirst(result, sections, callFigures(before, now))}
+	return render.Panel{Name: safe.Code(result.Name), Blocks: slices.Concat(
+		waterfallFigures(rows),
+		leadFirst(result, sections, callFigures(before, now)),
+	)}
 }
 
 // medianSample returns as much of the median call as a baseline keeps, or nil.

@@ -25,10 +25,12 @@ var drawnMetrics = []struct {
 }{
 	{metric.TTFT, metric.Of(metric.TTFT).Label, words.Millis},
 	{metric.FirstText, metric.Of(metric.FirstText).Label, words.Millis},
+	{metric.OwnTime, metric.Of(metric.OwnTime).Label, words.Millis},
 	{metric.Gap, metric.Of(metric.Gap).Label, words.Millis},
 	{drawnGen, "Streaming", words.Millis},
 	{metric.Total, metric.Of(metric.Total).Label, words.Millis},
 	{metric.Stall, metric.Of(metric.Stall).Label, words.Millis},
+	{metric.HangUp, metric.Of(metric.HangUp).Label, words.Millis},
 	{drawnSingleGaps, "Single chunk gaps", words.Millis},
 	{metric.PathTax, metric.Of(metric.PathTax).Label, shareOnAxis},
 }
@@ -50,7 +52,7 @@ type shapes struct {
 
 func shapesOfSamples(name string, ink chart.Ink, samples []gate.Sample) shapes {
 	values := map[metric.Key][]float64{}
-	for _, key := range []metric.Key{metric.TTFT, metric.Gap, metric.Total, metric.Stall, metric.PathTax} {
+	for _, key := range []metric.Key{metric.TTFT, metric.OwnTime, metric.Gap, metric.Total, metric.Stall, metric.HangUp, metric.PathTax} {
 		values[key] = metric.Of(key).Figure.Of(samples)
 	}
 	// Of a model that does not reason, the first text is the first token.
@@ -94,7 +96,7 @@ func distributions(results map[metric.Key]gate.MetricResult, sides ...shapes) se
 		figure := render.Figure{Caption: drawn.title + captionOfChange(result), HTML: picture.HTML()}
 		if result.Status == gate.Same && result.Ratio > 0 && lieApart(picture.Samples) {
 			figure.Caption = drawn.title + ": " + words.Change(result.Ratio) + withinAllowance
-			figure.Note = "The curves lie apart. " + whyItDoesNotCount(result)
+			figure.Note = "Most requests moved. " + whyItDoesNotCount(result)
 		}
 		all.add(drawn.metric, figure)
 	}

@@ -81,7 +81,7 @@ func pastIncidents(courses []course) []render.Block {
 	if len(incidents) == 0 {
 		return nil
 	}
-	summary := words.Plural(len(incidents), "incident") + ", too short to count as a change"
+	summary := words.Plural(len(incidents), "incident") + ", too short to tell from chance"
 	return []render.Block{render.Details{Summary: summary, Blocks: []render.Block{latestFirst(incidents)}}}
 }
 

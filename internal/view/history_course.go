@@ -244,7 +244,7 @@ func (c course) circumstances(change history.Change) string {
 		said = append(said, companionSentence(with))
 	}
 	if command := c.bisectCommand(change); command != "" {
-		said = append(said, "With `[serve]` in the suite, this finds the commit: "+safe.Code(command)+".")
+		said = append(said, "With `[serve]` in the suite, "+safe.Code(command)+" finds the commit.")
 	}
 	return " " + strings.Join(said, " ")
 }

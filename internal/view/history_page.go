@@ -30,7 +30,7 @@ func (h History) Page() render.Document {
 		line := c.timeline()
 		glances[i] = line.glance()
 		if i < mostDrawnCourses {
-			panels = append(panels, render.Panel{Name: c.name, Tone: c.tone(), Blocks: line.panel(len(courses) > 1)})
+			panels = append(panels, render.Panel{Name: c.name, Tone: c.tone(), Blocks: line.panel(len(courses) > 1, i == 0)})
 		}
 	}
 	if len(courses) > 1 {
@@ -86,11 +86,11 @@ func (l roundLine) glance() chart.Glance {
 }
 
 // panel draws the metric to look at across the page, and the others below it.
-// Where it is one of several, it opens with what stands.
-func (l roundLine) panel(oneOfSeveral bool) []render.Block {
+// Where it is one of several, it opens with what stands, but for what the headline says.
+func (l roundLine) panel(oneOfSeveral, inHeadline bool) []render.Block {
 	var blocks []render.Block
 	l.events = nil // A probe's own panel tells all that stands of it.
-	standing, _ := l.told(false)
+	standing, _ := l.told(inHeadline)
 	if oneOfSeveral {
 		for _, sentence := range standing {
 			blocks = append(blocks, render.Paragraph(sentence))

@@ -162,11 +162,11 @@ func loadCurve(result *loadtest.Result) []render.Block {
 		table.AddRow(band.Band, words.Count(band.InputTokens), words.Count(band.Requests), words.Count(band.Failed),
 			words.Millis(band.TTFT.P50), words.Millis(band.TTFT.P95))
 	}
-	blocks := []render.Block{render.Heading(heading), table, bandFigure(result)}
+	blocks := []render.Block{render.Heading(heading), table}
 	if len(bands) == 1 {
-		blocks = append(blocks, render.Paragraph("All prompts fall in one band. For a curve, give the suite probes of several lengths."))
+		return append(blocks, render.Paragraph("All prompts fall in one band. For a curve, give the suite probes of several lengths."))
 	}
-	return blocks
+	return append(blocks, bandFigure(result))
 }
 
 func loadSheet(result *loadtest.Result) []render.Block {

@@ -122,8 +122,10 @@ func (s *Series) stepsOf(t track) []step {
 	for i := 1; i < len(spans); i++ {
 		change := Change{Departure: s.departure(spans[i].Start, t.Key, spans[i-1].Value, spans[i].Value), Gradual: t.levels[i].Gradual}
 		change.Standing = change.After > change.Before
-		for _, later := range spans[i+1:] {
-			change.Standing = change.Standing && t.worse(change.Before, later.Value)
+		for later := i + 1; later < len(spans); later++ {
+			// A level that came back to within its own noise has undone the step.
+			beyondNoise := t.scale(spans[later].Value)-t.scale(change.Before) > t.levels[later].Noise
+			change.Standing = change.Standing && beyondNoise && t.worse(change.Before, spans[later].Value)
 		}
 		steps = append(steps, step{change, spans[i-1], spans[i]})
 	}

@@ -65,7 +65,6 @@ func (t Trend) HTML() template.HTML {
 	c.bottomAxis(x, lineHeight)
 	t.drawPaths(&c, y, lineHeight, true)
 	keys = append(keys, t.drawTail(&c, y)...)
-	keys = append(keys, t.drawPins(&c, x)...)
 	for _, level := range t.Levels {
 		keys = append(keys, key{"level " + string(level.Ink), t.LevelNames[level.Ink]})
 	}
@@ -90,6 +89,7 @@ func (t Trend) HTML() template.HTML {
 	for _, blank := range t.Blanks {
 		keys = append(keys, key{"blank", blank.Label})
 	}
+	keys = append(keys, t.drawPins(&c, x)...)
 	c.add(`</svg></div>`)
 	c.legend(keys)
 	c.add(`</div>`)
