@@ -43,7 +43,7 @@ func (t Trend) withSpikesCut() Trend {
 		highest = max(highest, level.Value)
 	}
 	t.Points = slices.Clone(t.Points)
-	for i := 0; i < len(t.Points) && highest > 0; i++ {
+	for i := 0; i < len(t.Points) && highest > 0 && len(t.Levels) > 1; i++ {
 		t.Points[i].Y = min(t.Points[i].Y, highest*math.Sqrt(leastSpan))
 	}
 	return t
