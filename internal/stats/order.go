@@ -55,7 +55,7 @@ func bunchChance(values []float64, a, b Level) float64 {
 	halfway := (a.Centre + b.Centre) / 2
 	odd, inside := 0, 0
 	for i, value := range values {
-		if (value > halfway) != (a.Centre > halfway) {
+		if (value > halfway) != (a.Centre > halfway) || a.Outlier(value) {
 			continue
 		}
 		odd++

@@ -38,6 +38,7 @@ func TestLevels(t *testing.T) {
 		"a spike hides no step":     {30, []rise{{5, 6, 500}, {16, 30, 10}}, []int{16}},
 		"a spike before a step":     {30, []rise{{14, 15, 500}, {16, 30, 10}}, []int{16}},
 		"a step that starts high":   {30, []rise{{16, 17, 500}, {16, 30, 10}}, []int{16}},
+		"a spike in a short series": {11, []rise{{3, 4, 500}, {7, 11, 100}}, []int{7}},
 		"too small to matter":       {400, []rise{{200, 400, 1}}, nil},
 	} {
 		random := rand.New(rand.NewPCG(1, 2))

@@ -46,7 +46,7 @@ func drawnCheck(names ...string) render.Document {
 	var probes []gate.Probe
 	var rows []ledger.Row
 	for i, name := range names {
-		probe := gate.Probe{Name: name}
+		probe := gate.Probe{Name: name, Key: name}
 		for day, model := range []string{"m-1", "m-1", "m-1", markupName, markupName, markupName} {
 			probe.Baseline = append(probe.Baseline, ledger.Rounds(drawnRound(name, model, day+1, 200))[0].Gate(name, ledger.ArmHead))
 		}
