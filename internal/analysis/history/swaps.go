@@ -31,7 +31,8 @@ func (s *Series) followSwaps() {
 			continue
 		}
 		ahead := taken[i:min(i+stats.Lasting, len(taken))]
-		lasts := len(ahead) == stats.Lasting && !slices.ContainsFunc(ahead, func(later int) bool { return swapIn(s.Rounds[later], usual) == nil })
+		backToUsual := func(later int) bool { return swapIn(s.Rounds[later], usual) == nil }
+		lasts := len(ahead) == stats.Lasting && !slices.ContainsFunc(ahead, backToUsual)
 		if lasts {
 			usual = []identity.Fingerprint{own}
 		}
