@@ -62,7 +62,7 @@ func typicalText(t testing.TB) string {
 
 // A field that is added to gate.Round or gate.Sample but not stored fails here.
 func TestFullRoundHasEveryField(t *testing.T) {
-	round, neverStored := fullRound(), []string{"Ending", "Requests", "Short", "Block"}
+	round, neverStored := fullRound(), []string{"Ending", "Requests", "Short", "Block", "FileLine"}
 	for _, each := range []any{round, round.Request, round.Samples[len(round.Samples)-1]} {
 		_, isSample := each.(gate.Sample)
 		for field, value := range reflect.ValueOf(each).Fields() {

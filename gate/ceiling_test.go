@@ -134,3 +134,28 @@ func TestADoubledMedianAmongScatteredRequests(t *testing.T) {
 	longer := func(s *gate.Sample) { ofTokens(s.Chunks * 23 / 10)(s) }
 	expect(t, gate.Probe{Baseline: []gate.Round{exact(scattered)}, Current: exact(scattered, longer)}, gate.Regression, gate.ReasonLonger)
 }
+
+func TestOnlyTheTeamsOwnToleranceRaisesTheCeiling(t *testing.T) {
+	policy := gate.DefaultOptions()
+	policy.Tolerance = 0.9
+	expectUnder(t, policy, afterThree(exact(), exact(ofTokens(121))), gate.Regression, gate.ReasonLonger)
+	policy.Tolerance = 2
+	expectUnder(t, policy, afterThree(exact(), exact(ofTokens(121))), gate.Pass, "")
+	expectUnder(t, policy, afterThree(exact(), exact(ofTokens(201))), gate.Regression, gate.ReasonLonger)
+}
+
+func TestASoonerStartExcusesNoLongPauseInSomeAnswers(t *testing.T) {
+	sooner := waitPlus(-150)
+	for _, probe := range []gate.Probe{
+		afterThree(exact(), exact(sooner, oneIn(3, pauseOf(800)))), beside(exact(), exact(sooner, oneIn(3, pauseOf(800)))),
+	} {
+		expect(t, probe, gate.Regression, gate.ReasonTail)
+	}
+	expect(t, afterThree(exact(), exact(sooner, oneIn(3, pauseOf(170)))), gate.Pass, "")
+}
+
+func TestOneSlowSpellInTheBaselineHidesNoTail(t *testing.T) {
+	spell := exact(oneIn(3, waitTimes(10)))
+	expect(t, gate.Probe{Baseline: append(alike(4), spell), Current: spell}, gate.Regression, gate.ReasonTail)
+	expect(t, gate.Probe{Baseline: append(alike(3), spell, spell), Current: spell}, gate.Pass, "")
+}

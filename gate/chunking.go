@@ -129,7 +129,9 @@ func (c comparison) soonerThroughout() bool {
 // burst tells a buffered answer from a shorter or faster one.
 func (c comparison) burst() bool {
 	asLong := c.now.outputTokens == 0 || c.now.outputTokens > most*c.before.outputTokens
-	return asLong && c.streamBecameWait(c.now.ttft, c.now.streaming)
+	// Under load, fewer slots also move time from the stream to the wait, but their chunks still come one by one.
+	atOnce := !c.queued || c.batchGrowth() >= severalfold
+	return asLong && atOnce && c.streamBecameWait(c.now.ttft, c.now.streaming)
 }
 
 // unbuffered is the reverse of burst.

@@ -63,6 +63,7 @@ func TestOutlook(t *testing.T) {
 	}{
 		"unchanged":          {nil, gate.Settled},
 		"three times slower": {[]change{waitTimes(3)}, gate.Settled},
+		"failing so far":     {[]change{waitTimes(1.7)}, gate.Open},
 		"suspect":            {[]change{waitTimes(1.2)}, gate.Open},
 		"one failure":        {[]change{oneIn(12, fails(metric.Failed))}, gate.Open},
 		"one slow answer":    {[]change{oneIn(12, gapsTimes(10))}, gate.Open},
@@ -76,4 +77,16 @@ func TestOutlook(t *testing.T) {
 			t.Errorf("%s: the outlook is %v, want %v", name, got.Outlook, c.want)
 		}
 	}
+}
+
+func TestAShortBaselineExcusesNoFailures(t *testing.T) {
+	failing := func(requests int) change {
+		return when(func(run int) bool { return run <= requests }, fails(metric.Failed))
+	}
+	against := func(before gate.Round, failures int) gate.Probe {
+		return gate.Probe{Baseline: []gate.Round{before}, Current: exact(failing(failures))}
+	}
+	expect(t, against(exactRuns(12), 8), gate.Regression, gate.ReasonErrors)
+	expect(t, against(exactRuns(12), 4), gate.Pass, "")
+	expect(t, against(exactRuns(12, failing(2)), 8), gate.Pass, "")
 }

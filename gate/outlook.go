@@ -53,7 +53,8 @@ func (a *attempt) prospects(
 		wobble := f.sampling * math.Sqrt(unsent)
 		atEnd := f
 		atEnd.noise = math.Sqrt(max(0, f.noise*f.noise-wobble*wobble))
-		sure = sure || regressed && f.size()-wobbles*wobble >= f.failsFrom(level)
+		// The first runs may have met a slow spell, so less than a doubling takes the whole round.
+		sure = sure || regressed && f.size()-wobbles*wobble >= max(f.failsFrom(level), math.Log(doubled))
 		open = open || regressed || f.worse && f.size() > f.noise || f.size()+wobbles*wobble >= atEnd.failsFrom(level)
 	}
 	return sure, open

@@ -100,9 +100,15 @@ func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
 
 // namePrompts says which prompts got slower, unless all did.
 func (a *attempt) namePrompts(result *ProbeResult) {
-	result.SlowerPrompts = a.slowerPrompts
+	inFile := map[int]int{}
+	for _, s := range a.sent {
+		inFile[s.Line] = cmp.Or(s.FileLine, s.Line)
+	}
+	for _, prompt := range a.slowerPrompts {
+		result.SlowerPrompts = append(result.SlowerPrompts, inFile[prompt])
+	}
 	if prompts := len(logsBy(lineNumber, metric.Wait, a.rawCurrent)); len(a.slowerPrompts) > 0 && len(a.slowerPrompts) < prompts {
-		result.note(finding.SlowerPrompts{Lines: a.slowerPrompts, Prompts: prompts, Reference: a.against()})
+		result.note(finding.SlowerPrompts{Lines: result.SlowerPrompts, Prompts: prompts, Reference: a.against()})
 	}
 }
 

@@ -230,6 +230,7 @@ const (
 	ReasonIncomplete       Reason = "incomplete"
 	ReasonInvalidOptions   Reason = "invalid_options"
 	ReasonKeyRefused       Reason = "key_refused"
+	ReasonRefused          Reason = "refused"
 	ReasonResponseCache    Reason = "response_cache"
 	ReasonGeneratorLimited Reason = "generator_limited"
 )

@@ -63,7 +63,7 @@ func TestAStartIsOneUnitOfNoise(t *testing.T) {
 		return beside(e.round(inBlocks), e.round(append(changes, inBlocks)...))
 	}
 	for reason, unlucky := range map[gate.Reason]change{
-		gate.ReasonWait:   after(2*size, waitTimes(1.3)),
+		gate.ReasonWait:   all(waitTimes(0.95), after(2*size, waitTimes(1.4))), // Two starts are quicker, and four slower.
 		gate.ReasonErrors: after(5*size, oneIn(2, fails(metric.Failed))),
 	} {
 		expect(t, beside(e.round(), e.round(unlucky)), gate.Regression, reason)

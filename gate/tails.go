@@ -23,7 +23,8 @@ var TailRules = map[metric.Key]TailRule{
 func (r TailRule) Above(usual float64) float64 { return max(usual*r.factor, usual+r.excess) }
 
 // tail tests the slowest requests, however many they are. It looks for a share of which even the quickest
-// is over the line of that same share in every round of the reference, and asks whether chance explains so many.
+// is over the line of that same share in every round of the reference (of five or more, in all but an odd one),
+// and asks whether chance explains so many.
 func (c comparison) tail(r reading, rule TailRule) (measurement, bool) {
 	var rounds [][]float64
 	for _, samples := range c.reference {
@@ -58,11 +59,16 @@ func (c comparison) tail(r reading, rule TailRule) (measurement, bool) {
 func clearestLine(rounds [][]float64, now []float64, failures int, rule TailRule) (line float64, crossed bool) {
 	requests := len(now) + failures
 	lineFor := func(slowest int) float64 {
-		usual, place := 0.0, 1-(float64(slowest)-0.5)/float64(requests)
+		place := 1 - (float64(slowest)-0.5)/float64(requests)
+		var worst, nextWorst float64
 		for _, round := range rounds {
-			usual = max(usual, round[int(place*float64(len(round)))])
+			value := round[int(place*float64(len(round)))]
+			worst, nextWorst = max(worst, value), max(nextWorst, min(worst, value))
 		}
-		return rule.Above(usual)
+		if len(rounds) >= FirstRounds && worst >= rule.Above(nextWorst) {
+			return rule.Above(nextWorst) // One round with a slow spell hides nothing. It still counts in the test of the share.
+		}
+		return rule.Above(worst)
 	}
 	before := stats.Sorted(slices.Concat(rounds...))
 	line, clearest := lineFor(1), math.Inf(-1)
@@ -114,7 +120,20 @@ func (c comparison) tailMeasurement() (measurement, bool) {
 
 // slowAnswersMeasurement is the tail of what comes after the first token.
 func (c comparison) slowAnswersMeasurement() (measurement, bool) {
-	found := graverOf(c.tailOf(metric.Stall, c.stallReading()), c.tailOf(metric.Total, c.atUsualLength(metric.Gen)))
-	found.worse = found.worse && !c.soonerThroughout()
+	pauses, streams := c.lessHeadStart(c.stallReading()), c.lessHeadStart(c.atUsualLength(metric.Gen))
+	found := graverOf(c.tailOf(metric.Stall, pauses), c.tailOf(metric.Total, streams))
 	return found, found.counts.now.requests > 0
+}
+
+// lessHeadStart allows for answers that start sooner by what their stream then loses. That is known of the
+// typical answer only, so one that loses over twice as much still counts.
+func (c comparison) lessHeadStart(r reading) reading {
+	if !c.soonerThroughout() {
+		return r
+	}
+	allowed := doubled * (c.before.ttft - c.now.ttft)
+	return reading{r.before, func(s Sample) (float64, bool) {
+		value, timed := r.now(s)
+		return max(value-allowed, metric.Resolution), timed
+	}}
 }

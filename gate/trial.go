@@ -50,7 +50,7 @@ func newTrial(probe Probe, policy Policy) trial {
 	}
 	t.known = identity.Of(slices.Concat(t.reference(false)...))
 
-	t.blocked = cmp.Or(policy.obstacle(), t.generatorLimit(), t.bypass(), unusable, t.notTheModelsTimings())
+	t.blocked = cmp.Or(policy.obstacle(), t.generatorLimit(), t.bypass(), unusable, t.notTheModelsTimings(), t.newlyRefused())
 	if t.blocked == nil && t.unfinished() && t.Current.Ending != OutOfTime {
 		t.blocked = cmp.Or(t.shortage(false), &obstacle{ReasonIncomplete, finding.Incomplete{}})
 	}

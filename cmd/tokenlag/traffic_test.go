@@ -206,8 +206,10 @@ func TestAServerWithoutSchemasIsAskedForJSONAndAHeadThatLosesThemDoesNotPass(t *
 			model.ServeHTTP(w, r)
 		})) + "/v1"
 		d.run(exit.OK, "record")
-		result, _ := d.run(exit.OK, "check", "--url", without)
-		testkit.WantIn(d.T, result, "json_object")
+		result, _ := d.run(exit.Inconclusive, "check", "--url", without)
+		testkit.WantIn(d.T, result, "now refuses a JSON schema")
+		d.run(exit.OK, "record", "--url", without)
+		d.run(exit.OK, "check", "--url", without)
 		d.run(exit.Inconclusive, "check", "--url", without, "--against", d.network.Serve(d, newChatModel())+"/v1")
 	})
 }

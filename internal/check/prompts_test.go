@@ -62,3 +62,38 @@ func TestAMixOfShortAndLongPromptsDoesNotBlindTheGate(t *testing.T) {
 		}
 	})
 }
+
+func TestPromptsAreNamedByTheirLinesAndMatchedWhateverTheLayout(t *testing.T) {
+	prompts := strings.Split(strings.TrimSpace(mixedPrompts()), "\n")
+	script := func(perToken time.Duration) upstream.Config {
+		return upstream.Config{Model: "m-1", TTFT: time.Second, PerPromptToken: perToken, Chunks: 2}
+	}
+	withTeam(t, twoProbes, func(t *testing.T, tm *team) {
+		save := func(text string) {
+			tm.files = map[string]string{"sample.jsonl": text}
+			tm.edit("[[probe]]\nname = 'real'\nprompts_file = 'sample.jsonl'")
+		}
+		save("[" + strings.Join(prompts, ",") + "]")
+		tm.script(script(time.Millisecond))
+		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
+		testkit.Must(t, err)
+		_, err = Record(tm.accepted, rounds, nil, true, gate.DefaultOptions())
+		testkit.Must(t, err)
+		tm.script(script(5 * time.Millisecond))
+		places := tm.expect(tm.job, exit.Failed).Probes[0].SlowerPrompts
+		if len(places) == 0 || len(places) == len(prompts) {
+			t.Fatalf("want some of the prompts to be slower: %v", places)
+		}
+
+		for _, text := range []string{"\n" + strings.Join(prompts, "\n\n"), "[\n" + strings.Join(prompts, "\n,\n") + "]"} {
+			save(text)
+			tm.script(script(5 * time.Millisecond))
+			lines := tm.expect(tm.job, exit.Failed).Probes[0].SlowerPrompts
+			if !slices.EqualFunc(places, lines, func(place, line int) bool { return line == 2*place }) {
+				t.Errorf("the prompts %v are on every other line, and named as %v", places, lines)
+			}
+			tm.script(script(time.Millisecond))
+			tm.expect(tm.job, exit.OK)
+		}
+	})
+}

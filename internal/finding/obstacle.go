@@ -94,6 +94,18 @@ func (f KeyRefused) String() string {
 		f.KeyRefused, words.Plural(Requests(f).sent(), "request"))
 }
 
+// NewlyRefused is an endpoint that no longer takes Chat Completions, or a JSON Schema.
+type NewlyRefused struct{ Schema bool }
+
+func (f NewlyRefused) String() string {
+	refused, instead := "Chat Completions", "on its Responses route"
+	if f.Schema {
+		refused, instead = "a JSON schema", "a request for any JSON"
+	}
+	return fmt.Sprintf("The endpoint now refuses %s, which it took in the baseline. It answered only %s, so other clients would fail.",
+		refused, instead)
+}
+
 // Incomplete is a round that stopped early.
 type Incomplete struct{}
 

@@ -27,7 +27,7 @@ func fullRow() Row {
 		FirstText: Some(800.0), Total: Some(1520.0), Chunks: []float64{600, 800, 1000, 1500},
 		InputTokens: Some(50), CachedTokens: Some(0), OutputTokens: Some(9), ReasoningTokens: Some(5), TokensEstimated: true,
 		DNS: Some(1.5), Connect: Some(2.0), TLS: Some(3.0), FirstByte: Some(90.0), ConnReused: Some(false),
-		Endpoint: "other", Stopped: StoppedSettled, PromptLine: 3, Edit: "system,tools", Control: Some(40.0), TextBytes: Some(120),
+		Endpoint: "other", Stopped: StoppedSettled, PromptLine: 3, PromptNumber: 2, Edit: "system,tools", Control: Some(40.0), TextBytes: Some(120),
 		Upstream: UpstreamScripted, CallsUnmatched: true, Own: Some(7.5), HangUp: Some(2.0), Calls: []Call{{
 			Start: 5, First: 700, End: 1500, Waited: 792.5, Route: "openai", Model: "m", Streamed: true,
 			InputTokens: 90, CachedTokens: 8, OutputTokens: 9, Shared: 0.5, Break: "system",

@@ -62,8 +62,10 @@ type Row struct {
 	MaxTokens  int    `json:"max_tokens,omitempty"`
 	// Edit lists, with commas, how the probe differs from an earlier suite's, whose request is then the base arm's.
 	Edit string `json:"edit,omitempty"`
-	// PromptLine says, from 1, which of a probe's several prompts was sent.
-	PromptLine int `json:"prompt_line,omitempty"`
+	// PromptLine is the line of the prompts_file that was sent. PromptNumber counts only the prompts, and so survives a new
+	// layout of the file. Where it is 0, the line is the number.
+	PromptLine   int `json:"prompt_line,omitempty"`
+	PromptNumber int `json:"prompt_number,omitempty"`
 	// Cache is the probe's cache mode: bust, reuse or cold.
 	Cache string `json:"cache,omitempty"`
 

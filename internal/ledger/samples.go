@@ -94,7 +94,7 @@ func commonHash(hashes []string) string {
 func (r *Row) Sample() gate.Sample {
 	// The reader trims names, and a live row must meet a recorded one as the same model.
 	sample := gate.Sample{
-		Run: r.Run, Block: r.Block, Failure: r.Failure(), Line: r.PromptLine,
+		Run: r.Run, Block: r.Block, Failure: r.Failure(), Line: cmp.Or(r.PromptNumber, r.PromptLine), FileLine: r.PromptLine,
 		Model: strings.TrimSpace(r.ServedModel), Digest: strings.TrimSpace(r.ModelDigest), Signals: r.Signals,
 	}
 	switch sample.Failure {

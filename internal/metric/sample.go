@@ -40,6 +40,8 @@ type Sample struct {
 	Bursts int
 	// Line says, from 1, which of a probe's several prompts was sent. It is 0 where there is one.
 	Line int
+	// FileLine is where that prompt stands in its file today, if known. A baseline does not keep it.
+	FileLine int
 	// Agent is what the steps of the answer show.
 	Agent Agent
 	// Stages are the durations of the parts of the request, by name. A baseline keeps only their medians.

@@ -122,7 +122,8 @@ func (c *Client) newRow(probe *Prepared, u *user) ledger.Row {
 	row := ledger.Row{
 		V: ledger.Version, Time: time.Now(), Probe: probe.Name, Model: c.api.Model, Labels: probe.Labels,
 		PromptSHA: probe.promptSHA, RequestSHA: probe.requestSHA, MaxTokens: work.MaxTokens, Cache: work.Cache,
-		PromptLine: work.Line, Edit: probe.Edit.String(), Endpoint: c.endpointName, Turn: work.Turn, User: u.number,
+		PromptLine: work.FileLine, PromptNumber: work.Line,
+		Edit: probe.Edit.String(), Endpoint: c.endpointName, Turn: work.Turn, User: u.number,
 	}
 	if work.Cache == suite.CacheBust && !c.api.SendsCachePrefix() {
 		row.Cache = suite.CacheReuse

@@ -81,9 +81,7 @@ func (x *exchange) recordIdentityAndUsage() {
 		answer.Signals[name] = x.withoutCredentials(value)
 	}
 	maps.DeleteFunc(answer.Stages, func(name string, _ float64) bool { return x.withoutCredentials(name) != name })
-	if x.sent.dialect.DropsSchema(x.work) {
-		answer.NoteDroppedSchema()
-	}
+	x.sent.dialect.NoteFallbacks(x.work, answer)
 	row.Signals, row.Stages = answer.Signals, answer.Stages
 	row.InputTokens, row.CachedTokens, row.OutputTokens = answer.InputTokens, answer.CachedTokens, answer.OutputTokens
 	if answer.SeveralChoices {

@@ -107,7 +107,7 @@ func (e *Edit) matchPrompts(probe Probe, runs int) {
 	if len(gone) == 0 {
 		counterparts = old.prompts
 	}
-	matched := &Sample{prompts: slices.Clone(now.prompts), digest: old.digest}
+	matched := &Sample{prompts: slices.Clone(now.prompts), lines: now.lines, digest: old.digest}
 	var kept []int
 	for i, key := range newKeys {
 		if slices.Contains(oldKeys, key) {

@@ -38,6 +38,7 @@ func mustProbeWith(t *testing.T, keys string, files ...string) Probe {
 
 func wantSameWork(t *testing.T, form string, want, got Work) {
 	t.Helper()
+	got.FileLine = want.FileLine // It follows the layout, and is not sent.
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Work{})); diff != "" {
 		t.Errorf("%s: %s", form, diff)
 	}

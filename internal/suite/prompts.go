@@ -18,6 +18,8 @@ import (
 // A Sample is the prompts of a prompts_file.
 type Sample struct {
 	prompts []conversation
+	// lines says where in the file each of them starts.
+	lines []int
 	// digest identifies what they ask, however the file spells it.
 	digest string
 }
@@ -42,6 +44,7 @@ func (p *Probe) usePrompts(name, text string) error {
 			return fmt.Errorf("%s%s: %w", name, item.place, err)
 		}
 		p.Sample.prompts = append(p.Sample.prompts, prompt)
+		p.Sample.lines = append(p.Sample.lines, item.line)
 		work := Probe{}.asking(prompt).Work()
 		_ = json.NewEncoder(digest).Encode([]any{work.System, work.Messages, work.Tools}) // They came from JSON.
 	}
@@ -56,6 +59,7 @@ type promptItem struct {
 	value gjson.Result
 	// place follows the file's name in a message.
 	place string
+	line  int
 }
 
 // jsonLine matches a line that starts an object or a list, or is one string. A table or plain text has none.
@@ -70,12 +74,12 @@ func promptItems(name, text string) (items []promptItem, err error) {
 	// One conversation on a line of its own is a list too, but of messages.
 	if !loosejson.NestsDeeper(text, maxNesting) && gjson.Valid(text) && !member(gjson.Get(text, "0"), "role", "from").Exists() {
 		for value := range loosejson.Items(gjson.Parse(text)) {
-			items = append(items, promptItem{*value, fmt.Sprintf(", prompt %d", len(items)+1)})
+			items = append(items, promptItem{value: *value, place: fmt.Sprintf(", prompt %d", len(items)+1)})
 			if len(items) > maxPrompts {
 				return nil, tooMany
 			}
 		}
-		return items, nil
+		return withLines(items, text), nil
 	}
 	if !jsonLine.MatchString(text) {
 		return nil, fmt.Errorf(`%s holds no JSON, which prompts_file needs: write each prompt on a line, as {"prompt": "…"}`, name)
@@ -95,12 +99,29 @@ func promptItems(name, text string) (items []promptItem, err error) {
 		if err != nil {
 			return nil, fmt.Errorf(`%w. Each line is one object, such as {"prompt": "…"}`, err)
 		}
-		items = append(items, promptItem{value, fmt.Sprintf(":%d", number)})
+		items = append(items, promptItem{value, fmt.Sprintf(":%d", number), number})
 		if len(items) > maxPrompts {
 			return nil, tooMany
 		}
 	}
 	return items, nil
+}
+
+// withLines finds where the items of a list start. Lines cannot tell apart items that share one, so those get their places in the list.
+func withLines(items []promptItem, text string) []promptItem {
+	line, shared := 1, false
+	for i, item := range items {
+		before, after, _ := strings.Cut(text, item.value.Raw)
+		items[i].line = line + strings.Count(before, "\n")
+		line, text = items[i].line+strings.Count(item.value.Raw, "\n"), after
+		shared = shared || i > 0 && items[i].line == items[i-1].line
+	}
+	if shared {
+		for i := range items {
+			items[i].line = i + 1
+		}
+	}
+	return items
 }
 
 func readPrompt(item gjson.Result) (conversation, error) {
@@ -144,6 +165,7 @@ func (p Probe) sampleWork() Work {
 	sample, line := p.Sample, max(p.Line, 1)
 	p.Sample = nil
 	work := p.asking(sample.prompts[line-1]).Work()
+	work.FileLine = sample.lines[line-1]
 	work.Line, work.whole = line, new(p.asking(conversation{messages: []Message{{Role: RoleUser, Content: sample.digest}}}).Work())
 	return work
 }

@@ -29,9 +29,9 @@ type Work struct {
 	Turn  int `json:"-"`
 	// OwnTemperature tells one that the user chose from a shape's, which is left out for a model that takes none.
 	OwnTemperature bool `json:"-"`
-	// Line says, from 1, which prompt of a sample this is. Its hashes are then those of whole.
-	Line  int `json:"-"`
-	whole *Work
+	// Line says, from 1, which prompt of a sample this is, and FileLine where it stands. Its hashes are then those of whole.
+	Line, FileLine int `json:"-"`
+	whole          *Work
 }
 
 // Work resolves the probe. Its zero fields take their defaults.

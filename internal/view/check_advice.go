@@ -35,6 +35,7 @@ var adviceOfReason = map[gate.Reason]string{
 		"and check again.",
 	gate.ReasonBypassed: "Have the app read its model's base URL from the environment, or hand it `{{upstream}}` in the variable that it " +
 		"does read: `env = { LLM_URL = \"{{upstream}}/v1\" }` in `[serve]`. A probe must ask for something that takes a model to answer.",
+	gate.ReasonRefused:    "Mend the endpoint. If your clients no longer need what it refuses, record a new round.",
 	gate.ReasonKeyRefused: "Check again with a key that lasts for the whole round.",
 	gate.ReasonResponseCache: "Turn the gateway's response cache off for the gate's key, " +
 		"or send its bypass header through `headers` in `[endpoint]`.",

@@ -50,3 +50,13 @@ func TestChunksAreCountedOverAllRequests(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALongResultWithSortedKeysIsRecognizedByItsHead(t *testing.T) {
+	const start = `{"completed":100,"date":"20260101-120000","duration":9,"endpoint_type":"openai","errors":[""]`
+	if tool := Recognize(start + `,"generated_texts":["and so o`); tool == nil || tool.Probe != "vllm" {
+		t.Errorf("a head that ends in the answers is of %+v", tool)
+	}
+	if tool := Recognize(start + "}"); tool != nil {
+		t.Errorf("a whole object without timings is of %s", tool.Name)
+	}
+}

@@ -21,6 +21,8 @@ type Tool struct {
 	// The second are those of a file without single requests, and detail says how to get one with them.
 	marks, summaryMarks []string
 	detail              string
+	// sortedMarks are the keys that come before the long lists where keys are sorted. They mark only an object that outlasts the head.
+	sortedMarks []string
 	// otherMarks rule the tool out.
 	otherMarks []string
 	// An object is one whole run, or else one request of the file's only run.
@@ -39,8 +41,9 @@ var tools = []Tool{
 	},
 	{
 		Name: "vllm bench serve", Probe: "vllm", run: vllmRun,
-		marks:  []string{"ttfts itls", "model_id num_prompts", "backend completed date"},
-		detail: "run it again with `--save-result --save-detailed`",
+		marks:       []string{"ttfts itls", "model_id num_prompts", "backend completed date"},
+		sortedMarks: []string{"date duration errors"},
+		detail:      "run it again with `--save-result --save-detailed`",
 	},
 	{
 		Name: "AIPerf", Probe: "aiperf", request: aiperfRequest, clock: wallClock,
@@ -81,14 +84,18 @@ func Names() string {
 // Recognize returns the tool that wrote a file which starts with head, or nil.
 func Recognize(head string) *Tool {
 	// The head may end within the first object, whose keys so far will do.
-	text, _ := loosejson.Cut(bufio.NewReader(strings.NewReader(strings.TrimLeft(head, "["+textfile.Padding))), len(head), maxNesting)
+	text, cutShort := loosejson.Cut(bufio.NewReader(strings.NewReader(strings.TrimLeft(head, "["+textfile.Padding))), len(head), maxNesting)
 	first := gjson.Parse(text)
 	// Every row of a ledger has a run, whatever else a script has put into it.
 	if !first.IsObject() || hasKeys(&first, "run") {
 		return nil
 	}
 	for i, tool := range tools {
-		if hasKeys(&first, slices.Concat(tool.marks, tool.summaryMarks)...) && !hasKeys(&first, tool.otherMarks...) {
+		marks := slices.Concat(tool.marks, tool.summaryMarks)
+		if cutShort != nil {
+			marks = append(marks, tool.sortedMarks...)
+		}
+		if hasKeys(&first, marks...) && !hasKeys(&first, tool.otherMarks...) {
 			return &tools[i]
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/probe/protocol"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
@@ -121,4 +122,14 @@ func (d Dialect) StopsReasoning(work suite.Work) bool {
 
 func (d Dialect) marksCache(work suite.Work) bool {
 	return d.cacheMarker && (work.Cache == suite.CacheReuse || work.Turns > 1)
+}
+
+// NoteFallbacks gives the answer a signal for what the server has refused and other clients would not do without.
+func (d Dialect) NoteFallbacks(work suite.Work, answer *Answer) {
+	if d.OnResponses(work) {
+		answer.setSignal(metric.SignalRoute, protocol.Responses)
+	}
+	if d.DropsSchema(work) {
+		answer.setSignal(metric.SignalResponseFormat, "json_object")
+	}
 }

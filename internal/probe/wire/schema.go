@@ -46,6 +46,3 @@ func (d Dialect) mayDropSchema(work suite.Work) bool {
 func (d Dialect) DropsSchema(work suite.Work) bool {
 	return work.Schema != nil && d.jsonMode && !d.OnResponses(work)
 }
-
-// NoteDroppedSchema gives the answer a signal, so that a check says when a server has begun to refuse schemas.
-func (a *Answer) NoteDroppedSchema() { a.setSignal(responseFormat, "json_object") }
