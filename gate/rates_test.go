@@ -77,7 +77,7 @@ func TestHowOftenItFails(t *testing.T) {
 			probes[0].Current = changed(probes[0].Current, waitTimes(2))
 			return probes
 		}},
-		// This one is near 4.5%, which so few checks cannot tell from 6%.
+		// This one is at its bound, and so above alpha.
 		{"restless in each phase, on 5 rounds", restless, 200, 0, 0.07, func(e endpoint) []gate.Probe { return one(e.probe(5)) }},
 		{"restless in each phase, on 10 rounds", restless, 200, 0, 0.05, func(e endpoint) []gate.Probe { return one(e.probe(10)) }},
 		{"restless, TTFT alone on 5 rounds", restless, 300, 0, 0.06, func(e endpoint) []gate.Probe {
