@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -25,10 +27,26 @@ func TestMain(m *testing.M) {
 		var app http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 		if ttft, err := time.ParseDuration(wait); err == nil {
 			app = upstream.New(upstream.Config{TTFT: ttft, Chunks: 1})
+			if model := os.Getenv("APP_MODEL"); model != "" {
+				app = gatewayTo(model, ttft)
+			}
 		}
 		log.Fatal(http.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), app))
 	}
 	m.Run()
+}
+
+// gatewayTo passes each request on to the model after a wait.
+func gatewayTo(model string, wait time.Duration) http.Handler {
+	address, err := url.Parse(strings.TrimSuffix(model, "/v1"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	proxy := httputil.NewSingleHostReverseProxy(address)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(wait)
+		proxy.ServeHTTP(w, r)
+	})
 }
 
 const (
@@ -172,6 +190,7 @@ func TestNoCommandRunsWithSecretsForAStrangerOrInTheContainer(t *testing.T) {
 
 func TestAForkIsSkippedOnlyWhereTheAppLacksItsSecrets(t *testing.T) {
 	const named, complains = "env = { KEY = '${GROQ_API_KEY}' }\n", "echo no key; exit 1"
+	const scripted, calling = "[upstream]\nttft = '10ms'\ntokens = 1\n", `APP_MODEL="$OPENAI_BASE_URL" `
 	for name, test := range map[string]struct {
 		from, suite, base, head string
 		code                    exit.Code
@@ -182,7 +201,7 @@ func TestAForkIsSkippedOnlyWhereTheAppLacksItsSecrets(t *testing.T) {
 		"neither side answers":      {fork, "", failingApp, failingApp, exit.OK, "skipped", "no secrets"},
 		"only the head fails":       {fork, "", quickApp, failingApp, exit.Inconclusive, "inconclusive", "on the head"},
 		"only the head is broken":   {fork, "", quickApp, complains, exit.Inconclusive, "inconclusive", "```text\nno key\n```"},
-		"behind the scripted model": {fork, named + "[upstream]\n", quickApp, slowApp, exit.Failed, "regression", "Regression"},
+		"behind the scripted model": {fork, named + scripted, calling + quickApp, calling + slowApp, exit.Failed, "regression", "Regression"},
 		"no fork":                   {"", named, quickApp, quickApp, exit.Inconclusive, "inconclusive", "secrets.GROQ_API_KEY"},
 		"no fork, and no start":     {"", "", complains, complains, exit.Inconclusive, "inconclusive", "the base"},
 	} {
