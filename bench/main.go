@@ -1,6 +1,6 @@
 // Command bench measures tokenlag as an instrument. It sets the real binary
 // beside the least reader of each transport on a scripted server, which logs the
-// true times, and prints the tables of docs/accuracy.md:
+// true times, and prints the timings of docs/evidence.md:
 //
 //	go run ./bench
 //

@@ -164,7 +164,7 @@ func TestRealRoundsWithAControl(t *testing.T) {
 		target{"unchanged", nil, 2}, target{"x1.2", []change{waitTimes(1.2)}, 79}, target{"x1.5", []change{waitTimes(1.5)}, 95})
 	t.Run("x1.2 is caught in 80% of checks", func(t *testing.T) {
 		if failed["x1.2"] < 80 {
-			t.Skipf("TARGET MISSED: it is caught in %.1f%%, as docs/accuracy.md says", failed["x1.2"])
+			t.Skipf("TARGET MISSED: it is caught in %.1f%%, as docs/evidence.md says", failed["x1.2"])
 		}
 	})
 	if (replay{series: series}).rates(t, "TTFT and control x2", waitTimes(2), controlTimes(2)).onPath < 95 {

@@ -3,7 +3,7 @@ package gate
 import "time"
 
 // These are the verdict's tuned numbers. The share of alpha and the floor of each metric are in the table of metrics.
-// docs/accuracy.md gives the error rates that they lead to, and the tests that measure those.
+// docs/evidence.md gives the error rates that they lead to, and the tests that measure those.
 
 // Enough to judge.
 const (

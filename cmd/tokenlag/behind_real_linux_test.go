@@ -19,7 +19,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/upstream"
 )
 
-// These tests gate real programs from npm behind [upstream]. docs/accuracy.md has their figures.
+// These tests gate real programs from npm behind [upstream]. docs/evidence.md has their figures.
 
 var (
 	repeats = flag.Int("checks", 1, "how often the tests of real apps check each change; the unchanged one is checked five times as often")

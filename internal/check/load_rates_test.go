@@ -22,7 +22,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/testkit"
 )
 
-var allLoads = flag.Bool("all-loads", false, "measure the whole table of docs/load.md, which takes minutes")
+var allLoads = flag.Bool("all-loads", false, "measure the whole table of docs/evidence.md, which takes minutes")
 
 // A site is a steady endpoint under one load. With four slots it serves about 9.7 requests a second:
 // 200 ms to the first token and 200 ms after it, each with a spread of 25%. Its speed varies by drift between rounds.

@@ -6,7 +6,7 @@ import (
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
 
-// How far logprobs may move without a swap. docs/identity.md has the figures behind each.
+// How far logprobs may move without a swap. docs/evidence.md has the figures behind each.
 const (
 	// noiseMargin is the least multiple of the noise that was seen.
 	noiseMargin = 2.5

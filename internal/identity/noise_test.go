@@ -114,7 +114,7 @@ func replay(recorded map[string][]identity.Top, sticky bool) endpoint {
 	}
 }
 
-// The table in docs/identity.md is this test's log.
+// docs/evidence.md sums up this test's log.
 func TestRecordedHostedNoise(t *testing.T) {
 	// Its answers lie as far apart as those of two models, so a round that meets just one of them does look like a swap.
 	const erratic = "deepseek/deepseek-chat-v3-0324@gmicloud/fp8"
