@@ -131,6 +131,11 @@ func checkFigures(round gate.Round) error {
 			}
 		}
 	}
+	return checkRoundFigures(round)
+}
+
+// checkRoundFigures checks the figures that a round has beside its samples.
+func checkRoundFigures(round gate.Round) error {
 	for _, fingerprint := range round.Fingerprints {
 		if err := fingerprint.Check(); err != nil {
 			return err

@@ -57,6 +57,28 @@ func scaled(count int, factor float64) int {
 // promptFactors returns, for each round and prompt, the factor that makes a typical prompt of it.
 // The last round is the current one. It informs no other, or its slower prompts would pass for the baseline's noise.
 func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
+	byRound := promptOffsets(f, rounds)
+	witnesses := byRound[:len(rounds)-1]
+	factors := make([]map[int]float64, len(rounds))
+	for i := range rounds {
+		factors[i] = map[int]float64{}
+		for line := range byRound[i] {
+			var offsets []float64
+			for j, witness := range witnesses {
+				if offset, has := witness[line]; has && (j != i || len(witnesses) == 1) {
+					offsets = append(offsets, offset)
+				}
+			}
+			if len(offsets) > 0 {
+				factors[i][line] = exp(-stats.Median(offsets))
+			}
+		}
+	}
+	return factors
+}
+
+// promptOffsets returns, for each round and prompt, the logarithm of how far the prompt lies from that round's typical one.
+func promptOffsets(f metric.Figure, rounds [][]Sample) []map[int]float64 {
 	byRound := make([]map[int]float64, len(rounds))
 	for i, samples := range rounds {
 		byRound[i] = logsBy(lineNumber, f, samples)
@@ -79,23 +101,7 @@ func promptFactors(f metric.Figure, rounds [][]Sample) []map[int]float64 {
 			logs[line] -= level
 		}
 	}
-	witnesses := byRound[:len(rounds)-1]
-	factors := make([]map[int]float64, len(rounds))
-	for i := range rounds {
-		factors[i] = map[int]float64{}
-		for line := range byRound[i] {
-			var offsets []float64
-			for j, witness := range witnesses {
-				if offset, has := witness[line]; has && (j != i || len(witnesses) == 1) {
-					offsets = append(offsets, offset)
-				}
-			}
-			if len(offsets) > 0 {
-				factors[i][line] = exp(-stats.Median(offsets))
-			}
-		}
-	}
-	return factors
+	return byRound
 }
 
 // namePrompts says which prompts got slower, unless all did.

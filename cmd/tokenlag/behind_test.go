@@ -78,9 +78,9 @@ func TestWhatAChangeDidToAnAppIsNamed(t *testing.T) {
 		{"not streamed", chatApp{unstreamed: true}, gate.ReasonBuffering, []any{"metrics.own_time.current", 5}},
 		{"hang-up", chatApp{ignoresHangUp: true}, gate.ReasonHangUp, []any{"metrics.hang_up.current", 290}},
 	} {
-		want := append(c.more, "reason", c.reason, "verdict", gate.Pass)
+		want := slices.Concat(c.more, []any{"reason", c.reason, "verdict", gate.Pass})
 		if c.reason != "" {
-			want = append(c.more, "reason", c.reason, "verdict", gate.Regression, "where", gate.InApp)
+			want = slices.Concat(c.more, []any{"reason", c.reason, "verdict", gate.Regression, "where", gate.InApp})
 		}
 		onStage(t, c.name+"/side by side", func(s *stage) {
 			s.serveApp(&c.head, suite.DefaultUpstream(), "")
@@ -157,7 +157,8 @@ func TestCallsOfOverlappingRequestsAreMatchedOrSaidNotToBe(t *testing.T) {
 				s.serveApp(&chatApp{title: "before", rewritesQuestion: rewrites}, suite.DefaultUpstream(), c.suite)
 				s.must(append(strings.Fields(c.command), "--out", "rows.jsonl")...)
 				for line := range strings.Lines(testkit.ReadFile(s, "rows.jsonl")) {
-					if row := gjson.Parse(line); rewrites {
+					row := gjson.Parse(line)
+					if rewrites {
 						s.want(row, "calls_unmatched", true, "own_ms", "", "calls", "")
 					} else {
 						s.want(row, "calls.#", 2, "own_ms", 5)

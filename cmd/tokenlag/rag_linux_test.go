@@ -23,7 +23,8 @@ func TestRAGExampleNamesTheStageThatAChangeSlowed(t *testing.T) {
 	r.commit()
 	comment := func(want exit.Code) string {
 		command := r.command("tokenlag", "check", "--against-ref", "HEAD", "--results", "results")
-		if output, err := command.CombinedOutput(); command.ProcessState.ExitCode() != int(want) {
+		output, err := command.CombinedOutput()
+		if command.ProcessState.ExitCode() != int(want) {
 			t.Fatalf("%v, want exit code %d:\n%s", err, want, output)
 		}
 		return testkit.ReadFile(t, filepath.Join(r.dir, "results", "report.md"))

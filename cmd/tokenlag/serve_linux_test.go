@@ -231,7 +231,8 @@ func TestBisectNamesTheSlowerCommit(t *testing.T) {
 		default:
 			r.write("app.sh", simulated("--ttft 150ms")+fmt.Sprint("# ", i))
 		}
-		if commit := r.commit(); i == slower {
+		commit := r.commit()
+		if i == slower {
 			want = commit
 		}
 	}

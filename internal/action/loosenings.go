@@ -15,24 +15,8 @@ import (
 
 // loosenings describes the changes that let more through.
 func loosenings(before, after suite.Suite) []string {
-	var keys, sentences []string
-	note := func(looser bool, key string, from, to any) {
-		if looser {
-			keys = append(keys, fmt.Sprintf("`%s` from %v to %v", key, from, to))
-		}
-	}
-	was, now := before.Gate, after.Gate
-	note(now.Tolerance > was.Tolerance, "tolerance", was.Tolerance, now.Tolerance)
-	note(now.Drift > was.Drift, "drift", was.Drift, now.Drift)
-	note(now.Alpha < was.Alpha, "alpha", was.Alpha, now.Alpha)
-	note(now.Runs < was.Runs, "runs", was.Runs, now.Runs)
-	note(now.Runs >= was.Runs && now.MostPairs() < was.MostPairs(), "runs", fmt.Sprintf("%d pairs", was.MostPairs()), now.Runs)
-	note(was.OnReroute == suite.RerouteFail && now.OnReroute != was.OnReroute, "on_reroute", was.OnReroute, now.OnReroute)
-	note(now.Advisory && !was.Advisory, "advisory", was.Advisory, now.Advisory)
-	note(was.RateLimits == suite.RateLimitsFail && now.RateLimits != was.RateLimits, "rate_limits", was.RateLimits, now.RateLimits)
-	note(now.MinRuns > 0 && now.MinRuns < cmp.Or(was.MinRuns, was.Runs), "min_runs", cmp.Or(was.MinRuns, was.Runs), now.MinRuns)
-	note(was.RuleOut > 0 && (now.RuleOut == 0 || now.RuleOut > was.RuleOut), "rule_out", was.RuleOut, now.RuleOut)
-	if len(keys) > 0 {
+	var sentences []string
+	if keys := loosenedGateKeys(before.Gate, after.Gate); len(keys) > 0 {
 		sentences = append(sentences, "This pull request loosens `[gate]`: "+strings.Join(keys, ", ")+".")
 	}
 
@@ -77,6 +61,26 @@ func loosenings(before, after suite.Suite) []string {
 		sentences = append(sentences, "This pull request loosens or removes the target of `[budget]`.")
 	}
 	return sentences
+}
+
+func loosenedGateKeys(was, now suite.Gate) []string {
+	var keys []string
+	note := func(looser bool, key string, from, to any) {
+		if looser {
+			keys = append(keys, fmt.Sprintf("`%s` from %v to %v", key, from, to))
+		}
+	}
+	note(now.Tolerance > was.Tolerance, "tolerance", was.Tolerance, now.Tolerance)
+	note(now.Drift > was.Drift, "drift", was.Drift, now.Drift)
+	note(now.Alpha < was.Alpha, "alpha", was.Alpha, now.Alpha)
+	note(now.Runs < was.Runs, "runs", was.Runs, now.Runs)
+	note(now.Runs >= was.Runs && now.MostPairs() < was.MostPairs(), "runs", fmt.Sprintf("%d pairs", was.MostPairs()), now.Runs)
+	note(was.OnReroute == suite.RerouteFail && now.OnReroute != was.OnReroute, "on_reroute", was.OnReroute, now.OnReroute)
+	note(now.Advisory && !was.Advisory, "advisory", was.Advisory, now.Advisory)
+	note(was.RateLimits == suite.RateLimitsFail && now.RateLimits != was.RateLimits, "rate_limits", was.RateLimits, now.RateLimits)
+	note(now.MinRuns > 0 && now.MinRuns < cmp.Or(was.MinRuns, was.Runs), "min_runs", cmp.Or(was.MinRuns, was.Runs), now.MinRuns)
+	note(was.RuleOut > 0 && (now.RuleOut == 0 || now.RuleOut > was.RuleOut), "rule_out", was.RuleOut, now.RuleOut)
+	return keys
 }
 
 func loosensLoad(before, after suite.Suite) bool {

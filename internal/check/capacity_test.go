@@ -19,9 +19,9 @@ func withSlots(slots int, seed uint64) upstream.Config {
 }
 
 // withSweep gives the team a baseline of one sweep of six slots.
-func withSweep(t *testing.T, suiteText string, test func(*testing.T, *team)) {
+func withSweep(t *testing.T, test func(*testing.T, *team)) {
 	t.Helper()
-	withTeam(t, suiteText, func(t *testing.T, tm *team) {
+	withTeam(t, swept, func(t *testing.T, tm *team) {
 		tm.job.Settings.Choices.Sweep, tm.accepted = true, new(baseline.File)
 		tm.script(withSlots(6, 100))
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
@@ -33,7 +33,7 @@ func withSweep(t *testing.T, suiteText string, test func(*testing.T, *team)) {
 }
 
 func TestAThirdOfTheSlotsFailsTheCapacity(t *testing.T) {
-	withSweep(t, swept, func(t *testing.T, tm *team) {
+	withSweep(t, func(t *testing.T, tm *team) {
 		tm.script(withSlots(2, 1))
 		live, stored := tm.keeping()
 		for _, job := range []Job{live, stored} {
@@ -46,7 +46,7 @@ func TestAThirdOfTheSlotsFailsTheCapacity(t *testing.T) {
 }
 
 func TestRecordSaysThatTheCapacityFell(t *testing.T) {
-	withSweep(t, swept, func(t *testing.T, tm *team) {
+	withSweep(t, func(t *testing.T, tm *team) {
 		tm.script(withSlots(2, 1))
 		rounds, err := tm.job.Rounds(t.Context(), tm.accepted)
 		testkit.Must(t, err)
@@ -59,7 +59,7 @@ func TestRecordSaysThatTheCapacityFell(t *testing.T) {
 }
 
 func TestUnchangedSweepsPass(t *testing.T) {
-	withSweep(t, swept, func(t *testing.T, tm *team) {
+	withSweep(t, func(t *testing.T, tm *team) {
 		var failed []uint64
 		for seed := range uint64(20) {
 			tm.script(withSlots(6, seed+1))
@@ -78,7 +78,7 @@ func TestUnchangedSweepsPass(t *testing.T) {
 
 func TestWhatASweepIsHeldTo(t *testing.T) {
 	const limit = "[[limit]]\nmetric = 'capacity'\n"
-	withSweep(t, swept, func(_ *testing.T, tm *team) {
+	withSweep(t, func(_ *testing.T, tm *team) {
 		for more, want := range map[string]exit.Code{
 			limit + "min = 8":                          exit.OK,
 			limit + "min = 20":                         exit.Failed,
@@ -94,7 +94,7 @@ func TestWhatASweepIsHeldTo(t *testing.T) {
 }
 
 func TestASweepFromABusyMachine(t *testing.T) {
-	withSweep(t, swept, func(t *testing.T, tm *team) {
+	withSweep(t, func(t *testing.T, tm *team) {
 		same, fewer := withSlots(6, 1), withSlots(2, 1)
 		slowerStream := changed(withSlots(18, 1), func(c *upstream.Config) { c.Gap *= 3 })
 		for name, c := range map[string]struct {

@@ -34,7 +34,7 @@ type Loop struct {
 	Around        Around
 }
 
-// Around, unless nil, is called before each attempt, and what it returns after it. A served app runs at both
+// An Around that is not nil is called before each attempt, and what it returns after it. A served app runs at both
 // times, and onHead fills in its {{port}}.
 type Around = func(ctx context.Context, onHead func(string) string) (after func(), err error)
 

@@ -113,7 +113,8 @@ func TestALongWaitIsExplained(t *testing.T) {
 		said = line
 		cancel()
 	}
-	if err := sides.Start(ctx); !strings.Contains(said, "HTTP 404") {
+	err := sides.Start(ctx)
+	if !strings.Contains(said, "HTTP 404") {
 		t.Errorf("said %q, and got %v", said, err)
 	}
 }

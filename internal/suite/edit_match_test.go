@@ -30,7 +30,8 @@ func TestAnEditSendsThePromptsThatItChanged(t *testing.T) {
 		var pairs []string
 		for run := 1; run <= 4; run++ {
 			before, after := probe.Earlier().ForRun(run).Work(), probe.ForRun(run).Work()
-			if pairs = append(pairs, fmt.Sprint(before.Messages[0].Content, "/", after.Messages[0].Content)); before.Line != after.Line {
+			pairs = append(pairs, fmt.Sprint(before.Messages[0].Content, "/", after.Messages[0].Content))
+			if before.Line != after.Line {
 				t.Errorf("%s: run %d is of the lines %d and %d", now, run, before.Line, after.Line)
 			}
 		}

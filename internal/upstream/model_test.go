@@ -118,6 +118,16 @@ func ofTokens(tokens int, letter string) string {
 
 var hosted = suite.Upstream{TTFT: 300 * ms, Gap: 10 * ms, PerToken: ms / 10, Tokens: 5, ToolSteps: 1}
 
+// asAnswered gives a stream its first text, and has any other answer come whole at its end.
+func asAnswered(call Call) Call {
+	if call.Streamed {
+		call.FirstText = call.First
+	} else {
+		call.First = call.End
+	}
+	return call
+}
+
 func TestCallsAreRecordedWithTheirTimes(t *testing.T) {
 	for _, v := range vendors {
 		for _, stream := range []bool{true, false} {
@@ -129,12 +139,7 @@ func TestCallsAreRecordedWithTheirTimes(t *testing.T) {
 							Start: now, First: now.Add(wait), End: now.Add(wait + 40*ms), Route: v.route, Model: "m", Streamed: stream,
 							Status: http.StatusOK, TraceID: traceID, InputTokens: 2560, OutputTokens: 5,
 						}
-						if stream {
-							call.FirstText = call.First
-						} else {
-							call.First = call.End
-						}
-						return call
+						return asAnswered(call)
 					}
 					cold := want(556 * ms)
 					_, got := a.ask(v.request(stream, "", ofTokens(2048, "s"), ofTokens(512, "a")))
@@ -232,7 +237,7 @@ func TestCallsCanBeReadForAWindowAndWhileOpen(t *testing.T) {
 		response, err := a.send(a.Context(), chatPath, question)
 		testkit.Must(a, err)
 		defer response.Body.Close()
-		go func() { _, _ = io.Copy(io.Discard, response.Body) }()
+		go func(body io.Reader) { _, _ = io.Copy(io.Discard, body) }(response.Body)
 		time.Sleep(310 * ms)
 		before, after := a.Calls(time.Time{}, between), a.Calls(between, time.Time{})
 		if len(before) != 1 || before[0].Open() || len(after) != 1 || !after[0].Open() || after[0].First.IsZero() || after[0].Model != "asked" {

@@ -111,7 +111,8 @@ func adjustedRows(look metric.Metric, result gate.MetricResult, moreCells ...str
 	return []render.Row{{Cells: append(cells, moreCells...)}}
 }
 
-const adjustedMeaning = "An adjusted figure allows for the length of the answer, the size of its chunks and the mix of prompts or models, " +
+const adjustedMeaning = "An adjusted figure allows for the length of the answer, the size of its chunks " +
+	"and the mix of prompts or models, " +
 	"and counts a failed request as the slowest. It excuses no wait that has doubled. All other figures are as measured."
 
 func (p judged) hasAdjusted() bool {

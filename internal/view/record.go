@@ -89,7 +89,8 @@ func slowerSentence(probe string, round check.SlowerRound) string {
 	if round.Capacity != nil {
 		cause = capacitySentence(*round.Capacity)
 	}
-	return fmt.Sprintf("Round %s of %s is slower than the earlier ones: %s %s", safe.Code(round.ID), safe.Code(probe), lowerFirst(cause), effect)
+	return fmt.Sprintf("Round %s of %s is slower than the earlier ones: %s %s",
+		safe.Code(round.ID), safe.Code(probe), lowerFirst(cause), effect)
 }
 
 func modelsOf(rounds []gate.Round) []string {
