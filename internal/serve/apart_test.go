@@ -113,7 +113,7 @@ func TestALongWaitIsExplained(t *testing.T) {
 		said = line
 		cancel()
 	}
-	err := sides.Start(ctx)
+	err = sides.Start(ctx)
 	if !strings.Contains(said, "HTTP 404") {
 		t.Errorf("said %q, and got %v", said, err)
 	}
