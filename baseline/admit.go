@@ -36,7 +36,7 @@ func admit(round gate.Round, accepted []gate.Round, sameModel []string) error {
 	if slices.ContainsFunc(answers(round), metric.Replayed) {
 		return ErrReplayed
 	}
-	if metric.Bypassed(round.Samples) {
+	if gate.Bypassed(round.Samples) {
 		return errBypassed
 	}
 	for _, old := range accepted {

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
@@ -19,13 +18,35 @@ const (
 	ReasonBypassed  Reason = "upstream_bypassed"
 )
 
+// Bypassed reports whether an app may have had answers from another model than the one that stood behind it. That is so where most
+// came without that model, or where those that did took the app noticeably longer than the rest, as no cache would.
+func Bypassed(samples []Sample) bool {
+	var asked, unasked []Sample
+	for _, s := range answers(metric.EachRequest(samples)) {
+		if s.App.Bypassed {
+			unasked = append(unasked, s)
+		} else {
+			asked = append(asked, s)
+		}
+	}
+	if len(unasked) == 0 || len(unasked) > len(asked) {
+		return len(unasked) > 0
+	}
+	return metric.Own.Typical(unasked)-metric.Own.Typical(asked) >= noticedWait
+}
+
 // bypass finds a side that did not call the model that stood behind it, or a baseline that had none.
 func (t trial) bypass() *obstacle {
+	found := func(samples []Sample, base bool) *obstacle {
+		requests := answers(metric.EachRequest(samples))
+		unasked := count(requests, func(s Sample) bool { return s.App.Bypassed })
+		return &obstacle{ReasonBypassed, finding.Bypassed{Base: base, Unasked: unasked, Answers: len(requests)}}
+	}
 	switch {
-	case metric.Bypassed(t.Current.Samples):
-		return &obstacle{ReasonBypassed, finding.Bypassed{}}
-	case t.paired() && metric.Bypassed(t.Against.Samples):
-		return &obstacle{ReasonBypassed, finding.Bypassed{Base: true}}
+	case Bypassed(t.Current.Samples):
+		return found(t.Current.Samples, false)
+	case t.paired() && Bypassed(t.Against.Samples):
+		return found(t.Against.Samples, true)
 	}
 	return t.scriptedAgainstReal()
 }
@@ -40,8 +61,7 @@ func (a *attempt) blameApp(result *ProbeResult, judged judgement) {
 		result.Reason, result.Cause = reason, finding.Of(cause)
 	}
 	// The scripted model is the same on both sides, so whatever else differs is the app's doing too.
-	scripted := slices.ContainsFunc(a.current, func(s Sample) bool { return s.App.Scripted })
-	if len(cause) == 0 && !scripted {
+	if len(cause) == 0 && !a.scripted() {
 		return
 	}
 	result.Where = InApp
@@ -100,14 +120,20 @@ func (c comparison) callsCause() (Reason, finding.Clause) {
 	if !known || waited.Rise() < noticeable {
 		return "", nil
 	}
-	if awaited := counted(metric.CallsBeforeText); awaited.Rise() >= 1 {
-		return ReasonModelCall, finding.SerialCall{Calls: awaited, Cost: waited.Rise()}
-	}
+	own, _ := c.typical(metric.Own)
 	input := counted(metric.InputTokenCount)
 	cached, _ := c.typical(metric.AllCached)
 	added, lost := input.Rise(), -cached.Rise()
+	tolerated := c.options.Tolerance * (input.Before - cached.Before)
+	// What the app already did beside an added call costs nothing more.
+	serial := finding.SerialCall{Calls: counted(metric.CallsBeforeText), Cost: waited.Rise() + min(own.Rise(), 0)}
 	switch {
-	case added+lost <= c.options.Tolerance*(input.Before-cached.Before):
+	case serial.Calls.Rise() >= 1 && serial.Cost > 0:
+		if lost > max(tolerated, added) {
+			serial.Share = counted(metric.CachedShare)
+		}
+		return ReasonModelCall, serial
+	case added+lost <= tolerated:
 		return "", nil
 	case lost > added:
 		broken := finding.BrokenPrefix{Share: counted(metric.CachedShare), Cost: waited.Rise()}

@@ -36,6 +36,9 @@ func (c comparison) measure() comparison {
 	for _, m := range metric.Table {
 		own := c
 		own.options, m = c.options.forMetric(m)
+		if m.Key == metric.TTFT || m.Key == metric.NetTTFT || m.Key == metric.FirstText {
+			own.options.Tolerance = c.toleranceOfWait(own.options.Tolerance)
+		}
 		if f, measured := own.measureOne(m); measured {
 			c.found[m.Key] = f
 		}

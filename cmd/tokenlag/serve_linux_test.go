@@ -263,6 +263,13 @@ func turnsIn(t *testing.T, path string) string {
 	return strings.Join(turns, " ")
 }
 
+func TestALoadSideBySideNeedsNoBaselineWhereNoLedgerIsKept(t *testing.T) {
+	r := newServedRepo(t, "[load]\nconcurrency = 4\nduration = '2400ms'", "exit 1")
+	if report := r.check("--load", "--against-ref", "main"); report.Verdict != gate.Inconclusive || len(report.Probes) > 0 {
+		t.Errorf("the base was not started: %s", report.Headline)
+	}
+}
+
 func TestSidesTakeTurns(t *testing.T) {
 	const load = "[load]\nconcurrency = 4\nduration = '2400ms'\n[gate]\ntolerance = 1\n"
 	quick := alone + simulated("--ttft 40ms")

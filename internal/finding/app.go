@@ -14,15 +14,20 @@ func cost(ms float64) string { return "(+" + words.Millis(ms) + ")" }
 // SerialCall is a first text that waits for more Calls, one after another.
 type SerialCall struct {
 	Calls Change
+	// Share is the cached share of the input, if its fall has a part in the Cost.
+	Share Change
 	Cost  float64
 }
 
 func (f SerialCall) clause() string {
-	if f.Calls == (Change{1, 2}) {
-		return "a second model call now runs before the first text " + cost(f.Cost)
+	did := "a second model call now runs before the first text"
+	if f.Calls != (Change{1, 2}) {
+		did = fmt.Sprintf("%s model calls now run one after another before the first text, up from %s", whole(f.Calls.Now), whole(f.Calls.Before))
 	}
-	return fmt.Sprintf("%s model calls now run one after another before the first text, up from %s %s",
-		whole(f.Calls.Now), whole(f.Calls.Before), cost(f.Cost))
+	if f.Share != (Change{}) {
+		return did + ", and " + BrokenPrefix{Share: f.Share, Cost: f.Cost}.clause()
+	}
+	return did + " " + cost(f.Cost)
 }
 
 // HeldBack is an app that shows the answer only once it has all of it.
@@ -73,12 +78,20 @@ func (f RunsOn) clause() string {
 }
 
 // Bypassed is an app that answered without the model that stood behind it.
-type Bypassed struct{ Base bool }
+type Bypassed struct {
+	Base bool
+	// Unasked counts those of its Answers.
+	Unasked, Answers int
+}
 
 func (f Bypassed) String() string {
 	who := "The app"
 	if f.Base {
 		who = "The base"
 	}
-	return who + " answered without asking `[upstream]` for an answer, so it may have used a real model unseen."
+	did := " answered"
+	if f.Unasked < f.Answers {
+		did = fmt.Sprintf(" answered %s of %s", words.Count(f.Unasked), words.Plural(f.Answers, "request"))
+	}
+	return who + did + " without asking `[upstream]` for an answer, so it may have used a real model unseen."
 }

@@ -61,13 +61,22 @@ func (r *Row) app() metric.App {
 	}
 	app.Own, app.Waited = pointer(r.Own), new(stats.Round(waited, 3))
 	app.Calls, app.Awaited = new(float64(len(r.Calls))), &awaited
-	app.Bypassed = !slices.ContainsFunc(r.Calls, func(call Call) bool { return call.Route != RouteEmbeddings })
+	app.Bypassed = !slices.ContainsFunc(r.Calls, r.mayComeFrom)
 	if input > 0 {
 		app.InputTokens, app.CachedTokens, app.OutputTokens = &input, &cached, &output
 		uncached := func(call Call) int { return call.InputTokens - call.CachedTokens }
 		app.Break = slices.MaxFunc(r.Calls, func(a, b Call) int { return uncached(a) - uncached(b) }).Break
 	}
 	return app
+}
+
+// mayComeFrom reports whether a call can have given the row's answer. One for embeddings cannot,
+// nor one on a route that the scripted model lacks, nor one that gave nothing until the answer was over.
+func (r *Row) mayComeFrom(call Call) bool {
+	if call.Route == RouteEmbeddings || r.Upstream == UpstreamScripted && call.InputTokens == 0 {
+		return false
+	}
+	return call.Waited > 0 || call.First <= r.TTFT.Value+r.Gen.Value
 }
 
 // checkCalls refuses a time that cannot be one.

@@ -13,7 +13,7 @@ type App struct {
 
 	// A baseline does not keep the rest.
 
-	// Bypassed marks an answer for which the app asked the model for nothing but embeddings, if for anything.
+	// Bypassed marks an answer that cannot have come from the model.
 	Bypassed bool
 	// Scripted marks the scripted model, and Unstreamed a first text that came from a call which was not streamed.
 	Scripted, Unstreamed bool
@@ -47,21 +47,6 @@ func ofApp(field func(App) *float64) Figure {
 		}
 		return 0, false
 	}
-}
-
-// Bypassed reports whether most of the answers came from an app that did not call the model that stood behind it.
-func Bypassed(samples []Sample) bool {
-	lead := 0
-	for _, s := range samples {
-		switch {
-		case !Answered(s):
-		case s.App.Bypassed:
-			lead++
-		default:
-			lead--
-		}
-	}
-	return lead > 0
 }
 
 func (s *Sample) takeMeansOfApp(requests []Sample) {

@@ -39,6 +39,9 @@ func (t *turn) witness(ctx context.Context, probe *Prepared, tries []try) {
 		return
 	}
 	witness.Await(ctx, client.upstream, requests...)
+	for _, request := range requests {
+		client.maskCalls(request.Row)
+	}
 	row := requests[0].Row
 	if note := client.upstreamNote(row); note != "" && t.Note != nil {
 		t.Note(note)
@@ -48,6 +51,16 @@ func (t *turn) witness(ctx context.Context, probe *Prepared, tries []try) {
 	}
 }
 
+// maskCalls takes secrets out of the names that the app gave its calls.
+func (c *Client) maskCalls(row *ledger.Row) {
+	for i := range row.Calls {
+		call := &row.Calls[i]
+		call.Route, call.Model = c.maskName(call.Route), c.maskName(call.Model)
+	}
+}
+
+func (c *Client) maskName(name string) string { return c.withoutCredentials(c.masked(name)) }
+
 // hangUpDue picks the runs that are followed by a hang-up: enough for the first verdict, and then one in each block.
 func hangUpDue(run int) bool { return run > 0 && (run <= gate.MinRuns || run%gate.BlockRuns == 0) }
 
@@ -56,7 +69,7 @@ func (c *Client) upstreamNote(row *ledger.Row) string {
 	calls := c.upstream.Calls(row.Time, time.Time{})
 	if at := slices.IndexFunc(calls, func(call upstream.Call) bool { return call.Lacking }); at >= 0 {
 		return fmt.Sprintf("The app asked for %s, which the scripted model does not serve. "+
-			"Turn that feature off for the check, or relay to a real model with `url` in `[upstream]`.", safe.Code(calls[at].Route))
+			"Turn that feature off for the check, or relay to a real model with `url` in `[upstream]`.", safe.Code(c.maskName(calls[at].Route)))
 	}
 	if len(calls) == 0 && (row.Error == ledger.ErrorStream || row.Status >= http.StatusInternalServerError) {
 		return "A request failed before the app made any call to `[upstream]`. If the app ignores the base URL in its environment, " +

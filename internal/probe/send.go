@@ -64,6 +64,7 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	row, failure := c.sendAs(ctx, probe, u)
 	if c.upstream != nil {
 		witness.Match(c.upstream, witness.Request{Row: row, Prefix: u.CachePrefix})
+		c.maskCalls(row)
 	}
 	return row, failure
 }

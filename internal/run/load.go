@@ -73,7 +73,7 @@ func (l Loop) openLoad() (*round, error) {
 func (s load) nameOf(probe string) string { return s.test.ProbeKey(probe) }
 
 func (s load) needsBaseline() bool {
-	return len(s.Settings.Limits) == 0 && (s.test.Sweep || s.test.TTFTTarget+s.test.GapTarget == 0)
+	return !s.Settings.TwoServers() && len(s.Settings.Limits) == 0 && (s.test.Sweep || s.test.TTFTTarget+s.test.GapTarget == 0)
 }
 
 // errLoadOutOfTime is no ErrDeadline, since a part of a load test is not judged.

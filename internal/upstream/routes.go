@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -53,12 +54,24 @@ func routeOf(r *http.Request) *route {
 	return nil
 }
 
-// routeName leaves out the query, which may hold a key.
+var (
+	pathPart = regexp.MustCompile(`[^/:]+`)
+	// routeWord is what APIs name their routes by, such as v1beta, count_tokens or countTokens.
+	routeWord = regexp.MustCompile(`^(v\d{1,2}[a-z]{0,5}\d?|[a-z]{1,15}([_A-Z-][a-z]{2,15}){0,2})$`)
+)
+
+// routeName leaves out the query, and each part of the path that is no plain word, since those may hold a key or a prompt.
 func routeName(r *http.Request, known *route) string {
 	if known != nil {
 		return known.name
 	}
-	return shortened(r.Method + " " + r.URL.EscapedPath())
+	path := pathPart.ReplaceAllStringFunc(shortened(r.URL.EscapedPath()), func(part string) string {
+		if routeWord.MatchString(part) {
+			return part
+		}
+		return "*"
+	})
+	return shortened(r.Method + " " + path)
 }
 
 func lackingRoute(r *http.Request) string {

@@ -159,6 +159,9 @@ func diffHeadline(result diff.Result) string {
 }
 
 func diffSentence(p diff.Probe) string {
+	if p.Verdict == gate.Regression && p.Where == gate.InApp {
+		return p.Cause.String()
+	}
 	if !p.PromptResized {
 		return phaseSentence(p)
 	}
@@ -201,6 +204,7 @@ func phaseSentence(p diff.Probe) string {
 	return fmt.Sprintf("The path tax %s (%s) while generation held (%s)", verb, pathTax, generation) +
 		map[diff.Source]string{
 			diff.Vantage: vantage,
+			diff.App:     ". The " + outcome + " lies in the app, or in the calls that it makes.",
 			diff.Prompt:  ". The length of the prompt may explain the " + outcome + ".",
 			diff.Server:  ". " + serverEvidence(p) + ", so the " + outcome + " lies in the server.",
 			diff.Model:   ". Different models answered, so the " + outcome + " may be the model's as well as the path's.",

@@ -44,6 +44,8 @@ const (
 	Server Source = "server"
 	// Model means that different models answered, so the vantage point cannot be singled out.
 	Model Source = "model"
+	// App means that the model behind a served app shows the change to be the app's.
+	App Source = "app"
 	// Prompt means that the prompt's tokens moved with the wait, as when a server adds context.
 	Prompt Source = "prompt"
 )
@@ -75,6 +77,8 @@ func changeOf(p Probe) Change {
 	switch {
 	case p.ReroutedShare > 0, p.Swap != nil, len(p.A.Models) > 0 && len(p.B.Models) > 0 && !slices.Equal(p.A.Models, p.B.Models):
 		change.Source = Model
+	case p.Where == gate.InApp, slices.ContainsFunc(p.Input.Current.Samples, func(s gate.Sample) bool { return s.App.Scripted }):
+		change.Source = App
 	case change.PromptResized && (tokensB > tokensA) == (change.Wait == Slower):
 		change.Source = Prompt
 	case p.Side() == gate.InServer:

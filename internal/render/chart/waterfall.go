@@ -69,7 +69,7 @@ func (w Waterfall) HTML() template.HTML {
 				c.tip(fmt.Sprintf("%s: %s, from %s", span.Kind.Name, w.Format(span.To-span.From), w.Format(span.From)))
 				c.add(`</rect>`)
 			}
-			c.add(`</svg><div class="bar-note">%v</div>`, strings.TrimSpace(lane.Label+" "+lane.Note))
+			c.add(`</svg><div class="bar-note">%v</div>`, strings.TrimSuffix(lane.Label+": "+lane.Note, ": "))
 		}
 	}
 	c.barAxis(x)
