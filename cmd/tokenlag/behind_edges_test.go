@@ -12,7 +12,6 @@ import (
 
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/diff"
-	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/testkit"
 	"github.com/tokenlag/tokenlag/internal/upstream"
@@ -122,9 +121,8 @@ func TestACallThatGaveNoAnswerHidesNoOtherModel(t *testing.T) {
 func TestTheNamesOfCallsHoldNoPromptOrKey(t *testing.T) {
 	onStage(t, "names", func(s *stage) {
 		call := sideCall{path: "/v1/search/" + url.PathEscape("A secret question") + "/bot12345secret:countTokens"}
-		s.options = append(s.options, probe.WithMask(strings.NewReplacer("secret-of-the-app", "").Replace))
 		named := sideCall{path: embedding.path, body: `{"model":"e@secret-of-the-app","input":"lamp"}`}
-		args := s.checkApps(named.beside(chatApp{}), call.beside(chatApp{}), "")
+		args := s.checkApps(call.beside(chatApp{}), named.beside(chatApp{}), "[endpoint.headers]\nX-Api-Key = 'secret-of-the-app'")
 		s.run(append([]string{"check", "--out", "rows.jsonl"}, args...)...)
 		testkit.WantIn(s, s.output.String(), "POST /v1/search/*/*:countTokens")
 		testkit.WantNotIn(s, s.output.String()+testkit.ReadFile(s, "rows.jsonl"), "secret")
