@@ -14,6 +14,9 @@ func (a *app) printCost(o output, job check.Job, isCheck bool) error {
 	if len(job.Ledgers) > 0 {
 		return errors.New("--ledger sends no request, so there is nothing for --dry-run to count: leave out one of them")
 	}
+	if !isCheck {
+		job = job.AsSent()
+	}
 	if err := probe.Vet(job.Settings); err != nil {
 		return err
 	}

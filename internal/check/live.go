@@ -30,8 +30,7 @@ func (j Job) loop(accepted *baseline.File) run.Loop {
 
 // Probe sends one round. After an error it also returns the rows that it got.
 func (j Job) Probe(ctx context.Context) (ledger.Round, error) {
-	j, _ = j.impliedLoad()
-	return j.probe(ctx, nil)
+	return j.AsSent().probe(ctx, nil)
 }
 
 // ProbeWithin is Probe that calls around before and after it sends.

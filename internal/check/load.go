@@ -29,6 +29,12 @@ func (j Job) Load(ctx context.Context, plan *loadtest.Plan) (loadtest.Result, er
 // LoadPlan returns the suite's [load] as a round, or says why it would give no verdict.
 func (j Job) LoadPlan() (*loadtest.Plan, error) { return run.PlanLoad(j.Settings) }
 
+// AsSent returns the job as Probe and Record send it, which is under load if a chosen name includes one.
+func (j Job) AsSent() Job {
+	j, _ = j.impliedLoad()
+	return j
+}
+
 // impliedLoad returns the job and the names to record. A check names a probe under load as the baseline
 // does, such as chat@8-concurrent. To record such names, the whole load is offered.
 func (j Job) impliedLoad() (Job, []string) {

@@ -11,7 +11,8 @@ func (j Job) VetRecord(path string, reset bool) error {
 	if reset {
 		keeping = new(baseline.File)
 	}
-	if j, _ = j.impliedLoad(); !j.Settings.Choices.Load {
+	j = j.AsSent()
+	if !j.Settings.Choices.Load {
 		return j.foreseeRefusal(keeping)
 	}
 	test, err := j.LoadPlan()

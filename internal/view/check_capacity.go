@@ -76,25 +76,47 @@ func (c Check) capacityBlocks() []render.Block {
 
 // capacitySteps say what to do about a capacity that fell, or that could not be judged.
 func (c Check) capacitySteps() []Step {
-	withRemedy := func(lead string, remedy Step) Step {
+	restart := func(lead string) Step {
+		remedy := c.Remedies.Replace(c.keysOf(c.restartedSweep()))
 		return Step{Text: lead + ", " + remedy.Text, Command: remedy.Command}
 	}
-	if fell, found := c.capacityWith(gate.LimitMissed); found {
-		return []Step{
-			{Text: "Look at what the server can take at once: its slots, replicas and batch size, and other traffic on it."},
-			withRemedy("To accept the lower capacity as the new baseline", c.Remedies.Replace(c.keysOf(fell.Probes))),
+	if _, fell := c.capacityWith(gate.LimitMissed); fell {
+		accept := restart("To accept the lower capacity as the new baseline")
+		if slices.ContainsFunc(c.byGravity(), func(p judged) bool { return p.advice() == waitUnderLoadAdvice }) {
+			return []Step{accept} // That advice names the same suspects.
 		}
+		return []Step{{Text: roomAdvice}, accept}
 	}
-	unmeasured := c.LimitsWith(gate.LimitUnmeasured)
+	held, found := c.unjudgedCapacity()
 	switch {
-	case len(unmeasured) == 0 || unmeasured[0].Figure == nil || len(c.ProbesWith(gate.Inconclusive)) > 0:
+	case !found:
 		return nil
-	case unmeasured[0].Min == 0:
-		return []Step{withRemedy("To start the baseline anew on these terms", c.Remedies.Replace(c.keysOf(unmeasured[0].Probes)))}
+	case held.Min == 0:
+		return []Step{restart("To start the baseline anew on these terms")}
 	default:
 		return []Step{{Text: "Let the sweep go further: raise `max_rate`, `max_requests` or `max_total_tokens` in `[load]`, " +
 			"and send it from a machine with idle cores."}}
 	}
+}
+
+// unjudgedCapacity returns a capacity that has a figure and no verdict, unless an inconclusive probe explains that.
+func (c Check) unjudgedCapacity() (held gate.LimitResult, found bool) {
+	unmeasured := c.LimitsWith(gate.LimitUnmeasured)
+	if len(unmeasured) == 0 || unmeasured[0].Figure == nil || len(c.ProbesWith(gate.Inconclusive)) > 0 {
+		return held, false
+	}
+	return unmeasured[0], true
+}
+
+// restartedSweep names the probes whose baseline capacitySteps offer to start anew.
+func (c Check) restartedSweep() []string {
+	if fell, found := c.capacityWith(gate.LimitMissed); found {
+		return fell.Probes
+	}
+	if held, found := c.unjudgedCapacity(); found && held.Min == 0 {
+		return held.Probes
+	}
+	return nil
 }
 
 // keysOf returns the names under which the probes are recorded.

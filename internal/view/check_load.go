@@ -66,6 +66,11 @@ func targetSentence(held gate.LimitResult, scope string) string {
 		words.Percent(1-held.Percentile/100))
 }
 
+const (
+	roomAdvice          = "Look at what the server can take at once: its slots, replicas and batch size, and other traffic on it."
+	waitUnderLoadAdvice = roomAdvice + " A check without load shows whether one request alone is slower too."
+)
+
 // loadAdvice takes the place of the advice for one request at a time, where a full server explains the finding.
 func (p judged) loadAdvice() string {
 	switch {
@@ -75,8 +80,7 @@ func (p judged) loadAdvice() string {
 		return "Look at why the server turns requests away under this load: a lower quota, a shorter queue or fewer replicas. " +
 			"The ledger has each one's status and trace ID."
 	case p.Reason == gate.ReasonWait, p.Reason == gate.ReasonTail:
-		return "Look at what the server can take at once: its slots, replicas and batch size, and other traffic on it. " +
-			"A check without load shows whether one request alone is slower too."
+		return waitUnderLoadAdvice
 	default:
 		return ""
 	}

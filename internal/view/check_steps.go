@@ -92,9 +92,12 @@ func (c Check) baselineSteps() []Step {
 		addFor(c.Rounds(), applies, remedy, lead)
 	}
 	because := func(reason gate.Reason) func(judged) bool { return func(p judged) bool { return p.Reason == reason } }
-	// Failing requests are not something to make the norm.
-	add(func(p judged) bool { return p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors }, Remedies.Replace,
-		"To accept an intended slowdown as the new baseline")
+	// Failing requests are not something to make the norm, and the command that accepts a capacity covers its probes.
+	swept := c.restartedSweep()
+	acceptable := func(p judged) bool {
+		return p.Verdict == gate.Regression && p.Reason != gate.ReasonErrors && !slices.Contains(swept, p.Name)
+	}
+	add(acceptable, Remedies.Replace, "To accept an intended slowdown as the new baseline")
 	for _, round := range c.Rounds() {
 		addFor([]ledger.Round{round}, because(gate.ReasonNoBaseline), Remedies.Record, c.noBaselineLead(round.Tag))
 	}
