@@ -33,6 +33,8 @@ type Cost struct {
 	servers   int
 	// spread is set when a probe has its own endpoint or model.
 	spread bool
+	// scripted is set when tokenlag plays the model behind every probe. The tokens and a real model's pace then say nothing.
+	scripted bool
 }
 
 // A UsualCost is what a check side by side spends when nothing has changed.
@@ -63,7 +65,10 @@ func (s *Spending) add(more Spending) {
 	s.AppAdds = s.AppAdds || more.AppAdds
 }
 
-func (s Spending) phrase() string {
+func (c Cost) phraseOf(s Spending) string {
+	if c.scripted {
+		return words.Plural(s.Requests, "request")
+	}
 	if s.AppAdds {
 		return fmt.Sprintf("%s, with about %s input tokens and whatever the app adds",
 			words.Plural(s.Requests, "request"), words.Count(s.InputTokens))
@@ -101,7 +106,7 @@ func NewCheckCost(file suite.Suite, probes []suite.Probe, paired bool) Cost {
 }
 
 func costOf(file suite.Suite, probes []suite.Probe, paired bool, runsOf func(suite.Probe) int) Cost {
-	cost := Cost{V: jsonVersion}
+	cost := Cost{V: jsonVersion, scripted: allScripted(file, probes)}
 	minutesOn := map[string]float64{}
 	for _, p := range probes {
 		endpoint := file.EndpointOf(p)
@@ -147,6 +152,9 @@ func (c *Cost) addFingerprint(name string, endpoint suite.Endpoint, twoURLs bool
 }
 
 func (c Cost) timeSentence() string {
+	if c.scripted {
+		return "tokenlag plays the app's model, so the calls to it spend no tokens."
+	}
 	pace := ""
 	if c.perMinute > 0 {
 		pace = fmt.Sprintf(" and %v requests a minute", c.perMinute)
@@ -194,9 +202,9 @@ func (c Cost) Document(isCheck bool) render.Document {
 
 func (c Cost) greatest() string {
 	if c.Usual != nil {
-		return "up to " + c.phrase()
+		return "up to " + c.phraseOf(c.Spending)
 	}
-	return c.phrase()
+	return c.phraseOf(c.Spending)
 }
 
 // goesToApp reports whether any of the probes does. With [upstream], what is served is an app in any protocol.
@@ -206,17 +214,25 @@ func goesToApp(file suite.Suite, probes ...suite.Probe) bool {
 	})
 }
 
+func allScripted(file suite.Suite, probes []suite.Probe) bool {
+	elsewhere := slices.ContainsFunc(file.EndpointsOf(probes), func(e suite.Endpoint) bool { return !e.IsServed() })
+	return file.Upstream != nil && file.Upstream.Scripted() && !elsewhere
+}
+
 const appAddsTokens = "This estimate cannot know what the app adds. Its own prompt, retrieved context, tools and steps " +
 	"often cost many times the tokens and the time, and it need not keep to `max_tokens`."
 
 // checkSentences say where a check sends less or more than was counted.
 func (c Cost) checkSentences() (sentences []string) {
-	if c.AppAdds {
+	if c.AppAdds && !c.scripted {
 		sentences = append(sentences, appAddsTokens)
 	}
 	if c.Usual != nil {
-		sentences = append(sentences, fmt.Sprintf("A check side by side stops once it knows. It usually sends %s, in about %s.",
-			c.Usual.phrase(), words.Plural(c.Usual.Minutes, "minute")))
+		usual := c.phraseOf(c.Usual.Spending)
+		if !c.scripted {
+			usual += ", in about " + words.Plural(c.Usual.Minutes, "minute")
+		}
+		sentences = append(sentences, "A check side by side stops once it knows. It usually sends "+usual+".")
 	}
 	if c.mayRepeat {
 		sentences = append(sentences, "A probe that looks slower is run once more before the check fails, which doubles its share.")
