@@ -13,14 +13,19 @@ import (
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
 
-func codeBlocks(t *testing.T, page, language string) (blocks []string) {
+func matchesIn(t *testing.T, page, pattern string) [][]string {
 	t.Helper()
 	text, err := os.ReadFile("../../docs/" + page)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(text, -1) {
-		blocks = append(blocks, string(match[1]))
+	return regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1)
+}
+
+func codeBlocks(t *testing.T, page, language string) (blocks []string) {
+	t.Helper()
+	for _, match := range matchesIn(t, page, "(?s)```"+language+"\n(.*?)```") {
+		blocks = append(blocks, match[1])
 	}
 	return blocks
 }
@@ -37,8 +42,19 @@ func documentedSuites(t *testing.T, page string) (suites []suite.Suite) {
 	return suites
 }
 
-func TestTheManualHasASuiteForEachProtocol(t *testing.T) {
+func TestTheManualHasAnAddressOrASuiteForEachProtocol(t *testing.T) {
 	protocols := map[string]bool{}
+	for _, row := range matchesIn(t, "endpoints.md", "(?m)^\\| `([a-z]+)` \\| `(http[^`]+)`") {
+		name, address := row[1], row[2]
+		client, err := NewClient(suite.Endpoint{URL: address, Model: "m"}, testKey, func(string) string { return "set" })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if inferred := client.api.Protocol.Name; inferred != name {
+			t.Errorf("%s is taken for %s, and the manual says %s", address, inferred, name)
+		}
+		protocols[name] = true
+	}
 	for _, documented := range slices.Concat(documentedSuites(t, "endpoints.md"), documentedSuites(t, "measures.md")) {
 		client, err := NewClient(documented.Endpoint, testKey, func(string) string { return "set" })
 		if err != nil {
@@ -52,7 +68,7 @@ func TestTheManualHasASuiteForEachProtocol(t *testing.T) {
 		}
 	}
 	if got := strings.Join(slices.Sorted(maps.Keys(protocols)), " "); got != strings.Join(slices.Sorted(slices.Values(protocol.Names())), " ") {
-		t.Errorf("the suites cover %s", got)
+		t.Errorf("the manual covers %s", got)
 	}
 }
 
