@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"testing/synctest"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -32,6 +33,13 @@ type chatApp struct {
 	clock, awaits, unstreamed, ignoresHangUp, rewritesQuestion bool
 	// elsewhere is a model that it asks in place of the one that it was given.
 	elsewhere string
+}
+
+// become changes an app that is being served, once the requests that it has begun are over.
+func (a *chatApp) become(changed chatApp) {
+	time.Sleep(time.Minute)
+	synctest.Wait()
+	*a = changed
 }
 
 // behind serves an app before a model of its own, and returns the app's URL.

@@ -134,7 +134,7 @@ func TestCheckAndDiffNameAnAddedCallAndALostCacheTogether(t *testing.T) {
 		app := new(chatApp)
 		s.serveApp(app, suite.DefaultUpstream(), "")
 		s.must("record", "--runs", "12", "--out", "a.jsonl")
-		*app = chatApp{title: "before", clock: true}
+		app.become(chatApp{title: "before", clock: true})
 		cause := s.report("--runs", "12", "--out", "b.jsonl").Get("probes.0.cause").Str
 		testkit.WantIn(s, cause, "second model call", "to 0%")
 		s.run("diff", "a.jsonl", "b.jsonl", "--format", "json")

@@ -93,7 +93,7 @@ func TestWhatAChangeDidToAnAppIsNamed(t *testing.T) {
 			app := new(chatApp)
 			s.serveApp(app, suite.DefaultUpstream(), "")
 			s.must("record", "--runs", "12")
-			*app = c.head
+			app.become(c.head)
 			s.want(s.report("--runs", "12").Get("probes.0"), want...)
 		})
 	}
