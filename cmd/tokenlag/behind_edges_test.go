@@ -141,3 +141,11 @@ func TestCheckAndDiffNameAnAddedCallAndALostCacheTogether(t *testing.T) {
 		s.want(gjson.Parse(s.output.String()), "probes.0.source", diff.App, "probes.0.summary", cause)
 	})
 }
+
+func TestOwnTimeThatIsRepaidShowsWhyItPasses(t *testing.T) {
+	onStage(t, "repaid", func(s *stage) {
+		args := s.checkApps((&chatApp{title: "before"}).handler, (&chatApp{retrieval: 30 * time.Millisecond}).handler, "")
+		s.must(append([]string{"check"}, args...)...)
+		testkit.WantIn(s, s.output.String(), "own time, adjusted")
+	})
+}

@@ -34,7 +34,7 @@ func (p judged) appRows() (rows []render.Row) {
 		if look.OfApp && look.Key != p.Lead && (look.Key == metric.OwnTime || changed(result.Status)) {
 			row := p.metricRow(look.Label, look, result)
 			row.Cells[0] = ""
-			rows = append(rows, row)
+			rows = append(append(rows, row), adjustedRows(look, result)...)
 		}
 	}
 	return rows

@@ -112,7 +112,7 @@ func adjustedRows(look metric.Metric, result gate.MetricResult, moreCells ...str
 }
 
 const adjustedMeaning = "An adjusted figure allows for the length of the answer, the size of its chunks " +
-	"and the mix of prompts or models, " +
+	"and the mix of prompts or models, or for time that an app saves on its model calls, " +
 	"and counts a failed request as the slowest. It excuses no wait that has doubled. All other figures are as measured."
 
 func (p judged) hasAdjusted() bool {
