@@ -120,6 +120,9 @@ func checkFigures(round gate.Round) error {
 				sample.Run, metric.Failed, metric.TimedOut, metric.RateLimited, metric.KeyRefused)
 		}
 		durations := []*float64{&sample.TTFT}
+		for i := range sample.Turns {
+			durations = append(durations, &sample.Turns[i])
+		}
 		for _, column := range metric.Columns {
 			if column.Duration != nil {
 				durations = append(durations, *column.Duration(&sample))

@@ -75,6 +75,9 @@ func figureColumns() (figures []column) {
 			if figure.Count != nil {
 				return figure.Count(&s.Sample)
 			}
+			if figure.Durations != nil {
+				return figure.Durations(&s.Sample)
+			}
 			return figure.Duration(&s.Sample)
 		}})
 	}

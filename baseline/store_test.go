@@ -35,6 +35,7 @@ func fullRound() gate.Round {
 			Run: 12, Failure: metric.TimedOut, Model: " m-1 \"<é>\"", Digest: "d", Signals: map[string]string{"provider": "p"},
 			TTFT: 600.123, Gen: new(920.0), Gap: new(1.0 / 3), Stall: new(500.0), Chunks: 4, InputTokens: 50, OutputTokens: 5,
 			FirstText: new(700.0), Control: new(41.5), TextBytes: new(0.0), CachedTokens: new(64.0), Bursts: 3, Line: 2,
+			Turns: []float64{40.5, 700},
 			Agent: metric.Agent{Steps: new(2.0), Paused: new(300.5), PausedBeforeText: new(0.0)},
 			App: metric.App{
 				Own: new(9.5), Waited: new(690.5), HangUp: new(0.0), Calls: new(3.0), Awaited: new(2.0),

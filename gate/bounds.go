@@ -64,7 +64,7 @@ func (p Policy) BoundsOf(probe string, key metric.Key) (tolerance, floor float64
 func holdSharesToFloors(trials []trial) {
 	for _, t := range trials {
 		for key, own := range t.policy.Bounds {
-			if own.Floor != nil && metric.Of(key).Figure == nil {
+			if own.Floor != nil && metric.Of(key).CountsRequests() {
 				t.first.holdToFloor(key, *own.Floor)
 				t.second.holdToFloor(key, *own.Floor)
 			}

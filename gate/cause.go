@@ -71,6 +71,8 @@ func (a *attempt) laterCause(judged judgement) (Reason, finding.Clause) {
 		return ReasonTail, slowAnswers
 	case fails(streamMetrics...):
 		return a.streamCause(judged)
+	case fails(metric.Turn):
+		return ReasonWait, finding.SlowerTurn{Turn: a.found[metric.Turn].turn, Wait: a.found[metric.Turn].change()}
 	case fails(metric.SlowAnswers) && (!fails(metric.Total) || slowAnswers.Share.Now < most):
 		return ReasonTail, slowAnswers
 	case fails(metric.Total):

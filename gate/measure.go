@@ -60,6 +60,8 @@ func (c comparison) measureOne(m metric.Metric) (measurement, bool) {
 		return c.firstTextMeasurement(m)
 	case metric.OwnTime:
 		return c.ownTimeMeasurement(m)
+	case metric.Turn:
+		return c.turnMeasurement(m)
 	case metric.Gap:
 		return c.streamMeasurement(m, c.gapReading())
 	case metric.Stall:

@@ -36,6 +36,8 @@ type measurement struct {
 	// counts are those behind a share, and tailLine is, for the tail, the TTFT at which it starts.
 	counts   counts
 	tailLine float64
+	// turn is the number of the turn that was compared, where one was.
+	turn int
 	// pooled counts the failures of the whole endpoint, where those make the case.
 	pooled *tally
 }
@@ -76,7 +78,7 @@ func (found measurements) results(table weighing, fails, promised bar) map[metri
 	for _, m := range metric.Table {
 		f, measured := found[m.Key]
 		switch {
-		case table(m) == 0, m.OfApp && !measured:
+		case table(m) == 0, m.IsOptional() && !measured:
 		case !measured:
 			results[m.Key] = MetricResult{Status: Unmeasured, P: 1}
 		case f.repeats:

@@ -68,6 +68,10 @@ func (p pace) apply(s Sample) Sample {
 	s.Gen, s.Gap, s.Stall = times(s.Gen, p.gen), times(s.Gap, p.gap), times(s.Stall, p.stall)
 	s.FirstText, s.Agent.PausedBeforeText = times(s.FirstText, p.firstText), times(s.Agent.PausedBeforeText, p.firstText)
 	s.Agent.Paused = times(s.Agent.Paused, p.gen)
+	s.Turns = slices.Clone(s.Turns)
+	for i := range s.Turns {
+		s.Turns[i] *= p.firstText
+	}
 	return s
 }
 

@@ -21,7 +21,7 @@ func (r MetricResult) tested() (ratio, upper float64) {
 func ruledOut(results map[metric.Key]MetricResult) map[metric.Key]float64 {
 	bounds := map[metric.Key]float64{}
 	for _, m := range metric.Table {
-		if result := results[m.Key]; !m.IsShare && result.Detectable > 0 && result.Repeats == "" {
+		if result := results[m.Key]; !m.IsShare && !m.OfTurns && result.Detectable > 0 && result.Repeats == "" {
 			_, bounds[m.Key] = result.tested()
 		}
 	}

@@ -38,7 +38,7 @@ func TestInconclusive(t *testing.T) {
 	} {
 		got := expect(t, c.probe, gate.Inconclusive, c.reason, c.phrase)
 		for _, m := range metric.Table {
-			if _, listed := got.Metrics[m.Key]; listed == m.OfApp {
+			if _, listed := got.Metrics[m.Key]; listed == m.IsOptional() {
 				t.Errorf("%s is listed: %v", m.Key, listed)
 			}
 		}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -104,5 +106,57 @@ func TestAnEditMayAddOrDropTheLaterTurns(t *testing.T) {
 		testkit.WriteFile(d, "short.toml", strings.Replace(long, ", 'Two?', 'Three?'", "", 1))
 		d.run(exit.OK, "check", "--against-suite", "short.toml")
 		d.run(exit.OK, "check", "--suite", "short.toml", "--against-suite", suite.DefaultFile)
+	})
+}
+
+func TestAQuickTurnThatSlowsDoesNotHideAmongSlowOnes(t *testing.T) {
+	withWaits := func(second time.Duration) modelFaults {
+		return modelFaults{extra: func(body gjson.Result) time.Duration {
+			switch turn := (body.Get("messages.#").Int() + 1) / 2; {
+			case turn == 2:
+				return second
+			case turn > 3:
+				return 3 * time.Second
+			}
+			return 0
+		}}
+	}
+	atDesk(t, func(d desk) {
+		head, base := d.serveModel("[gate]\nruns = 14\n[[probe]]\nname = 'chat'\nturns = ['1', '2', '3', '4', '5', '6']\n"), newChatModel()
+		head.set(withWaits(0))
+		base.set(withWaits(0))
+		against := d.network.Serve(d, base) + "/v1"
+		d.run(exit.OK, "record")
+		d.run(exit.OK, "check")
+		d.run(exit.OK, "check", "--against", against)
+
+		head.set(withWaits(time.Second))
+		d.want(d.blamed("--against", against), "chat@later-turns: wait")
+		comment, _ := d.run(exit.Failed, "check")
+		testkit.WantIn(d.T, comment, "wait in turn 2 grew")
+	})
+}
+
+func TestOneStarvedUserFailsTheCheckAndTheOthersWaitIsShown(t *testing.T) {
+	atDesk(t, func(d desk) {
+		model := d.serveModel("[gate]\nruns = 14\n[[probe]]\nname = 'chat'\nprompt = 'One?'\nusers = 4\n")
+		d.run(exit.OK, "record")
+		var sent atomic.Int64
+		model.set(slowWhere(func(gjson.Result) bool { return sent.Add(1)%4 == 0 }))
+		comment, _ := d.run(exit.Failed, "check")
+		testkit.WantIn(d.T, comment, "the slowest of 4 users at once")
+	})
+}
+
+func TestPairsCapACheckSideBySideApartFromRuns(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.serveModel("[gate]\nruns = 10\npairs = 20\nmin_runs = 0\n[[probe]]\nname = 'chat'\nprompt = 'One?'\n")
+		against := d.network.Serve(d, newChatModel()) + "/v1"
+		for flags, want := range map[string]int64{"": 20, "--runs 12": 12} {
+			result, _ := d.run(exit.OK, strings.Fields("check --format json --against "+against+" "+flags)...)
+			if runs := gjson.Get(result, "probes.0.runs").Int(); runs != want {
+				t.Errorf("%q sent %d pairs", flags, runs)
+			}
+		}
 	})
 }

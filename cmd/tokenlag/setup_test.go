@@ -138,6 +138,46 @@ func TestALoginThatExpiresIsMadeAgain(t *testing.T) {
 	})
 }
 
+func TestALoginThatExpiresAfterAWhileFailsNoRequest(t *testing.T) {
+	// A run takes 2.2 s, so these meet the set-up, the first turn and the second.
+	for _, lasts := range []time.Duration{66_500, 68_150, 68_250} {
+		atDesk(t, func(d desk) {
+			app := d.serveApp(appEndpoint + appLogin + appThread + appProbe)
+			time.AfterFunc(lasts*time.Millisecond, func() {
+				app.mutex.Lock()
+				defer app.mutex.Unlock()
+				app.session = "gone"
+			})
+			result, log := d.run(exit.OK, "record", "--runs", "40", "--out", "rows.jsonl")
+			rows := testkit.ReadFile(d, "rows.jsonl")
+			wantNoSecret(t, result+log+rows)
+			answered, resent := strings.Count(rows, `"ok":true`), strings.Count(rows, `"error":"resent"`)
+			if app.logins != 2 || answered != 41*2*2 || strings.Count(rows, `"ok":false`) != resent {
+				t.Errorf("after %d ms: %d logins, %d answers and %d requests sent again\n%s", lasts, app.logins, answered, resent, log)
+			}
+		})
+	}
+}
+
+func TestAWholeReplyThatSaysItFailedIsNoAnswer(t *testing.T) {
+	const failed = "reported an error"
+	for reply, want := range map[string]string{
+		`{"status": "error", "answer": "Sorry."}`: failed,
+		`{"success": false, "answer": "Sorry."}`:  failed,
+		`{"ok": false, "answer": "Sorry."}`:       failed,
+		`{"data": null}`:                          "the reply has no answer",
+		`<html><body>Sign in</body></html>`:       "check protocol and",
+	} {
+		atDesk(t, func(d desk) {
+			address := d.network.Serve(d, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, reply) }))
+			testkit.WriteFile(d, suite.DefaultFile,
+				"[endpoint]\nurl = '"+address+"'\nbody = '{\"q\": \"{{prompt}}\"}'\ncontent_path = 'answer'\nstream = false\n")
+			_, log := d.run(exit.Inconclusive, "record")
+			testkit.WantIn(d.T, log, want)
+		})
+	}
+}
+
 func TestASetUpThatFailsSaysWhichAndWhy(t *testing.T) {
 	whole := appEndpoint + appLogin + appThread + appProbe
 	for _, c := range []struct{ text, password, want string }{

@@ -74,7 +74,9 @@ func loosenedGateKeys(was, now suite.Gate) []string {
 	note(now.Drift > was.Drift, "drift", was.Drift, now.Drift)
 	note(now.Alpha < was.Alpha, "alpha", was.Alpha, now.Alpha)
 	note(now.Runs < was.Runs, "runs", was.Runs, now.Runs)
-	note(now.Runs >= was.Runs && now.MostPairs() < was.MostPairs(), "runs", fmt.Sprintf("%d pairs", was.MostPairs()), now.Runs)
+	fewerPairs := now.MostPairs() < was.MostPairs()
+	note(fewerPairs && now.Pairs == nil && now.Runs >= was.Runs, "runs", fmt.Sprintf("%d pairs", was.MostPairs()), now.Runs)
+	note(fewerPairs && now.Pairs != nil, "pairs", was.MostPairs(), now.MostPairs())
 	note(was.OnReroute == suite.RerouteFail && now.OnReroute != was.OnReroute, "on_reroute", was.OnReroute, now.OnReroute)
 	note(now.Advisory && !was.Advisory, "advisory", was.Advisory, now.Advisory)
 	note(was.RateLimits == suite.RateLimitsFail && now.RateLimits != was.RateLimits, "rate_limits", was.RateLimits, now.RateLimits)
@@ -100,7 +102,7 @@ func loosenedMetrics(before, after suite.Suite) (metrics []string) {
 		oldTolerance, oldFloor := was.BoundsOf("", m.Key)
 		tolerance, floor := now.BoundsOf("", m.Key)
 		looser := tolerance > oldTolerance || floor > oldFloor
-		if m.Figure == nil { // A share of the requests has no fixed floor of its own.
+		if m.CountsRequests() { // A share of the requests has no fixed floor of its own.
 			looser = own.Floor != nil && (old.Floor == nil || *own.Floor > *old.Floor)
 		}
 		if looser && (hadOwn || hasOwn) {

@@ -112,6 +112,16 @@ func (f Wait) clause() string {
 	return "the wait before the first token grew " + Change(f).millis()
 }
 
+// SlowerTurn is a later first text in one turn of a conversation, which counts from 1.
+type SlowerTurn struct {
+	Turn int
+	Wait Change
+}
+
+func (f SlowerTurn) clause() string {
+	return fmt.Sprintf("the wait in turn %d grew %s", f.Turn, f.Wait.millis())
+}
+
 // Stall is a longer pause in the stream.
 type Stall Change
 

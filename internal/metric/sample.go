@@ -48,6 +48,8 @@ type Sample struct {
 	Stages map[string]float64
 	// App is what the model behind a served app saw.
 	App App
+	// Turns are the waits for the first text in each of a conversation's later turns, where it has several.
+	Turns []float64
 	// Requests are those of a run that has several, which the sample sums up. A baseline does not keep them.
 	Requests []Sample
 }

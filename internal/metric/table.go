@@ -25,6 +25,7 @@ const (
 	SlowAnswers Key = "slow_answers"
 	OwnTime     Key = "own_time"
 	HangUp      Key = "hang_up"
+	Turn        Key = "turn"
 )
 
 // A Metric is one entry of the table.
@@ -34,13 +35,13 @@ type Metric struct {
 	Label, Subject string
 	// Meaning explains a Label that a reader may not know.
 	Meaning string
-	// Figure reads the metric off one request. It is nil for a share of the requests.
+	// Figure reads the metric off one request. It is nil for a share of the requests, and for one turn among several.
 	Figure Figure
 	// IsShare marks a metric from 0 to 1, IsCount a number of things, and OfLoad the requests a second
 	// of a whole load test. The others are milliseconds.
 	IsShare, IsCount, OfLoad bool
-	// OfApp marks what only the model behind a served app can measure. A report leaves it out where none did.
-	OfApp bool
+	// OfApp marks what only the model behind a served app can measure, and OfTurns what only a conversation has.
+	OfApp, OfTurns bool
 	// MoreIsBetter marks a figure whose limit is a min.
 	MoreIsBetter bool
 	// Floor is the least change that matters, in the metric's own unit.
@@ -63,7 +64,7 @@ type Metric struct {
 var Table = []Metric{
 	{
 		Key: TTFT, Label: "Time to first token", Subject: "the time to first token", Figure: Wait,
-		Floor: 5, Drift: 1, Weight: 0.06, CreepWeight: 0.01, Reason: "wait",
+		Floor: 5, Drift: 1, Weight: 0.04, CreepWeight: 0.01, Reason: "wait",
 	},
 	{
 		Key: NetTTFT, Label: "First token, network allowed for", Subject: "the time to first token, with the network allowed for,", Figure: Wait,
@@ -78,6 +79,12 @@ var Table = []Metric{
 		Key: OwnTime, Label: "The app's own time", Subject: "the app's own time", Figure: Own, OfApp: true,
 		Meaning: "The app's own time is the wait for the first text, less the time spent waiting for the model.",
 		Floor:   10, Drift: 1, Weight: 0.05, CreepWeight: 0.01, Echoes: TTFT, Reason: "own_time",
+	},
+	{
+		// The other metrics see a small rise in all the turns, and this one a large rise in any.
+		Key: Turn, Label: "Wait in one turn", Subject: "the wait in one turn", OfTurns: true,
+		Meaning: "Each later turn's wait for its first text is compared with its own, and the one that rose most is shown.",
+		Floor:   20, LeastTolerance: 0.5, Drift: 1, Weight: 0.02, Echoes: TTFT, Reason: "wait",
 	},
 	{
 		Key: Gap, Label: "Gap between chunks", Subject: "the gap between chunks", Figure: MeanGap,
@@ -121,11 +128,12 @@ var Table = []Metric{
 }
 
 // A Column is a figure of a Sample as the baseline stores it: one list a round.
-// Exactly one of Duration and Count is set. The first serves any figure that may be unknown.
+// Exactly one of Duration, Count and Durations is set. The first serves any figure that may be unknown.
 type Column struct {
-	Key      string
-	Duration func(*Sample) **float64
-	Count    func(*Sample) *int
+	Key       string
+	Duration  func(*Sample) **float64
+	Count     func(*Sample) *int
+	Durations func(*Sample) *[]float64
 }
 
 // Columns are those that a round may have beside ttft_ms, in the order of the file.
@@ -142,7 +150,14 @@ var Columns = slices.Concat([]Column{
 	{Key: "cached_tokens", Duration: func(s *Sample) **float64 { return &s.CachedTokens }},
 	{Key: "bursts", Count: func(s *Sample) *int { return &s.Bursts }},
 	{Key: "prompt_line", Count: func(s *Sample) *int { return &s.Line }},
+	{Key: "turns_ms", Durations: func(s *Sample) *[]float64 { return &s.Turns }},
 }, appColumns, agentColumns)
+
+// IsOptional reports whether only some probes have the metric. A report leaves it out for the others.
+func (m Metric) IsOptional() bool { return m.OfApp || m.OfTurns }
+
+// CountsRequests reports whether the metric is a share of the requests.
+func (m Metric) CountsRequests() bool { return m.IsShare && m.Figure == nil }
 
 // Format writes a value of the metric.
 func (m Metric) Format(value float64) string {

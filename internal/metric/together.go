@@ -18,7 +18,30 @@ func AtOnce(requests []Sample) Sample { return sumUp(requests, 1) }
 const slowestTurns = 3
 
 // OneRun makes one sample of the later turns of a conversation. Each wait is the mean of its slowest turns.
-func OneRun(requests []Sample) Sample { return sumUp(requests, slowestTurns) }
+func OneRun(turns []Sample) Sample {
+	run := sumUp(turns, slowestTurns)
+	if len(turns) == 1 || run.Failure != NoFailure {
+		return run
+	}
+	for _, turn := range turns {
+		wait, known := TextOrEnd(turn)
+		if !known {
+			wait = turn.TTFT
+		}
+		run.Turns = append(run.Turns, stats.Round(wait, 6))
+	}
+	return run
+}
+
+// TurnWait reads the wait in one of a run's later turns, from 0.
+func TurnWait(index int) Figure {
+	return func(s Sample) (float64, bool) {
+		if index >= len(s.Turns) {
+			return 0, false
+		}
+		return whenAnswered(s, &s.Turns[index])
+	}
+}
 
 // sumUp has failed if any request has. Otherwise each of its waits is the mean
 // of so many of the longest, its silence is the longest, and its counts are means.

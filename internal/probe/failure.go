@@ -148,6 +148,8 @@ func (x *exchange) streamFailure(found *wire.Failure) *Failure {
 	}
 	failure := &Failure{kind: ledger.ErrorKind(found.Kind), what: found.Reason + x.serverSays(found.ServerText)}
 	switch {
+	case found.NotAStream && !x.api.Streams():
+		failure.cause, failure.mend = causeRequest, "check protocol and "+x.urlSetting()
 	case found.NotAStream:
 		failure.cause, failure.mend = causeRequest, "check that "+x.URL()+" streams, and protocol and "+x.urlSetting()+
 			"; for one that answers all at once, put stream = false in "+x.section
@@ -170,6 +172,8 @@ func (x *exchange) emptyFailure() *Failure {
 			failure.what += ", or a tool call that the server held back did"
 		}
 		failure.mend = x.raiseLimit() + ", or ask for less reasoning through extra_body"
+	case x.api.Protocol.Name == protocol.Custom && !x.api.Streams():
+		failure.what, failure.mend = "the reply has no answer", "see the server's log, and check content_path in "+x.section
 	case x.api.Protocol.Name == protocol.Custom:
 		failure.mend = "check content_path, content_event and format in " + x.section
 	default:

@@ -69,10 +69,10 @@ func (c *Client) SendPrepared(ctx context.Context, probe *Prepared) (*ledger.Row
 	return row, failure
 }
 
-// setUp begins a user's run. If that fails, it returns the row of the request that could not be sent.
+// setUp prepares a user's request. If that fails, it returns the row of the request that could not be sent.
 func (c *Client) setUp(ctx context.Context, probe *Prepared, u *user) (*ledger.Row, *Failure) {
 	began := time.Now()
-	failure := c.begin(ctx, u, probe.work)
+	failure := c.prepare(ctx, u, probe.work)
 	if failure == nil {
 		return nil, nil
 	}
@@ -95,8 +95,8 @@ func (c *Client) sendAs(ctx context.Context, probe *Prepared, u *user) (*ledger.
 	if failure != nil {
 		x.row.Error = failure.kind
 		x.suspectSystemPrompt(failure)
-		if failure.cause == causeKey {
-			c.session.logOut(u)
+		if failure.cause == causeKey && c.session.logOut(u) {
+			failure.cause = causeNotTakenUp
 		}
 		return &x.row, failure
 	}

@@ -9,10 +9,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
 )
+
+// shortestLogin tells a login that has expired from an app that refuses the logins it has just given.
+const shortestLogin = time.Minute
 
 // A session is how an endpoint's users get in: its set-up, and the login that they share.
 type session struct {
@@ -102,14 +106,32 @@ func (c *Client) begin(ctx context.Context, u *user, work suite.Work) *setupFail
 	if c.session == nil {
 		return nil
 	}
-	login, failure := c.logIn(ctx)
-	if failure != nil {
+	if failure := c.join(ctx, u); failure != nil {
 		return failure
 	}
-	u.inherit(login)
-	failure = c.sendSetup(ctx, u, false)
-	if failure != nil && failure.cause == causeKey {
-		c.session.logOut(u)
+	return c.sendSetup(ctx, u, false)
+}
+
+// prepare readies a user for a request: with a new start before a first turn, and with a new login where theirs has expired.
+func (c *Client) prepare(ctx context.Context, u *user, work suite.Work) *setupFailure {
+	if work.Turn > 1 && u.Values != nil {
+		return c.join(ctx, u)
+	}
+	failure := c.begin(ctx, u, work)
+	if failure != nil && failure.cause == causeKey && c.session.logOut(u) {
+		return c.begin(ctx, u, work)
+	}
+	return failure
+}
+
+// join gives the user the login, unless they have one that the endpoint still takes.
+func (c *Client) join(ctx context.Context, u *user) *setupFailure {
+	if c.session == nil || u.shared != nil {
+		return nil
+	}
+	login, failure := c.logIn(ctx)
+	if failure == nil {
+		u.inherit(login)
 	}
 	return failure
 }
@@ -127,6 +149,9 @@ func (c *Client) logIn(ctx context.Context) (*user, *setupFailure) {
 	if failure := c.sendSetup(ctx, login, true); failure != nil {
 		return nil, failure
 	}
+	if slices.ContainsFunc(s.steps, func(step suite.Setup) bool { return step.Once }) {
+		login.loggedIn = time.Now()
+	}
 	s.login = login
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -139,16 +164,19 @@ func (c *Client) logIn(ctx context.Context) (*user, *setupFailure) {
 	return login, nil
 }
 
-// logOut drops the login that a user was refused with, so that the next run makes another.
-func (s *session) logOut(refused *user) {
+// logOut drops the login that a user was refused with, so that the next request makes another.
+// It reports whether that login had expired, which is no failure of the endpoint.
+func (s *session) logOut(refused *user) (expired bool) {
 	if s == nil {
-		return
+		return false
 	}
 	s.turn <- struct{}{}
 	defer func() { <-s.turn }()
 	if s.login != nil && s.login.jar == refused.shared {
 		s.login = nil
 	}
+	refused.shared = nil
+	return !refused.loggedIn.IsZero() && time.Since(refused.loggedIn) >= shortestLogin
 }
 
 func (s *session) loginSecrets() []string {

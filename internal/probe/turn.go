@@ -24,9 +24,7 @@ func (c *Client) sendAtOnce(ctx context.Context, probe *Prepared, users []*user)
 	tries := make([]try, len(users))
 	for i, u := range users {
 		tries[i].user = u
-		if probe.work.Turn <= 1 {
-			tries[i].row, tries[i].failure = c.setUp(ctx, probe, u)
-		}
+		tries[i].row, tries[i].failure = c.setUp(ctx, probe, u)
 	}
 	var sending sync.WaitGroup
 	for i, u := range users {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
@@ -20,6 +21,8 @@ type user struct {
 	number int
 	// jar is nil for a lone request, after which no cookie matters. shared holds the cookies of the login.
 	jar, shared http.CookieJar
+	// loggedIn is when the login was made. It is zero where no set-up has once.
+	loggedIn time.Time
 	// secrets are the values and the cookies that the set-up gave.
 	secrets []string
 	// heard are the earlier answers, which a server that keeps them may quote.
@@ -47,7 +50,8 @@ func (u *user) inherit(login *user) {
 	own := u.Values[suite.PlaceUUID]
 	maps.Copy(u.Values, login.Values)
 	u.Values[suite.PlaceUUID] = own
-	u.shared, u.secrets = login.jar, slices.Clone(login.secrets)
+	u.shared, u.loggedIn = login.jar, login.loggedIn
+	u.secrets = slices.Concat(u.secrets, login.secrets)
 }
 
 // beginRequest renews {{request_uuid}}.

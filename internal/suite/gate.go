@@ -10,8 +10,10 @@ import (
 // Gate is the [gate] section.
 type Gate struct {
 	// GivenRuns is nil unless the user set runs. Runs is that, or else the default.
-	GivenRuns *int    `toml:"runs"`
-	Runs      int     `toml:"-"`
+	GivenRuns *int `toml:"runs"`
+	Runs      int  `toml:"-"`
+	// Pairs is nil unless the user set it.
+	Pairs     *int    `toml:"pairs"`
 	Tolerance float64 `toml:"tolerance"`
 	Drift     float64 `toml:"drift"`
 	Alpha     float64 `toml:"alpha"`
@@ -55,10 +57,7 @@ const defaultPairs = 120
 
 // MostPairs is how many warm runs a check may send of a probe that is side by side.
 func (g Gate) MostPairs() int {
-	if g.GivenRuns == nil {
-		return defaultPairs
-	}
-	return g.Runs
+	return *cmp.Or(g.Pairs, g.GivenRuns, new(defaultPairs))
 }
 
 func (g *Gate) setRuns(given *int) {
@@ -86,6 +85,8 @@ func (g *Gate) validate() error {
 	switch {
 	case g.Runs < 1 || g.Runs > MaxRuns:
 		return badKey("runs", "must be from 1 to %d, not %d", MaxRuns, g.Runs)
+	case g.MostPairs() < 1 || g.MostPairs() > MaxRuns:
+		return badKey("pairs", "must be from 1 to %d, not %d", MaxRuns, g.MostPairs())
 	case g.MinRuns != 0 && (g.MinRuns < gate.MinRuns || g.MinRuns > MaxRuns):
 		return badKey("min_runs", "must be from %d to %d, not %d; to send every run, write 0", gate.MinRuns, MaxRuns, g.MinRuns)
 	case g.Deadline < 0:

@@ -39,7 +39,7 @@ func (*Gate) tableNames() []string {
 func (*MetricGate) setDefaults() {}
 
 func (g *MetricGate) validate() error {
-	ofRequests := g.metric.Figure == nil
+	ofRequests := g.metric.CountsRequests()
 	switch {
 	case ofRequests && g.Tolerance != nil:
 		return badKey("tolerance", "does not apply to a share of the requests; for a rise of 2 points write floor = 0.02")

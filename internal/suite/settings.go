@@ -85,6 +85,7 @@ func Resolve(file Suite, choices Choices, getenv func(string) string) (Settings,
 	file.Endpoint.Protocol = FirstGiven(strings.ToLower(choices.Protocol), file.Endpoint.Protocol)
 	if choices.Runs != 0 {
 		file.Gate.setRuns(&choices.Runs)
+		file.Gate.Pairs = nil
 	}
 	file.Gate.OnReroute = FirstGiven(strings.ToLower(choices.OnReroute), file.Gate.OnReroute)
 	if len(choices.Labels) > 0 {

@@ -47,7 +47,8 @@ func (c Check) causes(probes []judged) []string {
 		lead := shared[0]
 		inHeadline := len(causes) == 1 && lead.Verdict == c.Verdict
 		sentences := []string{
-			lead.Cause.String(), c.whichTurns(lead), lead.sideEvidence(), lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence(),
+			lead.Cause.String(), c.whichTurns(lead), lead.whichUsers(), lead.sideEvidence(),
+			lead.slowerPrompts(), lead.Length.String(), lead.swapEvidence(),
 		}
 		switch {
 		case lead.slowedByEdit() && (lead.Reason == gate.ReasonLonger || lead.onlyWaitsLonger()) && lead.slowerPrompts() == "":

@@ -30,8 +30,8 @@ type suiteData struct {
 	// Probes are those of a model, and Questions those for an app.
 	Probes    []shapedProbe
 	Questions []string
-	// Runs is 0 where the default will do.
-	Runs int
+	// Runs is 0 where the default will do. Pairs keeps it from also capping a check side by side.
+	Runs, Pairs int
 }
 
 func newSuite(options Options) (file, error) {
@@ -81,7 +81,7 @@ func newSuite(options Options) (file, error) {
 		data.Probes = shapedProbes(data)
 	}
 	if data.Room > 0 {
-		data.Runs = runsWithin(data.Room, data.Probes)
+		data.Runs, data.Pairs = runsWithin(data.Room, data.Probes), suite.Gate{}.MostPairs()
 	}
 	written, err := render("suite.toml", options.Suite, data)
 	if err == nil {

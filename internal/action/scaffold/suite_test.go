@@ -47,6 +47,9 @@ func TestTheSuiteFitsTheModel(t *testing.T) {
 		must(t, err)
 		parsed, err := suite.Parse("tokenlag.toml", written.content, os.ReadFile)
 		must(t, err)
+		if pairs := parsed.Gate.MostPairs(); pairs != 120 {
+			t.Errorf("%s gets %d pairs side by side", c.model, pairs)
+		}
 		if !parsed.Identity.Fingerprint {
 			t.Errorf("%s at %s has no fingerprint", c.model, c.url)
 		}

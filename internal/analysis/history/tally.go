@@ -17,7 +17,7 @@ import (
 // Followed are the metrics that are followed from round to round, in reading order. The path
 // tax only repeats two of them, and the network is allowed for later, from each round's control.
 var Followed = slices.DeleteFunc(slices.Clone(metric.Table), func(m metric.Metric) bool {
-	return m.Key == metric.NetTTFT || m.Key == metric.PathTax || m.OfApp
+	return m.Key == metric.NetTTFT || m.Key == metric.PathTax || m.IsOptional()
 })
 
 // durations are those of the Followed that each answer has.

@@ -19,6 +19,8 @@ type custom struct {
 	template template
 }
 
+const defaultErrorPath = "error"
+
 var arrayIndex = regexp.MustCompile(`\[(\d+)\]`)
 
 func newCustom(endpoint suite.Endpoint) (*custom, error) {
@@ -26,7 +28,7 @@ func newCustom(endpoint suite.Endpoint) (*custom, error) {
 	if err != nil {
 		return nil, fmt.Errorf("body in %s %w", endpoint.Section(), err)
 	}
-	endpoint.ErrorPath = cmp.Or(endpoint.ErrorPath, "error")
+	endpoint.ErrorPath = cmp.Or(endpoint.ErrorPath, defaultErrorPath)
 	for _, path := range []*string{
 		&endpoint.ContentPath, &endpoint.ModelPath, &endpoint.EndPath, &endpoint.ErrorPath,
 		&endpoint.InputTokensPath, &endpoint.OutputTokensPath,

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -76,8 +77,26 @@ func (a *API) decodeWhole(e event, answer *Answer) {
 	} else if reply, ok := answer.parse(e); ok {
 		read(answer, reply)
 	}
+	if own, isCustom := a.codec.(*custom); isCustom && own.settings.ErrorPath == defaultErrorPath && saysItFailed(e.data) {
+		answer.failWithCode("", ErrorText(e.data))
+	}
 	answer.ended = true
 }
+
+// saysItFailed knows the usual ways in which an app's reply reports a failure under HTTP 200.
+// In a stream the same fields may speak of one step, such as a tool.
+func saysItFailed(reply []byte) bool {
+	if !json.Valid(reply) {
+		return false
+	}
+	fields := gjson.GetManyBytes(reply, "status", "success", "ok")
+	return failedStatus.MatchString(fields[0].Str) || fields[1].Type == gjson.False || fields[2].Type == gjson.False
+}
+
+var failedStatus = regexp.MustCompile(`(?i)^(error|fail|failed|failure)$`)
+
+// Streams is false for an endpoint that answers all at once.
+func (a *API) Streams() bool { return !a.whole }
 
 // wholeReaders are for the protocols whose whole reply is not also an event of their stream.
 var wholeReaders = map[string]func(*Answer, gjson.Result){
