@@ -111,6 +111,16 @@ func (r Report) exceedsAnObjective(probe ProbeResult) bool {
 		if held.lacksTimes() && slices.Contains(held.Probes, probe.Name) {
 			return true
 		}
-		return slices.Contains(held.exceeding, probe.Name) && (probe.Input.Against == nil || held.Status != LimitWithin)
+		if !slices.Contains(held.exceeding, probe.Name) {
+			return false
+		}
+		return probe.Input.Against == nil || held.Status != LimitWithin && !held.countIsMissed(probe.Input.MostRuns)
 	})
+}
+
+// countIsMissed reports whether a limit on a count is missed even if each of so many looks at it has only its share of the level.
+// A time is different: the first runs may have met a slow spell.
+func (r LimitResult) countIsMissed(looks int) bool {
+	isCount := slices.ContainsFunc(metric.Counts, func(m metric.Metric) bool { return m.Key == r.Metric })
+	return isCount && r.Status == LimitMissed && r.P*float64(looks) < r.Level
 }

@@ -149,3 +149,16 @@ func TestOwnTimeThatIsRepaidShowsWhyItPasses(t *testing.T) {
 		testkit.WantIn(s, s.output.String(), "own time, adjusted")
 	})
 }
+
+func TestACountOverItsLimitEndsACheckEarly(t *testing.T) {
+	for _, users := range []string{"1", "3"} {
+		onStage(t, users, func(s *stage) {
+			more := "users = " + users + "\n[[limit]]\nmetric = 'model_calls'\nmax = 1"
+			report := s.report(s.checkApps(new(chatApp).handler, (&chatApp{title: "beside"}).handler, more)...)
+			s.want(report, "verdict", gate.Regression, "limits.0.status", gate.LimitMissed)
+			if runs := report.Get("probes.0.runs").Int(); runs > 20 {
+				s.Errorf("it took %d runs", runs)
+			}
+		})
+	}
+}
