@@ -87,6 +87,11 @@ func (c *Client) without(more []string, name string) string {
 			name = strings.ReplaceAll(name, secret, safe.Removed)
 		}
 	}
+	// A served app's short key, such as "ollama", may well be part of a model's real name.
+	masked := c.masked(name)
+	if len(name)-len(strings.ReplaceAll(masked, safe.Removed, "")) >= suite.LongSecret {
+		return masked
+	}
 	return name
 }
 

@@ -24,18 +24,21 @@ func startTree(command *exec.Cmd) (tree, error) {
 	command.Env = append(command.Env, t.mark)
 	// In a session of its own, it cannot stop to wait for the terminal, and Ctrl-C reaches only us.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// The guard comes first, so that there is no moment in which our death would leave the command running.
+	t.guard = onOurEnd(endTree, t.mark)
 	if err := command.Start(); err != nil {
+		t.guard.dismiss()
 		return tree{}, err
 	}
 	t.group = command.Process.Pid
-	t.guard = onOurEnd(endTree, strconv.Itoa(t.group), t.mark)
+	t.guard.tell(strconv.Itoa(t.group))
 	return t, nil
 }
 
-// endTree is end as a script, which is given the group and the mark.
+// endTree is end as a script, which is given the mark and told the group.
 const endTree = `for signal in TERM KILL; do
-	kill -s $signal -- "-$1"
-	for id in $(grep -lsF "$2" /proc/[0-9]*/environ | cut -d/ -f3); do kill -s $signal "$id"; done
+	[ -z "$told" ] || kill -s $signal -- "-$told"
+	for id in $(grep -lsF "$1" /proc/[0-9]*/environ | cut -d/ -f3); do kill -s $signal "$id"; done
 	[ $signal = KILL ] || sleep 2
 done`
 
@@ -71,7 +74,7 @@ func onOurEnd(script string, args ...string) guard {
 		return guard{}
 	}
 	defer reader.Close()
-	command := exec.Command("sh", append([]string{"-c", "read -r _; " + script, "tokenlag-guard"}, args...)...)
+	command := exec.Command("sh", append([]string{"-c", "read -r told; " + script, "tokenlag-guard"}, args...)...)
 	command.Stdin, command.Env = reader, inherited(nil)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if command.Start() != nil {
@@ -79,6 +82,13 @@ func onOurEnd(script string, args ...string) guard {
 		return guard{}
 	}
 	return guard{command, writer}
+}
+
+// tell gives the script its variable told.
+func (g guard) tell(value string) {
+	if g.command != nil {
+		_, _ = g.lifeline.WriteString(value) // A guard that has gone has no use for it.
+	}
 }
 
 func (g guard) dismiss() {
