@@ -20,9 +20,14 @@ func TestAddedKeysOpenWhole(t *testing.T) {
 	for _, name := range []string{"accepted.jsonl", "slower.jsonl", "load.jsonl"} {
 		checkOpensWhole(t, withKeys(name))
 	}
-	saved, err := loadBaseline(t, withKeys("tokenlag.baseline.json")).Bytes()
+	checkBaselineOpensWhole(t, withKeys("tokenlag.baseline.json"))
+}
+
+func checkBaselineOpensWhole(t *testing.T, path string) {
+	t.Helper()
+	saved, err := loadBaseline(t, path).Bytes()
 	testkit.Must(t, err)
-	checkStillThere(t, "baseline", gjson.Parse(testkit.ReadFile(t, withKeys("tokenlag.baseline.json"))), gjson.ParseBytes(saved), nil)
+	checkStillThere(t, "baseline", gjson.Parse(testkit.ReadFile(t, path)), gjson.ParseBytes(saved), nil)
 }
 
 func TestAddedKeysKeepTheirVerdicts(t *testing.T) {
@@ -36,10 +41,13 @@ func TestAddedKeysKeepTheirVerdicts(t *testing.T) {
 	}
 }
 
-func TestAKeptHistoryOpensWhole(t *testing.T) {
-	old := gjson.Parse(testkit.ReadFile(t, withKeys("history.json")))
-	checkStillThere(t, "history", old, runForJSON(t, exit.OK, "history", withKeys("accepted.jsonl"), withKeys("slower.jsonl")), []string{"v", "probe", "round"})
-	if diff := cmp.Diff(old.Get("series.#.rounds").Value(), runForJSON(t, exit.OK, "history", withKeys("branch.jsonl")).Get("series.#.rounds").Value()); diff != "" {
+func TestAKeptHistoryOpensWhole(t *testing.T) { checkHistoryOpensWhole(t, withKeys) }
+
+func checkHistoryOpensWhole(t *testing.T, sample func(name string) string) {
+	t.Helper()
+	old := gjson.Parse(testkit.ReadFile(t, sample("history.json")))
+	checkStillThere(t, "history", old, runForJSON(t, exit.OK, "history", sample("accepted.jsonl"), sample("slower.jsonl")), []string{"v", "probe", "round"})
+	if diff := cmp.Diff(old.Get("series.#.rounds").Value(), runForJSON(t, exit.OK, "history", sample("branch.jsonl")).Get("series.#.rounds").Value()); diff != "" {
 		t.Error(diff)
 	}
 }
