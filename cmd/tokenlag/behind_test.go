@@ -3,11 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -174,10 +170,7 @@ func behindAnApp(s *stage, before [][]harm.Request) checker {
 	base, head := new(harm.Server), new(harm.Server)
 	serve := func(model *harm.Server) string {
 		return s.behind(suite.Upstream{URL: s.network.Serve(s, model) + "/v1"}, func(modelURL string, client *http.Client) http.Handler {
-			address, _ := url.Parse(modelURL)
-			proxy := httputil.NewSingleHostReverseProxy(address)
-			proxy.Transport, proxy.ErrorLog = client.Transport, log.New(io.Discard, "", 0)
-			return proxy
+			return testkit.Proxy(modelURL, client.Transport)
 		})
 	}
 	s.serveSuite("")

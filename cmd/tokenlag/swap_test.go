@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,10 +73,7 @@ func (f fingerprinted) expect(t *testing.T, address string, checked []identity.S
 }
 
 func hidingModels(t *testing.T, server testkit.Server) string {
-	target, err := url.Parse(server.URL)
-	testkit.Must(t, err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	forward.Transport = &http.Transport{DisableKeepAlives: true} // llama.cpp hangs up after a stream without saying so.
+	forward := testkit.Proxy(server.URL, &http.Transport{DisableKeepAlives: true}) // llama.cpp hangs up after a stream without saying so.
 	routes := http.NewServeMux()
 	routes.Handle("POST /v1/chat/completions", forward)
 	proxy := httptest.NewServer(routes)

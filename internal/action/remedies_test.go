@@ -2,8 +2,6 @@ package action
 
 import (
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -81,9 +79,7 @@ func TestTheAcceptCommandNamesABranchThatCanTakeIt(t *testing.T) {
 func TestGiteaIsNotToldToRunGh(t *testing.T) {
 	w := gated(t)
 	w.setUp("gitea")
-	api, err := url.Parse(w.api.URL)
-	testkit.Must(t, err)
-	w.env["GITHUB_API_URL"] = w.serve(http.StripPrefix("/api/v1", httputil.NewSingleHostReverseProxy(api))) + "/api/v1"
+	w.env["GITHUB_API_URL"] = w.serve(http.StripPrefix("/api/v1", testkit.Proxy(w.api.URL, nil))) + "/api/v1"
 	w.api.Commit("feature", nil)
 	w.onBranch()
 	w.check(slow).want(exit.Failed, "regression")

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"log"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -38,11 +36,7 @@ func TestMain(m *testing.M) {
 
 // gatewayTo passes each request on to the model after a wait.
 func gatewayTo(model string, wait time.Duration) http.Handler {
-	address, err := url.Parse(strings.TrimSuffix(model, "/v1"))
-	if err != nil {
-		log.Fatal(err)
-	}
-	proxy := httputil.NewSingleHostReverseProxy(address)
+	proxy := testkit.Proxy(strings.TrimSuffix(model, "/v1"), nil)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(wait)
 		proxy.ServeHTTP(w, r)

@@ -311,6 +311,31 @@ func TestTheRelayPassesEveryByteOnAtOnce(t *testing.T) {
 	})
 }
 
+func TestTheRelayLosesNoPartOfARequestToAnEarlyAnswer(t *testing.T) {
+	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
+		echo := network.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			testkit.Must(t, http.NewResponseController(w).EnableFullDuplex())
+			w.(http.Flusher).Flush()
+			_, _ = io.Copy(w, r.Body)
+		}))
+		a := newApp(t, network, suite.Upstream{URL: echo})
+		upload, sender := io.Pipe()
+		go func() {
+			defer sender.Close()
+			for _, part := range []string{"one ", "two ", "three"} {
+				time.Sleep(10 * ms)
+				fmt.Fprint(sender, part)
+			}
+		}()
+		response, err := a.client.Post(a.URL()+"/v1/audio/transcriptions", "text/plain", upload)
+		testkit.Must(t, err)
+		defer response.Body.Close()
+		if got, err := io.ReadAll(response.Body); err != nil || string(got) != "one two three" {
+			t.Errorf("the model got %q: %v", got, err)
+		}
+	})
+}
+
 func TestTheRelayPassesFailuresOn(t *testing.T) {
 	testkit.OnFakeClock(t, func(t *testing.T, network *testkit.Network) {
 		limited := network.Serve(t, New(Config{FailShare: 1, FailStatus: http.StatusTooManyRequests}))

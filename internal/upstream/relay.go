@@ -122,10 +122,7 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		readPrompt()
 		answer.conclude(left, in.Context().Err() != nil)
 	}()
-	if route == nil {
-		r.proxy.ServeHTTP(answer, in)
-		return
-	}
+	// The body is read first, since a server closes it once the answer begins.
 	body, err := readBody(w, in)
 	if err != nil {
 		refuse(answer, statusOf(err), err.Error())
@@ -142,6 +139,9 @@ func (r *relay) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 }
 
 func (r *relay) notePrompt(entry entry, route *route, body []byte, in *http.Request) {
+	if route == nil {
+		return
+	}
 	asked, err := route.parse(body, in)
 	if err != nil {
 		return // The model says what is wrong with it.

@@ -104,6 +104,14 @@ func ServedBy(serve func(http.Handler) (url string)) *Server {
 	return s
 }
 
+// Locked runs do while no request is served. Where the client is another process, nothing else
+// orders a test's reads and writes with the server's.
+func (s *Server) Locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
+}
+
 // Count returns how many requests so far contain match in their "METHOD /path".
 func (s *Server) Count(match string) int {
 	return len(slices.DeleteFunc(slices.Clone(s.Requests), func(request string) bool { return !strings.Contains(request, match) }))
