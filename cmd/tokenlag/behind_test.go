@@ -105,6 +105,28 @@ func TestOwnTimeIsFreeOfARelayedModelsNoise(t *testing.T) {
 	})
 }
 
+func TestTokensThatARelayedModelDoesNotCountAreUnknown(t *testing.T) {
+	for usage, want := range map[string]gate.Verdict{
+		`,"usage":{"prompt_tokens":7,"completion_tokens":1}`: gate.Pass,
+		"": gate.Inconclusive,
+	} {
+		onStage(t, string(want), func(s *stage) {
+			model := s.network.Serve(s, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				time.Sleep(100 * time.Millisecond)
+				w.Header().Set("Content-Type", "text/event-stream")
+				fmt.Fprintf(w, `data: {"choices":[{"delta":{"content":"tok"},"finish_reason":"stop"}]%s}`+"\n\ndata: [DONE]\n\n", usage)
+			}))
+			table := suite.Upstream{URL: model + "/v1"}
+			s.serveApp(new(chatApp), table, "[[limit]]\nmetric = 'input_tokens'\nmax = 10")
+			report := s.report("--against", s.behind(table, new(chatApp).handler))
+			s.want(report, "verdict", want, "probes.0.counts.model_calls.current", 1)
+			if counted := report.Get("probes.0.counts.input_tokens").Exists(); counted != (usage != "") {
+				s.Errorf("the counts are %s", report.Get("probes.0.counts").Raw)
+			}
+		})
+	}
+}
+
 func TestAnAppThatBypassesItsModelNeitherPassesNorIsRecorded(t *testing.T) {
 	onStage(t, "bypass", func(s *stage) {
 		other := upstream.New(upstream.Config{TTFT: 100 * time.Millisecond, Chunks: 5})

@@ -34,6 +34,8 @@ type Call struct {
 	InputTokens  int `json:"input_tokens,omitempty"`
 	CachedTokens int `json:"cached_tokens,omitempty"`
 	OutputTokens int `json:"output_tokens,omitempty"`
+	// TokensEstimated marks counts that were worked out from sizes, because a relayed answer gave none.
+	TokensEstimated bool `json:"tokens_estimated,omitempty"`
 	// Shared is the share of the prompt, from its start, that an earlier call also had, and Break the part in which that ends.
 	Shared float64 `json:"shared,omitempty"`
 	Break  string  `json:"prefix_break,omitempty"`
@@ -62,10 +64,13 @@ func (r *Row) app() metric.App {
 	app.Own, app.Waited = pointer(r.Own), new(stats.Round(waited, 3))
 	app.Calls, app.Awaited = new(float64(len(r.Calls))), &awaited
 	app.Bypassed = !slices.ContainsFunc(r.Calls, r.mayComeFrom)
-	if input > 0 {
+	if input == 0 {
+		return app
+	}
+	uncached := func(call Call) int { return call.InputTokens - call.CachedTokens }
+	app.Break = slices.MaxFunc(r.Calls, func(a, b Call) int { return uncached(a) - uncached(b) }).Break
+	if !slices.ContainsFunc(r.Calls, func(call Call) bool { return call.TokensEstimated }) {
 		app.InputTokens, app.CachedTokens, app.OutputTokens = &input, &cached, &output
-		uncached := func(call Call) int { return call.InputTokens - call.CachedTokens }
-		app.Break = slices.MaxFunc(r.Calls, func(a, b Call) int { return uncached(a) - uncached(b) }).Break
 	}
 	return app
 }

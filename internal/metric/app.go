@@ -8,7 +8,7 @@ type App struct {
 	HangUp *float64
 	// Calls counts the calls to the model, and Awaited those that the first text waited for, one after another.
 	Calls, Awaited *float64
-	// The tokens are those of all the calls. They are nil where no call had a prompt.
+	// The tokens are those of all the calls. They are nil where no call had a prompt, or the model did not count one.
 	InputTokens, CachedTokens, OutputTokens *float64
 
 	// A baseline does not keep the rest.

@@ -78,9 +78,6 @@ func (m *Model) TriesHangUps() bool { return m.table.HangUp }
 // Calls returns the calls that started at from or later, and before to, in order. A zero time sets no bound.
 func (m *Model) Calls(from, to time.Time) []Call { return m.record.between(from, to) }
 
-// Settle waits until no call is open, or ctx ends.
-func (m *Model) Settle(ctx context.Context) error { return m.record.settle(ctx) }
-
 // Overflowed reports whether calls were left out of the record, as those after the first MaxCalls are.
 func (m *Model) Overflowed() bool {
 	m.record.mutex.Lock()

@@ -110,7 +110,7 @@ func (p *playback) stamp() {
 
 // conclude comes before the last write, so that whoever has read an answer finds it noted.
 func (p *playback) conclude(queue time.Duration, end time.Time) {
-	p.entry.end(end, false)
+	p.entry.end(end)
 	if p.OnAnswer != nil {
 		p.OnAnswer(Answer{Header: p.r.Header, Queue: queue, Writes: p.writes})
 	}

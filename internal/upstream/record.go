@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"context"
 	"net/http"
 	"regexp"
 	"slices"
@@ -15,11 +14,10 @@ import (
 type Call struct {
 	// Start is the request's arrival. First is when its first content left, be it text or a tool call, which for an answer
 	// that is not streamed is its End. First is zero if no content left, and End while the call is open.
+	// Where the caller left before the answer was whole, End is the moment at which it left.
 	Start, First, End time.Time
 	// FirstText is when the first visible text of a stream left. Reasoning comes before it, and a tool call has none.
 	FirstText time.Time
-	// HungUp is set when the caller left before the answer was whole. End is then the moment at which it left.
-	HungUp bool
 
 	// Route is a protocol's name, RouteEmbeddings, or else the method and the path.
 	Route string
@@ -39,7 +37,7 @@ type Call struct {
 
 	// InputTokens includes CachedTokens, which is what the vendor's cache served.
 	InputTokens, CachedTokens, OutputTokens int
-	// Estimated marks counts that were worked out from sizes and the vendor's rule, because a relayed answer gave none.
+	// Estimated marks a relayed call whose answer gave no counts. They are then worked out from sizes and the vendor's rule.
 	Estimated bool
 	// Shared is the share of the prompt, from its start, that an earlier call also had, whether or not a vendor would cache it.
 	Shared float64
@@ -64,9 +62,6 @@ type record struct {
 	mutex      sync.Mutex
 	calls      []*Call
 	overflowed bool
-	open       int
-	// idle is closed when the last open call ends.
-	idle chan struct{}
 }
 
 // An entry is one call's place in a record. That of a nil record notes nothing.
@@ -93,10 +88,6 @@ func (r *record) begin(request *http.Request, route *route) entry {
 	}
 	call.Start = time.Now()
 	r.calls = append(r.calls, call)
-	if r.open == 0 {
-		r.idle = make(chan struct{})
-	}
-	r.open++
 	return entry{r, call}
 }
 
@@ -125,15 +116,10 @@ func (e entry) notePrompt(asked request, seen sharing) {
 }
 
 // end closes the call, unless it is closed already.
-func (e entry) end(at time.Time, hungUp bool) {
+func (e entry) end(at time.Time) {
 	e.note(func(call *Call) {
-		if !call.Open() {
-			return
-		}
-		call.End, call.HungUp = at, hungUp
-		e.record.open--
-		if e.record.open == 0 {
-			close(e.record.idle)
+		if call.Open() {
+			call.End = at
 		}
 	})
 }
@@ -156,21 +142,6 @@ func (r *record) between(from, to time.Time) []Call {
 func (r *record) place(at time.Time) int {
 	i, _ := slices.BinarySearchFunc(r.calls, at, func(call *Call, at time.Time) int { return call.Start.Compare(at) })
 	return i
-}
-
-func (r *record) settle(ctx context.Context) error {
-	r.mutex.Lock()
-	open, idle := r.open, r.idle
-	r.mutex.Unlock()
-	if open == 0 {
-		return nil
-	}
-	select {
-	case <-idle:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // shortened copies, so that a name does not keep its whole request in memory.

@@ -146,5 +146,6 @@ func (r *relay) notePrompt(entry entry, route *route, body []byte, in *http.Requ
 	if err != nil {
 		return // The model says what is wrong with it.
 	}
+	entry.note(func(call *Call) { call.Estimated = true }) // It is, until the answer gives its counts.
 	entry.notePrompt(asked, r.prefixes.see(route, asked))
 }

@@ -37,7 +37,7 @@ func TestRealSDKs(t *testing.T) {
 			behind := start(t, script, Network{})
 			relay := start(t, suite.Upstream{URL: behind.URL()}, Network{})
 			run(t, relay.Env(behind.Env(os.Environ())), "node", sdk+".mjs")
-			testkit.Must(t, relay.Settle(t.Context()))
+			settle(relay)
 			scripted, relayed := allCalls(behind), allCalls(relay)
 			for i := range min(len(scripted), len(relayed)) {
 				if relayed[i].Estimated {

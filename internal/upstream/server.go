@@ -60,7 +60,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	route := routeOf(r)
 	p := &playback{setup: setup, w: w, r: r, entry: s.record.begin(r, route), arrived: time.Now()}
-	defer func() { p.entry.end(time.Now(), r.Context().Err() != nil) }()
+	defer func() { p.entry.end(time.Now()) }()
 	if status, message := s.prepare(p, route); status != http.StatusOK {
 		p.entry.note(func(call *Call) { call.Status, call.Lacking = status, route == nil })
 		refuse(w, status, message)

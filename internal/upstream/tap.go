@@ -86,7 +86,7 @@ func (t *tap) conclude(now time.Time, callerLeft bool) {
 	if t.first.IsZero() && t.decoder == nil && t.status == http.StatusOK && !hungUp {
 		t.entry.note(func(call *Call) { call.First = t.last })
 	}
-	t.entry.end(t.last, hungUp)
+	t.entry.end(t.last)
 }
 
 // noteAnswer records what the answer said of itself, and reports whether all of it came.

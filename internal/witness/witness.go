@@ -80,7 +80,7 @@ func tell(row *ledger.Row, model *upstream.Model, calls []upstream.Call, sure bo
 		row.Calls = append(row.Calls, ledger.Call{
 			Start: since(call.Start), First: since(call.First), End: since(call.End),
 			Route: call.Route, Model: call.Model, Streamed: call.Streamed,
-			InputTokens: call.InputTokens, CachedTokens: call.CachedTokens, OutputTokens: call.OutputTokens,
+			InputTokens: call.InputTokens, CachedTokens: call.CachedTokens, OutputTokens: call.OutputTokens, TokensEstimated: call.Estimated,
 			Shared: stats.Round(call.Shared, 3), Break: string(call.Break),
 		})
 	}
