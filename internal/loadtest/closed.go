@@ -49,16 +49,16 @@ func (c *closedLoop) opening(index int) time.Duration {
 }
 
 func (c *closedLoop) work(ctx context.Context, index int) {
-	step := c.describe(0, "")
+	step := new(c.describe(0, ""))
 	due := c.opening(index)
 	if pause.Until(ctx, c.start.Add(due)) != nil {
 		return
 	}
 	for more := true; more; {
-		row, load := c.send(ctx, index, step, c.start, due)
+		row := c.send(ctx, index, step, c.start, due)
 		due = time.Since(c.start)
-		index, more, load.Planned = c.take(ctx, due)
-		c.record(row, load)
+		index, more, row.Load.Planned = c.take(ctx, due)
+		c.record(row)
 	}
 }
 

@@ -111,8 +111,8 @@ func (r *run) sendCold(ctx context.Context, one *probe.Prepared) error {
 	const maxAdaptations = 8
 	load := r.describeOpening()
 	record := func(row *ledger.Row) {
-		row.Run, row.Cold = r.plan.Shard.first(), true
-		r.record(row, load)
+		row.Run, row.Cold, row.Load = r.plan.Shard.first(), true, new(load)
+		r.record(row)
 	}
 	for try := 0; ctx.Err() == nil; try++ {
 		row, err := r.Send.deliver(ctx, one, record)
@@ -170,29 +170,33 @@ func (r *run) openLoop(ctx context.Context, rate float64, sweep string) {
 		if pause.Until(ctx, start.Add(due)) != nil {
 			break
 		}
-		requests.Go(func() { r.record(r.send(ctx, first+i, load, start, due)) })
+		requests.Go(func() { r.record(r.send(ctx, first+i, &load, start, due)) })
 	}
 	requests.Wait()
 	r.scheduled += count
 }
 
 // send makes the test's index-th warm request, which was due that long after start.
-func (r *run) send(ctx context.Context, index int, load ledger.Load, start time.Time, due time.Duration) (*ledger.Row, ledger.Load) {
-	load.Open = int(r.open.Add(1))
+func (r *run) send(ctx context.Context, index int, step *ledger.Load, start time.Time, due time.Duration) *ledger.Row {
+	open := int(r.open.Add(1))
+	place := func(row *ledger.Row) {
+		row.Run, row.Load = r.plan.runOf(index), new(*step)
+		row.Load.Open = open
+	}
 	prompts := r.probes[r.purse.mix.pick(index)]
 	// Under load, a refusal is a finding and no reason to stop.
 	row, _ := r.Send.deliver(ctx, prompts[index%len(prompts)], func(resent *ledger.Row) {
-		resent.Run = r.plan.runOf(index)
-		r.record(resent, load)
+		place(resent)
+		r.record(resent)
 	})
 	r.open.Add(-1)
-	row.Run = r.plan.runOf(index)
-	load.Due, load.Lag = millis(due), millis(max(0, row.Time.Sub(start)-due))
-	return row, load
+	place(row)
+	row.Load.Due, row.Load.Lag = millis(due), millis(max(0, row.Time.Sub(start)-due))
+	return row
 }
 
-func (r *run) record(row *ledger.Row, load ledger.Load) {
-	row.Round, row.Tag, row.Versions, row.Load = r.round, r.plan.Tag, r.plan.Versions, &load
+func (r *run) record(row *ledger.Row) {
+	row.Round, row.Tag, row.Versions = r.round, r.plan.Tag, r.plan.Versions
 	row.AddLabels(r.plan.Labels)
 	r.mu.Lock()
 	defer r.mu.Unlock()

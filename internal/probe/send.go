@@ -85,9 +85,14 @@ func (c *Client) setUp(ctx context.Context, probe *Prepared, u *user) (*ledger.R
 func (c *Client) sendAs(ctx context.Context, probe *Prepared, u *user) (*ledger.Row, *Failure) {
 	x := c.newExchange(ctx, probe, u, c.currentRoute())
 	defer x.cancel(nil)
-	failure := x.run()
+	return &x.row, x.conclude(ctx, x.run())
+}
+
+// conclude completes the row. It stands apart from sendAs, whose frame stays on the stack of every open stream:
+// a few hundred bytes more there double that stack, from 8 to 16 kB.
+func (x *exchange) conclude(ctx context.Context, failure *Failure) *Failure {
 	if x.pooled {
-		c.keepAlive.checkOnce(ctx, x.connection)
+		x.keepAlive.checkOnce(ctx, x.connection)
 	}
 	if x.pooled || x.overHTTP2 {
 		x.openLanes(ctx)
@@ -95,21 +100,21 @@ func (c *Client) sendAs(ctx context.Context, probe *Prepared, u *user) (*ledger.
 	if failure != nil {
 		x.row.Error = failure.kind
 		x.suspectSystemPrompt(failure)
-		if failure.cause == causeKey && c.session.logOut(u) {
+		if failure.cause == causeKey && x.session.logOut(x.user) {
 			failure.cause = causeNotTakenUp
 		}
-		return &x.row, failure
+		return failure
 	}
 	x.goOnIn(x.sent.dialect.Answered(x.work))
 	if x.work.Turn < x.work.Turns {
-		u.hear(x.answer)
+		x.user.hear(x.answer)
 	}
 	x.row.OK = true
 	x.row.Derive()
-	if c.api.IsOllama(x.answer) {
-		x.row.ModelDigest = c.modelDigest(ctx)
+	if x.Client.api.IsOllama(x.answer) {
+		x.row.ModelDigest = x.modelDigest(ctx)
 	}
-	return &x.row, nil
+	return nil
 }
 
 func (c *Client) newExchange(ctx context.Context, probe *Prepared, u *user, by route) *exchange {
