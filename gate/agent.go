@@ -128,7 +128,8 @@ func (t trial) nameFailingTools(result *ProbeResult, a *attempt) {
 	for _, name := range slices.Sorted(maps.Keys(now)) {
 		tool, was := now[name], tally{before[name].Failed, max(before[name].Calls, 1)}.share()
 		share := tally{tool.Failed, max(tool.Calls, 1)}.share()
-		if tool.Failed > 1 && share >= min(max(doubled*was, was+metric.Of(metric.Errors).Floor), 1) && share > was {
+		line := TailRule{doubled, metric.Of(metric.Errors).Floor}.Above(was)
+		if tool.Failed > 1 && share >= min(line, 1) && share > was {
 			result.note(finding.FailingTool{Name: name, Failed: tool.Failed, Calls: tool.Calls, Before: was, Reference: a.against()})
 			result.Recordable = false
 		}

@@ -105,9 +105,8 @@ func (a *attempt) appCause(judged judgement) (reason Reason, cause finding.Slowe
 
 // heldByApp reports whether the stream has collapsed at the client although the model still streams, or is no longer asked to.
 func (c comparison) heldByApp(ownRise float64) bool {
-	collapsed := c.before.streaming >= noticeable && c.now.streaming*severalfold <= c.before.streaming
 	unstreamed := count(c.current, func(s Sample) bool { return s.App.Unstreamed })
-	return collapsed && (ownRise >= most*c.before.streaming || 2*unstreamed > len(c.current))
+	return c.collapsedTo(c.now.streaming) && (ownRise >= most*c.before.streaming || 2*unstreamed > len(c.current))
 }
 
 // callsCause says what in the app's calls makes the first text wait longer for the model, if anything does.

@@ -114,8 +114,12 @@ func (c comparison) cameAtOnce(s Sample) bool {
 
 // streamBecameWait reports whether the stream has collapsed, and most of its time turns up before the first token.
 func (c comparison) streamBecameWait(wait, streaming float64) bool {
-	collapsed := c.before.streaming >= noticeable && streaming > 0 && streaming*severalfold <= c.before.streaming
-	return collapsed && wait-c.before.ttft >= most*c.before.streaming
+	return streaming > 0 && c.collapsedTo(streaming) && wait-c.before.ttft >= most*c.before.streaming
+}
+
+// collapsedTo reports whether the answer used to stream, and this time is only a small part of what that took.
+func (c comparison) collapsedTo(streaming float64) bool {
+	return c.before.streaming >= noticeable && streaming*severalfold <= c.before.streaming
 }
 
 // soonerThroughout reports whether an answer starts sooner by as much as it then loses, in its stream and in its longest pause.

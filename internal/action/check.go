@@ -71,7 +71,7 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	outcome, err := job.Check(ctx, accepted)
 	s.keepRows(outcome.Rounds()...)
 	if address, unfit := url.Parse(job.Settings.Endpoint.URL); unfit == nil && !s.measures() && beforeRelease(s.run) {
-		outcome.Endpoint = safe.URL(address, s.secrets.values...)
+		outcome.URLs = []string{safe.URL(address, s.secrets.values...)}
 	}
 	return outcome, err
 }

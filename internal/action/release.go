@@ -18,8 +18,8 @@ func (s *step) releaseChecklist(outcome check.Outcome, now time.Time) []render.B
 		return nil
 	}
 	endpoint := "not known, since the rows come from a ledger"
-	if outcome.Endpoint != "" {
-		endpoint = safe.Code(outcome.Endpoint)
+	if len(outcome.URLs) > 0 {
+		endpoint = safe.CodeList(outcome.URLs)
 	}
 	facts := render.List{"Endpoint: " + endpoint, "Commit: " + safe.Code(s.commit())}
 	if tag, isTag := strings.CutPrefix(s.run.Ref, "refs/tags/"); isTag {

@@ -66,7 +66,7 @@ func (j Job) checkLive(ctx context.Context, accepted *baseline.File) (Outcome, e
 	if len(sent.Round.Rows) > 0 {
 		outcome = j.outcomeOf(sent.Report, []Part{{Round: sent.Round, Probes: sent.Round.Probes()}}, accepted)
 	}
-	outcome.Events, outcome.Endpoint = sent.Events, strings.Join(sent.URLs, ", ")
+	outcome.Events, outcome.URLs = sent.Events, sent.URLs
 	if j.Settings.Base != nil {
 		outcome.Base = j.Settings.Base.Ref
 	}

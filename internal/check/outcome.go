@@ -17,8 +17,8 @@ type Outcome struct {
 	// Round is the latest of those that were judged, and Parts are all of them with their probes.
 	Round ledger.Round
 	Parts []Part
-	// Endpoint is the URL without its secrets. It is empty for a round from a ledger.
-	Endpoint string
+	// URLs are those of the endpoints, without their secrets. A round from a ledger has none.
+	URLs []string
 	// Base names the version of the app that was started beside the head, if one was.
 	Base string
 	// BaselineTags are the vantage points that the baseline has rounds for.

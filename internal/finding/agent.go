@@ -29,18 +29,11 @@ type ToolTime struct {
 }
 
 func (t ToolTime) String() string {
-	before, now := wholeMillis(t.Before), wholeMillis(t.Now)
+	before, now := words.Count(int(math.Round(t.Before))), words.Count(int(math.Round(t.Now)))
 	if t.New {
-		return fmt.Sprintf("%s is new and takes %s", safe.Code(t.Name), now)
+		return fmt.Sprintf("%s is new and takes %s ms", safe.Code(t.Name), now)
 	}
-	if strings.HasSuffix(now, " ms") {
-		before = strings.TrimSuffix(before, " ms")
-	}
-	return fmt.Sprintf("%s %s → %s", safe.Code(t.Name), before, now)
-}
-
-func wholeMillis(ms float64) string {
-	return strings.Replace(words.Millis(math.Round(ms)), ".0 ms", " ms", 1)
+	return fmt.Sprintf("%s %s → %s ms", safe.Code(t.Name), before, now)
 }
 
 // SlowerTools are the tools that took the time, the costliest first.

@@ -16,12 +16,17 @@ type Clause interface{ clause() string }
 type Slower []Clause
 
 func (f Slower) String() string {
+	text := f.Clauses()
+	return strings.ToUpper(text[:1]) + text[1:] + "."
+}
+
+// Clauses is the cause in a form that continues another sentence.
+func (f Slower) Clauses() string {
 	clauses := make([]string, len(f))
 	for i, phase := range f {
 		clauses[i] = phase.clause()
 	}
-	text := strings.Join(clauses, ", and ")
-	return strings.ToUpper(text[:1]) + text[1:] + "."
+	return strings.Join(clauses, ", and ")
 }
 
 // Failing is requests that fail more often than the reference's share, Before.

@@ -2,7 +2,6 @@ package finding
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
@@ -137,7 +136,7 @@ func (NoCommonProbe) String() string {
 type UncomparedEdit struct{ Err error }
 
 func (f UncomparedEdit) String() string {
-	return "The change could not be compared: " + strings.TrimSuffix(f.Err.Error(), ".") + "."
+	return fmt.Sprintf("The change could not be compared: %v.", f.Err)
 }
 
 // NotRenewed is a probe whose fresh baseline could not be proposed.

@@ -80,8 +80,7 @@ func (f Checked) String() string {
 	for i, sign := range f.Signs {
 		names[i] = signNames[sign]
 	}
-	last := len(names) - 1
-	list := strings.TrimPrefix(strings.Join(names[:last], ", ")+" and "+names[last], " and ")
+	list := words.List(names)
 	if slices.Equal(f.Signs, []identity.Sign{identity.SignTokenizer}) {
 		list += " only, which the models of one family share"
 	}

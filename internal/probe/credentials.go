@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tokenlag/tokenlag/internal/probe/wire"
 	"github.com/tokenlag/tokenlag/internal/suite"
 	"github.com/tokenlag/tokenlag/internal/text/safe"
 )
@@ -61,16 +62,7 @@ func (c *Client) takeURLCredentials() {
 
 func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) string) error {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		var missing string
-		value := suite.VariableReference.ReplaceAllStringFunc(headers[name], func(reference string) string {
-			variable := strings.Trim(reference, "${}")
-			value := strings.TrimSpace(getenv(variable))
-			if value == "" {
-				missing = variable
-			}
-			c.secrets = append(c.secrets, value)
-			return value
-		})
+		value, missing := c.expand(headers[name], getenv, wire.AsItIs)
 		switch {
 		case missing != "":
 			return fmt.Errorf("the header %s in %s needs the environment variable %s, which is not set", name, c.section, missing)
@@ -83,6 +75,15 @@ func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) 
 		c.header.Set(name, value)
 	}
 	return nil
+}
+
+// expand fills in the environment's values, each of which is a secret from then on. It also names one that is not set.
+func (c *Client) expand(text string, getenv, escape func(string) string) (expanded, missing string) {
+	return suite.Expand(text, func(variable string) string {
+		value := strings.TrimSpace(getenv(variable))
+		c.secrets = append(c.secrets, value)
+		return escape(value)
+	})
 }
 
 // basicPassword returns the secret that a server reads out of a header's Basic credentials, or "".

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -72,18 +73,12 @@ func endpointHeader(endpoint suite.Endpoint, canonical string) string {
 	return ""
 }
 
-// withVariables fills in the environment's values, each of which is a secret from then on. It also names one that is not set.
+// withVariables expands all the texts of a step.
 func (c *Client) withVariables(step suite.Setup, getenv func(string) string) (_ suite.Setup, missing string) {
 	fill := func(text string, escape func(string) string) string {
-		return suite.VariableReference.ReplaceAllStringFunc(text, func(reference string) string {
-			variable := strings.Trim(reference, "${}")
-			value := strings.TrimSpace(getenv(variable))
-			if value == "" {
-				missing = variable
-			}
-			c.secrets = append(c.secrets, value)
-			return escape(value)
-		})
+		filled, unset := c.expand(text, getenv, escape)
+		missing = cmp.Or(unset, missing)
+		return filled
 	}
 	step.URL, step.Body = fill(step.URL, inURL), fill(step.Body, bodyEscape(step))
 	step.Headers = maps.Clone(step.Headers)

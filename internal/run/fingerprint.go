@@ -49,7 +49,7 @@ func (s *runs) looksSwapped(probes []string) bool {
 // models returns a part for each endpoint and model that has a fingerprint to take, with all its probes.
 func (s *runs) models() (models []probe.Plan) {
 	for _, part := range s.plan.Parts() {
-		if !s.twoURLs() {
+		if !s.Settings.TwoServers() {
 			part.Base = nil // The old request of an edited probe goes to the same server.
 		}
 		i := slices.IndexFunc(models, func(known probe.Plan) bool {

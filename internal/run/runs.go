@@ -24,11 +24,8 @@ func (s *runs) nameOf(probe string) string { return probe }
 func (s *runs) needsBaseline() bool {
 	edited := slices.ContainsFunc(s.plan.Probes, func(p suite.Probe) bool { return p.Edit != nil })
 	limited := slices.ContainsFunc(s.Settings.Limits, func(limit suite.Limit) bool { return !limit.OfLoad() })
-	return !edited && !limited && !s.twoURLs()
+	return !edited && !limited && !s.Settings.TwoServers()
 }
-
-// twoURLs reports whether every probe is paired with another deployment.
-func (s *runs) twoURLs() bool { return s.Settings.TwoServers() }
 
 func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 	plan := s.plan
@@ -60,10 +57,10 @@ func (s *runs) send(ctx context.Context, attempt int, suspects []string) error {
 func (s *runs) announce(plan probe.SuitePlan, second bool) {
 	attempt := Attempt{Second: second, URLs: plan.URLs()}
 	for i, p := range plan.Probes {
-		attempt.Requests += len(probe.Requests(plan.Probes[i:i+1], s.twoURLs())) * p.RequestsPerRun() * (plan.RunsOf(p) + 1)
+		attempt.Requests += len(probe.Requests(plan.Probes[i:i+1], s.Settings.TwoServers())) * p.RequestsPerRun() * (plan.RunsOf(p) + 1)
 		attempt.UntilSure = attempt.UntilSure || s.stopper != nil && plan.TargetOf(p).Base != nil
 	}
-	if base := plan.Targets[0].Base; s.twoURLs() && base != nil {
+	if base := plan.Targets[0].Base; s.Settings.TwoServers() && base != nil {
 		attempt.Against = base.URL()
 	}
 	s.Watcher.Start(attempt)

@@ -16,7 +16,7 @@ import (
 // repoint leads the paths in a variable or a command, such as PYTHONPATH, from the head's files to the checkout's.
 // A path that the checkout lacks stays, since it names something ignored, such as a model. A nil checkout changes nothing.
 func (c *checkout) repoint(text string) string {
-	if c == nil {
+	if c == nil || !strings.Contains(text, c.headRoot) {
 		return text
 	}
 	const separators = `\s"'=:;,`

@@ -41,16 +41,13 @@ func (s *side) addOwnVariables() error {
 		name, value, _ := strings.Cut(entry, "=")
 		given[name] = value
 	}
-	var missing error
+	var unset error
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		value := suite.VariableReference.ReplaceAllStringFunc(suite.Fill(s.Env[name], s.placeholders), func(reference string) string {
-			variable := strings.Trim(reference, "${}")
-			if given[variable] == "" {
-				missing = &MissingError{variable}
-			}
-			return given[variable]
-		})
+		value, missing := suite.Expand(suite.Fill(s.Env[name], s.placeholders), func(variable string) string { return given[variable] })
+		if missing != "" {
+			unset = &MissingError{missing}
+		}
 		s.env = append(s.env, name+"="+value)
 	}
-	return missing
+	return unset
 }

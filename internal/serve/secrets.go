@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -81,9 +80,5 @@ func (s *Sides) Mask(text string) string {
 }
 
 func mask(text string, secrets []string) string {
-	// The longest goes first, or one that holds another would be left in part.
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
-		text = strings.ReplaceAll(text, secret, safe.Removed)
-	}
-	return passwordInURL.ReplaceAllString(text, "${1}"+safe.Removed+"@")
+	return passwordInURL.ReplaceAllString(safe.Mask(text, secrets), "${1}"+safe.Removed+"@")
 }

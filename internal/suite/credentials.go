@@ -39,9 +39,6 @@ func (o *OAuth) validate() error {
 	return nil
 }
 
-// VariableReference matches an environment variable in a header's value.
-var VariableReference = regexp.MustCompile(`\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)`)
-
 var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|sig|code`)
 
 // IsSecretName reports whether the name of a header or a variable says that it holds a secret.

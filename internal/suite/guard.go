@@ -138,9 +138,9 @@ func (e Endpoint) secretVariables() []string {
 		variables = append(variables, e.OAuth.ClientSecretEnv)
 	}
 	for name, value := range e.Headers {
-		for _, reference := range VariableReference.FindAllString(value, -1) {
+		for _, variable := range variablesIn(value) {
 			// Another header may well carry the product's name, which prompts mention.
-			if variable := strings.Trim(reference, "${}"); IsSecretName(name) || IsSecretName(variable) {
+			if IsSecretName(name) || IsSecretName(variable) {
 				variables = append(variables, variable)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -66,21 +65,6 @@ func (s *Suite) checkServe() error {
 	}
 	return nil
 }
-
-var servePlaceholder = regexp.MustCompile(`\{\{\s*\w+\s*\}\}`)
-
-// Fill replaces the placeholders that have a value. Others stay, since a command may hold a template of its own.
-func Fill(text string, values map[string]string) string {
-	return servePlaceholder.ReplaceAllStringFunc(text, func(placeholder string) string {
-		if value, known := values[strings.ToLower(strings.Trim(placeholder, "{} \t"))]; known {
-			return value
-		}
-		return placeholder
-	})
-}
-
-// HasPlaceholder reports whether a text holds the named placeholder.
-func HasPlaceholder(text, name string) bool { return Fill(text, map[string]string{name: ""}) != text }
 
 // IsServed reports whether the endpoint is the app that [serve] starts.
 func (e Endpoint) IsServed() bool { return HasPlaceholder(e.URL, PortPlaceholder) }

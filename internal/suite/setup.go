@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -48,9 +47,6 @@ const (
 	maxKept   = 10
 )
 
-// Placeholder matches one in a URL, a header or a body. Its group is the name.
-var Placeholder = regexp.MustCompile(`\{\{\s*([\w.-]+)\s*\}\}`)
-
 // takenNames are those of the other placeholders: of a custom body, and of [serve].
 var takenNames = strings.Fields(PlaceUUID + " " + PlaceRequestUUID +
 	" prompt messages model cache_prefix system tools max_tokens temperature port upstream")
@@ -66,7 +62,7 @@ func (s *Setup) validate() error {
 		return badKey("url", `must be a path on the endpoint's server, such as "/api/threads", or the URL of another server`)
 	case s.Method == http.MethodGet && s.Body != "":
 		return badKey("body", "a GET has none: remove it, or the method")
-	case s.HasJSON() && !json.Valid([]byte(VariableReference.ReplaceAllString(Placeholder.ReplaceAllString(s.Body, "0"), "0"))):
+	case s.HasJSON() && !json.Valid([]byte(variableReference.ReplaceAllString(Placeholder.ReplaceAllString(s.Body, "0"), "0"))):
 		return badKey("body", `is not JSON: write it in single quotes, as in body = '{"title": "{{uuid}}"}'`)
 	case len(s.Keep) > maxKept:
 		return badKey("keep", "has %d names, and the limit is %d", len(s.Keep), maxKept)
@@ -175,8 +171,8 @@ func (e Endpoint) Streams() bool { return e.Stream == nil || *e.Stream }
 // setupVariables returns the names of those that hold a secret of the set-up, such as a password.
 func (e Endpoint) setupVariables() (variables []string) {
 	for _, step := range e.Setup {
-		for _, reference := range VariableReference.FindAllString(strings.Join(step.texts(), "\n"), -1) {
-			if variable := strings.Trim(reference, "${}"); IsSecretName(variable) {
+		for _, variable := range variablesIn(strings.Join(step.texts(), "\n")) {
+			if IsSecretName(variable) {
 				variables = append(variables, variable)
 			}
 		}

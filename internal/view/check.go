@@ -204,8 +204,8 @@ func (c Check) closingLine() string {
 	if c.Base != "" {
 		facts = append(facts, "against "+safe.Code(c.Base))
 	}
-	if c.Endpoint != "" {
-		facts = append(facts, safe.CodeList(strings.Split(c.Endpoint, ", ")))
+	if len(c.URLs) > 0 {
+		facts = append(facts, safe.CodeList(c.URLs))
 	}
 	return strings.Join(append(facts, c.Facts...), " · ")
 }

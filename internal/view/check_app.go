@@ -2,9 +2,9 @@ package view
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/metric"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -18,10 +18,10 @@ func (p judged) blamesApp() bool {
 
 // appChange is that cause as a clause, or "".
 func (p judged) appChange() string {
-	if !p.blamesApp() {
-		return ""
+	if slower, isSlowdown := p.Cause.Finding.(finding.Slower); isSlowdown && p.blamesApp() {
+		return slower.Clauses()
 	}
-	return strings.TrimSuffix(lowerFirst(p.Cause.String()), ".")
+	return ""
 }
 
 // appRows go under a probe's row of the main table: the app's own time, and what else of it changed.

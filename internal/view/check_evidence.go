@@ -39,7 +39,7 @@ func (c Check) picture(probes []judged) string {
 		title = safe.Line(probe.Name) + ": " + title
 	}
 	return render.Sketch(title, words.Millis,
-		render.SketchSeries{Label: strings.ToLower(metricHeader(probes[:1])[2]), Values: before},
+		render.SketchSeries{Label: strings.ToLower(referenceLabel(probes[:1])), Values: before},
 		render.SketchSeries{Label: "now", Values: look.Figure.Of(probe.Counted.Samples)})
 }
 

@@ -51,11 +51,14 @@ func (c Check) mainTable(probes []judged) render.Table {
 }
 
 func metricHeader(probes []judged) []string {
-	before := "Baseline"
+	return []string{"Probe", "Measure", referenceLabel(probes), "Now", "Change (95% interval)", "Result"}
+}
+
+func referenceLabel(probes []judged) string {
 	if slices.ContainsFunc(probes, func(p judged) bool { return p.Input.Against != nil }) {
-		before = "Before"
+		return "Before"
 	}
-	return []string{"Probe", "Measure", before, "Now", "Change (95% interval)", "Result"}
+	return "Baseline"
 }
 
 func (p judged) mainRow() render.Row {

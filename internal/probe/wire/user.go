@@ -19,12 +19,9 @@ type User struct {
 
 // Fill puts the user's values in a text, each escaped. Any other placeholder stays.
 func (u User) Fill(text string, escape func(string) string) string {
-	return suite.Placeholder.ReplaceAllStringFunc(text, func(placeholder string) string {
-		value, known := u.Values[suite.Placeholder.FindStringSubmatch(placeholder)[1]]
-		if !known {
-			return placeholder
-		}
-		return escape(fmt.Sprint(value))
+	return suite.FillWith(text, func(name string) (string, bool) {
+		value, known := u.Values[name]
+		return escape(fmt.Sprint(value)), known
 	})
 }
 

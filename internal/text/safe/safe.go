@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
 // maxNameLength bounds a name in a report, so that one name cannot crowd out the verdict.
@@ -55,10 +57,7 @@ func CodeList(names []string) string {
 	if rest := len(names) - len(items); rest > 0 {
 		items = append(items, strconv.Itoa(rest)+" more")
 	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return words.List(items)
 }
 
 func printable(r rune) rune {

@@ -60,7 +60,9 @@ func HoldsKey(address *url.URL, secrets ...string) bool {
 // The longest secret goes first, since it may hold a shorter one.
 func Mask(text string, secrets []string) string {
 	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		if secret = strings.ToValidUTF8(strings.TrimSpace(secret), ""); len(secret) >= ShortestSecret || shortKey.MatchString(secret) {
+		secret = strings.ToValidUTF8(strings.TrimSpace(secret), "")
+		isThere := strings.Contains(strings.ToLower(text), strings.ToLower(secret))
+		if isThere && (len(secret) >= ShortestSecret || shortKey.MatchString(secret)) {
 			text = regexp.MustCompile(`(?i)`+regexp.QuoteMeta(secret)).ReplaceAllLiteralString(text, Removed)
 		}
 	}

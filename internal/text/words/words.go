@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/stats"
 )
@@ -72,4 +73,13 @@ func PerSecond(rate float64) string {
 		return Count(int(rate+0.5)) + "/s"
 	}
 	return strconv.FormatFloat(stats.Significant(rate, 3), 'f', -1, 64) + "/s"
+}
+
+// List joins items as a sentence does: "a, b and c".
+func List(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	last := len(items) - 1
+	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
