@@ -46,26 +46,7 @@ func withoutPausedGaps(reference [][]Sample, current []Sample) [][]Sample {
 	return reference
 }
 
-// blameAgent leads with the steps or the tools, where they account for a good part of the time that was lost.
-func (t trial) blameAgent(result *ProbeResult, a *attempt, judged judgement) {
-	if slices.Contains([]Reason{ReasonErrors, ReasonCreep, ReasonBuffering, ReasonHangUp}, result.Reason) {
-		return
-	}
-	reason, cause := t.agentCause(a, judged)
-	if len(cause) == 0 {
-		return
-	}
-	if judged.regressed(metric.Gap) {
-		cause = append(cause, finding.Generation(a.found[metric.Gap].change()))
-	}
-	result.Reason, result.Cause, result.Evidence = reason, finding.Of(cause), finding.Sentence{}
-	if reason != ReasonBetweenSteps {
-		result.Where = InApp
-	} else if result.Where != InApp {
-		result.Where = ""
-	}
-}
-
+// agentCause names the steps or the tools, where they account for a good part of the time that was lost.
 func (t trial) agentCause(a *attempt, judged judgement) (reason Reason, cause finding.Slower) {
 	rise := func(f metric.Figure) float64 {
 		change, _ := a.typical(f)
@@ -84,7 +65,10 @@ func (t trial) agentCause(a *attempt, judged judgement) (reason Reason, cause fi
 	}
 	paused, _ := a.typical(metric.Paused)
 	if len(cause) == 0 && !judged.regressed(waitMetrics...) && Explains(paused.Rise(), lost) {
-		return ReasonBetweenSteps, finding.Slower{finding.LongerPauses(paused)}
+		reason, cause = ReasonBetweenSteps, append(cause, finding.LongerPauses(paused))
+	}
+	if len(cause) > 0 && judged.regressed(metric.Gap) {
+		cause = append(cause, finding.Generation(a.found[metric.Gap].change()))
 	}
 	return reason, cause
 }

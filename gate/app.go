@@ -51,25 +51,6 @@ func (t trial) bypass() *obstacle {
 	return t.scriptedAgainstReal()
 }
 
-// blameApp says what a change did to the app, where the model behind it saw that. Failures keep the lead.
-func (a *attempt) blameApp(result *ProbeResult, judged judgement) {
-	if result.Reason == ReasonErrors {
-		return
-	}
-	reason, cause := a.appCause(judged)
-	if len(cause) > 0 {
-		result.Reason, result.Cause = reason, finding.Of(cause)
-	}
-	// The scripted model is the same on both sides, so whatever else differs is the app's doing too.
-	if len(cause) == 0 && !a.scripted() {
-		return
-	}
-	result.Where = InApp
-	if _, namesStage := result.Evidence.Finding.(finding.StageGrew); !namesStage {
-		result.Evidence = finding.Sentence{}
-	}
-}
-
 // appCause has a clause for the calls, the app's own time, the stream and the hang-up, where each is at fault.
 // The first gives the reason. It has none where the app is not seen to be.
 func (a *attempt) appCause(judged judgement) (reason Reason, cause finding.Slower) {

@@ -38,11 +38,9 @@ func (t trial) judge(levels levels) ProbeResult {
 	rerouting := t.weighIDs(&result, counted, judged)
 	switch {
 	case judged.fails():
-		reason, cause := counted.regressionCause(judged)
-		result.Verdict, result.Reason, result.Cause = Regression, reason, finding.Of(cause)
-		t.locate(&result, counted)
-		counted.blameApp(&result, judged)
-		t.blameAgent(&result, counted, judged)
+		found := t.diagnose(counted, judged)
+		result.Verdict, result.Reason, result.Cause = Regression, found.reason, finding.Of(found.cause)
+		result.Where, result.Evidence = found.where, finding.Of(found.evidence)
 		counted.namePrompts(&result)
 	case len(rerouting.rerouted) > 0:
 		result.Verdict, result.Cause = Reroute, finding.Of(t.reroute(rerouting))

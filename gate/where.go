@@ -9,20 +9,19 @@ import (
 var streamStages = []string{"generation"}
 
 // locate says on which side of the server's door the time was lost, where that shows.
-func (t trial) locate(result *ProbeResult, a *attempt) {
-	var evidence finding.Finding
-	switch result.Reason {
+func (t trial) locate(a *attempt, reason Reason, metrics map[metric.Key]MetricResult) (Where, finding.Finding) {
+	switch reason {
 	case ReasonBuffering:
-		result.Where = OnPath
+		return OnPath, nil
 	case ReasonWait, ReasonLonger, ReasonCache, ReasonTail:
-		result.Where, evidence = t.locateWait(a, result.Metrics)
+		return t.locateWait(a, metrics)
 	case ReasonGeneration, ReasonStall:
 		lost := a.now.gen - a.before.gen
 		if stages := t.stages(a, streamStages); stages != nil && lost > 0 {
-			result.Where, evidence = sideByStages(stages, lost)
+			return sideByStages(stages, lost)
 		}
 	}
-	result.Evidence = finding.Of(evidence)
+	return "", nil
 }
 
 func (t trial) locateWait(a *attempt, metrics map[metric.Key]MetricResult) (Where, finding.Finding) {
