@@ -13,9 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/testkit"
-	"github.com/tidwall/gjson"
 )
 
 // A servedRepo is a repository whose app is the script app.sh.
@@ -85,15 +86,23 @@ func (r servedRepo) commit() string {
 	return r.git("rev-parse", "HEAD")
 }
 
+// logTo keeps a command's progress in the file $TMPDIR/log, where an app can follow it.
+func (r servedRepo) logTo(command *exec.Cmd) (path string) {
+	log, err := os.Create(filepath.Join(r.temp, "log"))
+	testkit.Must(r.t, err)
+	r.t.Cleanup(func() { log.Close() })
+	command.Stderr = log
+	return log.Name()
+}
+
 // check returns the report of a check, whose rows are in rows.jsonl.
 func (r servedRepo) check(args ...string) (result checkJSON) {
 	r.t.Helper()
 	command := r.command("tokenlag", append([]string{"check", "--format", "json"}, args...)...)
-	var progress bytes.Buffer
-	command.Stderr = &progress
+	log := r.logTo(command)
 	output, _ := command.Output()
 	if err := json.Unmarshal(output, &result); err != nil {
-		r.t.Fatalf("%v\n%s", err, &progress)
+		r.t.Fatalf("%v\n%s", err, testkit.ReadFile(r.t, log))
 	}
 	return result
 }
@@ -125,9 +134,15 @@ func eventually(holds func() bool) bool {
 
 // dying is an app that ends once tokenlag has written that many rows.
 func dying(rows int) string {
-	return fmt.Sprintf("tokenlag simulate --listen $PORT --ttft 50ms --chunks 1 &\n"+
+	return fmt.Sprintf("tokenlag simulate --listen $PORT --ttft 200ms --chunks 1 &\n"+
 		"until [ \"$(cat \"$TMPDIR/rows.jsonl\" | wc -l)\" -ge %d ]; do sleep 0.01; done\nkill -9 $!\nexit 4\n", rows)
 }
+
+// dyingUnanswered is an app that ends while its first request waits.
+const dyingUnanswered = `tokenlag simulate --listen $PORT --ttft 1m &
+until grep -q Probing "$TMPDIR/log"; do sleep 0.01; done
+sleep 1
+kill -9 $!`
 
 func TestServeLeavesNothingAfterAVerdict(t *testing.T) {
 	quick := simulated("--ttft 30ms")
@@ -142,7 +157,7 @@ func TestServeLeavesNothingAfterAVerdict(t *testing.T) {
 		"a build that fails":        {suite: "build = 'sleep 300 & ! grep -q broken app.sh'", base: quick, head: "# broken", want: gate.Inconclusive, says: "the head did not build"},
 		"a base that cannot start":  {base: "setsid sleep 300 & exit 1", head: quick, want: gate.Inconclusive, says: "the base (`main`) did not start"},
 		"a head that dies":          {base: quick, head: dying(6), want: gate.Regression, says: "died"},
-		"a head that never answers": {base: quick, head: "tokenlag simulate --listen $PORT --ttft 1m &\nsleep 3\nkill -9 $!", want: gate.Regression, says: "died"},
+		"a head that never answers": {base: quick, head: dyingUnanswered, want: gate.Regression, says: "died"},
 		"a base that dies":          {base: dying(6), head: quick, want: gate.Inconclusive, says: "base died"},
 		"the deadline in a build":   {suite: "build = 'sleep 300'", base: quick, head: quick, flags: []string{"--deadline", "1s"}, want: gate.Inconclusive, says: "deadline"},
 		"the deadline in the round": {base: quick, head: simulated("--ttft 1m"), flags: []string{"--deadline", "2s"}, want: gate.Inconclusive, says: "deadline"},
@@ -176,18 +191,15 @@ func TestServeLeavesNothingAfterASignal(t *testing.T) {
 				}
 				r := newServedRepo(t, suite, simulated("--ttft 1m"))
 				command := r.command("tokenlag", "check", "--against-ref", "main")
-				log, err := os.Create(filepath.Join(r.temp, "log"))
-				testkit.Must(t, err)
-				defer log.Close()
-				command.Stderr = log
+				log := r.logTo(command)
 				testkit.Must(t, command.Start())
 				begun := eventually(func() bool {
 					_, err := os.Stat(filepath.Join(r.temp, "begun"))
-					return err == nil || strings.Contains(testkit.ReadFile(t, log.Name()), "Probing")
+					return err == nil || strings.Contains(testkit.ReadFile(t, log), "Probing")
 				})
 				testkit.Must(t, command.Process.Signal(sent))
 				if err := command.Wait(); err == nil || !begun {
-					t.Errorf("it ended with %v:\n%s", err, testkit.ReadFile(t, log.Name()))
+					t.Errorf("it ended with %v:\n%s", err, testkit.ReadFile(t, log))
 				}
 				// A process that is killed leaves the work to its guards, which take a few seconds.
 				if !command.ProcessState.Exited() {

@@ -254,7 +254,7 @@ func TestFailuresShowTheEndOfTheOutput(t *testing.T) {
 		"start = 'echo no such module >&2; exit 1'":       "did not start: its command ended with exit status 1. Its output ends with:\n    no such module",
 		"start = 'sleep 60 &'":                            "must stay in the foreground",
 		"start = 'sleep 60'\ntimeout = '100ms'":           "must take its port from PORT",
-		startApp + "ready = '/absent'\ntimeout = '2s'":    "/absent still gave HTTP 404",
+		startApp + "ready = '/absent'\ntimeout = '5s'":    "/absent still gave HTTP 404",
 		"start = 'echo ::stop-commands::x; exit 1'":       ": :stop-commands",
 	} {
 		p := newProject(t)

@@ -16,8 +16,8 @@ import (
 	"github.com/tokenlag/tokenlag/internal/text/words"
 )
 
-// advisedRounds is how many rounds let the gate begin to see an endpoint's own drift.
-const advisedRounds = 3
+// advisedRounds is how many rounds let the gate tell an odd one from the endpoint's own drift.
+const advisedRounds = gate.FirstRounds
 
 // A Record is what recording did to a baseline file, for people and for programs.
 type Record struct {
