@@ -29,10 +29,7 @@ func Bypassed(samples []Sample) bool {
 			asked = append(asked, s)
 		}
 	}
-	if len(unasked) == 0 || len(unasked) > len(asked) {
-		return len(unasked) > 0
-	}
-	return metric.Own.Typical(unasked)-metric.Own.Typical(asked) >= noticedWait
+	return len(unasked) > len(asked) || metric.Own.Typical(unasked)-metric.Own.Typical(asked) >= noticedWait
 }
 
 // bypass finds a side that did not call the model that stood behind it, or a baseline that had none.
@@ -96,8 +93,8 @@ func (c comparison) callsCause() (Reason, finding.Clause) {
 		change, _ := c.typical(metric.Of(key).Figure)
 		return change
 	}
-	waited, known := c.typical(metric.ModelWait)
-	if !known || waited.Rise() < noticeable {
+	waited, _ := c.typical(metric.ModelWait)
+	if waited.Rise() < noticeable {
 		return "", nil
 	}
 	own, _ := c.typical(metric.Own)

@@ -44,6 +44,15 @@ func TestACapacityFailsWhenItFallsBeyondItsNoise(t *testing.T) {
 	}
 }
 
+func TestACapacityMayFallByTheToleranceHoweverCalmItWas(t *testing.T) {
+	policy := DefaultOptions()
+	policy.Drift = 0
+	probe := Probe{Name: "a", Baseline: slices.Repeat([]Round{sweepRound(100, 105)}, 8), Current: sweepRound(92, 95), Offer: &Offer{Step: 1}}
+	if held := Compare([]Probe{probe}, policy).Limits[0]; held.Status != LimitWithin {
+		t.Errorf("got %+v", held)
+	}
+}
+
 func TestALimitOnTheCapacityAllowsForTheDrift(t *testing.T) {
 	for _, c := range []struct {
 		drift, capacity, missed float64

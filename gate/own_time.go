@@ -37,16 +37,20 @@ func (c comparison) scripted() bool {
 }
 
 // savedOnCalls is how much less the first text waits for the model by the app's doing. A real model may just have had a good day.
-// Nothing is saved where the text no longer comes from the model's stream, since it may come from another model.
+// Nothing is saved where the text no longer comes from the model's stream, and may come from another model.
+// A text that the app writes by itself, such as a status, takes no noticeable time.
 func (c comparison) savedOnCalls() float64 {
 	waited, _ := c.typical(metric.ModelWait)
+	own, _ := c.typical(metric.Own)
 	unstreamed := func(samples []Sample) bool {
 		return slices.ContainsFunc(samples, func(s Sample) bool { return s.App.Unstreamed })
 	}
 	switch saved := -waited.Rise(); {
 	case saved < noticeable, !c.scripted() && c.addedCalls() > -1:
 		return 0
-	case waited.Now == 0, unstreamed(c.current) && !slices.ContainsFunc(c.reference, unstreamed):
+	case waited.Now <= metric.Resolution && own.Rise() >= noticedWait:
+		return 0
+	case unstreamed(c.current) && !slices.ContainsFunc(c.reference, unstreamed):
 		return 0
 	default:
 		return saved

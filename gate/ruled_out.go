@@ -54,10 +54,7 @@ func (r *Report) holdToRuleOut() {
 func (p Policy) notRuledOut(probe ProbeResult) (finding.NotRuledOut, bool) {
 	p = p.forProbe(probe.Input.nameInSuite())
 	for _, m := range metric.Table {
-		bound, tested := probe.RuledOut[m.Key]
-		if !tested {
-			continue
-		}
+		bound := probe.RuledOut[m.Key] // It is 0 for a metric that was not tested.
 		own, m := p.forMetric(m)
 		result := probe.Metrics[m.Key]
 		floor := m.Floor / result.Baseline

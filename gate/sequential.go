@@ -27,9 +27,7 @@ func allowForLooks(trials []trial) {
 func (a *attempt) sideBySideOutlook(judged judgement, levels levels) Outlook {
 	outlook := Settled
 	for key, weight := range a.weights() {
-		f, measured := a.found[key]
-		switch {
-		case !measured, weight == 0:
+		switch f := a.found[key]; {
 		case judged.metrics[key].Status == Regressed && f.isShown(weight*levels.promised):
 			return Settled
 		case a.inDoubt(metric.Of(key), f):

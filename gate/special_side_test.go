@@ -4,13 +4,11 @@ import (
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
 func TestSpecialCasesOfTheSide(t *testing.T) {
-	lostAt := func(side gate.Where) condition {
-		return func(r gate.ProbeResult) bool { return r.Verdict == gate.Regression && r.Where == side }
-	}
 	holds(t, "a short path explains little", afterThree(behind(300, 20), behind(600, 30)), lostAt(gate.InServer))
 	holds(t, "a long control moves as much by itself", afterThree(behind(300, 1000), behind(600, 1150)), lostAt(gate.InServer))
 
@@ -23,6 +21,23 @@ func TestSpecialCasesOfTheSide(t *testing.T) {
 	}
 	holds(t, "each round trip counts", onAMovingPath(4, behind(4100, 1000)), lostAt(gate.OnPath))
 	holds(t, "a path that was allowed for is not to blame", onAMovingPath(1, behind(480, 300)), lostAt(gate.InServer))
+}
+
+func TestSpecialCasesOfNamedStages(t *testing.T) {
+	before, now := exact(), exact(waitPlus(300))
+	before.Stages = map[string]float64{"guard": 20, "lookup": 10, "other": 30}
+	now.Stages = map[string]float64{"guard": 300, "lookup": 310, "other": 320}
+	policy := policyWith(func(p *gate.Policy) {
+		p.Stages = []gate.NamedStage{{Name: "guard", OnPath: true}, {Name: "lookup", Within: "guard"}}
+	})
+	namesGuard := func(r gate.ProbeResult) bool {
+		grown, _ := r.Evidence.Finding.(finding.StageGrew)
+		return grown.Name == "guard"
+	}
+	holdsUnder(t, "the suite's own stage leads, with its side", policy, afterThree(before, now), namesGuard, lostAt(gate.OnPath))
+
+	before, now = changed(before, inApp(20, 280)), changed(now, inApp(320, 280))
+	holdsUnder(t, "also behind an app", policy, afterThree(before, now), namesGuard, lostAt(gate.InApp))
 }
 
 func TestARerouteThatLeavesTooFewPairsStillShowsLatency(t *testing.T) {

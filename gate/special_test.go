@@ -2,9 +2,12 @@ package gate_test
 
 import (
 	"math"
+	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
+	"github.com/tokenlag/tokenlag/internal/finding"
 	"github.com/tokenlag/tokenlag/internal/metric"
 )
 
@@ -83,13 +86,55 @@ func withOutlook(outlook gate.Outlook) condition {
 	return func(r gate.ProbeResult) bool { return r.Outlook == outlook }
 }
 
-func holds(t *testing.T, name string, probe gate.Probe, wanted condition) {
+func inconclusiveFor(reason gate.Reason) condition {
+	return func(r gate.ProbeResult) bool { return r.Verdict == gate.Inconclusive && r.Reason == reason }
+}
+
+func lostAt(side gate.Where) condition {
+	return func(r gate.ProbeResult) bool { return r.Verdict == gate.Regression && r.Where == side }
+}
+
+// saying wants a cause whose clauses are of the kinds of these, in their order.
+func saying(kinds ...finding.Clause) condition {
+	return func(r gate.ProbeResult) bool {
+		clauses, _ := r.Cause.Finding.(finding.Slower)
+		return slices.EqualFunc(clauses, kinds, func(a, b finding.Clause) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) })
+	}
+}
+
+func noting[Kind finding.Finding](r gate.ProbeResult) bool {
+	return slices.ContainsFunc(r.Notes, func(note finding.Sentence) bool {
+		_, is := note.Finding.(Kind)
+		return is
+	})
+}
+
+func not(unwanted condition) condition {
+	return func(r gate.ProbeResult) bool { return !unwanted(r) }
+}
+
+func holds(t *testing.T, name string, probe gate.Probe, wanted ...condition) {
+	t.Helper()
+	holdsUnder(t, name, gate.DefaultOptions(), probe, wanted...)
+}
+
+func holdsUnder(t *testing.T, name string, policy gate.Policy, probe gate.Probe, wanted ...condition) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
 		t.Helper()
-		got := gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0]
-		if !wanted(got) {
-			t.Errorf("got %s (%s), recordable %v, outlook %v, with %+v", got.Verdict, got.Reason, got.Recordable, got.Outlook, got.Metrics)
+		got := gate.Compare([]gate.Probe{probe}, policy).Probes[0]
+		for i, holds := range wanted {
+			if !holds(got) {
+				t.Errorf("condition %d: got %s (%s at %q: %s), recordable %v, outlook %v, with %q and %+v",
+					i+1, got.Verdict, got.Reason, got.Where, got.Cause, got.Recordable, got.Outlook, finding.Words(got.Notes), got.Metrics)
+			}
 		}
 	})
+}
+
+// policyWith returns the default policy after a change.
+func policyWith(change func(*gate.Policy)) gate.Policy {
+	policy := gate.DefaultOptions()
+	change(&policy)
+	return policy
 }
