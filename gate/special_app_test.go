@@ -67,12 +67,17 @@ func TestSpecialCasesOfWhatAnAppDid(t *testing.T) {
 	holds(t, "a real one may be", besideApp(gapsTimes(2), relayed), lostAt(""))
 	holds(t, "but not for the app's own time", besideApp(inApp(120, 300), relayed), lostAt(gate.InApp))
 
-	namesNoPart := func(r gate.ProbeResult) bool {
-		broken, _ := r.Cause.Finding.(finding.Slower)[0].(finding.BrokenPrefix)
-		return r.Reason == gate.ReasonCache && broken.Part == ""
+	brokenIn := func(part string) gate.Probe {
+		return besideApp(inApp(20, 500), func(s *gate.Sample) { s.App.CachedTokens, s.App.Break = new(0.0), part })
 	}
-	holds(t, "prompts always differ in their messages",
-		besideApp(inApp(20, 500), func(s *gate.Sample) { s.App.CachedTokens = new(0.0) }), namesNoPart)
+	naming := func(part string) condition {
+		return func(r gate.ProbeResult) bool {
+			broken, is := r.Cause.Finding.(finding.Slower)[0].(finding.BrokenPrefix)
+			return is && broken.Part == part
+		}
+	}
+	holds(t, "a prompt's start that changes", brokenIn("system"), naming("system"))
+	holds(t, "prompts always differ in their messages", brokenIn("messages"), naming(""))
 
 	controlled := func(s *gate.Sample) { s.Control = new(2.0) }
 	withoutEvidence := func(r gate.ProbeResult) bool { return r.Evidence.IsZero() }

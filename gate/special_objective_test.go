@@ -1,6 +1,8 @@
 package gate_test
 
 import (
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -108,5 +110,27 @@ func TestLoadTargetsThatAreNotSet(t *testing.T) {
 	}
 	if got := (gate.LoadTargets{}).HeldPercentile(); got != 95 {
 		t.Errorf("the percentile is %v", got)
+	}
+}
+
+func TestUnderLoadRequestsAreTakenInOrderOfArrival(t *testing.T) {
+	queue := underLoad(exactRuns(60, func(s *gate.Sample) { s.TTFT += 10 * float64(s.Run) }))
+	shuffled := changed(queue)
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(shuffled.Samples), reflect.Swapper(shuffled.Samples))
+	waitIn := func(round gate.Round) gate.MetricResult {
+		return gate.Compare([]gate.Probe{afterThree(round, round)}, gate.DefaultOptions()).Probes[0].Metrics[metric.TTFT]
+	}
+	if got, want := waitIn(shuffled), waitIn(queue); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestUnderLoadScatterIsNotAlsoTakenForDrift(t *testing.T) {
+	scattered := exact(fannedOut(0.05))
+	detectable := func(round gate.Round) float64 {
+		return gate.Compare([]gate.Probe{afterThree(round, round)}, gate.DefaultOptions()).Probes[0].Metrics[metric.TTFT].Detectable
+	}
+	if queued, alone := detectable(underLoad(scattered)), detectable(scattered); queued >= alone {
+		t.Errorf("under load it sees %v, and else %v", queued, alone)
 	}
 }

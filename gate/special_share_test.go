@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -11,7 +12,8 @@ import (
 
 func TestHowFailuresCountInOtherMetrics(t *testing.T) {
 	failed := fails(metric.Failed)
-	holds(t, "they are not also called slow", afterThree(exact(fannedOut(0.02)), exact(fannedOut(0.02), after(17, failed))), saying(finding.Failing{}))
+	holds(t, "they are not also called slow", beside(exact(fannedOut(0.04)), exact(fannedOut(0.04), after(16, failed))),
+		withStatus(metric.TTFT, gate.Regressed), saying(finding.Failing{}))
 	holds(t, "they count as the slowest", afterThree(exact(fannedOut(0.02)), exact(fannedOut(0.02), after(17, failed))),
 		func(r gate.ProbeResult) bool { return r.Metrics[metric.TTFT].Adjusted != nil })
 	holds(t, "until most fail", afterThree(exact(fannedOut(0.02)), exact(fannedOut(0.02), after(12, failed))),
@@ -25,6 +27,22 @@ func TestHowFailuresCountInOtherMetrics(t *testing.T) {
 
 	outage := gate.Probe{Baseline: []gate.Round{exact(), exact(), exact(), exact(after(10, failed)), exact()}, Current: exact()}
 	holds(t, "one round's outage is no part of the baseline's", outage, func(r gate.ProbeResult) bool { return r.Metrics[metric.Errors].Baseline == 0 })
+}
+
+func TestFailuresOfOneStartComeTogether(t *testing.T) {
+	inBlocks := func(s *gate.Sample) { s.Block = 1 + (s.Run-1)/8 }
+	base, head := exactRuns(64, inBlocks), exactRuns(64, after(48, fails(metric.Failed)), inBlocks)
+	holds(t, "two of eight starts", beside(base, head), withStatus(metric.Errors, gate.Suspect))
+}
+
+func TestAProbeAloneSharesNoChanceWithItsEndpoint(t *testing.T) {
+	failing, healthy := afterThree(exact(), exact(after(25, fails(metric.Failed)))), afterThree(exact(), exactRuns(300))
+	chance := func(probes ...gate.Probe) float64 {
+		return gate.Compare(probes, gate.DefaultOptions()).Probes[0].Metrics[metric.Errors].P
+	}
+	if alone, pooled := chance(failing), chance(failing, healthy); math.Abs(2*alone/pooled-1) > 0.01 {
+		t.Errorf("alone %v, and beside another %v", alone, pooled)
+	}
 }
 
 // inTurn sends so many prompts, one after another, of which the first is 1.

@@ -23,6 +23,24 @@ func TestSpecialCasesOfTheSide(t *testing.T) {
 	holds(t, "a path that was allowed for is not to blame", onAMovingPath(1, behind(480, 300)), lostAt(gate.InServer))
 }
 
+func TestSideBySideTheControlSharpensNothing(t *testing.T) {
+	holds(t, "both sides had the same path", beside(behind(300, 100), behind(300, 100)), withStatus(metric.NetTTFT, gate.Unmeasured))
+}
+
+func TestUnderLoadALongPromptIsNotBlamedForItsLength(t *testing.T) {
+	probeOf := func(tokens int, lost float64, load gate.Load) gate.Probe {
+		before := exact(func(s *gate.Sample) { s.InputTokens = tokens })
+		before.Load = load
+		return afterThree(before, changed(before, waitPlus(lost)))
+	}
+	for load, want := range map[gate.Load]bool{{}: true, {Window: 3000}: false} {
+		report := gate.Compare([]gate.Probe{probeOf(4000, 900, load), probeOf(50, 0, load)}, gate.DefaultOptions())
+		if got := report.Probes[0].Length; got.Grows != want {
+			t.Errorf("under %+v: %+v", load, got)
+		}
+	}
+}
+
 func TestSpecialCasesOfNamedStages(t *testing.T) {
 	before, now := exact(), exact(waitPlus(300))
 	before.Stages = map[string]float64{"guard": 20, "lookup": 10, "other": 30}
