@@ -84,3 +84,17 @@ func TestSpecialCasesOfAnEdit(t *testing.T) {
 	strict.Edits.Accepted = true
 	holdsUnder(t, "one that is accepted need not be", strict, unsure, passing)
 }
+
+func TestWhatFailsHandsItsPartOfAlphaOn(t *testing.T) {
+	leastFailing := func(other change) float64 {
+		for factor := 1.2; ; factor += 0.005 {
+			probe := afterThree(exact(), exact(waitTimes(factor), other))
+			if gate.Compare([]gate.Probe{probe}, gate.DefaultOptions()).Probes[0].Metrics[metric.TTFT].Status == gate.Regressed {
+				return factor
+			}
+		}
+	}
+	if helped, alone := leastFailing(gapsTimes(5)), leastFailing(gapsTimes(1)); helped >= alone {
+		t.Errorf("the wait fails from %v beside a slower stream, and from %v alone", helped, alone)
+	}
+}

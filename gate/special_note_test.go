@@ -40,6 +40,7 @@ func TestSideBySideNoNoteSpeaksOfABaseline(t *testing.T) {
 	holds(t, "a suspect one", beside(exact(), exact(after(25, waitTimes(5)))), passing, withoutNotes)
 	holds(t, "another model", beside(exact(), exact(servedBy("m-2"))), withoutNotes)
 	holds(t, "its rounds", beside(exact(), exact()), func(r gate.ProbeResult) bool { return r.BaselineRounds == 0 })
+	holds(t, "which a baseline has", afterThree(exact(), exact()), func(r gate.ProbeResult) bool { return r.BaselineRounds == 3 })
 }
 
 func TestSpecialCasesOfAFingerprint(t *testing.T) {

@@ -25,6 +25,8 @@ func TestHowFailuresCountInOtherMetrics(t *testing.T) {
 	early := when(func(run int) bool { return run <= 7 }, failed)
 	holds(t, "side by side, the base's count for the head", beside(exact(early), exact(after(19, failed))), passing)
 
+	flaky := exact(oneIn(10, failed))
+	holds(t, "the usual ones are the baseline's", afterThree(flaky, flaky), func(r gate.ProbeResult) bool { return r.Metrics[metric.Errors].Baseline == 0.1 })
 	outage := gate.Probe{Baseline: []gate.Round{exact(), exact(), exact(), exact(after(10, failed)), exact()}, Current: exact()}
 	holds(t, "one round's outage is no part of the baseline's", outage, func(r gate.ProbeResult) bool { return r.Metrics[metric.Errors].Baseline == 0 })
 }
@@ -85,7 +87,7 @@ func TestSpecialCasesOfTurns(t *testing.T) {
 func TestSpecialCasesOfWhatIsShown(t *testing.T) {
 	holds(t, "the time for each token, where chunks grew", afterThree(exact(), exact(largerChunks, gapsTimes(1.6))), saying(finding.PerToken{}))
 	holds(t, "no first text without an earlier one",
-		afterThree(exact(), exact(func(s *gate.Sample) { s.FirstText = new(s.TTFT) })), withStatus(metric.FirstText, gate.Unmeasured))
+		afterThree(exact(func(s *gate.Sample) { s.TextBytes = new(0.0) }), exact(thinking(0))), withStatus(metric.FirstText, gate.Unmeasured))
 	holds(t, "an echo of a suspect wait", afterThree(exact(thinking(0)), exact(waitTimes(1.15), thinking(0))), withStatus(metric.FirstText, gate.Suspect))
 	holds(t, "fewer tokens are no recount without chunks", afterThree(exact(plain, counting(82)), exact(plain, counting(41))),
 		func(r gate.ProbeResult) bool { return r.Counts[metric.OutputTokenCount].Baseline == 82 })

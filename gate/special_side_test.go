@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -61,4 +62,26 @@ func TestSpecialCasesOfNamedStages(t *testing.T) {
 func TestARerouteThatLeavesTooFewPairsStillShowsLatency(t *testing.T) {
 	base := exact(when(func(run int) bool { return run <= 15 }, fails(metric.RateLimited)))
 	holds(t, "three pairs", beside(base, exact(after(18, servedBy("m-2")))), withStatus(metric.TTFT, gate.Same))
+}
+
+func TestQuickRequestsShowWhatAQueueHides(t *testing.T) {
+	queued := func(seed uint64) change {
+		random := rand.New(rand.NewPCG(seed, 1))
+		return func(s *gate.Sample) {
+			s.TTFT *= 1 + 0.02*random.NormFloat64()
+			if random.Float64() < 0.6 {
+				s.TTFT += 1000 * random.ExpFloat64()
+			}
+		}
+	}
+	base := exactRuns(80, queued(1))
+	holds(t, "a slowdown", beside(base, exactRuns(80, waitTimes(1.25), queued(2))), withStatus(metric.TTFT, gate.Regressed))
+	holds(t, "or that there is none", beside(base, exactRuns(80, queued(2))),
+		func(r gate.ProbeResult) bool { return r.Verdict == gate.Pass && r.RuledOut[metric.TTFT] < 1.1 })
+}
+
+func TestWhatOnlyShowsWithThePathAllowedForIsSizedSo(t *testing.T) {
+	before, now := behind(300, 200), behind(340, 110)
+	before.Stages, now.Stages = map[string]float64{"queue": 10}, map[string]float64{"queue": 30}
+	holds(t, "20 ms of queue explain too little of it", afterThree(before, now), failingFor(gate.ReasonWait), not(lostAt(gate.InServer)))
 }

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"math"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -89,4 +90,13 @@ func TestSpecialCasesOfTheCause(t *testing.T) {
 	holds(t, "some end far later than the rest",
 		afterThree(exact(), exact(endPlus(700), oneIn(3, endPlus(3000)))), failingFor(gate.ReasonTail))
 	holds(t, "a pause grows a little, and alone", beside(exact(), exact(pauseOf(55))), failingFor(gate.ReasonStall))
+}
+
+func TestAnswersThatWereHeldBackHideNoSlowerStream(t *testing.T) {
+	uneven := func(s *gate.Sample) { gapsTimes(1 + 0.1*float64(s.Run%5))(s) }
+	now := exact(uneven, gapsTimes(1.5), after(20, buffered))
+	holds(t, "a third came at once", afterThree(exact(uneven), now), func(r gate.ProbeResult) bool {
+		tested := r.Metrics[metric.Gap].Adjusted
+		return tested != nil && math.Abs(tested.Ratio-1.5) < 0.01
+	})
 }
