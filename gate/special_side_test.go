@@ -75,7 +75,7 @@ func TestQuickRequestsShowWhatAQueueHides(t *testing.T) {
 		}
 	}
 	base := exactRuns(80, queued(1))
-	holds(t, "a slowdown", beside(base, exactRuns(80, waitTimes(1.25), queued(2))), withStatus(metric.TTFT, gate.Regressed))
+	holds(t, "a slowdown", beside(base, exactRuns(80, waitTimes(1.15), queued(3))), withStatus(metric.TTFT, gate.Regressed))
 	holds(t, "or that there is none", beside(base, exactRuns(80, queued(2))),
 		func(r gate.ProbeResult) bool { return r.Verdict == gate.Pass && r.RuledOut[metric.TTFT] < 1.1 })
 }
