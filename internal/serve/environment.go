@@ -30,7 +30,7 @@ func inherited(withheld []string) []string {
 type MissingError struct{ Variable string }
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("env in [serve] needs the environment variable %s, which is not set", e.Variable)
+	return fmt.Sprintf("env in [serve] needs the environment variable %s, which is not set or is empty", e.Variable)
 }
 
 // addOwnVariables adds the port, and env in [serve], which beats what was inherited and what a companion set.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokenlag/tokenlag/internal/git"
@@ -19,8 +20,9 @@ const maxDotEnv = 1 << 20
 
 var (
 	// dotEnvEntry has a name and a value, which in quotes may take several lines.
-	dotEnvEntry   = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|.*)`)
-	passwordInURL = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
+	dotEnvEntry = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*("(?:[^"\\]|\\.)*"|'[^']*'|.*)`)
+	// passwordInURL also takes one whose / or @ was not escaped, but no port before a path.
+	passwordInURL = regexp.MustCompile(`(://[^\s/:@]*:)(\d*[^\s\d/]\S*|\d+)@`)
 )
 
 func isDotEnv(name string) bool { return name == ".env" || strings.HasPrefix(name, ".env.") }
@@ -47,8 +49,9 @@ func dotEnvsAround(folder string) []string {
 // whether the app has it from its environment or from a .env file.
 func (s *side) secretsToMask() (secrets []string) {
 	values := slices.Clone(s.secrets)
+	named := s.SecretVariables()
 	for _, entry := range slices.Concat(os.Environ(), s.env) {
-		if name, value, _ := strings.Cut(entry, "="); suite.IsSecretName(name) {
+		if name, value, _ := strings.Cut(entry, "="); suite.IsSecretName(name) || slices.Contains(named, name) {
 			values = append(values, value)
 		}
 	}
@@ -64,7 +67,7 @@ func (s *side) secretsToMask() (secrets []string) {
 	// A line break may be written as \n, and be printed either way.
 	for line := range strings.Lines(strings.ReplaceAll(strings.Join(values, "\n"), `\n`, "\n")) {
 		if line = strings.Trim(line, "\"' \t\r\n"); len(line) >= safe.ShortestSecret {
-			secrets = append(secrets, line)
+			secrets = append(secrets, line, strings.Trim(strconv.Quote(line), `"`)) // A log in JSON escapes it.
 		}
 	}
 	return secrets

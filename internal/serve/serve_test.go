@@ -291,6 +291,26 @@ start = 'echo "$VENDOR_API_KEY $SIGNING_SECRET $DATABASE_URL $MY_TOKEN hush-with
 	}
 }
 
+func TestSecretsAreKnownByTheirUseAndInTheirLoggedForm(t *testing.T) {
+	p := newProject(t)
+	for name, value := range map[string]string{
+		"DB_PASS": "hush-short-name", "MYSQL_PWD": "hush-shorter-name", "DB": "hush-in-a-field", "LOGIN": "hush-in-the-set-up",
+		"DB_PASSWORD": `hush"with-a-quote`, "BYPASS_HOST": "shown-host-name",
+	} {
+		t.Setenv(name, value)
+	}
+	p.write("start.sh", `echo "$DB_PASS $MYSQL_PWD $CONNECTION $LOGIN $BYPASS_HOST"
+echo '{"p":"hush\"with-a-quote"} postgres://u:hush/a@hush@db/app http://localhost:8080/@scope/name'; exit 1`)
+	p.write("tokenlag.toml", suiteWith(`env = { CONNECTION = "host=db password=${DB}" }
+start = 'sh start.sh'
+[[endpoint.setup]]
+url = "/login"
+body = '{"password": "${LOGIN}"}'`))
+	_, err := p.start("tokenlag.toml", "")
+	testkit.WantNotIn(t, fmt.Sprint(err), "hush")
+	testkit.WantIn(t, fmt.Sprint(err), "shown-host-name", "postgres://u:[removed]@db/app", "http://localhost:8080/@scope/name")
+}
+
 func TestNoSideGetsWhatIsTheActions(t *testing.T) {
 	p := newProject(t)
 	for name, value := range map[string]string{

@@ -39,7 +39,7 @@ func (o *OAuth) validate() error {
 	return nil
 }
 
-var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|sig|code`)
+var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|cookie|passw|passphrase|sig|code|(^|[_.-])pass($|[_.-])|[_.-]pwd?($|[_.-])`)
 
 // IsSecretName reports whether the name of a header or a variable says that it holds a secret.
 func IsSecretName(name string) bool { return secretName.MatchString(name) }

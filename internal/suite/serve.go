@@ -168,3 +168,11 @@ func (s Settings) Beside(base Base) Settings {
 func (s Settings) TakesTurns() bool {
 	return s.Base != nil && (s.Serve.OneAtATime || s.Base.Suite.Serve.OneAtATime || s.Choices.Load)
 }
+
+// SecretVariables returns the names of those that env gives the app as secrets.
+func (s Serve) SecretVariables() (variables []string) {
+	for name, value := range s.Env {
+		variables = append(variables, secretVariablesIn(name+"="+value)...)
+	}
+	return variables
+}

@@ -171,11 +171,7 @@ func (e Endpoint) Streams() bool { return e.Stream == nil || *e.Stream }
 // setupVariables returns the names of those that hold a secret of the set-up, such as a password.
 func (e Endpoint) setupVariables() (variables []string) {
 	for _, step := range e.Setup {
-		for _, variable := range variablesIn(strings.Join(step.texts(), "\n")) {
-			if IsSecretName(variable) {
-				variables = append(variables, variable)
-			}
-		}
+		variables = append(variables, secretVariablesIn(strings.Join(step.texts(), "\n"))...)
 	}
 	return variables
 }

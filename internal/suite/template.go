@@ -29,6 +29,19 @@ func variablesIn(text string) (variables []string) {
 	return variables
 }
 
+// assignedVariable has the name of a field before a variable, as in password=${PW} and "password": "${PW}".
+var assignedVariable = regexp.MustCompile(`(?:([\w.-]+)["']?\s*[=:]\s*["']?)?(` + variableReference.String() + `)`)
+
+// secretVariablesIn returns those whose own name, or that of the field which they fill, says that they hold a secret.
+func secretVariablesIn(text string) (variables []string) {
+	for _, match := range assignedVariable.FindAllStringSubmatch(text, -1) {
+		if variable := strings.Trim(match[2], "${}"); IsSecretName(match[1]) || IsSecretName(variable) {
+			variables = append(variables, variable)
+		}
+	}
+	return variables
+}
+
 // Placeholder matches one in a URL, a header, a body or a command. Its group is the name.
 var Placeholder = regexp.MustCompile(`\{\{\s*([\w.-]+)\s*\}\}`)
 

@@ -16,7 +16,10 @@ import (
 
 // editBlocks shows what each edited request costs, before and after.
 func (c Check) editBlocks() []render.Block {
-	if !slices.ContainsFunc(c.Edits(), func(edit check.Edit) bool { return !edit.Is(gate.Unchanged) }) {
+	twoAddresses := slices.ContainsFunc(c.Probes, func(p gate.ProbeResult) bool { return p.Input.Against != nil && p.Input.Changes == nil })
+	onlyCodeChanged := (c.Base != "" || twoAddresses) &&
+		!slices.ContainsFunc(c.Edits(), func(edit check.Edit) bool { return !edit.Is(gate.Unchanged) })
+	if len(c.Edits()) == 0 || onlyCodeChanged {
 		return nil
 	}
 	table := render.Table{Header: []string{"Probe", "What changed", "Input tokens", "Output tokens", "First token", "Whole answer"}}
