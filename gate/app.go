@@ -84,7 +84,8 @@ func (a *attempt) appCause(judged judgement) (reason Reason, cause finding.Slowe
 // heldByApp reports whether the stream has collapsed at the client although the model still streams, or is no longer asked to.
 func (c comparison) heldByApp(ownRise float64) bool {
 	unstreamed := count(c.current, func(s Sample) bool { return s.App.Unstreamed })
-	return c.collapsedTo(c.now.streaming) && (ownRise >= most*c.before.streaming || 2*unstreamed > len(c.current))
+	collapsed := c.collapsedTo(c.now.streaming / c.lengthRatio()) // A shorter answer streams for less time too.
+	return collapsed && (ownRise >= most*c.before.streaming || 2*unstreamed > len(c.current))
 }
 
 // callsCause says what in the app's calls makes the first text wait longer for the model, if anything does.

@@ -140,7 +140,8 @@ func (c comparison) burst() bool {
 
 // unbuffered is the reverse of burst.
 func (c comparison) unbuffered() bool {
-	return c.soonerThroughout() && c.now.streaming > severalfold*c.before.streaming
+	cameAtOnce := c.before.streaming < noticeable || c.before.chunksPerBurst >= severalfold
+	return cameAtOnce && c.soonerThroughout() && c.now.streaming > severalfold*c.before.streaming
 }
 
 // heldBack is burst, or its like behind a buffer that is smaller than the answer: larger batches, and a first

@@ -58,6 +58,7 @@ func TestSpecialCasesOfOwnTime(t *testing.T) {
 
 func TestSpecialCasesOfWhatAnAppDid(t *testing.T) {
 	holds(t, "its own time and its stream", besideApp(inApp(120, 300), gapsTimes(2)), saying(finding.OwnTime{}, finding.Generation{}))
+	holds(t, "a shorter answer is not held back", besideApp(inApp(720, 300), ofTokens(10)), saying(finding.OwnTime{}))
 	holds(t, "a hang-up", besideApp(runningOn), failingFor(gate.ReasonHangUp), saying(finding.RunsOn{}))
 	holds(t, "what people feel comes before a hang-up",
 		besideApp(runningOn, gapsTimes(2)), failingFor(gate.ReasonGeneration), saying(finding.Generation{}, finding.RunsOn{}))

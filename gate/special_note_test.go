@@ -27,6 +27,9 @@ func TestANoteNeedsFiguresOnBothSides(t *testing.T) {
 	holds(t, "the prompt's tokens", afterThree(exact(), exact(noUsage)), withoutNotes)
 	holds(t, "chunks stand in for tokens", afterThree(exact(noUsage), exact(noUsage, largerChunks)), noting[finding.ChunkCount])
 
+	status := func(s *gate.Sample) { s.TTFT, s.Gen, s.Gap, s.Stall = 5, new(395.0), new(395.0/40), new(295.0) }
+	holds(t, "a stream was no burst", afterThree(exact(gapsTimes(0.1)), exact(status)), passing, not(noting[finding.Unbuffered]))
+
 	text := func(bytes float64) change { return func(s *gate.Sample) { s.TextBytes = &bytes } }
 	holds(t, "and so does the text", afterThree(exact(text(100)), exact(text(150))), noting[finding.AnswerLength])
 }

@@ -30,7 +30,7 @@ type chatApp struct {
 	// context is how many tokens it adds to the question, which no cache has seen.
 	context int
 
-	clock, awaits, unstreamed, ignoresHangUp, rewritesQuestion bool
+	clock, awaits, unstreamed, ignoresHangUp, rewritesQuestion, showsStatus bool
 	// elsewhere is a model that it asks in place of the one that it was given.
 	elsewhere string
 }
@@ -95,6 +95,11 @@ func (a *chatApp) answer(w http.ResponseWriter, r *http.Request, question string
 	case "after":
 		defer func() { time.AfterFunc(5*time.Millisecond, makeTitle) }()
 	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	if a.showsStatus {
+		fmt.Fprint(w, `data: {"model":"m","choices":[{"delta":{"content":"Searching. "}}]}`+"\n\n")
+		_ = http.NewResponseController(w).Flush()
+	}
 	time.Sleep(5*time.Millisecond + a.retrieval)
 
 	ctx, system := r.Context(), strings.Repeat("rule", 2000)
@@ -104,7 +109,6 @@ func (a *chatApp) answer(w http.ResponseWriter, r *http.Request, question string
 	if a.clock {
 		system = fmt.Sprint(time.Now().UnixNano(), system)
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
 	var held bytes.Buffer
 	out := io.Writer(&passer{w: w, filter: a.filter})
 	if a.awaits || a.unstreamed {

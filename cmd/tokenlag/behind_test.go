@@ -95,6 +95,20 @@ func TestWhatAChangeDidToAnAppIsNamed(t *testing.T) {
 	}
 }
 
+func TestAStatusTextHidesNoLostHangUp(t *testing.T) {
+	for want, head := range map[gate.Verdict]chatApp{
+		gate.Pass:       {showsStatus: true},
+		gate.Regression: {showsStatus: true, ignoresHangUp: true},
+	} {
+		onStage(t, string(want), func(s *stage) {
+			s.serveApp(&head, suite.DefaultUpstream(), "")
+			probe := s.report("--against", s.behind(suite.DefaultUpstream(), new(chatApp).handler)).Get("probes.0")
+			s.want(probe, "verdict", want, "metrics.hang_up.baseline", 0.1)
+			testkit.WantNotIn(s, probe.Get("notes").Raw, "burst")
+		})
+	}
+}
+
 func TestOwnTimeIsFreeOfARelayedModelsNoise(t *testing.T) {
 	onStage(t, "relay", func(s *stage) {
 		noisy := upstream.New(upstream.Config{TTFT: 600 * time.Millisecond, Gap: 10 * time.Millisecond, Chunks: 5, Jitter: 0.5, Seed: 1})
@@ -122,6 +136,9 @@ func TestTokensThatARelayedModelDoesNotCountAreUnknown(t *testing.T) {
 			s.want(report, "verdict", want, "probes.0.counts.model_calls.current", 1)
 			if counted := report.Get("probes.0.counts.input_tokens").Exists(); counted != (usage != "") {
 				s.Errorf("the counts are %s", report.Get("probes.0.counts").Raw)
+			}
+			if s.run("check", "--against", s.behind(table, new(chatApp).handler)) != exit.OK {
+				testkit.WantIn(s, s.output.String(), "include_usage")
 			}
 		})
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/tokenlag/tokenlag/baseline"
-	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/check"
 	"github.com/tokenlag/tokenlag/internal/probe"
 	"github.com/tokenlag/tokenlag/internal/render"
@@ -33,7 +32,7 @@ func (s *step) check(ctx context.Context) result {
 	}
 	edits := s.describeEdits(ctx, files)
 	notices := slices.Concat(s.mends(err), s.comparisonNotices(err), edits)
-	checked := s.present(view.Check{Outcome: outcome, Notices: notices, Facts: files.facts()}, err)
+	checked := s.present(view.Check{Outcome: outcome, Notices: notices, Facts: files.facts()})
 	checked.needsReview = len(edits) > 0 || s.compared.changed || outcome.AcceptsSlowdown()
 	checked.After, checked.proposal = renewal.After, renewal.proposal
 	if beforeRelease(s.run) {
@@ -76,14 +75,8 @@ func (s *step) judge(ctx context.Context, files fileChoice) (check.Outcome, erro
 	return outcome, err
 }
 
-// present lays out a check, which may have ended with err, for the readers of a workflow.
-func (s *step) present(checked view.Check, err error) result {
-	if failed, ok := errors.AsType[*serve.Error](err); ok {
-		checked.Output = failed.Output
-		if checked.Verdict != gate.Skipped {
-			checked.Obstacle = failed.What + "."
-		}
-	}
+// present lays out a check for the readers of a workflow.
+func (s *step) present(checked view.Check) result {
 	checked.Place, checked.Remedies = setting.Workflow, s.remedies()
 	if s.run.Change != nil {
 		checked.AcceptLabel, checked.OnPullRequest = s.in.acceptLabel, true
@@ -107,11 +100,11 @@ func (s *step) failure(err error) result {
 	if why := s.reasonToSkip(err); why != "" {
 		return s.skipped(why, err)
 	}
-	return s.present(view.Check{Outcome: check.Unable(err), Notices: s.mends(err)}, err)
+	return s.present(view.Check{Outcome: check.Unable(err), Notices: s.mends(err)})
 }
 
 func (s *step) skipped(why string, err error) result {
-	return s.present(view.Check{Outcome: check.Skip(why)}, err)
+	return s.present(view.Check{Outcome: check.Skip(why, err)})
 }
 
 func passSecret(variable string) []string {

@@ -3,12 +3,15 @@
 package check
 
 import (
+	"errors"
+
 	"github.com/tokenlag/tokenlag/gate"
 	"github.com/tokenlag/tokenlag/internal/analysis/budget"
 	"github.com/tokenlag/tokenlag/internal/analysis/history"
 	"github.com/tokenlag/tokenlag/internal/check/exit"
 	"github.com/tokenlag/tokenlag/internal/ledger"
 	"github.com/tokenlag/tokenlag/internal/run"
+	"github.com/tokenlag/tokenlag/internal/serve"
 )
 
 // An Outcome is the gate's report, with where its rounds came from.
@@ -33,10 +36,15 @@ type Outcome struct {
 	Events run.Events
 	// Obstacle says why there is no verdict.
 	Obstacle string
+	// Output holds the last lines of an app that did not build or start.
+	Output []string
 }
 
 // Unable is the outcome of a check that could not measure or could not compare.
 func Unable(err error) Outcome {
+	if failed, ok := errors.AsType[*serve.Error](err); ok {
+		return Outcome{Report: gate.Unable(), Obstacle: failed.What + ".", Output: failed.Output}
+	}
 	return Outcome{Report: gate.Unable(), Obstacle: err.Error()}
 }
 
@@ -50,9 +58,13 @@ func (o Outcome) After(err error) Outcome {
 	return o
 }
 
-// Skip is the outcome of a check that was rightly not run.
-func Skip(why string) Outcome {
-	return Outcome{Report: gate.NotRun(), Obstacle: why}
+// Skip is the outcome of a check that was rightly not run, or that ended with an err which is no fault of the change.
+func Skip(why string, err error) Outcome {
+	skipped := Outcome{Report: gate.NotRun(), Obstacle: why}
+	if failed, ok := errors.AsType[*serve.Error](err); ok {
+		skipped.Output = failed.Output
+	}
+	return skipped
 }
 
 // ExitCode returns the code that the verdict calls for.

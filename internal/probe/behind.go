@@ -86,13 +86,14 @@ func (c *Client) hangUp(ctx context.Context, probe *Prepared, awaitsText bool) (
 		return ranOn
 	}
 	sent := time.Now()
-	left, shown := c.newExchange(ctx, probe, u, c.currentRoute()).leaveEarly(awaitsText)
+	left, shown := c.newExchange(ctx, probe, u, c.currentRoute()).leaveEarly(sent, awaitsText)
 	ranOn = witness.RanOn(ctx, c.upstream, sent, left)
 	ranOn.Known = ranOn.Known && shown
 	return ranOn
 }
 
-func (x *exchange) leaveEarly(awaitsText bool) (left time.Time, shown bool) {
+// leaveEarly stays past a text of the app's own, such as a status, until the model streams.
+func (x *exchange) leaveEarly(sent time.Time, awaitsText bool) (left time.Time, shown bool) {
 	defer x.cancel(nil)
 	defer time.AfterFunc(x.timeout, func() { x.cancel(errTimeout) }).Stop()
 	request, err := x.buildRequest(x.ctx)
@@ -113,7 +114,8 @@ func (x *exchange) leaveEarly(awaitsText bool) (left time.Time, shown bool) {
 		var n int
 		n, err = body.Read(buffer)
 		decoder.Feed(buffer[:n], 0)
-		shown = decoder.TextBytes > 0 || !awaitsText && len(decoder.Arrivals) > 0
+		begun := decoder.TextBytes > 0 || !awaitsText && len(decoder.Arrivals) > 0
+		shown = begun && witness.UnderWay(x.upstream, sent)
 	}
 	return time.Now(), shown
 }

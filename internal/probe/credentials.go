@@ -65,7 +65,7 @@ func (c *Client) setExtraHeaders(headers map[string]string, getenv func(string) 
 		value, missing := c.expand(headers[name], getenv, wire.AsItIs)
 		switch {
 		case missing != "":
-			return fmt.Errorf("the header %s in %s needs the environment variable %s, which is not set", name, c.section, missing)
+			return fmt.Errorf("the header %s in %s needs the environment variable %s, which is not set or is empty", name, c.section, missing)
 		case strings.ContainsFunc(value, unicode.IsControl):
 			return fmt.Errorf("the header %s in %s holds a line break or a control character", name, c.section)
 		case value == headers[name] && suite.IsSecretName(name):

@@ -22,8 +22,6 @@ type Check struct {
 	check.Outcome
 	// Notices stand right under the verdict, such as that a pull request edits the baseline.
 	Notices []string
-	// Output is the end of what a build or a start wrote before it failed.
-	Output []string
 	// Facts join the closing line, such as the commit that was checked.
 	Facts    []string
 	Remedies Remedies

@@ -123,8 +123,15 @@ func (c Check) limitSteps() []Step {
 		return []Step{{Text: mendFailures}}
 	case slices.ContainsFunc(c.Limits, lacksItsStage):
 		return []Step{{Text: reportTheStage}}
+	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), isOnTokens):
+		return []Step{{Text: "The model reported no count of tokens. Have the request or the app ask for it, " +
+			"as OpenAI's streams need `stream_options.include_usage`."}}
 	case slices.ContainsFunc(c.LimitsWith(gate.LimitUnmeasured), func(held gate.LimitResult) bool { return held.Figure == nil }):
 		return []Step{{Text: "Set `probes` in that `[[limit]]` to probes whose answers have the figure, or remove the limit."}}
 	}
 	return nil
+}
+
+func isOnTokens(held gate.LimitResult) bool {
+	return slices.Contains([]metric.Key{metric.InputTokenCount, metric.OutputTokenCount, metric.CachedShare}, held.Metric)
 }

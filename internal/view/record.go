@@ -29,6 +29,8 @@ type Record struct {
 	// replaced tells that the reset dropped rounds.
 	replaced bool
 	place    setting.Place
+	// checkFlags are those by which a check sends the same load.
+	checkFlags string
 }
 
 // A RecordProbe sums up the rounds that the baseline now holds of one probe.
@@ -64,6 +66,11 @@ func NewRecord(recording check.Recording, path string) Record {
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
 		latest := probe.Rounds[len(probe.Rounds)-1].Load.Sweep
 		summary.Capacity, summary.MissedAt = latest.Capacity, latest.Missed
+		if round := probe.Rounds[len(probe.Rounds)-1]; round.IsSweep() {
+			record.checkFlags = " --load --sweep"
+		} else if round.UnderLoad() {
+			record.checkFlags = " --load"
+		}
 		summary.TTFT = stats.Median(figuresOf(probe.Rounds, metric.Wait))
 		if gap := stats.Median(figuresOf(probe.Rounds, metric.MeanGap)); !math.IsNaN(gap) {
 			summary.Gap = &gap
@@ -151,11 +158,11 @@ func (r Record) Document() render.Document {
 	if len(r.Skipped) > 0 {
 		document.Add(render.List(r.Skipped))
 	}
-	if added > 0 && fewest < advisedRounds {
+	if added > 0 && fewest < advisedRounds && len(slower)+len(odd) == 0 {
 		document.Add(render.Paragraph(fmt.Sprintf(
-			"Commit the file; `tokenlag check` compares with it. "+
+			"Commit the file; `tokenlag check%s` compares with it. "+
 				"With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.",
-			advisedRounds)))
+			r.checkFlags, advisedRounds)))
 	}
 	return document
 }

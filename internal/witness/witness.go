@@ -99,11 +99,19 @@ func tell(row *ledger.Row, model *upstream.Model, calls []upstream.Call, sure bo
 
 func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// Streaming reports whether the model was still streaming the row's answer when its first text was shown.
-// Only then is there anything that a hang-up could stop.
+// Streaming reports whether the model was still streaming the row's answer when its first text was shown, or began
+// to after a text of the app's own. Only then is there anything that a hang-up could stop.
 func Streaming(row *ledger.Row) bool {
 	return slices.ContainsFunc(row.Calls, func(call ledger.Call) bool {
-		return call.Streamed && call.Waited > 0 && (call.End == 0 || call.End > row.FirstShown())
+		later := call.First > row.FirstShown() && call.First < row.LastToken.Value
+		return call.Streamed && (call.Waited > 0 || later) && (call.End == 0 || call.End > row.FirstShown())
+	})
+}
+
+// UnderWay reports whether the model is in the middle of a stream that it was asked for since a moment.
+func UnderWay(model *upstream.Model, since time.Time) bool {
+	return slices.ContainsFunc(model.Calls(since, time.Time{}), func(call upstream.Call) bool {
+		return call.Streamed && call.Open() && !call.First.IsZero()
 	})
 }
 
