@@ -54,7 +54,8 @@ func (c *Client) setSession(endpoint suite.Endpoint, getenv func(string) string)
 	for i, step := range endpoint.Setup {
 		step, missing := c.withVariables(step, getenv)
 		if missing != "" {
-			message := fmt.Sprintf("set-up request %d of %s needs the environment variable %s, which is not set or is empty", i+1, c.section, missing)
+			message := fmt.Sprintf("set-up request %d of %s needs the environment variable %s, which is not set or is empty",
+				i+1, c.section, missing)
 			return &MissingSecretError{Variable: missing, message: message}
 		}
 		s.steps = append(s.steps, step)

@@ -159,10 +159,11 @@ func (r Record) Document() render.Document {
 		document.Add(render.List(r.Skipped))
 	}
 	if added > 0 && fewest < advisedRounds && len(slower)+len(odd) == 0 {
-		document.Add(render.Paragraph(fmt.Sprintf(
-			"Commit the file; `tokenlag check%s` compares with it. "+
-				"With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.",
-			r.checkFlags, advisedRounds)))
+		advice := fmt.Sprintf("With %d rounds or more, recorded at different times, the gate learns this endpoint's own drift.", advisedRounds)
+		if r.place != setting.Workflow {
+			advice = fmt.Sprintf("Commit the file; `tokenlag check%s` compares with it. %s", r.checkFlags, advice)
+		}
+		document.Add(render.Paragraph(advice))
 	}
 	return document
 }
