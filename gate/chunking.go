@@ -90,21 +90,14 @@ func (c comparison) stallReading() reading {
 }
 
 func (c comparison) streamMeasurement(m metric.Metric, r reading) (measurement, bool) {
-	if float64(count(c.current, c.cameAtOnce)) < most*float64(len(c.current)) {
-		r = reading{c.unlessAtOnce(r.before), c.unlessAtOnce(r.now)}
+	// Answers that were held back would pass for the quickest streams. Where most were, the wait tells of them.
+	if float64(count(c.current, c.cameAtOnce)) <= most*float64(len(c.current)) {
+		r = c.asSlowest(c.cameAtOnce, r)
 	}
 	found, measured := c.durationMeasurement(m, r)
 	found.worse = found.worse && !c.soonerThroughout()
 	found.better = found.better && !c.heldBack()
 	return found, measured
-}
-
-// unlessAtOnce leaves out the answers that were held back, which would pass for the quickest streams.
-func (c comparison) unlessAtOnce(f metric.Figure) metric.Figure {
-	return func(s Sample) (float64, bool) {
-		value, timed := f(s)
-		return value, timed && !c.cameAtOnce(s)
-	}
 }
 
 func (c comparison) cameAtOnce(s Sample) bool {

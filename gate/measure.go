@@ -88,16 +88,23 @@ func (c comparison) waitRose() bool {
 	return ttft.current-ttft.baseline >= metric.Of(metric.TTFT).Floor && ttft.size() >= wobbles*ttft.sampling
 }
 
-// failuresAsSlowest counts a request that failed as the slowest so far.
-// Left out, failures would improve a median. Once most requests fail, the answers alone say more.
+// failuresAsSlowest keeps failures from improving a median. Once most requests fail, the answers alone say more.
 func (c comparison) failuresAsSlowest(r reading) reading {
+	if tallyOf(failure, c.current).share() >= most {
+		return r
+	}
+	return c.asSlowest(failed, r)
+}
+
+// asSlowest counts some requests as the slowest so far. Left out, they could take the evidence of a slowdown with them.
+func (c comparison) asSlowest(is func(Sample) bool, r reading) reading {
 	before := r.before.Of(answers(c.reference...))
-	if len(before) == 0 || tallyOf(failure, c.current).share() >= most {
+	if len(before) == 0 {
 		return r
 	}
 	counting := func(f metric.Figure, slowest float64) metric.Figure {
 		return func(s Sample) (float64, bool) {
-			if failed(s) {
+			if is(s) {
 				return slowest, true
 			}
 			return f(s)

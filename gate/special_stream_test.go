@@ -1,7 +1,6 @@
 package gate_test
 
 import (
-	"math"
 	"testing"
 
 	"github.com/tokenlag/tokenlag/gate"
@@ -93,10 +92,7 @@ func TestSpecialCasesOfTheCause(t *testing.T) {
 }
 
 func TestAnswersThatWereHeldBackHideNoSlowerStream(t *testing.T) {
-	uneven := func(s *gate.Sample) { gapsTimes(1 + 0.1*float64(s.Run%5))(s) }
-	now := exact(uneven, gapsTimes(1.5), after(20, buffered))
-	holds(t, "a third came at once", afterThree(exact(uneven), now), func(r gate.ProbeResult) bool {
-		tested := r.Metrics[metric.Gap].Adjusted
-		return tested != nil && math.Abs(tested.Ratio-1.5) < 0.01
-	})
+	slower := exactRuns(12, oneIn(2, gapsTimes(1.9)))
+	holds(t, "half are slower", afterThree(exact(), slower), withStatus(metric.Gap, gate.Regressed))
+	holds(t, "and one of those came at once", afterThree(exact(), changed(slower, oneIn(12, buffered))), withStatus(metric.Gap, gate.Regressed))
 }
