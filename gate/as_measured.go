@@ -63,7 +63,7 @@ type Adjusted struct {
 // shown turns a result as it was tested into one as it was measured. What was tested stays beside it, where that reads otherwise.
 func (f measurement) shown(result MetricResult) MetricResult {
 	const onePercent = 0.01 // Reports round a change to that.
-	if f.adjusted.Before == 0 {
+	if f.measured.Before == 0 || f.adjusted.Before == 0 {
 		return result
 	}
 	tested := Adjusted{tidy(f.adjusted.Before), tidy(f.adjusted.Now), result.Ratio, result.CI}

@@ -102,3 +102,9 @@ func TestSpecialCasesOfWhatIsShown(t *testing.T) {
 }
 
 func counting(tokens int) change { return func(s *gate.Sample) { s.OutputTokens = tokens } }
+
+func TestAFigureThatOnlyFailuresFillIsStillFinite(t *testing.T) {
+	timedHangUp := when(func(run int) bool { return run <= 3 }, func(s *gate.Sample) { s.App.HangUp = new(5.0) })
+	probe := afterThree(exact(timedHangUp, after(27, fails(metric.Failed))), exact(func(s *gate.Sample) { s.App.HangUp = new(5.0) }))
+	expect(t, probe, gate.Pass, "")
+}
