@@ -13,7 +13,7 @@ import (
 // so a few milliseconds more make a large ratio in the quick requests, which overstates them at the median.
 func (c comparison) ownTimeMeasurement(m metric.Metric) (measurement, bool) {
 	own, _ := c.typical(m.Figure)
-	r, repaid := both(m.Figure), min(c.savedOnCalls(), max(own.Rise(), 0))
+	r, repaid := both(m.Figure), min(c.savedOnCalls(own.Rise()), max(own.Rise(), 0))
 	if repaid > 0 {
 		r.now = func(s Sample) (float64, bool) {
 			value, timed := m.Figure(s)
@@ -39,16 +39,15 @@ func (c comparison) scripted() bool {
 // savedOnCalls is how much less the first text waits for the model by the app's doing. A real model may just have had a good day.
 // Nothing is saved where the text no longer comes from the model's stream, and may come from another model.
 // A text that the app writes by itself, such as a status, takes no noticeable time.
-func (c comparison) savedOnCalls() float64 {
+func (c comparison) savedOnCalls(ownRise float64) float64 {
 	waited, _ := c.typical(metric.ModelWait)
-	own, _ := c.typical(metric.Own)
 	unstreamed := func(samples []Sample) bool {
 		return slices.ContainsFunc(samples, func(s Sample) bool { return s.App.Unstreamed })
 	}
 	switch saved := -waited.Rise(); {
 	case saved < noticeable, !c.scripted() && c.addedCalls() > -1:
 		return 0
-	case waited.Now <= metric.Resolution && own.Rise() >= noticedWait:
+	case waited.Now <= metric.Resolution && ownRise >= noticedWait:
 		return 0
 	case unstreamed(c.current) && !slices.ContainsFunc(c.reference, unstreamed):
 		return 0

@@ -70,7 +70,7 @@ func (s *side) secretsToMask() (secrets []string) {
 			secrets = append(secrets, line, strings.Trim(strconv.Quote(line), `"`)) // A log in JSON escapes it.
 		}
 	}
-	return secrets
+	return slices.Compact(secrets)
 }
 
 // Mask takes the secrets of the sides out of what one of them has said, such as the message of an error.

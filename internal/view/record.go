@@ -64,11 +64,11 @@ func NewRecord(recording check.Recording, path string) Record {
 	for _, probe := range recording.Probes {
 		summary := RecordProbe{Tag: probe.Tag, Name: probe.Name, Added: probe.Added, Rounds: len(probe.Rounds), Models: modelsOf(probe.Rounds)}
 		summary.Runs, summary.Failed, summary.Empty = probe.Runs, probe.Failed, probe.Empty
-		latest := probe.Rounds[len(probe.Rounds)-1].Load.Sweep
-		summary.Capacity, summary.MissedAt = latest.Capacity, latest.Missed
-		if round := probe.Rounds[len(probe.Rounds)-1]; round.IsSweep() {
+		latest := probe.Rounds[len(probe.Rounds)-1]
+		summary.Capacity, summary.MissedAt = latest.Load.Sweep.Capacity, latest.Load.Sweep.Missed
+		if latest.IsSweep() {
 			record.checkFlags = " --load --sweep"
-		} else if round.UnderLoad() {
+		} else if latest.UnderLoad() {
 			record.checkFlags = " --load"
 		}
 		summary.TTFT = stats.Median(figuresOf(probe.Rounds, metric.Wait))
